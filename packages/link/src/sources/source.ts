@@ -1,0 +1,22 @@
+import type { Frame } from "@emberlink/codec";
+
+/** Where a source delivers. No method blocks or keeps a reference to the frame's bytes. */
+export interface FrameSink {
+  /** Sends this frame in place of any earlier one. The moment of the call is its capture time. */
+  offer(frame: Frame): void;
+  /** Checks for hot spots a frame that a newer one has already replaced, and does not send it. */
+  skip(frame: Frame): void;
+  /** Tells the user of trouble that the source is working around, such as a restarted camera. */
+  warn(message: string): void;
+}
+
+/** A camera, file or other supply of frames. */
+export interface Source {
+  /** What the 16-bit values mean, if the source knows. */
+  readonly thermalUnits?: "centikelvin";
+  /**
+   * Delivers frames until the input ends or `signal` aborts, then resolves with nothing left running.
+   * Rejects with an `EmberlinkError` when it cannot go on, and with whatever the sink throws.
+   */
+  run(sink: FrameSink, signal: AbortSignal): Promise<void>;
+}

@@ -1,0 +1,27 @@
+/** Why something was refused. Programs match on these, so a code is never renamed. */
+export type ErrorCode =
+  /** A flag, option or file of settings has a value that cannot be used. */
+  | "bad_option"
+  /** A frame, alert, value or socket line is malformed. */
+  | "bad_input"
+  /** A frame, alert, value, name or socket line is past its size limit. */
+  | "too_large"
+  | "too_many_alerts"
+  | "too_many_names"
+  | "bad_key"
+  /** A source of frames cannot be opened or read. */
+  | "source_failed"
+  /** A port, socket or output file cannot be opened. */
+  | "open_failed"
+  | "closed";
+
+/** A refusal whose message names the cause and, where there is one, the remedy. Any other error is a bug. */
+export class EmberlinkError extends Error {
+  override readonly name = "EmberlinkError";
+  readonly code: ErrorCode;
+
+  constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+  }
+}

@@ -1,0 +1,1 @@
+export { EmberlinkError, type ErrorCode } from "./error.js";
