@@ -1,1 +1,6 @@
-export {};
+export { LinkDirection, type Transit } from "./link/direction.js";
+export { loadLinkPreset, shippedPresetNames } from "./link/load-preset.js";
+export { parseLinkPreset } from "./link/parse-preset.js";
+export type { Bounds, DirectionSpec, LinkPreset, Span } from "./link/preset.js";
+export { percentile } from "./percentile.js";
+export { seededRandom } from "./random.js";

@@ -1,0 +1,67 @@
+/** A stretch of time, counted from the link's start. */
+export interface Span {
+  readonly atMs: number;
+  readonly forMs: number;
+}
+
+/** From `atMs` on, what is given replaces the earlier rate or delay. */
+export interface Step {
+  readonly atMs: number;
+  readonly rateKbps?: number;
+  readonly delayMs?: number;
+}
+
+/** A token bucket ahead of the queue. It drops what is over its rate and delays nothing. */
+export interface Policer {
+  readonly rateKbps: number;
+  readonly burstBytes: number;
+}
+
+/** One direction of a link. Rates and sizes count IP and UDP headers. */
+export interface DirectionSpec {
+  /** The rate before any step; with a trace, its mean. */
+  readonly rateKbps: number;
+  readonly delayMs: number;
+  /** Delay is uniform within this much either side of `delayMs`. */
+  readonly jitterMs: number;
+  /** From 0 to 1. */
+  readonly loss: number;
+  /** The mean length of a run of losses. At 1, each packet's fate is independent. */
+  readonly lossBurst: number;
+  readonly queueBytes: number;
+  /** Packets that leave the queue during an outage vanish. Like the next two lists, in order of time. */
+  readonly outages: readonly Span[];
+  /** Nothing leaves the queue during a stall. */
+  readonly stalls: readonly Span[];
+  readonly steps: readonly Step[];
+  /** The moments at which 1,500 bytes may pass. They repeat, with the last one as their period. */
+  readonly traceMs?: readonly number[];
+  readonly policer?: Policer;
+}
+
+/** Limits on a measured run. An entry holds for every run that has its `sender` and `size`, where it names them. */
+export interface Bounds {
+  readonly sender?: "defaults" | "raw-classic";
+  /** As `80x60`. */
+  readonly size?: string;
+  readonly ageP50Ms?: number;
+  readonly ageP95Ms?: number;
+  readonly alertP50Ms?: number;
+  readonly alertP95Ms?: number;
+  readonly recoveryMs?: number;
+  readonly alertsLost?: number;
+  /** The only floor; the others are ceilings. */
+  readonly psnrDb?: number;
+}
+
+export interface LinkPreset {
+  readonly name: string;
+  readonly description: string;
+  /** From the robot to the operator. */
+  readonly up: DirectionSpec;
+  readonly down: DirectionSpec;
+  readonly bounds: readonly Bounds[];
+}
+
+/** The largest IP packet on an ordinary link: the least that a queue holds, and what one line of a trace lets pass. */
+export const MTU_BYTES = 1500;

@@ -1,0 +1,12 @@
+description: A radio deep inside a building
+rate_kbps: 100
+delay_ms: 100
+jitter_ms: 10
+loss_percent: 10
+queue_ms: 700
+
+bounds:
+  - { alerts_lost: 0 }
+  - { sender: raw-classic, size: 80x60, age_p50_ms: 780, age_p95_ms: 1400, alert_p50_ms: 170, alert_p95_ms: 240 }
+  - { sender: defaults, size: 80x60, age_p50_ms: 780, age_p95_ms: 1400, alert_p50_ms: 170, alert_p95_ms: 240 }
+  - { sender: defaults, size: 320x240, age_p50_ms: 700, age_p95_ms: 1300 }
