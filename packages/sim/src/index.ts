@@ -4,3 +4,4 @@ export { parseLinkPreset } from "./link/parse-preset.js";
 export type { Bounds, DirectionSpec, LinkPreset, Span } from "./link/preset.js";
 export { percentile } from "./percentile.js";
 export { seededRandom } from "./random.js";
+export { Walkthrough } from "./walkthrough.js";
