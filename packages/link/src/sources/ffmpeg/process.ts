@@ -1,0 +1,56 @@
+import { type ChildProcessByStdio, spawn } from "node:child_process";
+import type { Readable } from "node:stream";
+import { type FfmpegJob, ffmpegArguments } from "./command.js";
+
+/** The first complaint names the cause and the rest follow from it, so only the start is kept. */
+const MAX_COMPLAINT_CHARACTERS = 4096;
+
+/** One run of ffmpeg. Its owner must call `stop`. */
+export class FfmpegProcess {
+  readonly #job: FfmpegJob;
+  readonly #child: ChildProcessByStdio<null, Readable, Readable>;
+  readonly #closed: Promise<void>;
+  #complaints = "";
+
+  constructor(job: FfmpegJob) {
+    this.#job = job;
+    this.#child = spawn("ffmpeg", ffmpegArguments(job), { stdio: ["ignore", "pipe", "pipe"] });
+    this.#closed = new Promise((resolve) => this.#child.once("close", () => resolve()));
+    // The error itself lists the arguments, password included, so only its message is kept.
+    this.#child.on("error", ({ message }) => this.#note(`${message}\n`));
+    this.#child.stderr.setEncoding("utf8").on("data", (text: string) => this.#note(text));
+  }
+
+  get output(): Readable {
+    return this.#child.stdout;
+  }
+
+  /** Waits for ffmpeg to end by itself, and tells whether it did so without error. */
+  async succeeded(): Promise<boolean> {
+    await this.#closed;
+    return this.#child.exitCode === 0;
+  }
+
+  /** Resolves once the process is gone. It has nothing to save, and a hung one would ignore a gentler signal. */
+  stop(): Promise<void> {
+    this.#child.kill("SIGKILL");
+    this.#child.stdout.destroy();
+    return this.#closed;
+  }
+
+  /** The first thing that ffmpeg complained of, safe to show. */
+  get complaint(): string | undefined {
+    const { input } = this.#job;
+    // A last line that was cut short could hold part of an address, which would escape redaction.
+    const line = this.#complaints.split("\n").slice(0, -1).find(Boolean);
+    if (line === undefined) return undefined;
+    return ("address" in input ? input.address.redact(line) : line)
+      .replace(/\[[^\]]* @ \w+\] /g, "")
+      .replace(/\p{Cc}/gu, "")
+      .replace(/[.\s]+$/, "");
+  }
+
+  #note(text: string): void {
+    this.#complaints = (this.#complaints + text).slice(0, MAX_COMPLAINT_CHARACTERS);
+  }
+}

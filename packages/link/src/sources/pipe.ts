@@ -1,0 +1,42 @@
+import { constants, openSync } from "node:fs";
+import { Socket } from "node:net";
+import type { Readable } from "node:stream";
+import type { FrameShape } from "@emberlink/codec";
+import { EmberlinkError } from "@emberlink/protocol";
+import { BurstCheck } from "./burst-check.js";
+import { drain } from "./drain.js";
+import { FrameAssembler } from "./frame-assembler.js";
+import { lengthMisfit } from "./raw-shape.js";
+import type { Source } from "./source.js";
+import { reading } from "./unreadable.js";
+
+/** Raw frames from another program, which sets their pace. */
+export function pipeSource(name: string, open: () => Readable, shape: FrameShape): Source {
+  return {
+    async run(sink, signal) {
+      const parser = new FrameAssembler(shape);
+      const bursts = new BurstCheck(name, shape, (message) => sink.warn(message));
+      let totalBytes = 0;
+      const inspect = (chunk: Uint8Array): void => {
+        totalBytes += chunk.length;
+        bursts.record(chunk.length, performance.now());
+      };
+      await drain({ name, stream: open(), parser, inspect }, sink, signal);
+
+      if (signal.aborted) return;
+      if (parser.midFrame) throw lengthMisfit(name, totalBytes, shape);
+      if (totalBytes === 0) {
+        throw new EmberlinkError(
+          "source_failed",
+          `No frame came before ${name} ended. Check the program that writes it.`,
+        );
+      }
+    },
+  };
+}
+
+/** A file stream would wait for the writer on a thread that no abort can wake; a socket waits in the event loop. */
+export function openFifo(path: string): Readable {
+  const fd = reading(path, () => openSync(path, constants.O_RDONLY | constants.O_NONBLOCK));
+  return new Socket({ fd, readable: true, writable: false });
+}

@@ -1,0 +1,47 @@
+import { closeSync, openSync, read } from "node:fs";
+import { promisify } from "node:util";
+import { type Frame, type FrameShape, frameBytes } from "@emberlink/codec";
+import { EmberlinkError } from "@emberlink/protocol";
+import { DEFAULT_FPS, type SourceOptions } from "./options.js";
+import { pacedSource } from "./paced.js";
+import { lengthMisfit } from "./raw-shape.js";
+import type { Source } from "./source.js";
+import { reading, unreadable } from "./unreadable.js";
+
+const readAt = promisify(read);
+
+export interface RawFile {
+  readonly name: string;
+  /** A path, or a descriptor that is already open and is left so. */
+  readonly file: string | number;
+  readonly lengthBytes: number;
+}
+
+/** Plays a file of raw frames, reading each as it is needed. */
+export function rawFileSource({ name, file, lengthBytes }: RawFile, shape: FrameShape, options: SourceOptions): Source {
+  const bytes = frameBytes(shape);
+  const count = lengthBytes / bytes;
+  if (count === 0) throw new EmberlinkError("source_failed", `There are no frames in ${name}: it is empty.`);
+  if (!Number.isInteger(count)) throw lengthMisfit(name, lengthBytes, shape);
+
+  return {
+    async run(sink, signal) {
+      const buffers = [new Uint8Array(bytes), new Uint8Array(bytes)];
+      const descriptor = typeof file === "number" ? file : reading(name, () => openSync(file, "r"));
+      const frameAt = async (index: number): Promise<Frame | undefined> => {
+        if (index >= count && !options.loop) return undefined;
+        const data = buffers[index % 2]!;
+        const { bytesRead } = await readAt(descriptor, data, 0, bytes, (index % count) * bytes).catch((cause) => {
+          throw unreadable(name, cause);
+        });
+        if (bytesRead === bytes) return { ...shape, data };
+        throw new EmberlinkError("source_failed", `Cannot read ${name}: it was cut short while playing. Play a copy.`);
+      };
+      try {
+        await pacedSource(frameAt, options.fps ?? DEFAULT_FPS).run(sink, signal);
+      } finally {
+        if (descriptor !== file) closeSync(descriptor);
+      }
+    },
+  };
+}
