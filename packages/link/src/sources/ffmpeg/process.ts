@@ -33,7 +33,7 @@ export class FfmpegProcess {
 
   /** Resolves once the process is gone. It has nothing to save, and a hung one would ignore a gentler signal. */
   stop(): Promise<void> {
-    this.#child.kill("SIGKILL");
+    if (this.#child.pid !== undefined) this.#child.kill("SIGKILL");
     this.#child.stdout.destroy();
     return this.#closed;
   }

@@ -1,0 +1,32 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { parseAddress } from "./address.js";
+
+test.each([
+  ["RTSP://admin:p@ss@camera:554/live", "rtsp://camera:554"],
+  ["rtsp://[::1]/user=admin&password=secret", "rtsp://[::1]"],
+  ["http://camera/video.cgi?pwd=se@cret", "http://…"],
+  ["12:30.mp4", undefined],
+])("%s is called %s", (location, name) => {
+  expect(parseAddress(location)?.name).toBe(name);
+});
+
+test("no piece of a password survives in a name or a complaint", () => {
+  const separators = fc.array(fc.constantFrom(..."@:/?#%!$& '"), { maxLength: 3 });
+  fc.assert(
+    fc.property(separators, fc.boolean(), (between, inQuery) => {
+      const password = `SECRET${between.map((separator, index) => `${separator}SECRET${index}`).join("")}`;
+      const url = inQuery ? `http://camera/cgi?pwd=${password}` : `rtsp://admin:${password}@camera/live`;
+      const { name, redact } = parseAddress(url)!;
+      expect(name).not.toContain("SECRET");
+      expect(redact(`${url}: Connection refused`)).toBe(`${name}: Connection refused`);
+    }),
+    { seed: 1, numRuns: 500 },
+  );
+});
+
+test("a piece of a password that ffmpeg took for the host is hidden", () => {
+  const { redact } = parseAddress("rtsp://admin:one@two/three@camera/live")!;
+  expect(redact("Failed to resolve hostname two: unknown")).toBe("Failed to resolve hostname ***: unknown");
+  expect(redact("Connection to tcp://two:554?timeout=0 failed")).toBe("Connection to rtsp://… failed");
+});

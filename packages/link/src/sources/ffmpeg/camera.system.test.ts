@@ -1,0 +1,99 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { type AddressInfo, createServer } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { openSource, type SourceOptions } from "../open-source.js";
+import { ffmpegChildren } from "../testing/ffmpeg-children.js";
+import { Recorder } from "../testing/recorder.js";
+
+const PASSWORD = "hunter2";
+const PATIENCE = { timeout: 30_000 };
+
+async function freePort(): Promise<number> {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), "close");
+  return port;
+}
+
+async function startCamera(port: number): Promise<void> {
+  const script = fileURLToPath(new URL("../testing/rtsp_camera.py", import.meta.url));
+  const camera = spawn("/usr/bin/python3", [script, String(port), "admin", PASSWORD], {
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+  onTestFinished(() => void camera.kill("SIGKILL"));
+  const [said] = await Promise.race([once(camera.stdout, "data"), once(camera, "exit")]);
+  expect(String(said), "GStreamer's RTSP server must start").toContain("ready");
+}
+
+function watch(port: number, password: string, options?: SourceOptions) {
+  const sink = new Recorder();
+  const done = sink.play(openSource(`rtsp://admin:${password}@127.0.0.1:${port}/live`, options));
+  onTestFinished(async () => {
+    sink.abort();
+    await done;
+    expect(ffmpegChildren()).toEqual([]);
+  });
+  const framesFlow = (): Promise<void> => {
+    const wanted = sink.offered.length + 5;
+    return vi.waitFor(() => expect(sink.offered.length).toBeGreaterThan(wanted), PATIENCE);
+  };
+  const warned = (count: number): Promise<void> =>
+    vi.waitFor(() => expect(sink.warnings).toHaveLength(count), PATIENCE);
+  return { sink, framesFlow, warned };
+}
+
+test("a camera that is not up yet is waited for, and that is said once", async () => {
+  const port = await freePort();
+  const { sink, framesFlow, warned } = watch(port, PASSWORD, { size: { width: 160, height: 120 } });
+  await warned(1);
+  await sleep(1500);
+  await startCamera(port);
+  await framesFlow();
+  expect(sink.offered[0]).toMatchObject({ width: 160, height: 120, pixelFormat: "yuv420p" });
+  expect(sink.warnings).toEqual([expect.stringMatching(/No picture yet from rtsp:\/\/127\.0\.0\.1.*refused/)]);
+  expect(sink.warnings[0]).not.toContain(PASSWORD);
+});
+
+test("a pause is waited out, and an ffmpeg that hangs or dies is restarted with one warning", async () => {
+  const port = await freePort();
+  await startCamera(port);
+  const { sink, framesFlow, warned } = watch(port, PASSWORD);
+  await framesFlow();
+  const first = ffmpegChildren()[0]!;
+
+  process.kill(first, "SIGSTOP");
+  await sleep(3000);
+  process.kill(first, "SIGCONT");
+  await framesFlow();
+  expect([ffmpegChildren(), sink.warnings]).toEqual([[first], []]);
+
+  process.kill(first, "SIGSTOP");
+  await warned(1);
+  await framesFlow();
+  expect(ffmpegChildren()).not.toContain(first);
+
+  process.kill(ffmpegChildren()[0]!, "SIGKILL");
+  await warned(2);
+  await framesFlow();
+  expect(sink.warnings).toEqual([expect.stringContaining("no frame came"), expect.stringContaining("ffmpeg ended")]);
+
+  // The abort that follows must end even a hung one.
+  process.kill(ffmpegChildren()[0]!, "SIGSTOP");
+});
+
+test("a wrong password is reported and not shown", async () => {
+  const port = await freePort();
+  await startCamera(port);
+  const { sink, warned } = watch(port, "guess123");
+  await warned(1);
+  expect(sink.warnings[0]).toContain("401");
+  expect(sink.warnings[0]).not.toContain("guess123");
+});
+
+test("a protocol that ffmpeg lacks is refused and not retried", async () => {
+  await expect(new Recorder().play(openSource("rstp://127.0.0.1/live"))).rejects.toMatchObject({ code: "bad_option" });
+});

@@ -1,0 +1,31 @@
+import { chmodSync } from "node:fs";
+import { dirname } from "node:path";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { scratchFile } from "../testing/files.js";
+import { ffmpegArguments, planJob } from "./command.js";
+
+function installFfmpeg(version: string): void {
+  const path = scratchFile("ffmpeg", `#!/bin/sh\necho "ffmpeg version ${version} Copyright"\n`);
+  chmodSync(path, 0o755);
+  vi.stubEnv("PATH", dirname(path));
+  onTestFinished(() => void vi.unstubAllEnvs());
+}
+
+test.each([
+  ["4.4.2-0ubuntu0.22.04.1", "-vsync passthrough"],
+  ["n5.0.1", "-vsync passthrough"],
+  ["5.1.9", "-fps_mode passthrough"],
+  ["10.0", "-fps_mode passthrough"],
+  ["N-118000-g1234abc", "-fps_mode passthrough"],
+])("ffmpeg %s is told not to invent frames with %s", (version, flag) => {
+  installFfmpeg(version);
+  expect(ffmpegArguments(planJob({ kind: "device", path: "/dev/video0" }, {})).join(" ")).toContain(flag);
+});
+
+test("a Y16 Lepton is asked for its mode and is never scaled", () => {
+  installFfmpeg("7.1");
+  const options = { size: { width: 160, height: 122 }, pixelFormat: "gray16le" } as const;
+  const command = ffmpegArguments(planJob({ kind: "device", path: "/dev/video0" }, options)).join(" ");
+  expect(command).toContain("-f v4l2 -input_format gray16le -video_size 160x122 -i /dev/video0");
+  expect(command).toContain("-vf format=gray16le");
+});
