@@ -1,0 +1,102 @@
+// The program behind npm run bench.
+
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { type LinkPreset, loadLinkPreset } from "@emberlink/sim";
+import { clockMs } from "./clock.js";
+import { commandWithRunFlags, loadClip, parseList, type RunFlags, runCommand } from "./command-line.js";
+import { planContest, runContest } from "./contest.js";
+import { defaultSeconds, type Row } from "./measure/heats.js";
+import { chooseShaper } from "./network/emulated-link.js";
+import { benchmarksPage, groupIntoTables, PLOT_FOLDER, withHeadline } from "./report/page.js";
+import { plot } from "./report/plot.js";
+import {
+  describeMachine,
+  mergeResults,
+  type Result,
+  readResults,
+  tableKey,
+  writeResults,
+} from "./report/results-file.js";
+import { describeLink, listSenders, resultsTable, textTable } from "./report/tables.js";
+import { SENDERS } from "./senders/sender.js";
+
+interface BenchFlags extends RunFlags {
+  readonly links: readonly string[];
+  readonly out: string;
+  readonly reportOnly?: true;
+}
+
+const LINKS = ["good", "weak", "deep", "blackout", "fade"];
+
+const EXAMPLES = `
+Rows that are not run again keep their figures.
+
+Examples:
+  npm run bench
+  npm run bench -- --links deep,blackout --senders defaults
+  npm run bench -- --source drive.mp4 --links weak,deep --senders defaults,h264`;
+
+async function main(flags: BenchFlags): Promise<void> {
+  const presets = flags.reportOnly ? [] : flags.links.map(loadLinkPreset);
+  const startMs = clockMs();
+  for (const [place, preset] of presets.entries()) {
+    const seconds = flags.seconds ?? defaultSeconds(preset);
+    const link = { preset, seed: flags.seed, shaper: await chooseShaper(preset, flags.shaper) };
+    const rows = await runContest(planContest(link, loadClip(flags, seconds), flags.senders ?? SENDERS, flags), {
+      onHeat(senders) {
+        const elapsed = new Date(clockMs() - startMs).toISOString().slice(11, 19);
+        const entered = listSenders(senders);
+        console.error(`${elapsed}  ${preset.name}, link ${place + 1} of ${presets.length}: ${seconds} s of ${entered}`);
+      },
+    });
+    console.log(`\n${preset.name}\n${textTable(resultsTable(rows))}\n`);
+    // After every link, so that an interrupted benchmark keeps what it has measured.
+    publish(
+      flags.out,
+      rows.map((row) => resultOf(row, preset)),
+    );
+  }
+  if (flags.reportOnly) publish(flags.out, []);
+  console.error(`Wrote ${join(flags.out, "docs", "benchmarks.md")}`);
+}
+
+function resultOf(row: Row, preset: LinkPreset): Result {
+  const { rateKbps, steps, traceMs, outages } = preset.up;
+  const rates = steps.flatMap(({ atMs, rateKbps }) => (rateKbps === undefined ? [] : [{ atMs, rateKbps }]));
+  return {
+    ...row,
+    machine: describeMachine(),
+    linkDescription: [preset.description, describeLink(preset)].filter(Boolean).join(": "),
+    capacity: traceMs ? [] : [{ atMs: 0, rateKbps }, ...rates],
+    outages,
+  };
+}
+
+/** Merges fresh results with the kept ones, and writes everything that is made from them. */
+function publish(root: string, fresh: readonly Result[]): void {
+  const plots = join(root, "docs", PLOT_FOLDER);
+  const resultsPath = join(root, "bench", "results.jsonl");
+  for (const folder of [plots, join(root, "bench")]) mkdirSync(folder, { recursive: true });
+
+  const results = mergeResults(readResults(resultsPath), fresh);
+  writeResults(resultsPath, results);
+  writeFileSync(join(root, "docs", "benchmarks.md"), benchmarksPage(results));
+  for (const table of groupIntoTables(results)) writeFileSync(join(plots, `${tableKey(table[0]!)}.svg`), plot(table));
+
+  const readme = join(root, "README.md");
+  if (existsSync(readme)) writeFileSync(readme, withHeadline(readFileSync(readme, "utf8"), results));
+}
+
+await runCommand(
+  commandWithRunFlags("bench")
+    .description(
+      "Measures every sender on every preset and rewrites docs/benchmarks.md. Needs root and a quiet machine.",
+    )
+    .option("--links <NAMES>", "only these presets or files, with commas between", parseList, LINKS)
+    .option("--report-only", "run nothing, and write the page again from bench/results.jsonl")
+    .option("--out <FOLDER>", "write bench/ and docs/ here", fileURLToPath(new URL("..", import.meta.url)))
+    .addHelpText("after", EXAMPLES)
+    .action(main),
+);

@@ -1,0 +1,48 @@
+import type { Bounds, LinkPreset } from "@emberlink/sim";
+import type { Figures } from "./score.js";
+
+/** One bound, held against one run. */
+export interface Verdict {
+  readonly figure: string;
+  /** Absent if the run did not measure it, which is a miss: a check that saw nothing must not pass. */
+  readonly measured?: number;
+  readonly bound: number;
+  readonly held: boolean;
+}
+
+const TIMES = [
+  ["ageP50Ms", "picture age p50, ms"],
+  ["ageP95Ms", "picture age p95, ms"],
+  ["alertP50Ms", "alert latency p50, ms"],
+  ["alertP95Ms", "alert latency p95, ms"],
+] as const;
+
+/** `size` is as `80x60`. */
+export function boundsFor({ bounds }: LinkPreset, sender: string, size: string): Bounds[] {
+  return bounds.filter((entry) => (entry.sender ?? sender) === sender && (entry.size ?? size) === size);
+}
+
+/** `roomPercent` widens the bounds on times, which a busy machine stretches. It excuses no lost alert and no blur. */
+export function judge(figures: Figures, bounds: readonly Bounds[], roomPercent: number): Verdict[] {
+  const widened = (boundMs: number | undefined): number | undefined =>
+    boundMs === undefined ? undefined : Math.round(boundMs * (1 + roomPercent / 100));
+  const { recoveriesMs, psnrDb } = figures;
+  const slowestRecoveryMs = recoveriesMs.length > 0 ? Math.max(...recoveriesMs) : undefined;
+
+  const verdicts = bounds.flatMap((entry) => [
+    ...TIMES.flatMap(([key, figure]) => atMost(figure, figures[key], widened(entry[key]))),
+    ...atMost("slowest recovery, ms", slowestRecoveryMs, widened(entry.recoveryMs)),
+    ...atMost("alerts lost", figures.alertsLost, entry.alertsLost),
+    ...atLeast("PSNR, dB", psnrDb, entry.psnrDb),
+  ]);
+  // No link excuses a repeated alert, so no preset has to say so.
+  return [...verdicts, ...atMost("alerts repeated", figures.alertsRepeated, 0)];
+}
+
+function atMost(figure: string, measured: number | undefined, bound: number | undefined): Verdict[] {
+  return bound === undefined ? [] : [{ figure, measured, bound, held: measured !== undefined && measured <= bound }];
+}
+
+function atLeast(figure: string, measured: number | undefined, bound: number | undefined): Verdict[] {
+  return bound === undefined ? [] : [{ figure, measured, bound, held: measured !== undefined && measured >= bound }];
+}

@@ -1,0 +1,68 @@
+import { type Bands, meanSquaredError } from "./bands.js";
+
+/** How far back a band's frame is sought. Further would let a damaged band, or a repeating clip, match by chance. */
+const LOOK_BACK_S = 10;
+/** Errors this close are no evidence for one frame over another. */
+const DOUBT = 1.05;
+/** Enough pixels of a band to date it by. */
+const SAMPLE_PIXELS = 4000;
+
+interface BandMemory {
+  readonly pixels: Uint8Array;
+  /** By frame index, so that a band which stays on screen is compared with each frame once. */
+  readonly errors: Map<number, number>;
+  frame?: number;
+}
+
+/**
+ * Finds the source frame that each band on screen shows, from the pixels alone. Give it pictures in the order shown.
+ *
+ * A band shows the frame that it most resembles. A featureless band, once compressed, resembles many frames equally and
+ * its best match is chance, so in doubt it takes the date of the picture as a whole.
+ */
+export class Dater {
+  readonly #source: readonly Bands[];
+  readonly #lookBackFrames: number;
+  #memory: BandMemory[] = [];
+
+  constructor(source: readonly Bands[], fps: number) {
+    this.#source = source;
+    this.#lookBackFrames = Math.ceil(LOOK_BACK_S * fps);
+  }
+
+  /** The frame index of each band. `newestFrame` is the last that had been captured when the picture was shown. */
+  date(picture: Bands, newestFrame: number): number[] {
+    this.#memory = picture.map((pixels, band) => {
+      const before = this.#memory[band];
+      return before?.pixels === pixels ? before : { pixels, errors: new Map() };
+    });
+    const count = Math.min(this.#lookBackFrames, newestFrame + 1);
+    const recent = Array.from({ length: count }, (_, back) => newestFrame - back);
+    const whole = leastBy(recent, (frame) => picture.reduce((sum, _, band) => sum + this.#error(band, frame), 0));
+
+    return this.#memory.map((memory, band) => {
+      // A band that has not changed may have outlasted the search.
+      const candidates = memory.frame === undefined ? recent : [...recent, memory.frame];
+      const best = leastBy(candidates, (frame) => this.#error(band, frame));
+      memory.frame = this.#error(band, whole) <= DOUBT * this.#error(band, best) ? whole : best;
+      return memory.frame;
+    });
+  }
+
+  #error(band: number, frame: number): number {
+    const { pixels, errors } = this.#memory[band]!;
+    let error = errors.get(frame);
+    if (error === undefined) {
+      // An odd stride, so that it does not keep to the same columns in every row.
+      const stride = Math.floor(pixels.length / SAMPLE_PIXELS) | 1;
+      error = meanSquaredError(pixels, this.#source[frame]![band]!, stride);
+      errors.set(frame, error);
+    }
+    return error;
+  }
+}
+
+/** The first of equals wins. */
+function leastBy(frames: readonly number[], cost: (frame: number) => number): number {
+  return frames.reduce((best, frame) => (cost(frame) < cost(best) ? frame : best));
+}

@@ -1,0 +1,130 @@
+import { percentile, type Span } from "@emberlink/sim";
+import { cutBands, meanSquaredError } from "./bands.js";
+import type { Clip } from "./clip.js";
+import { Dater } from "./dating.js";
+import { type Recording, SETTLE_MS } from "./recording.js";
+
+/** A time that is `Infinity` never came. A figure that is absent does not apply to the run. */
+export interface Figures {
+  readonly ageP50Ms: number;
+  readonly ageP95Ms: number;
+  readonly psnrDb?: number;
+  readonly firstPictureMs: number;
+  /** From the end of each outage until the picture is current again. */
+  readonly recoveriesMs: readonly number[];
+  readonly alertP50Ms: number;
+  readonly alertP95Ms: number;
+  readonly alertsRaised: number;
+  readonly alertsLost: number;
+  readonly alertsRepeated: number;
+  /** The median of the receiver's own picture age less the measured one. */
+  readonly reportedAgeErrorMs?: number;
+}
+
+export interface Score {
+  readonly figures: Figures;
+  /** The greatest picture age in each `TIMELINE_STEP_MS`, from the first frame on. */
+  readonly ageTimelineMs: readonly number[];
+}
+
+export const TIMELINE_STEP_MS = 200;
+/** Shares no factor with a usual frame interval, so samples fall evenly over it. */
+const SAMPLE_STEP_MS = 7;
+/** A picture younger than this is current. */
+const CURRENT_MS = 1000;
+/** A perfect picture's PSNR is infinite, and would swamp any mean. */
+const LOSSLESS_DB = 50;
+
+/** What was on screen from `atMs` on. */
+interface View {
+  readonly atMs: number;
+  readonly oldestCapturedMs: number;
+  readonly psnrDb: number;
+}
+
+export interface Circumstances {
+  readonly clip: Clip;
+  readonly outages: readonly Span[];
+  /** The sender shows every frame in turn, however late. Counting then dates a picture, and needs no search. */
+  readonly showsEveryFrame: boolean;
+}
+
+export function score(recording: Recording, circumstances: Circumstances): Score {
+  const views = datePictures(recording, circumstances);
+  const viewAt = (atMs: number): View | undefined => views[countUpTo(atMs, views, (view) => view.atMs) - 1];
+  const ageAt = (atMs: number): number => atMs - (viewAt(atMs)?.oldestCapturedMs ?? -Infinity);
+
+  const settled = sampleTimes(SETTLE_MS, recording.durationMs);
+  const agesMs = settled.map(ageAt);
+  const psnrsDb = settled.flatMap((atMs) => viewAt(atMs)?.psnrDb ?? []);
+  const claimErrorsMs = recording.claims
+    .filter(({ atMs }) => atMs >= SETTLE_MS && viewAt(atMs))
+    .map(({ atMs, ageMs }) => ageMs - ageAt(atMs));
+  const recoveriesMs = circumstances.outages
+    .map(({ atMs, forMs }) => atMs + forMs)
+    .filter((endMs) => endMs < recording.durationMs)
+    .map(
+      (endMs) => (sampleTimes(endMs, recording.durationMs).find((at) => ageAt(at) < CURRENT_MS) ?? Infinity) - endMs,
+    );
+
+  return {
+    figures: {
+      ageP50Ms: Math.round(percentile(agesMs, 0.5)),
+      ageP95Ms: Math.round(percentile(agesMs, 0.95)),
+      psnrDb: psnrsDb.length > 0 ? Math.round(10 * mean(psnrsDb)) / 10 : undefined,
+      firstPictureMs: Math.round(views[0]?.atMs ?? Infinity),
+      recoveriesMs: recoveriesMs.map(Math.round),
+      ...alertFigures(recording),
+      reportedAgeErrorMs: claimErrorsMs.length > 0 ? Math.round(percentile(claimErrorsMs, 0.5)) : undefined,
+    },
+    ageTimelineMs: Array.from({ length: Math.floor(recording.durationMs / TIMELINE_STEP_MS) }, (_, step) =>
+      Math.round(Math.max(...sampleTimes(step * TIMELINE_STEP_MS, (step + 1) * TIMELINE_STEP_MS).map(ageAt))),
+    ),
+  };
+}
+
+function datePictures({ pictures, capturedMs }: Recording, { clip, showsEveryFrame }: Circumstances): View[] {
+  const source = clip.frames.map((frame) => cutBands(clip.luma(frame), clip.shape));
+  const dater = new Dater(source, clip.fps);
+  return pictures.map(({ atMs, bands }, turn) => {
+    const newestFrame = Math.max(0, countUpTo(atMs, capturedMs, (timeMs) => timeMs) - 1);
+    const frames = showsEveryFrame ? bands.map(() => turn) : dater.date(bands, newestFrame);
+    const error = mean(bands.map((pixels, band) => meanSquaredError(pixels, source[frames[band]!]![band]!)));
+    const psnrDb = Math.min(LOSSLESS_DB, 10 * Math.log10(255 ** 2 / error));
+    return { atMs, oldestCapturedMs: capturedMs[Math.min(...frames)]!, psnrDb };
+  });
+}
+
+function alertFigures({ raisedMs, alerts }: Recording): Pick<Figures, `alert${string}` & keyof Figures> {
+  const arrivals = alerts.filter(({ name }) => raisedMs.has(name));
+  const firstArrivalMs = new Map(arrivals.toReversed().map(({ name, atMs }) => [name, atMs]));
+  // A lost alert stays in the percentiles, as the slowest. Left out, it would flatter the sender that lost it.
+  const latenciesMs = [...raisedMs].map(([name, atMs]) => (firstArrivalMs.get(name) ?? Infinity) - atMs);
+  return {
+    alertP50Ms: Math.round(percentile(latenciesMs, 0.5)),
+    alertP95Ms: Math.round(percentile(latenciesMs, 0.95)),
+    alertsRaised: raisedMs.size,
+    alertsLost: raisedMs.size - firstArrivalMs.size,
+    alertsRepeated: arrivals.length - firstArrivalMs.size,
+  };
+}
+
+function sampleTimes(fromMs: number, untilMs: number): number[] {
+  return Array.from({ length: Math.ceil((untilMs - fromMs) / SAMPLE_STEP_MS) }, (_, n) => fromMs + n * SAMPLE_STEP_MS);
+}
+
+/** How many of the items, which are in order of time, are no later than `atMs`. */
+function countUpTo<Item>(atMs: number, items: readonly Item[], timeOf: (item: Item) => number): number {
+  let low = 0;
+  let high = items.length;
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (timeOf(items[middle]!) <= atMs) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+function mean(values: readonly number[]): number {
+  return values.reduce((sum, value) => sum + value, 0) / values.length;
+}

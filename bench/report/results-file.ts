@@ -1,0 +1,51 @@
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { availableParallelism, cpus, release, totalmem } from "node:os";
+import type { Span } from "@emberlink/sim";
+import type { Row } from "../measure/heats.js";
+import { SENDERS } from "../senders/sender.js";
+
+/** A row with all else that the report says about it, so that it can be reported again without being run again. */
+export interface Result extends Row {
+  readonly machine: string;
+  readonly linkDescription: string;
+  /** The uplink's rate from each moment on. Empty for a trace. */
+  readonly capacity: readonly { readonly atMs: number; readonly rateKbps: number }[];
+  readonly outages: readonly Span[];
+}
+
+export function describeMachine(): string {
+  const congestionControl = readFileSync("/proc/sys/net/ipv4/tcp_congestion_control", "utf8").trim();
+  return [
+    `${availableParallelism()} cores of ${cpus()[0]?.model.trim() ?? process.arch}`,
+    `${Math.round(totalmem() / 2 ** 30)} GiB`,
+    `Linux ${/^[\d.]+/.exec(release())?.[0]} with TCP ${congestionControl}`,
+    `Node ${process.versions.node}`,
+  ].join(", ");
+}
+
+/** One result a line. JSON has no `Infinity` and writes it as null, which no result holds for any other reason. */
+export function readResults(path: string): Result[] {
+  if (!existsSync(path)) return [];
+  const lines = readFileSync(path, "utf8").split("\n");
+  return lines.filter((line) => line.trim() !== "").map((line) => JSON.parse(line, (_, value) => value ?? Infinity));
+}
+
+export function writeResults(path: string, results: readonly Result[]): void {
+  writeFileSync(path, results.map((result) => `${JSON.stringify(result)}\n`).join(""));
+}
+
+/** Results with the same key share a table: one source on one link. */
+export function tableKey({ link, source, size, fps }: Row): string {
+  return `${link}-${source}-${size}-${fps}`.toLowerCase().replace(/[^a-z0-9]+/g, "-");
+}
+
+/** Each new result replaces the kept one for its sender and table. Tables keep their order. */
+export function mergeResults(kept: readonly Result[], fresh: readonly Result[]): Result[] {
+  const all = [
+    ...new Map([...kept, ...fresh].map((result) => [`${tableKey(result)} ${result.sender}`, result])).values(),
+  ];
+  const tables = all.map(tableKey);
+  const place = (result: Result): number =>
+    tables.indexOf(tableKey(result)) * SENDERS.length + SENDERS.indexOf(result.sender);
+  return all.sort((a, b) => place(a) - place(b));
+}

@@ -1,0 +1,113 @@
+import type { DirectionSpec, LinkPreset } from "@emberlink/sim";
+import type { Verdict } from "../measure/bounds.js";
+import type { Row } from "../measure/heats.js";
+import type { RungMove } from "../measure/recording.js";
+import type { ProbeReport } from "../network/probe.js";
+import { SENDER_TITLES, type Sender } from "../senders/sender.js";
+
+/** The first line holds the headings. The first column holds words and the rest figures. */
+export type Table = readonly (readonly string[])[];
+
+export function textTable(table: Table): string {
+  const widths = table[0]!.map((_, column) => Math.max(...table.map((line) => line[column]!.length)));
+  const pad = (cell: string, column: number): string => cell[column === 0 ? "padEnd" : "padStart"](widths[column]!);
+  return table.map((line) => line.map(pad).join("   ")).join("\n");
+}
+
+export function markdownTable([headings, ...lines]: Table): string {
+  const rule = headings!.map((_, column) => (column === 0 ? "---" : "---:"));
+  return [headings!, rule, ...lines].map((line) => `| ${line.join(" | ")} |`).join("\n");
+}
+
+function formatNumber(value: number | undefined, decimals = 0): string {
+  if (value === undefined || Number.isNaN(value)) return "-";
+  if (value === Infinity) return "never";
+  return value.toLocaleString("en", { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
+}
+
+function formatPair(p50Ms: number, p95Ms: number): string {
+  return `${formatNumber(p50Ms)} / ${formatNumber(p95Ms)}`;
+}
+
+export function titleOf({ sender, setting }: Pick<Row, "sender" | "setting">): string {
+  return setting ? `${SENDER_TITLES[sender]} (${setting})` : SENDER_TITLES[sender];
+}
+
+export function listSenders(senders: readonly Sender[]): string {
+  return senders.map(({ name, setting }) => (setting ? `${name} (${setting})` : name)).join(", ");
+}
+
+export function resultsTable(rows: readonly Row[]): Table {
+  const columns: [heading: string, cell: (figures: Row["figures"]) => string][] = [
+    ["Age p50 / p95, ms", (figures) => formatPair(figures.ageP50Ms, figures.ageP95Ms)],
+    ["PSNR, dB", (figures) => formatNumber(figures.psnrDb, 1)],
+    ["Alerts p50 / p95, ms", (figures) => formatPair(figures.alertP50Ms, figures.alertP95Ms)],
+    ["Alerts lost", (figures) => `${figures.alertsLost} of ${figures.alertsRaised}`],
+  ];
+  if (rows.some(({ figures }) => figures.recoveriesMs.length > 0)) {
+    columns.push([
+      "Recovery, s",
+      ({ recoveriesMs }) => recoveriesMs.map((ms) => formatNumber(ms / 1000, 2)).join(", "),
+    ]);
+  }
+  if (rows.some(({ figures }) => figures.reportedAgeErrorMs !== undefined)) {
+    columns.push(["Age error, ms", (figures) => formatNumber(figures.reportedAgeErrorMs)]);
+  }
+  return [
+    ["Sender", ...columns.map(([heading]) => heading)],
+    ...rows.map((row) => [titleOf(row), ...columns.map(([, cell]) => cell(row.figures))]),
+  ];
+}
+
+const PROBE_LINES = [
+  ["delayMs", "Delay of a small datagram, ms"],
+  ["delaySpreadMs", "Its spread, p10 to p90, ms"],
+  ["fullDelayMs", "Delay of a full strip, ms"],
+  ["lossPercent", "Loss, %"],
+  ["floodKbps", "Delivered in a flood, kbps"],
+  ["floodDelayMs", "Delay in a flood, ms"],
+  ["longestGapMs", "Longest gap, ms"],
+  ["reordered", "Reordered"],
+] as const;
+
+export function probeTable({ up, down }: ProbeReport): Table {
+  const columns = [up.measured, up.model, down.measured, down.model];
+  return [
+    ["", "Up", "Up, model", "Down", "Down, model"],
+    ...PROBE_LINES.map(([key, label]) => [label, ...columns.map((figures) => formatNumber(figures[key]))]),
+  ];
+}
+
+export function describeLink({ up, down }: LinkPreset): string {
+  const [upward, downward] = [describeDirection(up), describeDirection(down)];
+  return upward === downward ? upward : `up ${upward}; down ${downward}`;
+}
+
+function describeDirection(spec: DirectionSpec): string {
+  const count = ({ length }: readonly unknown[], noun: string): string | false =>
+    length > 0 && `${length} ${noun}${length > 1 ? "s" : ""}`;
+  return [
+    `${formatNumber(spec.rateKbps)} kbps${spec.traceMs ? " (the mean of a trace)" : ""}`,
+    `${spec.delayMs} ± ${spec.jitterMs} ms`,
+    `${Number((100 * spec.loss).toFixed(3))}% loss${spec.lossBurst > 1 ? ` in runs of ${spec.lossBurst}` : ""}`,
+    `a queue of ${formatNumber(spec.queueBytes)} bytes`,
+    spec.policer && `policed to ${formatNumber(spec.policer.rateKbps)} kbps`,
+    count(spec.outages, "outage"),
+    count(spec.stalls, "stall"),
+    count(spec.steps, "step"),
+  ]
+    .filter(Boolean)
+    .join(", ");
+}
+
+export function describeMove(sender: string, { atMs, rung, queueDelayMs, loss }: RungMove): string {
+  const when = `${formatNumber(atMs / 1000, 1).padStart(6)} s`;
+  const queue = `queueing ${formatNumber(queueDelayMs).padStart(5)} ms`;
+  const lost = `loss ${formatNumber(loss && 100 * loss).padStart(3)}%`;
+  return [when, sender.padEnd(11), `rung ${`${rung}`.padStart(4)}`, queue, lost].join("   ");
+}
+
+export function describeVerdict(sender: string, { figure, measured, bound }: Verdict): string {
+  const found = measured === undefined ? "not measured in this run" : formatNumber(measured, measured % 1 ? 1 : 0);
+  return `${sender} missed a bound: ${figure}: ${found}, against ${bound.toLocaleString("en")}`;
+}

@@ -1,0 +1,39 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { EmberlinkError } from "@emberlink/protocol";
+import type { Clip } from "../measure/clip.js";
+import { OPERATOR_ADDRESS } from "../network/ends.js";
+import { run, words } from "../programs.js";
+import { type EMBERLINK_SENDERS, FRAME_PORT, type Sender } from "./sender.js";
+
+const CLI = fileURLToPath(new URL("../../dist/cli/src/main.js", import.meta.url));
+
+const FLAGS = { defaults: "", "raw-classic": "--codec raw --ladder classic" } as const;
+
+/** The built command, started as a user would start it. */
+export function emberlink(name: (typeof EMBERLINK_SENDERS)[number], clip: Clip, sendFlags = ""): Sender {
+  if (!existsSync(CLI)) throw new EmberlinkError("open_failed", "emberlink is not built; run npm run build");
+  const { width, height, pixelFormat } = clip.shape;
+  const command = [process.execPath, CLI] as const;
+  return {
+    name,
+    setting: sendFlags || undefined,
+    clip,
+    showsEveryFrame: false,
+    programs({ folder, alertSocket, eventPipe }) {
+      const key = join(folder, "robot.key");
+      run([...command, "keygen", key]);
+      const both = ["--key", key, "--pixel-format", pixelFormat];
+      const send = words(
+        `send ${OPERATOR_ADDRESS}:${FRAME_PORT} --source - --size ${width}x${height} --fps ${clip.fps}`,
+      );
+      const recv = words(`recv --listen ${OPERATOR_ADDRESS}:${FRAME_PORT} --frames-out -`);
+      return {
+        robot: [[...command, ...send, ...both, "--socket", alertSocket, ...words(`${FLAGS[name]} ${sendFlags}`)]],
+        operator: [[...command, ...recv, ...both, "--events", eventPipe]],
+        ports: [FRAME_PORT],
+      };
+    },
+  };
+}
