@@ -3,7 +3,7 @@ export function latticeNoise(x: number, y: number, seed: number): number {
   let bits = Math.imul(x, 0x27d4eb2d) ^ Math.imul(y, 0x165667b1) ^ Math.imul(seed, 0x9e3779b1);
   bits = Math.imul(bits ^ (bits >>> 15), 0x85ebca6b);
   bits = Math.imul(bits ^ (bits >>> 13), 0xc2b2ae35);
-  return (bits >>> 8) / 0x1000000;
+  return (bits >>> 8) * 2 ** -24;
 }
 
 /** A value in [0, 1) that varies smoothly, with features about one unit wide. */

@@ -1,5 +1,13 @@
 import type { Frame } from "@emberlink/codec";
-import { CEILING_METRES, ceilingCelsius, fireGlowCelsius, floorCelsius, WALLS, wallCelsius } from "./building.js";
+import {
+  CEILING_METRES,
+  ceilingCelsius,
+  fireGlowCelsius,
+  floorCelsius,
+  WALLS,
+  wallCelsius,
+  wallSlice,
+} from "./building.js";
 import { type Figure, fire, person } from "./figures.js";
 import { latticeNoise } from "./noise.js";
 import type { Pose } from "./route.js";
@@ -10,7 +18,12 @@ const HEIGHT = 60;
 const FOCAL_PIXELS = 56;
 const EYE_METRES = 1.05;
 const NEAREST_METRES = 0.05;
-const SENSOR_NOISE_CELSIUS = 0.12;
+const SENSOR_NOISE_LENGTH = 8192;
+/** In centikelvin. Each frame reads it from a different place, which costs less than drawing it afresh. */
+const SENSOR_NOISE = Int8Array.from(
+  { length: SENSOR_NOISE_LENGTH },
+  (_, index) => 14 * (latticeNoise(index, 0, 1) - 0.5),
+);
 
 // Every render overwrites both in full, so sharing them keeps it pure and spares two allocations a frame.
 const celsius = new Float32Array(WIDTH * HEIGHT);
@@ -20,21 +33,24 @@ const depthMetres = new Float32Array(WIDTH * HEIGHT);
 export function render(pose: Pose, seconds: number, seed: number): Frame {
   // Sliding the horizon stands in for tilting the camera, and keeps walls upright.
   const horizon = HEIGHT / 2 + FOCAL_PIXELS * Math.tan(pose.pitch) - 0.5;
+  const aheadX = Math.cos(pose.heading);
+  const aheadY = Math.sin(pose.heading);
   depthMetres.fill(Number.POSITIVE_INFINITY);
   for (let column = 0; column < WIDTH; column++) {
     const offset = (column + 0.5 - WIDTH / 2) / FOCAL_PIXELS;
-    const rayX = Math.cos(pose.heading) - offset * Math.sin(pose.heading);
-    const rayY = Math.sin(pose.heading) + offset * Math.cos(pose.heading);
+    const rayX = aheadX - offset * aheadY;
+    const rayY = aheadY + offset * aheadX;
     drawWalls(pose, horizon, column, rayX, rayY);
     drawFloorAndCeiling(pose, horizon, column, rayX, rayY, seed);
   }
-  const figures = [person(seconds), fire(seconds, seed)];
+  const figures = [...person(seconds), fire(seconds, seed)];
   figures.sort((a, b) => distanceAhead(pose, b) - distanceAhead(pose, a));
   for (const figure of figures) drawFigure(pose, horizon, figure);
   return readSensor(Math.round(seconds * 1000), seed);
 }
 
 function drawWalls(pose: Pose, horizon: number, column: number, rayX: number, rayY: number): void {
+  let nearestSolid = Number.POSITIVE_INFINITY;
   for (const wall of WALLS) {
     const spanX = wall.to.x - wall.from.x;
     const spanY = wall.to.y - wall.from.y;
@@ -43,7 +59,8 @@ function drawWalls(pose: Pose, horizon: number, column: number, rayX: number, ra
     const cross = rayX * spanY - rayY * spanX;
     const distance = (startX * spanY - startY * spanX) / cross;
     const share = (startX * rayY - startY * rayX) / cross;
-    if (!(distance > NEAREST_METRES && share >= 0 && share <= 1)) continue;
+    if (!(distance > NEAREST_METRES && distance < nearestSolid && share >= 0 && share <= 1)) continue;
+    if (wall.kind !== "doorway") nearestSolid = distance;
 
     const along = share * Math.sqrt(spanX * spanX + spanY * spanY);
     // The glow is taken just short of the wall, so that only the side that faces the fire has it.
@@ -51,12 +68,13 @@ function drawWalls(pose: Pose, horizon: number, column: number, rayX: number, ra
     const y = pose.y + rayY * (distance - NEAREST_METRES);
     const pixelMetres = distance / FOCAL_PIXELS;
     const top = Math.max(0, Math.ceil(horizon - (CEILING_METRES - EYE_METRES) / pixelMetres));
-    const bottom = Math.min(HEIGHT - 1, horizon + EYE_METRES / pixelMetres);
+    const bottom = Math.min(HEIGHT - 1, Math.floor(horizon + EYE_METRES / pixelMetres));
+    const slice = wallSlice(wall, along);
     for (let row = top; row <= bottom; row++) {
       const pixel = row * WIDTH + column;
       if (depthMetres[pixel]! < distance) continue;
       const up = EYE_METRES + (horizon - row) * pixelMetres;
-      const surface = wallCelsius(wall, along, up);
+      const surface = wallCelsius(slice, up);
       if (Number.isNaN(surface)) continue;
       celsius[pixel] = surface + fireGlowCelsius(x, y, up);
       depthMetres[pixel] = distance;
@@ -76,7 +94,7 @@ function drawFloorAndCeiling(
     const pixel = row * WIDTH + column;
     if (depthMetres[pixel] !== Number.POSITIVE_INFINITY) continue;
     const up = row > horizon ? 0 : CEILING_METRES;
-    const distance = (Math.abs(up - EYE_METRES) * FOCAL_PIXELS) / Math.max(0.5, Math.abs(row - horizon));
+    const distance = ((EYE_METRES - up) * FOCAL_PIXELS) / (row - horizon);
     const x = pose.x + rayX * distance;
     const y = pose.y + rayY * distance;
     celsius[pixel] = (up === 0 ? floorCelsius(x, y, seed) : ceilingCelsius(x, y)) + fireGlowCelsius(x, y, up);
@@ -95,10 +113,11 @@ function drawFigure(pose: Pose, horizon: number, figure: Figure): void {
   const rightMetres = (y - pose.y) * Math.cos(pose.heading) - (x - pose.x) * Math.sin(pose.heading);
   const centre = WIDTH / 2 - 0.5 + rightMetres / pixelMetres;
   const foot = horizon + EYE_METRES / pixelMetres;
-  const left = Math.max(0, Math.ceil(centre - figure.halfWidthMetres / pixelMetres));
-  const right = Math.min(WIDTH - 1, centre + figure.halfWidthMetres / pixelMetres);
-  const top = Math.max(0, Math.ceil(foot - figure.heightMetres / pixelMetres));
-  for (let row = top; row <= Math.min(HEIGHT - 1, foot); row++) {
+  const left = Math.max(0, Math.round(centre + figure.left / pixelMetres));
+  const right = Math.min(WIDTH - 1, Math.round(centre + figure.right / pixelMetres));
+  const top = Math.max(0, Math.round(foot - figure.top / pixelMetres));
+  const bottom = Math.min(HEIGHT - 1, Math.round(foot - figure.bottom / pixelMetres));
+  for (let row = top; row <= bottom; row++) {
     for (let column = left; column <= right; column++) {
       const pixel = row * WIDTH + column;
       if (depthMetres[pixel]! < distance) continue;
@@ -110,10 +129,12 @@ function drawFigure(pose: Pose, horizon: number, figure: Figure): void {
 
 function readSensor(timeMs: number, seed: number): Frame {
   const data = new Uint8Array(WIDTH * HEIGHT * 2);
-  const view = new DataView(data.buffer);
+  const pattern = Math.floor(latticeNoise(timeMs, 0, seed) * SENSOR_NOISE_LENGTH);
   for (let pixel = 0; pixel < WIDTH * HEIGHT; pixel++) {
-    const noise = SENSOR_NOISE_CELSIUS * (latticeNoise(pixel, timeMs | 0, seed) - 0.5);
-    view.setUint16(2 * pixel, (celsius[pixel]! + noise + 273.15) * 100, true);
+    const noise = SENSOR_NOISE[(pattern + pixel) % SENSOR_NOISE_LENGTH]!;
+    const centikelvin = ((celsius[pixel]! + 273.15) * 100 + noise) | 0;
+    data[2 * pixel] = centikelvin;
+    data[2 * pixel + 1] = centikelvin >> 8;
   }
   return { width: WIDTH, height: HEIGHT, pixelFormat: "gray16le", data };
 }

@@ -16,7 +16,7 @@ const LEG_SECONDS = 3;
 
 // biome-ignore format: one room a line
 const ROBOT_LOOP: Loop = [
-  [1.9, 4.1], [3.2, 3.5], [4.7, 3.2], [6.1, 2.7],
+  [1.9, 4.1], [3.2, 3.5], [4.7, 3.3], [5.95, 2.78],
   [7.9, 2.5], [9.5, 2.8], [10.7, 3.9],
   [10.9, 5.6], [10.1, 7.1], [8.3, 7.6],
   [6.3, 7.6], [4.2, 7.8], [2.3, 7.1], [1.6, 5.5],
@@ -34,6 +34,9 @@ const PERSON_LOOP: Loop = [
 /** How far along its route the robot looks. Further takes corners more gently and faces more walls. */
 const LOOK_AHEAD_SECONDS = 2;
 
+/** The robot jolts over the floor, which keeps the picture moving where the sway happens to cancel a turn. */
+const JOLT_RADIANS_PER_SECOND = 13;
+
 export function robotPose(seconds: number, seed: number): Pose {
   const here = pointOn(ROBOT_LOOP, seconds);
   const ahead = pointOn(ROBOT_LOOP, seconds + LOOK_AHEAD_SECONDS);
@@ -41,8 +44,8 @@ export function robotPose(seconds: number, seed: number): Pose {
   const sway = 3.1 * seconds + 2 * Math.PI * latticeNoise(0, 0, seed);
   return {
     ...here,
-    heading: Math.atan2(ahead.y - here.y, ahead.x - here.x) + 0.045 * Math.sin(sway),
-    pitch: 0.03 * Math.cos(sway),
+    heading: Math.atan2(ahead.y - here.y, ahead.x - here.x) + 0.06 * Math.sin(sway),
+    pitch: 0.035 * Math.cos(sway) + 0.012 * Math.sin(JOLT_RADIANS_PER_SECOND * seconds),
   };
 }
 
