@@ -9,7 +9,7 @@ import { planJob } from "./ffmpeg/command.js";
 import { recordingSource } from "./ffmpeg/recording.js";
 import { imagesIn, isImageName, slideshowSource } from "./images/slideshow.js";
 import { requireWithinLimit, type SourceOptions } from "./options.js";
-import { openFifo, pipeSource } from "./pipe.js";
+import { openFifo, openPipe, pipeSource } from "./pipe.js";
 import { rawFileSource } from "./raw-file.js";
 import { rawShape, shapeInName } from "./raw-shape.js";
 import type { Source } from "./source.js";
@@ -57,7 +57,7 @@ function openStandardInput(options: SourceOptions): Source {
   const shape = rawShape(name, options);
   const stats = reading(name, () => fstatSync(STDIN));
   if (stats.isFile()) return rawFileSource({ name, file: STDIN, lengthBytes: stats.size }, shape, options);
-  return pipeSource(name, () => process.stdin, shape);
+  return pipeSource(name, () => (stats.isFIFO() || stats.isSocket() ? openPipe(STDIN) : process.stdin), shape);
 }
 
 function openAddress(address: Address, options: SourceOptions): Source {

@@ -58,7 +58,10 @@ export function ffmpegArguments({ input, options, timingFlag }: FfmpegJob): stri
 }
 
 /** With its defaults, ffmpeg studies a stream for five seconds and then plays those seconds. */
-const NO_DELAY = ["-probesize", "32", "-analyzeduration", "0", "-flags", "low_delay", "-threads", "1"];
+const NO_PROBE = ["-probesize", "32", "-analyzeduration", "0"];
+/** A stream that does not describe itself first, such as MPEG-TS, needs some study. What was studied is dropped. */
+const BRIEF_PROBE = ["-analyzeduration", "500000", "-fflags", "nobuffer"];
+const LOW_DELAY = ["-flags", "low_delay", "-threads", "1"];
 
 function inputArguments(input: FfmpegInput, { size, fps, pixelFormat, loop }: SourceOptions): string[] {
   const repeat = loop ? ["-stream_loop", "-1"] : [];
@@ -70,18 +73,18 @@ function inputArguments(input: FfmpegInput, { size, fps, pixelFormat, loop }: So
       return [...repeat, "-i", input.address.url];
     case "device":
       return [
-        ...NO_DELAY,
+        ...NO_PROBE,
+        ...LOW_DELAY,
         ...["-f", "v4l2"],
         ...(pixelFormat === "gray16le" ? ["-input_format", pixelFormat] : []),
         ...(size ? ["-video_size", formatSize(size)] : []),
         ...(fps ? ["-framerate", String(fps)] : []),
         ...["-i", resolve(input.path)],
       ];
-    case "stream": {
+    case "stream":
+      if (!input.address.scheme.startsWith("rtsp")) return [...BRIEF_PROBE, ...LOW_DELAY, "-i", input.address.url];
       // Over UDP, one packet lost smears the picture until the next keyframe.
-      const transport = input.address.scheme.startsWith("rtsp") ? ["-rtsp_transport", "tcp"] : [];
-      return [...NO_DELAY, ...transport, "-i", input.address.url];
-    }
+      return [...NO_PROBE, ...LOW_DELAY, "-rtsp_transport", "tcp", "-i", input.address.url];
   }
 }
 
