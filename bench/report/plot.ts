@@ -40,7 +40,9 @@ export function plot(results: readonly Result[]): string {
   const capacityPoints = capacity.map(({ atMs, rateKbps }): Point => [atMs, rateKbps / KBPS_PER_RUNG]);
   const rungPoints = ({ moves }: Result): Point[] => moves.map(({ atMs, rung }) => [atMs, rung]);
   const agePoints = ({ ageTimelineMs }: Result): Point[] =>
-    ageTimelineMs.map((ageMs, step) => [(step + 1) * TIMELINE_STEP_MS, ageMs]);
+    ageTimelineMs
+      .map((ageMs, step): Point => [(step + 1) * TIMELINE_STEP_MS, ageMs])
+      .filter(([, ageMs]) => ageMs < Infinity);
 
   const ages: Panel = {
     title: `Picture age on ${link}: ${source}, ${size}`,
@@ -102,7 +104,7 @@ function xOf({ durationMs }: Panel, atMs: number): number {
   return round(LEFT + (RIGHT - LEFT) * Math.min(1, atMs / durationMs));
 }
 
-/** A value off the scale, such as the age of no picture, runs along the panel's edge. */
+/** A value off the scale runs along the panel's edge. */
 function yOf({ top, height, ticks }: Panel, value: number): number {
   const share = Math.log(value / ticks[0]!) / Math.log(ticks.at(-1)! / ticks[0]!);
   return round(top + height * (1 - Math.min(1, Math.max(0, share))));

@@ -31,9 +31,11 @@ export function h264BitratesKbps({ up }: LinkPreset, { shape, fps }: Clip): numb
 
 /** The least bitrate is always the freshest, so the best is the sharpest of those that are nearly as fresh. */
 export function bestBitrate<Run extends { readonly figures: Figures }>(runs: readonly Run[]): Run | undefined {
-  const freshestMs = Math.min(...runs.map(({ figures }) => figures.ageP95Ms));
+  const freshest = runs.toSorted((a, b) => a.figures.ageP95Ms - b.figures.ageP95Ms)[0]?.figures;
+  // The median counts too, because on a link with outages the 95th percentile shows only them.
+  const ages = ["ageP50Ms", "ageP95Ms"] as const;
   return runs
-    .filter(({ figures }) => figures.ageP95Ms <= AGE_ALLOWANCE * freshestMs)
+    .filter(({ figures }) => ages.every((age) => figures[age] <= AGE_ALLOWANCE * freshest![age]))
     .sort((a, b) => (b.figures.psnrDb ?? 0) - (a.figures.psnrDb ?? 0))[0];
 }
 

@@ -27,7 +27,7 @@ function number(least: number, most: number): z.ZodType<number> {
   return z.preprocess(unquote, z.number(rule).min(least, rule).max(most, rule));
 }
 
-/** A mapping with these keys and no others. A key with nothing after it counts as absent. */
+/** A mapping with these keys and no others. A key with nothing after it, or only `{}`, counts as absent. */
 function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.output<z.ZodObject<Shape>>> {
   const known = Object.keys(shape);
   const mapping = z.strictObject(shape, {
@@ -38,9 +38,14 @@ function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.output<
     },
   });
   return z.preprocess((value) => {
-    if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
-    return Object.fromEntries(Object.entries(value).filter(([key, item]) => item !== null || !known.includes(key)));
+    if (!isMapping(value)) return value;
+    const isEmpty = (item: unknown): boolean => item === null || (isMapping(item) && Object.keys(item).length === 0);
+    return Object.fromEntries(Object.entries(value).filter(([key, item]) => !isEmpty(item) || !known.includes(key)));
   }, mapping);
+}
+
+function isMapping(value: unknown): value is object {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 function list<Item>(item: z.ZodType<Item>): z.ZodType<Item[]> {
@@ -91,7 +96,7 @@ const bounds = section({
 });
 
 export const presetSchema = section({
-  description: z.coerce.string().optional(),
+  description: z.union([z.string(), z.number().transform(String)], mustBe("text")).optional(),
   ...directionKeys,
   up: direction.optional(),
   down: direction.optional(),

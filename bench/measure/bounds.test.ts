@@ -1,0 +1,44 @@
+import { type Bounds, loadLinkPreset } from "@emberlink/sim";
+import { expect, test } from "vitest";
+import { boundsFor, judge } from "./bounds.js";
+import type { Figures } from "./score.js";
+
+const figures: Figures = {
+  ageP50Ms: 120,
+  ageP95Ms: 200,
+  psnrDb: 30,
+  firstPictureMs: 300,
+  recoveriesMs: [],
+  alertP50Ms: 10,
+  alertP95Ms: 20,
+  alertsRaised: 30,
+  alertsLost: 0,
+  alertsRepeated: 0,
+};
+
+function misses(changes: Partial<Figures>, bounds: Bounds, roomPercent = 0): string[] {
+  return judge({ ...figures, ...changes }, [bounds], roomPercent).flatMap(({ figure, held }) => (held ? [] : figure));
+}
+
+test("a run gets the entries that name its sender and size, or neither", () => {
+  const ages = (sender: string, size: string): unknown[] =>
+    boundsFor(loadLinkPreset("deep"), sender, size).map(({ ageP50Ms }) => ageP50Ms);
+  expect(ages("raw-classic", "80x60")).toEqual([undefined, 780]);
+  expect(ages("raw-classic", "320x240")).toEqual([undefined]);
+});
+
+test("room widens times, and nothing else", () => {
+  const bounds = { ageP50Ms: 100, ageP95Ms: 200, psnrDb: 31, alertsLost: 4 };
+  expect(misses({ alertsLost: 5 }, bounds)).toEqual(["picture age p50, ms", "alerts lost", "PSNR, dB"]);
+  expect(misses({ alertsLost: 5 }, bounds, 25)).toEqual(["alerts lost", "PSNR, dB"]);
+});
+
+test("every recovery must be in time, and a run that met no outage has shown nothing", () => {
+  expect(misses({ recoveriesMs: [1500, 200] }, { recoveryMs: 1500 })).toEqual([]);
+  expect(misses({ recoveriesMs: [200, Infinity] }, { recoveryMs: 1500 })).toEqual(["slowest recovery, ms"]);
+  expect(misses({ recoveriesMs: [] }, { recoveryMs: 1500 })).toEqual(["slowest recovery, ms"]);
+});
+
+test("a repeated alert is a miss under any bounds", () => {
+  expect(misses({ alertsRepeated: 1 }, {})).toEqual(["alerts repeated"]);
+});

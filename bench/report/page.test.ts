@@ -1,0 +1,67 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import sharp from "sharp";
+import { expect, onTestFinished, test } from "vitest";
+import type { Figures } from "../measure/score.js";
+import { bestBitrate } from "../senders/h264.js";
+import type { SenderName } from "../senders/sender.js";
+import { benchmarksPage, withHeadline } from "./page.js";
+import { plot } from "./plot.js";
+import { mergeResults, type Result, readResults, writeResults } from "./results-file.js";
+
+function result(sender: SenderName, figures: Partial<Figures> = {}, link = "deep"): Result {
+  const times = { ageP50Ms: 700, ageP95Ms: 1200, alertP50Ms: 150, alertP95Ms: 200, firstPictureMs: 500 };
+  return {
+    ...{ link, sender, source: "walkthrough", size: "80x60", fps: 9, seconds: 10, seed: 1, sideBySide: 1 },
+    shaper: "netem",
+    figures: { ...times, psnrDb: 45, recoveriesMs: [], alertsRaised: 9, alertsLost: 0, alertsRepeated: 0, ...figures },
+    ageTimelineMs: [Infinity, 0, 700, 90_000],
+    moves: [{ atMs: 100, rung: 8 }],
+    machine: "a laptop",
+    linkDescription: "100 kbps",
+    capacity: [{ atMs: 0, rateKbps: 100 }],
+    outages: [{ atMs: 2000, forMs: 1000 }],
+  };
+}
+
+test("the table says where Emberlink loses, and not where it ties", () => {
+  const h264 = result("h264", { ageP50Ms: 250, ageP95Ms: 1190, psnrDb: 47, alertP95Ms: Infinity, alertsLost: 2 });
+  const page = benchmarksPage([result("defaults"), result("tcp", { ageP50Ms: 9000 }), h264]);
+  expect(page).toContain("| H.264 over RTP | 250 / 1,190 | 47.0 | 150 / never | 2 of 9 | age p50, PSNR |");
+  expect(page).toMatch(/\| TCP \|.*\| nothing \|/);
+  expect(page).toContain("Hardware: a laptop.");
+});
+
+test("H.264's best bitrate is the sharpest that stays fresh", () => {
+  const runs = [300, 370, 900].map((ageP95Ms, place) => result("h264", { ageP95Ms, psnrDb: 20 + place }));
+  expect(bestBitrate(runs)).toBe(runs[1]);
+});
+
+test("a rerun replaces its own rows and keeps the rest, in order", () => {
+  const kept = [result("tcp", {}, "good"), result("defaults"), result("tcp")];
+  const fresh = [result("defaults", { ageP50Ms: 1 }), result("defaults", {}, "good")];
+  expect(mergeResults(kept, fresh)).toEqual([fresh[1], kept[0], fresh[0], kept[2]]);
+});
+
+test("results come back from their file as they were, times that never came included", () => {
+  const folder = mkdtempSync(join(tmpdir(), "emberlink-results-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const results = [result("udp", { alertP95Ms: Infinity, psnrDb: undefined })];
+  writeResults(join(folder, "results.jsonl"), results);
+  expect(readResults(join(folder, "results.jsonl"))).toEqual(results);
+});
+
+test("only the marked part of the README is rewritten, and to the same text each time", () => {
+  const results = [result("defaults")];
+  const readme = withHeadline("Before\n<!-- benchmarks -->stale<!-- /benchmarks -->\nAfter", results);
+  expect(readme).toMatch(/^Before\n.*700 \/ 1,200.*docs\/benchmarks\/deep-walkthrough-80x60-9\.svg.*\nAfter$/s);
+  expect(readme).not.toContain("stale");
+  expect(withHeadline(readme, results)).toBe(readme);
+});
+
+test("a plot is a sound picture whatever the ages and names", async () => {
+  const svg = plot([result("defaults", {}, "<mine> & yours")]);
+  expect(svg).not.toMatch(/NaN|Infinity/);
+  expect(await sharp(Buffer.from(svg)).metadata()).toMatchObject({ format: "svg", width: 880 });
+});
