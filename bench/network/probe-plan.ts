@@ -38,16 +38,18 @@ export const PLAN_MS = 4 * PHASE_MS;
 const SMALL_BYTES = 48;
 const FULL_BYTES = 1260;
 
-export function planProbes({ rateKbps, jitterMs }: DirectionSpec): Probe[] {
-  const airtimeMs = (bytes: number): number => (bytes * 8) / rateKbps;
+export function planProbes({ rateKbps, jitterMs, steps }: DirectionSpec): Probe[] {
+  const ratesKbps = [rateKbps, ...steps.filter(({ atMs }) => atMs < PLAN_MS).flatMap((step) => step.rateKbps ?? [])];
+  const [slowestKbps, fastestKbps] = [Math.min(...ratesKbps), Math.max(...ratesKbps)];
+  const airtimeMs = (bytes: number): number => (bytes * 8) / slowestKbps;
   const apartMs = (bytes: number): number => Math.max(20, 1.5 * airtimeMs(bytes) + 2 * jitterMs);
   // As small as the machine can keep up with, since small packets show whether a shaper miscounts headers.
-  const floodBytes = Math.round(Math.min(FULL_BYTES, Math.max(SMALL_BYTES, rateKbps)));
+  const floodBytes = Math.round(Math.min(FULL_BYTES, Math.max(SMALL_BYTES, fastestKbps)));
   const phases = [
     ["small", SMALL_BYTES, apartMs(SMALL_BYTES)],
     ["full", FULL_BYTES, apartMs(FULL_BYTES)],
-    ["dense", SMALL_BYTES, Math.max(2, 1.5 * airtimeMs(SMALL_BYTES))],
-    ["flood", floodBytes, Math.max(0.1, airtimeMs(floodBytes) / 2)],
+    ["dense", SMALL_BYTES, Math.max(4, 1.5 * airtimeMs(SMALL_BYTES))],
+    ["flood", floodBytes, Math.max(0.1, (floodBytes * 8) / (2 * fastestKbps))],
   ] as const;
   return phases.flatMap(([phase, wireBytes, everyMs], order) =>
     Array.from({ length: Math.ceil(PHASE_MS / everyMs) }, (_, count) => ({

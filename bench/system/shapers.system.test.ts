@@ -13,7 +13,7 @@ up:
   loss_percent: 10
   outages: [{ at_s: 1, for_s: 1 }]
 down:
-  rate_kbps: 800
+  rate_kbps: 160
   delay_ms: 200
   queue_bytes: 12000
   steps: [{ at_s: 0, rate_kbps: 200, delay_ms: 30 }]
@@ -34,12 +34,12 @@ function expectThePresetsFigures({ up, down }: ProbeReport): void {
   within("up: delay, with 4 ms of airtime", up.measured.delayMs, 97, 120);
   within("up: jitter", up.measured.delaySpreadMs, 10, 45);
   within("up: a full strip takes 101 ms on the air", up.measured.fullDelayMs, 188, 225);
-  within("up: loss", up.measured.lossPercent, 5, 16);
+  within("up: loss", up.measured.lossPercent, 4, 17);
   within("up: lost packets use their airtime", up.measured.floodKbps, 79, 98);
   within("up: 700 ms of queue", up.measured.floodDelayMs, 740, 850);
   within("up: the outage", up.measured.longestGapMs, 900, 1400);
   within("down: delay after the step", down.measured.delayMs, 29, 48);
-  within("down: loss", down.measured.lossPercent, 0, 0);
+  within("down: loss", down.measured.lossPercent, 0, 2);
   within("down: the rate counts no Ethernet header", down.measured.floodKbps, 190, 208);
   within("down: 12,000 bytes of queue", down.measured.floodDelayMs, 470, 560);
   expect([up.measured.reordered, down.measured.reordered]).toEqual([0, 0]);

@@ -49,6 +49,7 @@ describe("a user's file", () => {
   test.each([
     ["a BOM and CRLF", `\ufeff${clean.replaceAll("\n", "\r\n")}`],
     ["UTF-16", Buffer.from(`\ufeff${clean}`, "utf16le")],
+    ["no-break spaces and a code fence", ["```yaml", clean.replaceAll(" ", "\u00a0"), "```"].join("\n")],
     ["quoted numbers", "rate_kbps: '250'\nup:\n  delay_ms: \" 40.0\"\n"],
     ["empty sections", `${clean}  steps:\ndown:\noutages:\npolicer:\nbounds:\ndescription:\n`],
     ["an empty policer", `${clean}policer: {}\n`],

@@ -53,7 +53,7 @@ export function parsePresetText(text: string, path: string): LinkPreset {
     offset === undefined ? path : `${path}, line ${lineCounter.linePos(offset).line}`;
 
   const options = { lineCounter, prettyErrors: false, merge: true, logLevel: "error" } as const;
-  const document = parseDocument(text.replace(/\r\n?/g, "\n"), options);
+  const document = parseDocument(asTyped(text), options);
   const [error] = document.errors;
   if (error) {
     const reason = error.code === "MULTIPLE_DOCS" ? "a second document starts here" : error.message;
@@ -69,6 +69,14 @@ export function parsePresetText(text: string, path: string): LinkPreset {
   }
   const locate = (keys: KeyPath): string => at(offsetOf(document, keys));
   return parsePresetFrom({ name: parse(path).name, folder: dirname(path), locate }, value);
+}
+
+/** Undoes what copying from a web page or another system adds, and keeps every line in its place. */
+function asTyped(text: string): string {
+  return text
+    .replace(/\r\n?/g, "\n")
+    .replaceAll("\u00a0", " ")
+    .replace(/^```\w*$/gm, "");
 }
 
 /** Where the key stands in the text or, if it is missing, where the section that lacks it does. */
