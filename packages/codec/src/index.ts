@@ -1,1 +1,10 @@
+export { gather, scatter } from "./cells.js";
+export { Composite } from "./composite.js";
+export { convert, resize } from "./convert.js";
 export * from "./frame.js";
+export * from "./layout.js";
+export { frameLevels, type Levels } from "./levels.js";
+export { type Band, PictureAges } from "./picture-ages.js";
+export { decodeRaw, encodeRaw } from "./raw.js";
+export { stripLayout } from "./strip-layout.js";
+export { ValueWindow, WINDOW_BYTES } from "./value-window.js";

@@ -13,6 +13,8 @@ export type ErrorCode =
   | "source_failed"
   /** A port, socket or output file cannot be opened. */
   | "open_failed"
+  /** The time ran out before the receiver had everything. */
+  | "undelivered"
   | "closed";
 
 /** A refusal whose message names the cause and, where there is one, the remedy. Any other error is a bug. */

@@ -1,0 +1,41 @@
+import { scatter } from "./cells.js";
+import { convert } from "./convert.js";
+import type { Frame } from "./frame.js";
+import type { Layout } from "./layout.js";
+import { type DatedRegion, PictureAges } from "./picture-ages.js";
+
+/** The picture at the receiver. Pixels and their ages change together, and a part that has never arrived is black. */
+export class Composite {
+  readonly layout: Layout;
+  readonly ages: PictureAges;
+  readonly #data: Uint8Array;
+  #painted = false;
+
+  constructor(layout: Layout) {
+    const { width, height, pixelFormat } = layout;
+    this.layout = layout;
+    this.ages = new PictureAges(layout);
+    this.#data = convert(
+      { width, height, pixelFormat: "gray", data: new Uint8Array(width * height) },
+      pixelFormat,
+    ).data;
+  }
+
+  /** Some part has arrived. */
+  get painted(): boolean {
+    return this.#painted;
+  }
+
+  /** `pixels` are in cell order. Tells whether any of them were new enough to show. */
+  paint(strip: DatedRegion, pixels: Uint8Array): boolean {
+    const claimed = this.ages.claim(strip);
+    scatter(this.layout, this.#data, strip, pixels, (cell) => claimed.has(cell));
+    this.#painted = true;
+    return claimed.size > 0;
+  }
+
+  snapshot(): Frame {
+    const { width, height, pixelFormat } = this.layout;
+    return { width, height, pixelFormat, data: this.#data.slice() };
+  }
+}

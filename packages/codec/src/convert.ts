@@ -1,0 +1,51 @@
+import type { Frame, PixelFormat, Size } from "./frame.js";
+import { bytes16 } from "./levels.js";
+import { toneMap } from "./tone-map.js";
+import { rgbToGray, rgbToYuv, yuvToRgb } from "./yuv.js";
+
+/** 16 bits become 8 by tone mapping, for the eye. 8 bits become 16 with their values unchanged. */
+export function convert(frame: Frame, pixelFormat: PixelFormat): Frame {
+  if (frame.pixelFormat === pixelFormat) return frame;
+  const size = { width: frame.width, height: frame.height };
+  switch (pixelFormat) {
+    case "gray":
+      return { ...size, pixelFormat, data: toGray(frame) };
+    case "gray16le":
+      return { ...size, pixelFormat, data: bytes16(toGray(frame)) };
+    case "rgb24":
+      return { ...size, pixelFormat, data: toRgb(frame) };
+    case "yuv420p":
+      return { ...size, pixelFormat, data: rgbToYuv(size, toRgb(frame)) };
+  }
+}
+
+/** By nearest neighbour, so that no value is invented. */
+export function resize(frame: Frame, size: Size): Frame {
+  const { width, height } = size;
+  if (width === frame.width && height === frame.height) return frame;
+  if (frame.pixelFormat === "yuv420p") return convert(resize(convert(frame, "rgb24"), size), "yuv420p");
+  const depth = frame.data.length / (frame.width * frame.height);
+  const data = new Uint8Array(width * height * depth);
+  for (let y = 0, at = 0; y < height; y++) {
+    const row = Math.floor(((y + 0.5) * frame.height) / height) * frame.width;
+    for (let x = 0; x < width; x++) {
+      const from = (row + Math.floor(((x + 0.5) * frame.width) / width)) * depth;
+      for (let byte = 0; byte < depth; byte++) data[at++] = frame.data[from + byte]!;
+    }
+  }
+  return { width, height, pixelFormat: frame.pixelFormat, data };
+}
+
+function toGray(frame: Frame): Uint8Array {
+  if (frame.pixelFormat === "gray") return frame.data;
+  return frame.pixelFormat === "gray16le" ? toneMap(frame.data) : rgbToGray(toRgb(frame));
+}
+
+function toRgb(frame: Frame): Uint8Array {
+  if (frame.pixelFormat === "rgb24") return frame.data;
+  if (frame.pixelFormat === "yuv420p") return yuvToRgb(frame, frame.data);
+  const gray = toGray(frame);
+  const rgb = new Uint8Array(3 * gray.length);
+  for (let i = 0; i < rgb.length; i++) rgb[i] = gray[(i / 3) | 0]!;
+  return rgb;
+}

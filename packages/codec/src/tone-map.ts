@@ -1,0 +1,37 @@
+import { levelsOf, values16 } from "./levels.js";
+import { ValueWindow } from "./value-window.js";
+
+/** The part of the gray scale that is shared out evenly, so that a big difference never looks like a small one. */
+const EVEN_SHARE = 0.3;
+
+/**
+ * Turns `gray16le` pixels into 8-bit ones for the eye. Each range of values gets grays by the square root of how many
+ * pixels it holds, so the empty range between a person and a fire gets few and both stay visible. Zero, which marks
+ * a part that has not arrived, is left black and out of the reckoning.
+ */
+export function toneMap(pixels: Uint8Array): Uint8Array {
+  const values = values16(pixels);
+  const gray = new Uint8Array(values.length);
+  const { min, max } = levelsOf(values.filter((value) => value > 0));
+  if (max < 0) return gray;
+
+  const window = new ValueWindow(min, max);
+  const counts = new Float64Array(window.codeOf(max) + 1);
+  for (let i = 0; i < values.length; i++) {
+    if (values[i] === 0) continue;
+    gray[i] = window.codeOf(values[i]!);
+    counts[gray[i]!]! += 1;
+  }
+
+  const weights = counts.map(Math.sqrt);
+  const total = weights.reduce((sum, weight) => sum + weight);
+  const tones = new Uint8Array(counts.length);
+  let below = 0;
+  for (const [code, weight] of weights.entries()) {
+    const share = ((1 - EVEN_SHARE) * weight) / total + EVEN_SHARE / counts.length;
+    tones[code] = Math.round(255 * (below + share / 2));
+    below += share;
+  }
+  for (let i = 0; i < values.length; i++) if (values[i] !== 0) gray[i] = tones[gray[i]!]!;
+  return gray;
+}

@@ -1,0 +1,32 @@
+import { IP_UDP_BYTES, MAX_DATAGRAM_BYTES } from "../wire/constants.js";
+
+/** A full-size strip on the wire. A rung is a rate, named in these a second. */
+export const STRIP_WIRE_BYTES = MAX_DATAGRAM_BYTES + IP_UDP_BYTES;
+export const OPENING_RUNG = 8;
+
+export const LADDERS = {
+  classic: [4, 8, 16, 24, 36],
+  // From 10 kbps to 23 Mbps. Steps of about 15% trade unused capacity against how often the rung changes.
+  wide: [
+    1, 1.5, 2, 2.5, 3, 3.5, 4, 5, 6, 7, 8, 10, 12, 14, 16, 18, 21, 24, 27, 31, 36, 42, 48, 54, 62, 72, 84, 96, 110, 126,
+    144, 168, 192, 220, 252, 288, 336, 384, 440, 504, 576, 672, 768, 880, 1008, 1152, 1344, 1536, 1760, 2016, 2304,
+  ],
+} as const;
+
+export type LadderName = keyof typeof LADDERS;
+/** Rungs in rising order. */
+export type Ladder = readonly number[];
+
+export function bytesPerMsOf(rung: number): number {
+  return (rung * STRIP_WIRE_BYTES) / 1000;
+}
+
+/** The highest rung within the rate, or else the lowest. */
+export function rungWithin(ladder: Ladder, bytesPerMs: number): number {
+  return ladder.findLast((rung) => bytesPerMsOf(rung) <= bytesPerMs) ?? ladder[0]!;
+}
+
+/** The rung `steps` above `rung`, as far as the ladder goes. */
+export function rungAbove(ladder: Ladder, rung: number, steps: number): number {
+  return ladder[Math.max(0, Math.min(ladder.length - 1, ladder.indexOf(rung) + steps))]!;
+}

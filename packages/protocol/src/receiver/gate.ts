@@ -1,0 +1,88 @@
+import type { Address } from "../endpoint.js";
+import { RecentMap } from "../recent-map.js";
+import type { Refusal } from "../refusals.js";
+import type { CryptoSuite } from "../secure/crypto-suite.js";
+import { checkCall, keyHint, randomId } from "../secure/handshake.js";
+import type { Session } from "../secure/session.js";
+import { TokenBucket } from "../token-bucket.js";
+import { hex } from "../wire/bytes.js";
+import type { EnvelopeOf } from "../wire/datagram.js";
+
+/** A robot calls four times a second. One source cannot use up the key's allowance. */
+const SOURCE_LIMIT = { perSecond: 10, burst: 20 };
+const KEY_LIMIT = { perSecond: 50, burst: 100 };
+const MAX_SOURCES = 256;
+/** Holds every answer that the key's limit allows over a slow round trip. */
+const MAX_HALF_OPEN = 256;
+const MAX_REMEMBERED_CALLS = 4096;
+/** Enough of an ephemeral key to recognise a call by. */
+const FINGERPRINT_BYTES = 12;
+
+export interface HalfOpen {
+  readonly session: Session;
+  /** Where the answer went. A robot that can use the session has shown that it hears this address. */
+  readonly address: Address;
+  readonly answeredAtMs: number;
+}
+
+/**
+ * Answers calls. A call may be a replay, so answering changes nothing for a connected robot: the session waits here
+ * until its first datagram. Only authentic calls that were not seen before count against the rate limits, so neither
+ * junk nor a replayed call can keep a robot from reconnecting.
+ */
+export class Gate {
+  readonly #crypto: CryptoSuite;
+  readonly #key: Uint8Array;
+  readonly #keyHint: number;
+  readonly #halfOpen = new RecentMap<number, HalfOpen>(MAX_HALF_OPEN);
+  readonly #answered = new RecentMap<string, true>(MAX_REMEMBERED_CALLS);
+  readonly #sourceLimits = new RecentMap<string, TokenBucket>(MAX_SOURCES);
+  readonly #keyLimit: TokenBucket;
+
+  constructor(crypto: CryptoSuite, key: Uint8Array, nowMs: number) {
+    this.#crypto = crypto;
+    this.#key = key;
+    this.#keyHint = keyHint(crypto, key);
+    this.#keyLimit = limiter(KEY_LIMIT, nowMs);
+  }
+
+  /** The datagram to send back, or why there is none. */
+  answer(call: EnvelopeOf<"call">, from: Address, nowMs: number): Uint8Array | Refusal {
+    if (call.keyHint !== this.#keyHint) return "unauthentic";
+    const fingerprint = hex(call.body.subarray(0, FINGERPRINT_BYTES));
+    if (this.#answered.get(fingerprint)) return "replayed";
+    const incoming = checkCall(this.#crypto, this.#key, call);
+    if (!incoming) return "unauthentic";
+
+    const sourceLimit = this.#sourceLimits.set(
+      from.host,
+      this.#sourceLimits.get(from.host) ?? limiter(SOURCE_LIMIT, nowMs),
+    );
+    const limits = [sourceLimit, this.#keyLimit];
+    if (limits.some((limit) => limit.tokens(nowMs) < 1)) return "rateLimited";
+    for (const limit of limits) limit.spend(1, nowMs);
+
+    const answer = incoming.answer(randomId(this.#crypto));
+    if (!answer) return "malformed";
+    this.#answered.set(fingerprint, true);
+    this.#halfOpen.set(answer.session.connectionId, { session: answer.session, address: from, answeredAtMs: nowMs });
+    return answer.datagram;
+  }
+
+  halfOpen(connectionId: number): HalfOpen | undefined {
+    return this.#halfOpen.get(connectionId);
+  }
+
+  /** The session has become the connection. Older ones go too, lest a straggler from one of them displace it. */
+  confirm(connectionId: number): void {
+    this.#halfOpen.deleteThrough(connectionId);
+  }
+
+  forgetHalfOpen(): void {
+    this.#halfOpen.clear();
+  }
+}
+
+function limiter({ perSecond, burst }: typeof KEY_LIMIT, nowMs: number): TokenBucket {
+  return new TokenBucket(perSecond / 1000, burst, nowMs);
+}

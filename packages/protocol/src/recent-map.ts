@@ -1,0 +1,42 @@
+/** A map of bounded size, which makes room by dropping the entry that was set longest ago. */
+export class RecentMap<Key, Value> {
+  readonly #entries = new Map<Key, Value>();
+  readonly #capacity: number;
+  #dropped = 0;
+
+  constructor(capacity: number) {
+    this.#capacity = capacity;
+  }
+
+  get dropped(): number {
+    return this.#dropped;
+  }
+
+  get(key: Key): Value | undefined {
+    return this.#entries.get(key);
+  }
+
+  set(key: Key, value: Value): Value {
+    this.#entries.delete(key);
+    this.#entries.set(key, value);
+    for (const oldest of this.#entries.keys()) {
+      if (this.#entries.size <= this.#capacity) break;
+      this.#entries.delete(oldest);
+      this.#dropped += 1;
+    }
+    return value;
+  }
+
+  /** Removes `key` and every entry that was set before it. */
+  deleteThrough(key: Key): void {
+    if (!this.#entries.has(key)) return;
+    for (const oldest of this.#entries.keys()) {
+      this.#entries.delete(oldest);
+      if (oldest === key) return;
+    }
+  }
+
+  clear(): void {
+    this.#entries.clear();
+  }
+}

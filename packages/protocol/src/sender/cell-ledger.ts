@@ -1,0 +1,53 @@
+import type { Region } from "../wire/strip.js";
+import type { Receipt } from "./sent-log.js";
+
+const NEVER = -1;
+
+/** For each cell of the picture, the newest version that the receiver has, and the newest that is on its way. */
+export class CellLedger {
+  readonly #sent: Float64Array;
+  readonly #arrived: Float64Array;
+  /** Worked out when asked for, since the sender asks far more often than it sends. */
+  #leastSent: number | undefined;
+
+  constructor(cellCount: number) {
+    this.#sent = new Float64Array(cellCount).fill(NEVER);
+    this.#arrived = new Float64Array(cellCount).fill(NEVER);
+  }
+
+  /** The oldest version that any cell will have once all that is in flight has arrived. */
+  get leastSent(): number {
+    this.#leastSent ??= least(this.#sent);
+    return this.#leastSent;
+  }
+
+  get leastArrived(): number {
+    return least(this.#arrived);
+  }
+
+  /** The run of `cellCount` cells, on a grid of such runs, that holds the stalest cell. */
+  stalest(cellCount: number): Region {
+    const cell = this.#sent.indexOf(this.leastSent);
+    const firstCell = cell - (cell % cellCount);
+    return { firstCell, cellCount: Math.min(cellCount, this.#sent.length - firstCell) };
+  }
+
+  noteSent({ firstCell, cellCount }: Region, version: number): Receipt {
+    this.#sent.fill(version, firstCell, firstCell + cellCount);
+    this.#leastSent = undefined;
+    return (arrived) => {
+      for (let cell = firstCell; cell < firstCell + cellCount; cell++) {
+        if (arrived) this.#arrived[cell] = Math.max(this.#arrived[cell]!, version);
+        if (this.#sent[cell]! > version || this.#sent[cell] === this.#arrived[cell]) continue;
+        this.#sent[cell] = this.#arrived[cell]!;
+        this.#leastSent = undefined;
+      }
+    };
+  }
+}
+
+function least(versions: Float64Array): number {
+  let found = Number.POSITIVE_INFINITY;
+  for (const version of versions) if (version < found) found = version;
+  return found;
+}

@@ -1,0 +1,33 @@
+import { HEADER_BYTES, IP_UDP_BYTES, TAG_BYTES } from "../wire/constants.js";
+import { type Region, STRIP_HEADER_BYTES } from "../wire/strip.js";
+
+/** So that one lost datagram never costs more than it must, and each quarter of the picture has its own age. */
+const MIN_STRIPS = 4;
+const DATAGRAM_OVERHEAD_BYTES = IP_UDP_BYTES + HEADER_BYTES + TAG_BYTES;
+/** A strip that shares its datagram also carries a length. */
+const LENGTH_BYTES = 2;
+
+export interface StripOrder extends Region {
+  /** The most that the strip's payload may take. */
+  readonly budgetBytes: number;
+}
+
+/** Divides a frame's wire bytes among strips, so that they fill as few datagrams as will hold them. */
+export function planFrame(
+  cellCount: number,
+  wireBytes: number,
+  roomBytes: number,
+  form: keyof typeof STRIP_HEADER_BYTES,
+): StripOrder[] {
+  const datagrams = Math.min(cellCount, Math.ceil(wireBytes / (roomBytes + DATAGRAM_OVERHEAD_BYTES)));
+  const perDatagram = Math.min(Math.ceil(MIN_STRIPS / datagrams), Math.floor(cellCount / datagrams));
+  const filledBytes = Math.min(roomBytes, wireBytes / datagrams - DATAGRAM_OVERHEAD_BYTES);
+  const budgetBytes = Math.floor(filledBytes / perDatagram) - STRIP_HEADER_BYTES[form] - LENGTH_BYTES;
+  const strips = datagrams * perDatagram;
+  const edge = (strip: number): number => Math.round((strip * cellCount) / strips);
+  return Array.from({ length: strips }, (_, i) => ({
+    firstCell: edge(i),
+    cellCount: edge(i + 1) - edge(i),
+    budgetBytes,
+  }));
+}

@@ -1,0 +1,69 @@
+import type { Address, Transmit } from "../endpoint.js";
+import type { Session } from "../secure/session.js";
+import { IDLE_TIMEOUT_MS, IP_UDP_BYTES } from "../wire/constants.js";
+import type { Established } from "./dialer.js";
+import { Heartbeat } from "./heartbeat.js";
+import { Outgoing } from "./outgoing.js";
+import { SentLog } from "./sent-log.js";
+
+/** Eight reports in a row have gone missing. */
+const SILENCE_MS = 600;
+/** A restarted receiver answers nothing, so it looks like an outage. Calling beside the old connection covers both. */
+const REDIAL_MS = 800;
+
+/** The robot's side of one connection: its keys, its packets in flight, and its timers. */
+export class OutboundConnection {
+  readonly session: Session;
+  readonly log = new SentLog();
+  readonly heartbeat = new Heartbeat();
+  /** Reports have stopped. */
+  silent = false;
+  readonly #address: Address;
+  readonly #roomBytes: number;
+  readonly #startMs: number;
+  #heardAtMs: number;
+  #reported = false;
+
+  constructor({ session, address, handshakeMs }: Established, roomBytes: number, nowMs: number) {
+    this.session = session;
+    this.#address = address;
+    this.#roomBytes = roomBytes;
+    this.#startMs = nowMs;
+    // The first report cannot come within a round trip.
+    this.#heardAtMs = nowMs + handshakeMs;
+  }
+
+  /** The receiver has reported, and has not since fallen silent. */
+  get up(): boolean {
+    return this.#reported && !this.silent;
+  }
+
+  /** When `silent` must be set. The timer starts at the first report; until then only a failed start sets it. */
+  get silentAtMs(): number {
+    return this.silent ? Number.POSITIVE_INFINITY : this.#heardAtMs + (this.#reported ? SILENCE_MS : REDIAL_MS);
+  }
+
+  get redialAtMs(): number {
+    return this.#heardAtMs + REDIAL_MS;
+  }
+
+  get expiresAtMs(): number {
+    return this.#heardAtMs + IDLE_TIMEOUT_MS;
+  }
+
+  noteReport(sentAt: number, nowMs: number): void {
+    this.#heardAtMs = nowMs;
+    this.#reported = true;
+    this.heartbeat.noteReport(sentAt, nowMs);
+  }
+
+  begin(): Outgoing {
+    return new Outgoing(this.#roomBytes, this.#startMs);
+  }
+
+  seal(outgoing: Outgoing, nowMs: number): Transmit {
+    const { number, datagram } = this.session.seal(outgoing.packet);
+    this.log.add(number, datagram.length + IP_UDP_BYTES, outgoing.receipts, nowMs);
+    return { to: this.#address, datagram };
+  }
+}

@@ -1,0 +1,73 @@
+import type { Pace } from "../control/controller.js";
+import { STRIP_WIRE_BYTES } from "../control/ladder.js";
+import { TokenBucket } from "../token-bucket.js";
+
+export type Traffic = "control" | "alert" | "telemetry" | "pixels";
+
+/** Holds a frame of any source from 7 Hz up that the rung covers. */
+const DEPTH_MS = 150;
+/** Timers are no finer than this, so this much of a burst leaves at once. */
+const QUANTUM_MS = 4;
+const ALERT_SHARE = 0.5;
+/** Of alerts and telemetry together, when there are pixels to send. */
+const MESSAGE_SHARE = 0.75;
+/** A new alert may overdraw the alerts' share by this much, so that it never waits behind retries. */
+const NEW_ALERT_OVERDRAFT_BYTES = 3 * STRIP_WIRE_BYTES;
+
+/**
+ * Shares out the rung. Everything spends from one bucket, and pixels get what is left in it. Alerts and telemetry do
+ * not wait for that bucket but have smaller ones of their own, which is what leaves each lower class a quarter.
+ */
+export class Pacer {
+  readonly #whole: TokenBucket;
+  readonly #messages: TokenBucket;
+  readonly #alerts: TokenBucket;
+  readonly #line: TokenBucket;
+
+  constructor(nowMs: number) {
+    const bucket = (): TokenBucket => new TokenBucket(1, 0, nowMs);
+    [this.#whole, this.#messages, this.#alerts, this.#line] = [bucket(), bucket(), bucket(), bucket()];
+  }
+
+  setPace({ refill, line }: Pace, hasPixels: boolean, nowMs: number): void {
+    const messages = hasPixels ? MESSAGE_SHARE * refill : refill;
+    this.#whole.resize(refill, refill * DEPTH_MS, nowMs);
+    this.#messages.resize(messages, messages * DEPTH_MS, nowMs);
+    this.#alerts.resize(ALERT_SHARE * refill, STRIP_WIRE_BYTES, nowMs);
+    this.#line.resize(line, line * QUANTUM_MS, nowMs);
+  }
+
+  /** Writes off debts beyond `maxBytes`: those run up at a higher rung, or in an outage. */
+  forgive(maxBytes: number, nowMs: number): void {
+    for (const bucket of [this.#whole, this.#messages, this.#alerts, this.#line]) bucket.forgive(maxBytes, nowMs);
+  }
+
+  spend(traffic: Traffic, wireBytes: number, nowMs: number): void {
+    this.#whole.spend(wireBytes, nowMs);
+    this.#line.spend(wireBytes, nowMs);
+    if (traffic !== "pixels") this.#messages.spend(wireBytes, nowMs);
+    if (traffic === "alert") this.#alerts.spend(wireBytes, nowMs);
+  }
+
+  alertAtMs(isNew: boolean): number {
+    return this.#alerts.readyAtMs(isNew ? NEW_ALERT_OVERDRAFT_BYTES : 0);
+  }
+
+  telemetryAtMs(): number {
+    return Math.max(this.#messages.readyAtMs(), this.#line.readyAtMs());
+  }
+
+  /** When the debt that pixels must make up for is down to `overdraftBytes`. */
+  pixelsAtMs(overdraftBytes: number): number {
+    return this.#whole.readyAtMs(overdraftBytes);
+  }
+
+  debtBytes(nowMs: number): number {
+    return Math.max(0, -this.#whole.tokens(nowMs));
+  }
+
+  /** When the link will have carried off what was sent last. */
+  lineFreeAtMs(): number {
+    return this.#line.readyAtMs();
+  }
+}

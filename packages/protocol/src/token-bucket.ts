@@ -1,0 +1,49 @@
+/**
+ * A token bucket that lends: anything may be spent while it is not in debt. So a sender can choose what to send at the
+ * moment when there is room, without knowing the size beforehand.
+ */
+export class TokenBucket {
+  #tokensPerMs: number;
+  #depth: number;
+  #tokens: number;
+  #atMs: number;
+
+  /** Starts full. */
+  constructor(tokensPerMs: number, depth: number, nowMs: number) {
+    this.#tokensPerMs = tokensPerMs;
+    this.#depth = depth;
+    this.#tokens = depth;
+    this.#atMs = nowMs;
+  }
+
+  /** Negative while in debt. */
+  tokens(nowMs: number): number {
+    return Math.min(this.#depth, this.#tokens + (nowMs - this.#atMs) * this.#tokensPerMs);
+  }
+
+  /** When the debt will be no more than `overdraft`. */
+  readyAtMs(overdraft: number = 0): number {
+    const short = -overdraft - this.#tokens;
+    return short <= 0 ? this.#atMs : this.#atMs + short / this.#tokensPerMs;
+  }
+
+  spend(count: number, nowMs: number): void {
+    this.#settle(this.tokens(nowMs) - count, nowMs);
+  }
+
+  /** Writes off any debt beyond `maxDebt`. */
+  forgive(maxDebt: number, nowMs: number): void {
+    this.#settle(Math.max(-maxDebt, this.tokens(nowMs)), nowMs);
+  }
+
+  resize(tokensPerMs: number, depth: number, nowMs: number): void {
+    this.#settle(Math.min(depth, this.tokens(nowMs)), nowMs);
+    this.#tokensPerMs = tokensPerMs;
+    this.#depth = depth;
+  }
+
+  #settle(tokens: number, nowMs: number): void {
+    this.#tokens = tokens;
+    this.#atMs = nowMs;
+  }
+}

@@ -1,0 +1,30 @@
+// Facts of the wire, which both ends rely on. docs/wire.md describes them. Tuning constants stand beside their use.
+
+export const VERSION = 1;
+/** No optional feature is defined yet. Each end ignores the bits that it does not know. */
+export const FEATURES = 0;
+
+/** Fits IPv6 on a 1,280-byte path. */
+export const MAX_DATAGRAM_BYTES = 1232;
+export const HEADER_BYTES = 7;
+export const TAG_BYTES = 16;
+export const KEY_BYTES = 32;
+/** IPv4 and UDP headers. Rates count them, as a radio does. */
+export const IP_UDP_BYTES = 28;
+
+export const MAX_NAME_BYTES = 64;
+export const MAX_JSON_BYTES = 1000;
+export const MAX_TELEMETRY_NAMES = 256;
+/** How far a packet number or alert number may lag behind the highest and still be told from a repeat. */
+export const REPLAY_WINDOW = 1024;
+
+export const LAYOUT_SLOTS = 32;
+/** A strip may carry only the low 16 bits of its capture time while its frame is younger than this. */
+export const SHORT_TIME_MAX_AGE_MS = 16_000;
+
+export const REPORT_INTERVAL_MS = 75;
+/** Either end forgets a connection that has been silent for this long, so short counters cannot wrap unseen. */
+export const IDLE_TIMEOUT_MS = 10_000;
+
+/** A time on the other host's clock, in milliseconds since its start of the connection. */
+export type PeerMs = number & { readonly clock: "peer" };

@@ -1,0 +1,64 @@
+import { ByteReader, ByteWriter, concat, parse } from "./bytes.js";
+import { type EncodedRecord, type PlainRecord, readPlain, writePlain } from "./records.js";
+import { readStrip, type StripRecord, writeStrip } from "./strip.js";
+
+export type WireRecord = PlainRecord | StripRecord;
+
+/** Set in a record's type byte when a length follows. The last record runs to the end and has none. */
+const HAS_LENGTH = 0x80;
+
+/** Fills the plaintext of one datagram with records. */
+export class PacketWriter {
+  readonly #records: EncodedRecord[] = [];
+  readonly #roomBytes: number;
+  #bytes = 0;
+
+  constructor(roomBytes: number) {
+    this.#roomBytes = roomBytes;
+  }
+
+  get bytes(): number {
+    return this.#bytes;
+  }
+
+  get empty(): boolean {
+    return this.#records.length === 0;
+  }
+
+  /** Appends the record if it fits, and tells whether it did. */
+  add(record: WireRecord): boolean {
+    const encoded = record.type === "strip" ? writeStrip(record) : writePlain(record);
+    const last = this.#records.at(-1);
+    const lastLengthBytes = last === undefined ? 0 : last.body.length < 0x80 ? 1 : 2;
+    const neededBytes = lastLengthBytes + 1 + encoded.body.length;
+    if (this.#bytes + neededBytes > this.#roomBytes) return false;
+    this.#bytes += neededBytes;
+    this.#records.push(encoded);
+    return true;
+  }
+
+  finish(): Uint8Array {
+    const parts = this.#records.flatMap(({ code, body }, i) => {
+      const head = new ByteWriter();
+      if (i === this.#records.length - 1) head.u8(code);
+      else head.u8(code | HAS_LENGTH).varint(body.length);
+      return [head.finish(), body];
+    });
+    return concat(...parts);
+  }
+}
+
+/** The records of known types, or `undefined` if any part is malformed. */
+export function readPacket(plaintext: Uint8Array): WireRecord[] | undefined {
+  return parse(plaintext, (reader) => {
+    const records: WireRecord[] = [];
+    while (reader.remaining > 0) {
+      const head = reader.u8();
+      const body = new ByteReader(head & HAS_LENGTH ? reader.bytes(reader.varint()) : reader.bytes());
+      const code = head & ~HAS_LENGTH;
+      const record = readStrip(code, body) ?? readPlain(code, body);
+      if (record) records.push(record);
+    }
+    return records;
+  });
+}

@@ -1,0 +1,176 @@
+import { type ByteReader, ByteWriter, MalformedError, utf8 } from "./bytes.js";
+import { LAYOUT_SLOTS, MAX_JSON_BYTES, MAX_NAME_BYTES } from "./constants.js";
+
+export const INSTANCE_BYTES = 8;
+export const CHALLENGE_BYTES = 8;
+/** The unit of arrival times in a report. */
+export const TICK_MS = 0.25;
+
+const CAMERA_STATES = ["none", "live", "stalled"] as const;
+export type CameraState = (typeof CAMERA_STATES)[number];
+
+/** What only the robot can know of the link and its camera. */
+export interface RobotState {
+  readonly rung: number;
+  readonly roundTripMs: number;
+  readonly queueDelayMs: number;
+  /** From 0 to 1. */
+  readonly loss: number;
+  readonly camera: CameraState;
+}
+
+/** An alert or a telemetry sample. */
+export interface Message {
+  readonly number: number;
+  readonly madeAt: number;
+  readonly name: string;
+  readonly json: string;
+}
+
+export interface Report {
+  readonly sentAt: number;
+  /** One more than the highest packet number received. */
+  readonly end: number;
+  /** For packets `end - 1` and down: the ticks from its arrival until `sentAt`, or `undefined` if it is missing. */
+  readonly heldTicks: readonly (number | undefined)[];
+}
+
+/** Times are whole milliseconds on the writer's connection clock. */
+interface Bodies {
+  hello: { readonly instance: Uint8Array; readonly name: string };
+  clock: { readonly sentAt: number; readonly echo?: { readonly reportSentAt: number; readonly heldMs: number } };
+  state: RobotState;
+  layout: { readonly slot: number; readonly stream: number; readonly description: Uint8Array };
+  alert: Message;
+  sample: Message;
+  report: Report;
+  challenge: { readonly token: Uint8Array };
+  response: { readonly token: Uint8Array };
+}
+
+export type PlainRecord = { [Type in keyof Bodies]: { readonly type: Type } & Bodies[Type] }[keyof Bodies];
+
+interface Format<Body> {
+  readonly code: number;
+  write(body: Body, writer: ByteWriter): Uint8Array;
+  /** Leaves any bytes behind the known fields unread, so that a later version can append some. */
+  read(reader: ByteReader): Body;
+}
+
+function readName(reader: ByteReader): string {
+  const length = reader.u8();
+  if (length === 0 || length > MAX_NAME_BYTES) throw new MalformedError("a name has a bad length");
+  return reader.text(length);
+}
+
+function messageFormat(code: number): Format<Message> {
+  return {
+    code,
+    write: (body, writer) => writer.varint(body.number).signed(body.madeAt).name(body.name).finish(utf8(body.json)),
+    read(reader) {
+      const head = { number: reader.varint(), madeAt: reader.signed(), name: readName(reader) };
+      if (reader.remaining > MAX_JSON_BYTES) throw new MalformedError("a value is too long");
+      return { ...head, json: reader.text() };
+    },
+  };
+}
+
+function tokenFormat(code: number): Format<{ readonly token: Uint8Array }> {
+  return {
+    code,
+    write: (body, writer) => writer.finish(body.token),
+    read: (reader) => ({ token: reader.bytes(CHALLENGE_BYTES) }),
+  };
+}
+
+const FORMATS: { readonly [Type in keyof Bodies]: Format<Bodies[Type]> } = {
+  hello: {
+    code: 1,
+    write: (body, writer) => writer.bytes(body.instance).name(body.name).finish(),
+    read: (reader) => ({ instance: reader.bytes(INSTANCE_BYTES), name: readName(reader) }),
+  },
+  clock: {
+    code: 2,
+    write({ sentAt, echo }, writer) {
+      writer.varint(sentAt);
+      return (echo ? writer.varint(echo.heldMs + 1).signed(echo.reportSentAt - sentAt) : writer.varint(0)).finish();
+    },
+    read(reader) {
+      const sentAt = reader.varint();
+      const heldMs = reader.varint() - 1;
+      return heldMs < 0 ? { sentAt } : { sentAt, echo: { reportSentAt: sentAt + reader.signed(), heldMs } };
+    },
+  },
+  state: {
+    code: 3,
+    write: (body, writer) =>
+      writer
+        .varint(Math.round(body.rung * 10))
+        .varint(Math.round(body.roundTripMs))
+        .varint(Math.round(body.queueDelayMs))
+        .u8(Math.round(body.loss * 200))
+        .u8(CAMERA_STATES.indexOf(body.camera))
+        .finish(),
+    read: (reader) => ({
+      rung: reader.varint() / 10,
+      roundTripMs: reader.varint(),
+      queueDelayMs: reader.varint(),
+      loss: Math.min(1, reader.u8() / 200),
+      camera: CAMERA_STATES[reader.u8()] ?? "stalled",
+    }),
+  },
+  layout: {
+    code: 4,
+    write: (body, writer) => writer.u8(body.slot).varint(body.stream).finish(body.description),
+    read: (reader) => ({ slot: reader.u8() % LAYOUT_SLOTS, stream: reader.varint(), description: reader.bytes() }),
+  },
+  alert: messageFormat(5),
+  sample: messageFormat(6),
+  report: {
+    code: 7,
+    write(body, writer) {
+      writer.varint(body.sentAt).varint(body.end).varint(body.heldTicks.length);
+      let previous = 0;
+      for (const held of body.heldTicks) {
+        // Steps of zero and up move by one, which leaves zero to mean "missing".
+        writer.signed(held === undefined ? 0 : held - previous + (held >= previous ? 1 : 0));
+        previous = held ?? previous;
+      }
+      return writer.finish();
+    },
+    read(reader) {
+      const sentAt = reader.varint();
+      const end = reader.varint();
+      const count = reader.varint();
+      if (count > Math.min(end, reader.remaining)) throw new MalformedError("a report lists too many packets");
+      let held = 0;
+      const heldTicks = Array.from({ length: count }, () => {
+        const step = reader.signed();
+        if (step === 0) return undefined;
+        held += step > 0 ? step - 1 : step;
+        return held;
+      });
+      return { sentAt, end, heldTicks };
+    },
+  },
+  challenge: tokenFormat(8),
+  response: tokenFormat(9),
+};
+
+const TYPES = new Map(Object.entries(FORMATS).map(([type, { code }]) => [code, type as keyof Bodies]));
+
+export interface EncodedRecord {
+  readonly code: number;
+  readonly body: Uint8Array;
+}
+
+export function writePlain<Type extends keyof Bodies>(record: { readonly type: Type } & Bodies[Type]): EncodedRecord {
+  const format: Format<Bodies[Type]> = FORMATS[record.type];
+  return { code: format.code, body: format.write(record, new ByteWriter()) };
+}
+
+/** Gives `undefined` for a type that this version does not know. */
+export function readPlain(code: number, reader: ByteReader): PlainRecord | undefined {
+  const type = TYPES.get(code);
+  return type && ({ type, ...FORMATS[type].read(reader) } as PlainRecord);
+}
