@@ -1,1 +1,25 @@
-export {};
+/// <reference types="node" preserve="true" />
+
+// All that `import … from "emberlink"` gives. Whatever stands here must keep working in every later release.
+
+export type { Frame, PixelFormat } from "@emberlink/codec";
+export {
+  type AlertEvent,
+  createKey,
+  createReceiver,
+  createSender,
+  type LinkEvent,
+  type Picture,
+  type Receiver,
+  type ReceiverOptions,
+  readKey,
+  type Sender,
+  type SenderOptions,
+  type SenderStatus,
+  type Source,
+  type StatusEvent,
+  type TelemetryEvent,
+  type Warning,
+} from "@emberlink/link";
+export { EmberlinkError } from "@emberlink/protocol";
+export { openSource, type SourceOptions } from "./open-source.js";

@@ -1,0 +1,38 @@
+import type { PixelFormat, Size } from "@emberlink/codec";
+import { openSource as openInput, pacedSource, parseSettings, type Source, sourceSettings } from "@emberlink/link";
+import { EmberlinkError } from "@emberlink/protocol";
+import { Walkthrough } from "@emberlink/sim/walkthrough";
+
+export interface SourceOptions {
+  /** Of raw frames; or what to scale images and video to. As `"160x120"` or `{ width, height }`. */
+  readonly size?: string | Size;
+  readonly pixelFormat?: PixelFormat;
+  /** The rate at which a file or folder plays. */
+  readonly fps?: number;
+  /** Repeats a file or folder. */
+  readonly loop?: boolean;
+  /** How many of each frame's last rows are a Lepton's telemetry and not pixels. */
+  readonly telemetryRows?: number;
+}
+
+/** A supply of frames for `Sender.play`: "walkthrough", "-" for standard input, a file, a folder, a device or a URL. */
+export function openSource(location: string, options: SourceOptions = {}): Source {
+  const settings = parseSettings(sourceSettings, options);
+  if (location !== "walkthrough") return openInput(location, settings);
+
+  const {
+    size = { width: 80, height: 60 },
+    pixelFormat = "gray16le",
+    telemetryRows = 0,
+    fps = Walkthrough.FPS,
+  } = settings;
+  if (size.width !== 80 || size.height !== 60 || pixelFormat !== "gray16le" || telemetryRows > 0) {
+    throw new EmberlinkError(
+      "bad_option",
+      "the walkthrough is 80x60 gray16le; leave out --size, --pixel-format and --telemetry-rows",
+    );
+  }
+  const walkthrough = new Walkthrough();
+  const paced = pacedSource((index) => walkthrough.frameAt(index), fps);
+  return { thermalUnits: "centikelvin", run: (sink, signal) => paced.run(sink, signal) };
+}

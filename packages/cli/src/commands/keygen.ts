@@ -1,0 +1,14 @@
+import { createKey } from "@emberlink/link";
+import { Command } from "commander";
+import { printable } from "../terminal/text.js";
+
+export function keygenCommand(): Command {
+  return new Command("keygen")
+    .description("make the key that a robot and its receiver share")
+    .argument("<FILE>", "where to write it; an existing file is never overwritten")
+    .addHelpText("after", "\nExample:\n  emberlink keygen robot.key")
+    .action(async (path: string) => {
+      await createKey(path);
+      process.stderr.write(`Wrote ${printable(path)}. Copy it to both ends, and keep it secret.\n`);
+    });
+}

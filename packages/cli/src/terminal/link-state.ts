@@ -1,0 +1,42 @@
+// What the two ends' views have in common.
+
+import type { SenderStatus, StatusEvent } from "@emberlink/api";
+import { bytesPerMsOf } from "@emberlink/protocol";
+import type { Display } from "./display.js";
+import { duration } from "./text.js";
+
+type Status = SenderStatus | StatusEvent;
+
+/** Smaller moves of the rung are the controller's everyday work. */
+const NOTABLE_RUNG_RATIO = 1.45;
+
+function describeRung(rung: number): string {
+  return `rung ${rung} (${Math.round(8 * bytesPerMsOf(rung))} kbps)`;
+}
+
+export function describeLink({ rung, roundTripMs, queueDelayMs, loss }: Status): string {
+  if (rung === null || roundTripMs === null || queueDelayMs === null || loss === null) return "";
+  return `${describeRung(rung)}  round trip ${duration(roundTripMs)}  queue ${duration(queueDelayMs)}  loss ${Math.round(100 * loss)}%`;
+}
+
+/** Gives the function that logs what has changed since the last status. `peer` names the other end. */
+export function changeLogger(display: Display): (status: Status, peer: string) => void {
+  let link: Status["link"] = "waiting";
+  let stalled = false;
+  let loggedRung: number | undefined;
+  return (status, peer) => {
+    if (status.link !== link) display.log(status.link === "up" ? `link up to ${peer}` : `link lost to ${peer}`);
+    link = status.link;
+    if (link !== "up") return;
+
+    if (stalled !== (status.camera === "stalled"))
+      display.log(stalled ? "camera live" : "camera stalled: no new frames");
+    stalled = status.camera === "stalled";
+
+    const { rung } = status;
+    if (display.live || rung === null) return;
+    if (loggedRung !== undefined && Math.max(rung / loggedRung, loggedRung / rung) < NOTABLE_RUNG_RATIO) return;
+    display.log(describeRung(rung));
+    loggedRung = rung;
+  };
+}

@@ -1,0 +1,62 @@
+import type { AlertEvent, Receiver, StatusEvent, TelemetryEvent } from "@emberlink/api";
+import { monotonicMs } from "@emberlink/link";
+import type { Display } from "./display.js";
+import { changeLogger, describeLink } from "./link-state.js";
+import { ageStyle, drawPicture } from "./picture-art.js";
+import { colourDepth, styled } from "./style.js";
+import { duration, printable } from "./text.js";
+
+const SHOWN_ALERTS = 2;
+const SHOWN_NAMES = 4;
+
+export function showReceiver(receiver: Receiver, display: Display): void {
+  const logChanges = changeLogger(display);
+  let alerts: AlertEvent[] = [];
+  /** The names most lately heard. */
+  let values: TelemetryEvent[] = [];
+
+  receiver.on("warning", ({ message }) => display.log(message));
+  receiver.on("status", (status) => {
+    logChanges(status, status.robot ?? "");
+    display.refresh();
+  });
+  receiver.on("alert", (alert) => {
+    alerts = [...alerts, alert].slice(-SHOWN_ALERTS);
+    display.log(`alert from ${alert.robot}, ${duration(alert.ageMs)} old: ${alert.name} ${JSON.stringify(alert.data)}`);
+  });
+  if (!display.live) return;
+
+  receiver.on("picture", () => display.refresh());
+  receiver.on("telemetry", (value) => {
+    values = [...values.filter(({ name }) => name !== value.name), value].slice(-SHOWN_NAMES);
+  });
+  display.show((columns, rows) => {
+    const status = receiver.status();
+    const text = [
+      headline(status),
+      styled("dim", describeLink(status)),
+      ...alerts.map((alert) => styled("fair", `! ${describeMessage(alert, alert.data)}`)),
+      ...values
+        .toSorted((a, b) => a.name.localeCompare(b.name))
+        .map((value) => `  ${describeMessage(value, value.value)}`),
+    ];
+    const picture = receiver.picture();
+    // Rows are kept for the alerts to come, so that the picture does not change its size with each.
+    const pictureRows = rows - text.length - (SHOWN_ALERTS - alerts.length);
+    return [...(picture ? drawPicture(picture, columns, pictureRows, colourDepth()) : []), ...text];
+  });
+}
+
+function headline({ robot, link, camera, picture, pictureAgeMs, pictureAgeMaxMs }: StatusEvent): string {
+  if (robot === null) return "waiting for a robot";
+  const age =
+    pictureAgeMs !== null ? `picture age ${duration(pictureAgeMs)}` : picture ? "picture incomplete" : "no picture";
+  const trouble = link === "lost" ? "LINK LOST" : camera === "stalled" ? "CAMERA STALLED" : "";
+  return `${styled("bold", printable(robot))}  ${styled(camera === "none" ? "dim" : ageStyle(pictureAgeMaxMs), age)}  ${styled("bad", trouble)}`;
+}
+
+/** The age comes first, since the terminal may cut the line short. */
+function describeMessage(message: AlertEvent | TelemetryEvent, content: unknown): string {
+  const ageMs = message.ageMs + monotonicMs() - message.monotonicMs;
+  return `${duration(ageMs).padStart(7)} old  ${printable(`${message.name} ${JSON.stringify(content)}`)}`;
+}

@@ -1,0 +1,63 @@
+import type { Socket } from "node:net";
+import { Writable } from "node:stream";
+import { EmberlinkError } from "@emberlink/protocol";
+import { JsonLineReader, jsonLine, type Line } from "./json-lines.js";
+
+/** A client that only writes is welcome, so replies past this are dropped rather than held or waited for. */
+const MAX_UNREAD_BYTES = 1 << 20;
+
+export type Request = Readonly<Record<string, unknown>>;
+
+/** Reads a client's lines and answers each bad one, whether it is no JSON object or `handle` refuses it. */
+export class Conversation {
+  /** Takes what goes to the client. */
+  readonly output: Writable;
+  #dropped = 0;
+
+  constructor(client: Socket, handle: (request: Request) => void, onEnd: () => void = () => {}) {
+    // A failed `client.write` would destroy the socket, and with it the last lines of a client that wrote and left.
+    this.output = new Writable({ write: (chunk, encoding, done) => client._write(chunk, encoding, done) });
+    this.output.on("finish", () => client.end());
+    this.output.on("error", () =>
+      client.readableEnded ? client.destroy() : client.once("end", () => client.destroy()),
+    );
+
+    const reader = new JsonLineReader();
+    const take = (lines: Iterable<Line>): void => {
+      for (const line of lines) this.#take(line, handle);
+    };
+    client.on("data", (chunk: Buffer) => take(reader.push(chunk)));
+    client.on("end", () => {
+      take(reader.end());
+      onEnd();
+    });
+  }
+
+  reply(message: object): void {
+    if (!this.output.writable) return;
+    if (this.output.writableLength > MAX_UNREAD_BYTES) {
+      this.#dropped += 1;
+      return;
+    }
+    if (this.#dropped > 0) {
+      const notice = `${this.#dropped} replies were dropped, because 1 MiB of them had not been read`;
+      this.output.write(jsonLine({ type: "error", code: "replies_dropped", message: notice }));
+      this.#dropped = 0;
+    }
+    this.output.write(jsonLine(message));
+  }
+
+  #take(line: Line, handle: (request: Request) => void): void {
+    try {
+      if ("error" in line) throw line.error;
+      const { value } = line;
+      if (typeof value !== "object" || value === null || Array.isArray(value)) {
+        throw new EmberlinkError("bad_input", `a line must be a JSON object with a "type"`);
+      }
+      handle(value as Request);
+    } catch (error) {
+      if (!(error instanceof EmberlinkError)) throw error;
+      this.reply({ type: "error", code: error.code, message: error.message });
+    }
+  }
+}

@@ -1,0 +1,74 @@
+import { constants, createWriteStream, openSync, statSync } from "node:fs";
+import { Socket } from "node:net";
+import type { Writable } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
+import { EmberlinkError } from "@emberlink/protocol";
+import { codeOf, reasonOf } from "../system-error.js";
+
+const READER_POLL_MS = 50;
+
+/** Resolves once the system has taken all of it, so that the caller chooses what comes next only then. */
+export function writeThrough(stream: Writable, chunk: Uint8Array | string): Promise<void> {
+  return new Promise((resolve, reject) => stream.write(chunk, (error) => (error ? reject(error) : resolve())));
+}
+
+/** Writes to one reader until there is no more to write. `pipePath` opens the same pipe again, if it is one. */
+export type Feed = (stream: Writable, pipePath: string | undefined) => Promise<void>;
+
+/**
+ * Runs `feed` on a file, on standard output for "-", or on a FIFO, where it runs again for each new reader. Throws at
+ * once if the file cannot be opened. The promise ends when `feed` does or standard output closes, and rejects if a
+ * write fails.
+ */
+export function feedOutput(path: string, flags: "a" | "w", feed: Feed, signal: AbortSignal): Promise<void> {
+  const failure = (cause: unknown, remedy: string): EmberlinkError =>
+    new EmberlinkError(
+      "open_failed",
+      `cannot write to ${path === "-" ? "standard output" : path}: ${reasonOf(cause)}${remedy}`,
+      { cause },
+    );
+  /** Tells whether the reader left. */
+  const run = async (stream: Writable, pipePath?: string): Promise<boolean> => {
+    // The failed write reports it.
+    stream.on("error", () => {});
+    try {
+      await feed(stream, pipePath);
+      return false;
+    } catch (error) {
+      if (codeOf(error) === "EPIPE" || codeOf(error) === "ECONNRESET") return true;
+      throw codeOf(error) ? failure(error, "") : error;
+    } finally {
+      if (stream !== process.stdout) stream.destroy();
+    }
+  };
+  const serveFifo = async (): Promise<void> => {
+    while (!signal.aborted) {
+      const fd = openFifo(path);
+      if (fd === undefined) await sleep(READER_POLL_MS);
+      else if (!(await run(new Socket({ fd, readable: false }), path))) return;
+    }
+  };
+
+  try {
+    if (path === "-")
+      return run(process.stdout, isFifo("/proc/self/fd/1") ? "/proc/self/fd/1" : undefined).then(() => {});
+    if (!isFifo(path)) return run(createWriteStream("", { fd: openSync(path, flags) })).then(() => {});
+    return serveFifo();
+  } catch (cause) {
+    throw failure(cause, "; choose a folder that exists and that you can write to");
+  }
+}
+
+function isFifo(path: string): boolean {
+  return statSync(path, { throwIfNoEntry: false })?.isFIFO() ?? false;
+}
+
+/** Gives `undefined` while nobody reads it. A plain open would hold a thread until somebody did. */
+function openFifo(path: string): number | undefined {
+  try {
+    return openSync(path, constants.O_WRONLY | constants.O_NONBLOCK);
+  } catch (cause) {
+    if (codeOf(cause) === "ENXIO") return undefined;
+    throw new EmberlinkError("open_failed", `cannot write to ${path}: ${reasonOf(cause)}`, { cause });
+  }
+}

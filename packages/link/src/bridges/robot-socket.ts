@@ -1,0 +1,51 @@
+import { EmberlinkError } from "@emberlink/protocol";
+import type { Sender } from "../sender/types.js";
+import { Conversation, type Request } from "./conversation.js";
+import { type Bridge, serveUnixSocket } from "./unix-server.js";
+
+/** Lets other programs on the robot raise alerts and publish telemetry. */
+export async function serveRobotSocket(path: string, sender: Sender): Promise<Bridge> {
+  /** By alert id. The sender's limit on pending alerts bounds it. */
+  const onDelivered = new Map<string, () => void>();
+  sender.on("delivered", ({ id }) => {
+    onDelivered.get(id)?.();
+    onDelivered.delete(id);
+  });
+
+  return serveUnixSocket(path, (client) => {
+    let pending = 0;
+    // A client that has finished writing still hears of its alerts, unless the link is down and that may take for ever.
+    const finishIfDone = (): void => {
+      if (!client.readableEnded || !conversation.output.writable) return;
+      if (pending === 0 || sender.status().link !== "up") conversation.output.end();
+      else setTimeout(finishIfDone, 1000).unref();
+    };
+
+    const raise = (name: string, data: unknown): void => {
+      const id = sender.alert(name, data);
+      pending += 1;
+      conversation.reply({ type: "accepted", id, name });
+      onDelivered.set(id, () => {
+        pending -= 1;
+        conversation.reply({ type: "delivered", id, name });
+        if (pending === 0) finishIfDone();
+      });
+    };
+    const handle = (request: Request): void => {
+      if (request.type === "alert") raise(nameOf(request, "data"), request.data);
+      else if (request.type === "telemetry") sender.telemetry(nameOf(request, "value"), request.value);
+      else throw new EmberlinkError("bad_input", `"type" must be "alert" or "telemetry"`);
+    };
+    const conversation = new Conversation(client, handle, finishIfDone);
+  });
+}
+
+/** Also refuses the one slip that would silently lose the content: giving it under the other type's key. */
+function nameOf(request: Request, contentKey: "data" | "value"): string {
+  const otherKey = contentKey === "data" ? "value" : "data";
+  if (!(contentKey in request) && (otherKey in request || contentKey === "value")) {
+    throw new EmberlinkError("bad_input", `"${request.type}" takes its content as "${contentKey}"`);
+  }
+  if (typeof request.name !== "string") throw new EmberlinkError("bad_input", `"name" must be a string`);
+  return request.name;
+}

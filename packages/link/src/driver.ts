@@ -1,0 +1,76 @@
+import { type Address, drain, type Endpoint, type Transmit } from "@emberlink/protocol";
+import type { Clock } from "./clock.js";
+
+export interface DriverHooks<Event> {
+  onTransmit(transmit: Transmit): void;
+  onEvent(event: Event): void;
+}
+
+/** Runs an endpoint on the event loop. */
+export class Driver<Event> {
+  readonly #endpoint: Endpoint<Event>;
+  readonly #clock: Clock;
+  readonly #hooks: DriverHooks<Event>;
+  #timer: NodeJS.Timeout | undefined;
+  #timerAtMs = Number.POSITIVE_INFINITY;
+  #soon: NodeJS.Immediate | undefined;
+  #suspends = 0;
+  #stopped = false;
+
+  constructor(endpoint: Endpoint<Event>, clock: Clock, hooks: DriverHooks<Event>) {
+    this.#endpoint = endpoint;
+    this.#clock = clock;
+    this.#hooks = hooks;
+  }
+
+  receive(datagram: Uint8Array, from: Address): void {
+    if (this.#stopped) return;
+    this.#endpoint.handleDatagram(datagram, from, this.#now());
+    this.#run();
+  }
+
+  /** Call after changing the endpoint. It acts once the caller is done, so that only the last of a batch is sent. */
+  wake(): void {
+    if (this.#stopped) return;
+    this.#soon ??= setImmediate(() => {
+      this.#soon = undefined;
+      this.#run();
+    });
+  }
+
+  stop(): void {
+    this.#stopped = true;
+    clearTimeout(this.#timer);
+    clearImmediate(this.#soon);
+  }
+
+  #now(): number {
+    const nowMs = this.#clock.now();
+    if (this.#suspends !== this.#clock.suspends) this.#endpoint.handleSuspend(nowMs);
+    this.#suspends = this.#clock.suspends;
+    return nowMs;
+  }
+
+  #run(): void {
+    try {
+      this.#endpoint.handleTimeout(this.#now());
+      drain(this.#endpoint, () => this.#now(), this.#hooks.onTransmit, this.#hooks.onEvent);
+    } finally {
+      // Also when a listener throws, in a program that lives on after that.
+      this.#setTimer();
+    }
+  }
+
+  /** A timer that is too early is left to fire, which costs less than moving it for every datagram. */
+  #setTimer(): void {
+    const deadlineMs = this.#endpoint.nextDeadline();
+    if (this.#stopped || deadlineMs >= this.#timerAtMs) return;
+    clearTimeout(this.#timer);
+    this.#timerAtMs = deadlineMs;
+    const fire = (): void => {
+      this.#timerAtMs = Number.POSITIVE_INFINITY;
+      this.#run();
+    };
+    this.#timer = setTimeout(fire, Math.max(1, Math.ceil(deadlineMs - this.#clock.now())));
+  }
+}

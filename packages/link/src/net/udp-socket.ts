@@ -1,0 +1,68 @@
+import { lookup } from "node:dns/promises";
+import { isIP } from "node:net";
+import { type Address, EmberlinkError } from "@emberlink/protocol";
+import { DgramAsPromised, type SocketAsPromised } from "dgram-as-promised";
+import { codeOf, reasonOf } from "../system-error.js";
+import { formatAddress } from "./address.js";
+
+/** Holds a large frame's burst while the event loop is busy. The system may grant less. */
+const RECEIVE_BUFFER_BYTES = 1 << 20;
+
+const REMEDIES: Readonly<Record<string, string>> = {
+  EADDRINUSE: "the port is in use; stop the program that holds it, or choose another port",
+  EADDRNOTAVAIL: "this host has no such address; use one of its own, or 0.0.0.0 for all of them",
+  EACCES: "permission denied; choose a port of 1024 or above",
+};
+
+export type OnDatagram = (datagram: Uint8Array, from: Address) => void;
+
+/** A bound UDP socket. */
+export class UdpSocket {
+  readonly address: Address;
+  readonly #socket: SocketAsPromised;
+  #closing: Promise<void> | undefined;
+
+  private constructor(socket: SocketAsPromised, address: Address) {
+    this.#socket = socket;
+    this.address = address;
+  }
+
+  static async open(local: Address, onDatagram: OnDatagram): Promise<UdpSocket> {
+    let socket: SocketAsPromised | undefined;
+    try {
+      const { address, family } = await lookup(local.host);
+      socket = DgramAsPromised.createSocket({
+        type: family === 6 ? "udp6" : "udp4",
+        // Only addresses get this far. Answering at once makes a datagram leave when it is dated, not a tick later.
+        lookup: (host, _options, done) => done(null, host, isIP(host)),
+      });
+      // The wrapper's own ways to receive drop what arrives between two awaits.
+      socket.socket.on("message", (datagram, from) => onDatagram(datagram, { host: from.address, port: from.port }));
+      const bound = await socket.bind(local.port, address);
+      enlargeReceiveBuffer(socket);
+      return new UdpSocket(socket, { host: bound.address, port: bound.port });
+    } catch (cause) {
+      await socket?.close();
+      const remedy = REMEDIES[codeOf(cause) ?? ""] ?? `${reasonOf(cause)}; check the address`;
+      throw new EmberlinkError("open_failed", `cannot listen on ${formatAddress(local)}: ${remedy}`, { cause });
+    }
+  }
+
+  /** `to.host` must be an IP address. Rejections such as ENETUNREACH are routine, and the socket stays usable. */
+  async send(datagram: Uint8Array, to: Address): Promise<void> {
+    if (!this.#closing) await this.#socket.send(datagram, to.port, to.host);
+  }
+
+  close(): Promise<void> {
+    this.#closing ??= this.#socket.close();
+    return this.#closing;
+  }
+}
+
+function enlargeReceiveBuffer({ socket }: SocketAsPromised): void {
+  try {
+    socket.setRecvBufferSize(RECEIVE_BUFFER_BYTES);
+  } catch {
+    // Some systems refuse rather than grant less. Their default will do.
+  }
+}

@@ -1,0 +1,75 @@
+import { Composite, decodeRaw, readLayout, withinLayout } from "@emberlink/codec";
+import type { ReceivedStrip } from "@emberlink/protocol";
+import type { Warn } from "../warning.js";
+import { decodeWebp } from "../webp/strips.js";
+
+/** As many as libuv's pool runs at once. More would only queue there, where a newer strip cannot replace them. */
+const MAX_DECODING = 4;
+
+/** Decodes strips into the composite picture. */
+export class Screen {
+  readonly #onChange: () => void;
+  readonly #warn: Warn;
+  #description: Uint8Array | undefined;
+  #composite: Composite | undefined;
+  /** By first cell, so that a newer strip takes an older one's place and the layout bounds their number. */
+  readonly #waiting = new Map<number, ReceivedStrip>();
+  #decoding = 0;
+  #undecodable = 0;
+
+  constructor(onChange: () => void, warn: Warn) {
+    this.#onChange = onChange;
+    this.#warn = warn;
+  }
+
+  get composite(): Composite | undefined {
+    return this.#composite;
+  }
+
+  /** How many strips did not decode. */
+  get undecodable(): number {
+    return this.#undecodable;
+  }
+
+  /** An unchanged layout keeps its picture, which goes on ageing until the new strips cover it. */
+  setLayout(description: Uint8Array): void {
+    if (this.#description && Buffer.compare(this.#description, description) === 0) return;
+    const layout = readLayout(description);
+    this.#description = description;
+    this.#composite = layout && new Composite(layout);
+    this.#waiting.clear();
+    if (!layout)
+      this.#warn({
+        code: "bad_picture",
+        message: "the robot's picture is in a form that this version cannot show; update the receiver",
+      });
+  }
+
+  addStrip(strip: ReceivedStrip): void {
+    const composite = this.#composite;
+    if (!composite || !withinLayout(composite.layout, strip)) {
+      this.#undecodable += 1;
+    } else if (composite.layout.codec === "raw") {
+      this.#paint(composite, strip, decodeRaw(composite.layout, strip, strip.payload));
+    } else if (strip.order >= (this.#waiting.get(strip.firstCell)?.order ?? 0)) {
+      this.#waiting.set(strip.firstCell, strip);
+      if (this.#decoding < MAX_DECODING) void this.#decodeWaiting();
+    }
+  }
+
+  async #decodeWaiting(): Promise<void> {
+    this.#decoding += 1;
+    // A Map's iterator also visits what is added while it runs.
+    for (const strip of this.#waiting.values()) {
+      const composite = this.#composite!;
+      this.#waiting.delete(strip.firstCell);
+      this.#paint(composite, strip, await decodeWebp(composite.layout, strip, strip.payload));
+    }
+    this.#decoding -= 1;
+  }
+
+  #paint(composite: Composite, strip: ReceivedStrip, pixels: Uint8Array | undefined): void {
+    if (!pixels) this.#undecodable += 1;
+    else if (composite === this.#composite && composite.paint(strip, pixels)) this.#onChange();
+  }
+}

@@ -1,0 +1,111 @@
+import type { EventEmitter } from "node:events";
+import type { CodecName, Frame, FrameShape, ThermalUnits } from "@emberlink/codec";
+import type { Warning } from "../warning.js";
+
+export interface ReceiverOptions {
+  /** As `HOST:PORT`. Port 0 takes a free one. */
+  readonly listen: string;
+  /** From `readKey`. */
+  readonly key: Uint8Array;
+}
+
+interface Dated {
+  /** When the ages in this event held, on the host's monotonic clock. Add the time since, if it waited in a pipe. */
+  readonly monotonicMs: number;
+}
+
+interface Message extends Dated {
+  readonly robot: string;
+  readonly name: string;
+  /** The best estimate. */
+  readonly ageMs: number;
+  /** Never below the truth. */
+  readonly ageMaxMs: number;
+}
+
+export interface AlertEvent extends Message {
+  readonly type: "alert";
+  /** The same at both ends, and across restarts of the receiver. */
+  readonly id: string;
+  readonly data: unknown;
+}
+
+export interface TelemetryEvent extends Message {
+  readonly type: "telemetry";
+  readonly value: unknown;
+}
+
+/** This reader fell so far behind that `count` alerts are no longer kept. */
+export interface MissedAlertsEvent {
+  readonly type: "missed_alerts";
+  readonly count: number;
+}
+
+/** Rows of the picture, and their ages, which are `null` until they have arrived. */
+export interface StripAge {
+  readonly top: number;
+  readonly height: number;
+  readonly ageMs: number | null;
+  readonly ageMaxMs: number | null;
+}
+
+interface PictureAge extends Dated {
+  /** Of the oldest part, and `null` until every part has arrived. */
+  readonly pictureAgeMs: number | null;
+  readonly pictureAgeMaxMs: number | null;
+  readonly strips: readonly StripAge[];
+}
+
+interface PictureFormat extends FrameShape {
+  readonly codec: CodecName;
+  readonly thermalUnits: ThermalUnits;
+}
+
+export interface StatusEvent extends PictureAge {
+  readonly type: "status";
+  /** `null` while the link is "waiting" for its first robot. */
+  readonly robot: string | null;
+  readonly link: "waiting" | "up" | "lost";
+  /** As the robot sees it, and so "unknown" unless the link is up. */
+  readonly camera: "unknown" | "none" | "live" | "stalled";
+  readonly picture: PictureFormat | null;
+  /** The rate, in full-size strips a second. This and the next three are `null` unless the link is up. */
+  readonly rung: number | null;
+  readonly roundTripMs: number | null;
+  readonly queueDelayMs: number | null;
+  /** From 0 to 1. */
+  readonly loss: number | null;
+  readonly ignoredDatagrams: number;
+}
+
+/** Later versions add types, so pass over those that you do not know. */
+export type LinkEvent = AlertEvent | TelemetryEvent | StatusEvent | MissedAlertsEvent;
+
+/** The whole composite, in the source's own format. A part that has never arrived is black. */
+export interface Picture extends Frame, PictureFormat, PictureAge {
+  readonly robot: string;
+}
+
+export interface ReceiverEvents {
+  alert: [AlertEvent];
+  telemetry: [TelemetryEvent];
+  /** Four times a second. */
+  status: [StatusEvent];
+  /** Each time that it changes. */
+  picture: [Picture];
+  warning: [Warning];
+}
+
+/** The operator's end of the link. */
+export interface Receiver extends EventEmitter<ReceiverEvents> {
+  /** Where it listens, as `HOST:PORT`. */
+  readonly address: string;
+  status(): StatusEvent;
+  /** The picture with its ages as of now, or `undefined` before the first strip. */
+  picture(): Picture | undefined;
+  /** Gives the newest picture each time that the loop is ready for one, until `signal` aborts or the receiver closes. */
+  pictures(options?: { readonly signal?: AbortSignal }): AsyncIterableIterator<Picture>;
+  /** Gives every alert that is still kept, each once, and the newest of everything else. Ends like `pictures`. */
+  events(options?: { readonly signal?: AbortSignal }): AsyncIterableIterator<LinkEvent>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,89 @@
+import {
+  type CodecName,
+  encodeRaw,
+  type Frame,
+  frameBytes,
+  type Layout,
+  layoutFor,
+  MAX_FRAME,
+  PIXEL_FORMATS,
+  sameShape,
+  suitableCodec,
+  type ThermalUnits,
+  withinFrameLimit,
+} from "@emberlink/codec";
+import { type Cut, EmberlinkError } from "@emberlink/protocol";
+import { WebpEncoder } from "../webp/strips.js";
+
+/** A frame as the sender holds it: its own copy of the pixels, and how they are to be coded. */
+export interface HeldFrame {
+  readonly layout: Layout;
+  readonly data: Uint8Array;
+  readonly webp: WebpEncoder | undefined;
+}
+
+export function checkFrame({ width, height, pixelFormat, data }: Frame): void {
+  if (!(Number.isInteger(width) && Number.isInteger(height) && width > 0 && height > 0)) {
+    throw new EmberlinkError(
+      "bad_input",
+      `a frame's width and height must be whole numbers above 0, not ${width}x${height}`,
+    );
+  }
+  if (!withinFrameLimit({ width, height })) {
+    throw new EmberlinkError(
+      "too_large",
+      `a ${width}x${height} frame is past the limit of ${MAX_FRAME.width}x${MAX_FRAME.height}`,
+    );
+  }
+  if (!PIXEL_FORMATS.includes(pixelFormat)) {
+    throw new EmberlinkError(
+      "bad_input",
+      `a frame's pixelFormat must be one of ${PIXEL_FORMATS.join(", ")}, not ${pixelFormat}`,
+    );
+  }
+  const expected = frameBytes({ width, height, pixelFormat });
+  if (!(data instanceof Uint8Array) || data.length !== expected) {
+    const given = data instanceof Uint8Array ? `has ${data.length}` : "is no Uint8Array";
+    throw new EmberlinkError(
+      "bad_input",
+      `a ${width}x${height} ${pixelFormat} frame needs ${expected} bytes, but its data ${given}`,
+    );
+  }
+}
+
+/** Keeps the newest frame, and chooses its codec and layout. */
+export class FrameIntake {
+  readonly #codec: CodecName | undefined;
+  #newest: HeldFrame | undefined;
+
+  constructor(codec: CodecName | undefined) {
+    this.#codec = codec;
+  }
+
+  /** A hung camera repeats its last frame, and so do some thermal cameras in health. Neither is news. */
+  isRepeat(frame: Frame): boolean {
+    const newest = this.#newest;
+    return newest !== undefined && sameShape(newest.layout, frame) && Buffer.compare(newest.data, frame.data) === 0;
+  }
+
+  take(frame: Frame, units: ThermalUnits): HeldFrame {
+    const data = new Uint8Array(frame.data);
+    const last = this.#newest;
+    if (last && sameShape(last.layout, frame) && last.layout.thermalUnits === units) {
+      this.#newest = { ...last, data };
+    } else {
+      const layout = layoutFor(frame, this.#codec ?? suitableCodec(frame), units);
+      this.#newest = { layout, data, webp: layout.codec === "webp" ? new WebpEncoder(layout) : undefined };
+    }
+    return this.#newest;
+  }
+}
+
+/** `raw` answers at once, and `webp` from other threads. */
+export function encodeCut({
+  frame: { layout, data, webp },
+  strips,
+}: Cut<HeldFrame>): Uint8Array[] | Promise<Uint8Array[]> {
+  if (webp) return Promise.all(strips.map((strip) => webp.encode(data, strip, strip.budgetBytes)));
+  return strips.map((strip) => encodeRaw(layout, data, strip));
+}

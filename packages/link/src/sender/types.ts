@@ -1,0 +1,68 @@
+import type { EventEmitter } from "node:events";
+import type { CodecName, Frame, ThermalUnits } from "@emberlink/codec";
+import type { Source } from "../sources/source.js";
+import type { Warning } from "../warning.js";
+
+export interface SenderOptions {
+  /** The receiver, as `HOST:PORT`. */
+  readonly to: string;
+  /** From `readKey`. */
+  readonly key: Uint8Array;
+  /** What the receiver calls this robot. The host's name unless given. */
+  readonly name?: string;
+  /** Chosen to suit the frames unless given. */
+  readonly codec?: CodecName;
+  readonly ladder?: "classic" | "wide";
+  /** Turns the controller off and keeps to this many strips a second. For experiments. */
+  readonly rung?: number;
+  /** The largest IP packet that the path carries, if that is under 1,280 bytes. */
+  readonly mtu?: number;
+  /** Raises a `hot-spot` alert for a pixel above this: `"50C"`, `"122F"`, `"323K"` or counts. */
+  readonly alertAbove?: string | number;
+  /** What 16-bit values mean. Counts, unless given here or by the source. */
+  readonly thermalUnits?: ThermalUnits;
+  /** The camera's own delay, which is added to every frame's age. */
+  readonly sourceLatencyMs?: number;
+}
+
+export interface SenderStatus {
+  /** "waiting" until a receiver has first answered. */
+  readonly link: "waiting" | "up" | "lost";
+  readonly camera: "none" | "live" | "stalled";
+  /** The rate, in full-size strips a second. */
+  readonly rung: number;
+  /** This and the next two are `null` unless the link is up. */
+  readonly roundTripMs: number | null;
+  readonly queueDelayMs: number | null;
+  /** From 0 to 1. */
+  readonly loss: number | null;
+  readonly pendingAlerts: number;
+  readonly ignoredDatagrams: number;
+}
+
+export interface SenderEvents {
+  /** The receiver has the alert that `alert` gave this id for. */
+  delivered: [{ readonly id: string }];
+  /** Four times a second. */
+  status: [SenderStatus];
+  warning: [Warning];
+  /** The codec failed, so no more frames are sent. Alerts and telemetry go on. */
+  error: [Error];
+}
+
+/** The robot's end of the link. No call waits for the link, and each refusal is an `EmberlinkError`. */
+export interface Sender extends EventEmitter<SenderEvents> {
+  /** Sends this frame in place of any earlier one. Its age counts from now, and its bytes are copied. */
+  offerFrame(frame: Frame): void;
+  /** Offers a source's frames until it ends, `signal` aborts or the sender is closed. */
+  play(source: Source, options?: { readonly signal?: AbortSignal }): Promise<void>;
+  /** Sends an alert until the receiver has it. Gives the id that the receiver will show. */
+  alert(name: string, data?: unknown): string;
+  /** Sends this value in place of any earlier one of its name. */
+  telemetry(name: string, value: unknown): void;
+  status(): SenderStatus;
+  /** Waits up to `timeoutMs` (10 s) for the receiver to have all alerts and the last values and frame. Tells whether it has. */
+  flush(options?: { readonly timeoutMs?: number; readonly signal?: AbortSignal }): Promise<boolean>;
+  /** Ends the link at once. Pending alerts are lost, so `flush` first. */
+  close(): Promise<void>;
+}

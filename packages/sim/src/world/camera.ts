@@ -1,0 +1,38 @@
+import { encodeRaw, type Frame, type Layout, layoutFor, type Region } from "@emberlink/codec";
+import { Walkthrough } from "../walkthrough.js";
+
+/** A camera and its codec, as the simulator needs them. */
+export interface Camera {
+  readonly fps: number;
+  readonly layout: Layout;
+  /** Strips of different frames must differ, since the simulator dates a strip by its bytes. */
+  encode(frameIndex: number, strip: Region & { readonly budgetBytes: number }): Uint8Array;
+}
+
+/** The walkthrough through the real `raw` codec. */
+export function walkthroughCamera(seed: number = 1): Camera {
+  const walkthrough = new Walkthrough(seed);
+  let latest: { index: number; frame: Frame } = { index: 0, frame: walkthrough.frameAt(0) };
+  const layout = layoutFor(latest.frame, "raw", "centikelvin");
+  return {
+    fps: Walkthrough.FPS,
+    layout,
+    encode(index, strip) {
+      if (latest.index !== index) latest = { index, frame: walkthrough.frameAt(index) };
+      return encodeRaw(layout, latest.frame.data, strip);
+    },
+  };
+}
+
+/** A model of a compressing codec that uses every byte that it is given, at once. It can fill any link up to 25 Mbps. */
+export function greedyCamera(fps: number = 10): Camera {
+  return {
+    fps,
+    layout: { ...layoutFor({ width: 1920, height: 1024, pixelFormat: "gray" }, "webp", "counts"), cellHeight: 4 },
+    encode(index, { budgetBytes }) {
+      const payload = new Uint8Array(budgetBytes);
+      new DataView(payload.buffer).setUint32(0, index);
+      return payload;
+    },
+  };
+}

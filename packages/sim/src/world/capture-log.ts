@@ -1,0 +1,33 @@
+/** Outlasts any queue of the link model. */
+const CAPACITY = 20_000;
+/** Enough of a strip to tell it from every other. */
+const FINGERPRINT_SAMPLES = 96;
+
+/** The true capture time of each strip that was cut, found again by its bytes and so without trusting the protocol. */
+export class CaptureLog {
+  #recent = new Map<number, number>();
+  #older = new Map<number, number>();
+
+  note(payload: Uint8Array, capturedAtMs: number): void {
+    if (this.#recent.size >= CAPACITY) [this.#older, this.#recent] = [this.#recent, new Map()];
+    this.#recent.set(fingerprint(payload), capturedAtMs);
+  }
+
+  capturedAtMs(payload: Uint8Array): number {
+    const key = fingerprint(payload);
+    const atMs = this.#recent.get(key) ?? this.#older.get(key);
+    if (atMs === undefined) throw new Error("the receiver showed a strip that was never sent");
+    return atMs;
+  }
+}
+
+/** Two multiplicative hashes side by side, in 53 bits. */
+function fingerprint(payload: Uint8Array): number {
+  const stride = Math.ceil(payload.length / FINGERPRINT_SAMPLES);
+  let [a, b] = [payload.length, 1];
+  for (let i = 0; i < payload.length; i += i < 4 ? 1 : stride) {
+    a = Math.imul(a ^ payload[i]!, 0x01000193);
+    b = Math.imul(b + payload[i]!, 0x2c1b3c6d) ^ (b >>> 15);
+  }
+  return (a >>> 0) * 2 ** 21 + (b >>> 11);
+}

@@ -1,0 +1,67 @@
+import { type Address, IP_UDP_BYTES } from "@emberlink/protocol";
+import { LinkDirection, type Transit } from "../link/direction.js";
+import type { LinkPreset } from "../link/preset.js";
+import type { Scheduler } from "./scheduler.js";
+
+export type Way = "up" | "down";
+
+export interface Datagram {
+  readonly way: Way;
+  readonly from: Address;
+  readonly to: Address;
+  readonly bytes: Uint8Array;
+}
+
+export interface Carried {
+  readonly way: Way;
+  readonly from: Address;
+  readonly sentAtMs: number;
+  readonly wireBytes: number;
+  readonly transit: Transit;
+}
+
+/** What reaches the far side in place of a datagram, and how much later than it would have. */
+export type Fault = (datagram: Datagram) => readonly (Datagram & { readonly lateMs?: number })[];
+
+/** A link model in virtual time, with any number of hosts on either side. */
+export class Radio {
+  /** Set it to lose, repeat, delay or damage datagrams beyond what the link model does. */
+  fault: Fault | undefined;
+  /** Set it to see every datagram as it is sent. */
+  onCarry: ((carried: Carried) => void) | undefined;
+  readonly #scheduler: Scheduler;
+  readonly #directions: Record<Way, LinkDirection>;
+  readonly #listeners = new Map<string, (bytes: Uint8Array, from: Address) => void>();
+
+  constructor(scheduler: Scheduler, preset: LinkPreset, seed: number) {
+    this.#scheduler = scheduler;
+    this.#directions = {
+      up: new LinkDirection(preset.up, 2 * seed),
+      down: new LinkDirection(preset.down, 2 * seed + 1),
+    };
+  }
+
+  /** Replaces any earlier listener at that address. Gives the function that stops listening. */
+  listen(address: Address, listener: (bytes: Uint8Array, from: Address) => void): () => void {
+    this.#listeners.set(keyOf(address), listener);
+    return () => this.#listeners.delete(keyOf(address));
+  }
+
+  send(datagram: Datagram): Transit {
+    const { way, from, bytes } = datagram;
+    const sentAtMs = this.#scheduler.nowMs;
+    const wireBytes = bytes.length + IP_UDP_BYTES;
+    const transit = this.#directions[way].transit(sentAtMs, wireBytes);
+    this.onCarry?.({ way, from, sentAtMs, wireBytes, transit });
+    if (transit.fate !== "delivered") return transit;
+    for (const copy of this.fault?.(datagram) ?? [{ ...datagram, lateMs: 0 }]) {
+      const deliver = (): void => this.#listeners.get(keyOf(copy.to))?.(copy.bytes, copy.from);
+      this.#scheduler.at(transit.arrivesAtMs + (copy.lateMs ?? 0), deliver);
+    }
+    return transit;
+  }
+}
+
+function keyOf({ host, port }: Address): string {
+  return `${host} ${port}`;
+}

@@ -1,0 +1,95 @@
+import { stripLayout } from "@emberlink/codec";
+import { type Address, SenderEndpoint, type SenderEvent, type SenderSetup, type SenderView } from "@emberlink/protocol";
+import type { Camera } from "./camera.js";
+import type { CaptureLog } from "./capture-log.js";
+import { type ClockError, Host } from "./host.js";
+import type { Radio } from "./radio.js";
+import type { Scheduler } from "./scheduler.js";
+
+interface Shot {
+  readonly index: number;
+  readonly capturedAtMs: number;
+}
+
+export interface RobotSetup extends SenderSetup {
+  readonly scheduler: Scheduler;
+  readonly radio: Radio;
+  readonly address: Address;
+  readonly site: Address;
+  readonly clock: ClockError;
+  readonly camera: Camera | undefined;
+  readonly captures: CaptureLog;
+}
+
+/** One run of a sender, with its camera, in virtual time. */
+export class Robot {
+  /** The ids of the alerts that were acknowledged, in that order. */
+  readonly delivered: string[] = [];
+  /** While set, the camera delivers nothing. */
+  cameraPaused = false;
+  readonly #setup: RobotSetup;
+  readonly #host: Host<SenderEvent<Shot>, SenderEndpoint<Shot>>;
+  readonly #stopCamera: (() => void) | undefined;
+  #address: Address;
+  #stopListening: (() => void) | undefined;
+
+  constructor(setup: RobotSetup) {
+    const { scheduler, radio, camera } = setup;
+    this.#setup = setup;
+    this.#address = setup.address;
+    this.#host = new Host({
+      scheduler,
+      clock: setup.clock,
+      create: (nowMs) => new SenderEndpoint<Shot>(setup, nowMs),
+      onTransmit: ({ to, datagram }) => radio.send({ way: "up", from: this.#address, to, bytes: datagram }),
+      onEvent: (event: SenderEvent<Shot>) => this.#handleEvent(event),
+    });
+    this.moveTo(setup.address);
+    this.#host.act((sender) => sender.setAddresses([setup.site]));
+    if (!camera) return;
+
+    const layout = stripLayout(camera.layout);
+    this.#stopCamera = scheduler.every(1000 / camera.fps, () => {
+      const shot = { index: Math.round((scheduler.nowMs * camera.fps) / 1000), capturedAtMs: scheduler.nowMs };
+      if (!this.cameraPaused) this.#host.act((sender, nowMs) => sender.offerFrame(shot, layout, nowMs, nowMs));
+    });
+  }
+
+  get endpoint(): SenderEndpoint<Shot> {
+    return this.#host.endpoint;
+  }
+
+  get view(): SenderView {
+    return this.endpoint.view(this.#host.nowMs);
+  }
+
+  raiseAlert(name: string, data: unknown = null): string {
+    return this.#host.act((sender, nowMs) => sender.raiseAlert(name, JSON.stringify(data), nowMs, nowMs));
+  }
+
+  publish(name: string, value: unknown): void {
+    this.#host.act((sender, nowMs) => sender.publish({ name, json: JSON.stringify(value), madeAtMs: nowMs }, nowMs));
+  }
+
+  /** As when a modem or a NAT gives it a new address. Nothing reaches the old one. */
+  moveTo(address: Address): void {
+    this.#stopListening?.();
+    this.#address = address;
+    this.#stopListening = this.#setup.radio.listen(address, (bytes, from) => this.#host.deliver(bytes, from));
+  }
+
+  kill(): void {
+    this.#stopCamera?.();
+    this.#host.kill();
+  }
+
+  #handleEvent(event: SenderEvent<Shot>): void {
+    if (event.type === "delivered") {
+      this.delivered.push(event.id);
+      return;
+    }
+    const payloads = event.strips.map((strip) => this.#setup.camera!.encode(event.frame.index, strip));
+    for (const payload of payloads) this.#setup.captures.note(payload, event.frame.capturedAtMs);
+    this.endpoint.handleCut(payloads, this.#host.nowMs);
+  }
+}

@@ -1,0 +1,114 @@
+import { cellCount, PictureAges, readLayout } from "@emberlink/codec";
+import {
+  type Address,
+  type Age,
+  ageOf,
+  type CryptoSuite,
+  type ReceivedStrip,
+  ReceiverEndpoint,
+  type ReceiverEvent,
+  type RobotView,
+} from "@emberlink/protocol";
+import type { CaptureLog } from "./capture-log.js";
+import { type ClockError, Host } from "./host.js";
+import type { Radio } from "./radio.js";
+import type { Scheduler } from "./scheduler.js";
+
+export interface SiteSetup {
+  readonly scheduler: Scheduler;
+  readonly radio: Radio;
+  readonly address: Address;
+  readonly clock: ClockError;
+  readonly crypto: CryptoSuite;
+  readonly key: Uint8Array;
+  readonly captures: CaptureLog;
+}
+
+/** An alert or a sample as the receiver handed it over, and the true time at which it did. */
+export interface Heard extends Age {
+  readonly id?: string;
+  readonly name: string;
+  readonly value: unknown;
+  readonly atMs: number;
+}
+
+/** One run of a receiver in virtual time. It knows both what the receiver believes and what is true. */
+export class Site {
+  readonly alerts: Heard[] = [];
+  readonly samples: Heard[] = [];
+  readonly strangers: Address[] = [];
+  /** How often a cell went back to an older frame. */
+  regressions = 0;
+  readonly #setup: SiteSetup;
+  readonly #host: Host<ReceiverEvent, ReceiverEndpoint>;
+  #picture: { readonly description: string; readonly ages: PictureAges; readonly trueMs: Float64Array } | undefined;
+
+  constructor(setup: SiteSetup) {
+    const { scheduler, radio, address } = setup;
+    this.#setup = setup;
+    this.#host = new Host({
+      scheduler,
+      clock: setup.clock,
+      create: (nowMs) => new ReceiverEndpoint(setup, nowMs),
+      onTransmit: ({ to, datagram }) => radio.send({ way: "down", from: address, to, bytes: datagram }),
+      onEvent: (event: ReceiverEvent) => this.#handleEvent(event),
+    });
+    radio.listen(address, (bytes, from) => this.#host.deliver(bytes, from));
+  }
+
+  get endpoint(): ReceiverEndpoint {
+    return this.#host.endpoint;
+  }
+
+  get view(): RobotView {
+    return this.endpoint.view(this.#host.nowMs);
+  }
+
+  /** What the receiver would show. */
+  get pictureAge(): Age | undefined {
+    const captured = this.#picture?.ages.oldest();
+    return captured && ageOf(captured, this.#host.nowMs);
+  }
+
+  /** `Infinity` until every part has arrived. */
+  get truePictureAgeMs(): number {
+    return this.#setup.scheduler.nowMs - Math.min(...(this.#picture?.trueMs ?? [Number.NEGATIVE_INFINITY]));
+  }
+
+  kill(): void {
+    this.#host.kill();
+  }
+
+  #handleEvent(event: ReceiverEvent): void {
+    switch (event.type) {
+      case "alert":
+      case "sample": {
+        const heard = { ...event, ...ageOf(event.made, this.#host.nowMs), atMs: this.#setup.scheduler.nowMs };
+        (event.type === "alert" ? this.alerts : this.samples).push(heard);
+        break;
+      }
+      case "layout": {
+        const description = event.description.join();
+        if (description === this.#picture?.description) break;
+        const layout = readLayout(event.description)!;
+        const trueMs = new Float64Array(cellCount(layout)).fill(Number.NEGATIVE_INFINITY);
+        this.#picture = { description, ages: new PictureAges(layout), trueMs };
+        break;
+      }
+      case "strip":
+        this.#show(event);
+        break;
+      case "stranger":
+        this.strangers.push(event.from);
+    }
+  }
+
+  #show(strip: ReceivedStrip): void {
+    const { ages, trueMs } = this.#picture!;
+    const capturedAtMs = this.#setup.captures.capturedAtMs(strip.payload);
+    for (const cell of ages.claim(strip)) {
+      if (capturedAtMs < trueMs[cell]!) this.regressions += 1;
+      trueMs[cell] = capturedAtMs;
+    }
+  }
+}

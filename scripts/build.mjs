@@ -1,0 +1,21 @@
+// Builds dist/, the one package that users install, out of the workspaces.
+
+import { execFileSync } from "node:child_process";
+import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
+
+rmSync("dist", { recursive: true, force: true });
+execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconfig.build.json"], { stdio: "inherit" });
+
+// Workspaces are not published, so imports between them become relative.
+for (const name of readdirSync("dist", { recursive: true })) {
+  if (!/\.(js|d\.ts)$/.test(name)) continue;
+  const file = join("dist", name);
+  const source = readFileSync(file, "utf8").replace(
+    /"@emberlink\/(\w+)(?:\/([\w-]+))?"/g,
+    (_, workspace, module = "index") =>
+      JSON.stringify(relative(dirname(file), join("dist", workspace, "src", `${module}.js`)).replaceAll("\\", "/")),
+  );
+  writeFileSync(file, source);
+}
+chmodSync("dist/cli/src/main.js", 0o755);
