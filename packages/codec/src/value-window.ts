@@ -7,7 +7,7 @@ const KNEE = 2048;
 
 /**
  * Maps a strip's 16-bit values to 8 bits. Both ends of the window are exact. Between them the steps grow with the
- * value, so that beside a 400 °C fire a person is still resolved to 0.4 K, where even steps would be 1.5 K.
+ * value, so that beside a 380 °C fire a person is still resolved to 0.4 K, where even steps would be 1.4 K.
  */
 export class ValueWindow {
   readonly #low: number;

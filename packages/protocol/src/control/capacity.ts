@@ -1,5 +1,5 @@
-import { RecentValues } from "../recent-values.js";
 import type { Arrival } from "./feedback.js";
+import { STRIP_WIRE_BYTES } from "./ladder.js";
 
 /** Packets sent this close together meet the bottleneck as a pair. */
 const BACK_TO_BACK_MS = 1;
@@ -7,12 +7,17 @@ const BACK_TO_BACK_MS = 1;
 export const MIN_PROBE_BYTES = 300;
 /** Pairs sent within this span make one sample, so that samples come at a similar pace on any link. */
 const SAMPLE_SPAN_MS = 200;
-/** More would steady the figure but slow its response to a change. */
-const SAMPLES = 7;
+/** About six seconds' worth, which pins a steady link to within a few percent. */
+const SAMPLES = 24;
+/** This many samples in a row, all well to one side of the rest, show that the link has changed. */
+const SAMPLES_OF_A_CHANGE = 3;
+const MIN_CHANGE = 0.2;
+/** A few samples can agree by chance. */
+const FIRST_SAMPLE_DOUBT = 0.15;
 /** A pair that arrives together shows only that the link is fast. */
 const MIN_GAP_MS = 0.05;
 
-/** All in bytes a millisecond. */
+/** An estimate and the range of its doubt, in bytes a millisecond. */
 export interface Capacity {
   readonly low: number;
   readonly typical: number;
@@ -24,19 +29,19 @@ export interface Capacity {
  * its own airtime. This is blind to policers and to other flows' shares, so it only guides the climb.
  */
 export class CapacityMeter {
-  readonly #samples = new RecentValues(SAMPLES);
+  /** In milliseconds a byte, in which jitter averages out. */
+  #samples: number[] = [];
+  #capacity: Capacity | undefined;
   #previous: Arrival | undefined;
   #open: { readonly sinceMs: number; bytes: number; gapMs: number } | undefined;
 
   get capacity(): Capacity | undefined {
-    if (this.#samples.count === 0) return undefined;
-    const [low, typical, high] = [0.3, 0.49, 0.8].map((share) => this.#samples.quantile(share)!);
-    return { low: low!, typical: typical!, high: high! };
+    return this.#capacity;
   }
 
-  observe(packets: readonly Arrival[]): void {
+  observe(packets: readonly Arrival[], jitterMs: number): void {
     for (const packet of packets) {
-      if (this.#open && packet.sentAtMs - this.#open.sinceMs > SAMPLE_SPAN_MS) this.#closeSample();
+      if (this.#open && packet.sentAtMs - this.#open.sinceMs > SAMPLE_SPAN_MS) this.#closeSample(jitterMs);
       const previous = this.#previous;
       this.#previous = packet;
       if (previous?.number !== packet.number - 1 || packet.wireBytes < MIN_PROBE_BYTES) continue;
@@ -46,11 +51,40 @@ export class CapacityMeter {
       this.#open.gapMs += packet.arrivedAt - previous.arrivedAt;
     }
     // The first climb should not wait for a whole span.
-    if (this.#samples.count === 0) this.#closeSample();
+    if (!this.#capacity) this.#closeSample(jitterMs);
   }
 
-  #closeSample(): void {
-    if (this.#open) this.#samples.add(this.#open.bytes / Math.max(MIN_GAP_MS, this.#open.gapMs));
+  #closeSample(jitterMs: number): void {
+    if (!this.#open) return;
+    const all = [...this.#samples, Math.max(MIN_GAP_MS, this.#open.gapMs) / this.#open.bytes].slice(-SAMPLES);
     this.#open = undefined;
+    const [earlier, latest] = [all.slice(0, -SAMPLES_OF_A_CHANGE), all.slice(-SAMPLES_OF_A_CHANGE)];
+    this.#samples = earlier.length > 0 && standApart(latest, earlier) ? latest : all;
+
+    const { centre, spread } = summarise(this.#samples);
+    const count = this.#samples.length;
+    const error = spread / Math.sqrt(count);
+    // Jitter also bunches packets up, which no number of samples averages out.
+    const bunching = jitterMs / 2 / STRIP_WIRE_BYTES;
+    const doubt = (FIRST_SAMPLE_DOUBT * centre) / count;
+    this.#capacity = {
+      low: 1 / (centre + Math.max(error, doubt, bunching)),
+      typical: 1 / centre,
+      high: 1 / Math.max(0, centre - error + (count < SAMPLES / 3 ? doubt : 0)),
+    };
   }
+}
+
+/** The mean of the middle half, and a standard deviation reckoned from the quartiles. Neither minds an outlier. */
+function summarise(samples: readonly number[]): { centre: number; spread: number } {
+  const quarter = Math.floor((samples.length + 1) / 4);
+  const middle = samples.toSorted((a, b) => a - b).slice(quarter, samples.length - quarter);
+  const centre = middle.reduce((sum, sample) => sum + sample) / middle.length;
+  return { centre, spread: (middle.at(-1)! - middle[0]!) / 1.35 };
+}
+
+function standApart(latest: readonly number[], earlier: readonly number[]): boolean {
+  const { centre, spread } = summarise(earlier);
+  const margin = Math.max(MIN_CHANGE * centre, 2 * spread);
+  return latest.every((sample) => sample > centre + margin) || latest.every((sample) => sample < centre - margin);
 }

@@ -3,19 +3,22 @@ import { bytesPerMsOf, type Ladder, rungAbove, rungWithin } from "./ladder.js";
 
 /** A rung may take this much of the link. The rest drains what bursts and alerts leave behind. */
 export const UTILISATION = 0.92;
-/** How far above the present sending rate one jump may go. */
+/** How far above the present sending rate one jump may go: before any congestion, and after. */
 const FIRST_LEAP = 5;
 const LATER_LEAP = 2.5;
-/** The wait before trying a rate that has caused congestion. It doubles with each try that fails. */
+/** How long a rung must have been calm before the next move: a jump to what was measured, or a step beyond. */
+const CALM_BEFORE_JUMP_MS = 130;
+const CALM_BEFORE_STEP_MS = { queue: 500, loss: 1500 } as const;
+const MAX_STRIDE = 3;
+/** The wait before trying a rate that has caused congestion. It doubles each time that the same limit is met. */
 const MIN_HOLD_MS = 1500;
 const MAX_HOLD_MS = 24_000;
-/** Congestion this soon after a step past the known limit is that step's doing. */
-const BLAME_MS = 4000;
-/** Between steps that no measurement vouches for. Long enough for a slowly growing queue to show. */
-const CAREFUL_STEP_MS = 500;
-/** Pairs can understate a link that grants airtime on demand, so a rung beyond them is tried now and then. */
-const DOUBT_CAPACITY_AFTER_MS = 12_000;
-const MAX_BLIND_STEP = 1.2;
+const SAME_LIMIT_RATIO = 1.3;
+/** A limit no longer holds once the link has carried, or measures, this much more. */
+const OUTGROWN_RATIO = 1.5;
+/** Pairs understate a link that grants airtime on demand. So try beyond them: soon at first, and rarely once that failed. */
+const CALM_BEFORE_BLIND_STEP_MS = { untried: 12_000, tried: 120_000 } as const;
+const MAX_BLIND_STEP_RATIO = 1.2;
 
 export interface Conditions {
   readonly rung: number;
@@ -25,58 +28,85 @@ export interface Conditions {
   readonly calmMs: number;
 }
 
+/** What congestion showed the link to carry of ours. */
+export interface Limit {
+  readonly bytesPerMs: number;
+  readonly sign: "queue" | "loss";
+  /** What pairs measured at the time. */
+  readonly capacity: Capacity | undefined;
+}
+
 /** Decides when to climb and how far: by jumps to what was measured, and by careful steps past what has failed. */
 export class Climb {
   readonly #ladder: Ladder;
-  /** Where congestion last began, and what pairs measured then. */
-  #limit: { readonly bytesPerMs: number; readonly measured: number; readonly holdUntilMs: number } | undefined;
+  #limit: Limit | undefined;
   #holdMs = MIN_HOLD_MS;
-  #steppedAtMs = Number.NEGATIVE_INFINITY;
-  #stepsPassed = 0;
+  #holdUntilMs = Number.NEGATIVE_INFINITY;
+  /** Since the last congestion. */
+  #steps = 0;
   #leap = FIRST_LEAP;
+  #moved = false;
 
   constructor(ladder: Ladder) {
     this.#ladder = ladder;
   }
 
-  /** Congestion showed that the link carries only `bytesPerMs` of ours. */
-  noteLimit(bytesPerMs: number, capacity: Capacity | undefined, nowMs: number): void {
-    const blamed = nowMs - this.#steppedAtMs < BLAME_MS && this.#stepsPassed <= 3;
-    if (blamed) this.#holdMs = Math.min(MAX_HOLD_MS, 2 * this.#holdMs);
-    this.#limit = { bytesPerMs, measured: capacity?.typical ?? bytesPerMs, holdUntilMs: nowMs + this.#holdMs };
-    this.#steppedAtMs = Number.NEGATIVE_INFINITY;
-    this.#stepsPassed = 0;
+  get limit(): Limit | undefined {
+    return this.#limit;
+  }
+
+  noteLimit(limit: Limit, nowMs: number): void {
+    const ratio = limit.bytesPerMs / (this.#limit?.bytesPerMs ?? 0);
+    if (Math.max(ratio, 1 / ratio) > SAME_LIMIT_RATIO) this.#holdMs = MIN_HOLD_MS;
+    else if (this.#steps > 0) this.#holdMs = Math.min(MAX_HOLD_MS, 2 * this.#holdMs);
+    this.#limit = limit;
+    // A policer is no passing thing, and trying it costs strips where trying a queue costs milliseconds.
+    if (limit.sign === "loss") this.#holdMs = Math.max(this.#holdMs, 4 * MIN_HOLD_MS);
+    this.#holdUntilMs = nowMs + this.#holdMs;
+    this.#steps = 0;
     this.#leap = LATER_LEAP;
   }
 
-  /** What passed for congestion was not ours. */
   forgetLimit(): void {
     this.#limit = undefined;
     this.#holdMs = MIN_HOLD_MS;
+    this.#holdUntilMs = Number.NEGATIVE_INFINITY;
   }
 
   /** The rung to be on, which is never below the present one. */
-  next({ rung, capacity, sentBytesPerMs, calmMs }: Conditions, nowMs: number): number {
-    if (this.#limit && this.#outgrown(this.#limit, rung, capacity)) this.forgetLimit();
-    const vouched = UTILISATION * Math.min(capacity.low, this.#limit?.bytesPerMs ?? Number.POSITIVE_INFINITY);
-    const jump = rungWithin(this.#ladder, Math.min(vouched, this.#leap * sentBytesPerMs));
-    if (jump > rung) return jump;
+  next(conditions: Conditions, nowMs: number): number {
+    if (this.#moved && conditions.calmMs < CALM_BEFORE_JUMP_MS) return conditions.rung;
+    if (this.#limit && outgrown(this.#limit, conditions)) this.forgetLimit();
+    const jump = this.#jump(conditions);
+    const rung =
+      jump > conditions.rung || nowMs < this.#holdUntilMs ? Math.max(jump, conditions.rung) : this.#step(conditions);
+    this.#moved ||= rung > conditions.rung;
+    return rung;
+  }
 
+  #jump({ capacity, sentBytesPerMs }: Conditions): number {
+    const vouched = UTILISATION * Math.min(capacity.low, this.#limit?.bytesPerMs ?? Number.POSITIVE_INFINITY);
+    return rungWithin(this.#ladder, Math.min(vouched, this.#leap * sentBytesPerMs));
+  }
+
+  #step({ rung, capacity, sentBytesPerMs, calmMs }: Conditions): number {
     const usingRung = sentBytesPerMs > 0.6 * bytesPerMsOf(rung);
-    if (!usingRung || calmMs < CAREFUL_STEP_MS || nowMs < (this.#limit?.holdUntilMs ?? 0)) return rung;
-    const step = rungAbove(this.#ladder, rung, 1);
-    const plausible = bytesPerMsOf(step) <= UTILISATION * capacity.high;
-    const blind = step <= MAX_BLIND_STEP * rung && calmMs > Math.max(DOUBT_CAPACITY_AFTER_MS, 2 * this.#holdMs);
-    if (step === rung || !(plausible || blind)) return rung;
-    this.#steppedAtMs = nowMs;
-    this.#stepsPassed += 1;
+    if (!usingRung || calmMs < CALM_BEFORE_STEP_MS[this.#limit?.sign ?? "queue"]) return rung;
+
+    // Strides lengthen while steps succeed, unless this limit has been met before.
+    const stride = this.#holdMs > MIN_HOLD_MS ? 1 : Math.min(MAX_STRIDE, this.#steps + 1);
+    let step = Math.min(rungAbove(this.#ladder, rung, stride), rungWithin(this.#ladder, UTILISATION * capacity.high));
+    if (step <= rung) {
+      step = rungAbove(this.#ladder, rung, 1);
+      const waited = calmMs >= CALM_BEFORE_BLIND_STEP_MS[this.#limit ? "tried" : "untried"];
+      if (!waited || step > MAX_BLIND_STEP_RATIO * rung) return rung;
+    }
+    this.#steps += 1;
     return step;
   }
+}
 
-  /** The link has changed since the limit was found: it has carried well past it, or it measures much faster. */
-  #outgrown(limit: { bytesPerMs: number; measured: number }, rung: number, capacity: Capacity): boolean {
-    return (
-      bytesPerMsOf(rung) > 1.5 * limit.bytesPerMs || capacity.low > 1.5 * Math.max(limit.measured, limit.bytesPerMs)
-    );
-  }
+function outgrown(limit: Limit, { rung, capacity, calmMs }: Conditions): boolean {
+  const carried = calmMs >= CALM_BEFORE_STEP_MS[limit.sign] && bytesPerMsOf(rung) > OUTGROWN_RATIO * limit.bytesPerMs;
+  return carried || capacity.low > OUTGROWN_RATIO * Math.max(limit.capacity?.typical ?? 0, limit.bytesPerMs);
 }

@@ -1,7 +1,7 @@
 import { CapacityMeter } from "./capacity.js";
 import { Climb, UTILISATION } from "./climb.js";
 import { arrived, type Feedback } from "./feedback.js";
-import { bytesPerMsOf, type Ladder, OPENING_RUNG, rungAbove, rungWithin, STRIP_WIRE_BYTES } from "./ladder.js";
+import { bytesPerMsOf, type Ladder, OPENING_RUNG, rungWithin, STRIP_WIRE_BYTES } from "./ladder.js";
 import { LossJudge } from "./loss-judge.js";
 import { QueueDelay } from "./queue-delay.js";
 import { RateMeter } from "./rate-meter.js";
@@ -13,6 +13,8 @@ const LINE_SHARE = 0.95;
 /** How long past a round trip a packet may go unreported before sending stops. Covers three lost reports. */
 const PATIENCE_MS = 300;
 const MAX_PAUSE_MS = 500;
+/** However little another flow leaves us, keep this rung or this share of the link, whichever is less. */
+const FLOOR = { rung: 4, share: 0.2 } as const;
 /** A queue that has outlasted this many pauses and steps down is not ours. */
 const MAX_DRAIN_ATTEMPTS = 2;
 
@@ -32,7 +34,8 @@ export interface Pace {
 
 interface Drain {
   readonly attempts: number;
-  readonly standingMs: number;
+  /** The most that the queue has been since the last attempt. */
+  peakMs: number;
   /** The rung that the link was seen to carry when the queue first showed. */
   readonly carriedRung: number;
 }
@@ -123,7 +126,7 @@ export class Controller {
 
   handleFeedback({ outcomes, returnDelayMs }: Feedback, nowMs: number): void {
     const arrivals = outcomes.filter(arrived);
-    this.#meter.observe(arrivals);
+    this.#meter.observe(arrivals, this.#queue.jitterMs);
     const linkBytesPerMs = this.#meter.capacity?.typical ?? bytesPerMsOf(this.#rung);
     for (const arrival of arrivals) this.#queue.observe(arrival, linkBytesPerMs);
     for (const outcome of outcomes) {
@@ -140,7 +143,10 @@ export class Controller {
   #decide(newestSentAtMs: number, nowMs: number): void {
     // A climb is no reason to overlook a queue, but a step down needs time to work.
     const standingMs = this.#queue.standingMs(this.#drain ? this.#decidedAtMs : undefined);
-    if (standingMs === undefined) return;
+    if (standingMs === undefined) {
+      if (this.#drain) this.#drain.peakMs = Math.max(this.#drain.peakMs, this.queueDelayMs);
+      return;
+    }
     if (standingMs > this.#queue.thresholdMs) {
       this.#drainQueue(standingMs, nowMs);
       return;
@@ -150,9 +156,11 @@ export class Controller {
     const capacity = this.#meter.capacity;
     const sentBytesPerMs = this.#sent.bytesPerMs;
     const measuredRoom = (capacity?.typical ?? 0) / bytesPerMsOf(this.#rung);
-    const carried = this.#loss.judge(sentBytesPerMs, measuredRoom >= 1 && measuredRoom < 2.2, nowMs);
+    // A link that is seen to serialise at a little over our rate has no room for a policer to hide in.
+    const linkCarriesRate = measuredRoom >= 1 && measuredRoom < 1.4 && this.#climb.limit?.sign !== "loss";
+    const carried = this.#loss.judge(linkCarriesRate, nowMs);
     if (carried !== undefined) {
-      this.#climb.noteLimit(carried, capacity, nowMs);
+      this.#climb.noteLimit({ bytesPerMs: carried, sign: "loss", capacity }, nowMs);
       this.#move(Math.min(rungWithin(this.#ladder, UTILISATION * carried), this.#rung), nowMs);
     } else if (standingMs > this.#queue.thresholdMs / 2 || this.#loss.trialBytesPerMs) {
       this.#calmSinceMs = undefined;
@@ -167,7 +175,7 @@ export class Controller {
   /** Falls to what the link carries, and pauses for as long as the queue takes to empty. */
   #drainQueue(standingMs: number, nowMs: number): void {
     const drain = this.#drain;
-    const working = drain !== undefined && standingMs < 0.6 * drain.standingMs;
+    const working = drain !== undefined && standingMs < 0.7 * drain.peakMs;
     if (drain && !working && drain.attempts >= MAX_DRAIN_ATTEMPTS) {
       // The route got longer, or another flow fills the queue. Yielding further would gain nothing.
       this.#queue.rebase(standingMs);
@@ -177,18 +185,21 @@ export class Controller {
       return;
     }
 
+    const capacity = this.#meter.capacity;
+    const carried = Math.min(this.#queue.serviceRate(), HEADROOM * bytesPerMsOf(this.#rung));
     let rung = this.#rung;
     if (!working) {
-      const carried = Math.min(this.#queue.serviceRate(), HEADROOM * bytesPerMsOf(rung));
-      rung = Math.min(rungWithin(this.#ladder, UTILISATION * carried), rungAbove(this.#ladder, rung, drain ? -1 : 0));
-      this.#climb.noteLimit(carried, this.#meter.capacity, nowMs);
+      const floor = Math.min(bytesPerMsOf(FLOOR.rung), FLOOR.share * (capacity?.typical ?? 0));
+      rung = Math.min(rung, rungWithin(this.#ladder, Math.max(floor, UTILISATION * carried)));
+      this.#climb.noteLimit({ bytesPerMs: carried, sign: "queue", capacity }, nowMs);
     }
     this.#drain = {
       attempts: working ? 1 : (drain?.attempts ?? 0) + 1,
-      standingMs,
+      peakMs: standingMs,
       carriedRung: drain?.carriedRung ?? rung,
     };
-    this.#pausedUntilMs = nowMs + Math.min(MAX_PAUSE_MS, this.#queue.latestMs);
+    this.#pausedUntilMs =
+      nowMs + Math.min(MAX_PAUSE_MS, this.#queue.projectedMs(this.#sent.bytesPerMs / carried, nowMs));
     this.#move(rung, this.#pausedUntilMs);
   }
 

@@ -1,57 +1,39 @@
 import { arrived, type Outcome } from "./feedback.js";
+import { LossTally } from "./loss-tally.js";
 
-/** The tallies fade over this many packets. */
-const MEMORY_PACKETS = 150;
 /** A run of losses this long, in packets and in time, is an outage, which says nothing about the rate. */
 const OUTAGE = { packets: 6, ms: 250 };
-/** Loss must exceed what is put down to noise by this much, and by `SIGMAS` standard errors, to be tried. */
+/** Loss must exceed what is put down to noise by this much to be worth a trial. */
 const MARGIN = 0.02;
-const SIGMAS = 2.5;
+/** In standard errors. It is checked after every report, so a lower one would often be met by chance. */
+const SIGNIFICANT = 3;
+/** Several frames, so that the rate of what arrived is a fair one. */
+const MIN_EVIDENCE_MS = 300;
 /** Loss up to this is put down to noise without a trial when the link is known to carry the rate. */
 const LIKELY_NOISE = 0.15;
-/** A verdict needs odds of about 150 to 1. */
-const VERDICT_LOG_ODDS = 5;
-const MAX_TRIAL_MS = 6000;
-
-class Tally {
-  packets = 0;
-  lost = 0;
-
-  get loss(): number {
-    return this.lost / Math.max(1, this.packets);
-  }
-
-  add(lost: boolean): void {
-    const fade = 1 - 1 / MEMORY_PACKETS;
-    this.packets = this.packets * fade + 1;
-    this.lost = this.lost * fade + (lost ? 1 : 0);
-  }
-
-  /** How far chance alone may carry the tally from a true loss of `loss`. */
-  doubt(loss: number): number {
-    return SIGMAS * Math.sqrt((Math.max(loss, MARGIN) * (1 - loss) + 2 / this.packets) / this.packets);
-  }
-}
+/** A trial sends this share of what was arriving. */
+const TRIAL_SHARE = 0.85;
+/** Loss that falls by less than this share in a trial has stayed. */
+const STAYED = 0.75;
+const MIN_TRIAL_PACKETS = 30;
+const MAX_TRIAL = { packets: 130, ms: 6000 };
 
 interface Trial {
-  readonly sinceMs: number;
-  readonly lossBefore: number;
+  readonly before: LossTally;
   /** What arrived before the trial, with noise added back. */
   readonly carriedBytesPerMs: number;
-  readonly tally: Tally;
-  /** For congestion, against noise. */
-  logOdds: number;
 }
 
 /**
  * Tells loss that the sender causes from loss that the radio causes. A policer or a tiny buffer shows no queue, only
  * loss. So when there is more loss than is known to be noise, it holds a trial: send a little less than was arriving.
- * If the loss goes, it was congestion. If it stays, it is noise, and is not tried again.
+ * If the loss falls, it was congestion. If it stays, it is noise, and is not tried again.
  */
 export class LossJudge {
-  readonly #overall = new Tally();
-  #atThisRate = new Tally();
-  #rateSinceMs = Number.NEGATIVE_INFINITY;
+  readonly #overall = new LossTally();
+  /** Of packets sent at the present rate, which is since `#sinceMs`. */
+  #tally = new LossTally();
+  #sinceMs = Number.NEGATIVE_INFINITY;
   #run = { packets: 0, sinceMs: 0 };
   #noise = 0;
   #trial: Trial | undefined;
@@ -63,13 +45,13 @@ export class LossJudge {
 
   /** The rate to keep to while a trial lasts. */
   get trialBytesPerMs(): number | undefined {
-    return this.#trial && 0.8 * this.#trial.carriedBytesPerMs;
+    return this.#trial && TRIAL_SHARE * this.#trial.carriedBytesPerMs;
   }
 
   /** Packets sent before `nowMs` no longer bear on the present rate. Ends any trial without a verdict. */
   restart(nowMs: number): void {
-    this.#atThisRate = new Tally();
-    this.#rateSinceMs = nowMs;
+    this.#tally = new LossTally();
+    this.#sinceMs = nowMs;
     this.#trial = undefined;
   }
 
@@ -79,45 +61,37 @@ export class LossJudge {
       return;
     }
     const { packets, sinceMs } = this.#run;
-    const outage = packets >= OUTAGE.packets && outcome.sentAtMs - sinceMs >= OUTAGE.ms;
-    for (let i = 0; i < packets && !outage; i++) this.#count(true, sinceMs);
-    this.#count(false, outcome.sentAtMs);
+    const lost = packets >= OUTAGE.packets && outcome.sentAtMs - sinceMs >= OUTAGE.ms ? 0 : packets;
     this.#run.packets = 0;
+    this.#overall.add(lost, outcome);
+    if (outcome.sentAtMs >= this.#sinceMs) this.#tally.add(sinceMs >= this.#sinceMs ? lost : 0, outcome);
   }
 
   /** Gives the rate that the link carries, once loss has been found to be congestion. */
-  judge(sentBytesPerMs: number, linkCarriesRate: boolean, nowMs: number): number | undefined {
+  judge(linkCarriesRate: boolean, nowMs: number): number | undefined {
+    const tally = this.#tally;
+    if (tally.spanMs < MIN_EVIDENCE_MS && tally.packets < MAX_TRIAL.packets) return undefined;
     if (this.#trial) return this.#conclude(this.#trial, nowMs);
-    const tally = this.#atThisRate;
-    if (tally.packets === 0) return undefined;
-    this.#noise = Math.min(this.#noise, tally.loss + tally.doubt(this.#noise));
-    const excused = Math.max(this.#noise, linkCarriesRate ? LIKELY_NOISE : 0);
-    if (tally.loss > excused + MARGIN + tally.doubt(excused)) {
-      const carriedBytesPerMs = (sentBytesPerMs * (1 - tally.loss)) / (1 - this.#noise);
-      this.#trial = { sinceMs: nowMs, lossBefore: tally.loss, carriedBytesPerMs, tally: new Tally(), logOdds: 0 };
+
+    this.#noise = Math.min(this.#noise, tally.loss + SIGNIFICANT * tally.error(this.#noise));
+    const excused = Math.max(this.#noise, linkCarriesRate ? LIKELY_NOISE : 0) + MARGIN;
+    if (tally.loss > excused + SIGNIFICANT * tally.error(excused)) {
+      this.restart(nowMs);
+      this.#trial = { before: tally, carriedBytesPerMs: tally.arrivedBytesPerMs / (1 - this.#noise) };
     }
     return undefined;
   }
 
-  #count(lost: boolean, sentAtMs: number): void {
-    this.#overall.add(lost);
-    const trial = this.#trial;
-    if (!trial) {
-      if (sentAtMs >= this.#rateSinceMs) this.#atThisRate.add(lost);
-    } else if (sentAtMs >= trial.sinceMs) {
-      trial.tally.add(lost);
-      // The loss before is taken at less than was seen, since it was a streak of bad luck that prompted the trial.
-      const ifCongestion = this.#noise + MARGIN / 2;
-      const ifNoise = ifCongestion + 0.7 * (trial.lossBefore - ifCongestion);
-      trial.logOdds += Math.log(lost ? ifCongestion / ifNoise : (1 - ifCongestion) / (1 - ifNoise));
-    }
-  }
+  #conclude({ before }: Trial, nowMs: number): number | undefined {
+    const during = this.#tally;
+    const pooled = (before.loss * before.packets + during.loss * during.packets) / (before.packets + during.packets);
+    const fell = before.loss - during.loss > SIGNIFICANT * Math.hypot(before.error(pooled), during.error(pooled));
+    const stayed = during.packets >= MIN_TRIAL_PACKETS && during.loss >= STAYED * before.loss;
+    if (!fell && !stayed && during.packets < MAX_TRIAL.packets && during.spanMs < MAX_TRIAL.ms) return undefined;
 
-  #conclude(trial: Trial, nowMs: number): number | undefined {
-    if (Math.abs(trial.logOdds) < VERDICT_LOG_ODDS && nowMs - trial.sinceMs < MAX_TRIAL_MS) return undefined;
+    // Without a clear answer this excuses only what was lost at the lower rate, so real congestion is tried again.
+    this.#noise = stayed ? pooled : during.loss;
     this.restart(nowMs);
-    if (trial.logOdds > 0) return trial.carriedBytesPerMs;
-    this.#noise = Math.min(trial.lossBefore, Math.max(this.#overall.loss, trial.tally.loss));
-    return undefined;
+    return fell ? before.arrivedBytesPerMs / (1 - this.#noise) : undefined;
   }
 }

@@ -43,10 +43,10 @@ export class QueueDelay {
     return Math.min(MAX_THRESHOLD_MS, MIN_THRESHOLD_MS + 2 * this.jitterMs);
   }
 
-  /** The latest packet's wait, noise and all. */
-  get latestMs(): number {
-    const latest = this.#recent.at(-1);
-    return latest ? Math.max(0, latest.delayMs - this.baselineMs) : 0;
+  /** The queue as it must be by now: the latest packet's wait, and what has piled up since at `overload` times its rate. */
+  projectedMs(overload: number, nowMs: number): number {
+    const latest = this.#recent.at(-1)!;
+    return Math.max(0, latest.delayMs - this.baselineMs) + Math.max(0, overload - 1) * (nowMs - latest.sentAtMs);
   }
 
   observe(packet: Arrival, linkBytesPerMs: number): void {
@@ -106,10 +106,10 @@ export class QueueDelay {
     else if (this.#minima.push({ sinceMs: atMs, delayMs }) > BASELINE_SPANS) this.#minima.shift();
   }
 
-  /** Second differences leave out a queue that grows or drains steadily. */
+  /** From small packets, whose airtime is in no doubt. Second differences leave out a queue that grows or drains steadily. */
   #observeJitter(sample: Sample): void {
     const last = this.#spaced.at(-1);
-    if (last && sample.sentAtMs - last.sentAtMs < JITTER_SPACING_MS) return;
+    if (sample.wireBytes > 2 * SMALL_BYTES || (last && sample.sentAtMs - last.sentAtMs < JITTER_SPACING_MS)) return;
     if (this.#spaced.push(sample) < 3) return;
     const first = this.#spaced.shift()!;
     this.#wobbles.add(Math.abs(sample.delayMs - 2 * last!.delayMs + first.delayMs));

@@ -19,8 +19,11 @@ export function planFrame(
   roomBytes: number,
   form: keyof typeof STRIP_HEADER_BYTES,
 ): StripOrder[] {
-  const datagrams = Math.min(cellCount, Math.ceil(wireBytes / (roomBytes + DATAGRAM_OVERHEAD_BYTES)));
-  const perDatagram = Math.min(Math.ceil(MIN_STRIPS / datagrams), Math.floor(cellCount / datagrams));
+  const minStrips = Math.min(MIN_STRIPS, cellCount);
+  const needed = Math.min(cellCount, Math.ceil(wireBytes / (roomBytes + DATAGRAM_OVERHEAD_BYTES)));
+  // Datagrams hold equal numbers of strips. Where there are too few cells for that, each strip gets its own.
+  const datagrams = needed * Math.ceil(minStrips / needed) <= cellCount ? needed : minStrips;
+  const perDatagram = Math.ceil(minStrips / datagrams);
   const filledBytes = Math.min(roomBytes, wireBytes / datagrams - DATAGRAM_OVERHEAD_BYTES);
   const budgetBytes = Math.floor(filledBytes / perDatagram) - STRIP_HEADER_BYTES[form] - LENGTH_BYTES;
   const strips = datagrams * perDatagram;

@@ -52,6 +52,8 @@ export class SentLog {
     if (end > this.#end) return feedback;
     this.#forgetBefore(end - heldTicks.length);
 
+    this.#reorderMs = Math.min(MAX_REORDER_MS, Math.max(this.#reorderMs, worstReorderMs(heldTicks)));
+
     const first = this.#entries[0]?.number ?? end;
     let overtakenMs = 0;
     for (let number = end - 1; number >= first; number--) {
@@ -65,7 +67,6 @@ export class SentLog {
         continue;
       }
       const heldMs = ticks * TICK_MS;
-      this.#reorderMs = Math.min(MAX_REORDER_MS, Math.max(this.#reorderMs, overtakenMs - heldMs));
       overtakenMs = Math.max(overtakenMs, heldMs);
       if (fate === "flying") outcomes.push({ number, sentAtMs, wireBytes, arrivedAt: sentAt - heldMs });
       if (fate !== "arrived") this.#settle(entry, "arrived");
@@ -84,4 +85,15 @@ export class SentLog {
     entry.fate = fate;
     for (const receipt of entry.receipts) receipt(fate === "arrived");
   }
+}
+
+/** The longest by which a packet in a report arrived after one that was sent later. */
+function worstReorderMs(heldTicks: Report["heldTicks"]): number {
+  let [longestHeld, worst] = [Number.NEGATIVE_INFINITY, 0];
+  for (const ticks of heldTicks) {
+    if (ticks === undefined) continue;
+    worst = Math.max(worst, longestHeld - ticks);
+    longestHeld = Math.max(longestHeld, ticks);
+  }
+  return worst * TICK_MS;
 }

@@ -1,0 +1,160 @@
+import fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { concat, expand16, hex } from "./bytes.js";
+import { HEADER_BYTES, MAX_DATAGRAM_BYTES, TAG_BYTES } from "./constants.js";
+import { readEnvelope } from "./datagram.js";
+import { PacketWriter, readPacket } from "./packet.js";
+
+const ROOM = MAX_DATAGRAM_BYTES - HEADER_BYTES - TAG_BYTES;
+
+function pack(...records) {
+  const packet = new PacketWriter(ROOM);
+  return { added: records.filter((record) => packet.add(record)), bytes: packet.finish(), counted: packet.bytes };
+}
+
+const count = fc.integer({ min: 0, max: 2 ** 40 });
+const time = fc.integer({ min: -(2 ** 40), max: 2 ** 40 });
+const name = fc.string({ unit: "binary", minLength: 1, maxLength: 16 });
+const bytes = (min, max = min) => fc.uint8Array({ minLength: min, maxLength: max, size: "max" });
+const typed = (type, fields) => fc.record({ type: fc.constant(type), ...fields }, { noNullPrototype: true });
+const slot = fc.nat(31);
+const message = { number: count, madeAt: time, name, json: fc.string({ unit: "binary", maxLength: 200 }) };
+const record = fc.oneof(
+  typed("hello", { instance: bytes(8), name }),
+  typed("clock", {
+    sentAt: count,
+    echo: fc.option(fc.record({ reportSentAt: count, heldMs: count }), { nil: undefined }),
+  }),
+  typed("state", {
+    rung: fc.constantFrom(1, 1.5, 36, 2304),
+    roundTripMs: count,
+    queueDelayMs: count,
+    loss: fc.nat(200).map((steps) => steps / 200),
+    camera: fc.constantFrom("none", "live", "stalled"),
+  }),
+  typed("layout", { slot, stream: count, description: bytes(0, 20) }),
+  typed("alert", message),
+  typed("sample", message),
+  typed("report", {
+    sentAt: count,
+    end: fc.integer({ min: 120, max: 2 ** 40 }),
+    heldTicks: fc.array(fc.option(fc.integer({ min: -4, max: 40_000 }), { nil: undefined }), { maxLength: 120 }),
+  }),
+  typed("challenge", { token: bytes(8) }),
+  typed("response", { token: bytes(8) }),
+  typed("strip", {
+    form: fc.constant("short"),
+    slot,
+    capturedAt: fc.nat(0xffff),
+    firstCell: fc.nat(255),
+    cellCount: fc.integer({ min: 1, max: 256 }),
+    payload: bytes(0, 1204),
+  }),
+  typed("strip", {
+    form: fc.constant("long"),
+    slot,
+    capturedAt: time,
+    firstCell: fc.nat(65_535),
+    cellCount: fc.integer({ min: 1, max: 9999 }),
+    payload: bytes(0, 1190),
+  }),
+);
+
+describe("packets", () => {
+  it("give back the records that fitted, and never outgrow their room", () => {
+    fc.assert(
+      fc.property(fc.array(record), (records) => {
+        const { added, bytes, counted } = pack(...records);
+        expect(bytes.length).toBe(counted);
+        expect(bytes.length).toBeLessThanOrEqual(ROOM);
+        expect(readPacket(bytes)).toEqual(added);
+      }),
+      { seed: 1, numRuns: 500 },
+    );
+  });
+
+  it("are read or refused, and never throw, however they are damaged", () => {
+    fc.assert(
+      fc.property(fc.array(record, { minLength: 1 }), fc.nat(), fc.nat(255), fc.nat(), (records, at, value, cut) => {
+        const { bytes } = pack(...records);
+        bytes[at % Math.min(bytes.length, 24)] = value;
+        const read = readPacket(bytes.subarray(0, 1 + (cut % bytes.length)));
+        expect(read === undefined || read.every((each) => typeof each.type === "string")).toBe(true);
+      }),
+      { seed: 1, numRuns: 2000 },
+    );
+  });
+
+  it("hold a 1,200-byte strip and its value window with not a byte to spare", () => {
+    const strip = (length) => ({
+      type: "strip",
+      form: "short",
+      slot: 0,
+      capturedAt: 0,
+      firstCell: 0,
+      cellCount: 15,
+      payload: new Uint8Array(length),
+    });
+    expect(pack(strip(1204)).bytes.length).toBe(ROOM);
+    expect(pack(strip(1205)).added).toEqual([]);
+  });
+
+  it("pass over a later version's records, and fields that it has appended", () => {
+    const unknown = Uint8Array.of(0x80 | 0x3f, 2, 1, 2);
+    const clock = { type: "clock", sentAt: 5 };
+    expect(readPacket(concat(unknown, pack(clock).bytes, Uint8Array.of(9, 9)))).toEqual([clock]);
+  });
+
+  // Released robots send these bytes. A change here needs a new record type or a feature flag instead.
+  it.each([
+    [{ type: "hello", instance: Uint8Array.of(1, 2, 3, 4, 5, 6, 7, 8), name: "é" }, "01010203040506070802c3a9"],
+    [{ type: "clock", sentAt: 300, echo: { reportSentAt: 298, heldMs: 40 } }, "02ac022903"],
+    [{ type: "state", rung: 8, roundTripMs: 200, queueDelayMs: 3, loss: 0.1, camera: "live" }, "0350c801031401"],
+    [{ type: "layout", slot: 2, stream: 0, description: Uint8Array.of(7) }, "04020007"],
+    [{ type: "alert", number: 1, madeAt: -2, name: "a", json: "1" }, "050103016131"],
+    [{ type: "sample", number: 1, madeAt: 2, name: "a", json: "1" }, "060104016131"],
+    [{ type: "report", sentAt: 75, end: 9, heldTicks: [4, undefined, 4, 1] }, "074b09040a000205"],
+    [{ type: "challenge", token: new Uint8Array(8) }, "080000000000000000"],
+    [{ type: "response", token: new Uint8Array(8) }, "090000000000000000"],
+    [
+      {
+        type: "strip",
+        form: "short",
+        slot: 1,
+        capturedAt: 258,
+        firstCell: 15,
+        cellCount: 15,
+        payload: Uint8Array.of(7),
+      },
+      "4101020f0e07",
+    ],
+    [
+      { type: "strip", form: "long", slot: 1, capturedAt: -1, firstCell: 300, cellCount: 1, payload: Uint8Array.of(7) },
+      "6101ac020007",
+    ],
+  ])("keep the bytes of $type", (example, expected) => {
+    expect(hex(pack(example).bytes)).toBe(expected);
+  });
+});
+
+it("splits any datagram into header and body, or refuses it", () => {
+  fc.assert(
+    fc.property(fc.nat(4), bytes(0, 1300), (kind, rest) => {
+      const datagram = concat(Uint8Array.of(kind), rest);
+      const envelope = readEnvelope(datagram);
+      const shortest = [Infinity, 57, 53, 23, Infinity][kind];
+      expect(envelope !== undefined).toBe(datagram.length >= shortest && datagram.length <= MAX_DATAGRAM_BYTES);
+      if (envelope) expect(concat(envelope.header, envelope.body)).toEqual(datagram);
+    }),
+    { seed: 1, numRuns: 1000 },
+  );
+});
+
+it("expands 16 bits to any number within half their range, also past 32 bits and below zero", () => {
+  fc.assert(
+    fc.property(time, fc.integer({ min: -32_768, max: 32_767 }), (near, offset) => {
+      expect(expand16((near + offset) & 0xffff, near)).toBe(near + offset);
+    }),
+    { seed: 1 },
+  );
+});

@@ -1,0 +1,111 @@
+import { nodeCrypto } from "@emberlink/link";
+import { loadLinkPreset } from "../link/load-preset.js";
+import { parseLinkPreset } from "../link/parse-preset.js";
+import { percentile } from "../percentile.js";
+import { seededRandom } from "../random.js";
+import { greedyCamera } from "../world/camera.js";
+import type { ClockError } from "../world/host.js";
+import type { Carried } from "../world/radio.js";
+import type { Robot } from "../world/robot.js";
+import { type RobotOptions, Simulation } from "../world/simulation.js";
+import type { Site } from "../world/site.js";
+
+/** What a link is unless a test says otherwise. */
+const USUAL_LINK = { rate_kbps: 600, delay_ms: 30, queue_ms: 700 };
+
+export interface TrialOptions extends RobotOptions {
+  readonly seed?: number;
+  readonly siteClock?: ClockError;
+}
+
+/** One robot and its receiver, started together, with a record of all that the robot puts on the air. */
+export class Trial {
+  readonly sim: Simulation;
+  robot: Robot;
+  site: Site;
+  readonly moves: { atMs: number; rung: number }[] = [];
+  readonly raisedAtMs = new Map<string, number>();
+  readonly #carried: Carried[] = [];
+
+  /** `link` is a preset's name, or what differs from the usual link, in a preset file's keys. */
+  constructor(link: string | object, { seed = 1, siteClock, ...options }: TrialOptions = {}) {
+    const usual =
+      typeof link === "object" && "queue_bytes" in link ? { ...USUAL_LINK, queue_ms: undefined } : USUAL_LINK;
+    this.sim = new Simulation(
+      nodeCrypto,
+      typeof link === "string" ? loadLinkPreset(link) : parseLinkPreset({ ...usual, ...link }),
+      seed,
+    );
+    this.sim.radio.onCarry = (carried) => carried.way === "up" && this.#carried.push(carried);
+    this.site = this.sim.startSite(siteClock);
+    this.robot = this.sim.startRobot({ camera: greedyCamera(), ...options });
+    this.sim.scheduler.every(20, () => {
+      const { rung } = this.robot.view;
+      if (rung !== this.moves.at(-1)?.rung) this.moves.push({ atMs: this.sim.nowMs, rung });
+    });
+  }
+
+  runTo(seconds: number): this {
+    this.sim.scheduler.runUntil(1000 * seconds);
+    return this;
+  }
+
+  /** About once a second, at uneven times. */
+  raiseAlerts(fromS: number, toS: number): this {
+    const random = seededRandom(7);
+    for (let atMs = 1000 * fromS; atMs < 1000 * toS; atMs += 500 + 1000 * random()) {
+      this.sim.scheduler.at(atMs, () => this.raisedAtMs.set(this.robot.raiseAlert("gas", { ppm: 410 }), atMs));
+    }
+    return this;
+  }
+
+  /** `Infinity` for an alert that has not arrived. */
+  alertLatenciesMs(): number[] {
+    return [...this.raisedAtMs].map(
+      ([id, atMs]) => (this.site.alerts.find((alert) => alert.id === id)?.atMs ?? Infinity) - atMs,
+    );
+  }
+
+  pictureAgesMs(fromS: number, toS: number): number[] {
+    return this.runTo(fromS).sim.sample(1000 * (toS - fromS), () => this.site.truePictureAgeMs);
+  }
+
+  /** What a robot sent within a span of time. */
+  traffic(fromS: number, toS: number, host: string = "robot-0") {
+    this.runTo(toS);
+    const sent = this.#carried.filter(
+      ({ from, sentAtMs }) => from.host === host && sentAtMs >= 1000 * fromS && sentAtMs < 1000 * toS,
+    );
+    const dropped = sent.filter(({ transit }) => transit.fate === "overflow" || transit.fate === "policed");
+    const kbps = (packets: Carried[]): number =>
+      packets.reduce((sum, { wireBytes }) => sum + wireBytes, 0) / 125 / (toS - fromS);
+    const waitsMs = sent.flatMap(({ transit }) => (transit.fate === "delivered" ? [transit.queuedMs] : []));
+    return {
+      sent,
+      sentKbps: kbps(sent),
+      /** What got its airtime, though noise may then have taken it. */
+      usedKbps: kbps(sent) - kbps(dropped),
+      ownLoss: kbps(dropped) / kbps(sent),
+      queuedMs: (share: number): number => percentile(waitsMs, share),
+    };
+  }
+}
+
+/** From 30 kbps to 10 Mbps, 5 to 300 ms, 0 to 20% loss, and 50 ms to 3 s of buffer. */
+export function randomLink(seed: number) {
+  const random = seededRandom(1000 + seed);
+  const logUniform = (min: number, max: number): number => min * (max / min) ** random();
+  return {
+    rate_kbps: logUniform(30, 10_000),
+    delay_ms: 5 + 295 * random(),
+    loss_percent: 20 * random(),
+    queue_ms: logUniform(50, 3000),
+  };
+}
+
+/** After five seconds to settle: half the capacity or more, with queueing delay p95 under 200 ms. */
+export function holdsOnRandomLink(seed: number): boolean {
+  const link = randomLink(seed);
+  const { usedKbps, queuedMs } = new Trial(link, { seed }).traffic(5, 25);
+  return usedKbps >= link.rate_kbps / 2 && queuedMs(0.95) < 200;
+}
