@@ -1,0 +1,168 @@
+// Installs Emberlink by each route that docs/install.md gives, and uses it. All of it happens in a temporary folder.
+
+import { execFile } from "node:child_process";
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { promisify } from "node:util";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { type Command, freeAddress, runUntilPrinted } from "../packages/api/src/testing/programs.js";
+import { readmeExample, runReadmeExample } from "../packages/api/src/testing/readme-example.js";
+
+const CHECKOUT = fileURLToPath(new URL("..", import.meta.url));
+const INSTALL_TIMEOUT_MS = 300_000;
+
+let scratch: string;
+let repository: string;
+let tarball: string;
+
+/** Gives standard output. A failure carries `stdout` and `stderr`. */
+async function run(folder: string, [program, ...args]: Command, extraEnv: NodeJS.ProcessEnv = {}): Promise<string> {
+  // `npm run` and git hooks export settings that point at the checkout. A user's shell has none of them.
+  const shellEnv = Object.entries(process.env).filter(
+    ([name]) => !/^(npm_|GIT_(DIR|INDEX_FILE|WORK_TREE)$)/.test(name),
+  );
+  const npmSources = Object.entries(process.env).filter(([name]) => /^npm_config_(registry|.*proxy)$/.test(name));
+  const env = {
+    ...Object.fromEntries([...shellEnv, ...npmSources]),
+    npm_config_cache: join(scratch, "cache"),
+    npm_config_prefer_offline: "true",
+    ...extraEnv,
+  };
+  return (await promisify(execFile)(program, args, { cwd: folder, env, timeout: INSTALL_TIMEOUT_MS })).stdout;
+}
+
+function newFolder(name: string): string {
+  return mkdtempSync(join(scratch, `${name}-`));
+}
+
+/** The work tree as it stands, committed or not, as a repository of its own. */
+async function snapshotCheckout(): Promise<string> {
+  const folder = newFolder("repository");
+  const files = await run(CHECKOUT, ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]);
+  for (const file of files.split("\0")) {
+    if (file !== "" && existsSync(join(CHECKOUT, file))) cpSync(join(CHECKOUT, file), join(folder, file));
+  }
+  const settings = ["user.name=Test", "user.email=test@example.org", "commit.gpgSign=false"].flatMap((s) => ["-c", s]);
+  await run(folder, ["git", "init"]);
+  await run(folder, ["git", "add", "."]);
+  await run(folder, ["git", ...settings, "commit", "--no-verify", "--message=Snapshot"]);
+  return folder;
+}
+
+async function freshClone(): Promise<string> {
+  const folder = newFolder("clone");
+  await run(folder, ["git", "clone", repository, "."]);
+  return folder;
+}
+
+/** A user's project, and where the command is. */
+interface Installation {
+  readonly project: string;
+  readonly emberlink: string;
+}
+
+function newProject(): string {
+  const project = newFolder("project");
+  writeFileSync(join(project, "package.json"), JSON.stringify({ private: true, type: "module" }));
+  return project;
+}
+
+async function installLocally(...specs: string[]): Promise<Installation> {
+  const project = newProject();
+  await run(project, ["npm", "install", ...specs]);
+  return { project, emberlink: join(project, "node_modules/.bin/emberlink") };
+}
+
+async function installGlobally(spec: string, { from = scratch, flags = [] as string[] } = {}): Promise<Installation> {
+  const prefix = newFolder("prefix");
+  mkdirSync(join(prefix, "lib"));
+  await run(from, ["npm", "install", "-g", "--prefix", prefix, ...flags, spec]);
+  const project = newProject();
+  await run(project, ["npm", "link", "emberlink"], { npm_config_prefix: prefix });
+  return { project, emberlink: join(prefix, "bin/emberlink") };
+}
+
+/** As strict as a user can be: the declarations are checked too, and no global types come in unasked. */
+function typeCheck(project: string, programs: Readonly<Record<string, string>>): Promise<string> {
+  const files = Object.keys(programs).map((name) => `${name}.ts`);
+  for (const [name, code] of Object.entries(programs)) writeFileSync(join(project, `${name}.ts`), code);
+  const compilerOptions = { strict: true, skipLibCheck: false, types: [], module: "NodeNext", lib: ["ES2023"] };
+  writeFileSync(join(project, "tsconfig.json"), JSON.stringify({ compilerOptions, files }));
+  return run(project, [process.execPath, join(CHECKOUT, "node_modules/typescript/bin/tsc"), "--noEmit"]);
+}
+
+beforeAll(async () => {
+  scratch = mkdtempSync(join(tmpdir(), "emberlink-package-"));
+  repository = await snapshotCheckout();
+  const clone = await freshClone();
+  tarball = join(scratch, (await run(clone, ["npm", "pack", "--silent", "--pack-destination", scratch])).trim());
+  // Nothing that is installed may lean on the folder in which it was built.
+  rmSync(clone, { recursive: true });
+}, INSTALL_TIMEOUT_MS);
+
+afterAll(() => rmSync(scratch, { recursive: true }), INSTALL_TIMEOUT_MS);
+
+test("the package holds every preset, and no tests or sources", async () => {
+  const listing = await run(scratch, ["tar", "-tzf", tarball]);
+  const files = listing.split("\n").filter((file) => !file.startsWith("package/node_modules/"));
+  const presets = readdirSync(join(CHECKOUT, "presets")).map((name) => `package/presets/${name}`);
+
+  expect(files).toEqual(expect.arrayContaining(presets));
+  expect(files.filter((file) => /\.test\.|\/testing\/|(?<!\.d)\.ts$/.test(file))).toEqual([]);
+});
+
+const gitUrl = (): string => `git+${pathToFileURL(repository)}`;
+
+describe.each<[string, () => Promise<Installation>]>([
+  ["a tarball, locally", () => installLocally(tarball)],
+  ["a tarball, globally", () => installGlobally(tarball)],
+  ["a git URL, locally", () => installLocally(gitUrl())],
+  // Whether npm's inner and outer installs collide depends on how long downloads take, so both cases are here.
+  ["a git URL, globally", () => installGlobally(gitUrl())],
+  [
+    "a git URL, globally, with an empty cache",
+    () => installGlobally(gitUrl(), { flags: ["--cache", newFolder("cache")] }),
+  ],
+  ["a fresh clone, globally", async () => installGlobally(".", { from: await freshClone() })],
+])("installed from %s", (_, install) => {
+  let project: string;
+  let emberlink: string;
+
+  beforeAll(async () => {
+    ({ project, emberlink } = await install());
+    await run(project, [emberlink, "keygen", "robot.key"]);
+  }, INSTALL_TIMEOUT_MS);
+
+  test("the command carries a picture, through the codec that needs sharp's native code", async () => {
+    const address = await freeAddress();
+    const ends: Command[] = [
+      [emberlink, "recv", "--listen", address, "--key", "robot.key", "--events", "-"],
+      [emberlink, "send", address, "--key", "robot.key", "--source", "walkthrough", "--codec", "webp"],
+    ];
+    await runUntilPrinted(project, ends, [/"pictureAgeMs":\d/, /"codec":"webp"/]);
+  });
+
+  test("the demo finds its preset", async () => {
+    expect(await run(project, [emberlink, "demo", "--link", "good", "--seconds", "1"])).toMatch(/picture age/i);
+  });
+
+  test("the import runs the README's example", () => runReadmeExample(project));
+
+  test("the types accept that example, and refuse a mistake", async () => {
+    const example = readmeExample();
+    const mistake = `${example.site}site.on("alert", (alert) => alert.ageMs.toUpperCase());\n`;
+
+    await expect(typeCheck(project, { ...example, mistake })).rejects.toMatchObject({
+      stdout: expect.stringMatching(/^mistake\.ts.* 'toUpperCase' does not exist on type 'number'\.\n$/),
+    });
+  });
+});
+
+test("the types share a project's own @types/node", { timeout: INSTALL_TIMEOUT_MS }, async () => {
+  const { project } = await installLocally(tarball, "@types/node@22");
+
+  expect(existsSync(join(project, "node_modules/emberlink/node_modules/@types/node"))).toBe(false);
+  await typeCheck(project, readmeExample());
+});
