@@ -155,13 +155,12 @@ export class PictureOutbox<Frame> {
       this.#ready = undefined;
       return;
     }
-    const head = {
-      type: "strip",
-      form: this.#form(job.capturedAtMs, nowMs),
-      slot: this.#stream!.slot,
-      capturedAt: outgoing.wireTime(job.capturedAtMs),
-    } as const;
-    while (strips[0] && outgoing.add({ ...head, ...strips[0] })) {
+    const form = this.#form(job.capturedAtMs, nowMs);
+    const capturedAt = outgoing.wireTime(job.capturedAtMs);
+    const { slot } = this.#stream!;
+    while (strips[0]) {
+      const { firstCell, cellCount, payload } = strips[0];
+      if (!outgoing.add({ type: "strip", form, slot, capturedAt, firstCell, cellCount, payload })) break;
       outgoing.receipts.push(job.ledger.noteSent(strips.shift()!, job.version));
     }
     // Nothing fits only if the frame has aged out of the form that its strips were sized for.
