@@ -22,7 +22,8 @@ export function markdownTable([headings, ...lines]: Table): string {
 function formatNumber(value: number | undefined, decimals = 0): string {
   if (value === undefined || Number.isNaN(value)) return "-";
   if (value === Infinity) return "never";
-  return value.toLocaleString("en", { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
+  // Adding zero turns the -0 that rounding can leave into 0.
+  return (value + 0).toLocaleString("en", { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
 }
 
 function formatPair(p50Ms: number, p95Ms: number): string {
