@@ -1,39 +1,8 @@
 #!/usr/bin/env node
-import { createRequire } from "node:module";
-import { EmberlinkError } from "@emberlink/protocol";
-import { Command, CommanderError } from "commander";
-import { demoCommand } from "./commands/demo.js";
-import { keygenCommand } from "./commands/keygen.js";
-import { recvCommand } from "./commands/recv.js";
-import { sendCommand } from "./commands/send.js";
-import { printable } from "./terminal/text.js";
-
-const EXIT = { success: 0, failure: 1, usage: 2 } as const;
-
-async function main(): Promise<number> {
-  const { version } = createRequire(import.meta.url)("../../../package.json") as { version: string };
-  const program = new Command("emberlink")
-    .description("A robot-to-operator link that keeps the picture fresh on a bad radio, and shows its true age.")
-    .version(version)
-    .addHelpText("after", "\nTo see it work:\n  emberlink demo")
-    .exitOverride();
-  for (const command of [keygenCommand(), sendCommand(), recvCommand(), demoCommand()]) {
-    program.addCommand(command.copyInheritedSettings(program));
-  }
-
-  try {
-    await program.parseAsync();
-    return EXIT.success;
-  } catch (error) {
-    if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.success : EXIT.usage;
-    if (!(error instanceof EmberlinkError)) throw error;
-    process.stderr.write(`emberlink: ${printable(error.message)}\n`);
-    return error.code === "bad_option" ? EXIT.usage : EXIT.failure;
-  }
-}
+import { runProgram } from "./program.js";
 
 // The link must outlive whatever was reading its messages.
 process.stderr.on("error", () => {});
-process.exitCode = await main();
+process.exitCode = await runProgram(process.argv.slice(2));
 // A name lookup or a stuck reader can hold the event loop for long after the work is done.
 setTimeout(() => process.exit(), 200).unref();

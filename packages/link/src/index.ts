@@ -1,5 +1,6 @@
 export { serveEventSocket, writeEvents } from "./bridges/events-out.js";
 export { writeFrames } from "./bridges/frames-out.js";
+export { isStandardOutput } from "./bridges/output.js";
 export { serveRobotSocket } from "./bridges/robot-socket.js";
 export type { Bridge } from "./bridges/unix-server.js";
 export { monotonicMs } from "./clock.js";

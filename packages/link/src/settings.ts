@@ -1,6 +1,7 @@
 // Each setting's form, bounds and default, for flags and the library alike. Flags arrive as text, so numbers may too.
 
 import { hostname } from "node:os";
+import { inspect } from "node:util";
 import { CODECS, MAX_FRAME, PIXEL_FORMATS, type Size, THERMAL_UNITS, withinFrameLimit } from "@emberlink/codec";
 import { EmberlinkError, KEY_BYTES, LADDERS, MAX_NAME_BYTES } from "@emberlink/protocol";
 import * as z from "zod/mini";
@@ -114,9 +115,13 @@ export function parseSettings<Settings>(
   if (issue.code === "unrecognized_keys")
     throw new EmberlinkError("bad_option", `there is no option "${label(issue.keys[0]!)}"`);
   // What was given as a key may be most of one, and messages end up in logs.
-  const given = name === "key" || issue.input === undefined ? "" : `, not ${JSON.stringify(issue.input)}`;
+  const given = name === "key" || issue.input === undefined ? "" : `, not ${show(issue.input)}`;
   throw new EmberlinkError(
     "bad_option",
     `${label(name)} must be ${issue.code === "custom" ? issue.message : "an object"}${given}`,
   );
+}
+
+function show(input: unknown): string {
+  return typeof input === "string" ? JSON.stringify(input) : inspect(input, { depth: 0, breakLength: Infinity });
 }

@@ -1,14 +1,6 @@
 /** Trouble that the link is working around, or cannot mend without the user. Each is told once while it lasts. */
 export interface Warning {
-  readonly code:
-    | "no_answer"
-    | "lookup_failed"
-    | "send_failed"
-    | "unknown_key"
-    | "source"
-    | "hot_spot"
-    | "bad_picture"
-    | "output";
+  readonly code: "no_answer" | "lookup_failed" | "send_failed" | "unknown_key" | "source" | "hot_spot" | "bad_picture";
   readonly message: string;
 }
 

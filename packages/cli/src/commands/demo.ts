@@ -8,9 +8,5 @@ export function demoCommand(): Command {
     .option("--codec <NAME>", "as for send")
     .option("--ladder <NAME>", "as for send")
     .addHelpText("after", "\nExample:\n  emberlink demo --link blackout")
-    .action(async (flags: object) => {
-      // Loaded only now, so that `send` does not pay for the link model.
-      const { runDemo } = await import("../demo/run-demo.js");
-      await runDemo(flags);
-    });
+    .action(async (flags: object) => (await import("../demo/run-demo.js")).runDemo(flags));
 }

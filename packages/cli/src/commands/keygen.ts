@@ -1,4 +1,3 @@
-import { createKey } from "@emberlink/link";
 import { Command } from "commander";
 import { printable } from "../terminal/text.js";
 
@@ -8,6 +7,7 @@ export function keygenCommand(): Command {
     .argument("<FILE>", "where to write it; an existing file is never overwritten")
     .addHelpText("after", "\nExample:\n  emberlink keygen robot.key")
     .action(async (path: string) => {
+      const { createKey } = await import("@emberlink/link");
       await createKey(path);
       process.stderr.write(`Wrote ${printable(path)}. Copy it to both ends, and keep it secret.\n`);
     });

@@ -7,7 +7,7 @@ const MAX_WAITING_MESSAGES = 1024;
 const FRAME_INTERVAL_MS = 50;
 /** Long lines are cut by the terminal while the view is drawn, so that it has as many rows as lines. */
 const WRAP = { off: "\x1b[?7l", on: "\x1b[?7h" } as const;
-const CLEAR = { toLineEnd: "\x1b[K", below: "\x1b[J" } as const;
+const CLEAR = { toLineEnd: "\x1b[K", below: "\x1b[J", screen: "\x1b[H\x1b[J" } as const;
 
 /** Gives the lines of the live view, for a terminal of this size. */
 export type View = (columns: number, rows: number) => readonly string[];
@@ -23,6 +23,7 @@ export class Display {
   #messages: string[] = [];
   #dropped = 0;
   #drawnRows = 0;
+  #drawnColumns = 0;
   #stale = false;
   #writing: Promise<void> | undefined;
 
@@ -71,10 +72,16 @@ export class Display {
 
     const [columns, rows] = [process.stderr.columns || 80, process.stderr.rows || 24];
     const lines = this.#view?.(columns, rows - 1).slice(0, rows - 1) ?? [];
-    const back = this.#drawnRows > 0 ? `\r\x1b[${this.#drawnRows}A` : "";
-    this.#drawnRows = lines.length;
+    const back = this.#backToTop(columns);
+    [this.#drawnRows, this.#drawnColumns] = [lines.length, columns];
     const rowsOf = (texts: readonly string[]): string => texts.map((text) => `${text}${CLEAR.toLineEnd}\n`).join("");
     return `${back}${rowsOf(messages)}${WRAP.off}${rowsOf(lines)}${WRAP.on}${CLEAR.below}`;
+  }
+
+  #backToTop(columns: number): string {
+    if (this.#drawnRows === 0) return "";
+    // A terminal that has shrunk has folded the old view into more rows, where its ages would stand frozen.
+    return columns < this.#drawnColumns ? CLEAR.screen : `\r\x1b[${this.#drawnRows}A`;
   }
 
   /** Node writes to a terminal synchronously, so that goes through the thread pool instead. */

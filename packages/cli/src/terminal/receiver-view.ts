@@ -4,7 +4,7 @@ import type { Display } from "./display.js";
 import { changeLogger, describeLink } from "./link-state.js";
 import { ageStyle, drawPicture } from "./picture-art.js";
 import { colourDepth, styled } from "./style.js";
-import { duration, printable } from "./text.js";
+import { brief, duration, printable } from "./text.js";
 
 const SHOWN_ALERTS = 2;
 const SHOWN_NAMES = 4;
@@ -58,5 +58,5 @@ function headline({ robot, link, camera, picture, pictureAgeMs, pictureAgeMaxMs 
 /** The age comes first, since the terminal may cut the line short. */
 function describeMessage(message: AlertEvent | TelemetryEvent, content: unknown): string {
   const ageMs = message.ageMs + monotonicMs() - message.monotonicMs;
-  return `${duration(ageMs).padStart(7)} old  ${printable(`${message.name} ${JSON.stringify(content)}`)}`;
+  return `${duration(ageMs).padStart(7)} old  ${printable(`${message.name} ${brief(content)}`)}`;
 }

@@ -10,3 +10,11 @@ export function duration(ms: number): string {
   if (ms < 10_000) return `${Math.round(ms)} ms`;
   return ms < 120_000 ? `${Math.round(ms / 1000)} s` : `${Math.round(ms / 60_000)} min`;
 }
+
+/** JSON with less punctuation, so that more of it fits on a line. */
+export function brief(value: unknown): string {
+  if (value === null || typeof value !== "object" || Array.isArray(value)) return JSON.stringify(value);
+  return Object.entries(value)
+    .map(([key, field]) => `${key}=${JSON.stringify(field)}`)
+    .join(" ");
+}

@@ -31,6 +31,8 @@ export class Conversation {
       take(reader.end());
       onEnd();
     });
+    // A client that closes with replies unread ends in a reset, after all that it wrote.
+    client.on("error", () => take(reader.end()));
   }
 
   reply(message: object): void {

@@ -6,14 +6,28 @@ import { EmberlinkError } from "@emberlink/protocol";
 import { codeOf, reasonOf } from "../system-error.js";
 
 const READER_POLL_MS = 50;
+const STDOUT = 1;
+/** A pipe that was inherited, as from the shell's `>(…)`, can get no second reader. */
+const INHERITED = /^\/(dev\/(fd\/|stderr$)|proc\/)/;
 
 /** Resolves once the system has taken all of it, so that the caller chooses what comes next only then. */
 export function writeThrough(stream: Writable, chunk: Uint8Array | string): Promise<void> {
   return new Promise((resolve, reject) => stream.write(chunk, (error) => (error ? reject(error) : resolve())));
 }
 
-/** Writes to one reader until there is no more to write. `pipePath` opens the same pipe again, if it is one. */
-export type Feed = (stream: Writable, pipePath: string | undefined) => Promise<void>;
+export interface Pipe {
+  /** Writes without blocking. */
+  readonly fd: number;
+  /** Opens the same pipe again. */
+  readonly path: string;
+}
+
+/** Writes to one reader until there is no more to write. `pipe` is what lies under the stream, if it is one. */
+export type Feed = (stream: Writable, pipe: Pipe | undefined) => Promise<void>;
+
+export function isStandardOutput(path: string | undefined): boolean {
+  return path === "-" || path === "/dev/stdout";
+}
 
 /**
  * Runs `feed` on a file, on standard output for "-", or on a FIFO, where it runs again for each new reader. Throws at
@@ -28,11 +42,11 @@ export function feedOutput(path: string, flags: "a" | "w", feed: Feed, signal: A
       { cause },
     );
   /** Tells whether the reader left. */
-  const run = async (stream: Writable, pipePath?: string): Promise<boolean> => {
+  const run = async (stream: Writable, pipe?: Pipe): Promise<boolean> => {
     // The failed write reports it.
     stream.on("error", () => {});
     try {
-      await feed(stream, pipePath);
+      await feed(stream, pipe);
       return false;
     } catch (error) {
       if (codeOf(error) === "EPIPE" || codeOf(error) === "ECONNRESET") return true;
@@ -45,13 +59,15 @@ export function feedOutput(path: string, flags: "a" | "w", feed: Feed, signal: A
     while (!signal.aborted) {
       const fd = openFifo(path);
       if (fd === undefined) await sleep(READER_POLL_MS);
-      else if (!(await run(new Socket({ fd, readable: false }), path))) return;
+      else if (!(await run(new Socket({ fd, readable: false }), { fd, path })) || INHERITED.test(path)) return;
     }
   };
 
   try {
-    if (path === "-")
-      return run(process.stdout, isFifo("/proc/self/fd/1") ? "/proc/self/fd/1" : undefined).then(() => {});
+    if (isStandardOutput(path)) {
+      const pipe = { fd: STDOUT, path: `/proc/self/fd/${STDOUT}` };
+      return run(process.stdout, isFifo(pipe.path) ? pipe : undefined).then(() => {});
+    }
     if (!isFifo(path)) return run(createWriteStream("", { fd: openSync(path, flags) })).then(() => {});
     return serveFifo();
   } catch (cause) {

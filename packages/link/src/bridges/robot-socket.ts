@@ -3,8 +3,11 @@ import type { Sender } from "../sender/types.js";
 import { Conversation, type Request } from "./conversation.js";
 import { type Bridge, serveUnixSocket } from "./unix-server.js";
 
-/** Lets other programs on the robot raise alerts and publish telemetry. */
-export async function serveRobotSocket(path: string, sender: Sender): Promise<Bridge> {
+/**
+ * Lets other programs on the robot raise alerts and publish telemetry. Once `finishing` aborts, telemetry is refused:
+ * a value that keeps changing would never all be delivered.
+ */
+export async function serveRobotSocket(path: string, sender: Sender, finishing?: AbortSignal): Promise<Bridge> {
   /** By alert id. The sender's limit on pending alerts bounds it. */
   const onDelivered = new Map<string, () => void>();
   sender.on("delivered", ({ id }) => {
@@ -31,9 +34,13 @@ export async function serveRobotSocket(path: string, sender: Sender): Promise<Br
         if (pending === 0) finishIfDone();
       });
     };
+    const publish = (name: string, value: unknown): void => {
+      if (finishing?.aborted) throw new EmberlinkError("closed", "the sender is about to exit");
+      sender.telemetry(name, value);
+    };
     const handle = (request: Request): void => {
       if (request.type === "alert") raise(nameOf(request, "data"), request.data);
-      else if (request.type === "telemetry") sender.telemetry(nameOf(request, "value"), request.value);
+      else if (request.type === "telemetry") publish(nameOf(request, "value"), request.value);
       else throw new EmberlinkError("bad_input", `"type" must be "alert" or "telemetry"`);
     };
     const conversation = new Conversation(client, handle, finishIfDone);

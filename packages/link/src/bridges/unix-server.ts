@@ -6,7 +6,8 @@ import { EmberlinkError } from "@emberlink/protocol";
 import { codeOf, reasonOf } from "../system-error.js";
 import { jsonLine } from "./json-lines.js";
 
-const MAX_CLIENTS = 64;
+/** Each pending alert may have a client of its own waiting for it. */
+const MAX_CLIENTS = 512;
 /** The shortest `sun_path` among the systems that Node runs on. Past it, Node cuts the name short without a word. */
 const MAX_PATH_BYTES = 103;
 const OWNER_ONLY_UMASK = 0o177;
@@ -27,7 +28,7 @@ export async function serveUnixSocket(givenPath: string, onClient: (client: Sock
   const found = await lstat(path).catch(() => undefined);
   if (found && !found.isSocket() && !(found.isFile() && found.size === 0))
     throw refuse("something else has that name; choose another");
-  if (found?.isSocket() && (await answers(path)))
+  if (found?.isSocket() && !(await abandoned(path)))
     throw refuse("a running program serves it; stop that, or choose another name");
 
   const clients = new Set<Socket>();
@@ -67,13 +68,14 @@ export async function serveUnixSocket(givenPath: string, onClient: (client: Sock
   };
 }
 
-async function answers(path: string): Promise<boolean> {
+/** Only a refusal proves it. A server may also be too busy to answer, or another user's. */
+async function abandoned(path: string): Promise<boolean> {
   const probe = connect({ path });
   try {
     await once(probe, "connect");
-    return true;
+    return false;
   } catch (error) {
-    return codeOf(error) === "EAGAIN";
+    return codeOf(error) === "ECONNREFUSED";
   } finally {
     probe.destroy();
   }

@@ -10,6 +10,8 @@ export function parseAddress(text: string): Address | undefined {
   return host !== undefined && Number(port) <= 0xffff ? { host, port: Number(port) } : undefined;
 }
 
-export function formatAddress({ host, port }: Address): string {
+export function formatAddress({ host: given, port }: Address): string {
+  // A socket that takes both families gives IPv4 peers in this form, which their owners would not know them by.
+  const host = given.replace(/^::ffff:(?=\d+\.)/i, "");
   return isIPv6(host) ? `[${host}]:${port}` : `${host}:${port}`;
 }

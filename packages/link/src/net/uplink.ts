@@ -27,6 +27,8 @@ export class Uplink {
   readonly #said = new Set<string>();
   #lookupAtMs = Number.NEGATIVE_INFINITY;
   #downSinceMs: number | undefined;
+  /** A datagram has left since the link went down, so silence is not explained by this host's own trouble. */
+  #called = false;
   #closed = false;
 
   private constructor(to: Address, hooks: UplinkHooks, ipv4: UdpSocket, ipv6: UdpSocket | undefined) {
@@ -46,10 +48,15 @@ export class Uplink {
   send({ to, datagram }: Transmit): void {
     // On a host without IPv6 the other socket gives the error.
     const socket = (isIPv6(to.host) && this.#ipv6) || this.#ipv4;
-    socket.send(datagram, to).catch((error: unknown) => {
-      const message = `cannot send to ${formatAddress(to)}: ${reasonOf(error)}; still trying`;
-      this.#sayOnce(`send ${codeOf(error)}`, { code: "send_failed", message });
-    });
+    socket.send(datagram, to).then(
+      () => {
+        this.#called = this.#downSinceMs !== undefined;
+      },
+      (error: unknown) => {
+        const message = `cannot send to ${formatAddress(to)}: ${reasonOf(error)}; still trying`;
+        this.#sayOnce(`send ${codeOf(error)}`, { code: "send_failed", message });
+      },
+    );
   }
 
   /** Call a few times a second. */
@@ -57,11 +64,12 @@ export class Uplink {
     if (link === "up") {
       if (this.#downSinceMs !== undefined) this.#said.clear();
       this.#downSinceMs = undefined;
+      this.#called = false;
       return;
     }
     this.#downSinceMs ??= nowMs;
     if (nowMs >= this.#lookupAtMs) void this.#lookUp(nowMs);
-    if (nowMs - this.#downSinceMs >= NO_ANSWER_MS[link] && this.#said.size === 0) {
+    if (nowMs - this.#downSinceMs >= NO_ANSWER_MS[link] && this.#called) {
       const checks = `check that "emberlink recv" runs there, that both ends have the same key, and that UDP port ${this.#to.port} is open`;
       this.#sayOnce("silence", {
         code: "no_answer",

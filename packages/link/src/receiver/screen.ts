@@ -1,5 +1,6 @@
 import { Composite, decodeRaw, readLayout, withinLayout } from "@emberlink/codec";
 import type { ReceivedStrip } from "@emberlink/protocol";
+import { reasonOf } from "../system-error.js";
 import type { Warn } from "../warning.js";
 import { decodeWebp } from "../webp/strips.js";
 
@@ -16,6 +17,7 @@ export class Screen {
   readonly #waiting = new Map<number, ReceivedStrip>();
   #decoding = 0;
   #undecodable = 0;
+  #decoderFailed = false;
 
   constructor(onChange: () => void, warn: Warn) {
     this.#onChange = onChange;
@@ -63,9 +65,18 @@ export class Screen {
     for (const strip of this.#waiting.values()) {
       const composite = this.#composite!;
       this.#waiting.delete(strip.firstCell);
-      this.#paint(composite, strip, await decodeWebp(composite.layout, strip, strip.payload));
+      const pixels = await decodeWebp(composite.layout, strip, strip.payload).catch((error) =>
+        this.#noteFailure(error),
+      );
+      this.#paint(composite, strip, pixels);
     }
     this.#decoding -= 1;
+  }
+
+  #noteFailure(error: unknown): undefined {
+    const message = `webp cannot be decoded here: ${reasonOf(error)}; reinstall Emberlink, or send with --codec raw`;
+    if (!this.#decoderFailed) this.#warn({ code: "bad_picture", message });
+    this.#decoderFailed = true;
   }
 
   #paint(composite: Composite, strip: ReceivedStrip, pixels: Uint8Array | undefined): void {

@@ -55,6 +55,7 @@ export function checkFrame({ width, height, pixelFormat, data }: Frame): void {
 export class FrameIntake {
   readonly #codec: CodecName | undefined;
   #newest: HeldFrame | undefined;
+  #skippedSince = false;
 
   constructor(codec: CodecName | undefined) {
     this.#codec = codec;
@@ -62,13 +63,19 @@ export class FrameIntake {
 
   /** A hung camera repeats its last frame, and so do some thermal cameras in health. Neither is news. */
   isRepeat(frame: Frame): boolean {
-    const newest = this.#newest;
-    return newest !== undefined && sameShape(newest.layout, frame) && Buffer.compare(newest.data, frame.data) === 0;
+    const last = this.#skippedSince ? undefined : this.#newest;
+    return last !== undefined && sameShape(last.layout, frame) && Buffer.compare(last.data, frame.data) === 0;
+  }
+
+  /** A different frame came and went, so the next is news even if it equals the one that is held. */
+  skip(): void {
+    this.#skippedSince = true;
   }
 
   take(frame: Frame, units: ThermalUnits): HeldFrame {
     const data = new Uint8Array(frame.data);
     const last = this.#newest;
+    this.#skippedSince = false;
     if (last && sameShape(last.layout, frame) && last.layout.thermalUnits === units) {
       this.#newest = { ...last, data };
     } else {

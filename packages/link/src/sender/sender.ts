@@ -160,6 +160,8 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
     if (purpose === "send") {
       const held = this.#intake.take(frame, units);
       this.#endpoint.offerFrame(held, stripLayout(held.layout), capturedAtMs, nowMs);
+    } else {
+      this.#intake.skip();
     }
     this.#driver.wake();
   }
@@ -179,7 +181,7 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
         this.#endpoint.handleCut(encoded, this.#clock.now());
         this.#driver.wake();
       },
-      (error: Error) => this.emit("error", error),
+      (error: Error) => this.#closing.signal.aborted || this.emit("error", error),
     );
   }
 

@@ -1,4 +1,4 @@
-import { type Frame, frameLevels, type ThermalUnits } from "@emberlink/codec";
+import { type Frame, frameLevels, type PixelFormat, type ThermalUnits } from "@emberlink/codec";
 import { EmberlinkError, type Sample } from "@emberlink/protocol";
 import type { Warn } from "../warning.js";
 import { type Peak, PeakHold } from "./peak-hold.js";
@@ -10,6 +10,7 @@ const TELEMETRY_NAME = "thermal";
 const TELEMETRY_INTERVAL_MS = 500;
 /** A fire flickers about the threshold, so it counts as gone only after frames have shown none for this long. */
 const REARM_MS = 2000;
+const MAX_GRAY = 0xff;
 
 /** Both may throw an `EmberlinkError`. */
 export interface ThermalOutlet {
@@ -25,6 +26,17 @@ export function checkThreshold(threshold: Threshold | undefined, units: ThermalU
     "bad_option",
     "--alert-above is a temperature, but these frames hold counts; if they are 16-bit kelvin x 100, as from a " +
       "radiometric Lepton, add --thermal-units centikelvin, or else give the threshold in bare counts",
+  );
+}
+
+/** Refuses a threshold that no pixel in this format could pass, which would otherwise be silence in a fire. */
+function checkFormat(threshold: Threshold | undefined, pixelFormat: PixelFormat): void {
+  if (!threshold || pixelFormat === "gray16le") return;
+  if (pixelFormat === "gray" && !threshold.isTemperature && threshold.value < MAX_GRAY) return;
+  throw new EmberlinkError(
+    "bad_option",
+    `--alert-above cannot be judged on these ${pixelFormat} frames; degrees need --pixel-format gray16le with ` +
+      `--thermal-units centikelvin, and bare counts need gray16le, or gray and a threshold below ${MAX_GRAY}`,
   );
 }
 
@@ -45,12 +57,9 @@ export class ThermalWatch {
 
   inspect(frame: Frame, units: ThermalUnits, atMs: number): void {
     if (frame.pixelFormat !== "gray16le" && !this.#threshold) return;
-    const levels = frameLevels(frame);
-    if (!levels) {
-      const message = `--alert-above needs gray or gray16le frames, and these are ${frame.pixelFormat}; set --pixel-format`;
-      throw new EmberlinkError("bad_option", message);
-    }
+    checkFormat(this.#threshold, frame.pixelFormat);
     checkThreshold(this.#threshold, units);
+    const levels = frameLevels(frame)!;
     if (units !== this.#units) [this.#units, this.#peaks] = [units, new PeakHold()];
 
     const peak = { value: levels.max, x: levels.peak % frame.width, y: Math.floor(levels.peak / frame.width), atMs };
@@ -74,9 +83,10 @@ export class ThermalWatch {
   #judge({ value, x, y, atMs }: Peak, threshold: number, units: ThermalUnits): void {
     if (value <= threshold) {
       this.#coolSinceMs ??= atMs;
-      if (atMs - this.#coolSinceMs >= REARM_MS) this.#burning = false;
       return;
     }
+    // Judged here and not on a cool frame, since a still scene gives only one of those.
+    if (atMs - (this.#coolSinceMs ?? atMs) >= REARM_MS) this.#burning = false;
     this.#coolSinceMs = undefined;
     if (this.#burning) return;
     const json = JSON.stringify({

@@ -14,7 +14,7 @@ import {
   WINDOW_BYTES,
 } from "@emberlink/codec";
 import { fitToBudget, USUAL_COST } from "./fit.js";
-import { decodeVp8 } from "./vp8.js";
+import { decodeVp8, loadSharp } from "./vp8.js";
 
 const PEAK_BYTES = 3;
 const THERMAL_HEAD_BYTES = WINDOW_BYTES + PEAK_BYTES;
@@ -63,11 +63,12 @@ function toEightBits(frame: Frame): { head: Uint8Array; image: Frame } {
   return { head, image: { ...frame, pixelFormat: "gray", data: narrowed.codes } };
 }
 
-/** Pixels in cell order, or `undefined` if the payload is no strip. */
+/** Pixels in cell order, or `undefined` if the payload is no strip. Rejects only if sharp cannot be loaded. */
 export async function decodeWebp(layout: Layout, region: Region, payload: Uint8Array): Promise<Uint8Array | undefined> {
   const { band, whole } = bandOf(layout, region);
   const thermal = layout.pixelFormat === "gray16le";
   const size = { width: band.width, height: band.height };
+  await loadSharp();
   const image = await decodeVp8(payload.subarray(thermal ? THERMAL_HEAD_BYTES : 0), size).catch(() => undefined);
   if (!image) return undefined;
   if (!thermal) return gather(band, convert(image, layout.pixelFormat).data, whole);

@@ -7,9 +7,12 @@ const WRAPPER_BYTES = 20;
 /** Of libwebp's 0 to 6. Higher is a few percent smaller and much slower, and encoding time is picture age. */
 const EFFORT = 3;
 
+let loading: Promise<typeof sharpType> | undefined;
+
 /** sharp is loaded on first use: a robot that sends `raw` saves its memory and start-up time. */
-export async function loadSharp(): Promise<typeof sharpType> {
-  return (await import("sharp")).default;
+export function loadSharp(): Promise<typeof sharpType> {
+  loading ??= import("sharp").then((module) => module.default);
+  return loading;
 }
 
 /** `image` is `gray` or `rgb24`. It is scaled to `size` first. */

@@ -1,0 +1,103 @@
+import { resolve } from "node:path";
+import { createReceiver, readKey } from "@emberlink/api";
+import { type FrameShape, sameShape } from "@emberlink/codec";
+import {
+  type Bridge,
+  isStandardOutput,
+  receiverSettings,
+  serveEventSocket,
+  shapeSettings,
+  writeEvents,
+  writeFrames,
+} from "@emberlink/link";
+import { EmberlinkError } from "@emberlink/protocol";
+import { checkFlags } from "../flags.js";
+import { aborted, onInterrupt } from "../interrupt.js";
+import { Display } from "../terminal/display.js";
+import { showReceiver } from "../terminal/receiver-view.js";
+import { playCommand } from "./play-command.js";
+
+/** How long outputs get to take their last events, should their readers be stuck. */
+const LAST_WRITES_MS = 500;
+
+export interface RecvFlags {
+  readonly listen: string;
+  readonly key: string;
+  readonly framesOut?: string;
+  readonly pixelFormat?: string;
+  readonly size?: string;
+  readonly events?: string;
+  readonly socket?: string;
+}
+
+function checkOutputs({ key, framesOut, events, size }: RecvFlags): void {
+  const paths = [key, framesOut, events]
+    .filter((path) => path !== undefined)
+    .map((path) => (isStandardOutput(path) ? "-" : resolve(path)));
+  if (new Set(paths).size < paths.length) {
+    throw new EmberlinkError("bad_option", "--key, --frames-out and --events must each name a place of its own");
+  }
+  if (framesOut === undefined && size !== undefined) {
+    throw new EmberlinkError("bad_option", "--size is the size of --frames-out, which is not given");
+  }
+  if (isStandardOutput(framesOut) && process.stdout.isTTY) {
+    throw new EmberlinkError(
+      "bad_option",
+      "--frames-out - would write raw pixels to the terminal; pipe it to a program such as ffplay",
+    );
+  }
+}
+
+export async function runRecv(flags: RecvFlags): Promise<void> {
+  const { listen, framesOut, events, socket } = flags;
+  const options = { listen, key: await readKey(flags.key) };
+  checkFlags(receiverSettings, options);
+  const shape = checkFlags(shapeSettings, { size: flags.size, pixelFormat: flags.pixelFormat });
+  checkOutputs(flags);
+
+  const stop = new AbortController();
+  onInterrupt().addEventListener("abort", () => stop.abort());
+  // Events on the terminal would be torn by a live view.
+  const display = new Display({ plain: isStandardOutput(events) && process.stdout.isTTY });
+  const receiver = await createReceiver(options);
+  const outputs: Promise<void>[] = [];
+  let bridge: Bridge | undefined;
+  let failure: unknown;
+  let open = socket === undefined ? 0 : 1;
+
+  /** One output's end must not cost the others their alerts, so only the last one's ends the command. */
+  const watch = async (flag: string, output: Promise<void>): Promise<void> => {
+    open += 1;
+    const error = await output.catch((caught: Error) => caught);
+    if (stop.signal.aborted) return;
+    if (--open > 0) {
+      display.log(`${flag} has stopped: ${error?.message ?? "its reader has gone"}`);
+      return;
+    }
+    failure = error;
+    stop.abort();
+  };
+  const tellShape = (written: FrameShape, source: FrameShape): void => {
+    const from = sameShape(written, source) ? "" : ` from ${source.width}x${source.height} ${source.pixelFormat}`;
+    display.log(
+      `writing ${written.width}x${written.height} ${written.pixelFormat} frames${from}; to watch them: ${playCommand(written)}`,
+    );
+  };
+
+  try {
+    if (socket !== undefined) bridge = await serveEventSocket(socket, receiver);
+    if (events !== undefined) outputs.push(watch("--events", writeEvents(receiver, events, stop.signal)));
+    if (framesOut !== undefined)
+      outputs.push(watch("--frames-out", writeFrames(receiver, framesOut, shape, tellShape, stop.signal)));
+    showReceiver(receiver, display);
+    display.log(`listening on ${receiver.address}`);
+    await aborted(stop.signal);
+    if (failure) throw failure;
+  } finally {
+    stop.abort();
+    await receiver.close();
+    await Promise.race([Promise.all(outputs), aborted(AbortSignal.timeout(LAST_WRITES_MS))]);
+    await bridge?.close();
+    await display.close();
+  }
+}
