@@ -1,7 +1,7 @@
 // Installs Emberlink by each route that docs/install.md gives, and uses it. All of it happens in a temporary folder.
 
 import { execFile } from "node:child_process";
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
@@ -19,13 +19,12 @@ let tarball: string;
 
 /** Gives standard output. A failure carries `stdout` and `stderr`. */
 async function run(folder: string, [program, ...args]: Command, extraEnv: NodeJS.ProcessEnv = {}): Promise<string> {
-  // `npm run` and git hooks export settings that point at the checkout. A user's shell has none of them.
-  const shellEnv = Object.entries(process.env).filter(
-    ([name]) => !/^(npm_|GIT_(DIR|INDEX_FILE|WORK_TREE)$)/.test(name),
-  );
-  const npmSources = Object.entries(process.env).filter(([name]) => /^npm_config_(registry|.*proxy)$/.test(name));
   const env = {
-    ...Object.fromEntries([...shellEnv, ...npmSources]),
+    ...process.env,
+    // A git hook exports these, and they would turn the snapshot's commit into one of the checkout's.
+    GIT_DIR: undefined,
+    GIT_INDEX_FILE: undefined,
+    GIT_WORK_TREE: undefined,
     npm_config_cache: join(scratch, "cache"),
     npm_config_prefer_offline: "true",
     ...extraEnv,
@@ -77,7 +76,6 @@ async function installLocally(...specs: string[]): Promise<Installation> {
 
 async function installGlobally(spec: string, { from = scratch, flags = [] as string[] } = {}): Promise<Installation> {
   const prefix = newFolder("prefix");
-  mkdirSync(join(prefix, "lib"));
   await run(from, ["npm", "install", "-g", "--prefix", prefix, ...flags, spec]);
   const project = newProject();
   await run(project, ["npm", "link", "emberlink"], { npm_config_prefix: prefix });
