@@ -1,0 +1,85 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { scratchFile, scratchFolder } from "../sources/testing/files.js";
+import { eventually, PATIENCE, startPair, startSite } from "../testing/ends.js";
+import { FifoReader, scratchFifo } from "../testing/fifo.js";
+import { collectLines, connectClient, ofType } from "../testing/lines.js";
+import { serveEventSocket, writeEvents } from "./events-out.js";
+
+const never = new AbortController().signal;
+
+test("a file is appended to, up to the last alert before the close", async () => {
+  const { sender, receiver } = await startPair();
+  const path = scratchFile("events", '{"type":"earlier"}\n');
+  const writing = writeEvents(receiver, path, never);
+  const id = sender.alert("gas", { ppm: 410 });
+  await sender.flush(PATIENCE);
+  await receiver.close();
+  await writing;
+  const events = readFileSync(path, "utf8")
+    .trimEnd()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  const ages = { ageMs: expect.any(Number), ageMaxMs: expect.any(Number), monotonicMs: expect.any(Number) };
+  expect(events[0]).toEqual({ type: "earlier" });
+  expect(ofType(events, "alert")).toEqual([
+    { type: "alert", robot: "rover", id, name: "gas", data: { ppm: 410 }, ...ages },
+  ]);
+});
+
+test("a file that cannot be opened is refused at once", async () => {
+  const { receiver } = await startSite();
+  expect(() => writeEvents(receiver, join(scratchFolder(), "absent/events"), never)).toThrow("a folder that exists");
+});
+
+test("a FIFO holds nothing up before its first reader, and outlives one that leaves", async () => {
+  const { sender, receiver } = await startPair();
+  const [path, stop] = [scratchFifo(), new AbortController()];
+  const writing = writeEvents(receiver, path, stop.signal);
+  for (const name of ["before the first", "between the two"]) {
+    sender.alert(name);
+    expect(await sender.flush(PATIENCE)).toBe(true);
+    const reader = new FifoReader(path);
+    let text = "";
+    await eventually(() => {
+      text += reader.take();
+      expect(text).toContain(name);
+    });
+    reader.close();
+  }
+  stop.abort();
+  await receiver.close();
+  await writing;
+});
+
+test("a late client gets the last 1,024 alerts, while another never reads", async () => {
+  const { sender, receiver, alerts } = await startPair({ rung: 2304 });
+  const path = join(scratchFolder(), "s");
+  const bridge = await serveEventSocket(path, receiver);
+  onTestFinished(() => bridge.close());
+  const slow = await connectClient(path);
+  for (let batch = 0; batch < 8; batch++) {
+    for (let i = 0; i < 250; i++) sender.alert("gas", "x".repeat(200));
+    await sender.flush(PATIENCE);
+  }
+  const ids = (events) => ofType(events, "alert").map(({ id }) => id);
+
+  const late = collectLines(await connectClient(path));
+  await eventually(() => expect(ids(late)).toEqual(ids(alerts).slice(-1024)));
+  expect(late[0]).toEqual({ type: "missed_alerts", count: 976 });
+
+  const behind = collectLines(slow);
+  await eventually(() => expect(ids(behind).at(-1)).toBe(alerts.at(-1).id));
+  expect(ofType(behind, "missed_alerts")).toEqual([{ type: "missed_alerts", count: 2000 - ids(behind).length }]);
+});
+
+test("a client that writes to the receiver's socket is told not to, and still gets events", async () => {
+  const { receiver } = await startSite();
+  const path = join(scratchFolder(), "s");
+  const bridge = await serveEventSocket(path, receiver);
+  onTestFinished(() => bridge.close());
+  const events = collectLines((await connectClient(path)).end('{"type":"alert"}\n'));
+  await eventually(() => expect(ofType(events, "status").length).toBeGreaterThan(2));
+  expect(ofType(events, "error")).toMatchObject([{ code: "bad_input" }]);
+});

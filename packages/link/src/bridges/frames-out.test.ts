@@ -1,0 +1,90 @@
+import { readFileSync } from "node:fs";
+import { describe, expect, test, vi } from "vitest";
+import { Bell } from "../receiver/bell.js";
+import { scratchFile } from "../sources/testing/files.js";
+import { eventually } from "../testing/ends.js";
+import { FifoReader, scratchFifo } from "../testing/fifo.js";
+import { flatFrame } from "../testing/frames.js";
+import { writeFrames } from "./frames-out.js";
+
+/** Writes to `path` from a receiver whose pictures the test chooses. */
+function writing(path, wanted = {}) {
+  const [bell, stop, onShape] = [new Bell(), new AbortController(), vi.fn()];
+  let untaken: unknown;
+  const next = () => {
+    const picture = untaken;
+    untaken = undefined;
+    return picture;
+  };
+  const done = writeFrames(
+    { pictures: ({ signal } = {}) => bell.follow(next, signal) },
+    path,
+    wanted,
+    onShape,
+    stop.signal,
+  );
+  return {
+    onShape,
+    async show(picture) {
+      untaken = picture;
+      bell.ring();
+      await eventually(() => expect(untaken).toBeUndefined());
+    },
+    async close() {
+      stop.abort();
+      bell.close();
+      await done;
+    },
+  };
+}
+
+test("the first frame's shape holds for all, in the format asked for", async () => {
+  const path = scratchFile("frames", "old");
+  const output = writing(path, { pixelFormat: "rgb24" });
+  await output.show(flatFrame(1, 4, 2));
+  await output.show(flatFrame(2, 8, 6));
+  await output.close();
+  expect([...readFileSync(path)]).toEqual([...Array(24).fill(1), ...Array(24).fill(2)]);
+  expect(output.onShape.mock.calls).toMatchObject([
+    [{ width: 4 }, { width: 4 }],
+    [{ width: 4 }, { width: 8 }],
+  ]);
+});
+
+describe.skipIf(process.platform !== "linux").each([
+  ["fit the pipe", 80, 60],
+  ["are larger than the pipe", 400, 300],
+])("with frames that %s", (_, width, height) => {
+  const [frame, bytes] = [(value) => flatFrame(value, width, height), width * height];
+  const valuesIn = async (reading) => [...new Set(await reading)];
+
+  test("a slow reader finishes the frame that it began, and then gets the newest", async () => {
+    const path = scratchFifo();
+    const [reader, output] = [new FifoReader(path), writing(path)];
+    for (let value = 1; value <= 20; value++) await output.show(frame(value));
+    expect(await valuesIn(reader.read(100))).toEqual([20]);
+    for (const value of [21, 22, 23]) await output.show(frame(value));
+    expect(await valuesIn(reader.read(bytes - 100))).toEqual([20]);
+    await output.show(frame(24));
+    expect(await valuesIn(reader.read(bytes))).toEqual([24]);
+    expect(reader.take()).toHaveLength(0);
+    reader.close();
+    await output.close();
+  });
+
+  test("after a reader leaves in the middle of a frame, the next starts with a whole one", async () => {
+    const path = scratchFifo();
+    const [first, output] = [new FifoReader(path), writing(path)];
+    await output.show(frame(1));
+    await first.read(100);
+    first.close();
+    const shown = output.show(frame(2));
+    await new Promise(setImmediate);
+    const second = new FifoReader(path);
+    await shown;
+    await output.show(frame(3));
+    expect(await valuesIn(second.read(bytes))).toEqual([3]);
+    second.close();
+    await output.close();
+  });
+});

@@ -1,0 +1,103 @@
+import { once } from "node:events";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { scratchFolder } from "../sources/testing/files.js";
+import { eventually, silentAddress, startPair, startRobot } from "../testing/ends.js";
+import { collectLines, connectClient, ofType } from "../testing/lines.js";
+import { serveRobotSocket } from "./robot-socket.js";
+
+const alert = (data) => `${JSON.stringify({ type: "alert", name: "gas", data })}\n`;
+const telemetry = (value) => `${JSON.stringify({ type: "telemetry", name: "battery", value })}\n`;
+
+async function serve(sender, finishing) {
+  const path = join(scratchFolder(), "s");
+  const bridge = await serveRobotSocket(path, sender, finishing);
+  onTestFinished(() => bridge.close());
+  return () => connectClient(path);
+}
+
+const alone = async () => (await startRobot((await silentAddress()).address)).sender;
+
+test("each client hears accepted and then delivered, for its own alerts only", async () => {
+  const { sender, alerts } = await startPair();
+  const connect = await serve(sender);
+  const clients = [await connect(), await connect()];
+  const replies = clients.map(collectLines);
+  for (const [i, client] of clients.entries()) client.write(`\ufeff\r\n${alert(i).trim()}\r\n\r\n`);
+  await eventually(() => expect(replies.flat()).toHaveLength(4));
+  for (const { id, data } of alerts) {
+    expect(replies[data]).toEqual([
+      { type: "accepted", id, name: "gas" },
+      { type: "delivered", id, name: "gas" },
+    ]);
+  }
+});
+
+test("each bad line is answered, and the client stays connected", async () => {
+  const client = await (await serve(await alone()))();
+  const replies = collectLines(client);
+  const bad = [
+    ["gas", "bad_input"],
+    ["[]", "bad_input"],
+    ["null", "bad_input"],
+    ['{"type":"shout","name":"a"}', "bad_input"],
+    ['{"type":"alert","name":7}', "bad_input"],
+    ['{"type":"alert","name":"a","value":1}', "bad_input"],
+    ['{"type":"telemetry","name":"a"}', "bad_input"],
+    [
+      `{"type":"alert","name":"a","data":${"[".repeat(1e5)}${"]".repeat(1e5)}}`,
+      expect.stringMatching(/bad_input|too_large/),
+    ],
+    [alert("x".repeat(999)), "too_large"],
+    ["x".repeat(2 ** 20 + 1), "too_large"],
+  ];
+  client.write(`${bad.map(([line]) => line).join("\n")}\n${alert(1)}`);
+  await eventually(() => expect(replies.at(-1)?.type).toBe("accepted"));
+  expect(replies.slice(0, -1)).toEqual(bad.map(([, code]) => ({ type: "error", code, message: expect.any(String) })));
+});
+
+test("the 257th pending alert is refused aloud, and a client that has finished is let go", async () => {
+  const client = await (await serve(await alone()))();
+  const replies = collectLines(client);
+  await once(client.end(alert(1).repeat(257)), "close");
+  expect(ofType(replies, "accepted")).toHaveLength(256);
+  expect(replies[256]).toMatchObject({ code: "too_many_alerts", message: expect.stringContaining("256") });
+});
+
+test("a client that writes and closes at once, without reading, loses nothing", async () => {
+  const { sender, alerts } = await startPair();
+  const client = await (await serve(sender))();
+  // Padded, so that the server is still reading when its first reply fails.
+  const lines = Array.from({ length: 100 }, (_, i) => " ".repeat(1500) + alert(i));
+  client.write(lines.join("").trimEnd(), () => client.destroy());
+  await eventually(() => expect(new Set(alerts.map(({ data }) => data)).size).toBe(100));
+});
+
+test("a last line with no newline is taken from a client that leaves replies unread", async () => {
+  const sender = await alone();
+  const client = await (await serve(sender))();
+  client.write(`${"?\n".repeat(5000)}${alert(1)}${alert(2).trim()}`);
+  await eventually(() => expect(sender.status().pendingAlerts).toBe(1));
+  client.destroy();
+  await eventually(() => expect(sender.status().pendingAlerts).toBe(2));
+});
+
+test("a client that never reads is still heard, and learns later what it was not told", async () => {
+  const { sender, values } = await startPair();
+  const client = await (await serve(sender))();
+  client.write("{}\n".repeat(20_000) + telemetry(87));
+  await eventually(() => expect(values[0]).toMatchObject({ value: 87 }));
+  const replies = collectLines(client);
+  await eventually(() => {
+    client.write("{}\n");
+    expect(replies.some(({ code }) => code === "replies_dropped")).toBe(true);
+  });
+  expect(replies.length).toBeLessThan(20_000);
+});
+
+test("a sender that is finishing takes alerts but no more telemetry", async () => {
+  const client = await (await serve(await alone(), AbortSignal.abort()))();
+  const replies = collectLines(client);
+  await once(client.end(telemetry(1) + alert(1)), "close");
+  expect(replies).toMatchObject([{ code: "closed" }, { type: "accepted" }]);
+});

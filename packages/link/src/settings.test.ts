@@ -1,0 +1,67 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { parseSettings, receiverSettings, senderSettings, sourceSettings } from "./settings.js";
+
+const key = new Uint8Array(32);
+const sender = (options) => parseSettings(senderSettings, { to: "127.0.0.1:1", key, ...options });
+const source = (options) => parseSettings(sourceSettings, options);
+
+test("defaults stand in for what is absent or undefined", () => {
+  expect(sender({ ladder: undefined, codec: undefined })).toMatchObject({
+    ladder: "wide",
+    mtu: 1280,
+    sourceLatencyMs: 0,
+  });
+});
+
+test("words are read in any case, and numbers from text", () => {
+  expect(sender({ codec: " WebP", mtu: "576" })).toMatchObject({ codec: "webp", mtu: 576 });
+});
+
+test.each(["160x120", "160X120", " 160 × 120 ", { width: 160, height: 120 }])("%j is a size", (size) => {
+  expect(source({ size }).size).toEqual({ width: 160, height: 120 });
+});
+
+test.each(["1921x1080", "1920x1081", "0x60", "160", "160x120x3", "1.5x2", null])("%j is not", (size) => {
+  expect(() => source({ size })).toThrow("within the limit of 1920x1080");
+});
+
+test.each(["5600", ":5600", 5600])("a bare port %j listens on every IPv4 address", (listen) => {
+  expect(parseSettings(receiverSettings, { listen, key }).listen).toEqual({ host: "0.0.0.0", port: 5600 });
+});
+
+test.each([
+  [{ to: "base" }, /^to must be HOST:PORT.*, not "base"$/],
+  [{ to: "base:0" }, /^to must be HOST:PORT/],
+  [{ mtu: 399 }, /^mtu must be a whole number from 400 to 65536, not 399$/],
+  [{ mtu: Number.NaN }, /, not NaN$/],
+  [{ mtu: 600n }, /, not 600n$/],
+  [{ sourceLatencyMs: "" }, /from 0 to 10000/],
+  [{ name: "é".repeat(33) }, /1 to 64 bytes/],
+  [{ key: "secret" }, /^key must be the 32 bytes that readKey gives$/],
+  [{ ladders: "wide" }, /^there is no option "ladders"$/],
+])("%o is refused by name", (options, message) => {
+  expect(() => sender(options)).toThrow(message);
+});
+
+test("a missing option, and missing options, are named", () => {
+  expect(() => parseSettings(senderSettings, { key })).toThrow(/^to must be HOST:PORT/);
+  expect(() => parseSettings(senderSettings, undefined)).toThrow("the options must be an object");
+});
+
+test("any value of any setting is taken or refused as a bad option", () => {
+  const settings = [senderSettings, receiverSettings, sourceSettings].flatMap((schema, i) =>
+    Object.keys(schema.shape).map((name) => [schema, [{ to: "a:1", key }, { listen: "a:1", key }, {}][i], name]),
+  );
+  const anything = fc.anything({ withBigInt: true, withNullPrototype: true, withTypedArray: true });
+  fc.assert(
+    fc.property(fc.constantFrom(...settings), anything, ([schema, rest, name], value) => {
+      try {
+        parseSettings(schema, { ...rest, [name]: value });
+      } catch (error) {
+        expect(error).toMatchObject({ code: "bad_option", message: expect.stringMatching(`^${name} must be `) });
+      }
+    }),
+    { seed: 1, numRuns: 1000 },
+  );
+});

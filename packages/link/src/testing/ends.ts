@@ -1,0 +1,64 @@
+// Real ends on loopback, each closed after its test.
+
+import { createSocket } from "node:dgram";
+import { once } from "node:events";
+import { onTestFinished, vi } from "vitest";
+import { createReceiver } from "../receiver/receiver.js";
+import type { AlertEvent, Receiver, TelemetryEvent } from "../receiver/types.js";
+import { createSender } from "../sender/sender.js";
+import type { Sender, SenderOptions } from "../sender/types.js";
+import type { Warning } from "../warning.js";
+
+export const KEY = new Uint8Array(32).fill(7);
+/** Only a test that is failing waits this long. */
+export const PATIENCE = { timeoutMs: 40_000 } as const;
+
+export interface Site {
+  readonly receiver: Receiver;
+  readonly alerts: AlertEvent[];
+  readonly values: TelemetryEvent[];
+  readonly siteWarnings: Warning[];
+}
+
+export interface Robot {
+  readonly sender: Sender;
+  readonly robotWarnings: Warning[];
+}
+
+/** Waits for `check` to pass. */
+export function eventually<Value>(check: () => Value | Promise<Value>): Promise<Value> {
+  return vi.waitFor(check, { timeout: PATIENCE.timeoutMs, interval: 10 });
+}
+
+export async function startSite(listen = "127.0.0.1:0", key = KEY): Promise<Site> {
+  const receiver = await createReceiver({ listen, key });
+  onTestFinished(() => receiver.close());
+  const site: Site = { receiver, alerts: [], values: [], siteWarnings: [] };
+  receiver.on("alert", (alert) => site.alerts.push(alert));
+  receiver.on("telemetry", (value) => site.values.push(value));
+  receiver.on("warning", (warning) => site.siteWarnings.push(warning));
+  return site;
+}
+
+export async function startRobot(to: string, options: Partial<SenderOptions> = {}): Promise<Robot> {
+  const sender = await createSender({ to, key: KEY, name: "rover", ...options });
+  onTestFinished(() => sender.close());
+  const robotWarnings: Warning[] = [];
+  sender.on("warning", (warning) => robotWarnings.push(warning));
+  return { sender, robotWarnings };
+}
+
+export async function startPair(options: Partial<SenderOptions> = {}): Promise<Site & Robot> {
+  const site = await startSite();
+  return { ...site, ...(await startRobot(site.receiver.address, options)) };
+}
+
+/** An address that is ours and never answers. After `release` a receiver can take it. */
+export async function silentAddress(): Promise<{ address: string; release: () => Promise<void> }> {
+  const socket = createSocket("udp4").bind(0, "127.0.0.1");
+  await once(socket, "listening");
+  let closing: Promise<void> | undefined;
+  const release = (): Promise<void> => (closing ??= new Promise((resolve) => socket.close(resolve)));
+  onTestFinished(release);
+  return { address: `127.0.0.1:${socket.address().port}`, release };
+}

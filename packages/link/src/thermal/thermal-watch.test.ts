@@ -1,0 +1,75 @@
+import { EmberlinkError } from "@emberlink/protocol";
+import { expect, test, vi } from "vitest";
+import { flatFrame, noiseFrame, roomWith } from "../testing/frames.js";
+import { ThermalWatch } from "./thermal-watch.js";
+import { parseThreshold } from "./threshold.js";
+
+function watching(threshold = "50C", units = "centikelvin") {
+  const outlet = { alert: vi.fn(), publish: vi.fn(), warn: vi.fn() };
+  const watch = new ThermalWatch(parseThreshold(threshold), outlet);
+  return {
+    outlet,
+    see: (frame, atMs = 0) => watch.inspect(frame, units, atMs),
+    alerts: () => outlet.alert.mock.calls.map(([, json, atMs]) => ({ ...JSON.parse(json), atMs })),
+    range: () => JSON.parse(outlet.publish.mock.lastCall[0].json),
+  };
+}
+
+test("one pixel, one step above the threshold, is an alert with its value and place", () => {
+  const { see, alerts } = watching();
+  see(roomWith(50));
+  see(roomWith(50.01, 79, 59), 111);
+  expect(alerts()).toEqual([{ value: 50.01, unit: "C", x: 79, y: 59, threshold: 50, atMs: 111 }]);
+});
+
+test("a fire that lasts and flickers is one alert", () => {
+  const { see, alerts } = watching();
+  for (let i = 0; i < 540; i++) see(roomWith(i % 9 < 3 ? 60 : 45), 111 * i);
+  expect(alerts()).toHaveLength(1);
+});
+
+test("a second fire is a second alert, though the still scene between gave only one frame", () => {
+  const { see, alerts } = watching();
+  see(roomWith(60), 0);
+  see(roomWith(20), 100);
+  see(roomWith(70), 9000);
+  expect(alerts()).toMatchObject([{ value: 60 }, { value: 70 }]);
+});
+
+test("the maximum is held through loss, until a value that covers it has arrived", () => {
+  const { see, range, outlet } = watching();
+  see(roomWith(90, 3, 4), 0);
+  see(roomWith(21), 100);
+  see(roomWith(22), 700);
+  expect(range()).toEqual({ min: 20, mean: 20, max: 90, unit: "C", x: 3, y: 4, maxEarlierMs: 700 });
+  outlet.publish.mock.lastCall[0].onDelivered();
+  see(roomWith(21), 800);
+  expect(range()).toMatchObject({ max: 21, maxEarlierMs: 0 });
+});
+
+test("a refused alert is said once, and tried again on each frame", () => {
+  const { see, outlet } = watching();
+  outlet.alert.mockImplementation(() => {
+    if (outlet.alert.mock.calls.length < 3) throw new EmberlinkError("too_many_alerts", "full");
+  });
+  for (let i = 0; i < 9; i++) see(roomWith(60), i);
+  expect([outlet.alert.mock.calls.length, outlet.warn.mock.calls.length]).toEqual([3, 1]);
+});
+
+test("counts are never shown as degrees", () => {
+  const { see, alerts, range } = watching("30000", "counts");
+  see(roomWith(50));
+  expect([alerts()[0], range()]).toMatchObject([
+    { value: 32_315, unit: "counts" },
+    { max: 32_315, unit: "counts" },
+  ]);
+});
+
+test.each([
+  ["50C", roomWith(60), "--thermal-units centikelvin"],
+  ["50C", flatFrame(1), "--pixel-format gray16le"],
+  ["8000", flatFrame(1), "below 255"],
+  ["100", noiseFrame({ width: 2, height: 2, pixelFormat: "rgb24" }), "these rgb24 frames"],
+])("%s is refused where it could never be judged (%#)", (threshold, frame, advice) => {
+  expect(() => watching(threshold, "counts").see(frame)).toThrow(advice);
+});
