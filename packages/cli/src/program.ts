@@ -15,6 +15,7 @@ export async function runProgram(args: readonly string[]): Promise<number> {
     .description("A robot-to-operator link that keeps the picture fresh on a bad radio, and shows its true age.")
     .version(version)
     .addHelpText("after", "\nTo see it work:\n  emberlink demo")
+    .configureOutput({ outputError: (text, write) => write(text.split("\n").map(printable).join("\n")) })
     .exitOverride();
   for (const command of [keygenCommand(), sendCommand(), recvCommand(), demoCommand()]) {
     program.addCommand(command.copyInheritedSettings(program));

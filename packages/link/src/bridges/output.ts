@@ -1,6 +1,6 @@
-import { constants, createWriteStream, openSync, statSync } from "node:fs";
+import { constants, createWriteStream, fstatSync, openSync, statSync, writeFile } from "node:fs";
 import { Socket } from "node:net";
-import type { Writable } from "node:stream";
+import { Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { EmberlinkError } from "@emberlink/protocol";
 import { codeOf, reasonOf } from "../system-error.js";
@@ -66,13 +66,20 @@ export function feedOutput(path: string, flags: "a" | "w", feed: Feed, signal: A
   try {
     if (isStandardOutput(path)) {
       const pipe = { fd: STDOUT, path: `/proc/self/fd/${STDOUT}` };
-      return run(process.stdout, isFifo(pipe.path) ? pipe : undefined).then(() => {});
+      return run(standardOutput(), isFifo(pipe.path) ? pipe : undefined).then(() => {});
     }
     if (!isFifo(path)) return run(createWriteStream("", { fd: openSync(path, flags) })).then(() => {});
     return serveFifo();
   } catch (cause) {
     throw failure(cause, "; choose a folder that exists and that you can write to");
   }
+}
+
+/** Node's own stream blocks on a terminal or a file, so a paused terminal or a slow disk would stop the link. */
+function standardOutput(): Writable {
+  const stats = fstatSync(STDOUT);
+  if (stats.isFIFO() || stats.isSocket()) return process.stdout;
+  return new Writable({ write: (chunk, _encoding, done) => writeFile(STDOUT, chunk, done) });
 }
 
 function isFifo(path: string): boolean {

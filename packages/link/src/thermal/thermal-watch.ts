@@ -25,7 +25,7 @@ export function checkThreshold(threshold: Threshold | undefined, units: ThermalU
   throw new EmberlinkError(
     "bad_option",
     "--alert-above is a temperature, but these frames hold counts; if they are 16-bit kelvin x 100, as from a " +
-      "radiometric Lepton, add --thermal-units centikelvin, or else give the threshold in bare counts",
+      "radiometric Lepton, use --pixel-format gray16le --thermal-units centikelvin, or else give bare counts",
   );
 }
 

@@ -1,0 +1,30 @@
+import { spawnSync } from "node:child_process";
+import { expect, test } from "vitest";
+import { Recorder } from "../../link/src/sources/testing/recorder.js";
+import { openSource } from "./open-source.js";
+
+test("the walkthrough is 80x60 centikelvin, and takes no other shape", async () => {
+  const source = openSource("walkthrough", { fps: 240, size: "80X60" });
+  const { frames } = await new Recorder(2).play(source);
+  expect([source.thermalUnits, frames[1]]).toMatchObject([
+    "centikelvin",
+    { width: 80, height: 60, pixelFormat: "gray16le" },
+  ]);
+  expect(() => openSource("walkthrough", { pixelFormat: "rgb24" })).toThrow("80x60 gray16le");
+  expect(() => openSource("walkthrough", { fsp: 9 })).toThrow('no option "fsp"');
+});
+
+test("a program that plays a source exits by itself after close()", () => {
+  const program = `
+    import { createReceiver, createSender, openSource } from "${new URL("index.ts", import.meta.url)}";
+    const key = new Uint8Array(32);
+    const site = await createReceiver({ listen: "127.0.0.1:0", key });
+    const robot = await createSender({ to: site.address, key, codec: "webp" });
+    const playing = robot.play(openSource("walkthrough"));
+    for await (const { pictureAgeMs } of site.pictures()) if (pictureAgeMs !== null) break;
+    await Promise.all([robot.close(), site.close(), playing]);
+    console.log("closed");`;
+  const options = { encoding: "utf8", timeout: 50_000 };
+  const ran = spawnSync(process.execPath, ["--import", "tsx", "--input-type=module", "--eval", program], options);
+  expect(ran).toMatchObject({ status: 0, stdout: "closed\n" });
+});

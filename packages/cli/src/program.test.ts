@@ -1,0 +1,107 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { silentAddress } from "../../link/src/testing/ends.js";
+import { runProgram } from "./program.js";
+import { workplace } from "./testing/command.js";
+
+/** Runs a command line in this process. A word that starts with @ is a file in the workplace. */
+async function run(line, file = workplace()) {
+  const written = { stdout: "", stderr: "" };
+  for (const name of ["stdout", "stderr"]) {
+    const write = vi.spyOn(process[name], "write").mockImplementation((text, done) => {
+      written[name] += text;
+      done?.();
+      return true;
+    });
+    onTestFinished(() => write.mockRestore());
+  }
+  const { address } = await silentAddress();
+  const words = line.replace("TAKEN", address).split(" ");
+  return { code: await runProgram(words.map((word) => (word[0] === "@" ? file(word.slice(1)) : word))), ...written };
+}
+
+const SEND = "send TAKEN --key @key";
+const RECV = "recv --listen 127.0.0.1:0 --key @key";
+
+test.each([
+  ["sned", 2, /Did you mean send/],
+  ["send TAKEN", 2, /--key/],
+  ["send base --key @key", 2, /the receiver's address must be HOST:PORT/],
+  ["send TAKEN --key @absent", 1, /no such file.*emberlink keygen/],
+  [`${SEND} --size 80x60`, 2, /add --source -/],
+  [`${SEND} --source @walk.raw --size 4000x3000`, 2, /--size must be.*limit of 1920x1080/],
+  [`${SEND} --source @walk.raw --size 80X61`, 2, /not whole frames.*80x60 gray.* would fit/],
+  [
+    `${SEND} --source @walk.raw --size 80x60 --pixel-format gray16le --alert-above 50c`,
+    2,
+    /--thermal-units centikelvin/,
+  ],
+  [`${SEND} --source @walk.raw --size 80x60 --alert-above 50C`, 2, /--pixel-format gray16le/],
+  [`${SEND} --source walkthrough --alert-above hot`, 2, /--alert-above must be a temperature/],
+  [`${SEND} --source walkthrough --size 160x120`, 2, /walkthrough is 80x60/],
+  [`${SEND} --source @broken.png`, 1, /broken\.png/],
+  [`${SEND} --source @absent.mp4`, 1, /absent\.mp4/],
+  [`${SEND} --source-latency-ms soon`, 2, /--source-latency-ms must be a number/],
+  [`${SEND} --codec h264`, 2, /one of raw, webp/],
+  [`${SEND} --socket @key`, 1, /something else has that name/],
+  ["recv --listen TAKEN --key @key", 1, /port is in use.*another port/],
+  [`${RECV} --frames-out @key`, 2, /a place of its own/],
+  [`${RECV} --frames-out - --events /dev/stdout`, 2, /a place of its own/],
+  [`${RECV} --size 640x480`, 2, /--frames-out/],
+  [`${RECV} --events @absent/events`, 1, /a folder that exists/],
+  ["keygen @key", 1, /never overwritten/],
+  ["demo --seconds 0", 2, /--seconds must be a number from 1/],
+  ["demo --link dep", 2, /deep/],
+])("%s exits with %i and names the cause", async (line, code, message) => {
+  const file = workplace();
+  writeFileSync(file("walk.raw"), Buffer.alloc(9600));
+  writeFileSync(file("broken.png"), "no picture");
+  expect(await run(line, file)).toEqual({ code, stdout: "", stderr: expect.stringMatching(message) });
+});
+
+test("without ffmpeg, a video is refused with the remedy", async () => {
+  const file = workplace();
+  writeFileSync(file("drive.mp4"), "video");
+  vi.stubEnv("PATH", file("absent"));
+  onTestFinished(() => vi.unstubAllEnvs());
+  expect(await run(`${SEND} --source @drive.mp4`, file)).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/ffmpeg.*install/i),
+  });
+});
+
+test.skipIf(process.platform !== "linux")("a full disk ends a receiver that has no other output", async () => {
+  expect(await run(`${RECV} --events /dev/full`)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("no space left"),
+  });
+});
+
+test("an escape in an argument is shown as text", async () => {
+  expect((await run("send TAKEN --key @\x1b[2J")).stderr).toContain("\\u001b[2J");
+  expect((await run("\x1b[2J")).stderr).toContain("\\u001b[2J");
+});
+
+test("keygen writes a key and prints none", async () => {
+  const file = workplace();
+  expect(await run("keygen @new", file)).toMatchObject({ code: 0, stdout: "" });
+  expect(readFileSync(file("new"), "utf8")).toMatch(/^emberlink-key-1:[0-9a-f]{64}\n$/);
+});
+
+test.each(["keygen", "send", "recv", "demo"])(
+  "the help of %s shows an example, and the manual has its flags",
+  async (name) => {
+    const { code, stdout } = await run(`${name} --help`);
+    const manual = readFileSync(new URL("../../../docs/commands.md", import.meta.url), "utf8");
+    expect([code, stdout]).toEqual([0, expect.stringMatching(`Examples?:\n  emberlink ${name}`)]);
+    expect(stdout.match(/--[a-z-]+/g).filter((flag) => !manual.includes(`\`${flag}`))).toEqual([]);
+  },
+);
+
+test("the demo ends with picture age and alert latency", async () => {
+  const { code, stdout } = await run("demo --link good --seconds 3");
+  expect([code, stdout]).toEqual([
+    0,
+    expect.stringMatching(/over good.*\n {2}picture age .*\n {2}alert latency .*delivered/),
+  ]);
+});

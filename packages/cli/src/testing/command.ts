@@ -1,0 +1,51 @@
+// The command as a real process, run from its source.
+
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { expect, onTestFinished } from "vitest";
+import { scratchFolder } from "../../../link/src/sources/testing/files.js";
+import { eventually, KEY } from "../../../link/src/testing/ends.js";
+
+export const EMBERLINK: readonly string[] = [
+  process.execPath,
+  "--import",
+  "tsx",
+  fileURLToPath(new URL("../main.ts", import.meta.url)),
+];
+
+export interface Running {
+  readonly child: ChildProcessWithoutNullStreams;
+  /** The exit code, or `null` if it was killed. */
+  readonly exited: Promise<number | null>;
+  /** Standard error so far. */
+  log(): string;
+  /** Waits for a message. */
+  says(pattern: RegExp): Promise<RegExpExecArray>;
+}
+
+export function start([program, ...args]: readonly string[]): Running {
+  const child = spawn(program!, args);
+  const exited = new Promise<number | null>((resolve) => child.on("close", resolve));
+  let log = "";
+  child.stderr.setEncoding("utf8").on("data", (text: string) => {
+    log += text;
+  });
+  onTestFinished(() => void child.kill("SIGKILL"));
+  const says = (pattern: RegExp): Promise<RegExpExecArray> =>
+    eventually(() => {
+      expect(log).toMatch(pattern);
+      return pattern.exec(log)!;
+    });
+  return { child, exited, log: () => log, says };
+}
+
+export function emberlink(...args: readonly string[]): Running {
+  return start([...EMBERLINK, ...args]);
+}
+
+/** Gives the function that names a file in a scratch folder, where "key" holds the key of the tests' own ends. */
+export function workplace(): (name: string) => string {
+  const folder = scratchFolder({ key: `\ufeffemberlink-key-1:${Buffer.from(KEY).toString("hex")}\r\n` });
+  return (name) => join(folder, name);
+}
