@@ -94,7 +94,7 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
       skip: (frame) => stop.aborted || this.#take(frame, units, "inspect"),
       warn: (message) => this.emit("warning", { code: "source", message }),
     };
-    this.#endpoint.expectFrames();
+    this.#endpoint.expectFrames(this.#clock.now());
     await source.run(sink, stop);
   }
 

@@ -3,11 +3,13 @@ import type { CameraState } from "../wire/records.js";
 
 const STALL_PERIODS = 5;
 const MIN_STALL_MS = 1000;
+/** A camera may take this long over its first frame. */
+const START_MS = 3000;
 
 /** Learns the camera's period and notices when it stops. Judged on the robot, so that it is told from a dead link. */
 export class CameraWatch {
   readonly #periods = new RecentValues(9);
-  #expected = false;
+  #firstDueAtMs = Number.POSITIVE_INFINITY;
   #frameAtMs: number | undefined;
 
   get periodMs(): number | undefined {
@@ -15,8 +17,8 @@ export class CameraWatch {
   }
 
   /** There is a camera, though it may never deliver. */
-  expect(): void {
-    this.#expected = true;
+  expect(nowMs: number): void {
+    this.#firstDueAtMs = nowMs + START_MS;
   }
 
   noteFrame(nowMs: number): void {
@@ -25,7 +27,7 @@ export class CameraWatch {
   }
 
   state(nowMs: number): CameraState {
-    if (this.#frameAtMs === undefined) return this.#expected ? "stalled" : "none";
+    if (this.#frameAtMs === undefined) return nowMs > this.#firstDueAtMs ? "stalled" : "none";
     return nowMs - this.#frameAtMs > Math.max(MIN_STALL_MS, STALL_PERIODS * (this.periodMs ?? 0)) ? "stalled" : "live";
   }
 }

@@ -2,6 +2,7 @@ import { sameBytes } from "../wire/bytes.js";
 import { LAYOUT_SLOTS, SHORT_TIME_MAX_AGE_MS } from "../wire/constants.js";
 import { type Region, SHORT_FORM_MAX_CELLS, STRIP_HEADER_BYTES, type StripRecord } from "../wire/strip.js";
 import { CellLedger } from "./cell-ledger.js";
+import { EncodeLimit } from "./encode-limit.js";
 import { planFrame, type StripOrder } from "./frame-plan.js";
 import type { Outgoing } from "./outgoing.js";
 import type { Pacer } from "./pacer.js";
@@ -47,6 +48,8 @@ interface Job<Frame> {
   readonly version: number;
   readonly capturedAtMs: number;
   readonly startedAtMs: number;
+  /** The budget, if this is a whole frame. */
+  readonly frameBytes: number | undefined;
 }
 
 /** Holds the newest frame, and chooses what to cut from it at the moment when the pacer has room. */
@@ -58,6 +61,7 @@ export class PictureOutbox<Frame> {
   #cutVersion = -1;
   #job: Job<Frame> | undefined;
   #cutMs = 0;
+  readonly #encodeLimit = new EncodeLimit();
   /** At most one cut, waiting only for the line. */
   #ready:
     | { readonly job: Job<Frame>; readonly atMs: number; readonly strips: (Region & { payload: Uint8Array })[] }
@@ -123,18 +127,20 @@ export class PictureOutbox<Frame> {
     const form = this.#form(capturedAtMs, nowMs + SHORT_FORM_MARGIN_MS);
     const budgetBytes = this.#roomBytes - STRIP_HEADER_BYTES[form];
     let strips: StripOrder[];
+    let frameBytes: number | undefined;
     if (layout.fixedSize) {
       const { headBytes, cellBytes } = layout.fixedSize;
       strips = [{ ...ledger.stalest(Math.floor((budgetBytes - headBytes) / cellBytes)), budgetBytes }];
     } else if (this.#cutVersion < version) {
-      const wireBytes = Math.max(MIN_FRAME_BYTES, this.#shareBytes(bytesPerMs, periodMs) - pacer.debtBytes(nowMs));
-      strips = planFrame(layout.cellCount, wireBytes, this.#roomBytes, form);
+      const affordable = this.#shareBytes(bytesPerMs, periodMs) - pacer.debtBytes(nowMs);
+      frameBytes = Math.max(MIN_FRAME_BYTES, Math.min(affordable, this.#encodeLimit.maxBytes));
+      strips = planFrame(layout.cellCount, frameBytes, this.#roomBytes, form);
       this.#cutVersion = version;
     } else {
       strips = [{ ...ledger.stalest(1), budgetBytes }];
       version += 1;
     }
-    this.#job = { cut: { frame, strips }, ledger, version, capturedAtMs, startedAtMs: nowMs };
+    this.#job = { cut: { frame, strips }, ledger, version, capturedAtMs, startedAtMs: nowMs, frameBytes };
     return this.#job.cut;
   }
 
@@ -143,7 +149,10 @@ export class PictureOutbox<Frame> {
     const job = this.#job;
     if (!job) throw new Error("no cut was asked for");
     this.#job = undefined;
-    this.#cutMs = nowMs - job.startedAtMs;
+    if (job.frameBytes !== undefined) {
+      this.#cutMs = nowMs - job.startedAtMs;
+      this.#encodeLimit.observe(job.frameBytes, this.#cutMs);
+    }
     if (job.ledger !== this.#stream?.ledger) return;
     this.#ready = { job, atMs: nowMs, strips: job.cut.strips.map((strip, i) => ({ ...strip, payload: payloads[i]! })) };
   }

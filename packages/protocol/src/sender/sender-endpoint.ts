@@ -116,9 +116,9 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
     this.#telemetry.publish(sample, nowMs);
   }
 
-  /** From now on, having no frames counts as a stalled camera. */
-  expectFrames(): void {
-    this.#camera.expect();
+  /** There is a camera, so it counts as stalled if no frame comes soon. */
+  expectFrames(nowMs: number): void {
+    this.#camera.expect(nowMs);
   }
 
   offerFrame(frame: Frame, layout: StripLayout, capturedAtMs: number, nowMs: number): void {
