@@ -1,16 +1,24 @@
 // Moves pixels between a frame and "cell order": cell after cell, and within a cell plane after plane, row after row.
 
+import { frameBytes } from "./frame.js";
 import { columnCount, type Layout, type Region } from "./layout.js";
+
+function edgesOf(layout: Layout, cell: number): { left: number; top: number; right: number; bottom: number } {
+  const columns = columnCount(layout);
+  const left = (cell % columns) * layout.cellWidth;
+  const top = Math.floor(cell / columns) * layout.cellHeight;
+  return {
+    left,
+    top,
+    right: Math.min(layout.width, left + layout.cellWidth),
+    bottom: Math.min(layout.height, top + layout.cellHeight),
+  };
+}
 
 /** Calls `visit` for each row of each plane of a cell, with its place in the frame's bytes. */
 function forEachRow(layout: Layout, cell: number, visit: (offset: number, length: number) => void): void {
   const { width, height, pixelFormat } = layout;
-  const columns = columnCount(layout);
-  const left = (cell % columns) * layout.cellWidth;
-  const top = Math.floor(cell / columns) * layout.cellHeight;
-  const right = Math.min(width, left + layout.cellWidth);
-  const bottom = Math.min(height, top + layout.cellHeight);
-
+  const { left, top, right, bottom } = edgesOf(layout, cell);
   const depth = pixelFormat === "rgb24" ? 3 : pixelFormat === "gray16le" ? 2 : 1;
   for (let y = top; y < bottom; y++) visit((y * width + left) * depth, (right - left) * depth);
   if (pixelFormat !== "yuv420p") return;
@@ -24,9 +32,8 @@ function forEachRow(layout: Layout, cell: number, visit: (offset: number, length
 export function regionBytes(layout: Layout, { firstCell, cellCount }: Region): number {
   let bytes = 0;
   for (let cell = firstCell; cell < firstCell + cellCount; cell++) {
-    forEachRow(layout, cell, (_, length) => {
-      bytes += length;
-    });
+    const { left, top, right, bottom } = edgesOf(layout, cell);
+    bytes += frameBytes({ width: right - left, height: bottom - top, pixelFormat: layout.pixelFormat });
   }
   return bytes;
 }

@@ -1,8 +1,8 @@
 import { scatter } from "./cells.js";
-import { convert } from "./convert.js";
-import type { Frame } from "./frame.js";
+import { type Frame, frameBytes } from "./frame.js";
 import type { Layout } from "./layout.js";
 import { type DatedRegion, PictureAges } from "./picture-ages.js";
+import { blackYuv } from "./yuv.js";
 
 /** The picture at the receiver. Pixels and their ages change together, and a part that has never arrived is black. */
 export class Composite {
@@ -12,13 +12,9 @@ export class Composite {
   #painted = false;
 
   constructor(layout: Layout) {
-    const { width, height, pixelFormat } = layout;
     this.layout = layout;
     this.ages = new PictureAges(layout);
-    this.#data = convert(
-      { width, height, pixelFormat: "gray", data: new Uint8Array(width * height) },
-      pixelFormat,
-    ).data;
+    this.#data = layout.pixelFormat === "yuv420p" ? blackYuv(layout) : new Uint8Array(frameBytes(layout));
   }
 
   /** Some part has arrived. */

@@ -18,6 +18,10 @@ function luma(rgb: Uint8Array, at: number): number {
   return RED * rgb[at]! + GREEN * rgb[at + 1]! + BLUE * rgb[at + 2]!;
 }
 
+export function blackYuv(size: Size): Uint8Array {
+  return new Uint8Array(frameBytes({ ...size, pixelFormat: "yuv420p" })).fill(NEUTRAL).fill(BLACK, 0, planes(size).u);
+}
+
 export function rgbToGray(rgb: Uint8Array): Uint8Array {
   const gray = new Uint8Array(rgb.length / 3);
   for (let i = 0; i < gray.length; i++) gray[i] = luma(rgb, 3 * i) + 0.5;

@@ -3,8 +3,8 @@ import { STRIP_WIRE_BYTES } from "./ladder.js";
 
 /** Packets sent this close together meet the bottleneck as a pair. */
 const BACK_TO_BACK_MS = 1;
-/** A smaller packet's airtime drowns in jitter. */
-export const MIN_PROBE_BYTES = 300;
+/** On the air. A smaller packet's airtime drowns in jitter, and strips at the lowest MTU are not much larger. */
+export const MIN_PROBE_BYTES = 200;
 /** Pairs sent within this span make one sample, so that samples come at a similar pace on any link. */
 const SAMPLE_SPAN_MS = 200;
 /** About six seconds' worth, which pins a steady link to within a few percent. */

@@ -62,6 +62,8 @@ export class Climb {
     this.#limit = limit;
     // A policer is no passing thing, and trying it costs strips where trying a queue costs milliseconds.
     if (limit.sign === "loss") this.#holdMs = Math.max(this.#holdMs, 4 * MIN_HOLD_MS);
+    // Of flows that share a queue, the one with less of the link tries sooner, which evens them out.
+    else this.#holdMs = Math.min(this.#holdMs, Math.max(1.5 * MIN_HOLD_MS, MAX_HOLD_MS * shareOfLink(limit) ** 2));
     this.#holdUntilMs = nowMs + this.#holdMs;
     this.#steps = 0;
     this.#leap = LATER_LEAP;
@@ -106,7 +108,13 @@ export class Climb {
   }
 }
 
+function shareOfLink({ bytesPerMs, capacity }: Limit): number {
+  return Math.min(1, bytesPerMs / (capacity?.typical ?? bytesPerMs));
+}
+
 function outgrown(limit: Limit, { rung, capacity, calmMs }: Conditions): boolean {
   const carried = calmMs >= CALM_BEFORE_STEP_MS[limit.sign] && bytesPerMsOf(rung) > OUTGROWN_RATIO * limit.bytesPerMs;
-  return carried || capacity.low > OUTGROWN_RATIO * Math.max(limit.capacity?.typical ?? 0, limit.bytesPerMs);
+  // Pairs can tell that a limit has gone only if they saw it in the first place.
+  const measured = Math.max(limit.capacity?.typical ?? 0, limit.bytesPerMs);
+  return carried || (shareOfLink(limit) > 1 / OUTGROWN_RATIO && capacity.low > OUTGROWN_RATIO * measured);
 }

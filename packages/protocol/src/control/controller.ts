@@ -20,6 +20,8 @@ const MAX_DRAIN_ATTEMPTS = 2;
 
 /** What the sender may do. Rates are in wire bytes a millisecond. */
 export interface Pace {
+  /** The rung's own rate. Alerts keep their share of it, whatever else is held back. */
+  readonly rung: number;
   /** The rate that sets a frame's byte budget. */
   readonly nominal: number;
   /** The rate of the token bucket. */
@@ -85,22 +87,23 @@ export class Controller {
   }
 
   get pace(): Pace {
-    const rate = bytesPerMsOf(this.rung);
-    const unchecked = { pausedUntilMs: Number.NEGATIVE_INFINITY, maxFlightMs: Number.POSITIVE_INFINITY };
-    if (this.#pinned) return { nominal: rate, refill: HEADROOM * rate, line: Number.MAX_SAFE_INTEGER, ...unchecked };
-    if (this.#silent) return { nominal: rate, refill: rate, line: rate, ...unchecked };
-
+    const rung = bytesPerMsOf(this.rung);
+    if (this.#pinned) {
+      const unchecked = { line: Number.MAX_SAFE_INTEGER, maxFlightMs: Number.POSITIVE_INFINITY };
+      return { rung, nominal: rung, refill: HEADROOM * rung, ...unchecked, pausedUntilMs: this.#pausedUntilMs };
+    }
     const trial = this.#loss.trialBytesPerMs;
-    const nominal = Math.min(rate, trial ?? rate);
-    const line = LINE_SHARE * (this.#meter.capacity?.typical ?? 2 * rate);
-    const refill = trial || this.#drain ? nominal : Math.max(nominal, Math.min(HEADROOM * nominal, line));
-    const slackMs = PATIENCE_MS + 2 * this.#queue.jitterMs + (2 * STRIP_WIRE_BYTES) / nominal;
+    const nominal = Math.min(rung, trial ?? rung);
+    const line = LINE_SHARE * (this.#meter.capacity?.typical ?? 2 * rung);
+    const wary = trial !== undefined || this.#silent || this.#drain !== undefined;
+    const refill = wary ? nominal : Math.max(nominal, Math.min(HEADROOM * nominal, line));
     return {
+      rung,
       nominal,
       refill,
       line: trial ? refill : Math.max(refill, line),
       pausedUntilMs: this.#pausedUntilMs,
-      maxFlightMs: this.#roundTripMs + slackMs,
+      maxFlightMs: this.#roundTripMs + PATIENCE_MS + 2 * this.#queue.jitterMs + (2 * STRIP_WIRE_BYTES) / nominal,
     };
   }
 

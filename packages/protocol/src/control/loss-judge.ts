@@ -1,4 +1,5 @@
 import { arrived, type Outcome } from "./feedback.js";
+import { bytesPerMsOf } from "./ladder.js";
 import { LossTally } from "./loss-tally.js";
 
 /** A run of losses this long, in packets and in time, is an outage, which says nothing about the rate. */
@@ -15,6 +16,8 @@ const LIKELY_NOISE = 0.15;
 const TRIAL_SHARE = 0.85;
 /** Loss that falls by less than this share in a trial has stayed. */
 const STAYED = 0.75;
+/** When less than this arrives there is nothing to gain from sending less, and a trial would stifle what comes next. */
+const MIN_TRIAL_BYTES_PER_MS = bytesPerMsOf(1.5);
 const MIN_TRIAL_PACKETS = 30;
 const MAX_TRIAL = { packets: 130, ms: 6000 };
 
@@ -75,7 +78,8 @@ export class LossJudge {
 
     this.#noise = Math.min(this.#noise, tally.loss + SIGNIFICANT * tally.error(this.#noise));
     const excused = Math.max(this.#noise, linkCarriesRate ? LIKELY_NOISE : 0) + MARGIN;
-    if (tally.loss > excused + SIGNIFICANT * tally.error(excused)) {
+    const suspect = tally.loss > excused + SIGNIFICANT * tally.error(excused);
+    if (suspect && tally.arrivedBytesPerMs >= MIN_TRIAL_BYTES_PER_MS) {
       this.restart(nowMs);
       this.#trial = { before: tally, carriedBytesPerMs: tally.arrivedBytesPerMs / (1 - this.#noise) };
     }

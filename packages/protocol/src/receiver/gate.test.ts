@@ -15,7 +15,8 @@ it("answers a call once, with no more bytes than came", () => {
 
   expect(answer.length).toBeLessThanOrEqual(datagram.length);
   expect(gate.halfOpen(finish(readEnvelope(answer)).connectionId).address).toEqual(from("robot"));
-  expect(gate.answer(readEnvelope(datagram), from("other"), 0)).toBe("replayed");
+  expect(gate.answer(readEnvelope(datagram), from("robot"), 0)).toBe("replayed");
+  expect(gate.answer(readEnvelope(datagram), from("other"), 1001)).toBe("replayed");
 });
 
 it("lets a robot in through forgeries and replays from its own address", () => {

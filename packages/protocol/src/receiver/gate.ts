@@ -1,4 +1,4 @@
-import type { Address } from "../endpoint.js";
+import { type Address, sameAddress } from "../endpoint.js";
 import { RecentMap } from "../recent-map.js";
 import type { Refusal } from "../refusals.js";
 import type { CryptoSuite } from "../secure/crypto-suite.js";
@@ -18,9 +18,18 @@ const MAX_REMEMBERED_CALLS = 4096;
 /** Enough of an ephemeral key to recognise a call by. */
 const FINGERPRINT_BYTES = 12;
 
+/** A copy that is raced ahead of a call draws the answer to itself. So for this long, other senders of it get one too. */
+const REPEAT_ANSWER_MS = 1000;
+
+interface Answered {
+  readonly datagram: Uint8Array;
+  readonly to: Address;
+  readonly atMs: number;
+}
+
 export interface HalfOpen {
   readonly session: Session;
-  /** Where the answer went. A robot that can use the session has shown that it hears this address. */
+  /** Where the first answer went. */
   readonly address: Address;
   readonly answeredAtMs: number;
 }
@@ -35,7 +44,7 @@ export class Gate {
   readonly #key: Uint8Array;
   readonly #keyHint: number;
   readonly #halfOpen = new RecentMap<number, HalfOpen>(MAX_HALF_OPEN);
-  readonly #answered = new RecentMap<string, true>(MAX_REMEMBERED_CALLS);
+  readonly #answered = new RecentMap<string, Answered>(MAX_REMEMBERED_CALLS);
   readonly #sourceLimits = new RecentMap<string, TokenBucket>(MAX_SOURCES);
   readonly #keyLimit: TokenBucket;
 
@@ -50,9 +59,11 @@ export class Gate {
   answer(call: EnvelopeOf<"call">, from: Address, nowMs: number): Uint8Array | Refusal {
     if (call.keyHint !== this.#keyHint) return "unauthentic";
     const fingerprint = hex(call.body.subarray(0, FINGERPRINT_BYTES));
-    if (this.#answered.get(fingerprint)) return "replayed";
+    const earlier = this.#answered.get(fingerprint);
+    if (earlier && (sameAddress(earlier.to, from) || nowMs - earlier.atMs > REPEAT_ANSWER_MS)) return "replayed";
     const incoming = checkCall(this.#crypto, this.#key, call);
     if (!incoming) return "unauthentic";
+    if (earlier) return earlier.datagram;
 
     const sourceLimit = this.#sourceLimits.set(
       from.host,
@@ -64,7 +75,7 @@ export class Gate {
 
     const answer = incoming.answer(randomId(this.#crypto));
     if (!answer) return "malformed";
-    this.#answered.set(fingerprint, true);
+    this.#answered.set(fingerprint, { datagram: answer.datagram, to: from, atMs: nowMs });
     this.#halfOpen.set(answer.session.connectionId, { session: answer.session, address: from, answeredAtMs: nowMs });
     return answer.datagram;
   }

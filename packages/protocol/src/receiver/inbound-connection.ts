@@ -135,7 +135,7 @@ export class InboundConnection {
     this.#arrivals.hasten();
     if (packetNumber < (this.#layouts.get(slot)?.packetNumber ?? 0)) return;
     this.#layouts.set(slot, { stream, packetNumber });
-    if (stream !== FIRST_STREAM || packetNumber < (this.#shown?.packetNumber ?? 0)) return;
+    if (stream !== FIRST_STREAM || packetNumber <= (this.#shown?.packetNumber ?? -1)) return;
     this.#shown = { slot, packetNumber };
     this.#setup.emit({ type: "layout", description });
   }

@@ -12,6 +12,10 @@ const LOSSY = 0.03;
 /** An alert that has not left within this time joins the backlog, so that a newer one can pass it. */
 const NEW_FOR_MS = 250;
 
+/** After this many copies an alert goes in a small datagram, in case the path drops large ones. */
+const COPIES_BEFORE_SMALL = 6;
+const SMALL_BYTES = 300;
+
 interface Alert {
   readonly number: number;
   readonly name: string;
@@ -73,6 +77,8 @@ export class AlertOutbox {
     // A new alert shares its datagram with no backlog, whose airtime would delay it.
     for (const alert of (fresh.length > 0 ? fresh : ready).sort((a, b) => a.copies - b.copies)) {
       const { number, name, json } = alert;
+      const crowded = !outgoing.packet.empty && outgoing.packet.bytes + json.length > SMALL_BYTES;
+      if (crowded && alert.copies >= COPIES_BEFORE_SMALL) return;
       const record = { type: "alert", number, name, json, madeAt: outgoing.wireTime(alert.madeAtMs) } as const;
       const receipt = (arrived: boolean): void => {
         if (arrived && this.#pending.delete(number)) this.#onDelivered(number);

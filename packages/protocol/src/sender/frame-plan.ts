@@ -1,9 +1,8 @@
-import { HEADER_BYTES, IP_UDP_BYTES, TAG_BYTES } from "../wire/constants.js";
+import { DATAGRAM_OVERHEAD_BYTES } from "../wire/constants.js";
 import { type Region, STRIP_HEADER_BYTES } from "../wire/strip.js";
 
 /** So that one lost datagram never costs more than it must, and each quarter of the picture has its own age. */
 const MIN_STRIPS = 4;
-const DATAGRAM_OVERHEAD_BYTES = IP_UDP_BYTES + HEADER_BYTES + TAG_BYTES;
 /** A strip that shares its datagram also carries a length. */
 const LENGTH_BYTES = 2;
 

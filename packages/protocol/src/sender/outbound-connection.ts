@@ -1,6 +1,7 @@
 import type { Address, Transmit } from "../endpoint.js";
 import type { Session } from "../secure/session.js";
 import { IDLE_TIMEOUT_MS, IP_UDP_BYTES } from "../wire/constants.js";
+import type { Report } from "../wire/records.js";
 import type { Established } from "./dialer.js";
 import { Heartbeat } from "./heartbeat.js";
 import { Outgoing } from "./outgoing.js";
@@ -8,6 +9,8 @@ import { SentLog } from "./sent-log.js";
 
 /** Eight reports in a row have gone missing. */
 const SILENCE_MS = 600;
+/** Reports that list nothing new for this long show that only the way back works, and then count as none. */
+const NO_PROGRESS_MS = 1200;
 /** A restarted receiver answers nothing, so it looks like an outage. Calling beside the old connection covers both. */
 const REDIAL_MS = 800;
 
@@ -22,7 +25,8 @@ export class OutboundConnection {
   readonly #roomBytes: number;
   readonly #startMs: number;
   #heardAtMs: number;
-  #reported = false;
+  /** The last report of any kind, and the last that listed a new packet or ended a gap. */
+  #reports: { readonly end: number; readonly lastAtMs: number; readonly progressAtMs: number } | undefined;
 
   constructor({ session, address, handshakeMs }: Established, roomBytes: number, nowMs: number) {
     this.session = session;
@@ -35,12 +39,19 @@ export class OutboundConnection {
 
   /** The receiver has reported, and has not since fallen silent. */
   get up(): boolean {
-    return this.#reported && !this.silent;
+    return this.#reports !== undefined && !this.silent;
+  }
+
+  /** Reports have stopped, or a heartbeat that they should have listed by now is missing. */
+  get inDoubt(): boolean {
+    return (
+      this.silent || (this.#reports !== undefined && this.#reports.lastAtMs - this.#reports.progressAtMs > SILENCE_MS)
+    );
   }
 
   /** When `silent` must be set. The timer starts at the first report; until then only a failed start sets it. */
   get silentAtMs(): number {
-    return this.silent ? Number.POSITIVE_INFINITY : this.#heardAtMs + (this.#reported ? SILENCE_MS : REDIAL_MS);
+    return this.silent ? Number.POSITIVE_INFINITY : this.#heardAtMs + (this.#reports ? SILENCE_MS : REDIAL_MS);
   }
 
   get redialAtMs(): number {
@@ -51,10 +62,15 @@ export class OutboundConnection {
     return this.#heardAtMs + IDLE_TIMEOUT_MS;
   }
 
-  noteReport(sentAt: number, nowMs: number): void {
+  /** Tells whether the report shows a working link. */
+  noteReport({ sentAt, end }: Report, nowMs: number): boolean {
+    const last = this.#reports;
+    const progressAtMs = last && end <= last.end && nowMs - last.lastAtMs < SILENCE_MS ? last.progressAtMs : nowMs;
+    this.#reports = { end, lastAtMs: nowMs, progressAtMs };
+    if (nowMs - progressAtMs > NO_PROGRESS_MS) return false;
     this.#heardAtMs = nowMs;
-    this.#reported = true;
     this.heartbeat.noteReport(sentAt, nowMs);
+    return true;
   }
 
   begin(): Outgoing {

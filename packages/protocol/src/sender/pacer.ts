@@ -1,5 +1,6 @@
 import type { Pace } from "../control/controller.js";
 import { STRIP_WIRE_BYTES } from "../control/ladder.js";
+import { RateMeter } from "../control/rate-meter.js";
 import { TokenBucket } from "../token-bucket.js";
 
 export type Traffic = "control" | "alert" | "telemetry" | "pixels";
@@ -23,17 +24,28 @@ export class Pacer {
   readonly #messages: TokenBucket;
   readonly #alerts: TokenBucket;
   readonly #line: TokenBucket;
+  readonly #messageRate = new RateMeter();
+  #pixelBytesPerMs = 0;
 
   constructor(nowMs: number) {
     const bucket = (): TokenBucket => new TokenBucket(1, 0, nowMs);
     [this.#whole, this.#messages, this.#alerts, this.#line] = [bucket(), bucket(), bucket(), bucket()];
   }
 
-  setPace({ refill, line }: Pace, hasPixels: boolean, nowMs: number): void {
+  /** What the other traffic has lately left of the rung. */
+  get pixelBytesPerMs(): number {
+    return this.#pixelBytesPerMs;
+  }
+
+  setPace({ rung, nominal, refill, line }: Pace, hasPixels: boolean, nowMs: number): void {
+    this.#pixelBytesPerMs = Math.min(
+      nominal,
+      Math.max((1 - MESSAGE_SHARE) * refill, refill - this.#messageRate.bytesPerMs),
+    );
     const messages = hasPixels ? MESSAGE_SHARE * refill : refill;
     this.#whole.resize(refill, refill * DEPTH_MS, nowMs);
     this.#messages.resize(messages, messages * DEPTH_MS, nowMs);
-    this.#alerts.resize(ALERT_SHARE * refill, STRIP_WIRE_BYTES, nowMs);
+    this.#alerts.resize(ALERT_SHARE * rung, STRIP_WIRE_BYTES, nowMs);
     this.#line.resize(line, line * QUANTUM_MS, nowMs);
   }
 
@@ -45,7 +57,9 @@ export class Pacer {
   spend(traffic: Traffic, wireBytes: number, nowMs: number): void {
     this.#whole.spend(wireBytes, nowMs);
     this.#line.spend(wireBytes, nowMs);
-    if (traffic !== "pixels") this.#messages.spend(wireBytes, nowMs);
+    if (traffic === "pixels") return;
+    this.#messages.spend(wireBytes, nowMs);
+    this.#messageRate.add(wireBytes, nowMs);
     if (traffic === "alert") this.#alerts.spend(wireBytes, nowMs);
   }
 

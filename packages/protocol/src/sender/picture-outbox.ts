@@ -107,12 +107,12 @@ export class PictureOutbox<Frame> {
     this.#cutVersion = -1;
   }
 
-  cutAtMs(pacer: Pacer, bytesPerMs: number, periodMs: number | undefined): number {
+  cutAtMs(pacer: Pacer, periodMs: number | undefined): number {
     const newest = this.#newest;
     if (!this.#stream || !newest || this.#job || this.#ready) return Number.POSITIVE_INFINITY;
     const { layout, ledger } = this.#stream;
     if (!layout.fixedSize && this.#cutVersion < newest.version) {
-      return pacer.pixelsAtMs(this.#shareBytes(bytesPerMs, periodMs) - MIN_FRAME_BYTES);
+      return pacer.pixelsAtMs(this.#shareBytes(pacer, periodMs) - MIN_FRAME_BYTES);
     }
     if (ledger.leastSent >= this.#sharpest(newest)) return Number.POSITIVE_INFINITY;
     const wantedAtMs = newest.offeredAtMs + (layout.fixedSize ? 0 : IDLE_MS);
@@ -120,7 +120,7 @@ export class PictureOutbox<Frame> {
   }
 
   /** Call only once `cutAtMs` has come. */
-  startCut(pacer: Pacer, bytesPerMs: number, periodMs: number | undefined, nowMs: number): Cut<Frame> {
+  startCut(pacer: Pacer, periodMs: number | undefined, nowMs: number): Cut<Frame> {
     const { layout, ledger } = this.#stream!;
     const { frame, capturedAtMs } = this.#newest!;
     let { version } = this.#newest!;
@@ -132,9 +132,17 @@ export class PictureOutbox<Frame> {
       const { headBytes, cellBytes } = layout.fixedSize;
       strips = [{ ...ledger.stalest(Math.floor((budgetBytes - headBytes) / cellBytes)), budgetBytes }];
     } else if (this.#cutVersion < version) {
-      const affordable = this.#shareBytes(bytesPerMs, periodMs) - pacer.debtBytes(nowMs);
+      const affordable = this.#shareBytes(pacer, periodMs) - pacer.debtBytes(nowMs);
       frameBytes = Math.max(MIN_FRAME_BYTES, Math.min(affordable, this.#encodeLimit.maxBytes));
       strips = planFrame(layout.cellCount, frameBytes, this.#roomBytes, form);
+      // Stalest first, so that a frame that is cut short does not leave out the same strips as the last.
+      const stalest = ledger.stalest(1).firstCell;
+      strips.push(
+        ...strips.splice(
+          0,
+          strips.findLastIndex(({ firstCell }) => firstCell <= stalest),
+        ),
+      );
       this.#cutVersion = version;
     } else {
       strips = [{ ...ledger.stalest(1), budgetBytes }];
@@ -178,9 +186,9 @@ export class PictureOutbox<Frame> {
   }
 
   /** A frame's share of the rung. When the encoder is slower than the camera, there are fewer frames to share it. */
-  #shareBytes(bytesPerMs: number, periodMs: number | undefined): number {
+  #shareBytes(pacer: Pacer, periodMs: number | undefined): number {
     const shareMs = Math.min(MAX_FRAME_MS, Math.max(periodMs ?? ASSUMED_PERIOD_MS, this.#cutMs));
-    return Math.max(MIN_FRAME_BYTES, bytesPerMs * shareMs);
+    return Math.max(MIN_FRAME_BYTES, pacer.pixelBytesPerMs * shareMs);
   }
 
   #sharpest({ version }: Held<Frame>): number {

@@ -5,7 +5,13 @@ import type { Address, Endpoint, Transmit } from "../endpoint.js";
 import { countRefusal, noRefusals, type Refusal, type RefusalCounts } from "../refusals.js";
 import type { CryptoSuite } from "../secure/crypto-suite.js";
 import { hex } from "../wire/bytes.js";
-import { HEADER_BYTES, IP_UDP_BYTES, MAX_DATAGRAM_BYTES, TAG_BYTES } from "../wire/constants.js";
+import {
+  DATAGRAM_OVERHEAD_BYTES,
+  HEADER_BYTES,
+  IP_UDP_BYTES,
+  MAX_DATAGRAM_BYTES,
+  TAG_BYTES,
+} from "../wire/constants.js";
 import { type EnvelopeOf, readEnvelope } from "../wire/datagram.js";
 import { INSTANCE_BYTES, type Report, type RobotState } from "../wire/records.js";
 import { AlertOutbox } from "./alert-outbox.js";
@@ -217,7 +223,7 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
   }
 
   #handleReport(connection: OutboundConnection, report: Report, nowMs: number): void {
-    connection.noteReport(report.sentAt, nowMs);
+    if (!connection.noteReport(report, nowMs)) return;
     this.#everUp = true;
     if (connection.silent) {
       connection.silent = false;
@@ -260,15 +266,15 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
     connection: OutboundConnection,
     nowMs: number,
   ): Record<"alert" | "heartbeat" | "telemetry" | "strips" | "cut", number> {
-    const { nominal, pausedUntilMs, maxFlightMs } = this.#pace;
+    const { pausedUntilMs, maxFlightMs } = this.#pace;
     const blocked = nowMs - (connection.log.flightSinceMs ?? nowMs) > maxFlightMs;
     const openAtMs = blocked ? NEVER : pausedUntilMs;
     return {
       alert: this.#alerts.readyAtMs(this.#pacer, nowMs),
-      heartbeat: connection.heartbeat.dueAtMs(blocked || connection.silent),
+      heartbeat: connection.heartbeat.dueAtMs(blocked || connection.inDoubt),
       telemetry: Math.max(openAtMs, this.#telemetry.dueAtMs(), this.#pacer.telemetryAtMs()),
       strips: this.#picture.hasStrips ? Math.max(openAtMs, this.#pacer.lineFreeAtMs()) : NEVER,
-      cut: Math.max(openAtMs, this.#picture.cutAtMs(this.#pacer, nominal, this.#camera.periodMs)),
+      cut: Math.max(openAtMs, this.#picture.cutAtMs(this.#pacer, this.#camera.periodMs)),
     };
   }
 
@@ -288,13 +294,13 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
       if (outgoing.packet.empty) this.#sendNext(connection, nowMs);
       else this.#sendBehindHeartbeat(connection, "pixels", outgoing, nowMs);
     } else if (nowMs >= ready.cut) {
-      const cut = this.#picture.startCut(this.#pacer, this.#pace.nominal, this.#camera.periodMs, nowMs);
+      const cut = this.#picture.startCut(this.#pacer, this.#camera.periodMs, nowMs);
       this.#events.push({ type: "cut", ...cut });
     }
   }
 
   #sendBehindHeartbeat(connection: OutboundConnection, traffic: Traffic, outgoing: Outgoing, nowMs: number): void {
-    if (outgoing.packet.bytes >= MIN_PROBE_BYTES && connection.heartbeat.mayLead(nowMs))
+    if (outgoing.packet.bytes + DATAGRAM_OVERHEAD_BYTES >= MIN_PROBE_BYTES && connection.heartbeat.mayLead(nowMs))
       this.#sendHeartbeat(connection, nowMs);
     this.#send(connection, traffic, outgoing, nowMs);
   }

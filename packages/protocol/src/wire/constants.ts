@@ -11,6 +11,8 @@ export const TAG_BYTES = 16;
 export const KEY_BYTES = 32;
 /** IPv4 and UDP headers. Rates count them, as a radio does. */
 export const IP_UDP_BYTES = 28;
+/** What a datagram takes on the air besides its records. */
+export const DATAGRAM_OVERHEAD_BYTES = IP_UDP_BYTES + HEADER_BYTES + TAG_BYTES;
 
 export const MAX_NAME_BYTES = 64;
 export const MAX_JSON_BYTES = 1000;

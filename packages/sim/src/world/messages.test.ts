@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { percentile } from "../percentile.js";
 import { Trial } from "../testing/trial.js";
-import { walkthroughCamera } from "./camera.js";
+import { greedyCamera, walkthroughCamera } from "./camera.js";
 
 const ids = (alerts) => alerts.map(({ id }) => id).sort();
 const DEEP_WITHOUT_LOSS = { rate_kbps: 100, delay_ms: 100 };
@@ -99,4 +99,29 @@ it("starves nothing when alerts, telemetry and pixels each want more than the wh
       1,
     ),
   ).toBeLessThan(600);
+});
+
+it.each([2, 5, 10])("keeps every part of a compressed picture moving under heavy telemetry, at %i Hz", (fps) => {
+  const trial = new Trial({}, { camera: greedyCamera(fps) });
+  trial.sim.scheduler.every(100, () => {
+    for (let name = 0; name < 100; name++) trial.robot.publish(`n${name}`, "x".repeat(200));
+  });
+  expect(Math.max(...trial.pictureAgesMs(5, 20))).toBeLessThan(1000 / fps + 600);
+});
+
+it("keeps a quiet robot ready for large alerts on a lossy link", () => {
+  const { sim, robot, site } = new Trial({ rate_kbps: 1000, loss_percent: 25 }, { camera: undefined });
+  for (let atMs = 20_000; atMs < 200_000; atMs += 20_000) {
+    sim.scheduler.runUntil(atMs);
+    for (let i = 0; i < 8; i++) robot.raiseAlert("big", "x".repeat(900));
+    expect(sim.timeUntil(() => robot.view.pendingAlerts === 0, 15_000)).toBeLessThan(5000);
+  }
+  expect(site.alerts).toHaveLength(72);
+});
+
+it("delivers a backlog of small alerts on a path that drops large datagrams", () => {
+  const trial = new Trial({ outages: [{ at_s: 2, for_s: 3 }] }, { camera: undefined }).runTo(3);
+  trial.sim.radio.fault = (datagram) => (datagram.bytes.length > 1100 ? [] : [datagram]);
+  for (let i = 0; i < 80; i++) trial.robot.raiseAlert("small", { ppm: 410 });
+  expect(trial.runTo(20).site.alerts).toHaveLength(80);
 });

@@ -226,3 +226,32 @@ it.each([walkthroughCamera, greedyCamera])("keeps every datagram within a lower 
   expect(trial.site.alerts).toHaveLength(1);
   expect(largest).toBeLessThanOrEqual(352);
 });
+
+it("climbs on a fast link at the lowest MTU", () => {
+  const { robot } = new Trial({ rate_kbps: 2000 }, { camera: greedyCamera(30), maxDatagramBytes: 352 }).runTo(6);
+  expect(robot.view.rung).toBeGreaterThan(100);
+});
+
+it("connects though someone races its calls with copies from elsewhere", () => {
+  const trial = new Trial("good", { camera: walkthroughCamera() });
+  trial.sim.radio.fault = (datagram) =>
+    datagram.bytes[0] === 1
+      ? [
+          { ...datagram, from: { host: "thief", port: 1 } },
+          { ...datagram, lateMs: 1 },
+        ]
+      : [datagram];
+  trial.runTo(1).site.kill();
+  expect(timeToRecover(trial.sim, trial.robot, trial.sim.startSite())).toBeLessThan(2000);
+});
+
+it("says that the link is lost when only the way back works, and recovers", () => {
+  const trial = new Trial({ up: { outages: [{ at_s: 5, for_s: 5 }] } }, { camera: walkthroughCamera() }).runTo(7);
+  expect(new Set(trial.sim.sample(3000, () => trial.robot.view.link))).toEqual(new Set(["lost"]));
+  expect(timeToRecover(trial.sim, trial.robot, trial.site)).toBeLessThan(1000);
+});
+
+it("sends no pixels into a long stall", () => {
+  const trial = new Trial({ stalls: [{ at_s: 5, for_s: 8 }] }, { camera: walkthroughCamera(), ladder: "classic" });
+  expect(trial.traffic(6.5, 13).sent.filter(({ wireBytes }) => wireBytes > 200)).toEqual([]);
+});
