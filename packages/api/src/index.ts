@@ -8,6 +8,7 @@ export {
   createKey,
   createReceiver,
   createSender,
+  type FrameSink,
   type LinkEvent,
   type Picture,
   type Receiver,
@@ -21,5 +22,5 @@ export {
   type TelemetryEvent,
   type Warning,
 } from "@emberlink/link";
-export { EmberlinkError } from "@emberlink/protocol";
+export { EmberlinkError, type ErrorCode } from "@emberlink/protocol";
 export { openSource, type SourceOptions } from "./open-source.js";

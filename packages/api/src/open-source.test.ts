@@ -1,6 +1,9 @@
 import { spawnSync } from "node:child_process";
-import { expect, test } from "vitest";
+import { Walkthrough } from "@emberlink/sim/walkthrough";
+import { expect, test, vi } from "vitest";
 import { Recorder } from "../../link/src/sources/testing/recorder.js";
+import { ThermalWatch } from "../../link/src/thermal/thermal-watch.js";
+import { parseThreshold } from "../../link/src/thermal/threshold.js";
 import { openSource } from "./open-source.js";
 
 test("the walkthrough is 80x60 centikelvin, and takes no other shape", async () => {
@@ -27,4 +30,11 @@ test("a program that plays a source exits by itself after close()", () => {
   const options = { encoding: "utf8", timeout: 50_000 };
   const ran = spawnSync(process.execPath, ["--import", "tsx", "--input-type=module", "--eval", program], options);
   expect(ran).toMatchObject({ status: 0, stdout: "closed\n" });
+});
+
+test.each(["50C", "60C", "100C"])("the walkthrough's first lap is one alert above %s", (threshold) => {
+  const [walkthrough, outlet] = [new Walkthrough(), { alert: vi.fn(), publish() {}, warn: expect.unreachable }];
+  const watch = new ThermalWatch(parseThreshold(threshold), outlet);
+  for (let i = 0; i < 42 * 9; i++) watch.inspect(walkthrough.frameAt(i), "centikelvin", (1000 * i) / 9);
+  expect(outlet.alert).toHaveBeenCalledOnce();
 });

@@ -65,3 +65,10 @@ test("any value of any setting is taken or refused as a bad option", () => {
     { seed: 1, numRuns: 1000 },
   );
 });
+
+test("a frame rate may be a fraction", () => {
+  expect(parseSettings(sourceSettings, { fps: "30000/1001" }).fps).toBeCloseTo(29.97003, 5);
+  for (const fps of ["", "30/0", "30/", "/2", "-30/-1", "1/2/3", "482/2"]) {
+    expect(() => parseSettings(sourceSettings, { fps })).toThrow("from 0.01 to 240");
+  }
+});

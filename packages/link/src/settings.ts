@@ -12,6 +12,8 @@ import { parseThreshold } from "./thermal/threshold.js";
 export const MAX_MTU = 1280;
 /** Leaves room for a report, and for a cell of any raw frame. */
 const MIN_MTU = 400;
+const MIN_FPS = 0.01;
+const MAX_FPS = 240;
 
 /** A setting that `read` makes sense of, or else refuses as not being what is `expected`. */
 function setting<Value>(expected: string, read: (input: unknown) => Value | undefined): z.ZodMiniType<Value, unknown> {
@@ -57,6 +59,12 @@ const size = setting(
   },
 );
 
+const fps = text(`a number from ${MIN_FPS} to ${MAX_FPS}, such as 9, 29.97 or 30000/1001`, (words) => {
+  const [frames, seconds = 1, ...rest] = words.split("/").map(Number);
+  const value = frames! / seconds;
+  return rest.length === 0 && seconds > 0 && value >= MIN_FPS && value <= MAX_FPS ? value : undefined;
+});
+
 export const senderSettings = z.strictObject({
   to: text("HOST:PORT, such as 192.0.2.7:5600, base.example.org:5600 or [2001:db8::7]:5600", (words) => {
     const address = parseAddress(words);
@@ -94,7 +102,7 @@ export const shapeSettings = z.strictObject({
 });
 
 export const sourceSettings = z.extend(shapeSettings, {
-  fps: z.optional(numberSetting(0.01, 240)),
+  fps: z.optional(fps),
   loop: z.optional(setting("true or false", (input) => (typeof input === "boolean" ? input : undefined))),
   telemetryRows: z.optional(numberSetting(0, 16, "whole number")),
 });

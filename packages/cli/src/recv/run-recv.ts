@@ -12,10 +12,10 @@ import {
 } from "@emberlink/link";
 import { EmberlinkError } from "@emberlink/protocol";
 import { checkFlags } from "../flags.js";
-import { aborted, onInterrupt } from "../interrupt.js";
+import { aborted, onInterrupt, outliveTerminal } from "../interrupt.js";
 import { Display } from "../terminal/display.js";
 import { showReceiver } from "../terminal/receiver-view.js";
-import { playCommand } from "./play-command.js";
+import { adviseWatching } from "./play-command.js";
 
 /** How long outputs get to take their last events, should their readers be stuck. */
 const LAST_WRITES_MS = 500;
@@ -49,6 +49,7 @@ function checkOutputs({ key, framesOut, events, size }: RecvFlags): void {
 }
 
 export async function runRecv(flags: RecvFlags): Promise<void> {
+  outliveTerminal();
   const { listen, framesOut, events, socket } = flags;
   const options = { listen, key: await readKey(flags.key) };
   checkFlags(receiverSettings, options);
@@ -80,7 +81,7 @@ export async function runRecv(flags: RecvFlags): Promise<void> {
   const tellShape = (written: FrameShape, source: FrameShape): void => {
     const from = sameShape(written, source) ? "" : ` from ${source.width}x${source.height} ${source.pixelFormat}`;
     display.log(
-      `writing ${written.width}x${written.height} ${written.pixelFormat} frames${from}; to watch them: ${playCommand(written)}`,
+      `writing ${written.width}x${written.height} ${written.pixelFormat} frames${from}; ${adviseWatching(written)}`,
     );
   };
 

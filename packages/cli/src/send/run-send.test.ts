@@ -86,3 +86,15 @@ test("when nobody ever answers, it gives up and says what was lost", async () =>
   expect(await send.exited).toBe(1);
   expect(send.log()).toMatch(/same key.*are lost: 1\nemberlink: .*not delivered: nobody answers at [\d.:]+\n$/s);
 });
+
+test("stopped with an alert undelivered, it fails", async () => {
+  const [file, { address }] = [workplace(), await silentAddress()];
+  const send = emberlink("send", address, "--key", file("key"), "--socket", file("s"));
+  const client = await eventually(() => connectClient(file("s")));
+  const replies = collectLines(client);
+  client.write(ALERT);
+  await eventually(() => expect(replies).toMatchObject([{ type: "accepted" }]));
+  send.child.kill("SIGTERM");
+  expect(await send.exited).toBe(1);
+  expect(send.log()).toMatch(/are lost: 1\nemberlink: stopped before every alert/);
+});

@@ -3,7 +3,7 @@ import { createSender, openSource, readKey, type Sender, type SenderOptions, typ
 import { type Bridge, senderSettings, serveRobotSocket, sourceSettings } from "@emberlink/link";
 import { EmberlinkError } from "@emberlink/protocol";
 import { checkFlags } from "../flags.js";
-import { aborted, onInterrupt } from "../interrupt.js";
+import { aborted, onInterrupt, outliveTerminal } from "../interrupt.js";
 import { Display } from "../terminal/display.js";
 import { showSender } from "../terminal/sender-view.js";
 
@@ -14,6 +14,7 @@ export type SendFlags = Omit<SenderOptions, "to" | "key"> &
   SourceOptions & { key: string; source?: string; socket?: string };
 
 export async function runSend(to: string, flags: SendFlags): Promise<void> {
+  outliveTerminal();
   const { key, source: location, socket, size, pixelFormat, fps, loop, telemetryRows, ...linkFlags } = flags;
   const sourceFlags = { size, pixelFormat, fps, loop, telemetryRows };
   const options = { to, key: await readKey(key), ...linkFlags };
@@ -33,23 +34,26 @@ export async function runSend(to: string, flags: SendFlags): Promise<void> {
   let bridge: Bridge | undefined;
   const finishing = new AbortController();
   const failed = codecFailure(sender);
+  let lostAlerts: number;
   try {
     showSender(sender, to, display);
     if (socket !== undefined) bridge = await serveRobotSocket(socket, sender, finishing.signal);
     await Promise.race([source ? sender.play(source, { signal: interrupted }) : aborted(interrupted), failed]);
-    if (interrupted.aborted) return;
-    finishing.abort();
-    await Promise.race([deliverTheRest(sender, to, interrupted), failed]);
+    if (!interrupted.aborted) {
+      finishing.abort();
+      await Promise.race([deliverTheRest(sender, to, interrupted), failed]);
+    }
   } finally {
     const hadItsTime = finishing.signal.aborted && !interrupted.aborted;
     finishing.abort();
     if (!hadItsTime && sender.status().pendingAlerts > 0) await sender.flush({ timeoutMs: FLUSH_MS.stopped });
-    const { pendingAlerts } = sender.status();
-    if (pendingAlerts > 0) display.log(`alerts that were not delivered, and are lost: ${pendingAlerts}`);
+    lostAlerts = sender.status().pendingAlerts;
+    if (lostAlerts > 0) display.log(`alerts that were not delivered, and are lost: ${lostAlerts}`);
     await bridge?.close();
     await sender.close();
     await display.close();
   }
+  if (lostAlerts > 0) throw new EmberlinkError("undelivered", `stopped before every alert had reached ${to}`);
 }
 
 async function deliverTheRest(sender: Sender, to: string, interrupted: AbortSignal): Promise<void> {

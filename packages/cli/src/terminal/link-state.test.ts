@@ -25,3 +25,11 @@ test("without a terminal, changes of state are logged once, and camera is told f
     "rung 4 (40 kbps)",
   ]);
 });
+
+test("a change of robot is logged, though the link never went down", () => {
+  const said = [];
+  const logChanges = changeLogger({ live: true, log: (message) => said.push(message) });
+  logChanges({ link: "waiting" }, "");
+  for (const robot of ["rover", "twin", "twin"]) logChanges({ link: "up", camera: "live", rung: 8 }, robot);
+  expect(said).toEqual(["link up to rover", "the robot has changed: twin takes the place of rover, with the same key"]);
+});

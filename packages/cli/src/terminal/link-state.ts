@@ -22,9 +22,15 @@ export function describeLink({ rung, roundTripMs, queueDelayMs, loss }: Status):
 /** Gives the function that logs what has changed since the last status. `peer` names the other end. */
 export function changeLogger(display: Display): (status: Status, peer: string) => void {
   let link: Status["link"] = "waiting";
+  let lastPeer: string | undefined;
   let stalled = false;
   let loggedRung: number | undefined;
   return (status, peer) => {
+    if (lastPeer !== undefined && peer !== lastPeer) {
+      display.log(`the robot has changed: ${peer} takes the place of ${lastPeer}, with the same key`);
+      [stalled, loggedRung] = [false, undefined];
+    }
+    if (status.link !== "waiting") lastPeer = peer;
     if (status.link !== link) display.log(status.link === "up" ? `link up to ${peer}` : `link lost to ${peer}`);
     link = status.link;
     if (link !== "up") return;

@@ -1,6 +1,6 @@
 import type { Socket } from "node:net";
 import { Writable } from "node:stream";
-import { EmberlinkError } from "@emberlink/protocol";
+import { EmberlinkError, MAX_NAME_BYTES } from "@emberlink/protocol";
 import { JsonLineReader, jsonLine, type Line } from "./json-lines.js";
 
 /** A client that only writes is welcome, so replies past this are dropped rather than held or waited for. */
@@ -59,7 +59,13 @@ export class Conversation {
       handle(value as Request);
     } catch (error) {
       if (!(error instanceof EmberlinkError)) throw error;
-      this.reply({ type: "error", code: error.code, message: error.message });
+      this.reply({ type: "error", code: error.code, message: error.message, name: validName(line) });
     }
   }
+}
+
+/** Telemetry is answered only when refused, so without the name a client could not tell which line it was. */
+function validName(line: Line): string | undefined {
+  const name = "error" in line ? undefined : (line.value as Request | null)?.name;
+  return typeof name === "string" && name !== "" && Buffer.byteLength(name) <= MAX_NAME_BYTES ? name : undefined;
 }

@@ -51,6 +51,17 @@ test("the first frame's shape holds for all, in the format asked for", async () 
   ]);
 });
 
+test("a file keeps its content until there is a frame", async () => {
+  const path = scratchFile("frames", "the last recording");
+  await writing(path).close();
+  expect(readFileSync(path, "utf8")).toBe("the last recording");
+  const output = writing(path);
+  await output.show(flatFrame(1, 2, 1));
+  await output.close();
+  expect([...readFileSync(path)]).toEqual([1, 1]);
+  expect(() => writing(`${path}/below`)).toThrow("cannot write to");
+});
+
 describe.skipIf(process.platform !== "linux").each([
   ["fit the pipe", 80, 60],
   ["are larger than the pipe", 400, 300],

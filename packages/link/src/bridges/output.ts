@@ -1,4 +1,4 @@
-import { constants, createWriteStream, fstatSync, openSync, statSync, writeFile } from "node:fs";
+import { close, constants, createWriteStream, fstatSync, ftruncate, openSync, statSync, writeFile } from "node:fs";
 import { Socket } from "node:net";
 import { Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -32,7 +32,7 @@ export function isStandardOutput(path: string | undefined): boolean {
 /**
  * Runs `feed` on a file, on standard output for "-", or on a FIFO, where it runs again for each new reader. Throws at
  * once if the file cannot be opened. The promise ends when `feed` does or standard output closes, and rejects if a
- * write fails.
+ * write fails. With "w", a file keeps its old content until the first write.
  */
 export function feedOutput(path: string, flags: "a" | "w", feed: Feed, signal: AbortSignal): Promise<void> {
   const failure = (cause: unknown, remedy: string): EmberlinkError =>
@@ -68,11 +68,26 @@ export function feedOutput(path: string, flags: "a" | "w", feed: Feed, signal: A
       const pipe = { fd: STDOUT, path: `/proc/self/fd/${STDOUT}` };
       return run(standardOutput(), isFifo(pipe.path) ? pipe : undefined).then(() => {});
     }
-    if (!isFifo(path)) return run(createWriteStream("", { fd: openSync(path, flags) })).then(() => {});
+    if (!isFifo(path)) return run(fileOutput(path, flags)).then(() => {});
     return serveFifo();
   } catch (cause) {
     throw failure(cause, "; choose a folder that exists and that you can write to");
   }
+}
+
+/** Emptying the file only when there is something to put in it spares the last recording from a false start. */
+function fileOutput(path: string, flags: "a" | "w"): Writable {
+  const fd = openSync(path, "a");
+  if (flags === "a" || !fstatSync(fd).isFile()) return createWriteStream("", { fd });
+  let emptied = false;
+  return new Writable({
+    write(chunk, _encoding, done) {
+      if (emptied) writeFile(fd, chunk, done);
+      else ftruncate(fd, (error) => (error ? done(error) : writeFile(fd, chunk, done)));
+      emptied = true;
+    },
+    destroy: (error, done) => close(fd, () => done(error)),
+  });
 }
 
 /** Node's own stream blocks on a terminal or a file, so a paused terminal or a slow disk would stop the link. */

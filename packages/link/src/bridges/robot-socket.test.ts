@@ -53,7 +53,9 @@ test("each bad line is answered, and the client stays connected", async () => {
   ];
   client.write(`${bad.map(([line]) => line).join("\n")}\n${alert(1)}`);
   await eventually(() => expect(replies.at(-1)?.type).toBe("accepted"));
-  expect(replies.slice(0, -1)).toEqual(bad.map(([, code]) => ({ type: "error", code, message: expect.any(String) })));
+  expect(replies.slice(0, -1)).toMatchObject(
+    bad.map(([, code]) => ({ type: "error", code, message: expect.any(String) })),
+  );
 });
 
 test("the 257th pending alert is refused aloud, and a client that has finished is let go", async () => {
@@ -100,4 +102,26 @@ test("a sender that is finishing takes alerts but no more telemetry", async () =
   const replies = collectLines(client);
   await once(client.end(telemetry(1) + alert(1)), "close");
   expect(replies).toMatchObject([{ code: "closed" }, { type: "accepted" }]);
+});
+
+test("content under another key is refused by that key, and an error carries a valid name", async () => {
+  const client = await (await serve(await alone()))();
+  const replies = collectLines(client);
+  const requests = [
+    { type: "alert", name: "x", message: "lost text", dta: 1 },
+    { type: "telemetry", name: "tilt", val: 1 },
+    { type: "alert", name: "n".repeat(65) },
+    { type: "alert", name: 7 },
+    { type: "alert", name: "bare" },
+    { type: "alert", name: "more", data: 1, note: 2 },
+  ];
+  await once(client.end(requests.map((request) => JSON.stringify(request)).join("\n")), "close");
+  expect(replies.map(({ type, name, message }) => [type, name, message])).toEqual([
+    ["error", "x", '"alert" takes its content as "data", not as "message" or "dta"'],
+    ["error", "tilt", '"telemetry" takes its content as "value", not as "val"'],
+    ["error", undefined, expect.stringContaining("64")],
+    ["error", undefined, '"name" must be a string'],
+    ["accepted", "bare", undefined],
+    ["accepted", "more", undefined],
+  ]);
 });

@@ -1,7 +1,10 @@
-import { EmberlinkError } from "@emberlink/protocol";
+import { EmberlinkError, MAX_NAME_BYTES } from "@emberlink/protocol";
 import type { Sender } from "../sender/types.js";
 import { Conversation, type Request } from "./conversation.js";
 import { type Bridge, serveUnixSocket } from "./unix-server.js";
+
+/** Keeps the reply to a line of any length short. */
+const MAX_NAMED_FIELDS = 8;
 
 /**
  * Lets other programs on the robot raise alerts and publish telemetry. Once `finishing` aborts, telemetry is refused:
@@ -47,11 +50,15 @@ export async function serveRobotSocket(path: string, sender: Sender, finishing?:
   });
 }
 
-/** Also refuses the one slip that would silently lose the content: giving it under the other type's key. */
+/** Also refuses the slip that would silently lose the content: giving it under another key. */
 function nameOf(request: Request, contentKey: "data" | "value"): string {
-  const otherKey = contentKey === "data" ? "value" : "data";
-  if (!(contentKey in request) && (otherKey in request || contentKey === "value")) {
-    throw new EmberlinkError("bad_input", `"${request.type}" takes its content as "${contentKey}"`);
+  if (!(contentKey in request)) {
+    const unknown = Object.keys(request).filter((key) => key !== "type" && key !== "name");
+    const named = unknown.slice(0, MAX_NAMED_FIELDS).map((key) => JSON.stringify(key.slice(0, MAX_NAME_BYTES)));
+    if (named.length > 0 || contentKey === "value") {
+      const instead = named.length > 0 ? `, not as ${named.join(" or ")}` : "";
+      throw new EmberlinkError("bad_input", `"${request.type}" takes its content as "${contentKey}"${instead}`);
+    }
   }
   if (typeof request.name !== "string") throw new EmberlinkError("bad_input", `"name" must be a string`);
   return request.name;

@@ -1,7 +1,7 @@
 import { once } from "node:events";
-import { lstat, unlink } from "node:fs/promises";
+import { lstat, stat, unlink } from "node:fs/promises";
 import { connect, createServer, type Socket } from "node:net";
-import { resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import { EmberlinkError } from "@emberlink/protocol";
 import { codeOf, reasonOf } from "../system-error.js";
 import { jsonLine } from "./json-lines.js";
@@ -24,6 +24,12 @@ export async function serveUnixSocket(givenPath: string, onClient: (client: Sock
     new EmberlinkError("open_failed", `cannot make the socket ${givenPath}: ${reason}`, { cause });
   if (Buffer.byteLength(path) > MAX_PATH_BYTES)
     throw refuse(`the limit for its path is ${MAX_PATH_BYTES} bytes; choose a shorter one`);
+
+  // Listening reports a missing folder as "permission denied".
+  await stat(`${dirname(path)}/`).catch((cause) => {
+    const reason = codeOf(cause) === "ENOENT" ? `there is no folder ${dirname(path)}` : reasonOf(cause);
+    throw refuse(`${reason}; choose a folder that exists and that you can write to`, cause);
+  });
 
   const found = await lstat(path).catch(() => undefined);
   if (found && !found.isSocket() && !(found.isFile() && found.size === 0))

@@ -87,3 +87,26 @@ test("a slow loop gets the newest picture, and loops end on abort and on close",
   for await (const { type } of events) types.push(type);
   expect(types).toEqual(["alert", "status"]);
 });
+
+test("a picture outlasts its robot's restart, but never passes to a robot of another name", async () => {
+  const { receiver } = await startSite();
+  const visit = async (name, frame) => {
+    const { sender } = await startRobot(receiver.address, { name });
+    if (frame) sender.offerFrame(frame);
+    await eventually(() => expect(sender.status().link).toBe("up"));
+    await sender.flush(PATIENCE);
+    await eventually(() => expect(receiver.status().robot).toBe(name));
+    await sender.close();
+    return receiver.picture();
+  };
+  await visit("rover", flatFrame(5));
+  expect((await visit("rover")).data).toEqual(flatFrame(5).data);
+
+  const shown = [];
+  receiver.on("picture", ({ data }) => shown.push(...new Set(data)));
+  expect(await visit("twin", flatFrame(6))).toMatchObject({ robot: "twin", data: flatFrame(6).data });
+  expect(shown).not.toContain(5);
+
+  expect(await visit("blind")).toBeUndefined();
+  expect(receiver.status()).toMatchObject({ picture: null, pictureAgeMs: null, strips: [] });
+});

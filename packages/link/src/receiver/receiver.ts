@@ -38,6 +38,7 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
   readonly #pictureBell = new Bell();
   #socket: UdpSocket | undefined;
   #ticker: NodeJS.Timeout | undefined;
+  #robot: string | undefined;
   #picturesAnnounced = 0;
   #announcing = false;
   #announcedAtMs = Number.NEGATIVE_INFINITY;
@@ -58,7 +59,11 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
   }
 
   async open(listen: Address): Promise<void> {
-    this.#socket = await UdpSocket.open(listen, (datagram, from) => this.#driver.receive(datagram, from));
+    this.#socket = await UdpSocket.open(listen, (datagram, from) => {
+      this.#driver.receive(datagram, from);
+      // A robot with no camera may connect without giving rise to any event.
+      this.#followRobot();
+    });
     this.#ticker = setInterval(() => {
       this.#log.noteStatusDue();
       this.#eventBell.ring();
@@ -105,7 +110,17 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
     await this.#socket?.close();
   }
 
+  /** One robot's picture must never stand under another's name. */
+  #followRobot(): void {
+    const view = this.#endpoint.view(this.#clock.now());
+    if (view.link === "waiting" || view.robot === this.#robot) return;
+    this.#robot = view.robot;
+    this.#screen.clear();
+  }
+
   #handleEvent(event: ReceiverEvent): void {
+    // First, since this event may be the new robot's layout.
+    this.#followRobot();
     switch (event.type) {
       case "strip":
         this.#screen.addStrip(event);

@@ -33,6 +33,13 @@ export class Screen {
     return this.#undecodable;
   }
 
+  /** Forgets the layout too, so that the same one, told again, starts a new picture. */
+  clear(): void {
+    this.#description = undefined;
+    this.#composite = undefined;
+    this.#waiting.clear();
+  }
+
   /** An unchanged layout keeps its picture, which goes on ageing until the new strips cover it. */
   setLayout(description: Uint8Array): void {
     if (this.#description && Buffer.compare(this.#description, description) === 0) return;

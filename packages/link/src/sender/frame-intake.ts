@@ -41,6 +41,13 @@ export function checkFrame({ width, height, pixelFormat, data }: Frame): void {
       `a frame's pixelFormat must be one of ${PIXEL_FORMATS.join(", ")}, not ${pixelFormat}`,
     );
   }
+  if ((data as unknown) instanceof Uint16Array) {
+    throw new EmberlinkError(
+      "bad_input",
+      `a frame's data must be bytes, not a Uint16Array; with pixelFormat "gray16le", ` +
+        "give new Uint8Array(data.buffer, data.byteOffset, data.byteLength)",
+    );
+  }
   const expected = frameBytes({ width, height, pixelFormat });
   if (!(data instanceof Uint8Array) || data.length !== expected) {
     const given = data instanceof Uint8Array ? `has ${data.length}` : "is no Uint8Array";

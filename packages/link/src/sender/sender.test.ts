@@ -113,6 +113,21 @@ describe("with nobody listening", () => {
     await expect(sender.play({ run: expect.unreachable })).rejects.toEqual(refusal("bad_option", "--thermal-units"));
   });
 
+  test("a forgotten C is refused as soon as the units are known", async () => {
+    const forgotten = refusal("bad_option", "did you mean 50C?");
+    await expect(alone({ alertAbove: 50, thermalUnits: "centikelvin" })).rejects.toEqual(forgotten);
+    const sender = await alone({ alertAbove: 50 });
+    await expect(sender.play({ thermalUnits: "centikelvin", run: expect.unreachable })).rejects.toEqual(forgotten);
+  });
+
+  test("a name in place of a source, and words in place of bytes, are refused with the remedy", async () => {
+    const sender = await alone();
+    await expect(sender.play("walkthrough")).rejects.toEqual(refusal("bad_input", "openSource("));
+    expect(() => sender.offerFrame({ ...roomWith(20), data: new Uint16Array(4800) })).toThrow(
+      refusal("bad_input", "new Uint8Array(data.buffer"),
+    );
+  });
+
   test("closing ends a source and a flush, and refuses what comes after", async () => {
     const sender = await alone();
     sender.alert("gas");

@@ -25,7 +25,10 @@ const FLUSH_POLL_MS = 20;
 
 /** Starts the robot's end. It resolves at once, and connects and reconnects by itself. */
 export async function createSender(options: SenderOptions): Promise<Sender> {
-  const sender = new UdpSender(parseSettings(senderSettings, options));
+  const settings = parseSettings(senderSettings, options);
+  // Otherwise the units are known only once there is a source or a frame.
+  if (settings.thermalUnits === "centikelvin") checkThreshold(settings.alertAbove, settings.thermalUnits);
+  const sender = new UdpSender(settings);
   await sender.open();
   return sender;
 }
@@ -86,6 +89,9 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
 
   async play(source: Source, { signal }: { signal?: AbortSignal } = {}): Promise<void> {
     this.#checkOpen();
+    if (typeof source?.run !== "function") {
+      throw new EmberlinkError("bad_input", `play takes a Source, as in play(openSource("walkthrough"))`);
+    }
     const units = this.#settings.thermalUnits ?? source.thermalUnits ?? "counts";
     checkThreshold(this.#settings.alertAbove, units);
     const stop = AbortSignal.any([this.#closing.signal, ...(signal ? [signal] : [])]);

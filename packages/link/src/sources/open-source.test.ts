@@ -28,6 +28,16 @@ describe("a raw file", () => {
     expect(frames).toMatchObject(Array(count).fill({ ...size, pixelFormat }));
   });
 
+  test.each([
+    ["a_2x4.gray", { size }, [/says 2x4 gray .* read as 4x2 gray /]],
+    ["a_4x2.y16", { pixelFormat: "gray" }, [/says 4x2 gray16le .* read as 4x2 gray /]],
+    ["a_4x2.raw", { pixelFormat: "gray16le" }, []],
+    ["a_4x2.gray", { size, pixelFormat: "gray" }, []],
+  ] as const)("%s with %j is warned of only if they disagree", async (name, options, expected) => {
+    const { warnings } = await play(scratchFile(name, markedBytes(16, 1)), options);
+    expect(warnings).toEqual(expected.map((warning) => expect.stringMatching(warning)));
+  });
+
   test("repeats with --loop, and can be named by a file URL", async () => {
     const url = pathToFileURL(scratchFile("a b_4x2.gray", markedBytes(8, 3))).href;
     expect(marks((await play(url, { loop: true }, 7)).frames)).toEqual([0, 1, 2, 0, 1, 2, 0]);
@@ -71,6 +81,7 @@ describe("refuses at once", () => {
     ["a.raw", 8, {}, "bad_option", /--size/],
     ["a.raw", 0, { size }, "source_failed", /empty/],
     ["a.raw", 10_080, { size: { width: 80, height: 60 } }, "bad_option", /480 are left over.*80x63 gray16le/],
+    ["a_50x48.y16", 9600, { size: { width: 80, height: 61 } }, "bad_option", /format: 50x48 gray16le or 80x60/],
     ["a_3840x2160.raw", 8, {}, "too_large", /1920x1080/],
     ["a.png", 8, { size: { width: 1921, height: 2 } }, "too_large", /1920x1080/],
     ["a.raw", 8, { size, telemetryRows: 2 }, "bad_option", /--telemetry-rows 2/],

@@ -1,10 +1,11 @@
 import { closeSync, openSync, read } from "node:fs";
+import { basename } from "node:path";
 import { promisify } from "node:util";
 import { type Frame, type FrameShape, frameBytes } from "@emberlink/codec";
 import { EmberlinkError } from "@emberlink/protocol";
 import { DEFAULT_FPS, type SourceOptions } from "./options.js";
 import { pacedSource } from "./paced.js";
-import { lengthMisfit } from "./raw-shape.js";
+import { contradictedShape, describeShape, lengthMisfit } from "./raw-shape.js";
 import type { Source } from "./source.js";
 import { reading, unreadable } from "./unreadable.js";
 
@@ -21,11 +22,18 @@ export interface RawFile {
 export function rawFileSource({ name, file, lengthBytes }: RawFile, shape: FrameShape, options: SourceOptions): Source {
   const bytes = frameBytes(shape);
   const count = lengthBytes / bytes;
+  const named = typeof file === "string" ? contradictedShape(basename(file), shape) : undefined;
   if (count === 0) throw new EmberlinkError("source_failed", `There are no frames in ${name}: it is empty.`);
-  if (!Number.isInteger(count)) throw lengthMisfit(name, lengthBytes, shape);
+  if (!Number.isInteger(count)) throw lengthMisfit(name, lengthBytes, shape, named);
 
   return {
     async run(sink, signal) {
+      if (named) {
+        sink.warn(
+          `The name of ${name} says ${describeShape(named)}, but it is read as ${describeShape(shape)}. ` +
+            "If the name is right, correct --size or --pixel-format.",
+        );
+      }
       const buffers = [new Uint8Array(bytes), new Uint8Array(bytes)];
       const descriptor = typeof file === "number" ? file : reading(name, () => openSync(file, "r"));
       const frameAt = async (index: number): Promise<Frame | undefined> => {

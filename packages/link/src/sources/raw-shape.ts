@@ -45,6 +45,15 @@ export function rawShape(name: string, options: SourceOptions, fileName = ""): F
   return { width: size.width, height: size.height, pixelFormat: options.pixelFormat ?? named.pixelFormat ?? "gray" };
 }
 
+/** The shape that a file's name states, if that is not the one in use. */
+export function contradictedShape(fileName: string, used: FrameShape): FrameShape | undefined {
+  const { size = used, pixelFormat = used.pixelFormat } = shapeInName(fileName);
+  // Files of every format are called .raw, so that ending is a default and no statement.
+  const stated = /\.raw$/i.test(fileName) ? used.pixelFormat : pixelFormat;
+  const named = { width: size.width, height: size.height, pixelFormat: stated };
+  return sameShape(named, used) ? undefined : named;
+}
+
 export function describeShape(shape: FrameShape): string {
   return `${formatSize(shape)} ${shape.pixelFormat} (${frameBytes(shape)} bytes a frame)`;
 }
@@ -64,9 +73,11 @@ export function adviseShapes(shapes: readonly FrameShape[]): string {
   return `Check --size and --pixel-format${names.length > 0 ? `: ${names.join(" or ")} would fit` : ""}.`;
 }
 
-/** The refusal of an input whose whole length is not a number of frames. */
-export function lengthMisfit(name: string, totalBytes: number, shape: FrameShape): EmberlinkError {
-  const advice = adviseShapes(plausibleShapes(shape, (bytes) => totalBytes % bytes === 0));
+/** The refusal of an input whose whole length is not a number of frames. `named` is the likeliest shape, if it fits. */
+export function lengthMisfit(name: string, totalBytes: number, shape: FrameShape, named?: FrameShape): EmberlinkError {
+  const fits = (bytes: number): boolean => totalBytes % bytes === 0;
+  const others = plausibleShapes(shape, fits).filter((other) => !(named && sameShape(named, other)));
+  const advice = adviseShapes(named && fits(frameBytes(named)) ? [named, ...others] : others);
   return new EmberlinkError(
     "bad_option",
     `The ${totalBytes} bytes of ${name} are not whole frames of ${describeShape(shape)}: ` +

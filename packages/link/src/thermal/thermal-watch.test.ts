@@ -1,6 +1,6 @@
 import { EmberlinkError } from "@emberlink/protocol";
 import { expect, test, vi } from "vitest";
-import { flatFrame, noiseFrame, roomWith } from "../testing/frames.js";
+import { celsius, flatFrame, noiseFrame, roomWith } from "../testing/frames.js";
 import { ThermalWatch } from "./thermal-watch.js";
 import { parseThreshold } from "./threshold.js";
 
@@ -72,4 +72,61 @@ test.each([
   ["100", noiseFrame({ width: 2, height: 2, pixelFormat: "rgb24" }), "these rgb24 frames"],
 ])("%s is refused where it could never be judged (%#)", (threshold, frame, advice) => {
   expect(() => watching(threshold, "counts").see(frame)).toThrow(advice);
+});
+
+test("bare counts that mean below -100 C are refused on centikelvin frames", () => {
+  expect(() => watching("50").see(roomWith(20))).toThrow("means -272.65 C; did you mean 50C?");
+  expect(() => watching("17314").see(roomWith(20))).toThrow("such as 50C");
+  expect(() => watching("17315").see(roomWith(20))).not.toThrow();
+});
+
+test.each([
+  ["50C", -190, [/probably counts/]],
+  ["50C", -100, []],
+  ["10C", 20, [/coldest pixel \(20 C\) is above --alert-above \(10 C\)/]],
+  ["20C", 20, []],
+])("with %s, frames that are all %i C are doubted at most once", (threshold, degrees, messages) => {
+  const { see, outlet } = watching(threshold);
+  const data = new Uint8Array(new Uint16Array(4800).fill(celsius(degrees)).buffer);
+  for (let i = 0; i < 3; i++) see({ ...roomWith(0), data }, i);
+  expect(outlet.warn.mock.calls.flat()).toEqual(
+    messages.map((message) => ({ code: "hot_spot", message: expect.stringMatching(message) })),
+  );
+});
+
+/** The alerts of a minute at 9 Hz, in a room whose hot pixels `spotsAt(seconds, index)` gives as [degrees, x, y]. */
+function alertsOf(spotsAt) {
+  const { see, alerts } = watching();
+  for (let i = 0; i < 540; i++) {
+    const frame = roomWith(20);
+    const values = new Uint16Array(frame.data.buffer);
+    for (const [degrees, x, y] of spotsAt(i / 9, i)) values[80 * y + x] = celsius(degrees);
+    see(frame, (1000 * i) / 9);
+  }
+  return alerts();
+}
+
+test.each([
+  ["appears", (s) => (s < 20 ? 20 : 200), [20]],
+  ["appears just after the first alert", (s) => (s < 1 ? 20 : 200), [5]],
+  ["grows slowly", (s) => 20 + 5 * Math.floor(s), [11]],
+  ["comes, goes and comes again", (s) => (s % 30 >= 10 && s % 30 < 15 ? 200 : 20), [10, 40]],
+])("a stuck pixel does not hide a fire that %s", (_, fire, seconds) => {
+  const alerts = alertsOf((s) => [
+    [52, 3, 3],
+    [fire(s), 60, 40],
+  ]);
+  expect(alerts).toMatchObject([{ value: 52, x: 3 }, ...seconds.map((s) => ({ x: 60, y: 40, atMs: 1000 * s }))]);
+});
+
+test.each([
+  ["grows steadily while its peak leaps about", (s, i) => [[51 + 5 * s, (37 * i) % 80, 30]]],
+  ["flickers by a third while its peak leaps about", (_, i) => [[i % 7 < 5 ? 54 : 81, (37 * i) % 80, 30]]],
+  ["flares up where it stands", (s) => [[s < 20 ? 55 : 300, 40, 30]]],
+  [
+    "grows in two tongues that take turns",
+    (s, i) => [0, 1].map((side) => [(80 + 4 * s) * (i % 2 === side ? 1 : 2 / 3), 20 + 30 * side, 30]),
+  ],
+])("a fire that %s is one alert", (_, spotsAt) => {
+  expect(alertsOf(spotsAt)).toHaveLength(1);
 });

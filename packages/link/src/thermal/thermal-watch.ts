@@ -1,15 +1,16 @@
 import { type Frame, frameLevels, type PixelFormat, type ThermalUnits } from "@emberlink/codec";
 import { EmberlinkError, type Sample } from "@emberlink/protocol";
 import type { Warn } from "../warning.js";
+import { FireLatch } from "./fire-latch.js";
 import { type Peak, PeakHold } from "./peak-hold.js";
-import { reading, type Threshold, unitOf } from "./threshold.js";
+import { parseThreshold, reading, type Threshold, unitOf } from "./threshold.js";
 
 const ALERT_NAME = "hot-spot";
 const TELEMETRY_NAME = "thermal";
 /** Every frame would take a tenth of a 100 kbps link. The held maximum makes up for the frames between. */
 const TELEMETRY_INTERVAL_MS = 500;
-/** A fire flickers about the threshold, so it counts as gone only after frames have shown none for this long. */
-const REARM_MS = 2000;
+/** -100 °C. No scene is colder, so a value below it is not centikelvin, whatever the flags say. */
+const COLDEST_CENTIKELVIN = 17_315;
 const MAX_GRAY = 0xff;
 
 /** Both may throw an `EmberlinkError`. */
@@ -19,8 +20,16 @@ export interface ThermalOutlet {
   readonly warn: Warn;
 }
 
-/** Refuses a threshold in degrees for a camera that gives none. */
+/** Refuses degrees for a camera that gives none, and for one that does, a number whose scale was forgotten. */
 export function checkThreshold(threshold: Threshold | undefined, units: ThermalUnits): void {
+  if (threshold && !threshold.isTemperature && units === "centikelvin" && threshold.value < COLDEST_CENTIKELVIN) {
+    const { value } = threshold;
+    const remedy = parseThreshold(`${value}C`) ? `did you mean ${value}C?` : "give a temperature, such as 50C";
+    throw new EmberlinkError(
+      "bad_option",
+      `--alert-above ${value} is bare counts, which on centikelvin frames means ${reading(value, units)} C; ${remedy}`,
+    );
+  }
   if (!threshold?.isTemperature || units === "centikelvin") return;
   throw new EmberlinkError(
     "bad_option",
@@ -45,14 +54,15 @@ export class ThermalWatch {
   readonly #threshold: Threshold | undefined;
   readonly #outlet: ThermalOutlet;
   readonly #refused = new Set<string>();
+  readonly #doubted = new Set<"units" | "threshold">();
+  readonly #latch: FireLatch | undefined;
   #peaks = new PeakHold();
   #units: ThermalUnits | undefined;
-  #burning = false;
-  #coolSinceMs: number | undefined;
 
   constructor(threshold: Threshold | undefined, outlet: ThermalOutlet) {
     this.#threshold = threshold;
     this.#outlet = outlet;
+    this.#latch = threshold && new FireLatch(threshold.value);
   }
 
   inspect(frame: Frame, units: ThermalUnits, atMs: number): void {
@@ -63,7 +73,8 @@ export class ThermalWatch {
     if (units !== this.#units) [this.#units, this.#peaks] = [units, new PeakHold()];
 
     const peak = { value: levels.max, x: levels.peak % frame.width, y: Math.floor(levels.peak / frame.width), atMs };
-    if (this.#threshold) this.#judge(peak, this.#threshold.value, units);
+    this.#checkPlausible(levels.min, levels.max, units);
+    if (this.#latch?.isNews(frame, peak) && this.#raise(peak, this.#threshold!.value, units)) this.#latch.told(peak);
 
     const { held, acknowledge } = this.#peaks.add(peak);
     const [min, mean, max] = [levels.min, levels.mean, held.value].map((value) => reading(value, units));
@@ -80,15 +91,32 @@ export class ThermalWatch {
     this.#attempt("the thermal telemetry", () => this.#outlet.publish({ ...sample, onDelivered: acknowledge }));
   }
 
-  #judge({ value, x, y, atMs }: Peak, threshold: number, units: ThermalUnits): void {
-    if (value <= threshold) {
-      this.#coolSinceMs ??= atMs;
-      return;
+  /** Only warnings, since a camera that is starting up, or facing a fire, can give such a frame too. */
+  #checkPlausible(min: number, max: number, units: ThermalUnits): void {
+    if (units === "centikelvin" && max < COLDEST_CENTIKELVIN) {
+      this.#doubt(
+        "units",
+        "a whole frame reads below -100 C, so its values are probably counts and no temperature alert will come; " +
+          "turn on the camera's radiometry, or leave out --thermal-units centikelvin and give --alert-above in counts",
+      );
     }
-    // Judged here and not on a cool frame, since a still scene gives only one of those.
-    if (atMs - (this.#coolSinceMs ?? atMs) >= REARM_MS) this.#burning = false;
-    this.#coolSinceMs = undefined;
-    if (this.#burning) return;
+    if (this.#threshold && min > this.#threshold.value) {
+      this.#doubt(
+        "threshold",
+        `even the coldest pixel (${reading(min, units)} ${unitOf(units)}) is above --alert-above ` +
+          `(${reading(this.#threshold.value, units)} ${unitOf(units)}), so a fire may raise no new alert; ` +
+          "unless the whole scene is that hot, raise the threshold",
+      );
+    }
+  }
+
+  #doubt(what: "units" | "threshold", message: string): void {
+    if (this.#doubted.has(what)) return;
+    this.#doubted.add(what);
+    this.#outlet.warn({ code: "hot_spot", message });
+  }
+
+  #raise({ value, x, y, atMs }: Peak, threshold: number, units: ThermalUnits): boolean {
     const json = JSON.stringify({
       value: reading(value, units),
       unit: unitOf(units),
@@ -96,7 +124,7 @@ export class ThermalWatch {
       y,
       threshold: reading(threshold, units),
     });
-    this.#burning = this.#attempt("a hot-spot alert", () => this.#outlet.alert(ALERT_NAME, json, atMs));
+    return this.#attempt("a hot-spot alert", () => this.#outlet.alert(ALERT_NAME, json, atMs));
   }
 
   /** A refusal must not stop the picture, so it becomes a warning, and the next frame tries again. */

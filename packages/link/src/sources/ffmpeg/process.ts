@@ -14,7 +14,9 @@ export class FfmpegProcess {
 
   constructor(job: FfmpegJob) {
     this.#job = job;
-    this.#child = spawn("ffmpeg", ffmpegArguments(job), { stdio: ["ignore", "pipe", "pipe"] });
+    // In a session of its own, or a terminal's hang-up would end it under a sender that lives on.
+    const detached = process.platform !== "win32";
+    this.#child = spawn("ffmpeg", ffmpegArguments(job), { stdio: ["ignore", "pipe", "pipe"], detached });
     this.#closed = new Promise((resolve) => this.#child.once("close", () => resolve()));
     // The error itself lists the arguments, password included, so only its message is kept.
     this.#child.on("error", ({ message }) => this.#note(`${message}\n`));
