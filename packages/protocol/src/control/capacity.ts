@@ -10,7 +10,7 @@ const SAMPLE_SPAN_MS = 200;
 /** About six seconds' worth, which pins a steady link to within a few percent. */
 const SAMPLES = 24;
 /** This many samples in a row, all well to one side of the rest, show that the link has changed. */
-const SAMPLES_OF_A_CHANGE = 3;
+const SAMPLES_OF_A_CHANGE = 4;
 const MIN_CHANGE = 0.2;
 /** A few samples can agree by chance. */
 const FIRST_SAMPLE_DOUBT = 0.15;

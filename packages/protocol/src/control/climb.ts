@@ -97,7 +97,9 @@ export class Climb {
 
     // Strides lengthen while steps succeed, unless this limit has been met before.
     const stride = this.#holdMs > MIN_HOLD_MS ? 1 : Math.min(MAX_STRIDE, this.#steps + 1);
-    let step = Math.min(rungAbove(this.#ladder, rung, stride), rungWithin(this.#ladder, UTILISATION * capacity.high));
+    // The measurement gets the benefit of the doubt only until a limit has been met.
+    const plausible = rungWithin(this.#ladder, UTILISATION * (this.#limit ? capacity.typical : capacity.high));
+    let step = Math.min(rungAbove(this.#ladder, rung, stride), plausible);
     if (step <= rung) {
       step = rungAbove(this.#ladder, rung, 1);
       const waited = calmMs >= CALM_BEFORE_BLIND_STEP_MS[this.#limit ? "tried" : "untried"];

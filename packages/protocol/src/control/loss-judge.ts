@@ -78,7 +78,7 @@ export class LossJudge {
 
     this.#noise = Math.min(this.#noise, tally.loss + SIGNIFICANT * tally.error(this.#noise));
     const excused = Math.max(this.#noise, linkCarriesRate ? LIKELY_NOISE : 0) + MARGIN;
-    const suspect = tally.loss > excused + SIGNIFICANT * tally.error(excused);
+    const suspect = tally.packets >= MIN_TRIAL_PACKETS && tally.loss > excused + SIGNIFICANT * tally.error(excused);
     if (suspect && tally.arrivedBytesPerMs >= MIN_TRIAL_BYTES_PER_MS) {
       this.restart(nowMs);
       this.#trial = { before: tally, carriedBytesPerMs: tally.arrivedBytesPerMs / (1 - this.#noise) };

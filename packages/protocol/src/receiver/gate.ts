@@ -55,9 +55,13 @@ export class Gate {
     this.#keyLimit = limiter(KEY_LIMIT, nowMs);
   }
 
+  knowsKeyOf(call: EnvelopeOf<"call">): boolean {
+    return call.keyHint === this.#keyHint;
+  }
+
   /** The datagram to send back, or why there is none. */
   answer(call: EnvelopeOf<"call">, from: Address, nowMs: number): Uint8Array | Refusal {
-    if (call.keyHint !== this.#keyHint) return "unauthentic";
+    if (!this.knowsKeyOf(call)) return "unauthentic";
     const fingerprint = hex(call.body.subarray(0, FINGERPRINT_BYTES));
     const earlier = this.#answered.get(fingerprint);
     if (earlier && (sameAddress(earlier.to, from) || nowMs - earlier.atMs > REPEAT_ANSWER_MS)) return "replayed";

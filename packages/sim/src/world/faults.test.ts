@@ -70,6 +70,6 @@ it("keeps its promises under any mix of faults, and recovers when they end", () 
       expect(Math.min(site.endpoint.refused.total, robot.endpoint.refused.total)).toBeGreaterThan(0);
       expect(site.strangers).toEqual([]);
     }),
-    { seed: 1, numRuns: Number(process.env.FAULT_RUNS ?? 40) },
+    { seed: 1, numRuns: 40 },
   );
-}, 600_000);
+});
