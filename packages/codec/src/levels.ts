@@ -9,8 +9,12 @@ export interface Levels {
   readonly peak: number;
 }
 
-/** Little-endian pixels as numbers. A copy, since the bytes need not be aligned. */
+const LITTLE_ENDIAN_HOST = new Uint8Array(Uint16Array.of(1).buffer)[0] === 1;
+
+/** Little-endian pixels as numbers, for reading only: where it can, it shares their bytes. */
 export function values16(bytes: Uint8Array): Uint16Array {
+  if (LITTLE_ENDIAN_HOST && bytes.byteOffset % 2 === 0)
+    return new Uint16Array(bytes.buffer, bytes.byteOffset, bytes.length >> 1);
   const values = new Uint16Array(bytes.length >> 1);
   for (let i = 0; i < values.length; i++) values[i] = bytes[2 * i]! | (bytes[2 * i + 1]! << 8);
   return values;
