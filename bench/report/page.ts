@@ -23,7 +23,8 @@ const INTRODUCTION = `# Benchmarks
 - **Beats Emberlink on** names each figure where a baseline is ahead of Emberlink's defaults by more than 2%, 2 ms or 0.2 dB.
 
 On the walkthrough the baselines carry 8 bits a pixel, as \`raw\` does. They are not encrypted. H.264 has the best of four
-fixed bitrates for each link. The plots show the greatest age in each 200 ms, with outages in grey.`;
+fixed bitrates for each link. The plots show the greatest age in each 200 ms, with outages in grey. The rung is the last
+that the receiver heard of, so its fall during an outage does not show.`;
 
 /** The results of each table, in order. */
 export function groupIntoTables(results: readonly Result[]): Result[][] {
