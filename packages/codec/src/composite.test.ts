@@ -1,9 +1,9 @@
 import { expect, it } from "vitest";
-import { Composite } from "./composite.js";
+import { StripComposite } from "./composite.js";
 import { layoutFor } from "./layout.js";
 
 function column(height) {
-  const composite = new Composite(layoutFor({ width: 1, height, pixelFormat: "gray" }, "raw", "counts"));
+  const composite = new StripComposite(layoutFor({ width: 1, height, pixelFormat: "gray" }, "raw", "counts"));
   /** A strip whose pixels, order and capture time are all `frame`. */
   const paint = (firstCell, cellCount, frame) =>
     composite.paint(
@@ -39,7 +39,7 @@ it("shows a late strip only where there is nothing newer, pixels and ages alike"
 });
 
 it("tells a tiled picture in a few bands that cover it", () => {
-  const bands = new Composite(
+  const bands = new StripComposite(
     layoutFor({ width: 1920, height: 1080, pixelFormat: "rgb24" }, "raw", "counts"),
   ).ages.bands();
   expect(bands).toHaveLength(16);

@@ -5,7 +5,16 @@ import { type DatedRegion, PictureAges } from "./picture-ages.js";
 import { blackYuv } from "./yuv.js";
 
 /** The picture at the receiver. Pixels and their ages change together, and a part that has never arrived is black. */
-export class Composite {
+export interface Composite {
+  readonly layout: Layout;
+  readonly ages: PictureAges;
+  /** Some part has arrived. */
+  readonly painted: boolean;
+  snapshot(): Frame;
+}
+
+/** For the codecs whose strips stand alone. */
+export class StripComposite implements Composite {
   readonly layout: Layout;
   readonly ages: PictureAges;
   readonly #data: Uint8Array;
@@ -17,7 +26,6 @@ export class Composite {
     this.#data = layout.pixelFormat === "yuv420p" ? blackYuv(layout) : new Uint8Array(frameBytes(layout));
   }
 
-  /** Some part has arrived. */
   get painted(): boolean {
     return this.#painted;
   }

@@ -1,6 +1,10 @@
 export { gather, scatter } from "./cells.js";
-export { Composite } from "./composite.js";
+export { type Composite, StripComposite } from "./composite.js";
 export { convert, resize } from "./convert.js";
+export { EmberComposite } from "./ember/composite.js";
+export { EmberDecoder } from "./ember/decoder.js";
+export type { EmberFrame } from "./ember/encoder.js";
+export { type EmberJob, EmberStreamEncoder } from "./ember/stream-encoder.js";
 export * from "./frame.js";
 export * from "./layout.js";
 export { frameLevels, type Levels } from "./levels.js";

@@ -1,7 +1,8 @@
+import { MACROBLOCK } from "./ember/rendition.js";
 import { type FrameShape, frameBytes, PIXEL_FORMATS, withinFrameLimit } from "./frame.js";
 
 // A name's place in each of these lists is its code on the wire.
-export const CODECS = ["raw", "webp"] as const;
+export const CODECS = ["raw", "webp", "ember"] as const;
 export const THERMAL_UNITS = ["counts", "centikelvin"] as const;
 
 export type CodecName = (typeof CODECS)[number];
@@ -25,17 +26,8 @@ const DESCRIPTION_BYTES = 11;
 const MAX_CELLS = 65_536;
 /** One row of the smallest thermal cameras. Narrow enough that a cell fits the smallest datagram. */
 const RAW_CELL_WIDTH = 80;
-/** Four full strips. */
-const RAW_SUITS_UP_TO_PIXELS = 4800;
 /** A full datagram gives this many pixels two bits each, beyond which more bytes hardly show. */
 const WEBP_CELL_PIXELS = 4800;
-const WEBP_MACROBLOCK = 16;
-
-/** A tiny gray or thermal picture is smeared by compression and is cheap to send whole. Anything else is the reverse. */
-export function suitableCodec({ width, height, pixelFormat }: FrameShape): CodecName {
-  const monochrome = pixelFormat === "gray" || pixelFormat === "gray16le";
-  return monochrome && width * height <= RAW_SUITS_UP_TO_PIXELS ? "raw" : "webp";
-}
 
 export function layoutFor(
   { width, height, pixelFormat }: FrameShape,
@@ -46,8 +38,9 @@ export function layoutFor(
   if (codec === "raw") {
     return { ...stream, cellWidth: Math.min(width, RAW_CELL_WIDTH), cellHeight: pixelFormat === "yuv420p" ? 2 : 1 };
   }
+  if (codec === "ember") return { ...stream, cellWidth: MACROBLOCK, cellHeight: MACROBLOCK };
   const quarter = 2 * Math.ceil(height / 8);
-  const worthADatagram = WEBP_MACROBLOCK * Math.ceil(WEBP_CELL_PIXELS / width / WEBP_MACROBLOCK);
+  const worthADatagram = MACROBLOCK * Math.ceil(WEBP_CELL_PIXELS / width / MACROBLOCK);
   return { ...stream, cellWidth: width, cellHeight: Math.min(quarter, worthADatagram) };
 }
 
@@ -97,6 +90,7 @@ export function readLayout(description: Uint8Array): Layout | undefined {
     cellCount(layout) <= MAX_CELLS &&
     !splitsChroma(cellWidth, width) &&
     !splitsChroma(cellHeight, height) &&
-    (codec === "raw" || cellWidth === width);
+    (codec !== "webp" || cellWidth === width) &&
+    (codec !== "ember" || (cellWidth === MACROBLOCK && cellHeight === MACROBLOCK));
   return valid ? layout : undefined;
 }

@@ -32,10 +32,13 @@ export class PictureAges {
     this.#cells = Array.from({ length: cellCount(layout) });
   }
 
-  /** Gives the strip those of its cells that show nothing newer, and tells which they are. */
-  claim({ firstCell, cellCount, captured, order }: DatedRegion): Set<number> {
+  has(cell: number): boolean {
+    return this.#cells[cell] !== undefined;
+  }
+
+  /** Gives the strip those of its cells that show nothing newer, and adds them to `claimed`. */
+  claim({ firstCell, cellCount, captured, order }: DatedRegion, claimed: Set<number> = new Set()): Set<number> {
     const strip = { firstCell, cellCount, captured, order };
-    const claimed = new Set<number>();
     for (let cell = firstCell; cell < firstCell + cellCount; cell++) {
       if ((this.#cells[cell]?.order ?? -1) > order) continue;
       this.#cells[cell] = strip;

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { Composite } from "./composite.js";
+import { StripComposite } from "./composite.js";
 import { frameBytes, PIXEL_FORMATS } from "./frame.js";
 import { cellCount, layoutFor } from "./layout.js";
 import { bytes16, values16 } from "./levels.js";
@@ -26,7 +26,7 @@ describe("the raw codec", () => {
       fc.property(shape(["gray", "rgb24", "yuv420p"]), fc.integer({ min: 1, max: 7 }), (frame, run) => {
         const layout = layoutFor(frame, "raw", "counts");
         const data = Uint8Array.from({ length: frameBytes(frame) }, (_, i) => 1 + (i % 251));
-        const composite = new Composite(layout);
+        const composite = new StripComposite(layout);
         for (let end = cellCount(layout); end > 0; end -= run) {
           const region = { firstCell: Math.max(0, end - run), cellCount: Math.min(run, end) };
           const payload = encodeRaw(layout, data, region);

@@ -46,9 +46,14 @@ export class ValueWindow {
     return this.#low + Math.round(KNEE * Math.expm1(code * this.#growth));
   }
 
+  /** The value of each code. */
+  values(): Uint16Array {
+    return Uint16Array.from({ length: TOP_CODE + 1 }, (_, code) => this.valueAt(code));
+  }
+
   /** Codes as `gray16le` pixels. */
   widen(codes: Uint8Array): Uint8Array {
-    const table = Uint16Array.from({ length: TOP_CODE + 1 }, (_, code) => this.valueAt(code));
+    const table = this.values();
     const values = new Uint16Array(codes.length);
     for (let i = 0; i < codes.length; i++) values[i] = table[codes[i]!]!;
     return bytes16(values);

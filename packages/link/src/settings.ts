@@ -77,7 +77,7 @@ export const senderSettings = z.strictObject({
     ),
     () => hostname().slice(0, MAX_NAME_BYTES) || "robot",
   ),
-  codec: z.optional(oneOf(CODECS)),
+  codec: z._default(oneOf(CODECS), "ember"),
   ladder: z._default(oneOf(["classic", "wide"]), "wide"),
   rung: z.optional(numberSetting(LADDERS.wide[0], LADDERS.wide.at(-1)!)),
   mtu: z._default(numberSetting(MIN_MTU, 65_536, "whole number"), MAX_MTU),

@@ -1,10 +1,11 @@
 export { bytesPerMsOf, LADDERS, type LadderName } from "./control/ladder.js";
 export { type Address, drain, type Endpoint, type Transmit } from "./endpoint.js";
 export { EmberlinkError, type ErrorCode } from "./error.js";
-export type { ReceivedStrip, ReceiverEvent } from "./receiver/events.js";
+export type { ReceivedPiece, ReceivedStrip, ReceiverEvent } from "./receiver/events.js";
 export { type Age, ageOf, type Moment } from "./receiver/peer-clock.js";
 export { ReceiverEndpoint, type RobotView } from "./receiver/receiver-endpoint.js";
 export type { CryptoSuite } from "./secure/crypto-suite.js";
+export type { Encoded, Order } from "./sender/cutter.js";
 export type { Cut } from "./sender/picture-outbox.js";
 export { SenderEndpoint, type SenderEvent, type SenderSetup, type SenderView } from "./sender/sender-endpoint.js";
 export type { Sample } from "./sender/telemetry-outbox.js";

@@ -15,7 +15,7 @@ export function sendCommand(): Command {
     .option("--fps <N>", "the rate at which a file or folder plays")
     .option("--loop", "repeat a file or folder")
     .option("--source-latency-ms <MS>", "the camera's own delay, which is added to each frame's age")
-    .option("--codec <NAME>", "raw or webp (default: whichever suits the source)")
+    .option("--codec <NAME>", "ember, raw or webp (default: ember)")
     .optionsGroup("Thermal cameras:")
     .option("--thermal-units <UNITS>", "what 16-bit values are: counts (default) or centikelvin")
     .option("--telemetry-rows <N>", "how many of each frame's last rows are not pixels")

@@ -125,6 +125,9 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
       case "strip":
         this.#screen.addStrip(event);
         break;
+      case "piece":
+        this.#screen.addPiece(event);
+        break;
       case "layout":
         this.#screen.setLayout(event.description);
         break;

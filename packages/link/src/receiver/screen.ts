@@ -1,5 +1,13 @@
-import { Composite, decodeRaw, readLayout, withinLayout } from "@emberlink/codec";
-import type { ReceivedStrip } from "@emberlink/protocol";
+import {
+  type Composite,
+  decodeRaw,
+  EmberComposite,
+  EmberDecoder,
+  readLayout,
+  StripComposite,
+  withinLayout,
+} from "@emberlink/codec";
+import type { ReceivedPiece, ReceivedStrip } from "@emberlink/protocol";
 import { reasonOf } from "../system-error.js";
 import type { Warn } from "../warning.js";
 import { decodeWebp } from "../webp/strips.js";
@@ -13,6 +21,7 @@ export class Screen {
   readonly #warn: Warn;
   #description: Uint8Array | undefined;
   #composite: Composite | undefined;
+  #ember: EmberDecoder | undefined;
   /** By first cell, so that a newer strip takes an older one's place and the layout bounds their number. */
   readonly #waiting = new Map<number, ReceivedStrip>();
   #decoding = 0;
@@ -42,10 +51,11 @@ export class Screen {
 
   /** An unchanged layout keeps its picture, which goes on ageing until the new strips cover it. */
   setLayout(description: Uint8Array): void {
+    this.#ember = undefined;
     if (this.#description && Buffer.compare(this.#description, description) === 0) return;
     const layout = readLayout(description);
     this.#description = description;
-    this.#composite = layout && new Composite(layout);
+    this.#composite = layout && (layout.codec === "ember" ? new EmberComposite(layout) : new StripComposite(layout));
     this.#waiting.clear();
     if (!layout)
       this.#warn({
@@ -54,9 +64,24 @@ export class Screen {
       });
   }
 
+  addPiece(piece: ReceivedPiece): void {
+    const composite = this.#composite instanceof EmberComposite ? this.#composite : undefined;
+    this.#ember ??= composite && new EmberDecoder(composite.layout);
+    const strips = composite && this.#ember?.decode(piece.payload);
+    if (!composite || !strips) {
+      this.#undecodable += 1;
+      piece.refuse();
+      return;
+    }
+    for (const strip of strips) {
+      if (strip.endsFrame) piece.reportSoon();
+      if (composite.paint(strip, piece).size > 0) this.#onChange();
+    }
+  }
+
   addStrip(strip: ReceivedStrip): void {
     const composite = this.#composite;
-    if (!composite || !withinLayout(composite.layout, strip)) {
+    if (!(composite instanceof StripComposite) || !withinLayout(composite.layout, strip)) {
       this.#undecodable += 1;
     } else if (composite.layout.codec === "raw") {
       this.#paint(composite, strip, decodeRaw(composite.layout, strip, strip.payload));
@@ -70,7 +95,7 @@ export class Screen {
     this.#decoding += 1;
     // A Map's iterator also visits what is added while it runs.
     for (const strip of this.#waiting.values()) {
-      const composite = this.#composite!;
+      const composite = this.#composite as StripComposite;
       this.#waiting.delete(strip.firstCell);
       const pixels = await decodeWebp(composite.layout, strip, strip.payload).catch((error) =>
         this.#noteFailure(error),
@@ -86,7 +111,7 @@ export class Screen {
     this.#decoderFailed = true;
   }
 
-  #paint(composite: Composite, strip: ReceivedStrip, pixels: Uint8Array | undefined): void {
+  #paint(composite: StripComposite, strip: ReceivedStrip, pixels: Uint8Array | undefined): void {
     if (!pixels) this.#undecodable += 1;
     else if (composite === this.#composite && composite.paint(strip, pixels)) this.#onChange();
   }

@@ -8,11 +8,11 @@ import {
   MAX_FRAME,
   PIXEL_FORMATS,
   sameShape,
-  suitableCodec,
   type ThermalUnits,
   withinFrameLimit,
 } from "@emberlink/codec";
-import { type Cut, EmberlinkError } from "@emberlink/protocol";
+import { type Cut, EmberlinkError, type Encoded } from "@emberlink/protocol";
+import { EmberCoder } from "../ember/ember-coder.js";
 import { WebpEncoder } from "../webp/strips.js";
 
 /** A frame as the sender holds it: its own copy of the pixels, and how they are to be coded. */
@@ -58,13 +58,14 @@ export function checkFrame({ width, height, pixelFormat, data }: Frame): void {
   }
 }
 
-/** Keeps the newest frame, and chooses its codec and layout. */
+/** Keeps one stream's newest frame, chooses its layout, and encodes it on demand. */
 export class FrameIntake {
-  readonly #codec: CodecName | undefined;
+  readonly #codec: CodecName;
+  readonly #ember = new EmberCoder();
   #newest: HeldFrame | undefined;
   #skippedSince = false;
 
-  constructor(codec: CodecName | undefined) {
+  constructor(codec: CodecName) {
     this.#codec = codec;
   }
 
@@ -86,18 +87,23 @@ export class FrameIntake {
     if (last && sameShape(last.layout, frame) && last.layout.thermalUnits === units) {
       this.#newest = { ...last, data };
     } else {
-      const layout = layoutFor(frame, this.#codec ?? suitableCodec(frame), units);
+      const layout = layoutFor(frame, this.#codec, units);
+      if (layout.codec === "ember") this.#ember.prepare(layout);
       this.#newest = { layout, data, webp: layout.codec === "webp" ? new WebpEncoder(layout) : undefined };
     }
     return this.#newest;
   }
-}
 
-/** `raw` answers at once, and `webp` from other threads. */
-export function encodeCut({
-  frame: { layout, data, webp },
-  strips,
-}: Cut<HeldFrame>): Uint8Array[] | Promise<Uint8Array[]> {
-  if (webp) return Promise.all(strips.map((strip) => webp.encode(data, strip, strip.budgetBytes)));
-  return strips.map((strip) => encodeRaw(layout, data, strip));
+  /** Answers at once where that is quick, and otherwise from other threads. */
+  encode(cut: Cut<HeldFrame>): Encoded | Promise<Encoded> {
+    const { layout, data, webp } = cut.frame;
+    if ("pieces" in cut) return this.#ember.encode({ shape: layout, data, order: cut.pieces });
+    if (!webp) return { payloads: cut.strips.map((strip) => encodeRaw(layout, data, strip)) };
+    const strips = cut.strips.map((strip) => webp.encode(data, strip, strip.budgetBytes));
+    return Promise.all(strips).then((payloads) => ({ payloads }));
+  }
+
+  close(): Promise<void> {
+    return this.#ember.close();
+  }
 }

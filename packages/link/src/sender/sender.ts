@@ -16,7 +16,7 @@ import { MAX_MTU, parseSettings, type SenderSettings, senderSettings } from "../
 import type { FrameSink, Source } from "../sources/source.js";
 import { checkThreshold, ThermalWatch } from "../thermal/thermal-watch.js";
 import type { Warning } from "../warning.js";
-import { checkFrame, encodeCut, FrameIntake, type HeldFrame } from "./frame-intake.js";
+import { checkFrame, FrameIntake, type HeldFrame } from "./frame-intake.js";
 import type { Sender, SenderEvents, SenderOptions, SenderStatus } from "./types.js";
 
 const STATUS_INTERVAL_MS = 250;
@@ -152,7 +152,7 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
     this.#closing.abort();
     clearInterval(this.#ticker);
     this.#driver.stop();
-    await this.#uplink?.close();
+    await Promise.all([this.#uplink?.close(), this.#intake.close()]);
   }
 
   #take(frame: Frame, units16: ThermalUnits, purpose: "send" | "inspect"): void {
@@ -177,12 +177,12 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
       this.emit("delivered", { id: event.id });
       return;
     }
-    const payloads = encodeCut(event);
-    if (Array.isArray(payloads)) {
-      this.#endpoint.handleCut(payloads, this.#clock.now());
+    const result = this.#intake.encode(event);
+    if (!(result instanceof Promise)) {
+      this.#endpoint.handleCut(result, this.#clock.now());
       return;
     }
-    payloads.then(
+    result.then(
       (encoded) => {
         this.#endpoint.handleCut(encoded, this.#clock.now());
         this.#driver.wake();

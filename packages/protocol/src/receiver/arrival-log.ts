@@ -31,7 +31,12 @@ export class ArrivalLog {
     if (this.#end - this.#reportedEnds.at(-1)! >= PACKETS_PER_REPORT) this.#dueAt = now;
   }
 
-  /** Something arrived that the robot is repeating until it hears back. */
+  /** Takes back an arrival that has not been reported yet. */
+  forget(number: number): void {
+    if (this.#numbers[number % CAPACITY] === number) this.#numbers[number % CAPACITY] = -1;
+  }
+
+  /** Something arrived that the robot is waiting to hear of. */
   hasten(): void {
     this.#dueAt = Math.min(this.#dueAt, this.#reportedAt + MIN_INTERVAL_MS);
   }

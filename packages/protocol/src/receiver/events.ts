@@ -2,11 +2,21 @@ import type { Address } from "../endpoint.js";
 import type { Region } from "../wire/strip.js";
 import type { Moment } from "./peer-clock.js";
 
-export interface ReceivedStrip extends Region {
+interface ReceivedPixels {
   readonly payload: Uint8Array;
   readonly captured: Moment;
   /** Of two strips that cover one cell, the one with the higher order is not from an older frame. */
   readonly order: number;
+}
+
+export interface ReceivedStrip extends ReceivedPixels, Region {}
+
+/** The robot predicts from the pieces that are reported, so decode this before the endpoint is polled again. */
+export interface ReceivedPiece extends ReceivedPixels {
+  /** It could not be decoded, and will be reported as missing. */
+  refuse(): void;
+  /** It ends a frame. The sooner the robot hears of that, the fresher is the frame that it predicts from. */
+  reportSoon(): void;
 }
 
 export type ReceiverEvent =
@@ -25,8 +35,9 @@ export type ReceiverEvent =
       readonly value: unknown;
       readonly made: Moment;
     }
-  /** The strips that follow are cut to this description. It is told again on each connection. */
+  /** What follows is cut to this description, and predicted from nothing earlier. It is told on each connection. */
   | { readonly type: "layout"; readonly description: Uint8Array }
   | ({ readonly type: "strip" } & ReceivedStrip)
+  | ({ readonly type: "piece" } & ReceivedPiece)
   /** Someone keeps calling with a key that is not ours. */
   | { readonly type: "stranger"; readonly from: Address };

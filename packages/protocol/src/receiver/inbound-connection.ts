@@ -1,10 +1,11 @@
 import type { Address, Transmit } from "../endpoint.js";
 import type { CryptoSuite } from "../secure/crypto-suite.js";
 import type { OpenedPacket, Session } from "../secure/session.js";
+import { sameBytes } from "../wire/bytes.js";
 import { HEADER_BYTES, MAX_DATAGRAM_BYTES, type PeerMs, TAG_BYTES } from "../wire/constants.js";
 import { PacketWriter, type WireRecord } from "../wire/packet.js";
 import type { Message, RobotState } from "../wire/records.js";
-import type { StripRecord } from "../wire/strip.js";
+import type { PieceRecord, StripRecord } from "../wire/strip.js";
 import { ArrivalLog } from "./arrival-log.js";
 import type { ReceiverEvent } from "./events.js";
 import type { HalfOpen } from "./gate.js";
@@ -36,7 +37,7 @@ export class InboundConnection {
   readonly #path: ReturnPath;
   /** By slot: the stream whose layout it holds, and the packet that last said so. */
   readonly #layouts = new Map<number, { readonly stream: number; readonly packetNumber: number }>();
-  #shown: { readonly slot: number; readonly packetNumber: number } | undefined;
+  #shown: { readonly slot: number; readonly packetNumber: number; readonly description: Uint8Array } | undefined;
   #state: RobotState | undefined;
   #heardAtMs: number;
   #nextOrder: number;
@@ -96,7 +97,8 @@ export class InboundConnection {
   #handleRecord(record: WireRecord, packet: OpenedPacket, nowMs: number): boolean {
     switch (record.type) {
       case "strip":
-        return this.#handleStrip(record, packet.number, nowMs);
+      case "piece":
+        return this.#handlePixels(record, packet.number, nowMs);
       case "alert":
       case "sample":
         this.#handleMessage(record, nowMs);
@@ -136,11 +138,13 @@ export class InboundConnection {
     if (packetNumber < (this.#layouts.get(slot)?.packetNumber ?? 0)) return;
     this.#layouts.set(slot, { stream, packetNumber });
     if (stream !== FIRST_STREAM || packetNumber <= (this.#shown?.packetNumber ?? -1)) return;
-    this.#shown = { slot, packetNumber };
+    // A layout is repeated until the robot hears that it has arrived.
+    if (this.#shown?.slot === slot && sameBytes(this.#shown.description, description)) return;
+    this.#shown = { slot, packetNumber, description };
     this.#setup.emit({ type: "layout", description });
   }
 
-  #handleStrip(strip: StripRecord, packetNumber: number, nowMs: number): boolean {
+  #handlePixels(strip: StripRecord | PieceRecord, packetNumber: number, nowMs: number): boolean {
     const layout = this.#layouts.get(strip.slot);
     if (layout && layout.stream !== FIRST_STREAM) return true;
     // Slots are used again, so a strip counts only against a layout that was sent before it.
@@ -151,15 +155,13 @@ export class InboundConnection {
 
     const order = this.#setup.firstOrder + packetNumber;
     this.#nextOrder = Math.max(this.#nextOrder, order + 1);
-    const { firstCell, cellCount, payload } = strip;
-    this.#setup.emit({
-      type: "strip",
-      firstCell,
-      cellCount,
-      payload,
-      order,
-      captured: this.#clock.toMoment(capturedAt, nowMs),
-    });
+    const pixels = { payload: strip.payload, order, captured: this.#clock.toMoment(capturedAt, nowMs) };
+    if (strip.type === "strip") {
+      this.#setup.emit({ type: "strip", firstCell: strip.firstCell, cellCount: strip.cellCount, ...pixels });
+    } else {
+      const refuse = (): void => this.#arrivals.forget(packetNumber);
+      this.#setup.emit({ type: "piece", ...pixels, refuse, reportSoon: () => this.#arrivals.hasten() });
+    }
     return true;
   }
 }

@@ -75,7 +75,8 @@ export class ReceiverEndpoint implements Endpoint<ReceiverEvent> {
   }
 
   pollTransmit(nowMs: number): Transmit | undefined {
-    if (this.#connection && nowMs >= this.#connection.reportDueAtMs) {
+    // A piece that is still among the events may yet be refused.
+    if (this.#connection && nowMs >= this.#connection.reportDueAtMs && this.#events.length === 0) {
       this.#transmits.push(...this.#connection.takeReports(nowMs));
     }
     return this.#transmits.shift();

@@ -1,5 +1,5 @@
 import { DATAGRAM_OVERHEAD_BYTES } from "../wire/constants.js";
-import { type Region, STRIP_HEADER_BYTES } from "../wire/strip.js";
+import { type Form, HEADER_BYTES_OF, type Region } from "../wire/strip.js";
 
 /** So that one lost datagram never costs more than it must, and each quarter of the picture has its own age. */
 const MIN_STRIPS = 4;
@@ -12,19 +12,14 @@ export interface StripOrder extends Region {
 }
 
 /** Divides a frame's wire bytes among strips, so that they fill as few datagrams as will hold them. */
-export function planFrame(
-  cellCount: number,
-  wireBytes: number,
-  roomBytes: number,
-  form: keyof typeof STRIP_HEADER_BYTES,
-): StripOrder[] {
+export function planFrame(cellCount: number, wireBytes: number, roomBytes: number, form: Form): StripOrder[] {
   const minStrips = Math.min(MIN_STRIPS, cellCount);
   const needed = Math.min(cellCount, Math.ceil(wireBytes / (roomBytes + DATAGRAM_OVERHEAD_BYTES)));
   // Datagrams hold equal numbers of strips. Where there are too few cells for that, each strip gets its own.
   const datagrams = needed * Math.ceil(minStrips / needed) <= cellCount ? needed : minStrips;
   const perDatagram = Math.ceil(minStrips / datagrams);
   const filledBytes = Math.min(roomBytes, wireBytes / datagrams - DATAGRAM_OVERHEAD_BYTES);
-  const budgetBytes = Math.floor(filledBytes / perDatagram) - STRIP_HEADER_BYTES[form] - LENGTH_BYTES;
+  const budgetBytes = Math.floor(filledBytes / perDatagram) - HEADER_BYTES_OF.strip[form] - LENGTH_BYTES;
   const strips = datagrams * perDatagram;
   const edge = (strip: number): number => Math.round((strip * cellCount) / strips);
   return Array.from({ length: strips }, (_, i) => ({

@@ -16,12 +16,13 @@ import { type EnvelopeOf, readEnvelope } from "../wire/datagram.js";
 import { INSTANCE_BYTES, type Report, type RobotState } from "../wire/records.js";
 import { AlertOutbox } from "./alert-outbox.js";
 import { CameraWatch } from "./camera-watch.js";
+import type { Encoded, StripLayout } from "./cutter.js";
 import { Dialer } from "./dialer.js";
 import { checkMessage, checkName } from "./message-limits.js";
 import { OutboundConnection } from "./outbound-connection.js";
 import type { Outgoing } from "./outgoing.js";
 import { Pacer, type Traffic } from "./pacer.js";
-import { type Cut, PictureOutbox, type StripLayout } from "./picture-outbox.js";
+import { type Cut, PictureOutbox } from "./picture-outbox.js";
 import { type Sample, TelemetryOutbox } from "./telemetry-outbox.js";
 
 const NEVER = Number.POSITIVE_INFINITY;
@@ -133,8 +134,8 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
   }
 
   /** Answers a "cut" event, at once or later. There is no further one until then. */
-  handleCut(payloads: readonly Uint8Array[], nowMs: number): void {
-    this.#picture.finishCut(payloads, nowMs);
+  handleCut(encoded: Encoded, nowMs: number): void {
+    this.#picture.finishCut(encoded, nowMs);
   }
 
   /** The source address is not checked: a receiver with several may answer from another than was called. */
@@ -203,7 +204,7 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
     this.#connection.heartbeat.announce({ type: "hello", instance: this.#instance, name: this.#name });
     this.#announceLayout();
     this.#telemetry.resendAll(nowMs);
-    this.#picture.resendAll();
+    this.#picture.restart();
     this.#controller.handleConnect(established.handshakeMs, nowMs);
     this.#startAfresh(nowMs);
     return undefined;
@@ -230,7 +231,7 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
       connection.log.writeOff();
       connection.heartbeat.hasten();
       this.#dialer.hangUp();
-      if (!this.#picture.delivered) this.#picture.resendAll();
+      if (!this.#picture.delivered) this.#picture.resume();
       this.#controller.handleResume(nowMs);
       this.#startAfresh(nowMs);
     }
@@ -294,7 +295,8 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
       if (outgoing.packet.empty) this.#sendNext(connection, nowMs);
       else this.#sendBehindHeartbeat(connection, "pixels", outgoing, nowMs);
     } else if (nowMs >= ready.cut) {
-      const cut = this.#picture.startCut(this.#pacer, this.#camera.periodMs, nowMs);
+      const link = { lineBytesPerMs: this.#pace.line, loss: this.#controller.loss };
+      const cut = this.#picture.startCut(this.#pacer, this.#camera.periodMs, link, nowMs);
       this.#events.push({ type: "cut", ...cut });
     }
   }

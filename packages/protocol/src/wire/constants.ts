@@ -20,7 +20,7 @@ export const MAX_TELEMETRY_NAMES = 256;
 /** How far a packet number or alert number may lag behind the highest and still be told from a repeat. */
 export const REPLAY_WINDOW = 1024;
 
-export const LAYOUT_SLOTS = 32;
+export const LAYOUT_SLOTS = 16;
 /** A strip may carry only the low 16 bits of its capture time while its frame is younger than this. */
 export const SHORT_TIME_MAX_AGE_MS = 16_000;
 

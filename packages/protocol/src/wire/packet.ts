@@ -1,8 +1,8 @@
 import { ByteReader, ByteWriter, concat, parse } from "./bytes.js";
 import { type EncodedRecord, type PlainRecord, readPlain, writePlain } from "./records.js";
-import { readStrip, type StripRecord, writeStrip } from "./strip.js";
+import { type PieceRecord, readPixels, type StripRecord, writePixels } from "./strip.js";
 
-export type WireRecord = PlainRecord | StripRecord;
+export type WireRecord = PlainRecord | StripRecord | PieceRecord;
 
 /** Set in a record's type byte when a length follows. The last record runs to the end and has none. */
 const HAS_LENGTH = 0x80;
@@ -27,7 +27,7 @@ export class PacketWriter {
 
   /** Appends the record if it fits, and tells whether it did. */
   add(record: WireRecord): boolean {
-    const encoded = record.type === "strip" ? writeStrip(record) : writePlain(record);
+    const encoded = record.type === "strip" || record.type === "piece" ? writePixels(record) : writePlain(record);
     const last = this.#records.at(-1);
     const lastLengthBytes = last === undefined ? 0 : last.body.length < 0x80 ? 1 : 2;
     const neededBytes = lastLengthBytes + 1 + encoded.body.length;
@@ -56,7 +56,7 @@ export function readPacket(plaintext: Uint8Array): WireRecord[] | undefined {
       const head = reader.u8();
       const body = new ByteReader(head & HAS_LENGTH ? reader.bytes(reader.varint()) : reader.bytes());
       const code = head & ~HAS_LENGTH;
-      const record = readStrip(code, body) ?? readPlain(code, body);
+      const record = readPixels(code, body) ?? readPlain(code, body);
       if (record) records.push(record);
     }
     return records;

@@ -9,41 +9,50 @@ export interface Region {
 }
 
 /** The short form exists because a 1,200-byte strip leaves five bytes for its record's header. */
-export interface StripRecord extends Region {
-  readonly type: "strip";
-  readonly form: "short" | "long";
+export type Form = "short" | "long";
+
+interface Pixels {
+  readonly form: Form;
   readonly slot: number;
   /** Only the low 16 bits cross the wire in the short form. */
   readonly capturedAt: number;
   readonly payload: Uint8Array;
 }
 
-const SHORT_CODE = 0x40;
-const LONG_CODE = SHORT_CODE + LAYOUT_SLOTS;
+export interface StripRecord extends Pixels, Region {
+  readonly type: "strip";
+}
+
+/** Part of a frame whose codec says for itself what the payload covers, or that it is parity. */
+export interface PieceRecord extends Pixels {
+  readonly type: "piece";
+}
+
+const FIRST_CODE = 0x40;
+const LONG = LAYOUT_SLOTS;
+const PIECE = 2 * LAYOUT_SLOTS;
 
 export const SHORT_FORM_MAX_CELLS = 256;
 /** The most that each form's type byte and fields take. */
-export const STRIP_HEADER_BYTES = { short: 5, long: 13 } as const;
+export const HEADER_BYTES_OF = { strip: { short: 5, long: 13 }, piece: { short: 3, long: 7 } } as const;
 
-export function writeStrip(strip: StripRecord): EncodedRecord {
-  const writer = new ByteWriter();
-  const moreCells = strip.cellCount - 1;
-  if (strip.form === "short") writer.u16(strip.capturedAt).u8(strip.firstCell).u8(moreCells);
-  else writer.signed(strip.capturedAt).varint(strip.firstCell).varint(moreCells);
-  return { code: (strip.form === "short" ? SHORT_CODE : LONG_CODE) + strip.slot, body: writer.finish(strip.payload) };
+export function writePixels(record: StripRecord | PieceRecord): EncodedRecord {
+  const short = record.form === "short";
+  const writer = short ? new ByteWriter().u16(record.capturedAt) : new ByteWriter().signed(record.capturedAt);
+  if (record.type === "strip" && short) writer.u8(record.firstCell).u8(record.cellCount - 1);
+  else if (record.type === "strip") writer.varint(record.firstCell).varint(record.cellCount - 1);
+  const code = FIRST_CODE + (record.type === "piece" ? PIECE : 0) + (short ? 0 : LONG) + record.slot;
+  return { code, body: writer.finish(record.payload) };
 }
 
-/** Gives `undefined` if `code` is not a strip's. */
-export function readStrip(code: number, reader: ByteReader): StripRecord | undefined {
-  if (code < SHORT_CODE) return undefined;
-  const short = code < LONG_CODE;
-  return {
-    type: "strip",
-    form: short ? "short" : "long",
-    slot: code % LAYOUT_SLOTS,
-    capturedAt: short ? reader.u16() : reader.signed(),
-    firstCell: short ? reader.u8() : reader.varint(),
-    cellCount: 1 + (short ? reader.u8() : reader.varint()),
-    payload: reader.bytes(),
-  };
+/** Gives `undefined` if `code` is neither a strip's nor a piece's. */
+export function readPixels(code: number, reader: ByteReader): StripRecord | PieceRecord | undefined {
+  if (code < FIRST_CODE) return undefined;
+  const short = (code & LONG) === 0;
+  const form = short ? "short" : "long";
+  const [slot, capturedAt] = [code % LAYOUT_SLOTS, short ? reader.u16() : reader.signed()];
+  if (code & PIECE) return { type: "piece", form, slot, capturedAt, payload: reader.bytes() };
+  const firstCell = short ? reader.u8() : reader.varint();
+  const cellCount = 1 + (short ? reader.u8() : reader.varint());
+  return { type: "strip", form, slot, capturedAt, firstCell, cellCount, payload: reader.bytes() };
 }

@@ -1,4 +1,5 @@
-import { encodeRaw, type Frame, type Layout, layoutFor, type Region } from "@emberlink/codec";
+import { EmberStreamEncoder, encodeRaw, type Frame, type Layout, layoutFor, type Region } from "@emberlink/codec";
+import type { Encoded, Order } from "@emberlink/protocol";
 import { Walkthrough } from "../walkthrough.js";
 
 /** A camera and its codec, as the simulator needs them. */
@@ -6,7 +7,16 @@ export interface Camera {
   readonly fps: number;
   readonly layout: Layout;
   /** Strips of different frames must differ, since the simulator dates a strip by its bytes. */
-  encode(frameIndex: number, strip: Region & { readonly budgetBytes: number }): Uint8Array;
+  encode(frameIndex: number, order: Order): Encoded;
+}
+
+function eachStrip(
+  encode: (index: number, strip: Region & { readonly budgetBytes: number }) => Uint8Array,
+): Camera["encode"] {
+  return (index, order) => {
+    if (!("strips" in order)) throw new Error("this camera's codec has no pieces");
+    return { payloads: order.strips.map((strip) => encode(index, strip)) };
+  };
 }
 
 /** The walkthrough through the real `raw` codec. */
@@ -17,9 +27,23 @@ export function walkthroughCamera(seed: number = 1): Camera {
   return {
     fps: Walkthrough.FPS,
     layout,
-    encode(index, strip) {
+    encode: eachStrip((index, strip) => {
       if (latest.index !== index) latest = { index, frame: walkthrough.frameAt(index) };
       return encodeRaw(layout, latest.frame.data, strip);
+    }),
+  };
+}
+
+/** Any frames of one shape through the real `ember` codec. It serves one robot. */
+export function emberCamera(fps: number, frameAt: (index: number) => Frame): Camera {
+  const layout = layoutFor(frameAt(0), "ember", "counts");
+  const encoder = new EmberStreamEncoder();
+  return {
+    fps,
+    layout,
+    encode(index, order) {
+      if (!("pieces" in order)) throw new Error("ember divides a frame for itself");
+      return encoder.encode({ shape: layout, data: frameAt(index).data, order: order.pieces });
     },
   };
 }
@@ -29,10 +53,10 @@ export function greedyCamera(fps: number = 10): Camera {
   return {
     fps,
     layout: { ...layoutFor({ width: 1920, height: 1024, pixelFormat: "gray" }, "webp", "counts"), cellHeight: 4 },
-    encode(index, { budgetBytes }) {
+    encode: eachStrip((index, { budgetBytes }) => {
       const payload = new Uint8Array(budgetBytes);
       new DataView(payload.buffer).setUint32(0, index);
       return payload;
-    },
+    }),
   };
 }

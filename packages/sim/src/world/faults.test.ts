@@ -57,7 +57,7 @@ it("keeps its promises under any mix of faults, and recovers when they end", () 
       trial.runTo(34);
 
       expect(seen.filter(({ ageMaxMs, trueMs }) => ageMaxMs < trueMs)).toEqual([]);
-      expect(site.regressions).toBe(0);
+      expect(site.screen.regressions).toBe(0);
       const raised = [...trial.raisedAtMs.keys()].sort();
       expect(site.alerts.map(({ id }) => id).sort()).toEqual(raised);
       expect(robot.delivered.toSorted()).toEqual(raised);

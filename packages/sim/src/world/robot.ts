@@ -88,8 +88,8 @@ export class Robot {
       this.delivered.push(event.id);
       return;
     }
-    const payloads = event.strips.map((strip) => this.#setup.camera!.encode(event.frame.index, strip));
-    for (const payload of payloads) this.#setup.captures.note(payload, event.frame.capturedAtMs);
-    this.endpoint.handleCut(payloads, this.#host.nowMs);
+    const encoded = this.#setup.camera!.encode(event.frame.index, event);
+    for (const payload of encoded.payloads) this.#setup.captures.note(payload, event.frame.capturedAtMs);
+    this.endpoint.handleCut(encoded, this.#host.nowMs);
   }
 }

@@ -1,10 +1,9 @@
-import { cellCount, PictureAges, readLayout } from "@emberlink/codec";
+import { readLayout } from "@emberlink/codec";
 import {
   type Address,
   type Age,
   ageOf,
   type CryptoSuite,
-  type ReceivedStrip,
   ReceiverEndpoint,
   type ReceiverEvent,
   type RobotView,
@@ -13,6 +12,7 @@ import type { CaptureLog } from "./capture-log.js";
 import { type ClockError, Host } from "./host.js";
 import type { Radio } from "./radio.js";
 import type { Scheduler } from "./scheduler.js";
+import { SimScreen } from "./sim-screen.js";
 
 export interface SiteSetup {
   readonly scheduler: Scheduler;
@@ -37,11 +37,9 @@ export class Site {
   readonly alerts: Heard[] = [];
   readonly samples: Heard[] = [];
   readonly strangers: Address[] = [];
-  /** How often a cell went back to an older frame. */
-  regressions = 0;
   readonly #setup: SiteSetup;
   readonly #host: Host<ReceiverEvent, ReceiverEndpoint>;
-  #picture: { readonly description: string; readonly ages: PictureAges; readonly trueMs: Float64Array } | undefined;
+  #picture: { readonly description: string; readonly screen: SimScreen } | undefined;
 
   constructor(setup: SiteSetup) {
     const { scheduler, radio, address } = setup;
@@ -64,15 +62,19 @@ export class Site {
     return this.endpoint.view(this.#host.nowMs);
   }
 
+  get screen(): SimScreen | undefined {
+    return this.#picture?.screen;
+  }
+
   /** What the receiver would show. */
   get pictureAge(): Age | undefined {
-    const captured = this.#picture?.ages.oldest();
+    const captured = this.screen?.ages.oldest();
     return captured && ageOf(captured, this.#host.nowMs);
   }
 
   /** `Infinity` until every part has arrived. */
   get truePictureAgeMs(): number {
-    return this.#setup.scheduler.nowMs - Math.min(...(this.#picture?.trueMs ?? [Number.NEGATIVE_INFINITY]));
+    return this.#setup.scheduler.nowMs - (this.screen?.oldestMs ?? Number.NEGATIVE_INFINITY);
   }
 
   kill(): void {
@@ -89,26 +91,18 @@ export class Site {
       }
       case "layout": {
         const description = event.description.join();
-        if (description === this.#picture?.description) break;
-        const layout = readLayout(event.description)!;
-        const trueMs = new Float64Array(cellCount(layout)).fill(Number.NEGATIVE_INFINITY);
-        this.#picture = { description, ages: new PictureAges(layout), trueMs };
+        if (description === this.#picture?.description) this.#picture.screen.forgetReferences();
+        else this.#picture = { description, screen: new SimScreen(readLayout(event.description)!) };
         break;
       }
       case "strip":
-        this.#show(event);
+        this.screen!.addStrip(event, this.#setup.captures.capturedAtMs(event.payload));
+        break;
+      case "piece":
+        this.screen!.addPiece(event, this.#setup.captures.capturedAtMs(event.payload));
         break;
       case "stranger":
         this.strangers.push(event.from);
-    }
-  }
-
-  #show(strip: ReceivedStrip): void {
-    const { ages, trueMs } = this.#picture!;
-    const capturedAtMs = this.#setup.captures.capturedAtMs(strip.payload);
-    for (const cell of ages.claim(strip)) {
-      if (capturedAtMs < trueMs[cell]!) this.regressions += 1;
-      trueMs[cell] = capturedAtMs;
     }
   }
 }

@@ -1,0 +1,29 @@
+import { deblock } from "./deblock";
+import { enter, headerAt, listCandidates, MACROBLOCK_BYTES, type Macroblock, reserveMacroblocks } from "./macroblock";
+import { setGeometry } from "./picture";
+import { priorSet, setQuantiser } from "./quantiser";
+import { type Read, startReading } from "./range-coder";
+import { reconstruct } from "./reconstruct";
+import { reserveReference } from "./reference";
+import { codeMacroblock } from "./syntax";
+
+const CURRENT = changetype<Macroblock>(memory.data(MACROBLOCK_BYTES, 16));
+
+export function setUpDecoder(columns: i32, rows: i32, colour: bool): void {
+  setGeometry(columns, rows, colour);
+  reserveReference();
+  reserveMacroblocks();
+}
+
+/** Any bytes decode. The macroblocks from `start` to before `end` must lie within the picture. */
+export function decodeStrip(start: i32, end: i32, quantiser: i32, byteCount: i32): void {
+  setQuantiser(quantiser);
+  startReading(priorSet, byteCount);
+  for (let index = start; index < end; index++) {
+    enter(index, start);
+    listCandidates(index);
+    codeMacroblock<Read>(CURRENT);
+    reconstruct(CURRENT, headerAt(index));
+  }
+  deblock(start, end);
+}

@@ -1,0 +1,102 @@
+import { deblock } from "../deblock";
+import { setUpDecoder } from "../decode";
+import { absoluteError, differsBy, squaredDistance } from "../kernels/difference";
+import { enter, headerAt, listCandidates } from "../macroblock";
+import { columns, LUMA_BYTES, reserve, reserveTiles, rows, tileBytes } from "../picture";
+import { priorSet, setQuantiser } from "../quantiser";
+import { finishWriting, mark, rewind, startWriting, type Write, writtenBytes } from "../range-coder";
+import { reconstruct } from "../reconstruct";
+import { codeMacroblock } from "../syntax";
+import { chooseMacroblock, setThrift } from "./choose-macroblock";
+import { foundVector, reserveVectors, searchMotion } from "./motion-search";
+
+// The host fills these: the frame; what the receiver will most likely be showing; and a byte for each macroblock, set
+// where it may go on showing that.
+export let sourceTiles: usize = 0;
+export let shownTiles: usize = 0;
+export let keepable: usize = 0;
+
+// And reads these. For each macroblock: a byte that `findChanges` sets, and 16 bits that `analyse` does.
+export let changed: usize = 0;
+export let difficulties: usize = 0;
+/** How many bytes the last strip took. */
+export let stripBytes = 0;
+
+/** Each macroblock as it was when it last changed. */
+let unchangedTiles: usize = 0;
+
+export function setUpEncoder(columnCount: i32, rowCount: i32, colour: bool): void {
+  setUpDecoder(columnCount, rowCount, colour);
+  reserveVectors();
+  sourceTiles = reserveTiles();
+  shownTiles = reserveTiles();
+  unchangedTiles = reserveTiles();
+  keepable = reserve(columns * rows);
+  changed = reserve(columns * rows);
+  difficulties = reserve(2 * columns * rows);
+}
+
+/** A macroblock has changed once it has drifted by more than this mean squared error, or any pixel by `maxStep`. */
+export function findChanges(maxMeanSquare: f32, maxStep: i32): void {
+  for (let index = 0; index < columns * rows; index++) {
+    const now = sourceTiles + index * tileBytes;
+    const before = unchangedTiles + index * tileBytes;
+    const differs =
+      differsBy(now, before, tileBytes, maxStep) ||
+      <f32>squaredDistance(now, before, tileBytes) > maxMeanSquare * <f32>tileBytes;
+    store<bool>(changed + index, differs);
+    if (differs) memory.copy(before, now, tileBytes);
+  }
+}
+
+function keptTile(index: i32): usize {
+  return load<bool>(keepable + index) ? shownTiles + index * tileBytes : 0;
+}
+
+/** Finds the frame's motion, for a quantiser near this one, and how hard each macroblock will be to code. */
+export function analyse(quantiser: i32): void {
+  setQuantiser(quantiser);
+  for (let index = 0; index < columns * rows; index++) {
+    const source = sourceTiles + index * tileBytes;
+    const kept = keptTile(index);
+    const moved = searchMotion(index, source);
+    store<u16>(difficulties + 2 * index, kept === 0 ? moved : min(moved, absoluteError(source, kept, kept, 16)));
+  }
+}
+
+/** Codes as many macroblocks from `start` as `maxBytes` hold, which may be none. Returns the first that is left. */
+export function encodeStrip(start: i32, quantiser: i32, thrift: f32, maxBytes: i32): i32 {
+  setQuantiser(quantiser);
+  setThrift(thrift);
+  startWriting(priorSet);
+  let index = start;
+  for (; index < columns * rows; index++) {
+    enter(index, start);
+    listCandidates(index);
+    const macroblock = chooseMacroblock(sourceTiles + index * tileBytes, foundVector(index), keptTile(index));
+    mark();
+    codeMacroblock<Write>(macroblock);
+    if (writtenBytes() > maxBytes) {
+      rewind();
+      break;
+    }
+    reconstruct(macroblock, headerAt(index));
+  }
+  stripBytes = finishWriting();
+  return index;
+}
+
+/** Completes a strip's tiles, once it is certain to be sent. */
+export function finishStrip(start: i32, end: i32, quantiser: i32): void {
+  setQuantiser(quantiser);
+  deblock(start, end);
+}
+
+/** The mean squared error of the luma that the receiver will most likely show. */
+export function shownError(): f64 {
+  let sum: f64 = 0;
+  for (let at = 0; at < columns * rows * tileBytes; at += tileBytes) {
+    sum += squaredDistance(sourceTiles + at, shownTiles + at, LUMA_BYTES);
+  }
+  return sum / (columns * rows * LUMA_BYTES);
+}

@@ -1,0 +1,19 @@
+// The part of the ember codec that touches every pixel, in AssemblyScript. ../src/ember/machine.ts is its only caller,
+// but for the tests that compare each kernel with a plain one. docs/ember.md describes the format.
+
+export { CONTEXTS, PRIOR_SETS } from "./contexts";
+export { decodeStrip, setUpDecoder } from "./decode";
+export { lastReaching } from "./encoder/choose-levels";
+export * from "./encoder/encode";
+export * from "./kernels/difference";
+export * from "./kernels/edge-filter";
+export * from "./kernels/interpolate";
+export { predictFromEdges } from "./kernels/intra";
+export * from "./kernels/resample";
+export * from "./kernels/tiles";
+export * from "./kernels/transform";
+export { codedTiles, headers } from "./macroblock";
+export { reserve, setGeometry } from "./picture";
+export { BYTES, PRIORS, startTallying, TALLIES } from "./range-coder";
+export { prepareReference, referenceTiles } from "./reference";
+export { TUNE } from "./tune";

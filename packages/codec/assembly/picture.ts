@@ -1,0 +1,48 @@
+// The picture's geometry, and the memory that depends on it.
+//
+// Pictures are held as tiles: each macroblock's 16x16 luma and then, in colour, its two 8x8 chroma blocks.
+
+export const LUMA_BYTES = 256;
+export const CHROMA_BYTES = 64;
+export const MAX_TILE_BYTES = LUMA_BYTES + 2 * CHROMA_BYTES;
+const PAGE_BYTES = 0x10000;
+/** Kernels work in whole vectors, and may read or write this far past what they were asked for. */
+const SLACK_BYTES = 64;
+
+export let columns = 0;
+export let rows = 0;
+export let colour = false;
+export let tileBytes = 0;
+
+let end: usize = 0;
+
+export function setGeometry(columnCount: i32, rowCount: i32, hasColour: bool): void {
+  columns = columnCount;
+  rows = rowCount;
+  colour = hasColour;
+  tileBytes = hasColour ? MAX_TILE_BYTES : LUMA_BYTES;
+  end = __heap_base;
+}
+
+/** Zeroed memory, which lasts until the geometry is set again. */
+export function reserve(bytes: i32): usize {
+  const start = (max(end, __heap_base) + 15) & ~15;
+  end = start + bytes + SLACK_BYTES;
+  const missingPages = <i32>(end / PAGE_BYTES) + 1 - memory.size();
+  if (missingPages > 0 && memory.grow(missingPages) < 0) unreachable();
+  memory.fill(start, 0, end - start);
+  return start;
+}
+
+export function reserveTiles(): usize {
+  return reserve(columns * rows * tileBytes);
+}
+
+/** Where one of a macroblock's 8x8 blocks starts in its tile. Blocks 0 to 3 are luma, and 4 and 5 chroma. */
+export function blockOffset(block: i32): i32 {
+  return block < 4 ? (block >> 1) * 128 + (block & 1) * 8 : block * CHROMA_BYTES;
+}
+
+export function blockStride(block: i32): i32 {
+  return block < 4 ? 16 : 8;
+}

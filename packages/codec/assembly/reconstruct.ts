@@ -1,0 +1,52 @@
+// Turns the entered macroblock into pixels, in the same way at both ends.
+
+import { predictFromEdges } from "./kernels/intra";
+import { addInverse } from "./kernels/transform";
+import { stopAt } from "./levels";
+import { ABSENT, above, column, type Header, INTRA, left, type Macroblock, row, tile, xOf, yOf } from "./macroblock";
+import { blockOffset, blockStride, CHROMA_BYTES, colour, columns, LUMA_BYTES, tileBytes } from "./picture";
+import { step } from "./quantiser";
+import { aim, predictAimed } from "./reference";
+import { transformSize } from "./syntax";
+
+export const TOP_EDGE = memory.data(16, 16);
+export const LEFT_EDGE = memory.data(16, 16);
+
+/** Of the plane that starts at `offset` in a tile. An edge that is absent repeats the other's first pixel. */
+export function gatherEdges(offset: i32, size: i32): void {
+  const over = tile - columns * tileBytes + offset + size * (size - 1);
+  const beside = tile - tileBytes + offset + size - 1;
+  if (above.kind !== ABSENT) v128.store(TOP_EDGE, v128.load(over));
+  else v128.store(TOP_EDGE, i8x16.splat(left.kind === ABSENT ? -128 : load<i8>(beside)));
+  if (left.kind === ABSENT) v128.store(LEFT_EDGE, v128.load8_splat(TOP_EDGE));
+  else for (let y = 0; y < size; y++) store<u8>(LEFT_EDGE + y, load<u8>(beside + y * size));
+}
+
+function predictPlane(mode: i32, offset: i32, size: i32, to: usize): void {
+  gatherEdges(offset, size);
+  predictFromEdges(mode, TOP_EDGE, LEFT_EDGE, size, to + offset);
+}
+
+export function predict(header: Header, to: usize): void {
+  if (header.kind !== INTRA) {
+    aim(column, row, xOf(header.vector), yOf(header.vector));
+    predictAimed(to);
+    return;
+  }
+  predictPlane(header.choice, 0, 16, to);
+  if (!colour) return;
+  predictPlane(header.choice, LUMA_BYTES, 8, to);
+  predictPlane(header.choice, LUMA_BYTES + CHROMA_BYTES, 8, to);
+}
+
+/** Fills the macroblock's tile, and leaves its header for its neighbours. */
+export function reconstruct(macroblock: Macroblock, header: Header): void {
+  predict(macroblock, tile);
+  for (let block = 0; macroblock.coded >> <u8>block !== 0; block++) {
+    const size = transformSize(macroblock, block);
+    if (size === 0) continue;
+    const extent = stopAt(size, macroblock.last(block)).extent;
+    addInverse(macroblock.levels(block), step, size, extent, tile + blockOffset(block), blockStride(block));
+  }
+  store<u64>(changetype<usize>(header), load<u64>(changetype<usize>(macroblock)));
+}

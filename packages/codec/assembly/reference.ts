@@ -1,0 +1,98 @@
+// The picture that motion vectors point into: planes with a margin, and luma at every half pixel.
+
+import { absoluteError, squaredError } from "./kernels/difference";
+import { bilinearBlock, halfPixels, meanBlock } from "./kernels/interpolate";
+import { joinTiles } from "./kernels/tiles";
+import { CHROMA_BYTES, colour, columns, LUMA_BYTES, reserve, reserveTiles, rows, tileBytes } from "./picture";
+
+/** In luma pixels. A block may lie wholly outside the picture, and the filter needs three pixels more. */
+const MARGIN = 24;
+const OVERHANG_QUARTERS = 4 * 16;
+
+/** Where the host puts the reference before it calls `prepareReference`. */
+export let referenceTiles: usize = 0;
+let stride = 0;
+let planeBytes = 0;
+/** The first pixels of four luma planes (whole, half right, half down, both) and of two chroma planes. */
+let luma: usize = 0;
+let chroma: usize = 0;
+
+// Set by `aim`: the two blocks whose mean is the luma prediction, and its place in quarter pixels.
+let first: usize = 0;
+let second: usize = 0;
+let aimX = 0;
+let aimY = 0;
+
+export function reserveReference(): void {
+  stride = 16 * columns + 2 * MARGIN;
+  planeBytes = stride * (16 * rows + 2 * MARGIN);
+  referenceTiles = reserveTiles();
+  luma = reserve(4 * planeBytes) + MARGIN * (stride + 1);
+  chroma = reserve(colour ? planeBytes / 2 : 0) + (MARGIN / 2) * (stride / 2 + 1);
+}
+
+function fillPlane(tiles: usize, side: i32, plane: usize): void {
+  const width = side * columns;
+  const height = side * rows;
+  const margin = (MARGIN * side) / 16;
+  const rowBytes = width + 2 * margin;
+  joinTiles(tiles, tileBytes, side, plane, width, height, rowBytes);
+  for (let y = 0, row = plane; y < height; y++, row += rowBytes) {
+    const left = <u32>load<u8>(row) * 0x01010101;
+    const right = <u32>load<u8>(row + width - 1) * 0x01010101;
+    for (let x = 0; x < margin; x += 4) {
+      store<u32>(row - margin + x, left);
+      store<u32>(row + width + x, right);
+    }
+  }
+  const top = plane - margin;
+  const bottom = top + (height - 1) * rowBytes;
+  for (let y = 1; y <= margin; y++) {
+    memory.copy(top - y * rowBytes, top, rowBytes);
+    memory.copy(bottom + y * rowBytes, bottom, rowBytes);
+  }
+}
+
+export function prepareReference(): void {
+  fillPlane(referenceTiles, 16, luma);
+  if (colour) {
+    fillPlane(referenceTiles + LUMA_BYTES, 8, chroma);
+    fillPlane(referenceTiles + LUMA_BYTES + CHROMA_BYTES, 8, chroma + planeBytes / 4);
+  }
+  // Each plane is filtered as one long row. That spoils its outermost three pixels, which no vector reaches.
+  const start = luma - MARGIN * (stride + 1);
+  halfPixels(start, start + planeBytes, planeBytes, 1);
+  halfPixels(start + 2 * stride, start + 2 * planeBytes + 2 * stride, 2 * planeBytes - 5 * stride, stride);
+}
+
+function halfPixel(x: i32, y: i32): usize {
+  return luma + ((x & 1) + 2 * (y & 1)) * planeBytes + (y >> 1) * stride + (x >> 1);
+}
+
+/** Points the functions below at the block that a macroblock's vector, in quarter pixels, leads to. */
+export function aim(column: i32, row: i32, x: i32, y: i32): void {
+  x = max(-OVERHANG_QUARTERS, min(64 * column + x, 64 * columns));
+  y = max(-OVERHANG_QUARTERS, min(64 * row + y, 64 * rows));
+  // Between four half pixels, take the two that were filtered once each.
+  const cross = x & y & ~((x ^ y) >> 1) & 1;
+  first = halfPixel(x >> 1, (y >> 1) + cross);
+  second = halfPixel((x + 1) >> 1, ((y + 1) >> 1) - cross);
+  aimX = x;
+  aimY = y;
+}
+
+export function aimedAbsoluteError(tile: usize): i32 {
+  return absoluteError(tile, first, second, stride);
+}
+
+export function aimedSquaredError(tile: usize): i32 {
+  return squaredError(tile, first, second, stride);
+}
+
+export function predictAimed(tile: usize): void {
+  meanBlock(first, second, stride, tile);
+  if (!colour) return;
+  const from = chroma + (aimY >> 3) * (stride >> 1) + (aimX >> 3);
+  bilinearBlock(from, stride >> 1, aimX & 7, aimY & 7, tile + LUMA_BYTES);
+  bilinearBlock(from + (planeBytes >> 2), stride >> 1, aimX & 7, aimY & 7, tile + LUMA_BYTES + CHROMA_BYTES);
+}

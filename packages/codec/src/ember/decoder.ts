@@ -1,0 +1,77 @@
+import type { FrameShape } from "../frame.js";
+import { Machine } from "./machine.js";
+import { readPacket, type Strip } from "./packet.js";
+import { inRendition } from "./reference.js";
+import { ReferenceStore } from "./reference-store.js";
+import { gridOf, type Rendition, sameRendition, type TiledStrip } from "./rendition.js";
+import { Repair } from "./repair.js";
+
+export interface DecodedStrip extends TiledStrip, Pick<Strip, "ceiling" | "hotSpots"> {
+  readonly endsFrame: boolean;
+}
+
+/** Turns one encoder's payloads, in any order and with any missing, into pixels. It trusts none of them. */
+export class EmberDecoder {
+  readonly #shape: FrameShape;
+  readonly #machine = new Machine();
+  readonly #references: ReferenceStore;
+  readonly #repair = new Repair();
+  /** What the machine is set up to predict from. */
+  #prepared: { readonly found: object; readonly rendition: Rendition } | undefined;
+  #latestSequence = 0;
+
+  constructor(shape: FrameShape) {
+    this.#shape = shape;
+    this.#references = new ReferenceStore(shape);
+  }
+
+  /**
+   * The payload's strip, and any that it lets parity rebuild. Gives `undefined` if one of those cannot be decoded, and
+   * then the encoder must be told that the payload was lost. The payload must not be changed afterwards.
+   */
+  decode(payload: Uint8Array): DecodedStrip[] | undefined {
+    const packet = readPacket(this.#shape, payload, this.#latestSequence);
+    if (!packet) return undefined;
+    const own = packet.kind === "strip" ? this.#decodeStrip(packet, payload) : undefined;
+    if (packet.kind === "parity") this.#repair.addParity(packet);
+    else if (!own) return undefined;
+
+    const rebuilt = this.#repair.rebuild(packet.sequence)?.map((bytes) => {
+      const strip = readPacket(this.#shape, bytes, packet.sequence);
+      return strip?.kind === "strip" ? this.#decodeStrip(strip, bytes) : undefined;
+    });
+    if (!rebuilt?.every((strip) => strip !== undefined)) return undefined;
+    return own ? [own, ...rebuilt] : rebuilt;
+  }
+
+  #decodeStrip(strip: Strip, payload: Uint8Array): DecodedStrip | undefined {
+    const { sequence, rendition, start, end, body, ceiling, hotSpots } = strip;
+    const found = this.#references.find(strip.foundation);
+    if (!found) return undefined;
+    const { columns, rows, count, colour, tileBytes } = gridOf(this.#shape, rendition.scale);
+    const { exports } = this.#machine;
+    const prepared = this.#prepared;
+    if (prepared?.rendition.scale !== rendition.scale) exports.setUpDecoder(columns, rows, colour);
+    if (prepared?.found !== found || !sameRendition(prepared.rendition, rendition)) {
+      this.#machine.write(exports.referenceTiles.value, inRendition(this.#shape, found.reference, rendition).tiles);
+      exports.prepareReference();
+      this.#prepared = { found, rendition };
+    }
+
+    this.#machine.write(exports.BYTES.value, body);
+    exports.decodeStrip(start, end, strip.quantiser, body.length);
+    const decoded = {
+      rendition,
+      start,
+      end,
+      ceiling,
+      hotSpots,
+      endsFrame: end === count,
+      ...this.#machine.coded(start, end, tileBytes),
+    };
+    this.#references.add(sequence, decoded);
+    this.#repair.addStrip(sequence, payload);
+    this.#latestSequence = Math.max(this.#latestSequence, sequence);
+    return decoded;
+  }
+}

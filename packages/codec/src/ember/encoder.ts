@@ -1,0 +1,153 @@
+import type { FrameShape } from "../frame.js";
+import { type Allowance, budgetFor } from "./budget.js";
+import { parityRow } from "./erasure-code.js";
+import { fit } from "./fit.js";
+import { type Fate, History, type NumberedStrip } from "./history.js";
+import { Intake } from "./intake.js";
+import { KeepLedger } from "./keep-ledger.js";
+import { Machine } from "./machine.js";
+import { writeParity } from "./packet.js";
+import { groupSizes } from "./parity-plan.js";
+import { inRendition } from "./reference.js";
+import { type Grid, gridOf, overlay, type Rendition, sameRendition } from "./rendition.js";
+import { toTiles } from "./resample.js";
+import { ScaleChoice } from "./scale-choice.js";
+import { FINEST, SizeModel, stepOf } from "./size-model.js";
+import { type Cutting, cutStrips } from "./strip-cutter.js";
+import { count, T } from "./tune.js";
+
+const OPENING_COARSENESS = 36;
+/** A macroblock counts as unchanged within a sensor's noise: this mean squared error, and this much in any pixel. */
+const STILL = { meanSquare: 12, step: 20 } as const;
+
+export interface EmberOrder extends Allowance {
+  /** Of earlier payloads, since the last order. */
+  readonly fates: readonly Fate[];
+}
+
+export interface EmberFrame {
+  /** Strips and parity, in the order in which to send them. Each goes in a datagram of its own. */
+  readonly payloads: Uint8Array[];
+  /** No further coding of this frame would look better. */
+  readonly sharpest: boolean;
+}
+
+interface Setting {
+  readonly rendition: Rendition;
+  readonly grid: Grid;
+  readonly ledger: KeepLedger;
+}
+
+/** Codes the frames of one shape for one `EmberDecoder`, from only those strips that it is told have arrived there. */
+export class EmberEncoder {
+  readonly #shape: FrameShape;
+  readonly #machine: Machine;
+  readonly #intake: Intake;
+  readonly #history: History;
+  readonly #scales: ScaleChoice;
+  readonly #model = new SizeModel();
+  #setting: Setting | undefined;
+  #coarseness = OPENING_COARSENESS;
+
+  constructor(shape: FrameShape, machine: Machine = new Machine()) {
+    this.#machine = machine;
+    this.#shape = shape;
+    this.#intake = new Intake(shape);
+    this.#history = new History(shape);
+    this.#scales = new ScaleChoice(shape);
+  }
+
+  encode(frameData: Uint8Array, order: EmberOrder): EmberFrame {
+    const budget = budgetFor(order, this.#coarseness);
+    const { targetBytes } = budget;
+    const { planes, span, ceiling, hotSpots } = this.#intake.take(frameData);
+    const scale = this.#scales.scaleFor(targetBytes);
+    const setting = this.#settingFor({ scale, span });
+    this.#loadReference(setting, order.fates);
+    this.#loadFrame(setting, planes);
+
+    const head = {
+      sequence: this.#history.nextSequence,
+      foundation: this.#history.foundation,
+      rendition: setting.rendition,
+      ceiling,
+      hotSpots: hotSpots(scale > 0 ? Number.POSITIVE_INFINITY : stepOf(this.#model.solve(targetBytes, FINEST, 56))),
+    };
+    const cutting = fit(this.#model, targetBytes, (coarseness) =>
+      cutStrips(this.#machine, this.#shape, head, budget, coarseness),
+    );
+    const { coarseness, bytes } = cutting;
+    count("q", coarseness);
+    count("scale", scale);
+    count("spots", head.hotSpots.length);
+    const payloads = this.#commit(setting, cutting, budget.parityRatio);
+    this.#coarseness = coarseness;
+    this.#scales.review(planes, { coarseness, targetBytes, bytes, error: () => this.#machine.exports.shownError() });
+    return { payloads, sharpest: coarseness === FINEST && scale === 0 };
+  }
+
+  #settingFor(rendition: Rendition): Setting {
+    const last = this.#setting;
+    if (last && sameRendition(last.rendition, rendition)) return last;
+    const grid = gridOf(this.#shape, rendition.scale);
+    if (last) count("switches", 100);
+    if (last?.rendition.scale !== rendition.scale)
+      this.#machine.exports.setUpEncoder(grid.columns, grid.rows, grid.colour);
+    this.#setting = { rendition, grid, ledger: new KeepLedger(grid.count, this.#history.nextSequence) };
+    return this.#setting;
+  }
+
+  #loadReference({ rendition, grid, ledger }: Setting, fates: readonly Fate[]): void {
+    const settled = this.#history.settle(fates);
+    const { tiles } = inRendition(this.#shape, this.#history.reference, rendition);
+    const { exports } = this.#machine;
+    this.#machine.write(exports.referenceTiles.value, tiles);
+    exports.prepareReference();
+
+    const shown = this.#shownTiles(grid);
+    for (const { strip, arrived } of settled) {
+      if (arrived) ledger.noteArrived(strip);
+      for (const index of arrived ? [] : ledger.lastSentIn(strip)) {
+        shown.set(tiles.subarray(index * grid.tileBytes, (index + 1) * grid.tileBytes), index * grid.tileBytes);
+      }
+    }
+  }
+
+  #loadFrame({ rendition, grid, ledger }: Setting, planes: Uint8Array): void {
+    const machine = this.#machine;
+    const { exports } = machine;
+    machine.write(exports.sourceTiles.value, toTiles(this.#shape, planes, rendition.scale));
+    exports.findChanges(T("still", STILL.meanSquare), STILL.step);
+    const keepable = machine.view(exports.keepable.value, grid.count);
+    ledger.judge(machine.view(exports.changed.value, grid.count), this.#history.nextSequence, keepable);
+    exports.analyse(Math.round(this.#coarseness));
+    this.#model.setFrame(new Uint16Array(exports.memory.buffer, exports.difficulties.value, grid.count));
+  }
+
+  /** Notes the strips as sent, and gives their payloads with parity. */
+  #commit({ grid, ledger }: Setting, { strips }: Cutting, parityRatio: number): Uint8Array[] {
+    const tiled = strips.map(({ sequence, rendition, start, end, quantiser }): NumberedStrip => {
+      this.#machine.exports.finishStrip(start, end, quantiser);
+      const strip = { sequence, rendition, start, end, ...this.#machine.coded(start, end, grid.tileBytes) };
+      ledger.noteSent(strip);
+      overlay(this.#shownTiles(grid), strip);
+      return strip;
+    });
+
+    let first = 0;
+    return groupSizes(strips.length).flatMap((stripCount) => {
+      const payloads = strips.slice(first, first + stripCount).map(({ payload }) => payload);
+      const { sequence } = strips[first]!;
+      const parity = Array.from({ length: Math.round(stripCount * parityRatio) }, (_, index) =>
+        writeParity({ sequence, stripCount, index, body: parityRow(payloads, index) }),
+      );
+      this.#history.addGroup(tiled.slice(first, first + stripCount), parity.length);
+      first += stripCount;
+      return [...payloads, ...parity];
+    });
+  }
+
+  #shownTiles({ count, tileBytes }: Grid): Uint8Array {
+    return this.#machine.view(this.#machine.exports.shownTiles.value, count * tileBytes);
+  }
+}

@@ -1,0 +1,94 @@
+// A person far off is a few bright pixels, and those are the first that a transform coder gives up. So the most
+// prominent such spots travel beside the coded picture, at full size, and are painted over it.
+
+import type { Size } from "../frame.js";
+import { MACROBLOCK } from "./rendition.js";
+
+export const MAX_HOT_SPOTS = 4;
+/** A spot is at most this far from its peak, and is judged against the ring of pixels just beyond. */
+const REACH = 2;
+const SIDE = 2 * REACH + 1;
+export const HALO_PIXELS = SIDE ** 2;
+
+type Values = Uint8Array | Uint16Array;
+
+export interface HotSpot {
+  /** The peak, counted in reading order. */
+  readonly pixel: number;
+  readonly value: number;
+  /** A bit for each pixel of the square around the peak that is part of the spot, and the least of their values. */
+  readonly halo: number;
+  readonly haloValue: number;
+}
+
+function forEachNear(
+  size: Size,
+  pixel: number,
+  reach: number,
+  visit: (near: number, x: number, y: number) => void,
+): void {
+  const [column, row] = [pixel % size.width, Math.floor(pixel / size.width)];
+  for (let y = Math.max(-reach, -row); y <= Math.min(reach, size.height - 1 - row); y++) {
+    for (let x = Math.max(-reach, -column); x <= Math.min(reach, size.width - 1 - column); x++) {
+      visit(pixel + y * size.width + x, x, y);
+    }
+  }
+}
+
+function haloBit(x: number, y: number): number {
+  return 1 << ((y + REACH) * SIDE + x + REACH);
+}
+
+/** How far a pixel stands above the ring around it, or 0 unless it is the first of the brightest within that ring. */
+function prominenceOf(size: Size, codes: Uint8Array, pixel: number): number {
+  const peak = codes[pixel]!;
+  let floor = 0;
+  forEachNear(size, pixel, REACH + 1, (near, x, y) => {
+    const code = codes[near]!;
+    if (Math.max(Math.abs(x), Math.abs(y)) > REACH) floor = Math.max(floor, code);
+    else if (code > peak || (code === peak && near < pixel)) floor = peak;
+  });
+  return Math.max(0, peak - floor);
+}
+
+/** The most prominent first. `codes` are the 8-bit luma, and `values` the frame's own. */
+export function findHotSpots(size: Size, codes: Uint8Array, values: Values, minProminence: number): HotSpot[] {
+  const { width, height } = size;
+  const [across, down] = [REACH + 1, (REACH + 1) * width];
+  const found: { pixel: number; prominence: number }[] = [];
+  for (let y = 0; y < height; y++) {
+    for (let x = 0, pixel = y * width; x < width; x++, pixel++) {
+      // Four points of the ring rule out nearly every pixel.
+      const limit = codes[pixel]! - minProminence;
+      if (limit < 0 || (x >= across && codes[pixel - across]! > limit)) continue;
+      if ((x + across < width && codes[pixel + across]! > limit) || (y >= across && codes[pixel - down]! > limit))
+        continue;
+      if (y + across < height && codes[pixel + down]! > limit) continue;
+      const prominence = prominenceOf(size, codes, pixel);
+      if (prominence >= minProminence) found.push({ pixel, prominence });
+    }
+  }
+  found.sort((a, b) => b.prominence - a.prominence);
+  return found.slice(0, MAX_HOT_SPOTS).map(({ pixel, prominence }) => {
+    let [halo, haloValue] = [0, values[pixel]!];
+    forEachNear(size, pixel, REACH, (near, x, y) => {
+      if (near === pixel || codes[near]! < codes[pixel]! - prominence / 2) return;
+      halo |= haloBit(x, y);
+      haloValue = Math.min(haloValue, values[near]!);
+    });
+    return { pixel, value: values[pixel]!, halo, haloValue };
+  });
+}
+
+export function paintHotSpot(size: Size, values: Values, { pixel, value, halo, haloValue }: HotSpot): void {
+  forEachNear(size, pixel, REACH, (near, x, y) => {
+    if (halo & haloBit(x, y)) values[near] = Math.max(values[near]!, haloValue);
+  });
+  values[pixel] = value;
+}
+
+/** The macroblock that holds a spot's peak. */
+export function macroblockOf({ width }: Size, { pixel }: HotSpot, scale: number): number {
+  const side = MACROBLOCK << scale;
+  return Math.floor(pixel / width / side) * Math.ceil(width / side) + Math.floor((pixel % width) / side);
+}

@@ -1,0 +1,97 @@
+// The WebAssembly half of the codec, whose source is in ../../assembly.
+
+import { PRIORS_BASE64 } from "./priors.js";
+import { WASM_BASE64 } from "./wasm.generated.js";
+
+/** An address in the machine's memory, or another of its variables. */
+interface Variable {
+  readonly value: number;
+}
+
+type Variables = Record<
+  | "BYTES"
+  | "CONTEXTS"
+  | "PRIORS"
+  | "PRIOR_SETS"
+  | "TALLIES"
+  | "changed"
+  | "codedTiles"
+  | "difficulties"
+  | "headers"
+  | "keepable"
+  | "referenceTiles"
+  | "shownTiles"
+  | "sourceTiles"
+  | "stripBytes",
+  Variable
+>;
+
+interface Exports extends Variables {
+  readonly memory: { readonly buffer: ArrayBuffer };
+  setGeometry(columns: number, rows: number, colour: boolean): void;
+  reserve(bytes: number): number;
+  cutTiles(plane: number, width: number, height: number, side: number, tiles: number, tileBytes: number): void;
+  joinTiles(tiles: number, tileBytes: number, side: number, plane: number, w: number, h: number, stride: number): void;
+  halve(from: number, width: number, height: number, to: number): void;
+  double(from: number, width: number, height: number, to: number): void;
+  squaredDistance(a: number, b: number, count: number): number;
+  prepareReference(): void;
+  setUpDecoder(columns: number, rows: number, colour: boolean): void;
+  decodeStrip(start: number, end: number, quantiser: number, byteCount: number): void;
+  setUpEncoder(columns: number, rows: number, colour: boolean): void;
+  findChanges(maxMeanSquare: number, maxStep: number): void;
+  analyse(quantiser: number): void;
+  encodeStrip(start: number, quantiser: number, thrift: number, maxBytes: number): number;
+  finishStrip(start: number, end: number, quantiser: number): void;
+  shownError(): number;
+  startTallying(): void;
+}
+
+// TypeScript has these types only along with a browser's.
+declare const WebAssembly: {
+  Module: new (binary: Uint8Array) => object;
+  Instance: new (module: object) => { readonly exports: unknown };
+};
+
+const HEADER_BYTES = 8;
+const KEEP = 0;
+
+let compiled: object | undefined;
+
+function fromBase64(text: string): Uint8Array {
+  const characters = atob(text);
+  const bytes = new Uint8Array(characters.length);
+  for (let i = 0; i < bytes.length; i++) bytes[i] = characters.charCodeAt(i);
+  return bytes;
+}
+
+/** One instance, with a memory of its own. */
+export class Machine {
+  readonly exports: Exports;
+
+  constructor() {
+    compiled ??= new WebAssembly.Module(fromBase64(WASM_BASE64));
+    this.exports = new WebAssembly.Instance(compiled).exports as Exports;
+    this.write(this.exports.PRIORS.value, fromBase64(PRIORS_BASE64));
+    HOOK.made?.(this);
+  }
+
+  /** A view, which is void once the memory has grown. */
+  view(address: number, length: number): Uint8Array {
+    return new Uint8Array(this.exports.memory.buffer, address, length);
+  }
+
+  write(address: number, bytes: Uint8Array): void {
+    this.view(address, bytes.length).set(bytes);
+  }
+
+  /** Copies out what a run of macroblocks was last coded as. */
+  coded(start: number, end: number, tileBytes: number): { tiles: Uint8Array; kept: Uint8Array } {
+    const headers = this.view(this.exports.headers.value, end * HEADER_BYTES);
+    const kept = new Uint8Array(end - start);
+    for (let index = start; index < end; index++) kept[index - start] = headers[index * HEADER_BYTES] === KEEP ? 1 : 0;
+    const tiles = this.view(this.exports.codedTiles.value + start * tileBytes, (end - start) * tileBytes).slice();
+    return { tiles, kept };
+  }
+}
+export const HOOK: { made?: (machine: Machine) => void } = {};

@@ -1,0 +1,59 @@
+import type { FrameShape } from "../frame.js";
+import type { Budget } from "./budget.js";
+import type { Attempt } from "./fit.js";
+import { macroblockOf } from "./hot-spots.js";
+import type { Machine } from "./machine.js";
+import { type Strip, writeStrip } from "./packet.js";
+import { gridOf } from "./rendition.js";
+
+/** A macroblock that overflows a strip by itself is coded this much more coarsely, until it fits. */
+const SQUEEZE = 4;
+const MAX_QUANTISER = 63;
+
+/** What all the strips of a frame have in common. `sequence` is that of the first. */
+export type FrameHead = Pick<Strip, "sequence" | "foundation" | "rendition" | "ceiling" | "hotSpots">;
+
+export interface Cutting extends Attempt {
+  readonly strips: readonly (Omit<Strip, "kind"> & { readonly payload: Uint8Array })[];
+}
+
+/** Codes the frame that is in `machine` from top to bottom, and starts a new strip whenever one is full. */
+export function cutStrips(
+  machine: Machine,
+  shape: FrameShape,
+  head: FrameHead,
+  budget: Budget,
+  coarseness: number,
+): Cutting {
+  const { exports } = machine;
+  const { scale } = head.rendition;
+  const { count } = gridOf(shape, scale);
+  const usual = Math.round(coarseness);
+  const thrift = 2 ** ((coarseness - usual) / 4);
+  const spotsWithin = (start: number, end: number): Strip["hotSpots"] =>
+    head.hotSpots.filter((spot) => start <= macroblockOf(shape, spot, scale) && macroblockOf(shape, spot, scale) < end);
+
+  const strips: Cutting["strips"][number][] = [];
+  for (let start = 0, quantiser = usual; start < count; ) {
+    const begun = { ...head, sequence: head.sequence + strips.length, start, quantiser };
+    const longestHead = writeStrip(shape, {
+      ...begun,
+      end: start + 1,
+      hotSpots: spotsWithin(start, count),
+      body: new Uint8Array(0),
+    });
+    const end = exports.encodeStrip(start, quantiser, thrift, budget.maxStripBytes - longestHead.length);
+    if (end === start) {
+      if (quantiser === MAX_QUANTISER)
+        throw new RangeError(`a strip of ${budget.maxStripBytes} bytes holds no macroblock`);
+      quantiser = Math.min(MAX_QUANTISER, quantiser + SQUEEZE);
+      continue;
+    }
+    const body = machine.view(exports.BYTES.value, exports.stripBytes.value);
+    const strip = { ...begun, end, hotSpots: spotsWithin(start, end), body };
+    strips.push({ ...strip, payload: writeStrip(shape, strip) });
+    [start, quantiser] = [end, usual];
+  }
+  const bytes = strips.reduce((sum, { payload }) => sum + payload.length, 0);
+  return { strips, coarseness, bytes, spills: strips.length > budget.maxStrips };
+}

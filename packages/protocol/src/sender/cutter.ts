@@ -1,0 +1,74 @@
+import type { Form, PieceRecord, StripRecord } from "../wire/strip.js";
+import type { StripOrder } from "./frame-plan.js";
+import type { Receipt } from "./sent-log.js";
+
+/** All that the protocol knows of how a picture is divided and coded. */
+export interface StripLayout {
+  /** Tells the receiver's codec the rest. */
+  readonly description: Uint8Array;
+  /** Left out if the codec divides each frame for itself, into pieces. */
+  readonly cellCount?: number;
+  /** Set if a strip's size follows from its cell count. Otherwise the codec meets any budget. */
+  readonly fixedSize?: { readonly headBytes: number; readonly cellBytes: number };
+}
+
+/** What the link offers one cut. */
+export interface Offer {
+  readonly wireBytes: number;
+  /** The rate at which it will leave, or `undefined` if no newer frame is waiting on its airtime. */
+  readonly lineBytesPerMs: number | undefined;
+  readonly loss: number;
+}
+
+export interface PieceOrder extends Offer {
+  /** When this changes, the receiver has nothing to predict from, and pieces are numbered from 0 again. */
+  readonly epoch: number;
+  readonly maxPayloadBytes: number;
+  /** What a piece takes on the wire besides its payload. */
+  readonly overheadBytes: number;
+  /** What has become of earlier pieces since the last order. One that arrived was also decoded. */
+  readonly fates: readonly { readonly number: number; readonly arrived: boolean }[];
+}
+
+/** Encode these regions, or else encode the frame as pieces. */
+export type Order = { readonly strips: readonly StripOrder[] } | { readonly pieces: PieceOrder };
+
+export interface Encoded {
+  /** For strips, in the order in which they were asked for. */
+  readonly payloads: readonly Uint8Array[];
+  /** For pieces: no further cut of this frame would look better. */
+  readonly sharpest?: boolean;
+}
+
+type Content<Record> = Omit<Record, "form" | "slot" | "capturedAt">;
+
+export interface Parcel {
+  readonly content: Content<StripRecord> | Content<PieceRecord>;
+  /** Call once, when it is sent or given up. */
+  dispatch(): Receipt;
+}
+
+export interface Job {
+  readonly order: Order;
+  finish(encoded: Encoded): Parcel[];
+}
+
+/**
+ * Chooses what to cut from the frames of one layout, and follows what the receiver has of them. A frame's first
+ * rendering has an even version, and its sharpest the odd one above.
+ */
+export interface Cutter {
+  /** The oldest version that any part of the picture has. */
+  readonly leastArrived: number;
+  /** The same, if all that is in flight turns out well. */
+  readonly leastSent: number;
+  /** The receiver seems unable to use what it is sent, so the layout should be announced afresh. */
+  readonly stuck: boolean;
+  allows(form: Form): boolean;
+  /** A whole frame, for the first time. */
+  cutFrame(version: number, offer: Offer, form: Form): Job;
+  /** Whatever most helps the picture towards `version`. */
+  cutMore(version: number, offer: Offer, form: Form): Job;
+  /** After an outage: what was sent before it may be stale or lost. */
+  resume(): void;
+}

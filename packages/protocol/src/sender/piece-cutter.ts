@@ -1,0 +1,83 @@
+import { DATAGRAM_OVERHEAD_BYTES } from "../wire/constants.js";
+import { type Form, HEADER_BYTES_OF } from "../wire/strip.js";
+import type { Cutter, Job, Offer, Parcel, PieceOrder } from "./cutter.js";
+
+/** Loss alone does not take this many whole cuts in a row, and an outage stops the cutting sooner. */
+const MAX_FRUITLESS_CUTS = 30;
+
+/** For a codec that predicts from what the receiver has: it tells the codec what became of each piece. */
+export class PieceCutter implements Cutter {
+  readonly #epoch: number;
+  readonly #roomBytes: number;
+  /** Each order empties this, and nothing is added but for the pieces of earlier orders. */
+  readonly #fates: PieceOrder["fates"][number][] = [];
+  #nextNumber = 0;
+  #unsettled = 0;
+  #fruitlessCuts = 0;
+  #leastArrived = -1;
+
+  constructor(epoch: number, roomBytes: number) {
+    this.#epoch = epoch;
+    this.#roomBytes = roomBytes;
+  }
+
+  get leastArrived(): number {
+    return this.#leastArrived;
+  }
+
+  /** A further cut of the same frame waits for word of the last, so that it adds to that and does not repeat it. */
+  get leastSent(): number {
+    return this.#unsettled > 0 ? Number.POSITIVE_INFINITY : this.#leastArrived;
+  }
+
+  get stuck(): boolean {
+    return this.#fruitlessCuts >= MAX_FRUITLESS_CUTS;
+  }
+
+  allows(): boolean {
+    return true;
+  }
+
+  cutFrame(version: number, offer: Offer, form: Form): Job {
+    return { order: this.#order(offer, form), finish: ({ payloads }) => this.#parcels(payloads, version) };
+  }
+
+  cutMore(version: number, offer: Offer, form: Form): Job {
+    return {
+      order: this.#order(offer, form),
+      finish: ({ payloads, sharpest }) => this.#parcels(payloads, sharpest ? version : version - 1),
+    };
+  }
+
+  /** What the receiver had before the outage is still there to predict from. */
+  resume(): void {}
+
+  #order(offer: Offer, form: Form): Job["order"] {
+    const headerBytes = HEADER_BYTES_OF.piece[form];
+    const sizes = {
+      maxPayloadBytes: this.#roomBytes - headerBytes,
+      overheadBytes: DATAGRAM_OVERHEAD_BYTES + headerBytes,
+    };
+    return { pieces: { ...offer, ...sizes, epoch: this.#epoch, fates: this.#fates.splice(0) } };
+  }
+
+  #parcels(payloads: readonly Uint8Array[], version: number): Parcel[] {
+    let [waiting, arrivals] = [payloads.length, 0];
+    this.#unsettled += waiting;
+    return payloads.map((payload) => {
+      const number = this.#nextNumber++;
+      let told = false;
+      const receipt = (arrived: boolean): void => {
+        if (told) return;
+        told = true;
+        this.#fates.push({ number, arrived });
+        this.#unsettled -= 1;
+        waiting -= 1;
+        if (arrived) arrivals += 1;
+        if (waiting === 0) this.#fruitlessCuts = arrivals > 0 ? 0 : this.#fruitlessCuts + 1;
+        if (arrivals === payloads.length) this.#leastArrived = Math.max(this.#leastArrived, version);
+      };
+      return { content: { type: "piece", payload }, dispatch: () => receipt };
+    });
+  }
+}

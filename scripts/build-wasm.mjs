@@ -1,0 +1,20 @@
+// Compiles the ember codec's AssemblyScript into a source file that holds the WebAssembly, so that the codec needs no
+// file system and survives a bundler.
+
+import { writeFileSync } from "node:fs";
+import asc from "assemblyscript/asc";
+
+const flags = ["-O3", "--noAssert", "--runtime", "stub", "--enable", "simd", "--use", "abort="];
+let binary;
+const { error } = await asc.main(["packages/codec/assembly/index.ts", "--outFile", "ember.wasm", ...flags], {
+  stderr: process.stderr,
+  writeFile: (_, contents) => {
+    binary = contents;
+  },
+});
+if (error) throw error;
+
+writeFileSync(
+  "packages/codec/src/ember/wasm.generated.ts",
+  `export const WASM_BASE64: string = "${Buffer.from(binary).toString("base64")}";\n`,
+);
