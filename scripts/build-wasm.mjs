@@ -4,7 +4,17 @@
 import { writeFileSync } from "node:fs";
 import asc from "assemblyscript/asc";
 
-const flags = ["-O3", "--noAssert", "--runtime", "stub", "--enable", "simd", "--use", "abort="];
+const flags = [
+  "-O3",
+  "--noAssert",
+  "--runtime",
+  "stub",
+  "--enable",
+  "simd",
+  "--use",
+  "abort=",
+  ...(process.env.NAMES ? ["--debug"] : []),
+];
 let binary;
 const { error } = await asc.main(["packages/codec/assembly/index.ts", "--outFile", "ember.wasm", ...flags], {
   stderr: process.stderr,

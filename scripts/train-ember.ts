@@ -15,7 +15,12 @@ import { type FrameShape, frameBytes } from "../packages/codec/src/frame.js";
 const ROUNDS = 3;
 const SECONDS = 5;
 const LINE_LENGTH = 112;
-const LINK = { maxPayloadBytes: 1206, overheadBytes: 54, lineBytesPerMs: undefined, loss: 0 } as const;
+const LINK = {
+  maxPayloadBytes: 1206,
+  overheadBytes: 54,
+  link: { bytesPerMs: 100, latenessMs: 0, loss: 0 },
+  urgent: false,
+} as const;
 /** Bytes a frame, and how many frames old the reference is. */
 const RUNS: readonly { shape: FrameShape; wireBytes: number; delay: number }[] = [
   ...[600, 900, 1500, 2700, 6000, 16_000].map((wireBytes) => ({

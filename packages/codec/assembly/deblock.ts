@@ -1,7 +1,7 @@
 // Smooths the edges between a strip's blocks, once all of them are reconstructed. It reads nothing outside the strip.
 
 import { filterColumns, filterRows } from "./kernels/edge-filter";
-import { ABSENT, above, enter, type Header, headerAt, INTRA, left, tile, xOf, yOf } from "./macroblock";
+import { ABSENT, above, enter, Header, headerAt, INTRA, left, tile, xOf, yOf } from "./macroblock";
 import { blockOffset, blockStride, colour, columns, tileBytes } from "./picture";
 import { step } from "./quantiser";
 import { tune } from "./tune";

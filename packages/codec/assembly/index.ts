@@ -12,6 +12,7 @@ export { predictFromEdges } from "./kernels/intra";
 export * from "./kernels/resample";
 export * from "./kernels/tiles";
 export * from "./kernels/transform";
+export * from "./kernels/worth";
 export { codedTiles, headers } from "./macroblock";
 export { reserve, setGeometry } from "./picture";
 export { BYTES, PRIORS, startTallying, TALLIES } from "./range-coder";

@@ -3,7 +3,7 @@
 import { ABOVE_ONE, ABOVE_TWO } from "../contexts";
 import { clearCrowds, codeLast, crowdAt, joinCrowds, nonzeroContext, placesOf, sizeContext, stopAt } from "../levels";
 import { step } from "../quantiser";
-import { type Price, priceOf, takePrice } from "../range-coder";
+import { Price, priceOf, takePrice } from "../range-coder";
 import { tune } from "../tune";
 
 /** For each place in the scan: the cost of its level, and how much of that is spared if it comes last. */

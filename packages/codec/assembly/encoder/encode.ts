@@ -4,10 +4,11 @@ import { absoluteError, differsBy, squaredDistance } from "../kernels/difference
 import { enter, headerAt, listCandidates } from "../macroblock";
 import { columns, LUMA_BYTES, reserve, reserveTiles, rows, tileBytes } from "../picture";
 import { priorSet, setQuantiser } from "../quantiser";
-import { finishWriting, mark, rewind, startWriting, type Write, writtenBytes } from "../range-coder";
+import { finishWriting, mark, rewind, startWriting, Write, writtenBytes } from "../range-coder";
 import { reconstruct } from "../reconstruct";
 import { codeMacroblock } from "../syntax";
-import { chooseMacroblock, setThrift } from "./choose-macroblock";
+import { chooseMacroblock } from "./choose-macroblock";
+import { setThrift } from "./costs";
 import { foundVector, reserveVectors, searchMotion } from "./motion-search";
 
 // The host fills these: the frame; what the receiver will most likely be showing; and a byte for each macroblock, set

@@ -1,7 +1,7 @@
 // Finds each macroblock's motion once for a frame, however often the frame is then coded.
 
 import { activity } from "../kernels/difference";
-import { medianVector, type Vector, vectorOf, xOf, yOf } from "../macroblock";
+import { medianVector, Vector, vectorOf, xOf, yOf } from "../macroblock";
 import { columns, reserve, rows } from "../picture";
 import { step } from "../quantiser";
 import { aim, aimedAbsoluteError } from "../reference";
@@ -67,7 +67,7 @@ function descend(stride: i32, maxMoves: i32): void {
 function castAbout(): void {
   const x = xOf(best);
   const y = yOf(best);
-  for (let reach = 12; reach <= <i32>tune(21, 192); reach *= 2) {
+  for (let reach = 12; reach <= <i32>tune(21, 96); reach *= 2) {
     for (let down = -reach; down <= reach; down += reach) {
       for (let across = -reach; across <= reach; across += reach) if (down | across) consider(x + across, y + down);
     }

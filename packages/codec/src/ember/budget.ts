@@ -2,7 +2,6 @@
 
 import { PARITY_EXTRA_BYTES } from "./packet.js";
 import { parityRatio } from "./parity-plan.js";
-import { T } from "./tune.js";
 
 /** What the link offers a frame. */
 export interface Allowance {
@@ -11,10 +10,10 @@ export interface Allowance {
   readonly maxPayloadBytes: number;
   /** What a datagram takes on the wire besides its payload. */
   readonly overheadBytes: number;
-  /** The rate at which the frame will leave, or `undefined` if the time that it takes does not matter. */
-  readonly lineBytesPerMs: number | undefined;
-  /** From 0 to 1. */
-  readonly loss: number;
+  /** Its rate; what it may add to a frame's airtime and its own delay; and its loss, from 0 to 1. */
+  readonly link: { readonly bytesPerMs: number; readonly latenessMs: number; readonly loss: number };
+  /** The time that the frame takes to cross is picture age. */
+  readonly urgent: boolean;
 }
 
 export interface Budget {
@@ -28,10 +27,15 @@ export interface Budget {
 }
 
 /**
- * A frame's airtime is part of its age, and each further decibel takes more of it while showing less. So a coarse picture
- * may take this long, and the time halves with each so many quantisers finer, down to a least.
+ * A frame's airtime is part of its age, and each further decibel takes more of it while showing less. So the time that
+ * a frame may take falls from the one to the other as the picture gets finer.
  */
-const AIRTIME = { coarseMs: 80, coarseness: 32, halving: 10, leastMs: 18 } as const;
+const COARSE = { coarseness: 30, airtimeMs: 68 } as const;
+const FINE = { coarseness: 10, airtimeMs: 17 } as const;
+/** A link that stumbles needs room to catch up, so its lateness beyond plain jitter counts several times against that. */
+const LATENESS = { freeMs: 12, weight: 3 } as const;
+/** Below this a frame is mostly headers. */
+const MIN_WIRE_BYTES = 600;
 /** A datagram that would be less full than this is not worth its headers and its chance of being lost. */
 const MIN_FILL = 0.3;
 /** With up to this many strips, one more matters. */
@@ -39,17 +43,20 @@ const FEW_STRIPS = 3;
 /** Leaves room to miss a size without spilling. */
 const SPILL_MARGIN = 0.94;
 
+function airtimeMs(coarseness: number, latenessMs: number): number {
+  const share = Math.max(0, Math.min(1, (coarseness - FINE.coarseness) / (COARSE.coarseness - FINE.coarseness)));
+  const wantedMs = FINE.airtimeMs + share * (COARSE.airtimeMs - FINE.airtimeMs);
+  return Math.max(FINE.airtimeMs, wantedMs - LATENESS.weight * Math.max(0, latenessMs - LATENESS.freeMs));
+}
+
 /** `coarseness` is the last frame's. */
 export function budgetFor(allowance: Allowance, coarseness: number): Budget {
-  const { maxPayloadBytes, overheadBytes, lineBytesPerMs = Number.POSITIVE_INFINITY, loss } = allowance;
-  const airtimeMs = Math.max(
-    AIRTIME.leastMs,
-    T("air", AIRTIME.coarseMs) * 2 ** ((coarseness - AIRTIME.coarseness) / AIRTIME.halving),
-  );
+  const { maxPayloadBytes, overheadBytes, link, urgent } = allowance;
   const fullBytes = maxPayloadBytes + overheadBytes;
-  const wireBytes = Math.min(allowance.wireBytes, Math.max(fullBytes / 2, airtimeMs * lineBytesPerMs));
+  const timelyBytes = Math.max(MIN_WIRE_BYTES, airtimeMs(coarseness, link.latenessMs) * link.bytesPerMs);
+  const wireBytes = urgent ? Math.min(allowance.wireBytes, timelyBytes) : allowance.wireBytes;
   const datagrams = Math.max(1, Math.ceil(wireBytes / fullBytes - MIN_FILL));
-  const ratio = parityRatio(datagrams, loss);
+  const ratio = parityRatio(datagrams, link.loss);
   const strips = Math.round(datagrams / (1 + ratio));
   const roomBytes = maxPayloadBytes - (ratio > 0 ? PARITY_EXTRA_BYTES : 0);
   const stripBytes = wireBytes / datagrams - overheadBytes;

@@ -1,7 +1,7 @@
 import type { FrameShape } from "../frame.js";
 import { type Allowance, budgetFor } from "./budget.js";
 import { parityRow } from "./erasure-code.js";
-import { fit } from "./fit.js";
+import { type Attempt, finestAfter, fit } from "./fit.js";
 import { type Fate, History, type NumberedStrip } from "./history.js";
 import { Intake } from "./intake.js";
 import { KeepLedger } from "./keep-ledger.js";
@@ -12,7 +12,7 @@ import { inRendition } from "./reference.js";
 import { type Grid, gridOf, overlay, type Rendition, sameRendition } from "./rendition.js";
 import { toTiles } from "./resample.js";
 import { ScaleChoice } from "./scale-choice.js";
-import { FINEST, SizeModel, stepOf } from "./size-model.js";
+import { COARSEST, FINEST, SizeModel, stepOf } from "./size-model.js";
 import { type Cutting, cutStrips } from "./strip-cutter.js";
 import { count, T } from "./tune.js";
 
@@ -47,7 +47,7 @@ export class EmberEncoder {
   readonly #scales: ScaleChoice;
   readonly #model = new SizeModel();
   #setting: Setting | undefined;
-  #coarseness = OPENING_COARSENESS;
+  #last: Attempt | undefined;
 
   constructor(shape: FrameShape, machine: Machine = new Machine()) {
     this.#machine = machine;
@@ -64,16 +64,19 @@ export class EmberEncoder {
     const scale = this.#scales.scaleFor(targetBytes);
     const setting = this.#settingFor({ scale, span });
     this.#loadReference(setting, order.fates);
-    this.#loadFrame(setting, planes);
+    const stillShare = this.#loadFrame(setting, planes);
+    const finest = finestAfter(this.#last, stillShare, targetBytes);
 
     const head = {
       sequence: this.#history.nextSequence,
       foundation: this.#history.foundation,
       rendition: setting.rendition,
       ceiling,
-      hotSpots: hotSpots(scale > 0 ? Number.POSITIVE_INFINITY : stepOf(this.#model.solve(targetBytes, FINEST, 56))),
+      hotSpots: hotSpots(
+        scale > 0 ? Number.POSITIVE_INFINITY : stepOf(this.#model.solve(targetBytes, finest, COARSEST)),
+      ),
     };
-    const cutting = fit(this.#model, targetBytes, (coarseness) =>
+    const cutting = fit(this.#model, targetBytes, finest, (coarseness) =>
       cutStrips(this.#machine, this.#shape, head, budget, coarseness),
     );
     const { coarseness, bytes } = cutting;
@@ -81,9 +84,13 @@ export class EmberEncoder {
     count("scale", scale);
     count("spots", head.hotSpots.length);
     const payloads = this.#commit(setting, cutting, budget.parityRatio);
-    this.#coarseness = coarseness;
+    this.#last = cutting;
     this.#scales.review(planes, { coarseness, targetBytes, bytes, error: () => this.#machine.exports.shownError() });
     return { payloads, sharpest: coarseness === FINEST && scale === 0 };
+  }
+
+  get #coarseness(): number {
+    return this.#last?.coarseness ?? OPENING_COARSENESS;
   }
 
   #settingFor(rendition: Rendition): Setting {
@@ -113,7 +120,8 @@ export class EmberEncoder {
     }
   }
 
-  #loadFrame({ rendition, grid, ledger }: Setting, planes: Uint8Array): void {
+  /** Gives the share of its macroblocks that have not changed. */
+  #loadFrame({ rendition, grid, ledger }: Setting, planes: Uint8Array): number {
     const machine = this.#machine;
     const { exports } = machine;
     machine.write(exports.sourceTiles.value, toTiles(this.#shape, planes, rendition.scale));
@@ -122,6 +130,7 @@ export class EmberEncoder {
     ledger.judge(machine.view(exports.changed.value, grid.count), this.#history.nextSequence, keepable);
     exports.analyse(Math.round(this.#coarseness));
     this.#model.setFrame(new Uint16Array(exports.memory.buffer, exports.difficulties.value, grid.count));
+    return 1 - machine.view(exports.changed.value, grid.count).reduce((sum, flag) => sum + flag) / grid.count;
   }
 
   /** Notes the strips as sent, and gives their payloads with parity. */

@@ -14,15 +14,26 @@ export interface Attempt {
   readonly spills: boolean;
 }
 
+/**
+ * A still scene takes almost nothing down to the coarseness at which it was last coded, and a great deal just below. No
+ * model sees that cliff coming, so a still scene gets finer by small steps, which lengthen with the bytes to spare.
+ */
+export function finestAfter(last: Attempt | undefined, stillShare: number, targetBytes: number): number {
+  if (!last || stillShare < T("ss", 0.5)) return FINEST;
+  const doublings = Math.log2(targetBytes / Math.max(last.bytes, T("sb", 300)));
+  return Math.max(FINEST, last.coarseness - T("slew", 1) - T("slewd", 1) * Math.max(0, doublings));
+}
+
 /** Codes a frame until it comes near enough to `targetBytes`, and gives the last attempt. */
 export function fit<Result extends Attempt>(
   model: SizeModel,
   targetBytes: number,
+  finestAllowed: number,
   attempt: (coarseness: number) => Result,
 ): Result {
   let large: Attempt | undefined;
   let small: Attempt | undefined;
-  let coarseness = model.solve(targetBytes, FINEST, COARSEST);
+  let coarseness = model.solve(targetBytes, finestAllowed, COARSEST);
   for (let tries = 1; ; tries++) {
     const result = attempt(coarseness);
     count("tries");
@@ -31,18 +42,18 @@ export function fit<Result extends Attempt>(
       if (coarseness >= COARSEST || tries === MAX_TRIES) return result;
       large = result;
     } else {
-      if (coarseness <= FINEST || result.bytes >= (MIN_SHARES[tries - 1] ?? 0) * targetBytes) return result;
+      if (coarseness <= finestAllowed || result.bytes >= (MIN_SHARES[tries - 1] ?? 0) * targetBytes) return result;
       small = result;
     }
 
-    const finest = large ? Math.min(COARSEST, large.coarseness + 0.25 * tries) : FINEST;
+    const finest = large ? Math.min(COARSEST, large.coarseness + 0.25 * tries) : finestAllowed;
     if (large && small && tries < MAX_TRIES - 1) {
       const share = Math.log(large.bytes / targetBytes) / Math.log(large.bytes / small.bytes);
       coarseness = Math.max(finest, large.coarseness + share * (small.coarseness - large.coarseness));
     } else if (large) {
       coarseness = small?.coarseness ?? model.solve(targetBytes, finest, COARSEST);
     } else {
-      coarseness = model.solve(targetBytes, Math.max(FINEST, coarseness - T("leap", 8)), coarseness);
+      coarseness = model.solve(targetBytes, finest, coarseness);
     }
   }
 }

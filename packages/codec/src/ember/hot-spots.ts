@@ -9,6 +9,8 @@ export const MAX_HOT_SPOTS = 4;
 const REACH = 2;
 const SIDE = 2 * REACH + 1;
 export const HALO_PIXELS = SIDE ** 2;
+/** A picture with more is all speckle, in which no spot stands out, and looking at each would only cost time. */
+const MAX_CANDIDATES = 4096;
 
 type Values = Uint8Array | Uint16Array;
 
@@ -51,23 +53,30 @@ function prominenceOf(size: Size, codes: Uint8Array, pixel: number): number {
   return Math.max(0, peak - floor);
 }
 
-/** The most prominent first. `codes` are the 8-bit luma, and `values` the frame's own. */
-export function findHotSpots(size: Size, codes: Uint8Array, values: Values, minProminence: number): HotSpot[] {
-  const { width, height } = size;
-  const [across, down] = [REACH + 1, (REACH + 1) * width];
-  const found: { pixel: number; prominence: number }[] = [];
-  for (let y = 0; y < height; y++) {
-    for (let x = 0, pixel = y * width; x < width; x++, pixel++) {
-      // Four points of the ring rule out nearly every pixel.
+/** The pixels that stand far enough above four points of their ring, which few do. */
+function candidatesIn({ width, height }: Size, codes: Uint8Array, minProminence: number): number[] {
+  const across = REACH + 1;
+  const down = across * width;
+  const found: number[] = [];
+  for (let row = 0, end = width * height; row < end; row += width) {
+    for (let pixel = row, rowEnd = row + width; pixel < rowEnd; pixel++) {
       const limit = codes[pixel]! - minProminence;
-      if (limit < 0 || (x >= across && codes[pixel - across]! > limit)) continue;
-      if ((x + across < width && codes[pixel + across]! > limit) || (y >= across && codes[pixel - down]! > limit))
+      if (pixel - across >= row && codes[pixel - across]! > limit) continue;
+      if (pixel + across < rowEnd && codes[pixel + across]! > limit) continue;
+      if ((pixel >= down && codes[pixel - down]! > limit) || (pixel + down < end && codes[pixel + down]! > limit))
         continue;
-      if (y + across < height && codes[pixel + down]! > limit) continue;
-      const prominence = prominenceOf(size, codes, pixel);
-      if (prominence >= minProminence) found.push({ pixel, prominence });
+      found.push(pixel);
     }
   }
+  return found;
+}
+
+/** The most prominent first. `codes` are the 8-bit luma, and `values` the frame's own. */
+export function findHotSpots(size: Size, codes: Uint8Array, values: Values, minProminence: number): HotSpot[] {
+  const found = candidatesIn(size, codes, minProminence)
+    .slice(0, MAX_CANDIDATES)
+    .map((pixel) => ({ pixel, prominence: prominenceOf(size, codes, pixel) }))
+    .filter(({ prominence }) => prominence >= minProminence);
   found.sort((a, b) => b.prominence - a.prominence);
   return found.slice(0, MAX_HOT_SPOTS).map(({ pixel, prominence }) => {
     let [halo, haloValue] = [0, values[pixel]!];

@@ -1,7 +1,5 @@
 // Guesses how coarsely a frame must be coded to come to a size. Coarseness is a quantiser with a fraction.
 
-import { T } from "./tune.js";
-
 export const FINEST = 0;
 /** Any coarser, and blocks would be passed over that plainly differ from the frame. */
 export const COARSEST = 56;
@@ -9,6 +7,11 @@ export const COARSEST = 56;
 const BINS_PER_OCTAVE = 4;
 const BINS = 16 * BINS_PER_OCTAVE + 1;
 const BIN_OF = new Uint8Array(2 ** 16 / 16).map((_, i) => Math.round(BINS_PER_OCTAVE * Math.log2(16 * i + 8)));
+/** A macroblock takes few bits until its absolute error is this many steps, and then more with each doubling. */
+const KNEE = 90;
+const SHARPNESS = 5;
+const LEAST_UNITS = 0.003;
+const SHARPENED = new Float64Array(BINS).map((_, bin) => 2 ** ((SHARPNESS * bin) / BINS_PER_OCTAVE));
 
 /** The quantiser's step, in pixel values. */
 export function stepOf(coarseness: number): number {
@@ -43,12 +46,11 @@ export class SizeModel {
   }
 
   #units(coarseness: number): number {
-    const knee = T("knee", 90) * stepOf(coarseness);
+    const knee = (KNEE * stepOf(coarseness)) ** SHARPNESS;
     let units = 0;
     for (let bin = 0; bin < BINS; bin++) {
       const count = this.#counts[bin]!;
-      if (count > 0)
-        units += count * (T("floor", 0.003) + Math.log2(1 + (2 ** (bin / BINS_PER_OCTAVE) / knee) ** T("pow", 5)));
+      if (count > 0) units += count * (LEAST_UNITS + Math.log2(1 + SHARPENED[bin]! / knee));
     }
     return units;
   }

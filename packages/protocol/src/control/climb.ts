@@ -19,6 +19,8 @@ const OUTGROWN_RATIO = 1.5;
 /** Pairs understate a link that grants airtime on demand. So try beyond them: soon at first, and rarely once that failed. */
 const CALM_BEFORE_BLIND_STEP_MS = { untried: 12_000, tried: 120_000 } as const;
 const MAX_BLIND_STEP_RATIO = 1.2;
+/** A rung of which less than this share is used has not been put to the test, and a higher one would not be either. */
+const MIN_USE = { beforeStep: 0.6, beforeBlindStep: 0.85 } as const;
 
 export interface Conditions {
   readonly rung: number;
@@ -92,8 +94,8 @@ export class Climb {
   }
 
   #step({ rung, capacity, sentBytesPerMs, calmMs }: Conditions): number {
-    const usingRung = sentBytesPerMs > 0.6 * bytesPerMsOf(rung);
-    if (!usingRung || calmMs < CALM_BEFORE_STEP_MS[this.#limit?.sign ?? "queue"]) return rung;
+    const used = sentBytesPerMs / bytesPerMsOf(rung);
+    if (used <= MIN_USE.beforeStep || calmMs < CALM_BEFORE_STEP_MS[this.#limit?.sign ?? "queue"]) return rung;
 
     // Strides lengthen while steps succeed, unless this limit has been met before.
     const stride = this.#holdMs > MIN_HOLD_MS ? 1 : Math.min(MAX_STRIDE, this.#steps + 1);
@@ -103,7 +105,7 @@ export class Climb {
     if (step <= rung) {
       step = rungAbove(this.#ladder, rung, 1);
       const waited = calmMs >= CALM_BEFORE_BLIND_STEP_MS[this.#limit ? "tried" : "untried"];
-      if (!waited || step > MAX_BLIND_STEP_RATIO * rung) return rung;
+      if (!waited || used < MIN_USE.beforeBlindStep || step > MAX_BLIND_STEP_RATIO * rung) return rung;
     }
     this.#steps += 1;
     return step;

@@ -34,6 +34,15 @@ export interface Pace {
   readonly maxFlightMs: number;
 }
 
+/** What a burst of datagrams can expect of the link. */
+export interface Forecast {
+  readonly bytesPerMs: number;
+  /** What the link may add to their airtime and its own delay. */
+  readonly latenessMs: number;
+  /** From 0 to 1. */
+  readonly loss: number;
+}
+
 interface Drain {
   readonly attempts: number;
   /** The most that the queue has been since the last attempt. */
@@ -84,6 +93,11 @@ export class Controller {
 
   get loss(): number {
     return this.#loss.loss;
+  }
+
+  get forecast(): Forecast {
+    const bytesPerMs = this.#meter.capacity?.typical ?? bytesPerMsOf(this.#rung);
+    return { bytesPerMs, latenessMs: this.#queue.latenessMs, loss: this.loss };
   }
 
   get pace(): Pace {
@@ -160,7 +174,8 @@ export class Controller {
     const sentBytesPerMs = this.#sent.bytesPerMs;
     const measuredRoom = (capacity?.typical ?? 0) / bytesPerMsOf(this.#rung);
     // A link that is seen to serialise at a little over our rate has no room for a policer to hide in.
-    const linkCarriesRate = measuredRoom >= 1 && measuredRoom < 1.4 && this.#climb.limit?.sign !== "loss";
+    const fits = measuredRoom >= 1 || sentBytesPerMs <= UTILISATION * (capacity?.typical ?? 0);
+    const linkCarriesRate = fits && measuredRoom < 1.4 && this.#climb.limit?.sign !== "loss";
     const carried = this.#loss.judge(linkCarriesRate, nowMs);
     if (carried !== undefined) {
       this.#climb.noteLimit({ bytesPerMs: carried, sign: "loss", capacity }, nowMs);

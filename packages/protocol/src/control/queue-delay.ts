@@ -13,6 +13,9 @@ const SMALL_BYTES = 100;
 /** Samples this far apart have independent jitter. */
 const JITTER_SPACING_MS = 100;
 const JITTER_SAMPLES = 15;
+/** These cover several seconds, so that a link that stumbles is remembered between its stumbles. */
+const WAIT_SPACING_MS = 40;
+const WAIT_SAMPLES = 96;
 /** Lower reacts sooner to a queue; higher rides out more of a radio's and a host's hiccups. */
 const MIN_THRESHOLD_MS = 30;
 const MAX_THRESHOLD_MS = 150;
@@ -27,6 +30,8 @@ export class QueueDelay {
   readonly #minima: { readonly sinceMs: number; delayMs: number }[] = [];
   readonly #recent: Sample[] = [];
   readonly #spaced: Sample[] = [];
+  readonly #waits = new RecentValues(WAIT_SAMPLES);
+  #waitNotedAtMs = Number.NEGATIVE_INFINITY;
   readonly #wobbles = new RecentValues(JITTER_SAMPLES);
 
   /** Off by the offset between the clocks. `Infinity` before the first packet. */
@@ -36,6 +41,11 @@ export class QueueDelay {
 
   get jitterMs(): number {
     return this.#wobbles.quantile(0.5) ?? 0;
+  }
+
+  /** How much longer than most the unluckier packets have lately waited, in a queue or for the radio. */
+  get latenessMs(): number {
+    return (this.#waits.quantile(0.9) ?? 0) - (this.#waits.quantile(0.5) ?? 0);
   }
 
   /** A standing queue above this is not jitter. */
@@ -59,6 +69,9 @@ export class QueueDelay {
       this.#recent.shift();
     }
     this.#observeJitter(sample);
+    if (sample.sentAtMs - this.#waitNotedAtMs < WAIT_SPACING_MS) return;
+    this.#waits.add(sample.delayMs - this.baselineMs);
+    this.#waitNotedAtMs = sample.sentAtMs;
   }
 
   /** The queue that stood before the latest packets, or `undefined` until enough were sent after `sinceMs` to tell. */

@@ -1,3 +1,4 @@
+import type { Forecast } from "../control/controller.js";
 import type { Form, PieceRecord, StripRecord } from "../wire/strip.js";
 import type { StripOrder } from "./frame-plan.js";
 import type { Receipt } from "./sent-log.js";
@@ -15,9 +16,9 @@ export interface StripLayout {
 /** What the link offers one cut. */
 export interface Offer {
   readonly wireBytes: number;
-  /** The rate at which it will leave, or `undefined` if no newer frame is waiting on its airtime. */
-  readonly lineBytesPerMs: number | undefined;
-  readonly loss: number;
+  readonly link: Forecast;
+  /** It is the first cut of a frame, so the time that it takes to cross is picture age. */
+  readonly urgent: boolean;
 }
 
 export interface PieceOrder extends Offer {
@@ -58,6 +59,8 @@ export interface Job {
  * rendering has an even version, and its sharpest the odd one above.
  */
 export interface Cutter {
+  /** On the wire. Below this a frame is mostly headers, so the frame rate gives way instead. */
+  readonly minFrameBytes: number;
   /** The oldest version that any part of the picture has. */
   readonly leastArrived: number;
   /** The same, if all that is in flight turns out well. */

@@ -1,15 +1,14 @@
+import type { Forecast } from "../control/controller.js";
 import { sameBytes } from "../wire/bytes.js";
 import { LAYOUT_SLOTS, SHORT_TIME_MAX_AGE_MS } from "../wire/constants.js";
 import type { Form } from "../wire/strip.js";
-import type { Cutter, Encoded, Job, Offer, Order, Parcel, StripLayout } from "./cutter.js";
+import type { Cutter, Encoded, Job, Order, Parcel, StripLayout } from "./cutter.js";
 import { EncodeLimit } from "./encode-limit.js";
 import type { Outgoing } from "./outgoing.js";
 import type { Pacer } from "./pacer.js";
 import { PieceCutter } from "./piece-cutter.js";
 import { StripCutter } from "./strip-cutter.js";
 
-/** Below this a frame is mostly headers, so the frame rate gives way instead. */
-const MIN_FRAME_BYTES = 600;
 /** A frame takes no more airtime than this however slow the source, since its airtime is part of its age. */
 const MAX_FRAME_MS = 200;
 const ASSUMED_PERIOD_MS = 100;
@@ -102,24 +101,23 @@ export class PictureOutbox<Frame> {
     const newest = this.#newest;
     if (!this.#stream || !newest || this.#started || this.#ready) return Number.POSITIVE_INFINITY;
     const { layout, cutter } = this.#stream;
-    if (this.#wantsWholeFrame) return pacer.pixelsAtMs(this.#shareBytes(pacer, periodMs) - MIN_FRAME_BYTES);
+    if (this.#wantsWholeFrame) return pacer.pixelsAtMs(this.#shareBytes(pacer, periodMs) - cutter.minFrameBytes);
     if (cutter.leastSent >= this.#sharpest(newest)) return Number.POSITIVE_INFINITY;
     const wantedAtMs = newest.offeredAtMs + (layout.fixedSize ? 0 : IDLE_MS);
     return Math.max(wantedAtMs, pacer.pixelsAtMs(0), pacer.lineFreeAtMs());
   }
 
   /** Call only once `cutAtMs` has come. */
-  startCut(pacer: Pacer, periodMs: number | undefined, link: Omit<Offer, "wireBytes">, nowMs: number): Cut<Frame> {
+  startCut(pacer: Pacer, periodMs: number | undefined, link: Forecast, nowMs: number): Cut<Frame> {
     const { cutter } = this.#stream!;
     const newest = this.#newest!;
     const { frame, capturedAtMs, version } = newest;
     const form = this.#form(capturedAtMs, nowMs + SHORT_FORM_MARGIN_MS);
     const whole = this.#wantsWholeFrame;
     const affordable = this.#shareBytes(pacer, whole ? periodMs : MAX_FRAME_MS) - pacer.debtBytes(nowMs);
-    const wireBytes = Math.max(MIN_FRAME_BYTES, Math.min(affordable, this.#encodeLimit.maxBytes));
-    const job = whole
-      ? cutter.cutFrame(version, { ...link, wireBytes }, form)
-      : cutter.cutMore(this.#sharpest(newest), { ...link, wireBytes, lineBytesPerMs: undefined }, form);
+    const wireBytes = Math.max(cutter.minFrameBytes, Math.min(affordable, this.#encodeLimit.maxBytes));
+    const offer = { wireBytes, link, urgent: whole };
+    const job = whole ? cutter.cutFrame(version, offer, form) : cutter.cutMore(this.#sharpest(newest), offer, form);
     this.#cutVersion = version;
     this.#started = {
       job,
@@ -185,7 +183,7 @@ export class PictureOutbox<Frame> {
   /** A frame's share of the rung. When the encoder is slower than the camera, there are fewer frames to share it. */
   #shareBytes(pacer: Pacer, periodMs: number | undefined): number {
     const shareMs = Math.min(MAX_FRAME_MS, Math.max(periodMs ?? ASSUMED_PERIOD_MS, this.#cutMs));
-    return Math.max(MIN_FRAME_BYTES, pacer.pixelBytesPerMs * shareMs);
+    return Math.max(this.#stream!.cutter.minFrameBytes, pacer.pixelBytesPerMs * shareMs);
   }
 
   #sharpest({ version }: Held<Frame>): number {

@@ -7,6 +7,7 @@ const MAX_FRUITLESS_CUTS = 30;
 
 /** For a codec that predicts from what the receiver has: it tells the codec what became of each piece. */
 export class PieceCutter implements Cutter {
+  readonly minFrameBytes = 300;
   readonly #epoch: number;
   readonly #roomBytes: number;
   /** Each order empties this, and nothing is added but for the pieces of earlier orders. */

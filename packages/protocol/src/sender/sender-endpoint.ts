@@ -295,8 +295,7 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
       if (outgoing.packet.empty) this.#sendNext(connection, nowMs);
       else this.#sendBehindHeartbeat(connection, "pixels", outgoing, nowMs);
     } else if (nowMs >= ready.cut) {
-      const link = { lineBytesPerMs: this.#pace.line, loss: this.#controller.loss };
-      const cut = this.#picture.startCut(this.#pacer, this.#camera.periodMs, link, nowMs);
+      const cut = this.#picture.startCut(this.#pacer, this.#camera.periodMs, this.#controller.forecast, nowMs);
       this.#events.push({ type: "cut", ...cut });
     }
   }

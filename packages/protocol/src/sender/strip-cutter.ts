@@ -5,6 +5,7 @@ import { planFrame, type StripOrder } from "./frame-plan.js";
 
 /** For a codec whose strips stand alone: the protocol chooses their regions, stalest first. */
 export class StripCutter implements Cutter {
+  readonly minFrameBytes = 600;
   readonly stuck = false;
   readonly #cellCount: number;
   readonly #fixedSize: StripLayout["fixedSize"];

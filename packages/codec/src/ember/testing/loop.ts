@@ -35,7 +35,8 @@ export class Loop {
     const { wireBytes, delay = 1, loss = 0, maxPayloadBytes = 1206, drops } = conditions;
     const fates = this.#news.filter(({ dueFrame }) => dueFrame <= this.frames);
     this.#news = this.#news.filter(({ dueFrame }) => dueFrame > this.frames);
-    const order = { wireBytes, maxPayloadBytes, overheadBytes: 54, lineBytesPerMs: undefined, loss, fates };
+    const link = { bytesPerMs: 100, latenessMs: 0, loss };
+    const order = { wireBytes, maxPayloadBytes, overheadBytes: 54, link, urgent: false, fates };
     const frame = this.encoder.encode(data, order);
     for (const [i, payload] of frame.payloads.entries()) {
       const number = this.#payloads++;
