@@ -1,9 +1,13 @@
 import { parseSettings } from "@emberlink/link";
 import type { ZodMiniType } from "zod/mini";
 
+function flagOf(key: string): string {
+  return key === "to"
+    ? "the receiver's address"
+    : `--${key.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;
+}
+
 /** Checks flags against the library's own schema, so that an error names the flag and not the library's option. */
 export function checkFlags<Settings>(schema: ZodMiniType<Settings>, flags: object): Settings {
-  return parseSettings(schema, flags, (key) =>
-    key === "to" ? "the receiver's address" : `--${key.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`,
-  );
+  return parseSettings(schema, flags, { spell: flagOf, label: (keys) => keys.join(" ") });
 }

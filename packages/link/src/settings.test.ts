@@ -39,14 +39,14 @@ test.each([
   [{ sourceLatencyMs: "" }, /from 0 to 10000/],
   [{ name: "é".repeat(33) }, /1 to 64 bytes/],
   [{ key: "secret" }, /^key must be the 32 bytes that readKey gives$/],
-  [{ ladders: "wide" }, /^there is no option "ladders"$/],
+  [{ ladders: "wide" }, /^there is no option "ladders"; did you mean ladder\?$/],
 ])("%o is refused by name", (options, message) => {
   expect(() => sender(options)).toThrow(message);
 });
 
 test("a missing option, and missing options, are named", () => {
   expect(() => parseSettings(senderSettings, { key })).toThrow(/^to must be HOST:PORT/);
-  expect(() => parseSettings(senderSettings, undefined)).toThrow("the options must be an object");
+  expect(() => parseSettings(senderSettings, undefined)).toThrow("the options must be a section of keys and values");
 });
 
 test("any value of any setting is taken or refused as a bad option", () => {
@@ -59,7 +59,10 @@ test("any value of any setting is taken or refused as a bad option", () => {
       try {
         parseSettings(schema, { ...rest, [name]: value });
       } catch (error) {
-        expect(error).toMatchObject({ code: "bad_option", message: expect.stringMatching(`^${name} must be `) });
+        expect(error).toMatchObject({
+          code: "bad_option",
+          message: expect.stringMatching(`^(${name}.* must be |there is no option "${name}\\.)`),
+        });
       }
     }),
     { seed: 1, numRuns: 1000 },

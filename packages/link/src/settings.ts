@@ -1,12 +1,16 @@
-// Each setting's form, bounds and default, for flags and the library alike. Flags arrive as text, so numbers may too.
+// Each setting's form, bounds and default, for flags, the config file and the library alike.
 
 import { hostname } from "node:os";
-import { inspect } from "node:util";
 import { CODECS, MAX_FRAME, PIXEL_FORMATS, type Size, THERMAL_UNITS, withinFrameLimit } from "@emberlink/codec";
-import { EmberlinkError, KEY_BYTES, LADDERS, MAX_NAME_BYTES } from "@emberlink/protocol";
+import { KEY_BYTES, LADDERS, MAX_NAME_BYTES } from "@emberlink/protocol";
 import * as z from "zod/mini";
+import { robotRules } from "./config/robot-rules.js";
+import { numberSetting, oneOf, onOrOff, setting, shortName, text } from "./config/values.js";
 import { parseAddress } from "./net/address.js";
 import { parseThreshold } from "./thermal/threshold.js";
+
+export { parseSettings } from "./config/parse.js";
+export { numberSetting } from "./config/values.js";
 
 /** The path that the largest datagram needs. */
 export const MAX_MTU = 1280;
@@ -14,36 +18,6 @@ export const MAX_MTU = 1280;
 const MIN_MTU = 400;
 const MIN_FPS = 0.01;
 const MAX_FPS = 240;
-
-/** A setting that `read` makes sense of, or else refuses as not being what is `expected`. */
-function setting<Value>(expected: string, read: (input: unknown) => Value | undefined): z.ZodMiniType<Value, unknown> {
-  return z.transform((input: unknown, context): Value => {
-    const value = read(input);
-    if (value === undefined) context.issues.push({ code: "custom", message: expected, input });
-    return value as Value;
-  });
-}
-
-function text<Value>(expected: string, read: (text: string) => Value | undefined): z.ZodMiniType<Value, unknown> {
-  return setting(expected, (input) =>
-    typeof input === "string" || typeof input === "number" ? read(String(input).trim()) : undefined,
-  );
-}
-
-export function numberSetting(
-  min: number,
-  max: number,
-  kind: "number" | "whole number" = "number",
-): z.ZodMiniType<number, unknown> {
-  return text(`a ${kind} from ${min} to ${max}`, (digits) => {
-    const value = digits === "" ? Number.NaN : Number(digits);
-    return value >= min && value <= max && (kind === "number" || Number.isInteger(value)) ? value : undefined;
-  });
-}
-
-function oneOf<const Name extends string>(names: readonly Name[]): z.ZodMiniType<Name, unknown> {
-  return text(`one of ${names.join(", ")}`, (word) => names.find((name) => name === word.toLowerCase()));
-}
 
 const key = setting(`the ${KEY_BYTES} bytes that readKey gives`, (input) =>
   input instanceof Uint8Array && input.length === KEY_BYTES ? Uint8Array.from(input) : undefined,
@@ -71,12 +45,7 @@ export const senderSettings = z.strictObject({
     return address?.port ? address : undefined;
   }),
   key,
-  name: z._default(
-    text(`a name of 1 to ${MAX_NAME_BYTES} bytes`, (name) =>
-      name && Buffer.byteLength(name) <= MAX_NAME_BYTES ? name : undefined,
-    ),
-    () => hostname().slice(0, MAX_NAME_BYTES) || "robot",
-  ),
+  name: z._default(shortName, () => hostname().slice(0, MAX_NAME_BYTES) || "robot"),
   codec: z.optional(oneOf(CODECS)),
   ladder: z._default(oneOf(["classic", "wide"]), "wide"),
   rung: z.optional(numberSetting(LADDERS.wide[0], LADDERS.wide.at(-1)!)),
@@ -86,6 +55,7 @@ export const senderSettings = z.strictObject({
   ),
   thermalUnits: z.optional(oneOf(THERMAL_UNITS)),
   sourceLatencyMs: z._default(numberSetting(0, 10_000), 0),
+  ...robotRules.shape,
 });
 
 export const receiverSettings = z.strictObject({
@@ -103,33 +73,28 @@ export const shapeSettings = z.strictObject({
 
 export const sourceSettings = z.extend(shapeSettings, {
   fps: z.optional(fps),
-  loop: z.optional(setting("true or false", (input) => (typeof input === "boolean" ? input : undefined))),
+  loop: z.optional(onOrOff),
   telemetryRows: z.optional(numberSetting(0, 16, "whole number")),
+});
+
+const path = text("a path", (words) => words || undefined);
+
+/** All that `emberlink send` takes. */
+export const sendCommandSettings = z.extend(senderSettings, {
+  key: path,
+  socket: z.optional(path),
+  source: z.optional(path),
+  ...sourceSettings.shape,
+});
+
+/** All that `emberlink recv` takes. */
+export const recvCommandSettings = z.extend(receiverSettings, {
+  key: path,
+  socket: z.optional(path),
+  events: z.optional(path),
+  framesOut: z.optional(path),
+  ...shapeSettings.shape,
 });
 
 export type SenderSettings = z.output<typeof senderSettings>;
 export type ShapeSettings = z.output<typeof shapeSettings>;
-
-/** Throws a "bad_option" error that names the first setting at fault, as `label` calls it. */
-export function parseSettings<Settings>(
-  schema: z.ZodMiniType<Settings>,
-  input: unknown,
-  label: (key: string) => string = (key) => key,
-): Settings {
-  const result = schema.safeParse(input, { reportInput: true });
-  if (result.success) return result.data;
-  const issue = result.error.issues[0]!;
-  const name = String(issue.path[0] ?? "the options");
-  if (issue.code === "unrecognized_keys")
-    throw new EmberlinkError("bad_option", `there is no option "${label(issue.keys[0]!)}"`);
-  // What was given as a key may be most of one, and messages end up in logs.
-  const given = name === "key" || issue.input === undefined ? "" : `, not ${show(issue.input)}`;
-  throw new EmberlinkError(
-    "bad_option",
-    `${label(name)} must be ${issue.code === "custom" ? issue.message : "an object"}${given}`,
-  );
-}
-
-function show(input: unknown): string {
-  return typeof input === "string" ? JSON.stringify(input) : inspect(input, { depth: 0, breakLength: Infinity });
-}

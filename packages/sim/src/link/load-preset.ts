@@ -1,12 +1,10 @@
 import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname, join, parse } from "node:path";
 import { fileURLToPath } from "node:url";
+import { likelyMeant, parseYaml, readTextFile } from "@emberlink/files";
 import { EmberlinkError } from "@emberlink/protocol";
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
-import { type KeyPath, parseLinkPreset, parsePresetFrom } from "./parse-preset.js";
+import { parseLinkPreset, parsePresetFrom } from "./parse-preset.js";
 import type { LinkPreset } from "./preset.js";
-import { likelyMeant } from "./spelling.js";
-import { readTextFile } from "./text-file.js";
 import { looksLikeTrace, meanTraceKbps, parseTrace } from "./trace.js";
 
 /** This file lies equally deep in the sources and in `dist`. */
@@ -48,48 +46,6 @@ function presetAroundTrace(text: string, path: string): LinkPreset {
 
 /** `path` names the preset, places its traces and appears in messages. */
 export function parsePresetText(text: string, path: string): LinkPreset {
-  const lineCounter = new LineCounter();
-  const at = (offset: number | undefined): string =>
-    offset === undefined ? path : `${path}, line ${lineCounter.linePos(offset).line}`;
-
-  const options = { lineCounter, prettyErrors: false, merge: true, logLevel: "error" } as const;
-  const document = parseDocument(asTyped(text), options);
-  const [error] = document.errors;
-  if (error) {
-    const reason = error.code === "MULTIPLE_DOCS" ? "a second document starts here" : error.message;
-    throw new EmberlinkError("bad_option", `${at(error.pos[0])}: not valid YAML for a preset: ${reason}`);
-  }
-
-  let value: unknown;
-  try {
-    value = document.toJS();
-  } catch (cause) {
-    // An alias that names no anchor, or that expands without end, shows only now.
-    throw new EmberlinkError("bad_option", `${path}: not valid YAML: ${(cause as Error).message}`, { cause });
-  }
-  const locate = (keys: KeyPath): string => at(offsetOf(document, keys));
+  const { value, locate } = parseYaml(text, path, { what: "a preset", scalars: "typed" });
   return parsePresetFrom({ name: parse(path).name, folder: dirname(path), locate }, value);
-}
-
-/** Undoes what copying from a web page or another system adds, and keeps every line in its place. */
-function asTyped(text: string): string {
-  return text
-    .replace(/\r\n?/g, "\n")
-    .replaceAll("\u00a0", " ")
-    .replace(/^```\w*$/gm, "");
-}
-
-/** Where the key stands in the text or, if it is missing, where the section that lacks it does. */
-function offsetOf(document: Document, keys: KeyPath): number | undefined {
-  let node: unknown = document.contents;
-  let offset: number | undefined;
-  for (const key of keys) {
-    const pair = isMap(node) ? node.items.find((item) => isScalar(item.key) && `${item.key.value}` === key) : undefined;
-    const item = isSeq(node) && typeof key === "number" ? node.items[key] : undefined;
-    const marker = pair?.key ?? item;
-    if (!isNode(marker)) break;
-    offset = marker.range?.[0];
-    node = pair ? pair.value : item;
-  }
-  return offset;
 }

@@ -1,11 +1,9 @@
 import { resolve } from "node:path";
+import { type KeyPath, readTextFile } from "@emberlink/files";
 import { EmberlinkError } from "@emberlink/protocol";
 import { type Bounds, type DirectionSpec, type LinkPreset, MTU_BYTES, type Span } from "./preset.js";
 import { type BoundsKeys, type DirectionKeys, type PresetKeys, presetSchema } from "./schema.js";
-import { readTextFile } from "./text-file.js";
 import { meanTraceKbps, parseTrace } from "./trace.js";
-
-export type KeyPath = readonly PropertyKey[];
 
 /** Where a preset's keys came from. */
 export interface Origin {

@@ -1,6 +1,6 @@
+import { likelyMeant } from "@emberlink/files";
 import { z } from "zod";
 import { MTU_BYTES } from "./preset.js";
-import { likelyMeant } from "./spelling.js";
 
 // The preset file, in its own keys. Users keep these files, so a key is never renamed, removed or given a new meaning.
 // Each message is worded to follow the key that it is about.

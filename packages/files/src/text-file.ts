@@ -11,9 +11,9 @@ const REASONS: Readonly<Record<string, string>> = {
 };
 
 /** Reads UTF-8, or the UTF-16 that Windows tools write, and drops the byte order mark. */
-export function readTextFile(path: string): string {
+export function readTextFile(path: string, maxBytes: number = MAX_BYTES): string {
   try {
-    if (statSync(path).size > MAX_BYTES) throw new Error(`it is larger than ${MAX_BYTES / 2 ** 20} MiB`);
+    if (statSync(path).size > maxBytes) throw new Error(`it is larger than ${maxBytes / 2 ** 20} MiB`);
     const bytes = readFileSync(path);
     const mark = bytes.toString("hex", 0, 2);
     return new TextDecoder(mark === "fffe" ? "utf-16le" : mark === "feff" ? "utf-16be" : "utf-8").decode(bytes);

@@ -2,10 +2,11 @@
 export function likelyMeant(typed: string, known: readonly string[]): string | undefined {
   const word = typed.slice(0, 64).toLowerCase();
   const stem = (name: string): string => name.split(/[_ -]/)[0]!;
-  const nearestFirst = known.toSorted((a, b) => editDistance(word, a) - editDistance(word, b));
+  const slips = (name: string): number => editDistance(word, name.toLowerCase());
+  const nearestFirst = known.toSorted((a, b) => slips(a) - slips(b));
   return (
     known.find((name) => stem(name) === word) ??
-    nearestFirst.find((name) => editDistance(word, name) <= Math.min(2, name.length / 2)) ??
+    nearestFirst.find((name) => slips(name) <= Math.min(2, name.length / 2)) ??
     nearestFirst.find((name) => stem(name) === stem(word))
   );
 }

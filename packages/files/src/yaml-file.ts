@@ -1,0 +1,67 @@
+import { EmberlinkError } from "@emberlink/protocol";
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, type SchemaOptions } from "yaml";
+
+export type KeyPath = readonly PropertyKey[];
+
+export interface YamlFile {
+  readonly value: unknown;
+  /** Words the place of a key for a message, as `deep.yaml, line 4`. */
+  locate(keys: KeyPath): string;
+}
+
+export interface YamlReading {
+  /** What the file should hold, such as "a preset". */
+  readonly what: string;
+  /** With "text", every value but an empty one stays as it was typed, so that a robot named 007 is not named 7. */
+  readonly scalars: "typed" | "text";
+}
+
+const SCHEMAS: Readonly<Record<YamlReading["scalars"], SchemaOptions>> = {
+  typed: {},
+  text: { schema: "failsafe", customTags: ["null"] },
+};
+
+/** `path` appears in messages. Throws a "bad_option" error. */
+export function parseYaml(text: string, path: string, { what, scalars }: YamlReading): YamlFile {
+  const lineCounter = new LineCounter();
+  const at = (offset: number | undefined): string =>
+    offset === undefined ? path : `${path}, line ${lineCounter.linePos(offset).line}`;
+
+  const options = { ...SCHEMAS[scalars], lineCounter, prettyErrors: false, merge: true, logLevel: "error" } as const;
+  const document = parseDocument(asTyped(text), options);
+  const [error] = document.errors;
+  if (error) {
+    const reason = error.code === "MULTIPLE_DOCS" ? "a second document starts here" : error.message;
+    throw new EmberlinkError("bad_option", `${at(error.pos[0])}: not valid YAML for ${what}: ${reason}`);
+  }
+
+  try {
+    return { value: document.toJS(), locate: (keys) => at(offsetOf(document, keys)) };
+  } catch (cause) {
+    // An alias that names no anchor, or that expands without end, shows only now.
+    throw new EmberlinkError("bad_option", `${path}: not valid YAML: ${(cause as Error).message}`, { cause });
+  }
+}
+
+/** Undoes what copying from a web page or another system adds, and keeps every line in its place. */
+function asTyped(text: string): string {
+  return text
+    .replace(/\r\n?/g, "\n")
+    .replaceAll("\u00a0", " ")
+    .replace(/^```\w*$/gm, "");
+}
+
+/** Where the key stands in the text or, if it is missing, where the section that lacks it does. */
+function offsetOf(document: Document, keys: KeyPath): number | undefined {
+  let node: unknown = document.contents;
+  let offset: number | undefined;
+  for (const key of keys) {
+    const pair = isMap(node) ? node.items.find((item) => isScalar(item.key) && `${item.key.value}` === key) : undefined;
+    const item = isSeq(node) && typeof key === "number" ? node.items[key] : undefined;
+    const marker = pair?.key ?? item;
+    if (!isNode(marker)) break;
+    offset = marker.range?.[0];
+    node = pair ? pair.value : item;
+  }
+  return offset;
+}
