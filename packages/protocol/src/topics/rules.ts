@@ -1,0 +1,44 @@
+/** How many median periods of silence make a stall. */
+export type StallFactor = number | "off";
+
+export interface TopicRule {
+  /** "keep" exempts the name from the low-bandwidth mode's ceiling. */
+  readonly lowBandwidth: "cap" | "keep";
+  /** How long samples that were held back are kept for backfill. 0 keeps none. */
+  readonly retentionS: number;
+  readonly expected: boolean;
+  readonly stallFactor?: StallFactor;
+}
+
+export interface LowBandwidthRules {
+  readonly mode: "auto" | "on" | "off";
+  readonly enterLagMs: number;
+  readonly enterAfterS: number;
+  readonly exitLagMs: number;
+  readonly exitAfterS: number;
+  readonly datapointMaxHz: number;
+  readonly camera: "reduce" | "stop";
+  readonly cameraBitrateKbps: number;
+}
+
+/** docs/telemetry.md describes these. They come checked. */
+export interface TopicRules {
+  readonly topics: ReadonlyMap<string, TopicRule>;
+  readonly stallFactor: StallFactor;
+  readonly lowBandwidth: LowBandwidthRules;
+}
+
+export const DEFAULT_TOPIC_RULES: TopicRules = {
+  topics: new Map(),
+  stallFactor: 5,
+  lowBandwidth: {
+    mode: "auto",
+    enterLagMs: 2000,
+    enterAfterS: 10,
+    exitLagMs: 500,
+    exitAfterS: 60,
+    datapointMaxHz: 1,
+    camera: "reduce",
+    cameraBitrateKbps: 300,
+  },
+};
