@@ -19,6 +19,8 @@ const MIN_MTU = 400;
 const MIN_FPS = 0.01;
 const MAX_FPS = 240;
 
+const path = text("a path", (words) => words || undefined);
+
 const key = setting(`the ${KEY_BYTES} bytes that readKey gives`, (input) =>
   input instanceof Uint8Array && input.length === KEY_BYTES ? Uint8Array.from(input) : undefined,
 );
@@ -55,6 +57,7 @@ export const senderSettings = z.strictObject({
   ),
   thermalUnits: z.optional(oneOf(THERMAL_UNITS)),
   sourceLatencyMs: z._default(numberSetting(0, 10_000), 0),
+  stopFile: z.optional(path),
   ...robotRules.shape,
 });
 
@@ -63,6 +66,7 @@ export const receiverSettings = z.strictObject({
     parseAddress(words.replace(/^:?(?=\d+$)/, "0.0.0.0:")),
   ),
   key,
+  stopFile: z.optional(path),
 });
 
 /** The size and format of raw frames, going in or coming out. */
@@ -76,8 +80,6 @@ export const sourceSettings = z.extend(shapeSettings, {
   loop: z.optional(onOrOff),
   telemetryRows: z.optional(numberSetting(0, 16, "whole number")),
 });
-
-const path = text("a path", (words) => words || undefined);
 
 /** All that `emberlink send` takes. */
 export const sendCommandSettings = z.extend(senderSettings, {

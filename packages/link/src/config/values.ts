@@ -61,8 +61,9 @@ export function isSection(value: unknown): value is Readonly<Record<string, unkn
 
 /** A section whose keys are the user's own names. It is read into a `Map`, where "constructor" is a name like any other. */
 export function byName<Entry>(entry: z.ZodMiniType<Entry>): Setting<ReadonlyMap<string, Entry>> {
-  const entries = setting(`a section of at most ${MAX_NAMED} names`, (input) =>
-    isSection(input) && Object.keys(input).length <= MAX_NAMED ? new Map(Object.entries(input)) : undefined,
-  );
-  return z.prefault(z.pipe(entries as Setting<Map<unknown, unknown>>, z.map(shortName, entry)), {});
+  const entries = setting(`a section of at most ${MAX_NAMED} names`, (input) => {
+    const map = isSection(input) ? new Map(Object.entries(input)) : input;
+    return map instanceof Map && map.size <= MAX_NAMED ? map : undefined;
+  });
+  return z.prefault(z.pipe(entries, z.map(shortName, entry)), {});
 }

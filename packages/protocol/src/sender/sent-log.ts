@@ -4,7 +4,14 @@ import { REPORT_INTERVAL_MS } from "../wire/constants.js";
 import { type Report, TICK_MS } from "../wire/records.js";
 
 /** Hears what became of a record. One that was given up for lost may still be heard to have arrived. */
-export type Receipt = (arrived: boolean) => void;
+export type Receipt = (arrived: boolean, timing?: Timing) => void;
+
+/** Of a packet that arrived. */
+export interface Timing {
+  /** On the receiver's clock. */
+  readonly arrivedAt: number;
+  readonly reportedAtMs: number;
+}
 
 /** Well above a second of the highest rung. */
 const CAPACITY = 8192;
@@ -69,7 +76,7 @@ export class SentLog {
       const heldMs = ticks * TICK_MS;
       overtakenMs = Math.max(overtakenMs, heldMs);
       if (fate === "flying") outcomes.push({ number, sentAtMs, wireBytes, arrivedAt: sentAt - heldMs });
-      if (fate !== "arrived") this.#settle(entry, "arrived");
+      if (fate !== "arrived") this.#settle(entry, "arrived", { arrivedAt: sentAt - heldMs, reportedAtMs: nowMs });
     }
     outcomes.reverse();
     return feedback;
@@ -80,10 +87,10 @@ export class SentLog {
     for (const entry of this.#entries.splice(0, count)) if (entry.fate === "flying") this.#settle(entry, "written off");
   }
 
-  #settle(entry: Entry, fate: Exclude<Entry["fate"], "flying">): void {
+  #settle(entry: Entry, fate: Exclude<Entry["fate"], "flying">, timing?: Timing): void {
     if (entry.fate === "flying") this.#flyingBytes -= entry.wireBytes;
     entry.fate = fate;
-    for (const receipt of entry.receipts) receipt(fate === "arrived");
+    for (const receipt of entry.receipts) receipt(fate === "arrived", timing);
   }
 }
 
