@@ -38,10 +38,12 @@ export class Driver<Event> {
     });
   }
 
+  /** Sends no more, and hands over the events that are left. */
   stop(): void {
     this.#stopped = true;
     clearTimeout(this.#timer);
     clearImmediate(this.#soon);
+    for (let event = this.#endpoint.pollEvent(); event; event = this.#endpoint.pollEvent()) this.#hooks.onEvent(event);
   }
 
   #now(): number {

@@ -1,9 +1,11 @@
-export { serveEventSocket, writeEvents } from "./bridges/events-out.js";
+export { writeEvents } from "./bridges/events-out.js";
 export { writeFrames } from "./bridges/frames-out.js";
 export { isStandardOutput } from "./bridges/output.js";
 export { serveRobotSocket } from "./bridges/robot-socket.js";
+export { serveEventSocket } from "./bridges/site-socket.js";
 export type { Bridge } from "./bridges/unix-server.js";
 export { monotonicMs } from "./clock.js";
+export type * from "./exchange/types.js";
 export { createKey, readKey } from "./key-file.js";
 export { formatAddress, parseAddress } from "./net/address.js";
 export { UdpSocket } from "./net/udp-socket.js";

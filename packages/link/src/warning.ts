@@ -1,6 +1,16 @@
 /** Trouble that the link is working around, or cannot mend without the user. Each is told once while it lasts. */
 export interface Warning {
-  readonly code: "no_answer" | "lookup_failed" | "send_failed" | "unknown_key" | "source" | "hot_spot" | "bad_picture";
+  readonly code:
+    | "no_answer"
+    | "lookup_failed"
+    | "send_failed"
+    | "unknown_key"
+    | "source"
+    | "hot_spot"
+    | "bad_picture"
+    | "stop_file"
+    | "unknown_robot"
+    | "handler_failed";
   readonly message: string;
 }
 

@@ -8,6 +8,13 @@ export type ErrorCode =
   | "too_large"
   | "too_many_alerts"
   | "too_many_names"
+  /** As many messages, requests or answers are pending as may be. */
+  | "buffer_full"
+  | "unknown_robot"
+  /** An answer names no request that is waiting for one. */
+  | "unknown_request"
+  /** The site asked for a setting that belongs to the robot. */
+  | "not_allowed"
   | "bad_key"
   /** A source of frames cannot be opened or read. */
   | "source_failed"

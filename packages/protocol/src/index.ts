@@ -1,11 +1,19 @@
+export { checkBudget, type Rules } from "./budget.js";
+export type { Failsafe } from "./command/deadmen.js";
+export { ANY_ROBOT } from "./command/stop-orders.js";
 export { bytesPerMsOf, LADDERS, type LadderName } from "./control/ladder.js";
 export { type Address, drain, type Endpoint, type Transmit } from "./endpoint.js";
 export { EmberlinkError, type ErrorCode } from "./error.js";
+export type { Message } from "./parcel/messages.js";
 export type { ReceivedStrip, ReceiverEvent } from "./receiver/events.js";
 export { type Age, ageOf, type Moment } from "./receiver/peer-clock.js";
 export { ReceiverEndpoint, type RobotView } from "./receiver/receiver-endpoint.js";
+export type { SiteExchange, SiteExchangeEvent } from "./receiver/site-exchange.js";
+export { isRequestId, type RequestId } from "./request/miss.js";
+export { WorkQueue } from "./request/work-queue.js";
 export type { CryptoSuite } from "./secure/crypto-suite.js";
 export type { Cut } from "./sender/picture-outbox.js";
+export type { RobotExchange, RobotExchangeEvent } from "./sender/robot-exchange.js";
 export { SenderEndpoint, type SenderEvent, type SenderSetup, type SenderView } from "./sender/sender-endpoint.js";
 export type { Sample } from "./sender/telemetry-outbox.js";
 export {

@@ -24,6 +24,12 @@ export function showReceiver(receiver: Receiver, display: Display): void {
     alerts = [...alerts, alert].slice(-SHOWN_ALERTS);
     display.log(`alert from ${alert.robot}, ${duration(alert.ageMs)} old: ${alert.name} ${JSON.stringify(alert.data)}`);
   });
+  receiver.on("stop", ({ robot, id, confirmed }) =>
+    display.log(
+      confirmed ? `${robot} is STOPPED (stop ${id})` : `stopping ${robot ?? "the first robot that connects"}`,
+    ),
+  );
+  receiver.on("release", ({ robot, stop }) => display.log(`${robot} is released from stop ${stop}`));
   if (!display.live) return;
 
   receiver.on("picture", () => display.refresh());
@@ -47,12 +53,13 @@ export function showReceiver(receiver: Receiver, display: Display): void {
   });
 }
 
-function headline({ robot, link, camera, picture, pictureAgeMs, pictureAgeMaxMs }: StatusEvent): string {
+function headline({ robot, link, camera, stop, picture, pictureAgeMs, pictureAgeMaxMs }: StatusEvent): string {
   if (robot === null) return "waiting for a robot";
   const age =
     pictureAgeMs !== null ? `picture age ${duration(pictureAgeMs)}` : picture ? "picture incomplete" : "no picture";
   const trouble = link === "lost" ? "LINK LOST" : camera === "stalled" ? "CAMERA STALLED" : "";
-  return `${styled("bold", printable(robot))}  ${styled(camera === "none" ? "dim" : ageStyle(pictureAgeMaxMs), age)}  ${styled("bad", trouble)}`;
+  const stopped = stop ? `${styled("bad", stop.confirmed ? "STOPPED" : "STOP NOT CONFIRMED")}  ` : "";
+  return `${styled("bold", printable(robot))}  ${stopped}${styled(camera === "none" ? "dim" : ageStyle(pictureAgeMaxMs), age)}  ${styled("bad", trouble)}`;
 }
 
 /** The age comes first, since the terminal may cut the line short. */

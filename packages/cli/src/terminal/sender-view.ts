@@ -7,6 +7,12 @@ import { printable } from "./text.js";
 export function showSender(sender: Sender, to: string, display: Display): void {
   const logChanges = changeLogger(display);
   sender.on("warning", ({ message }) => display.log(message));
+  sender.on("stop", ({ id }) => display.log(`STOPPED by the site (stop ${id})`));
+  sender.on("release", ({ stop }) => display.log(`stop ${stop} released`));
+  sender.on(
+    "failsafe",
+    ({ name, reason }) => reason === "timeout" && display.log(`failsafe: no ${name} command in time`),
+  );
   sender.on("status", (status) => {
     logChanges(status, to);
     display.refresh();
@@ -15,10 +21,13 @@ export function showSender(sender: Sender, to: string, display: Display): void {
     const status = sender.status();
     const link = styled(status.link === "up" ? "good" : "bad", `link ${status.link}`);
     const camera = styled(status.camera === "stalled" ? "bad" : "dim", `camera ${status.camera}`);
+    const stopped = status.stop === null ? "" : `  ${styled("bad", "STOPPED")}`;
     return [
-      `${styled("bold", printable(to))}  ${link}  ${camera}  ${status.pendingAlerts} alerts pending`,
+      `${styled("bold", printable(to))}  ${link}  ${camera}  ${status.pendingAlerts} alerts pending${stopped}`,
       describeLink(status),
     ];
   });
   display.log(`calling ${to}`);
+  const { stop } = sender.status();
+  if (stop !== null) display.log(`STOPPED since an earlier run (stop ${stop})`);
 }

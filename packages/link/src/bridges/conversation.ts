@@ -12,11 +12,14 @@ export type Request = Readonly<Record<string, unknown>>;
 export class Conversation {
   /** Takes what goes to the client. */
   readonly output: Writable;
+  /** Called when a client for which lines were dropped has read all the rest. */
+  onCaughtUp: (() => void) | undefined;
   #dropped = 0;
 
   constructor(client: Socket, handle: (request: Request) => void, onEnd: () => void = () => {}) {
     // A failed `client.write` would destroy the socket, and with it the last lines of a client that wrote and left.
     this.output = new Writable({ write: (chunk, encoding, done) => client._write(chunk, encoding, done) });
+    this.output.on("drain", () => this.#catchUp());
     this.output.on("finish", () => client.end());
     this.output.on("error", () =>
       client.readableEnded ? client.destroy() : client.once("end", () => client.destroy()),
@@ -37,16 +40,19 @@ export class Conversation {
 
   reply(message: object): void {
     if (!this.output.writable) return;
-    if (this.output.writableLength > MAX_UNREAD_BYTES) {
+    if (this.#dropped > 0 || this.output.writableLength > MAX_UNREAD_BYTES) {
       this.#dropped += 1;
       return;
     }
-    if (this.#dropped > 0) {
-      const notice = `${this.#dropped} replies were dropped, because 1 MiB of them had not been read`;
-      this.output.write(jsonLine({ type: "error", code: "replies_dropped", message: notice }));
-      this.#dropped = 0;
-    }
     this.output.write(jsonLine(message));
+  }
+
+  #catchUp(): void {
+    if (this.#dropped === 0) return;
+    const message = `${this.#dropped} replies were dropped, because 1 MiB of them had not been read`;
+    this.#dropped = 0;
+    this.reply({ type: "error", code: "replies_dropped", message });
+    this.onCaughtUp?.();
   }
 
   #take(line: Line, handle: (request: Request) => void): void {
@@ -59,13 +65,17 @@ export class Conversation {
       handle(value as Request);
     } catch (error) {
       if (!(error instanceof EmberlinkError)) throw error;
-      this.reply({ type: "error", code: error.code, message: error.message, name: validName(line) });
+      this.reply({ type: "error", code: error.code, message: error.message, ...labelsOf(line) });
     }
   }
 }
 
-/** Telemetry is answered only when refused, so without the name a client could not tell which line it was. */
-function validName(line: Line): string | undefined {
-  const name = "error" in line ? undefined : (line.value as Request | null)?.name;
+/** Some lines are answered only when refused, so without these a client could not tell which line it was. */
+function labelsOf(line: Line): object {
+  const { name, tag, id } = ("error" in line ? undefined : (line.value as Request | null)) ?? {};
+  return { name: validName(name), tag: validName(tag), id: typeof id === "number" ? id : validName(id) };
+}
+
+function validName(name: unknown): string | undefined {
   return typeof name === "string" && name !== "" && Buffer.byteLength(name) <= MAX_NAME_BYTES ? name : undefined;
 }

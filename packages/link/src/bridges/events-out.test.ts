@@ -5,7 +5,8 @@ import { scratchFile, scratchFolder } from "../sources/testing/files.js";
 import { eventually, PATIENCE, startPair, startSite } from "../testing/ends.js";
 import { FifoReader, scratchFifo } from "../testing/fifo.js";
 import { collectLines, connectClient, ofType } from "../testing/lines.js";
-import { serveEventSocket, writeEvents } from "./events-out.js";
+import { writeEvents } from "./events-out.js";
+import { serveEventSocket } from "./site-socket.js";
 
 const never = new AbortController().signal;
 

@@ -1,65 +1,76 @@
-import { EmberlinkError, MAX_NAME_BYTES } from "@emberlink/protocol";
+import { EmberlinkError } from "@emberlink/protocol";
+import type { MessageOptions, RequestOptions } from "../exchange/types.js";
 import type { Sender } from "../sender/types.js";
 import { Conversation, type Request } from "./conversation.js";
+import { dispatch, fieldsOf, nameOf } from "./fields.js";
+import { RobotAudience } from "./robot-audience.js";
 import { type Bridge, serveUnixSocket } from "./unix-server.js";
 
-/** Keeps the reply to a line of any length short. */
-const MAX_NAMED_FIELDS = 8;
-
 /**
- * Lets other programs on the robot raise alerts and publish telemetry. Once `finishing` aborts, telemetry is refused:
- * a value that keeps changing would never all be delivered.
+ * Lets other programs on the robot use the link. Once `finishing` aborts, telemetry, messages and requests are refused:
+ * a stream of them would never all be delivered.
  */
 export async function serveRobotSocket(path: string, sender: Sender, finishing?: AbortSignal): Promise<Bridge> {
-  /** By alert id. The sender's limit on pending alerts bounds it. */
-  const onDelivered = new Map<string, () => void>();
-  sender.on("delivered", ({ id }) => {
-    onDelivered.get(id)?.();
-    onDelivered.delete(id);
-  });
+  const audience = new RobotAudience(sender);
+  /** By the id of an alert or a message. The sender's limits on those that are pending bound it. */
+  const onSettled = new Map<string, (event: object) => void>();
+  const settle = (event: { readonly id: string }): void => {
+    onSettled.get(event.id)?.(event);
+    onSettled.delete(event.id);
+  };
+  sender.on("delivered", settle).on("outcome", settle);
+  const checkNotFinishing = (): void => {
+    if (finishing?.aborted) throw new EmberlinkError("closed", "the sender is about to exit");
+  };
 
   return serveUnixSocket(path, (client) => {
-    let pending = 0;
-    // A client that has finished writing still hears of its alerts, unless the link is down and that may take for ever.
+    const pending = { deliveries: 0, requests: 0 };
+    // A client that has finished writing still hears what came of it, unless the link is down and that may take for ever.
     const finishIfDone = (): void => {
-      if (!client.readableEnded || !conversation.output.writable) return;
-      if (pending === 0 || sender.status().link !== "up") conversation.output.end();
+      if (!client.readableEnded || !conversation.output.writable || pending.requests > 0) return;
+      if (pending.deliveries === 0 || sender.status().link !== "up") conversation.output.end();
       else setTimeout(finishIfDone, 1000).unref();
     };
-
-    const raise = (name: string, data: unknown): void => {
-      const id = sender.alert(name, data);
-      pending += 1;
-      conversation.reply({ type: "accepted", id, name });
-      onDelivered.set(id, () => {
-        pending -= 1;
-        conversation.reply({ type: "delivered", id, name });
-        if (pending === 0) finishIfDone();
+    const accept = (id: string, label: object, describe: (event: object) => object): void => {
+      pending.deliveries += 1;
+      conversation.reply({ type: "accepted", id, ...label });
+      onSettled.set(id, (event) => {
+        pending.deliveries -= 1;
+        conversation.reply(describe(event));
+        if (pending.deliveries === 0) finishIfDone();
       });
     };
-    const publish = (name: string, value: unknown): void => {
-      if (finishing?.aborted) throw new EmberlinkError("closed", "the sender is about to exit");
-      sender.telemetry(name, value);
-    };
-    const handle = (request: Request): void => {
-      if (request.type === "alert") raise(nameOf(request, "data"), request.data);
-      else if (request.type === "telemetry") publish(nameOf(request, "value"), request.value);
-      else throw new EmberlinkError("bad_input", `"type" must be "alert" or "telemetry"`);
-    };
-    const conversation = new Conversation(client, handle, finishIfDone);
-  });
-}
 
-/** Also refuses the slip that would silently lose the content: giving it under another key. */
-function nameOf(request: Request, contentKey: "data" | "value"): string {
-  if (!(contentKey in request)) {
-    const unknown = Object.keys(request).filter((key) => key !== "type" && key !== "name");
-    const named = unknown.slice(0, MAX_NAMED_FIELDS).map((key) => JSON.stringify(key.slice(0, MAX_NAME_BYTES)));
-    if (named.length > 0 || contentKey === "value") {
-      const instead = named.length > 0 ? `, not as ${named.join(" or ")}` : "";
-      throw new EmberlinkError("bad_input", `"${request.type}" takes its content as "${contentKey}"${instead}`);
-    }
-  }
-  if (typeof request.name !== "string") throw new EmberlinkError("bad_input", `"name" must be a string`);
-  return request.name;
+    const handlers: Record<string, (request: Request) => void> = {
+      alert(request) {
+        const name = nameOf(request, "data");
+        const id = sender.alert(name, request.data);
+        accept(id, { name }, () => ({ type: "delivered", id, name }));
+      },
+      telemetry(request) {
+        const name = nameOf(request, "value");
+        checkNotFinishing();
+        sender.telemetry(name, request.value);
+      },
+      message(request) {
+        const known = ["tag", "data", "priority", "budgetMs"] as const;
+        const { tag, data, ...options } = fieldsOf<MessageOptions & { tag: string; data: unknown }>(request, known);
+        checkNotFinishing();
+        accept(sender.message(tag, data, options), { tag }, (outcome) => outcome);
+      },
+      request(request) {
+        const known = ["id", "name", "data", "budgetMs"] as const;
+        const { name, data, id, budgetMs } = fieldsOf<RequestOptions & { name: string; data: unknown }>(request, known);
+        checkNotFinishing();
+        void sender.request(name, data, { id, budgetMs }).then((reply) => {
+          pending.requests -= 1;
+          conversation.reply(reply);
+          finishIfDone();
+        });
+        pending.requests += 1;
+      },
+    };
+    const conversation = new Conversation(client, (request) => dispatch(request, handlers), finishIfDone);
+    client.on("close", audience.join(conversation));
+  });
 }

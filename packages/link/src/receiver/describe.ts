@@ -31,6 +31,7 @@ export function describePicture(robot: string, composite: Composite, nowMs: numb
 export function describeStatus(
   view: RobotView,
   composite: Composite | undefined,
+  stop: StatusEvent["stop"],
   ignoredDatagrams: number,
   nowMs: number,
 ): StatusEvent {
@@ -40,6 +41,7 @@ export function describeStatus(
     robot: view.link === "waiting" ? null : view.robot,
     link: view.link,
     camera: state?.camera ?? "unknown",
+    stop,
     picture: composite ? describeFormat(composite) : null,
     ...describeAges(composite, nowMs),
     rung: state?.rung ?? null,

@@ -1,8 +1,13 @@
-import { ageOf, MAX_TELEMETRY_NAMES, type ReceiverEvent } from "@emberlink/protocol";
+import { ANY_ROBOT, ageOf, MAX_TELEMETRY_NAMES, type ReceiverEvent } from "@emberlink/protocol";
 import { monotonicMs } from "../clock.js";
-import type { AlertEvent, LinkEvent, StatusEvent, TelemetryEvent } from "./types.js";
+import { describeAtSite, type SiteHappening } from "../exchange/describe.js";
+import { type Entry, Journal } from "./journal.js";
+import type { AlertEvent, LinkEvent, MissedEventsEvent, StatusEvent, TelemetryEvent } from "./types.js";
 
 export const KEPT_ALERTS = 1024;
+const KEPT_EVENTS = 4096;
+const KEPT_BYTES = 8 << 20;
+const KEPT_STOPS = 256;
 
 type Alert = Extract<ReceiverEvent, { type: "alert" }>;
 type Sample = Extract<ReceiverEvent, { type: "sample" }>;
@@ -15,20 +20,45 @@ export function telemetryEvent({ robot, name, value, made }: Sample, nowMs: numb
   return { type: "telemetry", robot, name, value, ...ageOf(made, nowMs), monotonicMs: Math.floor(monotonicMs()) };
 }
 
+function journalOf(of: MissedEventsEvent["of"]): Journal {
+  return new Journal(KEPT_EVENTS, KEPT_BYTES, (count) => ({ type: "missed_events", of, count }));
+}
+
 /**
- * What readers have yet to hear: the last alerts, and the newest value of each name. A reader is only a place in
+ * What readers have yet to hear: the last events of each kind, and the newest of each state. A reader is only a place in
  * these, so a slow one costs nothing, and its ages are worked out when it reads.
  */
 export class EventLog {
-  readonly #alerts: Alert[] = [];
-  #alertCount = 0;
+  readonly #alerts = new Journal(KEPT_ALERTS, KEPT_BYTES, (count) => ({ type: "missed_alerts", count }));
+  // One for each kind, so that a flood of one cannot push out another.
+  readonly #requests = journalOf("request");
+  readonly #outcomes = journalOf("outcome");
+  readonly #notices = journalOf("notice");
+  readonly #misses = journalOf("miss");
+  readonly #messages = journalOf("message");
+  /** By robot: its last stop or release. */
+  readonly #stops = new Map<string, SiteHappening>();
   /** In order of `serial`. The name that has been quiet longest makes room. */
   readonly #samples = new Map<string, { readonly sample: Sample; readonly serial: number }>();
   #sampleCount = 0;
   #statusCount = 1;
 
   addAlert(alert: Alert): void {
-    this.#alerts[this.#alertCount++ % KEPT_ALERTS] = alert;
+    this.#alerts.add((nowMs) => alertEvent(alert, nowMs));
+  }
+
+  /** Adds something that the robot has told, for every reader to get once. */
+  keep(entry: Entry): void {
+    this.#notices.add(entry);
+  }
+
+  addHappening(event: SiteHappening): void {
+    const entry: Entry = (nowMs) => describeAtSite(event, nowMs);
+    if (event.type === "request") this.#requests.add(entry, JSON.stringify(event.value).length);
+    else if (event.type === "message") this.#messages.add(entry, JSON.stringify(event.value).length);
+    else if (event.type === "miss") this.#misses.add(entry);
+    else if (event.type === "stop" || event.type === "release") this.#setStop(event);
+    else this.#outcomes.add(entry);
   }
 
   addSample(sample: Sample): void {
@@ -44,7 +74,15 @@ export class EventLog {
 
   /** Gives the function that takes a new reader's next event, starting from the first alert that ever came. */
   reader(now: () => number, status: () => StatusEvent): () => LinkEvent | undefined {
-    let [alertsRead, samplesRead, statusesRead] = [0, 0, 0];
+    // A request that can still be answered is news to a new reader. The outcome of another's command is not.
+    const readers = [
+      this.#stopReader(),
+      this.#alerts.reader("first"),
+      this.#requests.reader("kept"),
+      this.#outcomes.reader("now"),
+      ...[this.#notices, this.#misses, this.#messages].map((journal) => journal.reader("first")),
+    ];
+    let [samplesRead, statusesRead] = [0, 0];
     let statusWasLast = false;
     /** A slow reader gets one round of the names before any name again, so a busy name cannot crowd out the rest. */
     let round: string[] = [];
@@ -64,12 +102,11 @@ export class EventLog {
     };
 
     return () => {
-      const count = this.#alertCount - KEPT_ALERTS - alertsRead;
-      if (count > 0) {
-        alertsRead += count;
-        return { type: "missed_alerts", count };
+      const nowMs = now();
+      for (const next of readers) {
+        const event = next(nowMs);
+        if (event) return event;
       }
-      if (alertsRead < this.#alertCount) return alertEvent(this.#alerts[alertsRead++ % KEPT_ALERTS]!, now());
 
       // Status and telemetry take turns when both are due.
       const statusDue = statusesRead < this.#statusCount;
@@ -78,6 +115,25 @@ export class EventLog {
       if (sample) return telemetryEvent(sample, now());
       statusesRead = this.#statusCount;
       return statusDue ? status() : undefined;
+    };
+  }
+
+  #setStop(event: SiteHappening): void {
+    // A stop that had no name gets that of the first robot.
+    if (event.type === "stop" && this.#stops.get(ANY_ROBOT)?.id === event.id) this.#stops.delete(ANY_ROBOT);
+    this.#stops.delete(event.robot);
+    this.#stops.set(event.robot, event);
+    const [oldest] = this.#stops.keys();
+    if (this.#stops.size > KEPT_STOPS) this.#stops.delete(oldest!);
+  }
+
+  /** A new reader is told of the stops that hold, and not of those that are over. */
+  #stopReader(): Entry {
+    const told = new WeakSet([...this.#stops.values()].filter(({ type }) => type === "release"));
+    return (nowMs) => {
+      const event = [...this.#stops.values()].find((each) => !told.has(each));
+      if (event) told.add(event);
+      return event && describeAtSite(event, nowMs);
     };
   }
 }

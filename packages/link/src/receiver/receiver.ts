@@ -3,6 +3,16 @@ import { frameBytes } from "@emberlink/codec";
 import { type Address, ReceiverEndpoint, type ReceiverEvent } from "@emberlink/protocol";
 import { Clock } from "../clock.js";
 import { Driver } from "../driver.js";
+import { describeAtSite, type SiteHappening } from "../exchange/describe.js";
+import { SiteDesk } from "../exchange/site-desk.js";
+import { readStopFile, type Stops } from "../exchange/stop-file.js";
+import type {
+  CommandOptions,
+  MessageOptions,
+  ReleaseOptions,
+  RequestHandler,
+  ServeOptions,
+} from "../exchange/types.js";
 import { formatAddress } from "../net/address.js";
 import { UdpSocket } from "../net/udp-socket.js";
 import { nodeCrypto } from "../node-crypto.js";
@@ -19,8 +29,8 @@ const ANNOUNCED_BYTES_PER_MS = 50_000;
 
 /** Starts the operator's end, and resolves once it listens. */
 export async function createReceiver(options: ReceiverOptions): Promise<Receiver> {
-  const { listen, key } = parseSettings(receiverSettings, options);
-  const receiver = new UdpReceiver(key);
+  const { listen, key, stopFile } = parseSettings(receiverSettings, options);
+  const receiver = new UdpReceiver(key, stopFile, await readStopFile(stopFile));
   await receiver.open(listen);
   return receiver;
 }
@@ -29,6 +39,8 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
   readonly #clock = new Clock();
   readonly #endpoint: ReceiverEndpoint;
   readonly #driver: Driver<ReceiverEvent>;
+  readonly #desk: SiteDesk;
+  readonly #closing = new AbortController();
   readonly #screen = new Screen(
     () => this.#announcePictureSoon(),
     (warning) => this.emit("warning", warning),
@@ -42,16 +54,25 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
   #picturesAnnounced = 0;
   #announcing = false;
   #announcedAtMs = Number.NEGATIVE_INFINITY;
-  #closed = false;
 
-  constructor(key: Uint8Array) {
+  constructor(key: Uint8Array, stopFile: string | undefined, heldStops: Stops) {
     super();
-    this.#endpoint = new ReceiverEndpoint({ crypto: nodeCrypto, key }, this.#clock.now());
+    this.#endpoint = new ReceiverEndpoint({ crypto: nodeCrypto, key, heldStops }, this.#clock.now());
     this.#driver = new Driver(this.#endpoint, this.#clock, {
       // A report that cannot be sent is a report lost, and the robot says so.
       onTransmit: ({ datagram, to }) => void this.#socket?.send(datagram, to).catch(() => {}),
       onEvent: (event) => this.#handleEvent(event),
     });
+    this.#desk = new SiteDesk({
+      exchange: this.#endpoint.exchange,
+      stopFile,
+      closing: this.#closing.signal,
+      now: () => this.#clock.now(),
+      robot: () => this.#robot,
+      wake: () => this.#driver.wake(),
+      warn: (warning) => this.emit("warning", warning),
+    });
+    for (const [robot, id] of heldStops) this.#log.addHappening({ type: "stop", robot, id, confirmed: false });
   }
 
   get address(): string {
@@ -74,7 +95,8 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
   status(): StatusEvent {
     const nowMs = this.#clock.now();
     const ignored = this.#endpoint.refused.total + this.#screen.undecodable;
-    return describeStatus(this.#endpoint.view(nowMs), this.#screen.composite, ignored, nowMs);
+    const stop = this.#endpoint.exchange.stops.current ?? null;
+    return describeStatus(this.#endpoint.view(nowMs), this.#screen.composite, stop, ignored, nowMs);
   }
 
   picture(): Picture | undefined {
@@ -101,13 +123,38 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
     return this.#eventBell.follow(next, signal);
   }
 
+  command(robot: string, name: string, data?: unknown, options?: CommandOptions): string {
+    return this.#desk.command(robot, name, data, options);
+  }
+
+  stop(robot?: string): string {
+    return this.#desk.stop(robot);
+  }
+
+  release(robot: string, stop: string, options?: ReleaseOptions): string {
+    return this.#desk.release(robot, stop, options);
+  }
+
+  message(robot: string, tag: string, data?: unknown, options?: MessageOptions): string {
+    return this.#desk.message(robot, tag, data, options);
+  }
+
+  answer(robot: string, id: string | number, data?: unknown): boolean {
+    return this.#desk.answer(robot, id, data);
+  }
+
+  serve(handler: RequestHandler, options?: ServeOptions): Promise<void> {
+    return this.#desk.serve(handler, options);
+  }
+
   async close(): Promise<void> {
-    this.#closed = true;
+    this.#closing.abort();
     clearInterval(this.#ticker);
+    this.#endpoint.exchange.close();
     this.#driver.stop();
     this.#eventBell.close();
     this.#pictureBell.close();
-    await this.#socket?.close();
+    await Promise.all([this.#socket?.close(), this.#desk.saved]);
   }
 
   /** One robot's picture must never stand under another's name. */
@@ -116,6 +163,7 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
     if (view.link === "waiting" || view.robot === this.#robot) return;
     this.#robot = view.robot;
     this.#screen.clear();
+    this.#desk.pictures.clear();
   }
 
   #handleEvent(event: ReceiverEvent): void {
@@ -141,8 +189,29 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
       case "stranger": {
         const message = `datagrams from ${formatAddress(event.from)} match no key; if that is your robot, give both ends the same key file`;
         this.emit("warning", { code: "unknown_key", message });
+        break;
       }
+      case "notice":
+        break;
+      case "notices_dropped":
+      case "misses_dropped": {
+        const of = event.type === "misses_dropped" ? "miss" : "notice";
+        this.#log.keep(() => ({ type: "missed_events", of, count: event.count }));
+        this.#eventBell.ring();
+        break;
+      }
+      default:
+        this.#handleHappening(event);
     }
+  }
+
+  #handleHappening(happening: SiteHappening): void {
+    this.#desk.handleEvent(happening);
+    this.#log.addHappening(happening);
+    this.#eventBell.ring();
+    const event = describeAtSite(happening, this.#clock.now());
+    // Each is emitted under its own type, which the compiler cannot pair with its shape.
+    if (event) (this as EventEmitter).emit(event.type, event);
   }
 
   /** Strips that arrive together make one announcement. */
@@ -151,8 +220,9 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
     this.#announcing = true;
     const announce = (): void => {
       this.#announcing = false;
-      if (this.#closed) return;
+      if (this.#closing.signal.aborted) return;
       this.#announcedAtMs = this.#clock.now();
+      this.#desk.pictures.note(this.#screen.composite?.ages.oldest(), this.#announcedAtMs);
       this.#picturesAnnounced += 1;
       this.#pictureBell.ring();
       const picture = this.listenerCount("picture") > 0 && this.picture();

@@ -1,5 +1,19 @@
 import type { EventEmitter } from "node:events";
 import type { CodecName, Frame, FrameShape, ThermalUnits } from "@emberlink/codec";
+import type {
+  CommandOptions,
+  MessageOptions,
+  MissEvent,
+  OutcomeEvent,
+  ReleaseOptions,
+  RequestEvent,
+  RequestHandler,
+  ServeOptions,
+  SiteEvent,
+  SiteMessageEvent,
+  SiteReleaseEvent,
+  SiteStopEvent,
+} from "../exchange/types.js";
 import type { Warning } from "../warning.js";
 
 export interface ReceiverOptions {
@@ -7,6 +21,8 @@ export interface ReceiverOptions {
   readonly listen: string;
   /** From `readKey`. */
   readonly key: Uint8Array;
+  /** Keeps a stop across a restart, also when the robot has yet to hear of it. */
+  readonly stopFile?: string;
 }
 
 interface Dated {
@@ -41,6 +57,13 @@ export interface MissedAlertsEvent {
   readonly count: number;
 }
 
+/** `count` other events are no longer kept, here or on the robot. */
+export interface MissedEventsEvent {
+  readonly type: "missed_events";
+  readonly of: "outcome" | "request" | "miss" | "message" | "notice";
+  readonly count: number;
+}
+
 /** Rows of the picture, and their ages, which are `null` until they have arrived. */
 export interface StripAge {
   readonly top: number;
@@ -68,6 +91,8 @@ export interface StatusEvent extends PictureAge {
   readonly link: "waiting" | "up" | "lost";
   /** As the robot sees it, and so "unknown" unless the link is up. */
   readonly camera: "unknown" | "none" | "live" | "stalled";
+  /** The stop that holds for this robot. */
+  readonly stop: Pick<SiteStopEvent, "id" | "confirmed"> | null;
   readonly picture: PictureFormat | null;
   /** The rate, in full-size strips a second. This and the next three are `null` unless the link is up. */
   readonly rung: number | null;
@@ -79,7 +104,7 @@ export interface StatusEvent extends PictureAge {
 }
 
 /** Later versions add types, so pass over those that you do not know. */
-export type LinkEvent = AlertEvent | TelemetryEvent | StatusEvent | MissedAlertsEvent;
+export type LinkEvent = AlertEvent | TelemetryEvent | StatusEvent | MissedAlertsEvent | MissedEventsEvent | SiteEvent;
 
 /** The whole composite, in the source's own format. A part that has never arrived is black. */
 export interface Picture extends Frame, PictureFormat, PictureAge {
@@ -89,6 +114,14 @@ export interface Picture extends Frame, PictureFormat, PictureAge {
 export interface ReceiverEvents {
   alert: [AlertEvent];
   telemetry: [TelemetryEvent];
+  /** What became of a command, a release or a message. */
+  outcome: [OutcomeEvent];
+  /** When it is given, and again when the robot confirms it. */
+  stop: [SiteStopEvent];
+  release: [SiteReleaseEvent];
+  request: [RequestEvent];
+  miss: [MissEvent];
+  message: [SiteMessageEvent];
   /** Four times a second. */
   status: [StatusEvent];
   /** Each time that it changes. */
@@ -107,5 +140,17 @@ export interface Receiver extends EventEmitter<ReceiverEvents> {
   pictures(options?: { readonly signal?: AbortSignal }): AsyncIterableIterator<Picture>;
   /** Gives every alert that is still kept, each once, and the newest of everything else. Ends like `pictures`. */
   events(options?: { readonly signal?: AbortSignal }): AsyncIterableIterator<LinkEvent>;
+  /** Sends a command in place of any earlier one of its name. Gives the id that its `outcome` will have. */
+  command(robot: string, name: string, data?: unknown, options?: CommandOptions): string;
+  /** Latches a stop, and gives its id. Without a name it is for whichever robot holds the key. */
+  stop(robot?: string): string;
+  /** Clears the stop that has this id. Gives the id that its `outcome` will have. */
+  release(robot: string, stop: string, options?: ReleaseOptions): string;
+  /** Sends up to 256 KiB of JSON. Gives the id that the robot and its `outcome` will show. */
+  message(robot: string, tag: string, data?: unknown, options?: MessageOptions): string;
+  /** Answers a `request`. Gives `false`, and discards the answer, if that could no longer be in time. */
+  answer(robot: string, id: string | number, data?: unknown): boolean;
+  /** Answers every request with `handler`, earliest deadline first, until `signal` aborts or the receiver closes. */
+  serve(handler: RequestHandler, options?: ServeOptions): Promise<void>;
   close(): Promise<void>;
 }

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type Frame, stripLayout, type ThermalUnits } from "@emberlink/codec";
 import {
   type Address,
+  type Cut,
   EmberlinkError,
   MAX_DATAGRAM_BYTES,
   SenderEndpoint,
@@ -10,11 +11,15 @@ import {
 } from "@emberlink/protocol";
 import { Clock } from "../clock.js";
 import { Driver } from "../driver.js";
+import { RobotDesk } from "../exchange/robot-desk.js";
+import { readStopFile } from "../exchange/stop-file.js";
+import type { MessageOptions, Reply, RequestOptions } from "../exchange/types.js";
 import { Uplink } from "../net/uplink.js";
 import { nodeCrypto } from "../node-crypto.js";
 import { MAX_MTU, parseSettings, type SenderSettings, senderSettings } from "../settings.js";
 import type { FrameSink, Source } from "../sources/source.js";
 import { checkThreshold, ThermalWatch } from "../thermal/thermal-watch.js";
+import { toJson } from "../to-json.js";
 import type { Warning } from "../warning.js";
 import { checkFrame, encodeCut, FrameIntake, type HeldFrame } from "./frame-intake.js";
 import type { Sender, SenderEvents, SenderOptions, SenderStatus } from "./types.js";
@@ -28,7 +33,8 @@ export async function createSender(options: SenderOptions): Promise<Sender> {
   const settings = parseSettings(senderSettings, options);
   // Otherwise the units are known only once there is a source or a frame.
   if (settings.thermalUnits === "centikelvin") checkThreshold(settings.alertAbove, settings.thermalUnits);
-  const sender = new UdpSender(settings);
+  const [heldStop] = (await readStopFile(settings.stopFile)).values();
+  const sender = new UdpSender(settings, heldStop);
   await sender.open();
   return sender;
 }
@@ -38,28 +44,39 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
   readonly #clock = new Clock();
   readonly #endpoint: SenderEndpoint<HeldFrame>;
   readonly #driver: Driver<SenderEvent<HeldFrame>>;
+  readonly #desk: RobotDesk;
   readonly #intake: FrameIntake;
   readonly #thermal: ThermalWatch;
   readonly #closing = new AbortController();
   #uplink: Uplink | undefined;
   #ticker: NodeJS.Timeout | undefined;
 
-  constructor(settings: SenderSettings) {
+  constructor(settings: SenderSettings, heldStop: string | undefined) {
     super();
-    const { key, name, ladder, rung, mtu } = settings;
+    const { key, name, ladder, rung, mtu, stopFile } = settings;
     const maxDatagramBytes = MAX_DATAGRAM_BYTES - Math.max(0, MAX_MTU - mtu);
     this.#settings = settings;
     this.#endpoint = new SenderEndpoint(
-      { crypto: nodeCrypto, key, name, ladder, pinnedRung: rung, maxDatagramBytes },
+      { crypto: nodeCrypto, key, name, ladder, pinnedRung: rung, maxDatagramBytes, heldStop },
       this.#clock.now(),
     );
     this.#driver = new Driver(this.#endpoint, this.#clock, {
       onTransmit: (transmit) => this.#uplink?.send(transmit),
       onEvent: (event) => this.#handleEvent(event),
     });
+    this.#desk = new RobotDesk({
+      exchange: this.#endpoint.exchange,
+      name,
+      stopFile,
+      events: this,
+      now: () => this.#clock.now(),
+      wake: () => this.#driver.wake(),
+    });
+    this.#endpoint.configure(settings, this.#clock.now());
     this.#intake = new FrameIntake(settings.codec);
     this.#thermal = new ThermalWatch(settings.alertAbove, {
       alert: (alertName, json, madeAtMs) => this.#endpoint.raiseAlert(alertName, json, madeAtMs, this.#clock.now()),
+      send: (message) => this.#endpoint.exchange.messages.send(message),
       publish: (sample) => this.#endpoint.publish(sample, this.#clock.now()),
       warn: (warning) => this.emit("warning", warning),
     });
@@ -119,6 +136,16 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
     this.#driver.wake();
   }
 
+  message(tag: string, data?: unknown, options?: MessageOptions): string {
+    this.#checkOpen();
+    return this.#desk.message(tag, data, options);
+  }
+
+  request(name: string, data?: unknown, options?: RequestOptions): Promise<Reply> {
+    this.#checkOpen();
+    return this.#desk.request(name, data, options);
+  }
+
   status(): SenderStatus {
     const { link, camera, rung, roundTripMs, queueDelayMs, loss, pendingAlerts } = this.#endpoint.view(
       this.#clock.now(),
@@ -131,7 +158,15 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
             loss: Math.round(200 * loss) / 200,
           }
         : { roundTripMs: null, queueDelayMs: null, loss: null };
-    return { link, camera, rung, ...measured, pendingAlerts, ignoredDatagrams: this.#endpoint.refused.total };
+    return {
+      link,
+      camera,
+      rung,
+      ...measured,
+      pendingAlerts,
+      ...this.#desk.status,
+      ignoredDatagrams: this.#endpoint.refused.total,
+    };
   }
 
   async flush({
@@ -151,8 +186,9 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
   async close(): Promise<void> {
     this.#closing.abort();
     clearInterval(this.#ticker);
+    this.#endpoint.exchange.close(this.#clock.now());
     this.#driver.stop();
-    await this.#uplink?.close();
+    await Promise.all([this.#uplink?.close(), this.#desk.saved]);
   }
 
   #take(frame: Frame, units16: ThermalUnits, purpose: "send" | "inspect"): void {
@@ -173,11 +209,14 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
   }
 
   #handleEvent(event: SenderEvent<HeldFrame>): void {
-    if (event.type === "delivered") {
-      this.emit("delivered", { id: event.id });
-      return;
-    }
-    const payloads = encodeCut(event);
+    if (event.type === "cut") this.#cut(event);
+    else if (event.type === "delivered") this.emit("delivered", { id: event.id });
+    else this.#desk.handleEvent(event);
+  }
+
+  #cut(cut: Cut<HeldFrame>): void {
+    if (this.#closing.signal.aborted) return;
+    const payloads = encodeCut(cut);
     if (Array.isArray(payloads)) {
       this.#endpoint.handleCut(payloads, this.#clock.now());
       return;
@@ -194,15 +233,4 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
   #checkOpen(): void {
     if (this.#closing.signal.aborted) throw new EmberlinkError("closed", "the sender has been closed");
   }
-}
-
-function toJson(value: unknown, what: string): string {
-  let json: string | undefined;
-  try {
-    json = JSON.stringify(value);
-  } catch (cause) {
-    throw new EmberlinkError("bad_input", `${what} cannot be written as JSON: ${(cause as Error).message}`, { cause });
-  }
-  if (json === undefined) throw new EmberlinkError("bad_input", `${what} must be a JSON value, not ${typeof value}`);
-  return json;
 }

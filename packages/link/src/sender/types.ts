@@ -1,5 +1,16 @@
 import type { EventEmitter } from "node:events";
 import type { CodecName, Frame, ThermalUnits } from "@emberlink/codec";
+import type {
+  CommandEvent,
+  FailsafeEvent,
+  MessageEvent,
+  MessageOptions,
+  MessageOutcomeEvent,
+  ReleaseEvent,
+  Reply,
+  RequestOptions,
+  StopEvent,
+} from "../exchange/types.js";
 import type { Source } from "../sources/source.js";
 import type { Warning } from "../warning.js";
 
@@ -23,6 +34,21 @@ export interface SenderOptions {
   readonly thermalUnits?: ThermalUnits;
   /** The camera's own delay, which is added to every frame's age. */
   readonly sourceLatencyMs?: number;
+  /** By name. A command that is not listed has a budget of 1,000 ms and no other rule. */
+  readonly commands?: Readonly<Record<string, CommandRule>>;
+  /** By name. A request that is not listed has a budget of 1,000 ms. */
+  readonly requests?: Readonly<Record<string, { readonly budgetMs?: number }>>;
+  /** Keeps a stop across a restart, also when the site cannot be reached to tell of it. */
+  readonly stopFile?: string;
+}
+
+interface CommandRule {
+  /** It is handed over only if it is provably no older than this. */
+  readonly budgetMs?: number;
+  /** A `failsafe` comes this long after the last such command was given. */
+  readonly deadmanMs?: number;
+  /** It is refused if the operator's picture was older than this, or absent. */
+  readonly maxPictureAgeMs?: number;
 }
 
 export interface SenderStatus {
@@ -37,12 +63,25 @@ export interface SenderStatus {
   /** From 0 to 1. */
   readonly loss: number | null;
   readonly pendingAlerts: number;
+  readonly pendingMessages: number;
+  /** The id of the stop that holds. Look at it when you start, since it may be from an earlier run. */
+  readonly stop: string | null;
+  /** The deadmen that are tripped, as all are at the start. */
+  readonly failsafes: readonly Omit<FailsafeEvent, "type">[];
   readonly ignoredDatagrams: number;
 }
 
 export interface SenderEvents {
   /** The receiver has the alert that `alert` gave this id for. */
   delivered: [{ readonly id: string }];
+  command: [CommandEvent];
+  /** Commands of that name have stopped. The next of them ends the failsafe. */
+  failsafe: [FailsafeEvent];
+  stop: [StopEvent];
+  release: [ReleaseEvent];
+  message: [MessageEvent];
+  /** What became of a message. */
+  outcome: [MessageOutcomeEvent];
   /** Four times a second. */
   status: [SenderStatus];
   warning: [Warning];
@@ -60,9 +99,13 @@ export interface Sender extends EventEmitter<SenderEvents> {
   alert(name: string, data?: unknown): string;
   /** Sends this value in place of any earlier one of its name. */
   telemetry(name: string, value: unknown): void;
+  /** Sends up to 256 KiB of JSON. Gives the id that the site and its `outcome` will show. */
+  message(tag: string, data?: unknown, options?: MessageOptions): string;
+  /** Asks the site, and resolves to its answer or to a miss, within the budget. A refusal is thrown at once. */
+  request(name: string, data?: unknown, options?: RequestOptions): Promise<Reply>;
   status(): SenderStatus;
-  /** Waits up to `timeoutMs` (10 s) for the receiver to have all alerts and the last values and frame. Tells whether it has. */
+  /** Waits up to `timeoutMs` (10 s) for the receiver to have all alerts and messages and the last values and frame. Tells whether it has. */
   flush(options?: { readonly timeoutMs?: number; readonly signal?: AbortSignal }): Promise<boolean>;
-  /** Ends the link at once. Pending alerts are lost, so `flush` first. */
+  /** Ends the link at once. Pending alerts and messages are lost, so `flush` first. */
   close(): Promise<void>;
 }

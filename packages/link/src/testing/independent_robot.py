@@ -53,7 +53,7 @@ def main(port: int, key: bytes) -> None:
     noise.initialize(PSKPatternModifier(0).modify(NNHandshakePattern()), True, b"emberlink" + call, psks=(key,))
     message, terms = bytearray(), bytearray()
     # A later robot: a higher version, and features that the receiver has never heard of.
-    noise.write_message(b"\x07" + varint(0x1234), message)
+    noise.write_message(b"\x07" + varint(0x1234) + bytes(8), message)
     link.send(call + message)
     sealer, opener = noise.read_message(link.recv(2000)[5:], terms)
     start = time.monotonic()

@@ -5,7 +5,7 @@ import { ThermalWatch } from "./thermal-watch.js";
 import { parseThreshold } from "./threshold.js";
 
 function watching(threshold = "50C", units = "centikelvin") {
-  const outlet = { alert: vi.fn(), publish: vi.fn(), warn: vi.fn() };
+  const outlet = { alert: vi.fn(() => "id"), send: vi.fn(), publish: vi.fn(), warn: vi.fn() };
   const watch = new ThermalWatch(parseThreshold(threshold), outlet);
   return {
     outlet,

@@ -1,11 +1,14 @@
 import { type Frame, frameLevels, type PixelFormat, type ThermalUnits } from "@emberlink/codec";
-import { EmberlinkError, type Sample } from "@emberlink/protocol";
+import { EmberlinkError, type Message, type Sample } from "@emberlink/protocol";
 import type { Warn } from "../warning.js";
 import { FireLatch } from "./fire-latch.js";
 import { type Peak, PeakHold } from "./peak-hold.js";
+import { cropStill } from "./still.js";
 import { parseThreshold, reading, type Threshold, unitOf } from "./threshold.js";
 
 const ALERT_NAME = "hot-spot";
+/** Ahead of messages that give no priority. */
+const STILL_PRIORITY = 7;
 const TELEMETRY_NAME = "thermal";
 /** Every frame would take a tenth of a 100 kbps link. The held maximum makes up for the frames between. */
 const TELEMETRY_INTERVAL_MS = 500;
@@ -13,9 +16,11 @@ const TELEMETRY_INTERVAL_MS = 500;
 const COLDEST_CENTIKELVIN = 17_315;
 const MAX_GRAY = 0xff;
 
-/** Both may throw an `EmberlinkError`. */
+/** All but `warn` may throw an `EmberlinkError`. */
 export interface ThermalOutlet {
-  alert(name: string, json: string, madeAtMs: number): void;
+  /** Gives its id. */
+  alert(name: string, json: string, madeAtMs: number): string;
+  send(message: Message): void;
   publish(sample: Sample): void;
   readonly warn: Warn;
 }
@@ -74,7 +79,8 @@ export class ThermalWatch {
 
     const peak = { value: levels.max, x: levels.peak % frame.width, y: Math.floor(levels.peak / frame.width), atMs };
     this.#checkPlausible(levels.min, levels.max, units);
-    if (this.#latch?.isNews(frame, peak) && this.#raise(peak, this.#threshold!.value, units)) this.#latch.told(peak);
+    if (this.#latch?.isNews(frame, peak) && this.#raise(frame, peak, this.#threshold!.value, units))
+      this.#latch.told(peak);
 
     const { held, acknowledge } = this.#peaks.add(peak);
     const [min, mean, max] = [levels.min, levels.mean, held.value].map((value) => reading(value, units));
@@ -116,7 +122,7 @@ export class ThermalWatch {
     this.#outlet.warn({ code: "hot_spot", message });
   }
 
-  #raise({ value, x, y, atMs }: Peak, threshold: number, units: ThermalUnits): boolean {
+  #raise(frame: Frame, { value, x, y, atMs }: Peak, threshold: number, units: ThermalUnits): boolean {
     const json = JSON.stringify({
       value: reading(value, units),
       unit: unitOf(units),
@@ -124,7 +130,12 @@ export class ThermalWatch {
       y,
       threshold: reading(threshold, units),
     });
-    return this.#attempt("a hot-spot alert", () => this.#outlet.alert(ALERT_NAME, json, atMs));
+    return this.#attempt("a hot-spot alert", () => {
+      const alert = this.#outlet.alert(ALERT_NAME, json, atMs);
+      const still = JSON.stringify({ alert, ...cropStill(frame, units, { x, y }) });
+      const message = { tag: ALERT_NAME, json: still, madeAtMs: atMs, priority: STILL_PRIORITY };
+      this.#attempt("a hot spot's still", () => this.#outlet.send(message));
+    });
   }
 
   /** A refusal must not stop the picture, so it becomes a warning, and the next frame tries again. */

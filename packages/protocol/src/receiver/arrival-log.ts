@@ -9,7 +9,7 @@ const CAPACITY = OVERLAP * PACKETS_PER_REPORT;
 /** Spaces the reports that alerts hasten, so that a flood of alerts does not fill the way back. */
 const MIN_INTERVAL_MS = 20;
 
-/** Remembers when the latest packets arrived, and tells the robot in reports. Times are on the connection clock. */
+/** Remembers when the latest packets arrived, and tells the other end in reports. Times are on the connection clock. */
 export class ArrivalLog {
   readonly #numbers = new Float64Array(CAPACITY).fill(-1);
   readonly #arrivedAt = new Float64Array(CAPACITY);
@@ -29,6 +29,11 @@ export class ArrivalLog {
     this.#arrivedAt[number % CAPACITY] = now;
     this.#end = Math.max(this.#end, number + 1);
     if (this.#end - this.#reportedEnds.at(-1)! >= PACKETS_PER_REPORT) this.#dueAt = now;
+  }
+
+  /** No report need list the packets before this one. */
+  skipTo(number: number): void {
+    this.#reportedEnds.fill(number);
   }
 
   /** Something arrived that the robot is repeating until it hears back. */

@@ -1,6 +1,7 @@
 import type { Address } from "../endpoint.js";
 import type { Region } from "../wire/strip.js";
 import type { Moment } from "./peer-clock.js";
+import type { SiteExchangeEvent } from "./site-exchange.js";
 
 export interface ReceivedStrip extends Region {
   readonly payload: Uint8Array;
@@ -10,6 +11,7 @@ export interface ReceivedStrip extends Region {
 }
 
 export type ReceiverEvent =
+  | SiteExchangeEvent
   | {
       readonly type: "alert";
       readonly robot: string;

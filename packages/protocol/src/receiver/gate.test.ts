@@ -9,18 +9,18 @@ const from = (host) => ({ host, port: 1 });
 const call = () => readEnvelope(makeCall(nodeCrypto, key).datagram);
 
 it("answers a call once, with no more bytes than came", () => {
-  const gate = new Gate(nodeCrypto, key, 0);
+  const gate = new Gate(nodeCrypto, key, new Uint8Array(8), 0);
   const { datagram, finish } = makeCall(nodeCrypto, key);
   const answer = gate.answer(readEnvelope(datagram), from("robot"), 0);
 
   expect(answer.length).toBeLessThanOrEqual(datagram.length);
-  expect(gate.halfOpen(finish(readEnvelope(answer)).connectionId).address).toEqual(from("robot"));
+  expect(gate.halfOpen(finish(readEnvelope(answer)).session.connectionId).address).toEqual(from("robot"));
   expect(gate.answer(readEnvelope(datagram), from("robot"), 0)).toBe("replayed");
   expect(gate.answer(readEnvelope(datagram), from("other"), 1001)).toBe("replayed");
 });
 
 it("lets a robot in through forgeries and replays from its own address", () => {
-  const gate = new Gate(nodeCrypto, key, 0);
+  const gate = new Gate(nodeCrypto, key, new Uint8Array(8), 0);
   const old = call();
   gate.answer(old, from("robot"), 0);
   for (let i = 0; i < 300; i++) {
@@ -31,7 +31,7 @@ it("lets a robot in through forgeries and replays from its own address", () => {
 });
 
 it("limits each source, and leaves room for another", () => {
-  const gate = new Gate(nodeCrypto, key, 0);
+  const gate = new Gate(nodeCrypto, key, new Uint8Array(8), 0);
   const answers = Array.from({ length: 120 }, () => gate.answer(call(), from("noisy"), 0));
   expect(answers.filter((answer) => answer === "rateLimited")).toHaveLength(100);
   expect(gate.answer(call(), from("robot"), 0)).toBeInstanceOf(Uint8Array);

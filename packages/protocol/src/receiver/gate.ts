@@ -43,12 +43,14 @@ export class Gate {
   readonly #crypto: CryptoSuite;
   readonly #key: Uint8Array;
   readonly #keyHint: number;
+  readonly #instance: Uint8Array;
   readonly #halfOpen = new RecentMap<number, HalfOpen>(MAX_HALF_OPEN);
   readonly #answered = new RecentMap<string, Answered>(MAX_REMEMBERED_CALLS);
   readonly #sourceLimits = new RecentMap<string, TokenBucket>(MAX_SOURCES);
   readonly #keyLimit: TokenBucket;
 
-  constructor(crypto: CryptoSuite, key: Uint8Array, nowMs: number) {
+  constructor(crypto: CryptoSuite, key: Uint8Array, instance: Uint8Array, nowMs: number) {
+    this.#instance = instance;
     this.#crypto = crypto;
     this.#key = key;
     this.#keyHint = keyHint(crypto, key);
@@ -77,7 +79,7 @@ export class Gate {
     if (limits.some((limit) => limit.tokens(nowMs) < 1)) return "rateLimited";
     for (const limit of limits) limit.spend(1, nowMs);
 
-    const answer = incoming.answer(randomId(this.#crypto));
+    const answer = incoming.answer(randomId(this.#crypto), this.#instance);
     if (!answer) return "malformed";
     this.#answered.set(fingerprint, { datagram: answer.datagram, to: from, atMs: nowMs });
     this.#halfOpen.set(answer.session.connectionId, { session: answer.session, address: from, answeredAtMs: nowMs });

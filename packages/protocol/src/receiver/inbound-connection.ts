@@ -1,16 +1,19 @@
-import type { Address, Transmit } from "../endpoint.js";
+import type { Address } from "../endpoint.js";
 import type { CryptoSuite } from "../secure/crypto-suite.js";
 import type { OpenedPacket, Session } from "../secure/session.js";
-import { HEADER_BYTES, MAX_DATAGRAM_BYTES, type PeerMs, TAG_BYTES } from "../wire/constants.js";
-import { PacketWriter, type WireRecord } from "../wire/packet.js";
+import { MAX_DATAGRAM_BYTES, MIN_DATAGRAM_BYTES, type PeerMs } from "../wire/constants.js";
+import { parseOrKeep } from "../wire/format.js";
+import type { WireRecord } from "../wire/packet.js";
 import type { Message, RobotState } from "../wire/records.js";
 import type { StripRecord } from "../wire/strip.js";
 import { ArrivalLog } from "./arrival-log.js";
+import { Downlink } from "./downlink.js";
 import type { ReceiverEvent } from "./events.js";
 import type { HalfOpen } from "./gate.js";
 import { PeerClock } from "./peer-clock.js";
 import { ReturnPath } from "./return-path.js";
 import type { SenderHistory } from "./sender-history.js";
+import type { SiteExchange } from "./site-exchange.js";
 import { TimeAnchors } from "./time-anchors.js";
 
 /** The stream that is shown. A robot's further streams are acknowledged and passed over. */
@@ -20,6 +23,7 @@ export interface InboundSetup {
   readonly crypto: CryptoSuite;
   readonly robot: string;
   readonly history: SenderHistory;
+  readonly exchange: SiteExchange;
   /** Above the order of every strip of earlier connections. */
   readonly firstOrder: number;
   emit(event: ReceiverEvent): void;
@@ -28,6 +32,7 @@ export interface InboundSetup {
 /** The receiver's side of one connection: turns packets into dated events, and reports what arrived. */
 export class InboundConnection {
   readonly session: Session;
+  readonly downlink: Downlink;
   readonly #setup: InboundSetup;
   readonly #startMs: number;
   readonly #clock: PeerClock;
@@ -47,6 +52,10 @@ export class InboundConnection {
     this.#startMs = answeredAtMs;
     this.#clock = new PeerClock(answeredAtMs, nowMs);
     this.#path = new ReturnPath(setup.crypto, address);
+    this.downlink = new Downlink(
+      { session, startMs: answeredAtMs, path: this.#path, arrivals: this.#arrivals, exchange: setup.exchange },
+      nowMs,
+    );
     this.#heardAtMs = nowMs;
     this.#nextOrder = setup.firstOrder;
   }
@@ -67,10 +76,6 @@ export class InboundConnection {
     return this.#nextOrder;
   }
 
-  get reportDueAtMs(): number {
-    return this.#startMs + this.#arrivals.dueAt;
-  }
-
   clockBroken(nowMs: number): boolean {
     return this.#clock.broken(nowMs);
   }
@@ -83,17 +88,8 @@ export class InboundConnection {
     if (used.every(Boolean)) this.#arrivals.record(packet.number, nowMs - this.#startMs);
   }
 
-  takeReports(nowMs: number): Transmit[] {
-    const report = this.#arrivals.takeReport(nowMs - this.#startMs);
-    return this.#path.destinations(nowMs).map(({ address, challenge }) => {
-      const packet = new PacketWriter(MAX_DATAGRAM_BYTES - HEADER_BYTES - TAG_BYTES);
-      if (challenge) packet.add({ type: "challenge", token: challenge });
-      packet.add({ type: "report", ...report });
-      return { to: address, datagram: this.session.seal(packet).datagram };
-    });
-  }
-
   #handleRecord(record: WireRecord, packet: OpenedPacket, nowMs: number): boolean {
+    const { exchange } = this.#setup;
     switch (record.type) {
       case "strip":
         return this.#handleStrip(record, packet.number, nowMs);
@@ -110,13 +106,29 @@ export class InboundConnection {
         break;
       }
       case "state":
-        if (packet.newest) this.#state = record;
+        if (!packet.newest) break;
+        this.#state = record;
+        this.downlink.handleState(record, nowMs);
         break;
       case "layout":
         this.#handleLayout(record, packet.number);
         break;
       case "response":
         this.#path.handleResponse(record.token);
+        break;
+      case "piece":
+        return exchange.post.handlePiece(record, this.#clock.toMoment(record.madeAt as PeerMs, nowMs), nowMs);
+      case "report":
+        if (packet.newest) this.downlink.handleReport(record, nowMs);
+        break;
+      case "verdicts":
+        for (const [number, verdict] of record.verdicts) exchange.commands.handleVerdict(number, verdict);
+        break;
+      case "latch":
+        exchange.stops.handleLatch(record);
+        break;
+      case "mtu":
+        exchange.maxDatagramBytes = Math.max(MIN_DATAGRAM_BYTES, Math.min(MAX_DATAGRAM_BYTES, record.maxDatagramBytes));
         break;
       default:
     }
@@ -161,14 +173,5 @@ export class InboundConnection {
       captured: this.#clock.toMoment(capturedAt, nowMs),
     });
     return true;
-  }
-}
-
-/** An alert is too important to lose to another implementation's bad JSON, so such a value is handed over as text. */
-function parseOrKeep(json: string): unknown {
-  try {
-    return JSON.parse(json);
-  } catch {
-    return json;
   }
 }

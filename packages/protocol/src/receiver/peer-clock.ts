@@ -3,7 +3,7 @@ import type { PeerMs } from "../wire/constants.js";
 /** How fast two hosts' clocks may drift apart. Common crystals stay within a fifth of this. */
 const MAX_DRIFT = 500e-6;
 
-/** When something happened on the robot, on the receiver's clock. */
+/** When something happened at the other end, on this end's clock. */
 export interface Moment {
   readonly atMs: number;
   /** It cannot have happened before this. */
@@ -21,6 +21,11 @@ export function ageOf({ atMs, earliestMs }: Moment, nowMs: number): Age {
   return { ageMs: Math.round(nowMs - atMs), ageMaxMs: Math.ceil((nowMs - earliestMs) * (1 + MAX_DRIFT)) };
 }
 
+/** The moment that the other end's clock puts `earlierMs` before this one. */
+export function earlierBy({ atMs, earliestMs }: Moment, earlierMs: number): Moment {
+  return { atMs: atMs - earlierMs, earliestMs: earliestMs - earlierMs * (1 + MAX_DRIFT) };
+}
+
 /** A limit on the offset (local time less peer time) that held at `atMs`, and loosens with drift on either side. */
 interface Bound {
   readonly offsetMs: number;
@@ -36,9 +41,9 @@ export class PeerClock {
   #floor: Bound;
   #ceiling: Bound;
 
-  /** The peer's clock starts when our answer reaches it: after `answeredAtMs`, and before its first datagram arrives. */
-  constructor(answeredAtMs: number, firstHeardAtMs: number) {
-    this.#floor = { offsetMs: answeredAtMs, atMs: answeredAtMs };
+  /** The peer's clock starts when our part of the handshake reaches it: after that left, and before we hear back. */
+  constructor(sentAtMs: number, firstHeardAtMs: number) {
+    this.#floor = { offsetMs: sentAtMs, atMs: sentAtMs };
     this.#ceiling = { offsetMs: firstHeardAtMs, atMs: firstHeardAtMs };
   }
 

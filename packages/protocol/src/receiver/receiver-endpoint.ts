@@ -1,4 +1,5 @@
 import type { Address, Endpoint, Transmit } from "../endpoint.js";
+import type { NoticeLane } from "../parcel/notice-lane.js";
 import { RecentMap } from "../recent-map.js";
 import { countRefusal, noRefusals, type Refusal, type RefusalCounts } from "../refusals.js";
 import type { CryptoSuite } from "../secure/crypto-suite.js";
@@ -10,6 +11,7 @@ import type { ReceiverEvent } from "./events.js";
 import { Gate } from "./gate.js";
 import { InboundConnection } from "./inbound-connection.js";
 import { SenderHistory } from "./sender-history.js";
+import { SiteExchange } from "./site-exchange.js";
 import { StrangerWatch } from "./stranger-watch.js";
 
 /** Three of an idle robot's heartbeats, and some jitter. */
@@ -19,6 +21,8 @@ const MAX_REMEMBERED_SENDERS = 8;
 export interface ReceiverSetup {
   readonly crypto: CryptoSuite;
   readonly key: Uint8Array;
+  /** By robot: the ids of the stops that held when an earlier run ended. */
+  readonly heldStops?: ReadonlyMap<string, string>;
 }
 
 export type RobotView =
@@ -28,6 +32,7 @@ export type RobotView =
 
 /** The operator's end of the link. */
 export class ReceiverEndpoint implements Endpoint<ReceiverEvent> {
+  readonly exchange: SiteExchange;
   readonly #crypto: CryptoSuite;
   readonly #gate: Gate;
   readonly #strangers = new StrangerWatch();
@@ -40,14 +45,20 @@ export class ReceiverEndpoint implements Endpoint<ReceiverEvent> {
   #robot: string | undefined;
   #nextOrder = 0;
 
-  constructor({ crypto, key }: ReceiverSetup, nowMs: number) {
+  constructor({ crypto, key, heldStops = new Map() }: ReceiverSetup, nowMs: number) {
     this.#crypto = crypto;
-    this.#gate = new Gate(crypto, key, nowMs);
+    this.exchange = new SiteExchange(crypto, heldStops, (event) => this.#events.push(event));
+    this.#gate = new Gate(crypto, key, this.exchange.instance, nowMs);
   }
 
   /** How many datagrams were ignored, by reason. */
   get refused(): Readonly<RefusalCounts> {
     return this.#refused;
+  }
+
+  /** To the robot that connected last. They are dropped if one of another name takes its place. */
+  get notices(): NoticeLane {
+    return this.exchange.post.notices;
   }
 
   view(nowMs: number): RobotView {
@@ -66,6 +77,7 @@ export class ReceiverEndpoint implements Endpoint<ReceiverEvent> {
   }
 
   handleTimeout(nowMs: number): void {
+    this.exchange.handleTimeout(nowMs);
     if (this.#connection && nowMs >= this.#connection.heardAtMs + IDLE_TIMEOUT_MS) this.#disconnect();
   }
 
@@ -75,9 +87,7 @@ export class ReceiverEndpoint implements Endpoint<ReceiverEvent> {
   }
 
   pollTransmit(nowMs: number): Transmit | undefined {
-    if (this.#connection && nowMs >= this.#connection.reportDueAtMs) {
-      this.#transmits.push(...this.#connection.takeReports(nowMs));
-    }
+    if (this.#connection) this.#transmits.push(...this.#connection.downlink.poll(nowMs));
     return this.#transmits.shift();
   }
 
@@ -86,7 +96,7 @@ export class ReceiverEndpoint implements Endpoint<ReceiverEvent> {
   }
 
   nextDeadline(): number {
-    return this.#connection?.reportDueAtMs ?? Number.POSITIVE_INFINITY;
+    return Math.min(this.exchange.timerAtMs, this.#connection?.downlink.readyAtMs ?? Number.POSITIVE_INFINITY);
   }
 
   #handleCall(call: EnvelopeOf<"call">, from: Address, nowMs: number): Refusal | undefined {
@@ -114,7 +124,9 @@ export class ReceiverEndpoint implements Endpoint<ReceiverEvent> {
       this.#disconnect();
       this.#gate.confirm(data.connectionId);
       this.#robot = hello.name;
+      this.exchange.handleConnect(hello.name, hex(hello.instance));
       const setup = {
+        exchange: this.exchange,
         crypto: this.#crypto,
         robot: hello.name,
         history: this.#historyOf(hex(hello.instance)),

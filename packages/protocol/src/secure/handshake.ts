@@ -1,13 +1,16 @@
 // Emberlink's two handshake datagrams, the robot's call and the receiver's answer, around the Noise messages.
 
-import { ByteReader, ByteWriter, concat, parse, utf8 } from "../wire/bytes.js";
+import { ByteReader, ByteWriter, concat, hex, parse, utf8 } from "../wire/bytes.js";
 import { FEATURES, VERSION } from "../wire/constants.js";
 import { answerHeader, callHeader, type EnvelopeOf } from "../wire/datagram.js";
+import { INSTANCE_BYTES } from "../wire/records.js";
 import type { CryptoSuite } from "./crypto-suite.js";
 import { accept, initiate, type NoiseSetup } from "./noise.js";
 import { Session } from "./session.js";
 
 const PROLOGUE = utf8("emberlink");
+/** Makes a call as long as its answer, so that replaying one from a forged address amplifies nothing. */
+const PADDING = new Uint8Array(INSTANCE_BYTES);
 const HINT_LABEL = utf8("emberlink key hint");
 
 /** Tells a receiver which of its keys to try, and nothing about the key. */
@@ -22,39 +25,45 @@ export function randomId(crypto: CryptoSuite): number {
 export interface Call {
   readonly id: number;
   readonly datagram: Uint8Array;
-  /** Gives `undefined` unless `answer` is the authentic answer to this call. */
-  finish(answer: EnvelopeOf<"answer">): Session | undefined;
+  /** Gives `undefined` unless `answer` is the authentic answer to this call. `site` is the receiver's instance. */
+  finish(answer: EnvelopeOf<"answer">): { session: Session; site: string } | undefined;
 }
 
 export function makeCall(crypto: CryptoSuite, key: Uint8Array): Call {
   const id = randomId(crypto);
   const header = callHeader(keyHint(crypto, key), id);
-  const noise = initiate(setup(crypto, key, header), new ByteWriter().u8(VERSION).varint(FEATURES).finish());
+  const noise = initiate(setup(crypto, key, header), new ByteWriter().u8(VERSION).varint(FEATURES).finish(PADDING));
   return {
     id,
     datagram: concat(header, noise.message),
     finish(answer) {
       const result = noise.finish(answer.body);
       if (!result) return undefined;
-      const terms = parse(result.payload, (reader) => ({ ...readOffer(reader), connectionId: reader.u32() }));
-      return terms?.version === VERSION ? new Session(crypto, terms.connectionId, result.keys) : undefined;
+      const terms = parse(result.payload, (reader) => ({
+        ...readOffer(reader),
+        connectionId: reader.u32(),
+        site: hex(reader.bytes(INSTANCE_BYTES)),
+      }));
+      if (terms?.version !== VERSION) return undefined;
+      return { session: new Session(crypto, terms.connectionId, result.keys), site: terms.site };
     },
   };
 }
 
 export interface IncomingCall {
-  answer(connectionId: number): { datagram: Uint8Array; session: Session } | undefined;
+  answer(connectionId: number, instance: Uint8Array): { datagram: Uint8Array; session: Session } | undefined;
 }
 
 /** Gives `undefined` unless the call was made with `key`. */
 export function checkCall(crypto: CryptoSuite, key: Uint8Array, call: EnvelopeOf<"call">): IncomingCall | undefined {
   const noise = accept(setup(crypto, key, call.header), call.body);
-  const offer = noise && parse(noise.payload, readOffer);
+  const offer =
+    noise && parse(noise.payload, (reader) => ({ ...readOffer(reader), padding: reader.bytes(PADDING.length) }));
   if (!noise || !offer || offer.version < VERSION) return undefined;
   return {
-    answer(connectionId) {
+    answer(connectionId, instance) {
       const terms = new ByteWriter().u8(VERSION).varint(offer.features & FEATURES);
-      const reply = noise.reply(terms.u32(connectionId).finish());
+      const reply = noise.reply(terms.u32(connectionId).finish(instance));
       if (!reply) return undefined;
       return {
         datagram: concat(answerHeader(call.callId), reply.message),

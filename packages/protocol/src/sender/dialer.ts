@@ -12,6 +12,8 @@ const MAX_OPEN_CALLS = 24;
 
 export interface Established {
   readonly session: Session;
+  /** The instance of the receiver that answered. */
+  readonly site: string;
   readonly address: Address;
   readonly handshakeMs: number;
 }
@@ -49,10 +51,10 @@ export class Dialer {
   /** Gives `undefined` unless this is the authentic answer to an open call. */
   handleAnswer(answer: EnvelopeOf<"answer">, nowMs: number): Established | undefined {
     const open = this.#calls.get(answer.callId);
-    const session = open?.call.finish(answer);
-    if (!open || !session) return undefined;
+    const finished = open?.call.finish(answer);
+    if (!open || !finished) return undefined;
     this.hangUp();
-    return { session, address: open.address, handshakeMs: nowMs - open.sentAtMs };
+    return { ...finished, address: open.address, handshakeMs: nowMs - open.sentAtMs };
   }
 
   /** Late answers to the calls made so far will be ignored. */

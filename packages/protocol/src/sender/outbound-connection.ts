@@ -1,8 +1,11 @@
+import type { Feedback } from "../control/feedback.js";
 import type { Address, Transmit } from "../endpoint.js";
+import { PeerClock } from "../receiver/peer-clock.js";
 import type { Session } from "../secure/session.js";
-import { IDLE_TIMEOUT_MS, IP_UDP_BYTES } from "../wire/constants.js";
-import type { Report } from "../wire/records.js";
+import { IDLE_TIMEOUT_MS, IP_UDP_BYTES, type PeerMs } from "../wire/constants.js";
+import { type Report, TICK_MS } from "../wire/records.js";
 import type { Established } from "./dialer.js";
+import { DownlinkReporter } from "./downlink-reporter.js";
 import { Heartbeat } from "./heartbeat.js";
 import { Outgoing } from "./outgoing.js";
 import { SentLog } from "./sent-log.js";
@@ -19,6 +22,9 @@ export class OutboundConnection {
   readonly session: Session;
   readonly log = new SentLog();
   readonly heartbeat = new Heartbeat();
+  readonly arrivals: DownlinkReporter;
+  /** The site's, by which its commands and messages are dated. */
+  readonly clock: PeerClock;
   /** Reports have stopped. */
   silent = false;
   readonly #address: Address;
@@ -33,6 +39,8 @@ export class OutboundConnection {
     this.#address = address;
     this.#roomBytes = roomBytes;
     this.#startMs = nowMs;
+    this.arrivals = new DownlinkReporter(nowMs);
+    this.clock = new PeerClock(nowMs - handshakeMs, nowMs);
     // The first report cannot come within a round trip.
     this.#heardAtMs = nowMs + handshakeMs;
   }
@@ -71,6 +79,16 @@ export class OutboundConnection {
     this.#heardAtMs = nowMs;
     this.heartbeat.noteReport(sentAt, nowMs);
     return true;
+  }
+
+  /** Settles the packets that the report lists. Its times bound the site's clock from both sides, at no cost in bytes. */
+  takeFeedback(report: Report, nowMs: number): Feedback {
+    const feedback = this.log.handleReport(report, nowMs);
+    this.clock.observeInbound(report.sentAt as PeerMs, nowMs);
+    for (const { sentAtMs, arrivedAt } of feedback.outcomes) {
+      if (arrivedAt !== undefined) this.clock.observeOutbound(sentAtMs, (arrivedAt + TICK_MS) as PeerMs);
+    }
+    return feedback;
   }
 
   begin(): Outgoing {

@@ -3,7 +3,7 @@ import { STRIP_WIRE_BYTES } from "../control/ladder.js";
 import { RateMeter } from "../control/rate-meter.js";
 import { TokenBucket } from "../token-bucket.js";
 
-export type Traffic = "control" | "alert" | "telemetry" | "pixels";
+export type Traffic = "control" | "alert" | "telemetry" | "bulk" | "pixels";
 
 /** Holds a frame of any source from 7 Hz up that the rung covers. */
 const DEPTH_MS = 150;
@@ -12,17 +12,21 @@ const QUANTUM_MS = 4;
 const ALERT_SHARE = 0.5;
 /** Of alerts and telemetry together, when there are pixels to send. */
 const MESSAGE_SHARE = 0.75;
+/** Of long messages, when there are pixels to send. */
+const BULK_SHARE = 0.5;
 /** A new alert may overdraw the alerts' share by this much, so that it never waits behind retries. */
 const NEW_ALERT_OVERDRAFT_BYTES = 3 * STRIP_WIRE_BYTES;
 
 /**
  * Shares out the rung. Everything spends from one bucket, and pixels get what is left in it. Alerts and telemetry do
  * not wait for that bucket but have smaller ones of their own, which is what leaves each lower class a quarter.
+ * Requests and notices count as telemetry, and a site's commands as alerts.
  */
 export class Pacer {
   readonly #whole: TokenBucket;
   readonly #messages: TokenBucket;
   readonly #alerts: TokenBucket;
+  readonly #bulk: TokenBucket;
   readonly #line: TokenBucket;
   readonly #messageRate = new RateMeter();
   #pixelBytesPerMs = 0;
@@ -30,6 +34,7 @@ export class Pacer {
   constructor(nowMs: number) {
     const bucket = (): TokenBucket => new TokenBucket(1, 0, nowMs);
     [this.#whole, this.#messages, this.#alerts, this.#line] = [bucket(), bucket(), bucket(), bucket()];
+    this.#bulk = bucket();
   }
 
   /** What the other traffic has lately left of the rung. */
@@ -45,13 +50,15 @@ export class Pacer {
     const messages = hasPixels ? MESSAGE_SHARE * refill : refill;
     this.#whole.resize(refill, refill * DEPTH_MS, nowMs);
     this.#messages.resize(messages, messages * DEPTH_MS, nowMs);
+    this.#bulk.resize(hasPixels ? BULK_SHARE * refill : refill, STRIP_WIRE_BYTES + refill * QUANTUM_MS, nowMs);
     this.#alerts.resize(ALERT_SHARE * rung, STRIP_WIRE_BYTES, nowMs);
     this.#line.resize(line, line * QUANTUM_MS, nowMs);
   }
 
   /** Writes off debts beyond `maxBytes`: those run up at a higher rung, or in an outage. */
   forgive(maxBytes: number, nowMs: number): void {
-    for (const bucket of [this.#whole, this.#messages, this.#alerts, this.#line]) bucket.forgive(maxBytes, nowMs);
+    for (const bucket of [this.#whole, this.#messages, this.#alerts, this.#bulk, this.#line])
+      bucket.forgive(maxBytes, nowMs);
   }
 
   spend(traffic: Traffic, wireBytes: number, nowMs: number): void {
@@ -61,6 +68,7 @@ export class Pacer {
     this.#messages.spend(wireBytes, nowMs);
     this.#messageRate.add(wireBytes, nowMs);
     if (traffic === "alert") this.#alerts.spend(wireBytes, nowMs);
+    if (traffic === "bulk") this.#bulk.spend(wireBytes, nowMs);
   }
 
   alertAtMs(isNew: boolean): number {
@@ -69,6 +77,10 @@ export class Pacer {
 
   telemetryAtMs(): number {
     return Math.max(this.#messages.readyAtMs(), this.#line.readyAtMs());
+  }
+
+  bulkAtMs(): number {
+    return Math.max(this.telemetryAtMs(), this.#bulk.readyAtMs());
   }
 
   /** When the debt that pixels must make up for is down to `overdraftBytes`. */

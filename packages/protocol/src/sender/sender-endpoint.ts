@@ -1,7 +1,9 @@
+import type { Rules } from "../budget.js";
 import { MIN_PROBE_BYTES } from "../control/capacity.js";
 import { Controller, type Pace } from "../control/controller.js";
 import { LADDERS, type LadderName, STRIP_WIRE_BYTES } from "../control/ladder.js";
 import type { Address, Endpoint, Transmit } from "../endpoint.js";
+import type { NoticeLane } from "../parcel/notice-lane.js";
 import { countRefusal, noRefusals, type Refusal, type RefusalCounts } from "../refusals.js";
 import type { CryptoSuite } from "../secure/crypto-suite.js";
 import { hex } from "../wire/bytes.js";
@@ -22,6 +24,7 @@ import { OutboundConnection } from "./outbound-connection.js";
 import type { Outgoing } from "./outgoing.js";
 import { Pacer, type Traffic } from "./pacer.js";
 import { type Cut, PictureOutbox, type StripLayout } from "./picture-outbox.js";
+import { RobotExchange, type RobotExchangeEvent } from "./robot-exchange.js";
 import { type Sample, TelemetryOutbox } from "./telemetry-outbox.js";
 
 const NEVER = Number.POSITIVE_INFINITY;
@@ -35,10 +38,14 @@ export interface SenderSetup {
   readonly pinnedRung?: number;
   /** Of UDP payload. */
   readonly maxDatagramBytes?: number;
+  /** The id of the stop that held when an earlier run ended. */
+  readonly heldStop?: string | undefined;
 }
 
 export type SenderEvent<Frame> =
-  { readonly type: "delivered"; readonly id: string } | ({ readonly type: "cut" } & Cut<Frame>);
+  { readonly type: "delivered"; readonly id: string } | ({ readonly type: "cut" } & Cut<Frame>) | RobotExchangeEvent;
+
+type Work = "heartbeat" | "alert" | "replies" | "parcels" | "telemetry" | "messages" | "strips" | "cut";
 
 export interface SenderView extends RobotState {
   /** "waiting" until the first receiver has answered. */
@@ -48,6 +55,7 @@ export interface SenderView extends RobotState {
 
 /** The robot's end of the link. It holds a `Frame` without looking inside, and asks the driver to cut strips from it. */
 export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
+  readonly exchange: RobotExchange;
   readonly #name: string;
   /** Names this run of the sender, so that its alert numbers are told from an earlier run's. */
   readonly #instance: Uint8Array;
@@ -65,17 +73,20 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
   readonly #events: SenderEvent<Frame>[] = [];
   #connection: OutboundConnection | undefined;
   #everUp = false;
+  /** Telemetry and parcels share a bucket, and take turns at it. */
+  #telemetrysTurn = true;
   #pace: Pace;
   /** The time of the last poll, which found nothing more to send. */
   #polledAtMs: number;
 
   constructor(
-    { crypto, key, name, ladder, pinnedRung, maxDatagramBytes = MAX_DATAGRAM_BYTES }: SenderSetup,
+    { crypto, key, name, ladder, pinnedRung, heldStop, maxDatagramBytes = MAX_DATAGRAM_BYTES }: SenderSetup,
     nowMs: number,
   ) {
     checkName(name, "a robot");
     this.#name = name;
     this.#instance = crypto.randomBytes(INSTANCE_BYTES);
+    this.exchange = new RobotExchange(hex(this.#instance), heldStop, (event) => this.#events.push(event));
     this.#maxDatagramBytes = maxDatagramBytes;
     this.#dialer = new Dialer(crypto, key);
     this.#controller = new Controller(LADDERS[ladder], pinnedRung);
@@ -90,9 +101,14 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
     return this.#refused;
   }
 
-  /** The receiver has every alert, the newest value of each name, and all of the newest frame. */
+  /** The receiver has every alert and parcel, the newest value of each name, and all of the newest frame. */
   get delivered(): boolean {
-    return this.#alerts.pendingCount === 0 && this.#telemetry.delivered && this.#picture.delivered;
+    return (
+      this.#alerts.pendingCount === 0 &&
+      this.exchange.post.outbox.empty &&
+      this.#telemetry.delivered &&
+      this.#picture.delivered
+    );
   }
 
   /** All is delivered, and the picture cannot be made any sharper. */
@@ -100,9 +116,18 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
     return this.delivered && this.#picture.settled;
   }
 
+  get notices(): NoticeLane {
+    return this.exchange.post.notices;
+  }
+
   view(nowMs: number): SenderView {
     const link = this.#connection?.up ? "up" : this.#everUp ? "lost" : "waiting";
     return { link, pendingAlerts: this.#alerts.pendingCount, ...this.#state(nowMs) };
+  }
+
+  /** Replaces the rules for commands and requests. */
+  configure(rules: Rules, nowMs: number): void {
+    this.exchange.configure(rules, nowMs);
   }
 
   /** Where to call the receiver. A connection stays with the address that answered. */
@@ -147,6 +172,7 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
   }
 
   handleTimeout(nowMs: number): void {
+    this.exchange.handleTimeout(nowMs);
     const connection = this.#connection;
     if (connection && nowMs >= connection.silentAtMs) {
       connection.silent = true;
@@ -174,9 +200,10 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
 
   nextDeadline(): number {
     const connection = this.#connection;
-    if (!connection) return this.#callAtMs();
+    const timerAtMs = Math.min(this.#callAtMs(), this.exchange.timerAtMs);
+    if (!connection) return timerAtMs;
     const ready = Object.values(this.#readyTimes(connection, this.#polledAtMs));
-    return Math.min(this.#callAtMs(), connection.silentAtMs, connection.expiresAtMs, ...ready);
+    return Math.min(timerAtMs, connection.silentAtMs, connection.expiresAtMs, ...ready);
   }
 
   get #roomBytes(): number {
@@ -201,6 +228,9 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
     if (!established) return "unauthentic";
     this.#connection = new OutboundConnection(established, this.#roomBytes, nowMs);
     this.#connection.heartbeat.announce({ type: "hello", instance: this.#instance, name: this.#name });
+    if (this.#maxDatagramBytes < MAX_DATAGRAM_BYTES)
+      this.#connection.heartbeat.announce({ type: "mtu", maxDatagramBytes: this.#maxDatagramBytes });
+    this.exchange.handleConnect(this.#connection, established.site, nowMs);
     this.#announceLayout();
     this.#telemetry.resendAll(nowMs);
     this.#picture.resendAll();
@@ -219,6 +249,9 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
       if (record.type === "report" && packet.newest) this.#handleReport(connection, record, nowMs);
       if (record.type === "challenge") connection.heartbeat.announce({ type: "response", token: record.token });
     }
+    // One of the clocks has jumped, so no command can be dated until a new connection starts them afresh.
+    if (connection.clock.broken(nowMs)) this.#disconnect();
+    else this.exchange.handlePacket(packet, connection, nowMs);
     return undefined;
   }
 
@@ -234,7 +267,7 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
       this.#controller.handleResume(nowMs);
       this.#startAfresh(nowMs);
     }
-    this.#controller.handleFeedback(connection.log.handleReport(report, nowMs), nowMs);
+    this.#controller.handleFeedback(connection.takeFeedback(report, nowMs), nowMs);
     this.#updatePace(nowMs);
   }
 
@@ -262,16 +295,17 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
   }
 
   /** When each kind of work may next be done. Both sending and the deadline go by this, so that they cannot disagree. */
-  #readyTimes(
-    connection: OutboundConnection,
-    nowMs: number,
-  ): Record<"alert" | "heartbeat" | "telemetry" | "strips" | "cut", number> {
+  #readyTimes(connection: OutboundConnection, nowMs: number): Record<Work, number> {
     const { pausedUntilMs, maxFlightMs } = this.#pace;
     const blocked = nowMs - (connection.log.flightSinceMs ?? nowMs) > maxFlightMs;
     const openAtMs = blocked ? NEVER : pausedUntilMs;
+    const { commands, post } = this.exchange;
     return {
       alert: this.#alerts.readyAtMs(this.#pacer, nowMs),
       heartbeat: connection.heartbeat.dueAtMs(blocked || connection.inDoubt),
+      replies: Math.min(commands.verdicts.dueAtMs, connection.arrivals.dueAtMs),
+      parcels: Math.max(openAtMs, post.outbox.dueAtMs(false), this.#pacer.telemetryAtMs()),
+      messages: Math.max(openAtMs, post.outbox.dueAtMs(true), this.#pacer.bulkAtMs()),
       telemetry: Math.max(openAtMs, this.#telemetry.dueAtMs(), this.#pacer.telemetryAtMs()),
       strips: this.#picture.hasStrips ? Math.max(openAtMs, this.#pacer.lineFreeAtMs()) : NEVER,
       cut: Math.max(openAtMs, this.#picture.cutAtMs(this.#pacer, this.#camera.periodMs)),
@@ -286,7 +320,20 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
     } else if (nowMs >= ready.alert) {
       this.#alerts.fill(outgoing, this.#pacer, this.#controller, nowMs);
       this.#send(connection, "alert", outgoing, nowMs);
+    } else if (nowMs >= ready.replies) {
+      connection.arrivals.fill(outgoing, nowMs);
+      this.exchange.commands.verdicts.fill(outgoing, nowMs);
+      this.#send(connection, "control", outgoing, nowMs);
+    } else if (
+      nowMs >= Math.min(ready.parcels, ready.messages) &&
+      !(this.#telemetrysTurn && nowMs >= ready.telemetry)
+    ) {
+      const bulk = nowMs < ready.parcels;
+      this.#telemetrysTurn = true;
+      this.exchange.post.outbox.fill(outgoing, bulk, this.#controller.roundTripMs, nowMs);
+      this.#sendBehindHeartbeat(connection, bulk ? "bulk" : "telemetry", outgoing, nowMs);
     } else if (nowMs >= ready.telemetry) {
+      this.#telemetrysTurn = false;
       this.#telemetry.fill(outgoing, nowMs);
       this.#sendBehindHeartbeat(connection, "telemetry", outgoing, nowMs);
     } else if (nowMs >= ready.strips) {

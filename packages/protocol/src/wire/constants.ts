@@ -6,6 +6,8 @@ export const FEATURES = 0;
 
 /** Fits IPv6 on a 1,280-byte path. */
 export const MAX_DATAGRAM_BYTES = 1232;
+/** Every path must carry this much, which holds the longest report. */
+export const MIN_DATAGRAM_BYTES = 352;
 export const HEADER_BYTES = 7;
 export const TAG_BYTES = 16;
 export const KEY_BYTES = 32;
@@ -17,6 +19,13 @@ export const DATAGRAM_OVERHEAD_BYTES = IP_UDP_BYTES + HEADER_BYTES + TAG_BYTES;
 export const MAX_NAME_BYTES = 64;
 export const MAX_JSON_BYTES = 1000;
 export const MAX_TELEMETRY_NAMES = 256;
+/** Of the JSON in a message, a request or an answer. */
+export const MAX_BODY_BYTES = 256 * 1024;
+/** The largest body, with room for its names and numbers. */
+export const MAX_PARCEL_BYTES = MAX_BODY_BYTES + 256;
+export const MAX_COMMAND_NAMES = 256;
+/** How many commands a site may have sent and have no verdict on. */
+export const MAX_OPEN_COMMANDS = 1024;
 /** How far a packet number or alert number may lag behind the highest and still be told from a repeat. */
 export const REPLAY_WINDOW = 1024;
 

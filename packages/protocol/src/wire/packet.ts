@@ -3,6 +3,7 @@ import { type EncodedRecord, type PlainRecord, readPlain, writePlain } from "./r
 import { readStrip, type StripRecord, writeStrip } from "./strip.js";
 
 export type WireRecord = PlainRecord | StripRecord;
+export type RecordOf<Type extends WireRecord["type"]> = Extract<WireRecord, { type: Type }>;
 
 /** Set in a record's type byte when a length follows. The last record runs to the end and has none. */
 const HAS_LENGTH = 0x80;
@@ -19,6 +20,10 @@ export class PacketWriter {
 
   get bytes(): number {
     return this.#bytes;
+  }
+
+  get freeBytes(): number {
+    return this.#roomBytes - this.#bytes;
   }
 
   get empty(): boolean {

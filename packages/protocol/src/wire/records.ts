@@ -1,5 +1,8 @@
 import { type ByteReader, ByteWriter, MalformedError, utf8 } from "./bytes.js";
-import { LAYOUT_SLOTS, MAX_JSON_BYTES, MAX_NAME_BYTES } from "./constants.js";
+import { COMMAND_FORMATS, type CommandBodies } from "./command-records.js";
+import { LAYOUT_SLOTS, MAX_JSON_BYTES } from "./constants.js";
+import { type Format, type Formats, readName, type Tagged } from "./format.js";
+import { PARCEL_FORMATS, type ParcelBodies } from "./parcel-records.js";
 
 export const INSTANCE_BYTES = 8;
 export const CHALLENGE_BYTES = 8;
@@ -36,7 +39,7 @@ export interface Report {
 }
 
 /** Times are whole milliseconds on the writer's connection clock. */
-interface Bodies {
+interface Bodies extends CommandBodies, ParcelBodies {
   hello: { readonly instance: Uint8Array; readonly name: string };
   clock: { readonly sentAt: number; readonly echo?: { readonly reportSentAt: number; readonly heldMs: number } };
   state: RobotState;
@@ -48,20 +51,7 @@ interface Bodies {
   response: { readonly token: Uint8Array };
 }
 
-export type PlainRecord = { [Type in keyof Bodies]: { readonly type: Type } & Bodies[Type] }[keyof Bodies];
-
-interface Format<Body> {
-  readonly code: number;
-  write(body: Body, writer: ByteWriter): Uint8Array;
-  /** Leaves any bytes behind the known fields unread, so that a later version can append some. */
-  read(reader: ByteReader): Body;
-}
-
-function readName(reader: ByteReader): string {
-  const length = reader.u8();
-  if (length === 0 || length > MAX_NAME_BYTES) throw new MalformedError("a name has a bad length");
-  return reader.text(length);
-}
+export type PlainRecord = Tagged<Bodies>;
 
 function messageFormat(code: number): Format<Message> {
   return {
@@ -83,7 +73,7 @@ function tokenFormat(code: number): Format<{ readonly token: Uint8Array }> {
   };
 }
 
-const FORMATS: { readonly [Type in keyof Bodies]: Format<Bodies[Type]> } = {
+const FORMATS: Formats<Bodies> = {
   hello: {
     code: 1,
     write: (body, writer) => writer.bytes(body.instance).name(body.name).finish(),
@@ -155,6 +145,8 @@ const FORMATS: { readonly [Type in keyof Bodies]: Format<Bodies[Type]> } = {
   },
   challenge: tokenFormat(8),
   response: tokenFormat(9),
+  ...COMMAND_FORMATS,
+  ...PARCEL_FORMATS,
 };
 
 const TYPES = new Map(Object.entries(FORMATS).map(([type, { code }]) => [code, type as keyof Bodies]));

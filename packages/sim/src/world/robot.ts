@@ -1,5 +1,13 @@
 import { stripLayout } from "@emberlink/codec";
-import { type Address, SenderEndpoint, type SenderEvent, type SenderSetup, type SenderView } from "@emberlink/protocol";
+import {
+  type Address,
+  type RobotExchangeEvent,
+  type Rules,
+  SenderEndpoint,
+  type SenderEvent,
+  type SenderSetup,
+  type SenderView,
+} from "@emberlink/protocol";
 import type { Camera } from "./camera.js";
 import type { CaptureLog } from "./capture-log.js";
 import { type ClockError, Host } from "./host.js";
@@ -19,12 +27,15 @@ export interface RobotSetup extends SenderSetup {
   readonly clock: ClockError;
   readonly camera: Camera | undefined;
   readonly captures: CaptureLog;
+  readonly rules?: Rules;
 }
 
 /** One run of a sender, with its camera, in virtual time. */
 export class Robot {
   /** The ids of the alerts that were acknowledged, in that order. */
   readonly delivered: string[] = [];
+  /** What it heard of commands, stops, requests, messages and notices, with the true times. */
+  readonly events: (RobotExchangeEvent & { readonly atMs: number })[] = [];
   /** While set, the camera delivers nothing. */
   cameraPaused = false;
   readonly #setup: RobotSetup;
@@ -46,6 +57,7 @@ export class Robot {
     });
     this.moveTo(setup.address);
     this.#host.act((sender) => sender.setAddresses([setup.site]));
+    this.act((sender, nowMs) => setup.rules && sender.configure(setup.rules, nowMs));
     if (!camera) return;
 
     const layout = stripLayout(camera.layout);
@@ -61,6 +73,11 @@ export class Robot {
 
   get view(): SenderView {
     return this.endpoint.view(this.#host.nowMs);
+  }
+
+  /** Calls into the endpoint, with the time on the robot's own clock. */
+  act<Result>(action: (endpoint: SenderEndpoint<Shot>, nowMs: number) => Result): Result {
+    return this.#host.act(action);
   }
 
   raiseAlert(name: string, data: unknown = null): string {
@@ -86,6 +103,10 @@ export class Robot {
   #handleEvent(event: SenderEvent<Shot>): void {
     if (event.type === "delivered") {
       this.delivered.push(event.id);
+      return;
+    }
+    if (event.type !== "cut") {
+      this.events.push({ ...event, atMs: this.#setup.scheduler.nowMs });
       return;
     }
     const payloads = event.strips.map((strip) => this.#setup.camera!.encode(event.frame.index, strip));

@@ -9,7 +9,10 @@ import { Scheduler } from "./scheduler.js";
 import { Site } from "./site.js";
 
 export type RobotOptions = Partial<
-  Pick<RobotSetup, "camera" | "clock" | "key" | "ladder" | "pinnedRung" | "maxDatagramBytes">
+  Pick<
+    RobotSetup,
+    "camera" | "clock" | "key" | "ladder" | "pinnedRung" | "maxDatagramBytes" | "rules" | "heldStop" | "name"
+  >
 >;
 
 /**

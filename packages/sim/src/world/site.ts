@@ -8,6 +8,7 @@ import {
   ReceiverEndpoint,
   type ReceiverEvent,
   type RobotView,
+  type SiteExchangeEvent,
 } from "@emberlink/protocol";
 import type { CaptureLog } from "./capture-log.js";
 import { type ClockError, Host } from "./host.js";
@@ -37,6 +38,10 @@ export class Site {
   readonly alerts: Heard[] = [];
   readonly samples: Heard[] = [];
   readonly strangers: Address[] = [];
+  /** What it heard of commands, stops, requests, messages and notices, with the true times. */
+  readonly events: (SiteExchangeEvent & { readonly atMs: number })[] = [];
+  /** Set it to act on those as they come. */
+  onEvent: ((event: SiteExchangeEvent) => void) | undefined;
   /** How often a cell went back to an older frame. */
   regressions = 0;
   readonly #setup: SiteSetup;
@@ -75,6 +80,11 @@ export class Site {
     return this.#setup.scheduler.nowMs - Math.min(...(this.#picture?.trueMs ?? [Number.NEGATIVE_INFINITY]));
   }
 
+  /** Calls into the endpoint, with the time on the site's own clock. */
+  act<Result>(action: (endpoint: ReceiverEndpoint, nowMs: number) => Result): Result {
+    return this.#host.act(action);
+  }
+
   kill(): void {
     this.#host.kill();
   }
@@ -100,6 +110,10 @@ export class Site {
         break;
       case "stranger":
         this.strangers.push(event.from);
+        break;
+      default:
+        this.events.push({ ...event, atMs: this.#setup.scheduler.nowMs });
+        this.onEvent?.(event);
     }
   }
 

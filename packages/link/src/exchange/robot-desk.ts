@@ -1,0 +1,105 @@
+import type { EventEmitter } from "node:events";
+import { EmberlinkError, type RequestId, type RobotExchange, type RobotExchangeEvent } from "@emberlink/protocol";
+import type { SenderEvents, SenderStatus } from "../sender/types.js";
+import { toJson } from "../to-json.js";
+import { describeCommand, describeMessage, describeMessageOutcome } from "./describe.js";
+import { StopFile } from "./stop-file.js";
+import type { MessageOptions, Reply, RequestOptions } from "./types.js";
+
+export interface RobotDeskSetup {
+  readonly exchange: RobotExchange;
+  readonly name: string;
+  readonly stopFile: string | undefined;
+  readonly events: EventEmitter<SenderEvents>;
+  now(): number;
+  /** The exchange has something to send or say. */
+  wake(): void;
+}
+
+/** What a program does on the robot: it asks, sends, and is commanded. `Sender` describes each call. */
+export class RobotDesk {
+  readonly #setup: RobotDeskSetup;
+  readonly #stopFile: StopFile;
+  /** The limit on pending requests bounds it. */
+  readonly #awaiting = new Map<RequestId, ((reply: Reply) => void)[]>();
+
+  constructor(setup: RobotDeskSetup) {
+    this.#setup = setup;
+    this.#stopFile = new StopFile(setup.stopFile, (warning) => setup.events.emit("warning", warning));
+  }
+
+  get saved(): Promise<void> {
+    return this.#stopFile.written;
+  }
+
+  get status(): Pick<SenderStatus, "stop" | "failsafes" | "pendingMessages"> {
+    const { commands, messages } = this.#setup.exchange;
+    return {
+      stop: commands.latch.held ?? null,
+      failsafes: commands.deadmen.tripped,
+      pendingMessages: messages.pendingCount,
+    };
+  }
+
+  message(tag: string, data: unknown = null, { priority, budgetMs }: MessageOptions = {}): string {
+    const { exchange, now, wake } = this.#setup;
+    wake();
+    return exchange.messages.send({ tag, madeAtMs: now(), json: toJson(data, "a message's data"), priority, budgetMs });
+  }
+
+  request(name: string, data: unknown = null, { fallback, ...options }: RequestOptions = {}): Promise<Reply> {
+    const { exchange, now, wake } = this.#setup;
+    if (fallback !== undefined && typeof fallback !== "function")
+      throw new EmberlinkError("bad_input", "a request's fallback must be a function");
+    const nowMs = now();
+    const id = exchange.requests.send({ ...options, name, json: toJson(data, "a request's data") }, nowMs);
+    wake();
+    // An id is free again once its request has ended, which may be a moment before its reply is handed over.
+    const replied = new Promise<Reply>((resolve) =>
+      this.#awaiting.set(id, [...(this.#awaiting.get(id) ?? []), resolve]),
+    );
+    return replied.then(async (reply) =>
+      reply.type === "miss" && fallback ? { ...reply, data: await fallback(data) } : reply,
+    );
+  }
+
+  handleEvent(event: RobotExchangeEvent): void {
+    const { events, now, name } = this.#setup;
+    switch (event.type) {
+      case "command":
+        events.emit("command", describeCommand(event, now()));
+        break;
+      case "failsafe":
+        events.emit("failsafe", event);
+        break;
+      case "stop":
+        this.#stopFile.save(new Map([[name, event.id]]));
+        events.emit("stop", { type: "stop", id: event.id });
+        break;
+      case "release":
+        this.#stopFile.save(new Map());
+        events.emit("release", { type: "release", stop: event.id });
+        break;
+      case "message":
+        events.emit("message", describeMessage(event, now()));
+        break;
+      case "message_outcome":
+        events.emit("outcome", describeMessageOutcome(event));
+        break;
+      case "answer":
+      case "miss": {
+        const reply = { type: event.type, id: event.id, name: event.name, elapsedMs: Math.round(event.elapsedMs) };
+        this.#resolve(event.type === "answer" ? { ...reply, data: event.value } : reply);
+        break;
+      }
+      default:
+    }
+  }
+
+  #resolve(reply: Reply): void {
+    const [resolve, ...later] = this.#awaiting.get(reply.id)!;
+    if (later.length > 0) this.#awaiting.set(reply.id, later);
+    else this.#awaiting.delete(reply.id);
+    resolve!(reply);
+  }
+}

@@ -1,0 +1,201 @@
+import { checkBudget, DEFAULT_BUDGET_MS, OUTCOME_PATIENCE_MS } from "../budget.js";
+import { EmberlinkError } from "../error.js";
+import type { Outgoing } from "../sender/outgoing.js";
+import type { Pacer } from "../sender/pacer.js";
+import { utf8 } from "../wire/bytes.js";
+import type { OrderHead, Verdict } from "../wire/command-records.js";
+import { MAX_COMMAND_NAMES, MAX_OPEN_COMMANDS, REPORT_INTERVAL_MS } from "../wire/constants.js";
+import type { RecordOf } from "../wire/packet.js";
+
+const NEVER = Number.POSITIVE_INFINITY;
+/** A repeat rides in the first report this long after the last copy, which saves it a datagram's headers. */
+const RIDE_AFTER_MS = 25;
+/** If no report had room for it, it goes alone. */
+const REPEAT_AFTER_MS = RIDE_AFTER_MS + REPORT_INTERVAL_MS + 5;
+/** How much longer than a round trip a verdict may take. */
+const VERDICT_MARGIN_MS = 150;
+const MAX_INQUIRIES = 16;
+/** A command's type, length and numbers, each at its longest. */
+export const COMMAND_HEAD_BYTES = 1 + 2 + 7 + 7 + 4 + 7 + 1;
+/** No command has this name, so releases replace only each other. */
+const RELEASE = "";
+
+type Body = Omit<RecordOf<"command">, keyof OrderHead> | Omit<RecordOf<"release">, keyof OrderHead>;
+
+export type Outcome =
+  | { readonly outcome: "delivered" | "expired" | "replaced" | "unknown" }
+  | { readonly outcome: "refused"; readonly reason: "stopped" | "old_picture" | "no_picture" | "wrong_stop" };
+
+export interface Order {
+  readonly body: Body;
+  readonly madeAtMs: number;
+  readonly budgetMs: number | undefined;
+  /** Called once, perhaps before `add` returns. */
+  onOutcome(outcome: Outcome): void;
+}
+
+interface Open extends Order {
+  readonly number: number;
+  readonly name: string;
+  readonly bytes: number;
+  /** When it, or an inquiry after it, last left. */
+  sentAtMs: number | undefined;
+  /** Set once it is no longer repeated: what became of it, if it turns out never to have arrived. */
+  closed: { readonly as: Outcome; readonly atMs: number } | undefined;
+}
+
+/** Repeats the newest command of each name while it can still be in time, and finds out what became of every one. */
+export class CommandOutbox {
+  /** By number, oldest first: all that have no outcome yet. */
+  readonly #open = new Map<number, Open>();
+  /** By name, oldest first: those of them that are still repeated. */
+  readonly #live = new Map<string, Open>();
+  #robotBudgets: ReadonlyMap<string, number> = new Map();
+  #nextNumber = 0;
+
+  get timerAtMs(): number {
+    let soonestMs = NEVER;
+    for (const order of this.#open.values()) soonestMs = Math.min(soonestMs, this.#timerAtMs(order));
+    return soonestMs;
+  }
+
+  /** These say only when to stop repeating. It is the robot that enforces them. */
+  setRobotBudgets(budgets: ReadonlyMap<string, number>): void {
+    this.#robotBudgets = budgets;
+  }
+
+  add(order: Order, nowMs: number): void {
+    const { body } = order;
+    const budgetMs = checkBudget(order.budgetMs);
+    const name = body.type === "command" ? body.name : RELEASE;
+    const earlier = this.#live.get(name);
+    if (!earlier && name !== RELEASE && this.#live.size >= MAX_COMMAND_NAMES)
+      throw new EmberlinkError(
+        "too_many_names",
+        `the limit of ${MAX_COMMAND_NAMES} commands under way has been reached`,
+      );
+
+    const bytes = COMMAND_HEAD_BYTES + utf8(body.type === "command" ? name + body.json : body.stop).length;
+    const open = {
+      ...order,
+      budgetMs,
+      number: this.#nextNumber++,
+      name,
+      bytes,
+      sentAtMs: undefined,
+      closed: undefined,
+    };
+    // One that is dead on arrival must not displace one that is not.
+    if (nowMs >= this.#timerAtMs(open)) {
+      order.onOutcome({ outcome: "expired" });
+      return;
+    }
+    if (earlier) this.#close(earlier, { outcome: "replaced" }, nowMs);
+    this.#open.set(open.number, open);
+    this.#live.set(name, open);
+    if (this.#open.size <= MAX_OPEN_COMMANDS) return;
+    this.#settle([...this.#open.values()].find(({ closed }) => closed)!, { outcome: "unknown" });
+  }
+
+  /** A stop has been given, so nothing that was given before it may be sent after it. */
+  withdrawAll(nowMs: number): void {
+    for (const order of this.#live.values()) {
+      this.#close(order, { outcome: "refused", reason: order.name === RELEASE ? "wrong_stop" : "stopped" }, nowMs);
+    }
+  }
+
+  /** The run of the robot that could have given verdicts is gone. A command that it may have run must not run again. */
+  abandonSent(): void {
+    for (const order of this.#open.values())
+      if (order.sentAtMs !== undefined) this.#settle(order, { outcome: "unknown" });
+  }
+
+  abandonAll(): void {
+    this.abandonSent();
+    for (const order of this.#open.values()) this.#settle(order, { outcome: "expired" });
+  }
+
+  handleVerdict(number: number, verdict: Verdict): void {
+    const order = this.#open.get(number);
+    if (!order) return;
+    if (verdict === "delivered") this.#settle(order, { outcome: "delivered" });
+    else if (verdict === "late") this.#settle(order, { outcome: "expired" });
+    else if (verdict === "overtaken") this.#settle(order, { outcome: "replaced" });
+    else if (verdict === "absent") this.#settle(order, order.closed?.as ?? { outcome: "expired" });
+    else this.#settle(order, { outcome: "refused", reason: verdict });
+  }
+
+  handleTimeout(nowMs: number): void {
+    for (const order of this.#open.values()) {
+      if (nowMs < this.#timerAtMs(order)) continue;
+      if (order.closed) this.#settle(order, { outcome: "unknown" });
+      else this.#close(order, { outcome: "expired" }, nowMs);
+    }
+  }
+
+  /** When a command needs a datagram of its own. */
+  readyAtMs(pacer: Pacer): number {
+    let soonestMs = NEVER;
+    for (const order of this.#live.values()) soonestMs = Math.min(soonestMs, readyAtMs(order, pacer, REPEAT_AFTER_MS));
+    return soonestMs;
+  }
+
+  /** Adds all commands in their order if they fit, so that none overtakes another. If not, those that are due. */
+  fill(outgoing: Outgoing, pacer: Pacer, nowMs: number): void {
+    const live = [...this.#live.values()];
+    const due = (): Open[] =>
+      live
+        .filter((order) => readyAtMs(order, pacer, REPEAT_AFTER_MS) <= nowMs)
+        .sort((a, b) => Number(a.sentAtMs !== undefined) - Number(b.sentAtMs !== undefined));
+    this.#write(fit(live, outgoing) ? live : due(), outgoing, nowMs);
+  }
+
+  /** Adds to a report the repeats that it has room for, and inquiries after the verdicts that are overdue. */
+  ride(outgoing: Outgoing, pacer: Pacer, roundTripMs: number, nowMs: number): void {
+    const live = [...this.#live.values()];
+    if (live.some((order) => readyAtMs(order, pacer, RIDE_AFTER_MS) <= nowMs) && fit(live, outgoing))
+      this.#write(live, outgoing, nowMs);
+
+    const overdue = [...this.#open.values()]
+      .filter(({ closed, sentAtMs }) => closed && nowMs >= sentAtMs! + roundTripMs + VERDICT_MARGIN_MS)
+      .slice(0, MAX_INQUIRIES);
+    if (overdue.length === 0 || !outgoing.add({ type: "inquiry", numbers: overdue.map(({ number }) => number) }))
+      return;
+    for (const order of overdue) order.sentAtMs = nowMs;
+  }
+
+  #write(orders: readonly Open[], outgoing: Outgoing, nowMs: number): void {
+    for (const order of orders) {
+      const { body, number, budgetMs, madeAtMs } = order;
+      const first = outgoing.packet.empty;
+      // One that does not fit even alone was given before a smaller MTU was known. It waits its turn until it expires.
+      if (!outgoing.add({ ...body, number, budgetMs, madeAt: outgoing.wireTime(madeAtMs) }) && !first) return;
+      order.sentAtMs = nowMs;
+    }
+  }
+
+  #timerAtMs({ closed, name, madeAtMs, budgetMs }: Open): number {
+    if (closed) return closed.atMs + OUTCOME_PATIENCE_MS;
+    return madeAtMs + Math.min(budgetMs ?? NEVER, this.#robotBudgets.get(name) ?? DEFAULT_BUDGET_MS);
+  }
+
+  #close(order: Open, as: Outcome, nowMs: number): void {
+    this.#live.delete(order.name);
+    order.closed = { as, atMs: nowMs };
+    if (order.sentAtMs === undefined) this.#settle(order, as);
+  }
+
+  #settle(order: Open, outcome: Outcome): void {
+    this.#open.delete(order.number);
+    if (!order.closed) this.#live.delete(order.name);
+    order.onOutcome(outcome);
+  }
+}
+
+function readyAtMs({ sentAtMs }: Open, pacer: Pacer, waitMs: number): number {
+  return sentAtMs === undefined ? pacer.alertAtMs(true) : Math.max(sentAtMs + waitMs, pacer.alertAtMs(false));
+}
+
+function fit(orders: readonly Open[], outgoing: Outgoing): boolean {
+  return orders.reduce((sum, { bytes }) => sum + bytes, 0) <= outgoing.packet.freeBytes;
+}

@@ -1,0 +1,47 @@
+import { RecentMap } from "../recent-map.js";
+import type { RecordOf } from "../wire/packet.js";
+
+const REMEMBERED_STOPS = 64;
+
+/** The robot's stop. A later stop takes the place of an earlier one, so that a release of that one clears nothing. */
+export class StopLatch {
+  /** Copies of these may still be under way, and must not latch again. */
+  readonly #released = new RecentMap<string, true>(REMEMBERED_STOPS);
+  #record: RecordOf<"latch"> | undefined;
+
+  /** `held` is the stop that an earlier run left. */
+  constructor(held: string | undefined) {
+    if (held !== undefined) this.#set(held, true);
+  }
+
+  get held(): string | undefined {
+    return this.#record?.holding ? this.#record.id : undefined;
+  }
+
+  /** What the site must be told. It is another object after each change. */
+  get record(): RecordOf<"latch"> | undefined {
+    return this.#record;
+  }
+
+  /** Tells whether this stop is news. One that was `overtaken` on the way stops the robot, but displaces no other. */
+  stop(id: string, overtaken: boolean): boolean {
+    if (id === this.held || (overtaken && this.held !== undefined)) return false;
+    // A site that repeats a released stop has missed the release, and is told of it, unless that would hide a later stop.
+    const released = this.#released.get(id) === true;
+    if (!released) this.#set(id, true);
+    else if (this.held === undefined && id !== this.#record?.id) this.#set(id, false);
+    return !released;
+  }
+
+  /** Tells whether that was the stop that held. */
+  release(id: string): boolean {
+    if (id !== this.held) return false;
+    this.#released.set(id, true);
+    this.#set(id, false);
+    return true;
+  }
+
+  #set(id: string, holding: boolean): void {
+    this.#record = { type: "latch", version: (this.#record?.version ?? -1) + 1, id, holding };
+  }
+}

@@ -1,0 +1,41 @@
+import { RecentMap } from "../recent-map.js";
+import type { Outgoing } from "../sender/outgoing.js";
+import type { Verdict } from "../wire/command-records.js";
+import { MAX_COMMAND_NAMES, MAX_OPEN_COMMANDS } from "../wire/constants.js";
+
+/** Keeps the verdicts on 10 Hz driving to 5 kbps of the uplink. */
+const INTERVAL_MS = 90;
+/** Fits the smallest datagram. */
+const PER_RECORD = 40;
+
+/** What became of the commands of one run of a site. A verdict is told each time that the site shows it lacks it. */
+export class VerdictBook {
+  readonly #verdicts = new RecentMap<number, Verdict>(4 * MAX_OPEN_COMMANDS);
+  readonly #newest = new RecentMap<string, number>(4 * MAX_COMMAND_NAMES);
+  readonly #owed = new Map<number, Verdict>();
+  #toldAtMs = Number.NEGATIVE_INFINITY;
+
+  get dueAtMs(): number {
+    return this.#owed.size > 0 ? this.#toldAtMs + INTERVAL_MS : Number.POSITIVE_INFINITY;
+  }
+
+  /** Calls `decide` only the first time that a number is heard of. */
+  judgeOnce(number: number, decide: () => Verdict): void {
+    const verdict = this.#verdicts.get(number) ?? this.#verdicts.set(number, decide());
+    if (this.#owed.size < MAX_OPEN_COMMANDS) this.#owed.set(number, verdict);
+  }
+
+  /** Tells whether no later command of this name has been seen. */
+  admit(name: string, number: number): boolean {
+    if (number <= (this.#newest.get(name) ?? -1)) return false;
+    this.#newest.set(name, number);
+    return true;
+  }
+
+  fill(outgoing: Outgoing, nowMs: number): void {
+    const verdicts = [...this.#owed].slice(0, PER_RECORD);
+    if (verdicts.length === 0 || !outgoing.add({ type: "verdicts", verdicts })) return;
+    for (const [number] of verdicts) this.#owed.delete(number);
+    if (this.#owed.size === 0) this.#toldAtMs = nowMs;
+  }
+}

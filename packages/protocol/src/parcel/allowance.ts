@@ -1,0 +1,42 @@
+import { EmberlinkError } from "../error.js";
+import { utf8 } from "../wire/bytes.js";
+import { MAX_BODY_BYTES } from "../wire/constants.js";
+
+const MAX_COUNT = 256;
+const MAX_BYTES = 4 * MAX_BODY_BYTES;
+
+/** Bounds what one kind of parcel may hold in the outbox, so that no kind can crowd out another. */
+export class Allowance {
+  readonly #kind: "message" | "request" | "answer";
+  #count = 0;
+  #bytes = 0;
+
+  constructor(kind: "message" | "request" | "answer") {
+    this.#kind = kind;
+  }
+
+  /** Takes room for a body or throws an `EmberlinkError`. Gives the function that returns it, to be called once. */
+  take(json: string): () => void {
+    const bytes = utf8(json).length;
+    const count = (value: number): string => value.toLocaleString("en");
+    if (bytes > MAX_BODY_BYTES) {
+      throw new EmberlinkError(
+        "too_large",
+        `the ${this.#kind} has ${count(bytes)} bytes of JSON; the limit is ${count(MAX_BODY_BYTES)}`,
+      );
+    }
+    if (this.#count >= MAX_COUNT || this.#bytes + bytes > MAX_BYTES) {
+      throw new EmberlinkError(
+        "buffer_full",
+        `${this.#count} ${this.#kind}s of ${count(this.#bytes)} bytes in all are pending, and the limits are ` +
+          `${MAX_COUNT} and ${count(MAX_BYTES)}; this one was not accepted`,
+      );
+    }
+    this.#count += 1;
+    this.#bytes += bytes;
+    return () => {
+      this.#count -= 1;
+      this.#bytes -= bytes;
+    };
+  }
+}

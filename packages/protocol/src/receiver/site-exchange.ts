@@ -1,0 +1,175 @@
+import { COMMAND_HEAD_BYTES, CommandOutbox, type Order, type Outcome } from "../command/command-outbox.js";
+import { ANY_ROBOT, type StopEvent, StopOrders } from "../command/stop-orders.js";
+import { EmberlinkError } from "../error.js";
+import type { Message, Postmark } from "../parcel/messages.js";
+import { noticesOf } from "../parcel/notice-lane.js";
+import { Post, type PostEvent } from "../parcel/post.js";
+import type { RequestId } from "../request/miss.js";
+import { RequestInbox, type RequestInboxEvent } from "../request/request-inbox.js";
+import type { CryptoSuite } from "../secure/crypto-suite.js";
+import { checkMessage } from "../sender/message-limits.js";
+import { hex } from "../wire/bytes.js";
+import { STOP_ID_BYTES } from "../wire/command-records.js";
+import { MAX_DATAGRAM_BYTES } from "../wire/constants.js";
+import type { ContentOf } from "../wire/contents.js";
+import { INSTANCE_BYTES } from "../wire/records.js";
+
+type Addressed = PostEvent | RequestInboxEvent | ({ readonly type: "outcome" } & OrderLabel & Outcome);
+type OrderLabel = { readonly id: string } & ({ readonly name: string } | { readonly stop: string });
+
+export type SiteExchangeEvent = StopEvent | (Addressed & { readonly robot: string });
+
+export interface Dated {
+  readonly madeAtMs: number;
+  readonly budgetMs?: number | undefined;
+}
+
+export interface Command extends Dated {
+  readonly name: string;
+  readonly json: string;
+  /** Of the operator's picture when the command was made. `undefined` if there was none. */
+  readonly pictureAgeMaxMs: number | undefined;
+}
+
+/**
+ * The site's side of all that goes both ways: commands, the stop, requests, messages and notices. Each call names its
+ * robot, and but for `stop` throws an `EmberlinkError` if that is not the one that connected last.
+ */
+export class SiteExchange {
+  /** Names this run of the site, so that its numbers are told from an earlier run's. */
+  readonly instance: Uint8Array;
+  readonly commands = new CommandOutbox();
+  readonly stops: StopOrders;
+  readonly post: Post;
+  /** Of UDP payload, as the robot has said. */
+  maxDatagramBytes = MAX_DATAGRAM_BYTES;
+  readonly #crypto: CryptoSuite;
+  readonly #emit: (event: Addressed) => void;
+  #requests: RequestInbox;
+  #robot: string | undefined;
+  #nextSerial = 0;
+
+  constructor(crypto: CryptoSuite, heldStops: ReadonlyMap<string, string>, emit: (event: SiteExchangeEvent) => void) {
+    this.instance = crypto.randomBytes(INSTANCE_BYTES);
+    this.#crypto = crypto;
+    this.#emit = (event) => emit({ ...event, robot: this.#robot! });
+    this.stops = new StopOrders(heldStops, emit);
+    this.post = new Post({
+      instance: hex(this.instance),
+      emit: this.#emit,
+      onContent: (content, postmark, nowMs) => this.#handleContent(content, postmark, nowMs),
+    });
+    this.#requests = new RequestInbox(this.post.outbox, this.#emit);
+  }
+
+  get timerAtMs(): number {
+    return Math.min(this.commands.timerAtMs, this.post.timerAtMs);
+  }
+
+  /** Gives the id that its outcome will have. */
+  command(robot: string, { name, json, pictureAgeMaxMs, ...dated }: Command, nowMs: number): string {
+    this.#checkRobot(robot);
+    checkMessage(name, json, "a command", this.maxDatagramBytes, COMMAND_HEAD_BYTES + 1 + 1 + STOP_ID_BYTES);
+    const label = { id: this.#nextId(), name };
+    const onOutcome = (outcome: Outcome): void => this.#emit({ type: "outcome", ...label, ...outcome });
+    if (this.stops.current) onOutcome({ outcome: "refused", reason: "stopped" });
+    else this.#order({ type: "command", name, json, pictureAgeMaxMs }, dated, onOutcome, nowMs);
+    return label.id;
+  }
+
+  /** Gives the stop's id. Without a name it is for the robot that connected last, or else the first that does. */
+  stop(robot: string | undefined, nowMs: number): string {
+    const id = hex(this.#crypto.randomBytes(STOP_ID_BYTES));
+    const name = robot ?? this.#robot ?? ANY_ROBOT;
+    this.stops.stop(name, id);
+    if (name === this.#robot) this.commands.withdrawAll(nowMs);
+    return id;
+  }
+
+  /** Gives the id that its outcome will have. */
+  release(robot: string, stop: string, dated: Dated, nowMs: number): string {
+    this.#checkRobot(robot);
+    if (typeof stop !== "string" || stop.length !== 2 * STOP_ID_BYTES || /[^0-9a-f]/.test(stop))
+      throw new EmberlinkError(
+        "bad_input",
+        `a release must name its "stop", by the id in the stop event or the status`,
+      );
+    const label = { id: this.#nextId(), stop };
+    const onOutcome = (outcome: Outcome): void => {
+      if (outcome.outcome === "delivered") this.stops.handleRelease(stop);
+      this.#emit({ type: "outcome", ...label, ...outcome });
+    };
+    if (stop !== this.stops.current?.id) onOutcome({ outcome: "refused", reason: "wrong_stop" });
+    else this.#order({ type: "release", stop }, dated, onOutcome, nowMs);
+    return label.id;
+  }
+
+  /** Gives the id that both ends will show. */
+  message(robot: string, message: Message): string {
+    this.#checkRobot(robot);
+    return this.post.messages.send(message);
+  }
+
+  answer(robot: string, id: RequestId, json: string, nowMs: number): ReturnType<RequestInbox["answer"]> {
+    this.#checkRobot(robot);
+    return this.#requests.answer(id, json, nowMs);
+  }
+
+  /** `undefined` while the request waits for a worker, and then when work on it began. */
+  noteStart(robot: string, id: RequestId, atMs: number | undefined): void {
+    if (robot === this.#robot) this.#requests.noteStart(id, atMs);
+  }
+
+  handleConnect(robot: string, instance: string): void {
+    // What was meant for one robot must not reach another.
+    if (robot !== this.#robot) this.close();
+    this.#robot = robot;
+    if (!this.post.handleConnect(instance)) return;
+    this.maxDatagramBytes = MAX_DATAGRAM_BYTES;
+    this.commands.abandonSent();
+    this.commands.setRobotBudgets(new Map());
+    this.stops.handleNewRobot(robot);
+    this.#requests = new RequestInbox(this.post.outbox, this.#emit);
+  }
+
+  handleTimeout(nowMs: number): void {
+    this.commands.handleTimeout(nowMs);
+    this.post.handleTimeout(nowMs);
+  }
+
+  /** Gives everything that is pending its outcome. */
+  close(): void {
+    this.commands.abandonAll();
+    this.post.abandonAll();
+  }
+
+  #order(body: Order["body"], { madeAtMs, budgetMs }: Dated, onOutcome: Order["onOutcome"], nowMs: number): void {
+    this.commands.add({ body, madeAtMs, budgetMs, onOutcome }, nowMs);
+  }
+
+  #nextId(): string {
+    return `${hex(this.instance)}-c${this.#nextSerial++}`;
+  }
+
+  #handleContent(
+    content: ContentOf<"request" | "answer" | "misses" | "budgets">,
+    postmark: Postmark,
+    nowMs: number,
+  ): void {
+    if (content.type === "request") this.#requests.handleRequest(content, postmark, nowMs);
+    if (content.type === "misses") this.#requests.handleMisses(content, postmark.made);
+    if (content.type !== "budgets") return;
+    const budgets = noticesOf(content, postmark.made).at(-1)?.value;
+    if (Array.isArray(budgets)) this.commands.setRobotBudgets(new Map(budgets.filter(isBudget)));
+  }
+
+  #checkRobot(robot: string): void {
+    if (robot === this.#robot && robot !== undefined) return;
+    const known = this.#robot === undefined ? "none has connected yet" : `it must be ${JSON.stringify(this.#robot)}`;
+    throw new EmberlinkError("unknown_robot", `"robot" names no robot that is known here; ${known}`);
+  }
+}
+
+function isBudget(entry: unknown): entry is [string, number] {
+  return Array.isArray(entry) && typeof entry[0] === "string" && Number.isFinite(entry[1]);
+}

@@ -1,0 +1,42 @@
+export type RequestId = string | number;
+
+/** What the robot tells of a miss. The last is how long the request took to leave, or `null` if it never did. */
+export type MissReport = readonly [
+  serial: number,
+  id: RequestId,
+  name: string,
+  budgetMs: number,
+  leftAfterMs: number | null,
+];
+
+/** What a request goes through, in order. */
+const STAGES = ["robot", "uplink", "queue", "work", "downlink"] as const;
+export type Stage = (typeof STAGES)[number];
+
+export interface Account {
+  /** Where the request was when its time ran out. */
+  readonly stage: Stage;
+  /** Adds up to the budget. */
+  readonly spentMs: Readonly<Record<Stage, number>>;
+}
+
+export function isRequestId(value: unknown): value is RequestId {
+  return typeof value === "string" || typeof value === "number";
+}
+
+export function isMissReport(value: unknown): value is MissReport {
+  if (!Array.isArray(value)) return false;
+  const [serial, id, name, budgetMs, leftAfterMs] = value;
+  return [serial, budgetMs, leftAfterMs ?? 0].every(Number.isInteger) && isRequestId(id) && typeof name === "string";
+}
+
+/** `endsMs` says, for each stage that the request got through in time, how long after its making it did. */
+export function accountFor(budgetMs: number, endsMs: readonly number[]): Account {
+  const spentMs = { robot: 0, uplink: 0, queue: 0, work: 0, downlink: 0 };
+  let sumMs = 0;
+  STAGES.forEach((stage, i) => {
+    spentMs[stage] = Math.max(0, Math.min(budgetMs, Math.round(endsMs[i] ?? budgetMs)) - sumMs);
+    sumMs += spentMs[stage];
+  });
+  return { stage: STAGES[endsMs.length]!, spentMs };
+}

@@ -1,0 +1,98 @@
+import { Allowance } from "../parcel/allowance.js";
+import type { Postmark } from "../parcel/messages.js";
+import { noticesOf } from "../parcel/notice-lane.js";
+import { type ParcelOutbox, RANK } from "../parcel/parcel-outbox.js";
+import type { Moment } from "../receiver/peer-clock.js";
+import { RecentMap } from "../recent-map.js";
+import type { ContentOf } from "../wire/contents.js";
+import { parseOrKeep } from "../wire/format.js";
+import { type Account, accountFor, isMissReport, isRequestId, type RequestId } from "./miss.js";
+
+const REMEMBERED_REQUESTS = 4096;
+
+export type RequestEvent = { readonly id: RequestId; readonly name: string; readonly made: Moment } & (
+  | {
+      readonly type: "request";
+      readonly value: unknown;
+      /** An answer that leaves later cannot be in time. */
+      readonly answerByMs: number;
+    }
+  /** Here `made` is when the budget ran out. */
+  | ({ readonly type: "miss"; readonly budgetMs: number } & Account)
+);
+
+export type RequestInboxEvent = RequestEvent | { readonly type: "misses_dropped"; readonly count: number };
+
+interface Trace {
+  readonly serial: number;
+  readonly madeAtMs: number;
+  readonly answerByMs: number;
+  readonly arrivedAtMs: number;
+  /** `undefined` while it waits in a queue. */
+  startedAtMs: number | undefined;
+  answeredAtMs: number | undefined;
+}
+
+/** The requests of one run of a robot. It remembers how far each got, to say where the budget of a miss went. */
+export class RequestInbox {
+  readonly #outbox: ParcelOutbox;
+  readonly #emit: (event: RequestInboxEvent) => void;
+  readonly #allowance = new Allowance("answer");
+  readonly #bySerial = new RecentMap<number, Trace>(REMEMBERED_REQUESTS);
+  readonly #byId = new RecentMap<RequestId, Trace>(REMEMBERED_REQUESTS);
+
+  constructor(outbox: ParcelOutbox, emit: (event: RequestInboxEvent) => void) {
+    this.#outbox = outbox;
+    this.#emit = emit;
+  }
+
+  handleRequest({ serial, idJson, name, json }: ContentOf<"request">, postmark: Postmark, nowMs: number): void {
+    const { made, budgetMs = 0 } = postmark;
+    const id = parseOrKeep(idJson);
+    // The earliest that it can have been made is early by just the fastest way back, which the answer will need.
+    const answerByMs = made.earliestMs + budgetMs;
+    if (nowMs >= answerByMs || !isRequestId(id)) return;
+    const times = { madeAtMs: made.atMs, answerByMs, arrivedAtMs: nowMs, startedAtMs: nowMs, answeredAtMs: undefined };
+    this.#byId.set(id, this.#bySerial.set(serial, { serial, ...times }));
+    this.#emit({ type: "request", id, name, value: parseOrKeep(json), made, answerByMs });
+  }
+
+  /** Work counts from a request's arrival unless this says otherwise: `undefined` while it waits, and then when it began. */
+  noteStart(id: RequestId, atMs: number | undefined): void {
+    const trace = this.#byId.get(id);
+    if (trace && trace.answeredAtMs === undefined) trace.startedAtMs = atMs;
+  }
+
+  /** Says why, if the answer is discarded. Throws an `EmberlinkError` if it is refused. */
+  answer(id: RequestId, json: string, nowMs: number): "sent" | "late" | "answered" | "unknown" {
+    const trace = this.#byId.get(id);
+    if (!trace) return "unknown";
+    if (trace.answeredAtMs !== undefined) return "answered";
+    if (nowMs >= trace.answerByMs) return "late";
+    this.#outbox.add({
+      content: { type: "answer", serial: trace.serial, json },
+      rank: RANK.timed,
+      madeAtMs: nowMs,
+      budgetMs: Math.ceil(trace.answerByMs - nowMs),
+      forThisRun: true,
+      onEnd: this.#allowance.take(json),
+    });
+    trace.startedAtMs ??= nowMs;
+    trace.answeredAtMs = nowMs;
+    return "sent";
+  }
+
+  handleMisses(batch: ContentOf<"misses">, batchMade: Moment): void {
+    if (batch.dropped > 0) this.#emit({ type: "misses_dropped", count: batch.dropped });
+    for (const { value, made } of noticesOf(batch, batchMade)) {
+      if (!isMissReport(value)) continue;
+      const [serial, id, name, budgetMs, leftAfterMs] = value;
+      const trace = this.#bySerial.get(serial);
+      const atSite = [trace?.arrivedAtMs, trace?.startedAtMs, trace?.answeredAtMs]
+        .filter((atMs) => atMs !== undefined)
+        .map((atMs) => atMs - trace!.madeAtMs);
+      const endsMs = typeof leftAfterMs === "number" ? [leftAfterMs, ...atSite] : [];
+      this.#emit({ type: "miss", id, name, made, budgetMs, ...accountFor(budgetMs, endsMs) });
+    }
+  }
+}

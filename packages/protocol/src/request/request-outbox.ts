@@ -1,0 +1,135 @@
+import { checkBudget, DEFAULT_BUDGET_MS, type Rules } from "../budget.js";
+import { EmberlinkError } from "../error.js";
+import { Allowance } from "../parcel/allowance.js";
+import { NoticeLane } from "../parcel/notice-lane.js";
+import { type ParcelOutbox, RANK } from "../parcel/parcel-outbox.js";
+import { checkName } from "../sender/message-limits.js";
+import { utf8 } from "../wire/bytes.js";
+import { MAX_NAME_BYTES } from "../wire/constants.js";
+import type { ContentOf } from "../wire/contents.js";
+import { parseOrKeep } from "../wire/format.js";
+import type { MissReport, RequestId } from "./miss.js";
+
+/** Timers are late, never early, so a miss is declared this much ahead for it to be heard within the budget. */
+const TIMER_MARGIN_MS = 3;
+
+export interface Request {
+  /** One is made up unless given. */
+  readonly id?: RequestId | undefined;
+  readonly name: string;
+  readonly json: string;
+  readonly budgetMs?: number | undefined;
+}
+
+export type ReplyEvent = { readonly id: RequestId; readonly name: string; readonly elapsedMs: number } & (
+  | { readonly type: "answer"; readonly value: unknown }
+  | { readonly type: "miss" }
+);
+
+interface Pending {
+  readonly id: RequestId;
+  readonly name: string;
+  readonly madeAtMs: number;
+  readonly budgetMs: number;
+  readonly release: () => void;
+  leftAtMs: number | undefined;
+}
+
+/** The robot's requests. Each ends in one answer or one miss, by the robot's own clock, and the site hears of each miss. */
+export class RequestOutbox {
+  readonly #instance: string;
+  readonly #outbox: ParcelOutbox;
+  readonly #misses: NoticeLane;
+  readonly #emit: (event: ReplyEvent) => void;
+  readonly #allowance = new Allowance("request");
+  readonly #pending = new Map<number, Pending>();
+  #rules: Rules["requests"] = new Map();
+  #nextSerial = 0;
+
+  constructor(instance: string, outbox: ParcelOutbox, emit: (event: ReplyEvent) => void) {
+    this.#instance = instance;
+    this.#outbox = outbox;
+    this.#misses = new NoticeLane("misses", outbox);
+    this.#emit = emit;
+  }
+
+  get timerAtMs(): number {
+    let soonestMs = Number.POSITIVE_INFINITY;
+    for (const pending of this.#pending.values()) soonestMs = Math.min(soonestMs, missAtMs(pending));
+    return soonestMs;
+  }
+
+  configure(rules: Rules["requests"]): void {
+    this.#rules = rules;
+  }
+
+  /** Gives its id. Throws an `EmberlinkError` if the request is refused. */
+  send(request: Request, nowMs: number): RequestId {
+    const serial = this.#nextSerial;
+    const { id = `${this.#instance}-r${serial}`, name, json } = request;
+    checkName(name, "a request");
+    this.#checkId(id);
+    const budgetMs = checkBudget(request.budgetMs) ?? Math.floor(this.#rules.get(name)?.budgetMs ?? DEFAULT_BUDGET_MS);
+    const giveBack = this.#allowance.take(json);
+    this.#nextSerial += 1;
+    const cancel = this.#outbox.add({
+      content: { type: "request", serial, idJson: JSON.stringify(id), name, json },
+      rank: RANK.timed,
+      madeAtMs: nowMs,
+      budgetMs,
+      onLeft: (atMs) => {
+        pending.leftAtMs ??= atMs;
+      },
+    });
+    const release = (): void => {
+      this.#pending.delete(serial);
+      cancel();
+      giveBack();
+    };
+    const pending: Pending = { id, name, madeAtMs: nowMs, budgetMs, release, leftAtMs: undefined };
+    this.#pending.set(serial, pending);
+    return id;
+  }
+
+  handleAnswer({ serial, json }: ContentOf<"answer">, nowMs: number): void {
+    // After a pause, a datagram may be read before the timer that is overdue.
+    this.handleTimeout(nowMs);
+    const pending = this.#pending.get(serial);
+    if (!pending) return;
+    pending.release();
+    const { id, name, madeAtMs } = pending;
+    this.#emit({ type: "answer", id, name, elapsedMs: nowMs - madeAtMs, value: parseOrKeep(json) });
+  }
+
+  handleTimeout(nowMs: number): void {
+    for (const [serial, pending] of this.#pending) if (nowMs >= missAtMs(pending)) this.#miss(serial, pending, nowMs);
+  }
+
+  abandonAll(nowMs: number): void {
+    for (const [serial, pending] of this.#pending) this.#miss(serial, pending, nowMs);
+  }
+
+  #miss(serial: number, { id, name, madeAtMs, budgetMs, leftAtMs, release }: Pending, nowMs: number): void {
+    release();
+    const leftAfterMs = leftAtMs === undefined ? null : Math.round(leftAtMs - madeAtMs);
+    const report: MissReport = [serial, id, name, budgetMs, leftAfterMs];
+    this.#misses.post(report, Math.min(nowMs, madeAtMs + budgetMs));
+    this.#emit({ type: "miss", id, name, elapsedMs: nowMs - madeAtMs });
+  }
+
+  #checkId(id: RequestId): void {
+    if (typeof id !== "string" && !Number.isFinite(id))
+      throw new EmberlinkError("bad_input", "a request's id must be a string or a number");
+    if (utf8(JSON.stringify(id)).length > MAX_NAME_BYTES)
+      throw new EmberlinkError("too_large", `a request's id is past the limit of ${MAX_NAME_BYTES} bytes of JSON`);
+    if ([...this.#pending.values()].some((pending) => pending.id === id))
+      throw new EmberlinkError(
+        "bad_input",
+        `a request with the id ${JSON.stringify(id)} is pending; give each its own`,
+      );
+  }
+}
+
+function missAtMs({ madeAtMs, budgetMs }: Pending): number {
+  return madeAtMs + budgetMs - TIMER_MARGIN_MS;
+}

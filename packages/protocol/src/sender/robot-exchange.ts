@@ -1,0 +1,85 @@
+import type { Rules } from "../budget.js";
+import { type CommandEvent, CommandInbox } from "../command/command-inbox.js";
+import type { Messages } from "../parcel/messages.js";
+import { NoticeLane } from "../parcel/notice-lane.js";
+import { Post, type PostEvent } from "../parcel/post.js";
+import { type ReplyEvent, RequestOutbox } from "../request/request-outbox.js";
+import type { OpenedPacket } from "../secure/session.js";
+import type { PeerMs } from "../wire/constants.js";
+import type { OutboundConnection } from "./outbound-connection.js";
+
+export type RobotExchangeEvent = CommandEvent | ReplyEvent | PostEvent;
+
+/** The robot's side of all that goes both ways: commands, the stop, requests, messages and notices. */
+export class RobotExchange {
+  readonly commands: CommandInbox;
+  readonly requests: RequestOutbox;
+  readonly post: Post;
+  readonly #budgets: NoticeLane;
+  #connected = false;
+
+  constructor(instance: string, heldStop: string | undefined, emit: (event: RobotExchangeEvent) => void) {
+    this.commands = new CommandInbox(heldStop, emit);
+    this.post = new Post({
+      instance,
+      emit,
+      onContent: (content, _postmark, nowMs) => content.type === "answer" && this.requests.handleAnswer(content, nowMs),
+    });
+    this.requests = new RequestOutbox(instance, this.post.outbox, emit);
+    this.#budgets = new NoticeLane("budgets", this.post.outbox);
+  }
+
+  get messages(): Messages {
+    return this.post.messages;
+  }
+
+  get timerAtMs(): number {
+    return Math.min(this.commands.deadmen.timerAtMs, this.requests.timerAtMs, this.post.timerAtMs);
+  }
+
+  configure(rules: Rules, nowMs: number): void {
+    const before = JSON.stringify(this.commands.budgets);
+    this.commands.configure(rules.commands);
+    this.requests.configure(rules.requests);
+    const { budgets } = this.commands;
+    if (this.#connected && JSON.stringify(budgets) !== before) this.#budgets.post(budgets, nowMs);
+  }
+
+  handleConnect(connection: OutboundConnection, site: string, nowMs: number): void {
+    this.#connected = true;
+    this.commands.handleConnect(site);
+    const { budgets, latch } = this.commands;
+    if (this.post.handleConnect(site) && budgets.length > 0) this.#budgets.post(budgets, nowMs);
+    if (latch.record) connection.heartbeat.announce(latch.record);
+  }
+
+  handlePacket({ number, newest, records }: OpenedPacket, connection: OutboundConnection, nowMs: number): void {
+    const { clock, heartbeat, arrivals } = connection;
+    const latched = this.commands.latch.record;
+    let [asked, taken] = [false, true];
+    for (const record of records) {
+      if (record.type === "stop") this.commands.handleStop(record.id, !newest);
+      else if (record.type === "command" || record.type === "release") this.commands.handleOrder(record, clock, nowMs);
+      else if (record.type === "inquiry") this.commands.handleInquiry(record.numbers);
+      else if (record.type === "piece")
+        taken = this.post.handlePiece(record, clock.toMoment(record.madeAt as PeerMs, nowMs), nowMs) && taken;
+      asked ||= record.type === "piece" || record.type === "ping";
+    }
+    if (taken) arrivals.record(number, asked, nowMs);
+    const { record } = this.commands.latch;
+    if (record && record !== latched) heartbeat.announce(record);
+  }
+
+  handleTimeout(nowMs: number): void {
+    this.commands.deadmen.handleTimeout(nowMs);
+    this.requests.handleTimeout(nowMs);
+    this.post.handleTimeout(nowMs);
+  }
+
+  /** Gives everything that is pending its outcome, and trips the deadmen. */
+  close(nowMs: number): void {
+    this.commands.deadmen.tripAll("closed");
+    this.requests.abandonAll(nowMs);
+    this.post.abandonAll();
+  }
+}
