@@ -3,7 +3,9 @@ import { RecentMap } from "../recent-map.js";
 /** The latest deadlines make room. They then miss, and are reported like any other miss. */
 const MAX_WAITING = 1024;
 const REMEMBERED_NAMES = 256;
-const REMEMBERED_DURATIONS = 9;
+const REMEMBERED_DURATIONS = 32;
+/** The earliest deadline is always a close one, so with the median half of all work would be aborted. */
+const AMPLE_SHARE = 0.95;
 
 export interface Job {
   readonly name: string;
@@ -36,7 +38,7 @@ export class WorkQueue<Work extends Job> {
   /** With nothing hopeful to do it tries the last in line, so that an estimate that has become too long is corrected. */
   take(nowMs: number): Work | undefined {
     this.#dropExpired(nowMs);
-    const hopeful = this.#waiting.findIndex(({ name, deadlineMs }) => nowMs + this.#usualMs(name) <= deadlineMs);
+    const hopeful = this.#waiting.findIndex(({ name, deadlineMs }) => nowMs + this.#ampleMs(name) <= deadlineMs);
     return this.#waiting.splice(hopeful, 1)[0];
   }
 
@@ -45,9 +47,9 @@ export class WorkQueue<Work extends Job> {
     this.#durations.set(name, [...(this.#durations.get(name) ?? []), durationMs].slice(-REMEMBERED_DURATIONS));
   }
 
-  #usualMs(name: string): number {
+  #ampleMs(name: string): number {
     const durations = this.#durations.get(name)?.toSorted((a, b) => a - b) ?? [0];
-    return durations[(durations.length - 1) >> 1]!;
+    return durations[Math.ceil(AMPLE_SHARE * durations.length) - 1]!;
   }
 
   #dropExpired(nowMs: number): void {

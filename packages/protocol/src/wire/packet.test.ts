@@ -17,6 +17,7 @@ const time = fc.integer({ min: -(2 ** 40), max: 2 ** 40 });
 const name = fc.string({ unit: "binary", minLength: 1, maxLength: 16 });
 const bytes = (min, max = min) => fc.uint8Array({ minLength: min, maxLength: max, size: "max" });
 const typed = (type, fields) => fc.record({ type: fc.constant(type), ...fields }, { noNullPrototype: true });
+const optional = fc.option(count, { nil: undefined });
 const slot = fc.nat(31);
 const message = { number: count, madeAt: time, name, json: fc.string({ unit: "binary", maxLength: 200 }) };
 const record = fc.oneof(
@@ -42,6 +43,17 @@ const record = fc.oneof(
   }),
   typed("challenge", { token: bytes(8) }),
   typed("response", { token: bytes(8) }),
+  typed("command", { ...message, budgetMs: optional, pictureAgeMaxMs: optional }),
+  typed("inquiry", { numbers: fc.array(count) }),
+  typed("verdicts", { verdicts: fc.array(fc.tuple(count, fc.constantFrom("delivered", "late", "wrong_stop"))) }),
+  typed("piece", {
+    number: count,
+    madeAt: time,
+    budgetMs: optional,
+    parcelBytes: fc.constant(262_400),
+    offset: fc.nat(260_000),
+    bytes: bytes(0, 1184),
+  }),
   typed("strip", {
     form: fc.constant("short"),
     slot,
@@ -116,6 +128,27 @@ describe("packets", () => {
     [{ type: "report", sentAt: 75, end: 9, heldTicks: [4, undefined, 4, 1] }, "074b09040a000205"],
     [{ type: "challenge", token: new Uint8Array(8) }, "080000000000000000"],
     [{ type: "response", token: new Uint8Array(8) }, "090000000000000000"],
+    [
+      { type: "command", number: 1, madeAt: 2, budgetMs: 3, pictureAgeMaxMs: 0, name: "a", json: "1" },
+      "1001040401016131",
+    ],
+    [{ type: "release", number: 1, madeAt: 2, stop: "0102030405060708" }, "110104000102030405060708"],
+    [{ type: "inquiry", numbers: [1, 300] }, "1201ac02"],
+    [
+      {
+        type: "verdicts",
+        verdicts: [
+          [1, "delivered"],
+          [2, "wrong_stop"],
+        ],
+      },
+      "1301000207",
+    ],
+    [{ type: "stop", id: "0102030405060708" }, "140102030405060708"],
+    [{ type: "latch", version: 2, holding: true, id: "0102030405060708" }, "1502010102030405060708"],
+    [{ type: "piece", number: 1, madeAt: -1, parcelBytes: 9, offset: 8, bytes: Uint8Array.of(7) }, "16010100090807"],
+    [{ type: "ping" }, "17"],
+    [{ type: "mtu", maxDatagramBytes: 352 }, "18e002"],
     [
       {
         type: "strip",

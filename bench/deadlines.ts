@@ -1,0 +1,117 @@
+// Measures commands, requests and messages in the simulator, and writes the figures into the manual.
+
+import { readFileSync, writeFileSync } from "node:fs";
+import { percentile } from "@emberlink/sim";
+import { measureCrowding } from "../packages/sim/src/testing/deadlines/crowding.js";
+import { measureDriving } from "../packages/sim/src/testing/deadlines/driving.js";
+import { type Lateness, measureLateness } from "../packages/sim/src/testing/deadlines/lateness.js";
+import { measureOverload } from "../packages/sim/src/testing/deadlines/overload.js";
+import { markdownTable, type Table } from "./report/tables.js";
+
+const PAGE = new URL("../docs/deadlines.md", import.meta.url);
+
+interface Finding {
+  readonly table: Table;
+  readonly holds: boolean;
+}
+
+const seeds = (count: number, first = 1): number[] => Array.from({ length: count }, (_, i) => first + i);
+const whole = (value: number): string => Math.round(value).toLocaleString("en");
+const share = (part: number, all: number): string => `${((100 * part) / all).toFixed(2)}%`;
+const spread = (values: readonly number[], ...shares: number[]): string =>
+  shares.map((each) => whole(percentile(values, each))).join(" / ");
+
+function sumOf<Key extends string>(runs: readonly Record<Key, number>[]): Record<Key, number> {
+  const keys = Object.keys(runs[0]!) as Key[];
+  return Object.fromEntries(keys.map((key) => [key, runs.reduce((sum, run) => sum + run[key], 0)])) as Record<
+    Key,
+    number
+  >;
+}
+
+function lateness(): Finding {
+  const steady = sumOf(seeds(20).map((seed) => measureLateness(seed, false)));
+  const cut = sumOf(seeds(20, 21).map((seed) => measureLateness(seed, true)));
+  const row = (links: string, run: Lateness): string[] => [
+    links,
+    ...[run.commands, run.requests, run.delivered, run.late, run.unaccounted].map(whole),
+    share(run.unknown, run.commands),
+    `${whole(run.missesAtSite)} of ${whole(run.misses)}`,
+  ];
+  const sound = (run: Lateness): boolean => run.late + run.unaccounted === 0 && run.missesAtSite === run.misses;
+  return {
+    table: [
+      ["Links", "Commands", "Requests", "Run or answered", "Late", "No true outcome", "Unknown", "Misses told"],
+      row("20 with stalls", steady),
+      row("20 with an outage too", cut),
+    ],
+    holds: sound(steady) && sound(cut) && steady.unknown < 0.01 * steady.commands,
+  };
+}
+
+function driving(): Finding {
+  const runs = seeds(5).map((seed) => ({ seed, ...measureDriving(seed, 600) }));
+  return {
+    table: [
+      ["Seed", "Within 250 ms", "p50 / p98 / worst, ms", "False failsafes"],
+      ...runs.map(({ seed, waitsMs, failsafes }) => [
+        whole(seed),
+        share(waitsMs.filter((ms) => ms <= 250).length, waitsMs.length),
+        spread(waitsMs, 0.5, 0.98, 1),
+        whole(failsafes),
+      ]),
+    ],
+    holds: runs.every(({ waitsMs, failsafes }) => percentile(waitsMs, 0.98) <= 250 && failsafes === 0),
+  };
+}
+
+function crowding(): Finding {
+  const [quiet, loaded] = [false, true].map((load) => {
+    const runs = seeds(5).map((seed) => measureCrowding(seed, 200, load));
+    const [alerts, ages] = [runs.flatMap((run) => run.alertLatenciesMs), runs.flatMap((run) => run.pictureAgesMs)];
+    const message = load
+      ? spread(
+          runs.flatMap((run) => run.messagesMs),
+          0.5,
+        )
+      : "";
+    const row = [whole(alerts.length), spread(alerts, 0.5, 0.95), spread(ages, 0.5, 0.95, 1), message];
+    return { row, alertMs: percentile(alerts, 0.95), worstAgeMs: percentile(ages, 1) };
+  });
+  return {
+    table: [
+      ["Load", "Alerts", "Alert p50 / p95, ms", "Picture age p50 / p95 / worst, ms", "A message takes, p50, ms"],
+      ["Video alone", ...quiet!.row],
+      ["With telemetry and messages", ...loaded!.row],
+    ],
+    holds: loaded!.alertMs - quiet!.alertMs < 20 && loaded!.worstAgeMs < 1000,
+  };
+}
+
+function overload(): Finding {
+  const runs = [1.1, 1.25, 1.5, 2].map((load) => {
+    const run = (order: "deadline" | "arrival"): { requests: number; misses: number } =>
+      sumOf(seeds(3).map((seed) => measureOverload(seed, 60, load, order)));
+    return { load, deadline: run("deadline"), arrival: run("arrival") };
+  });
+  return {
+    table: [
+      ["Load", "Requests", "Missed in deadline order", "Missed in order of arrival"],
+      ...runs.map(({ load, deadline, arrival }) => [
+        `${whole(100 * load)}%`,
+        whole(deadline.requests),
+        ...[deadline, arrival].map(({ misses, requests }) => share(misses, requests)),
+      ]),
+    ],
+    holds: runs.every(({ deadline, arrival }) => deadline.misses < arrival.misses),
+  };
+}
+
+for (const [name, measure] of Object.entries({ lateness, driving, crowding, overload })) {
+  const { table, holds } = measure();
+  const text = markdownTable(table);
+  console.log(`${name}: ${holds ? "holds" : "DOES NOT HOLD"}\n${text}\n`);
+  const part = new RegExp(`(<!-- ${name} -->)[\\s\\S]*?(<!-- /${name} -->)`);
+  writeFileSync(PAGE, readFileSync(PAGE, "utf8").replace(part, `$1\n${text}\n$2`));
+  if (!holds) process.exitCode = 1;
+}

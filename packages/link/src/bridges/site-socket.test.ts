@@ -1,0 +1,134 @@
+// Both sockets together, as two programs would use them.
+
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { scratchFolder } from "../sources/testing/files.js";
+import { eventually, startPair } from "../testing/ends.js";
+import { collectLines, connectClient, ofType } from "../testing/lines.js";
+import { serveRobotSocket } from "./robot-socket.js";
+import { serveEventSocket } from "./site-socket.js";
+
+const robot = "rover";
+
+async function sockets() {
+  const { sender, receiver } = await startPair({ commands: { drive: { budgetMs: 60_000, deadmanMs: 60_000 } } });
+  const folder = scratchFolder();
+  const bridges = [
+    await serveRobotSocket(join(folder, "robot"), sender),
+    await serveEventSocket(join(folder, "site"), receiver),
+  ];
+  onTestFinished(() => Promise.all(bridges.map((bridge) => bridge.close())));
+  await eventually(() => expect(receiver.status().robot).toBe(robot));
+  const connect = (end) => connectClient(join(folder, end));
+  const talk = async (end) => {
+    const client = await connect(end);
+    const lines = collectLines(client);
+    const hears = (type, count = 1) => eventually(() => ofType(lines, type)[count - 1] ?? expect.unreachable(type));
+    return { client, lines, hears, say: (line) => client.write(`${JSON.stringify(line)}\n`) };
+  };
+  return { sender, receiver, connect, talk };
+}
+
+test("an operator drives, stops and releases, and each client that connects is told what holds", async () => {
+  const { talk } = await sockets();
+  const [motors, operator] = [await talk("robot"), await talk("site")];
+  expect(await motors.hears("failsafe")).toEqual({ type: "failsafe", name: "drive", reason: "startup" });
+  operator.say({ type: "command", robot, name: "drive", data: 1 });
+  expect(await motors.hears("command")).toMatchObject({ name: "drive", data: 1, expiresAtMs: expect.any(Number) });
+  expect(await operator.hears("outcome")).toMatchObject({
+    id: (await operator.hears("accepted")).id,
+    outcome: "delivered",
+  });
+
+  operator.say({ type: "stop", robot: 7, why: "no field can get a stop refused" });
+  const { id } = await motors.hears("stop");
+  await eventually(() =>
+    expect(ofType(operator.lines, "stop").at(-1)).toEqual({ type: "stop", robot, id, confirmed: true }),
+  );
+  const [arm, supervisor] = [await talk("robot"), await talk("site")];
+  expect([await arm.hears("stop"), await arm.hears("failsafe"), await supervisor.hears("stop")]).toMatchObject([
+    { id },
+    { reason: "stop" },
+    { id, confirmed: true },
+  ]);
+  operator.say({ type: "command", robot, name: "drive", data: 2 });
+  expect(await operator.hears("outcome", 2)).toMatchObject({ outcome: "refused", reason: "stopped" });
+
+  supervisor.say({ type: "release", robot, stop: id });
+  expect([await arm.hears("release"), await operator.hears("release")]).toEqual([
+    { type: "release", stop: id },
+    { type: "release", robot, stop: id },
+  ]);
+});
+
+test("a request is answered to the client that asked, also once that has stopped writing", async () => {
+  const { talk } = await sockets();
+  const [asker, other] = [await talk("robot"), await talk("robot")];
+  asker.say({ type: "request", id: 7, name: "detect", data: "cat?", budgetMs: 60_000 });
+  asker.client.end();
+  const server = await talk("site");
+  expect(await server.hears("request")).toMatchObject({ robot, id: 7, data: "cat?", remainingMs: expect.any(Number) });
+  server.say({ type: "answer", robot, id: 7, data: true });
+  server.say({ type: "answer", robot, id: 7, data: false });
+  expect(await asker.hears("answer")).toMatchObject({ id: 7, data: true });
+  expect(await server.hears("error")).toMatchObject({ code: "unknown_request", id: 7 });
+
+  other.say({ type: "request", id: "b", name: "detect", budgetMs: 20 });
+  expect([await other.hears("miss"), await server.hears("miss")]).toMatchObject([{ id: "b" }, { robot, id: "b" }]);
+  expect(ofType(other.lines, "answer")).toEqual([]);
+});
+
+test("messages go both ways, and wait for a client if none is connected", async () => {
+  const { talk } = await sockets();
+  const operator = await talk("site");
+  const data = "é".repeat(10_000);
+  operator.say({ type: "message", robot, tag: "plan", data, priority: 9 });
+  const { id, outcome } = await operator.hears("outcome");
+  const planner = await talk("robot");
+  expect([outcome, await planner.hears("message")]).toMatchObject(["delivered", { id, tag: "plan", data }]);
+
+  planner.say({ type: "message", tag: "map", data, budgetMs: 60_000 });
+  expect(await planner.hears("outcome")).toMatchObject({ tag: "map", outcome: "delivered" });
+  expect(await (await talk("site")).hears("message")).toMatchObject({ robot, tag: "map", data });
+});
+
+test("a hung client whose lines were dropped still learns of the stop when it reads again", async () => {
+  const { sender, receiver, connect } = await sockets();
+  const client = await connect("robot");
+  client.write('{"type":"telemetry","name":"joined","value":1}\n');
+  await new Promise((resolve) => receiver.once("telemetry", resolve));
+  for (let i = 0; i < 3000; i++) sender.emit("command", { type: "command", data: "x".repeat(1000) });
+  const id = receiver.stop(robot);
+  await eventually(() => expect(sender.status().stop).toBe(id));
+  const lines = collectLines(client);
+  await eventually(() =>
+    expect(lines.slice(-3)).toMatchObject([{ code: "replies_dropped" }, { type: "stop", id }, {}]),
+  );
+});
+
+test("a bad line is refused with its cause", async () => {
+  const { talk } = await sockets();
+  const ends = { robot: await talk("robot"), site: await talk("site") };
+  const counts = { robot: 0, site: 0 };
+  for (const [end, line, code, words] of [
+    ["site", { type: "command", robot: "rovre", name: "drive" }, "unknown_robot", 'it must be "rover"'],
+    ["site", { type: "command", name: "drive" }, "unknown_robot", 'it must be "rover"'],
+    ["site", { type: "command", robot }, "bad_input", "needs a name"],
+    ["site", { type: "command", robot, name: "drive", budget_ms: 5 }, "bad_input", 'no field "budget_ms"'],
+    ["site", { type: "command", robot, name: "drive", budgetMs: "5" }, "bad_input", "budgetMs must be a number"],
+    ["site", { type: "command", robot, name: "drive", madeAtMs: null }, "bad_input", "monotonic clock"],
+    ["site", { type: "command", robot, name: "drive", data: "x".repeat(999) }, "too_large", "the limit is 1,000"],
+    ["site", { type: "release", robot }, "bad_input", 'must name its "stop"'],
+    ["site", { type: "answer", robot }, "bad_input", '"id"'],
+    ["site", { type: "constructor" }, "bad_input", '"type" must be "command"'],
+    ["robot", { type: "request", id: {}, name: "detect" }, "bad_input", "a string or a number"],
+    ["robot", { type: "message", data: 1 }, "bad_input", "needs a tag"],
+    ["robot", { type: "message", tag: "map", data: "x".repeat(300_000) }, "too_large", "the limit is 262,144"],
+  ]) {
+    ends[end].say(line);
+    expect(await ends[end].hears("error", ++counts[end])).toMatchObject({
+      code,
+      message: expect.stringContaining(words),
+    });
+  }
+});

@@ -1,0 +1,72 @@
+// A program at each end of a trial, as the library would be.
+
+import type { Message, Rules } from "@emberlink/protocol";
+import type { Robot } from "../world/robot.js";
+import type { Site } from "../world/site.js";
+
+export const ROBOT = "robot-0";
+
+interface Ends {
+  readonly robot: Robot;
+  readonly site: Site;
+}
+
+type Rule<Kind extends keyof Rules> = NonNullable<ReturnType<Rules[Kind]["get"]>>;
+
+export function rulesOf(
+  commands: Record<string, Rule<"commands">>,
+  requests: Record<string, Rule<"requests">> = {},
+): Rules {
+  return { commands: new Map(Object.entries(commands)), requests: new Map(Object.entries(requests)) };
+}
+
+/** `ageMs` is how long ago it was made. */
+export function command(
+  { site }: Pick<Ends, "site">,
+  name: string,
+  data: unknown = null,
+  { ageMs = 0, budgetMs, pictureAgeMaxMs }: { ageMs?: number; budgetMs?: number; pictureAgeMaxMs?: number } = {},
+): string {
+  const json = JSON.stringify(data);
+  return site.act(({ exchange }, nowMs) =>
+    exchange.command(ROBOT, { name, json, madeAtMs: nowMs - ageMs, budgetMs, pictureAgeMaxMs }, nowMs),
+  );
+}
+
+export function request(
+  { robot }: Pick<Ends, "robot">,
+  name: string,
+  data: unknown = null,
+  budgetMs?: number,
+): string | number {
+  return robot.act(({ exchange }, nowMs) =>
+    exchange.requests.send({ name, json: JSON.stringify(data), budgetMs }, nowMs),
+  );
+}
+
+export function answer(
+  site: Site,
+  { robot, id }: { robot: string; id: string | number },
+  data: unknown = null,
+): string {
+  return site.act(({ exchange }, nowMs) => exchange.answer(robot, id, JSON.stringify(data), nowMs));
+}
+
+export function message(
+  ends: Ends,
+  from: keyof Ends,
+  data: unknown,
+  options: Partial<Pick<Message, "tag" | "priority" | "budgetMs">> = {},
+): string {
+  const given = { tag: "map", json: JSON.stringify(data), ...options };
+  return from === "robot"
+    ? ends.robot.act(({ exchange }, madeAtMs) => exchange.messages.send({ ...given, madeAtMs }))
+    : ends.site.act(({ exchange }, madeAtMs) => exchange.message(ROBOT, { ...given, madeAtMs }));
+}
+
+export function heard<Event extends { readonly type: string }, Type extends Event["type"]>(
+  end: { readonly events: readonly Event[] },
+  type: Type,
+): (Event & { readonly type: Type })[] {
+  return end.events.filter((event): event is Event & { readonly type: Type } => event.type === type);
+}

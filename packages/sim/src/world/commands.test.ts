@@ -1,0 +1,258 @@
+import { describe, expect, it } from "vitest";
+import { command, heard, ROBOT, rulesOf } from "../testing/exchange.js";
+import { Trial } from "../testing/trial.js";
+
+const rules = rulesOf({
+  drive: { budgetMs: 400, deadmanMs: 800 },
+  aim: { maxPictureAgeMs: 2000 },
+  slow: { budgetMs: 5000 },
+});
+const start = (link = {}, options = {}) => new Trial(link, { camera: undefined, rules, ...options }).runTo(3);
+const values = (trial) => heard(trial.robot, "command").map(({ value }) => value);
+const outcomes = (trial) => heard(trial.site, "outcome").map(({ outcome, reason }) => reason ?? outcome);
+const trips = (trial) => heard(trial.robot, "failsafe").filter(({ reason }) => reason !== "startup");
+const cut = (trial, way) => {
+  trial.sim.radio.fault = (datagram) => (!way || datagram.way === way ? [] : [datagram]);
+};
+const mend = (trial) => {
+  trial.sim.radio.fault = undefined;
+};
+const drive = (trial) => trial.sim.scheduler.every(100, () => command(trial, "drive", trial.sim.nowMs));
+
+describe("a command", () => {
+  it("is repeated until it arrives, and then no more", () => {
+    const trial = start();
+    cut(trial, "down");
+    command(trial, "arm", "x".repeat(300));
+    mend(trial.runTo(3.4));
+    trial.runTo(4);
+    const sizes = [];
+    trial.sim.radio.onCarry = ({ wireBytes }) => sizes.push(wireBytes);
+    trial.runTo(6);
+    expect([values(trial), outcomes(trial)]).toEqual([["x".repeat(300)], ["delivered"]]);
+    expect(Math.max(...sizes)).toBeLessThan(100);
+  });
+
+  it("gives way to a newer one of its name only", () => {
+    const trial = start();
+    cut(trial, "down");
+    for (const [name, value] of [
+      ["arm", 1],
+      ["lamp", 2],
+      ["arm", 3],
+    ])
+      command(trial, name, value);
+    mend(trial.runTo(3.2));
+    expect(values(trial.runTo(5))).toEqual([2, 3]);
+    expect(outcomes(trial).sort()).toEqual(["delivered", "delivered", "replaced"]);
+  });
+
+  it("arrives at most once and in order, across names too, though datagrams are lost, doubled and shuffled", () => {
+    const trial = start({ loss_percent: 20 });
+    let count = 0;
+    trial.sim.radio.fault = (datagram) => [0, 1].map(() => ({ ...datagram, lateMs: (count++ * 37) % 150 }));
+    const ids = Array.from({ length: 200 }, (_, i) => {
+      trial.sim.runFor(40);
+      return command(trial, `name-${i % 3}`, i);
+    });
+    const run = values(trial.runTo(25));
+    expect(run.length).toBeGreaterThan(150);
+    expect(run).toEqual([...new Set(run)].sort((a, b) => a - b));
+    const delivered = heard(trial.site, "outcome").filter(({ outcome }) => outcome === "delivered");
+    expect(delivered.map(({ id }) => ids.indexOf(id)).sort((a, b) => a - b)).toEqual(run);
+    expect(outcomes(trial)).toHaveLength(200);
+  });
+
+  it("does not run when a stalled link flushes five seconds of driving", () => {
+    const trial = start({ queue_ms: 10_000, stalls: [{ at_s: 4, for_s: 5 }] }).runTo(4);
+    const stop = drive(trial);
+    trial.runTo(8.55);
+    stop();
+    expect(values(trial.runTo(12))).toEqual([]);
+    expect(outcomes(trial)).toHaveLength(46);
+    expect(new Set(outcomes(trial))).toEqual(new Set(["expired"]));
+  });
+
+  it("is judged by the slower way's worst case, however lopsided the link", () => {
+    const lopsided = (up, down) => {
+      const trial = start({ up: { delay_ms: up }, down: { delay_ms: down } });
+      command(trial, "drive");
+      return outcomes(trial.runTo(6));
+    };
+    expect([lopsided(5, 410), lopsided(5, 370)]).toEqual([["expired"], ["delivered"]]);
+  });
+
+  it.each([
+    ["the robot's budget of 1,000 ms unless set", "arm", { ageMs: 900 }, "delivered"],
+    ["that default, which the way then uses up", "arm", { ageMs: 980 }, "expired"],
+    ["a longer budget that the robot has set", "slow", { ageMs: 4000 }, "delivered"],
+    ["the robot's budget when the site's is looser", "drive", { ageMs: 380, budgetMs: 5000 }, "expired"],
+    ["the site's budget when that is tighter", "drive", { budgetMs: 20 }, "expired"],
+    ["a picture that is fresh enough", "aim", { pictureAgeMaxMs: 2000 }, "delivered"],
+    ["a picture that is too old", "aim", { pictureAgeMaxMs: 2001 }, "old_picture"],
+    ["the want of a picture", "aim", {}, "no_picture"],
+  ])("goes by %s", (_, name, options, outcome) => {
+    const trial = start();
+    command(trial, name, 1, options);
+    expect([outcomes(trial.runTo(5)), values(trial)]).toEqual([[outcome], outcome === "delivered" ? [1] : []]);
+  });
+
+  it("goes by rules that change while the robot runs", () => {
+    const trial = start();
+    trial.robot.act((sender, nowMs) => sender.configure(rulesOf({ arm: { budgetMs: 3000 } }), nowMs));
+    command(trial.runTo(4), "arm", 1, { ageMs: 2000 });
+    command(trial, "slow", 2, { ageMs: 2000 });
+    expect(values(trial.runTo(5))).toEqual([1]);
+  });
+
+  it("has an unknown outcome if the robot falls silent, and has expired if it could never leave", () => {
+    const trial = start();
+    cut(trial, "up");
+    command(trial, "drive", 1);
+    command(trial.runTo(20), "drive", 2);
+    expect([outcomes(trial.runTo(21)), values(trial)]).toEqual([["unknown", "expired"], [1]]);
+  });
+
+  it("is not given to a restarted robot if the last one may have run it", () => {
+    const trial = start();
+    cut(trial, "up");
+    command(trial, "slow", 1);
+    trial.runTo(3.2).robot.kill();
+    mend(trial);
+    trial.robot = trial.sim.startRobot({ rules });
+    expect([values(trial.runTo(6)), outcomes(trial)]).toEqual([[], ["unknown"]]);
+  });
+
+  it("is taken from a restarted site, whose numbers start again", () => {
+    const trial = start();
+    command(trial, "arm", 1);
+    trial.runTo(4).site.kill();
+    trial.site = trial.sim.startSite({ offsetMs: 5e8 });
+    command(trial.runTo(6), "arm", 2);
+    expect(values(trial.runTo(7))).toEqual([1, 2]);
+  });
+
+  it("builds no queue on a narrow link, however fast it is given", () => {
+    const trial = start({ rate_kbps: 100 });
+    const stop = trial.sim.scheduler.every(2, (count) => command(trial, "drive", count));
+    trial.runTo(8);
+    stop();
+    const lately = heard(trial.robot, "command").filter(({ atMs }) => atMs > 6000);
+    expect(lately.length).toBeGreaterThan(40);
+    expect(Math.max(...lately.map(({ atMs, value }) => atMs - 3000 - 2 * value))).toBeLessThan(80);
+  });
+
+  it("is refused at once if it is too large for the robot's path, or for another robot", () => {
+    const trial = start({}, { maxDatagramBytes: 352 });
+    expect(() => command(trial, "arm", "x".repeat(400))).toThrow("at this MTU");
+    expect(() => trial.site.endpoint.exchange.command("other", {}, 0)).toThrow(`it must be "${ROBOT}"`);
+  });
+});
+
+describe("a deadman", () => {
+  it("starts tripped, and stays quiet while commands come", () => {
+    const trial = start();
+    const { deadmen } = trial.robot.endpoint.exchange.commands;
+    expect(deadmen.tripped).toEqual([{ name: "drive", reason: "startup" }]);
+    drive(trial);
+    expect([trips(trial.runTo(10)), deadmen.tripped]).toEqual([[], []]);
+  });
+
+  it.each([
+    ["the link is gone", (trial) => cut(trial)],
+    ["the receiver is gone", (trial) => trial.site.kill()],
+  ])("trips once, no later than its period after the last command was given, when %s", (_, fail) => {
+    const trial = start();
+    drive(trial);
+    fail(trial.runTo(5.05));
+    expect(trips(trial.runTo(20))).toMatchObject([{ name: "drive", reason: "timeout" }]);
+    const afterMs = trips(trial)[0].atMs - values(trial).at(-1);
+    expect([afterMs > 750, afterMs <= 800]).toEqual([true, true]);
+  });
+
+  it("runs from when the command was given, and is not fed by repeats, or by commands that expire or are refused", () => {
+    const trial = start({}, { rules: rulesOf({ drive: { budgetMs: 400, deadmanMs: 800, maxPictureAgeMs: 100 } }) });
+    cut(trial, "up");
+    command(trial, "drive", 1, { ageMs: 200, pictureAgeMaxMs: 0 });
+    command(trial.runTo(3.2), "drive", 2, { pictureAgeMaxMs: 500 });
+    command(trial.runTo(3.3), "drive", 3, { ageMs: 390, pictureAgeMaxMs: 0 });
+    expect([values(trial.runTo(3.6)), trips(trial).length]).toEqual([[1], 1]);
+  });
+});
+
+describe("a stop", () => {
+  const stop = (trial, robot = ROBOT) => trial.site.act(({ exchange }, nowMs) => exchange.stop(robot, nowMs));
+  const release = (trial, id, ageMs = 0) =>
+    trial.site.act(({ exchange }, nowMs) => exchange.release(ROBOT, id, { madeAtMs: nowMs - ageMs }, nowMs));
+  const held = (trial) => trial.robot.endpoint.exchange.commands.latch.held;
+  const atSite = (trial) => trial.site.endpoint.exchange.stops.current;
+
+  it("leaves at once, trips the deadmen, is confirmed, and refuses commands until it is released", () => {
+    const trial = start();
+    command(trial, "drive", 1);
+    const id = stop(trial.runTo(3.2));
+    expect(trial.sim.timeUntil(() => held(trial) === id, 1000)).toBeLessThanOrEqual(35);
+    command(trial.runTo(4), "drive", 2);
+    expect([trips(trial)[0].reason, atSite(trial)]).toEqual(["stop", { id, confirmed: true }]);
+    release(trial, id);
+    command(trial.runTo(5), "drive", 3);
+    expect([values(trial.runTo(6)), held(trial), atSite(trial)]).toEqual([[1, 3], undefined, undefined]);
+    expect(outcomes(trial)).toEqual(["delivered", "stopped", "delivered", "delivered"]);
+  });
+
+  it("refuses on the robot a command that was overtaken by it", () => {
+    const trial = start();
+    trial.sim.radio.fault = (datagram) => [{ ...datagram, lateMs: 100 }];
+    command(trial, "drive", 1);
+    mend(trial);
+    stop(trial);
+    expect([values(trial.runTo(4)), outcomes(trial)]).toEqual([[], ["stopped"]]);
+  });
+
+  it("outlasts a minute's outage", () => {
+    const trial = start({ outages: [{ at_s: 3, for_s: 60 }] });
+    const id = stop(trial.runTo(4));
+    expect([held(trial.runTo(62)), held(trial.runTo(64))]).toEqual([undefined, id]);
+    expect(heard(trial.robot, "stop")).toHaveLength(1);
+  });
+
+  it("waits for a robot that has yet to connect, and does not stop another", () => {
+    const [early, other] = [new Trial({}, { camera: undefined }), start()];
+    const id = stop(early);
+    stop(other, "other");
+    expect([held(early.runTo(1)), held(other.runTo(5))]).toEqual([id, undefined]);
+  });
+
+  it("survives a restart of the site and then of the robot", () => {
+    const trial = start();
+    const id = stop(trial);
+    trial.runTo(4).site.kill();
+    trial.site = trial.sim.startSite();
+    expect(atSite(trial.runTo(7))).toEqual({ id, confirmed: true });
+    trial.robot.kill();
+    trial.robot = trial.sim.startRobot({ rules });
+    expect([held(trial.runTo(8)), atSite(trial)]).toEqual([id, { id, confirmed: true }]);
+  });
+
+  it("is not cleared by a release that is late, or names an earlier stop", () => {
+    const trial = start();
+    const first = stop(trial);
+    release(trial.runTo(4), first, 980);
+    trial.runTo(5).sim.radio.fault = (datagram) => [{ ...datagram, lateMs: 100 }];
+    release(trial, first);
+    mend(trial);
+    const second = stop(trial);
+    release(trial.runTo(6), first);
+    expect([held(trial.runTo(7)), outcomes(trial)]).toEqual([second, ["expired", "wrong_stop", "wrong_stop"]]);
+    expect(heard(trial.robot, "release")).toEqual([]);
+  });
+
+  it("does not latch again when a copy of it arrives after its release", () => {
+    const trial = start();
+    trial.sim.radio.fault = (datagram) => [{ ...datagram, lateMs: 2000 }];
+    const id = stop(trial);
+    mend(trial);
+    release(trial.runTo(4), id);
+    expect([held(trial.runTo(7)), atSite(trial), heard(trial.robot, "stop").length]).toEqual([undefined, undefined, 1]);
+  });
+});
