@@ -5,11 +5,13 @@
 export type { Frame, PixelFormat } from "@emberlink/codec";
 export {
   type AlertEvent,
+  type BackfillEvent,
   type CommandEvent,
   createKey,
   createReceiver,
   createSender,
   type FailsafeEvent,
+  type FindingEvent,
   type FrameSink,
   type LinkEvent,
   type MessageEvent,

@@ -1,7 +1,7 @@
 import { parseSettings } from "@emberlink/link";
 import type { ZodMiniType } from "zod/mini";
 
-function flagOf(key: string): string {
+export function flagOf(key: string): string {
   return key === "to"
     ? "the receiver's address"
     : `--${key.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;

@@ -51,6 +51,11 @@ test.each([
   [`${RECV} --events @absent/events`, 1, /a folder that exists/],
   [`${RECV} --socket @absent/s`, 1, /there is no folder \S+absent;/],
   [`${SEND} --source walkthrough --alert-above 50`, 2, /did you mean 50C\?/],
+  ["send --key @key", 2, /the receiver's address is missing/],
+  ["recv --key @key", 2, /--listen is missing.*--config/],
+  [`${SEND} --config @absent.yaml`, 2, /absent.yaml: there is no such file/],
+  [`${RECV} --config @robot.yaml`, 2, /robot.yaml, line 2: mtu is a setting of send, not of recv/],
+  [`${SEND} --config @robot.yaml --mtu 600`, 2, /robot.yaml, line 2: mtu must be a whole number from 400/],
   ["keygen -", 2, /name a file/],
   ["keygen @key", 1, /never overwritten/],
   ["demo --seconds 0", 2, /--seconds must be a number from 1/],
@@ -58,6 +63,7 @@ test.each([
 ])("%s exits with %i and names the cause", async (line, code, message) => {
   const file = workplace();
   writeFileSync(file("walk.raw"), Buffer.alloc(9600));
+  writeFileSync(file("robot.yaml"), "key: key\nmtu: 5\n");
   writeFileSync(file("broken.png"), "no picture");
   expect(await run(line, file)).toEqual({ code, stdout: "", stderr: expect.stringMatching(message) });
 });

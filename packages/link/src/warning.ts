@@ -8,6 +8,7 @@ export interface Warning {
     | "source"
     | "hot_spot"
     | "bad_picture"
+    | "settings"
     | "stop_file"
     | "unknown_robot"
     | "handler_failed";

@@ -15,6 +15,8 @@ export type ErrorCode =
   | "unknown_request"
   /** The site asked for a setting that belongs to the robot. */
   | "not_allowed"
+  /** The robot did not say in time what became of a setting. */
+  | "unconfirmed"
   | "bad_key"
   /** A source of frames cannot be opened or read. */
   | "source_failed"

@@ -6,7 +6,7 @@ export { type Address, drain, type Endpoint, type Transmit } from "./endpoint.js
 export { EmberlinkError, type ErrorCode } from "./error.js";
 export type { Message } from "./parcel/messages.js";
 export type { ReceivedStrip, ReceiverEvent } from "./receiver/events.js";
-export { type Age, ageOf, type Moment } from "./receiver/peer-clock.js";
+export { type Age, ageOf, type Moment, uncertaintyOf } from "./receiver/peer-clock.js";
 export { ReceiverEndpoint, type RobotView } from "./receiver/receiver-endpoint.js";
 export type { SiteExchange, SiteExchangeEvent } from "./receiver/site-exchange.js";
 export { isRequestId, type RequestId } from "./request/miss.js";
@@ -16,6 +16,8 @@ export type { Cut } from "./sender/picture-outbox.js";
 export type { RobotExchange, RobotExchangeEvent } from "./sender/robot-exchange.js";
 export { SenderEndpoint, type SenderEvent, type SenderSetup, type SenderView } from "./sender/sender-endpoint.js";
 export type { Sample } from "./sender/telemetry-outbox.js";
+export type { Finding } from "./topics/findings.js";
+export { DEFAULT_TOPIC_RULES, type TopicRule, type TopicRules } from "./topics/rules.js";
 export {
   IP_UDP_BYTES,
   KEY_BYTES,

@@ -1,17 +1,18 @@
 import { Command } from "commander";
 import { playCommand } from "../recv/play-command.js";
-import type { RecvFlags } from "../recv/run-recv.js";
 
 export function recvCommand(): Command {
   return new Command("recv")
     .description("run the operator's end: show the picture and hand over alerts and telemetry")
-    .requiredOption("--listen <HOST:PORT>", "0.0.0.0:5600 for IPv4, or [::]:5600 for both IPv4 and IPv6")
-    .requiredOption("--key <FILE>", "the key file from keygen")
+    .option("--config <FILE>", "a YAML file of these settings; flags win")
+    .option("--listen <HOST:PORT>", "0.0.0.0:5600 for IPv4, or [::]:5600 for both IPv4 and IPv6")
+    .option("--key <FILE>", "the key file from keygen")
     .option("--frames-out <FILE>", "write the picture, raw, each time that it changes; - for standard output")
     .option("--pixel-format <FORMAT>", "of --frames-out: gray, gray16le, rgb24 or yuv420p (default: the source's)")
     .option("--size <WxH>", "of --frames-out (default: the source's)")
     .option("--events <FILE>", "append alerts, telemetry and status as JSON lines; - for standard output")
-    .option("--socket <PATH>", "serve the events on this Unix socket")
+    .option("--socket <PATH>", "serve the events and take commands on this Unix socket")
+    .option("--stop-file <FILE>", "keep a stop here across restarts (default: the socket's path and .stop)")
     .addHelpText(
       "after",
       `
@@ -20,5 +21,5 @@ Examples:
   emberlink recv --listen 0.0.0.0:5600 --key robot.key --frames-out - --pixel-format rgb24 --size 640x480 |
     ${playCommand({ width: 640, height: 480, pixelFormat: "rgb24" })}`,
     )
-    .action(async (flags: RecvFlags) => (await import("../recv/run-recv.js")).runRecv(flags));
+    .action(async (flags: object) => (await import("../recv/run-recv.js")).runRecv({ ...flags }));
 }

@@ -1,13 +1,14 @@
 import { Command } from "commander";
-import type { SendFlags } from "../send/run-send.js";
 
 export function sendCommand(): Command {
   return new Command("send")
     .description("run the robot's end: send frames, alerts and telemetry")
-    .argument("<HOST:PORT>", "the receiver; an IPv6 address goes in brackets")
-    .requiredOption("--key <FILE>", "the key file from keygen")
+    .argument("[HOST:PORT]", "the receiver; an IPv6 address goes in brackets")
+    .option("--config <FILE>", "a YAML file of these settings and the robot's rules; flags win, and SIGHUP reloads it")
+    .option("--key <FILE>", "the key file from keygen")
     .option("--name <ROBOT>", "what the receiver calls this robot (default: the host's name)")
-    .option("--socket <PATH>", "take alerts and telemetry as JSON lines on this Unix socket")
+    .option("--socket <PATH>", "talk to the robot's programs in JSON lines on this Unix socket")
+    .option("--stop-file <FILE>", "keep a stop here across restarts (default: the socket's path and .stop)")
     .optionsGroup("Frames:")
     .option("--source <SOURCE>", "walkthrough, - for standard input, a file, a folder, /dev/videoN or a URL")
     .option("--size <WxH>", "the size of raw frames, or what to scale images and video to")
@@ -29,7 +30,10 @@ export function sendCommand(): Command {
       `
 Examples:
   emberlink send base.example.org:5600 --key robot.key --source walkthrough --alert-above 50C
-  emberlink send 192.0.2.7:5600 --key robot.key --source /dev/video0 --socket robot.sock`,
+  emberlink send 192.0.2.7:5600 --key robot.key --source /dev/video0 --socket robot.sock
+  emberlink send --config robot.yaml`,
     )
-    .action(async (to: string, flags: SendFlags) => (await import("../send/run-send.js")).runSend(to, flags));
+    .action(async (to: string | undefined, flags: object) =>
+      (await import("../send/run-send.js")).runSend({ ...flags, to }),
+    );
 }

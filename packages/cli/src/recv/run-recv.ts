@@ -4,13 +4,14 @@ import { type FrameShape, sameShape } from "@emberlink/codec";
 import {
   type Bridge,
   isStandardOutput,
-  receiverSettings,
+  type Options,
+  recvCommandSettings,
   serveEventSocket,
-  shapeSettings,
   writeEvents,
   writeFrames,
 } from "@emberlink/link";
 import { EmberlinkError } from "@emberlink/protocol";
+import { Configuration, stopFileFor } from "../configuration.js";
 import { checkFlags } from "../flags.js";
 import { aborted, onInterrupt, outliveTerminal } from "../interrupt.js";
 import { Display } from "../terminal/display.js";
@@ -20,7 +21,7 @@ import { adviseWatching } from "./play-command.js";
 /** How long outputs get to take their last events, should their readers be stuck. */
 const LAST_WRITES_MS = 500;
 
-export interface RecvFlags {
+interface RecvOptions {
   readonly listen: string;
   readonly key: string;
   readonly framesOut?: string;
@@ -28,9 +29,10 @@ export interface RecvFlags {
   readonly size?: string;
   readonly events?: string;
   readonly socket?: string;
+  readonly stopFile?: string;
 }
 
-function checkOutputs({ key, framesOut, events, size }: RecvFlags): void {
+function checkOutputs({ key, framesOut, events, size }: RecvOptions): void {
   const paths = [key, framesOut, events]
     .filter((path) => path !== undefined)
     .map((path) => (isStandardOutput(path) ? "-" : resolve(path)));
@@ -48,13 +50,16 @@ function checkOutputs({ key, framesOut, events, size }: RecvFlags): void {
   }
 }
 
-export async function runRecv(flags: RecvFlags): Promise<void> {
+export async function runRecv(flags: Options): Promise<void> {
   outliveTerminal();
-  const { listen, framesOut, events, socket } = flags;
-  const options = { listen, key: await readKey(flags.key) };
-  checkFlags(receiverSettings, options);
-  const shape = checkFlags(shapeSettings, { size: flags.size, pixelFormat: flags.pixelFormat });
-  checkOutputs(flags);
+  const configuration = new Configuration("recv", flags);
+  configuration.require("listen", "key");
+  const { size, pixelFormat } = checkFlags(recvCommandSettings, configuration.options);
+  const shape = { size, pixelFormat };
+  const given = configuration.options as unknown as RecvOptions;
+  const { listen, framesOut, events, socket } = given;
+  const options = { listen, key: await readKey(given.key), stopFile: stopFileFor(given) };
+  checkOutputs(given);
 
   const stop = new AbortController();
   onInterrupt().addEventListener("abort", () => stop.abort());
@@ -92,6 +97,7 @@ export async function runRecv(flags: RecvFlags): Promise<void> {
       outputs.push(watch("--frames-out", writeFrames(receiver, framesOut, shape, tellShape, stop.signal)));
     showReceiver(receiver, display);
     display.log(`listening on ${receiver.address}`);
+    configuration.follow({ keys: [], apply: () => {} }, display);
     await aborted(stop.signal);
     if (failure) throw failure;
   } finally {

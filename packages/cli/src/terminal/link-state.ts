@@ -14,9 +14,9 @@ function describeRung(rung: number): string {
   return `rung ${rung} (${Math.round(8 * bytesPerMsOf(rung))} kbps)`;
 }
 
-export function describeLink({ rung, roundTripMs, queueDelayMs, loss }: Status): string {
+export function describeLink({ rung, roundTripMs, queueDelayMs, loss, lowBandwidth }: Status): string {
   if (rung === null || roundTripMs === null || queueDelayMs === null || loss === null) return "";
-  return `${describeRung(rung)}  round trip ${duration(roundTripMs)}  queue ${duration(queueDelayMs)}  loss ${Math.round(100 * loss)}%`;
+  return `${lowBandwidth ? "LOW BANDWIDTH  " : ""}${describeRung(rung)}  round trip ${duration(roundTripMs)}  queue ${duration(queueDelayMs)}  loss ${Math.round(100 * loss)}%`;
 }
 
 /** Gives the function that logs what has changed since the last status. `peer` names the other end. */
@@ -24,6 +24,7 @@ export function changeLogger(display: Display): (status: Status, peer: string) =
   let link: Status["link"] = "waiting";
   let lastPeer: string | undefined;
   let stalled = false;
+  let lowBandwidth = false;
   let loggedRung: number | undefined;
   return (status, peer) => {
     if (lastPeer !== undefined && peer !== lastPeer) {
@@ -38,6 +39,10 @@ export function changeLogger(display: Display): (status: Status, peer: string) =
     if (stalled !== (status.camera === "stalled"))
       display.log(stalled ? "camera live" : "camera stalled: no new frames");
     stalled = status.camera === "stalled";
+
+    if (lowBandwidth !== (status.lowBandwidth === true))
+      display.log(`low-bandwidth mode ${lowBandwidth ? "off" : "on"}`);
+    lowBandwidth = status.lowBandwidth === true;
 
     const { rung } = status;
     if (display.live || rung === null) return;

@@ -30,6 +30,25 @@ export function showReceiver(receiver: Receiver, display: Display): void {
     ),
   );
   receiver.on("release", ({ robot, stop }) => display.log(`${robot} is released from stop ${stop}`));
+  // The status already tells of the camera.
+  receiver.on(
+    "stall",
+    ({ kind, name, ageMs }) => kind === "telemetry" && display.log(`${name} stopped updating ${duration(ageMs)} ago`),
+  );
+  receiver.on(
+    "resumed",
+    ({ kind, name, silenceMs }) => kind === "telemetry" && display.log(`${name} resumed after ${duration(silenceMs)}`),
+  );
+  receiver.on(
+    "never_seen",
+    ({ kind, name }) => kind === "telemetry" && display.log(`${name} is expected, and has never been seen`),
+  );
+  receiver.on("dropout", ({ robot, durationMs }) =>
+    display.log(`the sender on ${robot} was paused for ${duration(durationMs)}`),
+  );
+  receiver.on("backfill_dropped", ({ count }) =>
+    display.log(`samples dropped before they could be filled in: ${count}`),
+  );
   if (!display.live) return;
 
   receiver.on("picture", () => display.refresh());

@@ -64,16 +64,26 @@ export class Conversation {
       }
       handle(value as Request);
     } catch (error) {
-      if (!(error instanceof EmberlinkError)) throw error;
-      this.reply({ type: "error", code: error.code, message: error.message, ...labelsOf(line) });
+      this.reply(errorLine(error, "error" in line ? undefined : line.value));
     }
   }
 }
 
+/** The reply to a line that was refused. Any error but a refusal is a bug, and is thrown on. */
+export function errorLine(error: unknown, line: unknown): object {
+  if (!(error instanceof EmberlinkError)) throw error;
+  return { type: "error", code: error.code, message: error.message, ...labelsOf(line) };
+}
+
 /** Some lines are answered only when refused, so without these a client could not tell which line it was. */
-function labelsOf(line: Line): object {
-  const { name, tag, id } = ("error" in line ? undefined : (line.value as Request | null)) ?? {};
-  return { name: validName(name), tag: validName(tag), id: typeof id === "number" ? id : validName(id) };
+function labelsOf(line: unknown): object {
+  const { name, tag, key, id } = (line ?? {}) as Request;
+  return {
+    name: validName(name),
+    tag: validName(tag),
+    key: validName(key),
+    id: typeof id === "number" ? id : validName(id),
+  };
 }
 
 function validName(name: unknown): string | undefined {

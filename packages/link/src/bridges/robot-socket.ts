@@ -69,6 +69,11 @@ export async function serveRobotSocket(path: string, sender: Sender, finishing?:
         });
         pending.requests += 1;
       },
+      set(request) {
+        const { key, value } = fieldsOf<{ key: string; value: unknown }>(request, ["key", "value"]);
+        sender.set(key, value);
+        conversation.reply({ type: "applied", key });
+      },
     };
     const conversation = new Conversation(client, (request) => dispatch(request, handlers), finishIfDone);
     client.on("close", audience.join(conversation));

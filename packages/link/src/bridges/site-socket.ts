@@ -1,6 +1,6 @@
 import type { CommandOptions, MessageOptions, ReleaseOptions } from "../exchange/types.js";
 import type { Receiver } from "../receiver/types.js";
-import { Conversation, type Request } from "./conversation.js";
+import { Conversation, errorLine, type Request } from "./conversation.js";
 import { feedEvents } from "./events-out.js";
 import { dispatch, fieldsOf } from "./fields.js";
 import { PauseWatch } from "./pause-watch.js";
@@ -58,6 +58,17 @@ function siteHandlers(
       const known = ["robot", "tag", "data", "priority", "budgetMs"] as const;
       const { robot, tag, data, ...options } = fieldsOf<Addressed<MessageOptions & { tag: string }>>(request, known);
       reply({ type: "accepted", id: receiver.message(robot, tag, data, options), tag });
+    },
+    set(request) {
+      const { robot, key, value } = fieldsOf<Addressed<{ key: string; value: unknown }>>(request, [
+        "robot",
+        "key",
+        "value",
+      ]);
+      receiver.set(robot, key, value).then(
+        () => reply({ type: "applied", robot, key }),
+        (error: unknown) => reply(errorLine(error, request)),
+      );
     },
   };
 }

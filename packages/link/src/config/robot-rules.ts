@@ -1,5 +1,6 @@
 // The robot's settings that can change while it runs. Users keep these in files, so a key is never renamed.
 
+import { DEFAULT_TOPIC_RULES } from "@emberlink/protocol";
 import * as z from "zod/mini";
 import { byName, numberSetting, oneOf, onOrOff, readNumber, readOnOrOff, setting, shortName } from "./values.js";
 
@@ -9,7 +10,7 @@ const MAX_RETENTION_S = 86_400;
 const MAX_DATAPOINT_HZ = 20;
 /** Under two, one late sample would be a stall. */
 const STALL_FACTORS = { min: 2, max: 1000 } as const;
-const DEFAULT_EXIT_LAG_MS = 500;
+const DEFAULTS = DEFAULT_TOPIC_RULES.lowBandwidth;
 
 const duration = numberSetting(1, MAX_BUDGET_MS, "whole number");
 const budgetMs = z._default(duration, 1000);
@@ -47,20 +48,20 @@ const datapointMaxHz = setting(`a number above 0 and at most ${MAX_DATAPOINT_HZ}
 
 const lowBandwidth = z
   .strictObject({
-    mode: z._default(mode, "auto"),
-    enterLagMs: z._default(numberSetting(100, UNBOUNDED, "whole number"), 2000),
-    enterAfterS: z._default(numberSetting(1, UNBOUNDED, "whole number"), 10),
-    exitLagMs: z._default(numberSetting(0, UNBOUNDED, "whole number"), DEFAULT_EXIT_LAG_MS),
-    exitAfterS: z._default(numberSetting(1, UNBOUNDED, "whole number"), 60),
-    datapointMaxHz: z._default(datapointMaxHz, 1),
-    camera: z._default(oneOf(["reduce", "stop"]), "reduce"),
-    cameraBitrateKbps: z._default(numberSetting(50, 20_000, "whole number"), 300),
+    mode: z._default(mode, DEFAULTS.mode),
+    enterLagMs: z._default(numberSetting(100, UNBOUNDED, "whole number"), DEFAULTS.enterLagMs),
+    enterAfterS: z._default(numberSetting(1, UNBOUNDED, "whole number"), DEFAULTS.enterAfterS),
+    exitLagMs: z._default(numberSetting(0, UNBOUNDED, "whole number"), DEFAULTS.exitLagMs),
+    exitAfterS: z._default(numberSetting(1, UNBOUNDED, "whole number"), DEFAULTS.exitAfterS),
+    datapointMaxHz: z._default(datapointMaxHz, DEFAULTS.datapointMaxHz),
+    camera: z._default(oneOf(["reduce", "stop"]), DEFAULTS.camera),
+    cameraBitrateKbps: z._default(numberSetting(50, 20_000, "whole number"), DEFAULTS.cameraBitrateKbps),
   })
   .check(({ value: { enterLagMs, exitLagMs }, issues }) => {
     if (exitLagMs <= enterLagMs) return;
     // A key left at its default has no line to point to, so the other one takes the blame.
     const [key, input, message] =
-      exitLagMs === DEFAULT_EXIT_LAG_MS
+      exitLagMs === DEFAULTS.exitLagMs
         ? ["enterLagMs", enterLagMs, `at least {exitLagMs}, which is ${exitLagMs}`]
         : ["exitLagMs", exitLagMs, `at most {enterLagMs}, which is ${enterLagMs}`];
     issues.push({ code: "custom", path: [key], input, message });
@@ -70,8 +71,20 @@ export const robotRules = z.strictObject({
   commands: byName(command),
   requests: byName(z.strictObject({ budgetMs })),
   topics: byName(topic),
-  stallFactor: z._default(stallFactor, 5),
+  stallFactor: z._default(stallFactor, DEFAULT_TOPIC_RULES.stallFactor),
   lowBandwidth: z.prefault(lowBandwidth, {}),
 });
 
 export type RobotRules = z.output<typeof robotRules>;
+
+/** What is allowed, and yet probably not meant. */
+export function doubtsAbout({ commands, lowBandwidth }: RobotRules): string[] {
+  if (lowBandwidth.camera !== "stop" || lowBandwidth.mode === "off") return [];
+  return [...commands]
+    .filter(([, { maxPictureAgeMs }]) => maxPictureAgeMs !== undefined)
+    .map(
+      ([name]) =>
+        `commands.${name}.max_picture_age_ms needs a fresh picture, and low_bandwidth.camera is stop, so every such ` +
+        "command is refused while the low-bandwidth mode lasts; use camera: reduce to keep control",
+    );
+}

@@ -41,6 +41,7 @@ export function describeStatus(
     robot: view.link === "waiting" ? null : view.robot,
     link: view.link,
     camera: state?.camera ?? "unknown",
+    lowBandwidth: state?.lowBandwidth ?? null,
     stop,
     picture: composite ? describeFormat(composite) : null,
     ...describeAges(composite, nowMs),

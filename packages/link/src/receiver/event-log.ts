@@ -1,11 +1,13 @@
 import { ANY_ROBOT, ageOf, MAX_TELEMETRY_NAMES, type ReceiverEvent } from "@emberlink/protocol";
 import { monotonicMs } from "../clock.js";
 import { describeAtSite, type SiteHappening } from "../exchange/describe.js";
+import { backfillEvent } from "./findings.js";
 import { type Entry, Journal } from "./journal.js";
 import type { AlertEvent, LinkEvent, MissedEventsEvent, StatusEvent, TelemetryEvent } from "./types.js";
 
 export const KEPT_ALERTS = 1024;
 const KEPT_EVENTS = 4096;
+const KEPT_BACKFILL = 65_536;
 const KEPT_BYTES = 8 << 20;
 const KEPT_STOPS = 256;
 
@@ -36,6 +38,11 @@ export class EventLog {
   readonly #notices = journalOf("notice");
   readonly #misses = journalOf("miss");
   readonly #messages = journalOf("message");
+  readonly #backfill = new Journal(KEPT_BACKFILL, KEPT_BYTES, (count) => ({
+    type: "missed_events",
+    of: "backfill",
+    count,
+  }));
   /** By robot: its last stop or release. */
   readonly #stops = new Map<string, SiteHappening>();
   /** In order of `serial`. The name that has been quiet longest makes room. */
@@ -68,6 +75,10 @@ export class EventLog {
     if (this.#samples.size > MAX_TELEMETRY_NAMES) this.#samples.delete(quietest!);
   }
 
+  addBackfill(sample: Extract<ReceiverEvent, { type: "backfill" }>): void {
+    this.#backfill.add((nowMs) => backfillEvent(sample, nowMs), JSON.stringify(sample.value).length);
+  }
+
   noteStatusDue(): void {
     this.#statusCount += 1;
   }
@@ -82,6 +93,7 @@ export class EventLog {
       this.#outcomes.reader("now"),
       ...[this.#notices, this.#misses, this.#messages].map((journal) => journal.reader("first")),
     ];
+    const nextBackfill = this.#backfill.reader("first");
     let [samplesRead, statusesRead] = [0, 0];
     let statusWasLast = false;
     /** A slow reader gets one round of the names before any name again, so a busy name cannot crowd out the rest. */
@@ -108,13 +120,13 @@ export class EventLog {
         if (event) return event;
       }
 
-      // Status and telemetry take turns when both are due.
+      // Status and telemetry take turns when both are due. The past waits for the present.
       const statusDue = statusesRead < this.#statusCount;
       const sample = statusDue && !statusWasLast ? undefined : nextSample();
       statusWasLast = !sample;
       if (sample) return telemetryEvent(sample, now());
       statusesRead = this.#statusCount;
-      return statusDue ? status() : undefined;
+      return statusDue ? status() : nextBackfill(nowMs);
     };
   }
 

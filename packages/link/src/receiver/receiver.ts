@@ -20,6 +20,8 @@ import { parseSettings, receiverSettings } from "../settings.js";
 import { Bell } from "./bell.js";
 import { describePicture, describeStatus } from "./describe.js";
 import { alertEvent, EventLog, telemetryEvent } from "./event-log.js";
+import { backfillEvent, findingEvent, readFinding } from "./findings.js";
+import { RemoteSettings } from "./remote-settings.js";
 import { Screen } from "./screen.js";
 import type { LinkEvent, Picture, Receiver, ReceiverEvents, ReceiverOptions, StatusEvent } from "./types.js";
 
@@ -45,6 +47,13 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
     () => this.#announcePictureSoon(),
     (warning) => this.emit("warning", warning),
   );
+  readonly #settings = new RemoteSettings({
+    robot: () => this.#robot,
+    post: (notice) => {
+      this.#endpoint.notices.post(notice, this.#clock.now());
+      this.#driver.wake();
+    },
+  });
   readonly #log = new EventLog();
   readonly #eventBell = new Bell();
   readonly #pictureBell = new Bell();
@@ -147,11 +156,16 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
     return this.#desk.serve(handler, options);
   }
 
+  set(robot: string, key: string, value: unknown): Promise<void> {
+    return this.#settings.set(robot, key, value);
+  }
+
   async close(): Promise<void> {
     this.#closing.abort();
     clearInterval(this.#ticker);
     this.#endpoint.exchange.close();
     this.#driver.stop();
+    this.#settings.close();
     this.#eventBell.close();
     this.#pictureBell.close();
     await Promise.all([this.#socket?.close(), this.#desk.saved]);
@@ -186,12 +200,18 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
         this.#eventBell.ring();
         this.emit("telemetry", telemetryEvent(event, this.#clock.now()));
         break;
+      case "backfill":
+        this.#log.addBackfill(event);
+        this.#eventBell.ring();
+        this.emit("backfill", backfillEvent(event, this.#clock.now()));
+        break;
       case "stranger": {
         const message = `datagrams from ${formatAddress(event.from)} match no key; if that is your robot, give both ends the same key file`;
         this.emit("warning", { code: "unknown_key", message });
         break;
       }
       case "notice":
+        this.#handleNotice(event);
         break;
       case "notices_dropped":
       case "misses_dropped": {
@@ -203,6 +223,15 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
       default:
         this.#handleHappening(event);
     }
+  }
+
+  #handleNotice({ robot, value, made }: Extract<ReceiverEvent, { type: "notice" }>): void {
+    this.#settings.handleNotice(value);
+    const finding = readFinding(value);
+    if (!finding) return;
+    this.#log.keep((nowMs) => findingEvent(robot, finding, made, nowMs));
+    this.#eventBell.ring();
+    (this as EventEmitter).emit(finding.type, findingEvent(robot, finding, made, this.#clock.now()));
   }
 
   #handleHappening(happening: SiteHappening): void {

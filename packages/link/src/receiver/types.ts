@@ -1,5 +1,6 @@
 import type { EventEmitter } from "node:events";
 import type { CodecName, Frame, FrameShape, ThermalUnits } from "@emberlink/codec";
+import type { Finding } from "@emberlink/protocol";
 import type {
   CommandOptions,
   MessageOptions,
@@ -51,6 +52,24 @@ export interface TelemetryEvent extends Message {
   readonly value: unknown;
 }
 
+/** Something that happened on the robot, perhaps long before it could be told. */
+export interface PastEvent extends Omit<Message, "name"> {
+  /** When, on the host's monotonic clock. */
+  readonly atMs: number;
+  /** It happened within this of `atMs`. No order is known between it and anything here that lies within that. */
+  readonly uncertaintyMs: number;
+}
+
+/** A stall or its end, a name never seen, a dropout, a change of the low-bandwidth mode, or backfill that was dropped. */
+export type FindingEvent = Finding & PastEvent;
+
+/** A sample that was held back. It is never the current value. */
+export interface BackfillEvent extends PastEvent {
+  readonly type: "backfill";
+  readonly name: string;
+  readonly value: unknown;
+}
+
 /** This reader fell so far behind that `count` alerts are no longer kept. */
 export interface MissedAlertsEvent {
   readonly type: "missed_alerts";
@@ -60,7 +79,7 @@ export interface MissedAlertsEvent {
 /** `count` other events are no longer kept, here or on the robot. */
 export interface MissedEventsEvent {
   readonly type: "missed_events";
-  readonly of: "outcome" | "request" | "miss" | "message" | "notice";
+  readonly of: "outcome" | "request" | "miss" | "message" | "notice" | "backfill";
   readonly count: number;
 }
 
@@ -91,6 +110,8 @@ export interface StatusEvent extends PictureAge {
   readonly link: "waiting" | "up" | "lost";
   /** As the robot sees it, and so "unknown" unless the link is up. */
   readonly camera: "unknown" | "none" | "live" | "stalled";
+  /** Whether the robot is in low-bandwidth mode; `null` unless the link is up. */
+  readonly lowBandwidth: boolean | null;
   /** The stop that holds for this robot. */
   readonly stop: Pick<SiteStopEvent, "id" | "confirmed"> | null;
   readonly picture: PictureFormat | null;
@@ -104,16 +125,27 @@ export interface StatusEvent extends PictureAge {
 }
 
 /** Later versions add types, so pass over those that you do not know. */
-export type LinkEvent = AlertEvent | TelemetryEvent | StatusEvent | MissedAlertsEvent | MissedEventsEvent | SiteEvent;
+export type LinkEvent =
+  | AlertEvent
+  | TelemetryEvent
+  | StatusEvent
+  | MissedAlertsEvent
+  | MissedEventsEvent
+  | SiteEvent
+  | FindingEvent
+  | BackfillEvent;
 
 /** The whole composite, in the source's own format. A part that has never arrived is black. */
 export interface Picture extends Frame, PictureFormat, PictureAge {
   readonly robot: string;
 }
 
-export interface ReceiverEvents {
+type FindingEvents = { [Event in FindingEvent as Event["type"]]: [Event] };
+
+export interface ReceiverEvents extends FindingEvents {
   alert: [AlertEvent];
   telemetry: [TelemetryEvent];
+  backfill: [BackfillEvent];
   /** What became of a command, a release or a message. */
   outcome: [OutcomeEvent];
   /** When it is given, and again when the robot confirms it. */
@@ -152,5 +184,7 @@ export interface Receiver extends EventEmitter<ReceiverEvents> {
   answer(robot: string, id: string | number, data?: unknown): boolean;
   /** Answers every request with `handler`, earliest deadline first, until `signal` aborts or the receiver closes. */
   serve(handler: RequestHandler, options?: ServeOptions): Promise<void>;
+  /** Changes one of the robot's `low_bandwidth.*` keys. Resolves once the robot has, and otherwise rejects. */
+  set(robot: string, key: string, value: unknown): Promise<void>;
   close(): Promise<void>;
 }

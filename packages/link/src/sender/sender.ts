@@ -22,7 +22,8 @@ import { checkThreshold, ThermalWatch } from "../thermal/thermal-watch.js";
 import { toJson } from "../to-json.js";
 import type { Warning } from "../warning.js";
 import { checkFrame, encodeCut, FrameIntake, type HeldFrame } from "./frame-intake.js";
-import type { Sender, SenderEvents, SenderOptions, SenderStatus } from "./types.js";
+import { RuleKeeper } from "./rule-keeper.js";
+import type { Sender, SenderEvents, SenderOptions, SenderRules, SenderStatus } from "./types.js";
 
 const STATUS_INTERVAL_MS = 250;
 const FLUSH_TIMEOUT_MS = 10_000;
@@ -45,6 +46,7 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
   readonly #endpoint: SenderEndpoint<HeldFrame>;
   readonly #driver: Driver<SenderEvent<HeldFrame>>;
   readonly #desk: RobotDesk;
+  readonly #rules: RuleKeeper;
   readonly #intake: FrameIntake;
   readonly #thermal: ThermalWatch;
   readonly #closing = new AbortController();
@@ -57,7 +59,7 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
     const maxDatagramBytes = MAX_DATAGRAM_BYTES - Math.max(0, MAX_MTU - mtu);
     this.#settings = settings;
     this.#endpoint = new SenderEndpoint(
-      { crypto: nodeCrypto, key, name, ladder, pinnedRung: rung, maxDatagramBytes, heldStop },
+      { crypto: nodeCrypto, key, name, ladder, pinnedRung: rung, maxDatagramBytes, heldStop, topicRules: settings },
       this.#clock.now(),
     );
     this.#driver = new Driver(this.#endpoint, this.#clock, {
@@ -73,6 +75,15 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
       wake: () => this.#driver.wake(),
     });
     this.#endpoint.configure(settings, this.#clock.now());
+    this.#rules = new RuleKeeper(
+      {
+        endpoint: this.#endpoint,
+        now: () => this.#clock.now(),
+        wake: () => this.#driver.wake(),
+        warn: (warning) => this.emit("warning", warning),
+      },
+      settings,
+    );
     this.#intake = new FrameIntake(settings.codec);
     this.#thermal = new ThermalWatch(settings.alertAbove, {
       alert: (alertName, json, madeAtMs) => this.#endpoint.raiseAlert(alertName, json, madeAtMs, this.#clock.now()),
@@ -98,6 +109,9 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
       uplink.tend(status.link, this.#clock.now());
       this.emit("status", status);
     }, STATUS_INTERVAL_MS);
+    // By then the caller has its listeners on.
+    setImmediate(() => this.#rules.voiceDoubts());
+    this.#driver.wake();
   }
 
   offerFrame(frame: Frame): void {
@@ -146,10 +160,19 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
     return this.#desk.request(name, data, options);
   }
 
+  set(key: string, value: unknown): void {
+    this.#checkOpen();
+    this.#rules.set(key, value);
+  }
+
+  configure(rules: SenderRules): void {
+    this.#checkOpen();
+    this.#rules.replace(rules);
+  }
+
   status(): SenderStatus {
-    const { link, camera, rung, roundTripMs, queueDelayMs, loss, pendingAlerts } = this.#endpoint.view(
-      this.#clock.now(),
-    );
+    const { link, camera, lowBandwidth, rung, roundTripMs, queueDelayMs, loss, pendingAlerts, pendingBackfill } =
+      this.#endpoint.view(this.#clock.now());
     const measured =
       link === "up"
         ? {
@@ -161,9 +184,11 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
     return {
       link,
       camera,
+      lowBandwidth,
       rung,
       ...measured,
       pendingAlerts,
+      pendingBackfill,
       ...this.#desk.status,
       ignoredDatagrams: this.#endpoint.refused.total,
     };
@@ -211,6 +236,7 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
   #handleEvent(event: SenderEvent<HeldFrame>): void {
     if (event.type === "cut") this.#cut(event);
     else if (event.type === "delivered") this.emit("delivered", { id: event.id });
+    else if (event.type === "notice") this.#rules.handleNotice(event.value, event.made);
     else this.#desk.handleEvent(event);
   }
 

@@ -1,5 +1,6 @@
 import type { EventEmitter } from "node:events";
 import type { CodecName, Frame, ThermalUnits } from "@emberlink/codec";
+import type { TopicRule, TopicRules } from "@emberlink/protocol";
 import type {
   CommandEvent,
   FailsafeEvent,
@@ -14,7 +15,7 @@ import type {
 import type { Source } from "../sources/source.js";
 import type { Warning } from "../warning.js";
 
-export interface SenderOptions {
+export interface SenderOptions extends SenderRules {
   /** The receiver, as `HOST:PORT`. */
   readonly to: string;
   /** From `readKey`. */
@@ -34,12 +35,21 @@ export interface SenderOptions {
   readonly thermalUnits?: ThermalUnits;
   /** The camera's own delay, which is added to every frame's age. */
   readonly sourceLatencyMs?: number;
+  /** Keeps a stop across a restart, also when the site cannot be reached to tell of it. */
+  readonly stopFile?: string;
+}
+
+/** The settings that can change while the sender runs. */
+export interface SenderRules {
   /** By name. A command that is not listed has a budget of 1,000 ms and no other rule. */
   readonly commands?: Readonly<Record<string, CommandRule>>;
   /** By name. A request that is not listed has a budget of 1,000 ms. */
   readonly requests?: Readonly<Record<string, { readonly budgetMs?: number }>>;
-  /** Keeps a stop across a restart, also when the site cannot be reached to tell of it. */
-  readonly stopFile?: string;
+  /** By the name of a telemetry value or a camera. */
+  readonly topics?: Readonly<Record<string, Partial<TopicRule>>>;
+  /** How many median periods of silence make a stall. 5 unless given. */
+  readonly stallFactor?: TopicRules["stallFactor"];
+  readonly lowBandwidth?: Partial<TopicRules["lowBandwidth"]>;
 }
 
 interface CommandRule {
@@ -55,6 +65,7 @@ export interface SenderStatus {
   /** "waiting" until a receiver has first answered. */
   readonly link: "waiting" | "up" | "lost";
   readonly camera: "none" | "live" | "stalled";
+  readonly lowBandwidth: boolean;
   /** The rate, in full-size strips a second. */
   readonly rung: number;
   /** This and the next two are `null` unless the link is up. */
@@ -64,6 +75,8 @@ export interface SenderStatus {
   readonly loss: number | null;
   readonly pendingAlerts: number;
   readonly pendingMessages: number;
+  /** Samples that were held back, and are yet to be filled in. */
+  readonly pendingBackfill: number;
   /** The id of the stop that holds. Look at it when you start, since it may be from an earlier run. */
   readonly stop: string | null;
   /** The deadmen that are tripped, as all are at the start. */
@@ -103,6 +116,10 @@ export interface Sender extends EventEmitter<SenderEvents> {
   message(tag: string, data?: unknown, options?: MessageOptions): string;
   /** Asks the site, and resolves to its answer or to a miss, within the budget. A refusal is thrown at once. */
   request(name: string, data?: unknown, options?: RequestOptions): Promise<Reply>;
+  /** Changes one rule. `key` is as in a config file, such as "low_bandwidth.mode", and `null` stands for its default. */
+  set(key: string, value: unknown): void;
+  /** Replaces all the rules. Those left out go back to their defaults. */
+  configure(rules: SenderRules): void;
   status(): SenderStatus;
   /** Waits up to `timeoutMs` (10 s) for the receiver to have all alerts and messages and the last values and frame. Tells whether it has. */
   flush(options?: { readonly timeoutMs?: number; readonly signal?: AbortSignal }): Promise<boolean>;

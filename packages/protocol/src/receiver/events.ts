@@ -10,6 +10,13 @@ export interface ReceivedStrip extends Region {
   readonly order: number;
 }
 
+interface ReceivedSample {
+  readonly robot: string;
+  readonly name: string;
+  readonly value: unknown;
+  readonly made: Moment;
+}
+
 export type ReceiverEvent =
   | SiteExchangeEvent
   | {
@@ -20,13 +27,9 @@ export type ReceiverEvent =
       readonly value: unknown;
       readonly made: Moment;
     }
-  | {
-      readonly type: "sample";
-      readonly robot: string;
-      readonly name: string;
-      readonly value: unknown;
-      readonly made: Moment;
-    }
+  | ({ readonly type: "sample" } & ReceivedSample)
+  /** An earlier sample, and never the current value. */
+  | ({ readonly type: "backfill" } & ReceivedSample)
   /** The strips that follow are cut to this description. It is told again on each connection. */
   | { readonly type: "layout"; readonly description: Uint8Array }
   | ({ readonly type: "strip" } & ReceivedStrip)

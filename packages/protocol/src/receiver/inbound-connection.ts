@@ -95,6 +95,8 @@ export class InboundConnection {
         return this.#handleStrip(record, packet.number, nowMs);
       case "alert":
       case "sample":
+      case "retained":
+      case "backfill":
         this.#handleMessage(record, nowMs);
         break;
       case "clock": {
@@ -135,10 +137,13 @@ export class InboundConnection {
     return true;
   }
 
-  #handleMessage({ type, number, madeAt, name, json }: Message & { type: "alert" | "sample" }, nowMs: number): void {
+  #handleMessage(record: Message & { type: "alert" | "sample" | "retained" | "backfill" }, nowMs: number): void {
+    const { number, madeAt, name, json } = record;
     const { robot, history, emit } = this.#setup;
-    if (type === "alert") this.#arrivals.hasten();
-    if (!(type === "alert" ? history.admitAlert(number) : history.admitSample(name, number))) return;
+    if (record.type === "alert") this.#arrivals.hasten();
+    const type =
+      record.type === "alert" ? history.admitAlert(number) && "alert" : history.admitSample(record.type, name, number);
+    if (!type) return;
     const content = { robot, name, value: parseOrKeep(json), made: this.#clock.toMoment(madeAt as PeerMs, nowMs) };
     emit(type === "alert" ? { type, id: `${history.instance}-${number}`, ...content } : { type, ...content });
   }

@@ -21,6 +21,11 @@ export function ageOf({ atMs, earliestMs }: Moment, nowMs: number): Age {
   return { ageMs: Math.round(nowMs - atMs), ageMaxMs: Math.ceil((nowMs - earliestMs) * (1 + MAX_DRIFT)) };
 }
 
+/** The truth lies within this of `atMs`, on either side. It allows for the rounding of times, on the wire and after. */
+export function uncertaintyOf({ atMs, earliestMs }: Moment): number {
+  return Math.ceil(atMs - earliestMs) + 3;
+}
+
 /** The moment that the other end's clock puts `earlierMs` before this one. */
 export function earlierBy({ atMs, earliestMs }: Moment, earlierMs: number): Moment {
   return { atMs: atMs - earlierMs, earliestMs: earliestMs - earlierMs * (1 + MAX_DRIFT) };

@@ -3,7 +3,7 @@ import { STRIP_WIRE_BYTES } from "../control/ladder.js";
 import { RateMeter } from "../control/rate-meter.js";
 import { TokenBucket } from "../token-bucket.js";
 
-export type Traffic = "control" | "alert" | "telemetry" | "bulk" | "pixels";
+export type Traffic = "control" | "alert" | "telemetry" | "bulk" | "pixels" | "backfill";
 
 /** Holds a frame of any source from 7 Hz up that the rung covers. */
 const DEPTH_MS = 150;
@@ -14,6 +14,10 @@ const ALERT_SHARE = 0.5;
 const MESSAGE_SHARE = 0.75;
 /** Of long messages, when there are pixels to send. */
 const BULK_SHARE = 0.5;
+/** Long messages fill every gap, so any error in the line's rate would pile up. A pause behind each piece drains it. */
+const BULK_AIRTIME = 1.25;
+/** Backfill waits for the bucket to be this full. Less fills in sooner, and takes from the next frame. */
+const SPARE_SHARE = 0.95;
 /** A new alert may overdraw the alerts' share by this much, so that it never waits behind retries. */
 const NEW_ALERT_OVERDRAFT_BYTES = 3 * STRIP_WIRE_BYTES;
 
@@ -30,6 +34,9 @@ export class Pacer {
   readonly #line: TokenBucket;
   readonly #messageRate = new RateMeter();
   #pixelBytesPerMs = 0;
+  /** The low-bandwidth mode's cap on pixels, while there is one. */
+  #pixelCap: { readonly bytesPerMs: number; readonly bucket: TokenBucket } | undefined;
+  #depthBytes = 0;
 
   constructor(nowMs: number) {
     const bucket = (): TokenBucket => new TokenBucket(1, 0, nowMs);
@@ -37,9 +44,9 @@ export class Pacer {
     this.#bulk = bucket();
   }
 
-  /** What the other traffic has lately left of the rung. */
+  /** What the other traffic has lately left of the rung, as far as the cap allows. */
   get pixelBytesPerMs(): number {
-    return this.#pixelBytesPerMs;
+    return Math.min(this.#pixelBytesPerMs, this.#pixelCap?.bytesPerMs ?? Number.POSITIVE_INFINITY);
   }
 
   setPace({ rung, nominal, refill, line }: Pace, hasPixels: boolean, nowMs: number): void {
@@ -48,11 +55,19 @@ export class Pacer {
       Math.max((1 - MESSAGE_SHARE) * refill, refill - this.#messageRate.bytesPerMs),
     );
     const messages = hasPixels ? MESSAGE_SHARE * refill : refill;
-    this.#whole.resize(refill, refill * DEPTH_MS, nowMs);
+    this.#depthBytes = refill * DEPTH_MS;
+    this.#whole.resize(refill, this.#depthBytes, nowMs);
     this.#messages.resize(messages, messages * DEPTH_MS, nowMs);
     this.#bulk.resize(hasPixels ? BULK_SHARE * refill : refill, STRIP_WIRE_BYTES + refill * QUANTUM_MS, nowMs);
     this.#alerts.resize(ALERT_SHARE * rung, STRIP_WIRE_BYTES, nowMs);
     this.#line.resize(line, line * QUANTUM_MS, nowMs);
+  }
+
+  /** `Infinity` lifts the cap, and 0 stops the pixels. */
+  capPixels(bytesPerMs: number, nowMs: number): void {
+    if (bytesPerMs === Number.POSITIVE_INFINITY) this.#pixelCap = undefined;
+    else if (bytesPerMs !== this.#pixelCap?.bytesPerMs)
+      this.#pixelCap = { bytesPerMs, bucket: new TokenBucket(bytesPerMs, bytesPerMs * DEPTH_MS, nowMs) };
   }
 
   /** Writes off debts beyond `maxBytes`: those run up at a higher rung, or in an outage. */
@@ -63,8 +78,9 @@ export class Pacer {
 
   spend(traffic: Traffic, wireBytes: number, nowMs: number): void {
     this.#whole.spend(wireBytes, nowMs);
-    this.#line.spend(wireBytes, nowMs);
-    if (traffic === "pixels") return;
+    this.#line.spend(traffic === "bulk" ? BULK_AIRTIME * wireBytes : wireBytes, nowMs);
+    if (traffic === "pixels") this.#pixelCap?.bucket.spend(wireBytes, nowMs);
+    if (traffic === "pixels" || traffic === "backfill") return;
     this.#messages.spend(wireBytes, nowMs);
     this.#messageRate.add(wireBytes, nowMs);
     if (traffic === "alert") this.#alerts.spend(wireBytes, nowMs);
@@ -85,11 +101,21 @@ export class Pacer {
 
   /** When the debt that pixels must make up for is down to `overdraftBytes`. */
   pixelsAtMs(overdraftBytes: number): number {
-    return this.#whole.readyAtMs(overdraftBytes);
+    const cap = this.#pixelCap;
+    if (cap?.bytesPerMs === 0) return Number.POSITIVE_INFINITY;
+    return Math.max(
+      this.#whole.readyAtMs(overdraftBytes),
+      cap?.bucket.readyAtMs(overdraftBytes) ?? Number.NEGATIVE_INFINITY,
+    );
   }
 
   debtBytes(nowMs: number): number {
-    return Math.max(0, -this.#whole.tokens(nowMs));
+    return Math.max(0, -this.#whole.tokens(nowMs), -(this.#pixelCap?.bucket.tokens(nowMs) ?? 0));
+  }
+
+  /** When tokens pile up that nothing else has wanted. */
+  spareAtMs(): number {
+    return Math.max(this.#whole.readyAtMs(-SPARE_SHARE * this.#depthBytes), this.#line.readyAtMs());
   }
 
   /** When the link will have carried off what was sent last. */

@@ -6,6 +6,9 @@ import type { Address, Endpoint, Transmit } from "../endpoint.js";
 import type { NoticeLane } from "../parcel/notice-lane.js";
 import { countRefusal, noRefusals, type Refusal, type RefusalCounts } from "../refusals.js";
 import type { CryptoSuite } from "../secure/crypto-suite.js";
+import type { Finding } from "../topics/findings.js";
+import { DEFAULT_TOPIC_RULES, type TopicRules } from "../topics/rules.js";
+import { TopicPolicy } from "../topics/topic-policy.js";
 import { hex } from "../wire/bytes.js";
 import {
   DATAGRAM_OVERHEAD_BYTES,
@@ -28,6 +31,9 @@ import { RobotExchange, type RobotExchangeEvent } from "./robot-exchange.js";
 import { type Sample, TelemetryOutbox } from "./telemetry-outbox.js";
 
 const NEVER = Number.POSITIVE_INFINITY;
+/** About how long a datagram of backfill may hold up whatever comes next. Less wastes more on headers. */
+const BACKFILL_AIRTIME_MS = 15;
+const CAMERA = { kind: "camera", name: "camera" } as const;
 
 export interface SenderSetup {
   readonly crypto: CryptoSuite;
@@ -40,17 +46,19 @@ export interface SenderSetup {
   readonly maxDatagramBytes?: number;
   /** The id of the stop that held when an earlier run ended. */
   readonly heldStop?: string | undefined;
+  readonly topicRules?: TopicRules;
 }
 
 export type SenderEvent<Frame> =
   { readonly type: "delivered"; readonly id: string } | ({ readonly type: "cut" } & Cut<Frame>) | RobotExchangeEvent;
 
-type Work = "heartbeat" | "alert" | "replies" | "parcels" | "telemetry" | "messages" | "strips" | "cut";
+type Work = "heartbeat" | "alert" | "replies" | "parcels" | "telemetry" | "messages" | "strips" | "cut" | "backfill";
 
 export interface SenderView extends RobotState {
   /** "waiting" until the first receiver has answered. */
   readonly link: "waiting" | "up" | "lost";
   readonly pendingAlerts: number;
+  readonly pendingBackfill: number;
 }
 
 /** The robot's end of the link. It holds a `Frame` without looking inside, and asks the driver to cut strips from it. */
@@ -65,6 +73,7 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
   readonly #pacer: Pacer;
   readonly #alerts = new AlertOutbox((number) => this.#events.push({ type: "delivered", id: this.#alertId(number) }));
   readonly #telemetry = new TelemetryOutbox();
+  readonly #topics: TopicPolicy;
   readonly #picture: PictureOutbox<Frame>;
   readonly #camera = new CameraWatch();
   readonly #refused = noRefusals();
@@ -80,7 +89,16 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
   #polledAtMs: number;
 
   constructor(
-    { crypto, key, name, ladder, pinnedRung, heldStop, maxDatagramBytes = MAX_DATAGRAM_BYTES }: SenderSetup,
+    {
+      crypto,
+      key,
+      name,
+      ladder,
+      pinnedRung,
+      heldStop,
+      topicRules = DEFAULT_TOPIC_RULES,
+      maxDatagramBytes = MAX_DATAGRAM_BYTES,
+    }: SenderSetup,
     nowMs: number,
   ) {
     checkName(name, "a robot");
@@ -93,6 +111,7 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
     this.#pace = this.#controller.pace;
     this.#pacer = new Pacer(nowMs);
     this.#picture = new PictureOutbox(this.#roomBytes);
+    this.#topics = new TopicPolicy(topicRules, this.#telemetry, (finding, atMs) => this.#tell(finding, atMs), nowMs);
     this.#polledAtMs = nowMs;
   }
 
@@ -111,9 +130,9 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
     );
   }
 
-  /** All is delivered, and the picture cannot be made any sharper. */
+  /** All is delivered, the picture cannot be made any sharper, and no backfill is under way. */
   get settled(): boolean {
-    return this.delivered && this.#picture.settled;
+    return this.delivered && this.#picture.settled && !this.#topics.backfilling;
   }
 
   get notices(): NoticeLane {
@@ -122,12 +141,18 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
 
   view(nowMs: number): SenderView {
     const link = this.#connection?.up ? "up" : this.#everUp ? "lost" : "waiting";
-    return { link, pendingAlerts: this.#alerts.pendingCount, ...this.#state(nowMs) };
+    const pendingBackfill = this.#telemetry.retention.pendingCount;
+    return { link, pendingAlerts: this.#alerts.pendingCount, pendingBackfill, ...this.#state(nowMs) };
   }
 
   /** Replaces the rules for commands and requests. */
   configure(rules: Rules, nowMs: number): void {
     this.exchange.configure(rules, nowMs);
+  }
+
+  configureTopics(rules: TopicRules, nowMs: number): void {
+    this.#topics.configure(rules, nowMs);
+    this.#updatePace(nowMs);
   }
 
   /** Where to call the receiver. A connection stays with the address that answered. */
@@ -145,15 +170,18 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
   publish(sample: Sample, nowMs: number): void {
     checkMessage(sample.name, sample.json, "a telemetry value", this.#maxDatagramBytes);
     this.#telemetry.publish(sample, nowMs);
+    this.#topics.stalls.note({ kind: "telemetry", name: sample.name }, sample.madeAtMs, nowMs);
   }
 
   /** There is a camera, so it counts as stalled if no frame comes soon. */
   expectFrames(nowMs: number): void {
     this.#camera.expect(nowMs);
+    this.#topics.stalls.expect(CAMERA, nowMs);
   }
 
   offerFrame(frame: Frame, layout: StripLayout, capturedAtMs: number, nowMs: number): void {
     this.#camera.noteFrame(nowMs);
+    this.#topics.stalls.note(CAMERA, capturedAtMs, nowMs);
     if (this.#picture.offer(frame, layout, capturedAtMs, nowMs)) this.#announceLayout();
   }
 
@@ -180,6 +208,7 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
       this.#updatePace(nowMs);
     }
     if (connection && nowMs >= connection.expiresAtMs) this.#disconnect();
+    this.#topics.handleTimeout(this.#connection?.up ?? false, nowMs);
   }
 
   handleSuspend(): void {
@@ -200,7 +229,7 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
 
   nextDeadline(): number {
     const connection = this.#connection;
-    const timerAtMs = Math.min(this.#callAtMs(), this.exchange.timerAtMs);
+    const timerAtMs = Math.min(this.#callAtMs(), this.exchange.timerAtMs, this.#topics.dueAtMs);
     if (!connection) return timerAtMs;
     const ready = Object.values(this.#readyTimes(connection, this.#polledAtMs));
     return Math.min(timerAtMs, connection.silentAtMs, connection.expiresAtMs, ...ready);
@@ -216,7 +245,20 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
 
   #state(nowMs: number): RobotState {
     const { rung, roundTripMs, queueDelayMs, loss } = this.#controller;
-    return { rung, roundTripMs, queueDelayMs, loss, camera: this.#camera.state(nowMs) };
+    return {
+      rung,
+      roundTripMs,
+      queueDelayMs,
+      loss,
+      camera: this.#camera.state(nowMs),
+      lowBandwidth: this.#topics.lowBandwidth,
+    };
+  }
+
+  #tell(finding: Finding, atMs: number): void {
+    this.notices.post(finding, atMs);
+    // The status should not trail the event.
+    if (finding.type === "low_bandwidth") this.#connection?.heartbeat.hasten();
   }
 
   #callAtMs(): number {
@@ -232,7 +274,7 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
       this.#connection.heartbeat.announce({ type: "mtu", maxDatagramBytes: this.#maxDatagramBytes });
     this.exchange.handleConnect(this.#connection, established.site, nowMs);
     this.#announceLayout();
-    this.#telemetry.resendAll(nowMs);
+    this.#telemetry.handleConnect(nowMs);
     this.#picture.resendAll();
     this.#controller.handleConnect(established.handshakeMs, nowMs);
     this.#startAfresh(nowMs);
@@ -280,7 +322,9 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
   #updatePace(nowMs: number): void {
     const before = this.#pace;
     this.#pace = this.#controller.pace;
-    this.#pacer.setPace(this.#pace, this.#picture.announcement !== undefined, nowMs);
+    const { pixelCapBytesPerMs } = this.#topics;
+    this.#pacer.capPixels(pixelCapBytesPerMs, nowMs);
+    this.#pacer.setPace(this.#pace, this.#picture.announcement !== undefined && pixelCapBytesPerMs > 0, nowMs);
     if (this.#pace.nominal < before.nominal) this.#pacer.forgive(STRIP_WIRE_BYTES, nowMs);
   }
 
@@ -309,6 +353,7 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
       telemetry: Math.max(openAtMs, this.#telemetry.dueAtMs(), this.#pacer.telemetryAtMs()),
       strips: this.#picture.hasStrips ? Math.max(openAtMs, this.#pacer.lineFreeAtMs()) : NEVER,
       cut: Math.max(openAtMs, this.#picture.cutAtMs(this.#pacer, this.#camera.periodMs)),
+      backfill: connection.up && this.#topics.wantsBackfill ? Math.max(openAtMs, this.#pacer.spareAtMs()) : NEVER,
     };
   }
 
@@ -343,6 +388,9 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
     } else if (nowMs >= ready.cut) {
       const cut = this.#picture.startCut(this.#pacer, this.#camera.periodMs, nowMs);
       this.#events.push({ type: "cut", ...cut });
+    } else if (nowMs >= ready.backfill) {
+      this.#telemetry.fillBackfill(outgoing, this.#pace.nominal * BACKFILL_AIRTIME_MS, nowMs);
+      if (!outgoing.packet.empty) this.#sendBehindHeartbeat(connection, "backfill", outgoing, nowMs);
     }
   }
 

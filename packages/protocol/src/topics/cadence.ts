@@ -25,6 +25,6 @@ export class Cadence {
     this.#countedAtMs = atMs;
     if (this.#intervals.count < MIN_INTERVALS) return;
     const medianMs = this.#intervals.quantile(0.5)!;
-    if (this.#intervals.quantile(0.9)! <= MAX_SPREAD * medianMs) this.#periodMs = medianMs;
+    if (this.#intervals.quantile(0.9)! <= MAX_SPREAD * medianMs) this.#periodMs = Math.round(medianMs);
   }
 }

@@ -110,7 +110,7 @@ export class StallWatch {
     const thresholdMs = Math.max(MIN_THRESHOLD_MS, Math.round(factor * periodMs));
     if (awakeMs < watched.heardAwakeMs + thresholdMs) return watched.heardAwakeMs + thresholdMs;
     watched.stalledBy = this.#ruleVersion;
-    const rule = { medianPeriodMs: Math.round(periodMs), thresholdMs, ruleVersion: this.#ruleVersion };
+    const rule = { medianPeriodMs: periodMs, thresholdMs, ruleVersion: this.#ruleVersion };
     this.#tell({ type: "stall", ...watched.topic, ...rule }, watched.madeAtMs);
     return NEVER;
   }

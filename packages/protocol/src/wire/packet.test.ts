@@ -27,6 +27,7 @@ const record = fc.oneof(
     echo: fc.option(fc.record({ reportSentAt: count, heldMs: count }), { nil: undefined }),
   }),
   typed("state", {
+    lowBandwidth: fc.boolean(),
     rung: fc.constantFrom(1, 1.5, 36, 2304),
     roundTripMs: count,
     queueDelayMs: count,
@@ -36,6 +37,8 @@ const record = fc.oneof(
   typed("layout", { slot, stream: count, description: bytes(0, 20) }),
   typed("alert", message),
   typed("sample", message),
+  typed("retained", message),
+  typed("backfill", message),
   typed("report", {
     sentAt: count,
     end: fc.integer({ min: 120, max: 2 ** 40 }),
@@ -121,10 +124,15 @@ describe("packets", () => {
   it.each([
     [{ type: "hello", instance: Uint8Array.of(1, 2, 3, 4, 5, 6, 7, 8), name: "é" }, "01010203040506070802c3a9"],
     [{ type: "clock", sentAt: 300, echo: { reportSentAt: 298, heldMs: 40 } }, "02ac022903"],
-    [{ type: "state", rung: 8, roundTripMs: 200, queueDelayMs: 3, loss: 0.1, camera: "live" }, "0350c801031401"],
+    [
+      { type: "state", rung: 8, roundTripMs: 200, queueDelayMs: 3, loss: 0.1, camera: "live", lowBandwidth: true },
+      "0350c801031481",
+    ],
     [{ type: "layout", slot: 2, stream: 0, description: Uint8Array.of(7) }, "04020007"],
     [{ type: "alert", number: 1, madeAt: -2, name: "a", json: "1" }, "050103016131"],
     [{ type: "sample", number: 1, madeAt: 2, name: "a", json: "1" }, "060104016131"],
+    [{ type: "retained", number: 1, madeAt: 2, name: "a", json: "1" }, "200104016131"],
+    [{ type: "backfill", number: 1, madeAt: 2, name: "a", json: "1" }, "210104016131"],
     [{ type: "report", sentAt: 75, end: 9, heldTicks: [4, undefined, 4, 1] }, "074b09040a000205"],
     [{ type: "challenge", token: new Uint8Array(8) }, "080000000000000000"],
     [{ type: "response", token: new Uint8Array(8) }, "090000000000000000"],

@@ -11,6 +11,8 @@ export const TICK_MS = 0.25;
 
 const CAMERA_STATES = ["none", "live", "stalled"] as const;
 export type CameraState = (typeof CAMERA_STATES)[number];
+/** Shares a byte with the camera's state, since a heartbeat goes twice a second. */
+const LOW_BANDWIDTH_BIT = 0x80;
 
 /** What only the robot can know of the link and its camera. */
 export interface RobotState {
@@ -20,6 +22,7 @@ export interface RobotState {
   /** From 0 to 1. */
   readonly loss: number;
   readonly camera: CameraState;
+  readonly lowBandwidth: boolean;
 }
 
 /** An alert or a telemetry sample. */
@@ -46,6 +49,9 @@ interface Bodies extends CommandBodies, ParcelBodies {
   layout: { readonly slot: number; readonly stream: number; readonly description: Uint8Array };
   alert: Message;
   sample: Message;
+  /** A sample of a name whose gaps are filled in. */
+  retained: Message;
+  backfill: Message;
   report: Report;
   challenge: { readonly token: Uint8Array };
   response: { readonly token: Uint8Array };
@@ -71,6 +77,10 @@ function tokenFormat(code: number): Format<{ readonly token: Uint8Array }> {
     write: (body, writer) => writer.finish(body.token),
     read: (reader) => ({ token: reader.bytes(CHALLENGE_BYTES) }),
   };
+}
+
+function readFlags(byte: number): Pick<RobotState, "camera" | "lowBandwidth"> {
+  return { camera: CAMERA_STATES[byte & ~LOW_BANDWIDTH_BIT] ?? "stalled", lowBandwidth: byte >= LOW_BANDWIDTH_BIT };
 }
 
 const FORMATS: Formats<Bodies> = {
@@ -99,14 +109,14 @@ const FORMATS: Formats<Bodies> = {
         .varint(Math.round(body.roundTripMs))
         .varint(Math.round(body.queueDelayMs))
         .u8(Math.round(body.loss * 200))
-        .u8(CAMERA_STATES.indexOf(body.camera))
+        .u8(CAMERA_STATES.indexOf(body.camera) | (body.lowBandwidth ? LOW_BANDWIDTH_BIT : 0))
         .finish(),
     read: (reader) => ({
       rung: reader.varint() / 10,
       roundTripMs: reader.varint(),
       queueDelayMs: reader.varint(),
       loss: Math.min(1, reader.u8() / 200),
-      camera: CAMERA_STATES[reader.u8()] ?? "stalled",
+      ...readFlags(reader.u8()),
     }),
   },
   layout: {
@@ -116,6 +126,8 @@ const FORMATS: Formats<Bodies> = {
   },
   alert: messageFormat(5),
   sample: messageFormat(6),
+  retained: messageFormat(32),
+  backfill: messageFormat(33),
   report: {
     code: 7,
     write(body, writer) {

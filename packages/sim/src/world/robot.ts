@@ -7,6 +7,7 @@ import {
   type SenderEvent,
   type SenderSetup,
   type SenderView,
+  type TopicRules,
 } from "@emberlink/protocol";
 import type { Camera } from "./camera.js";
 import type { CaptureLog } from "./capture-log.js";
@@ -78,6 +79,10 @@ export class Robot {
   /** Calls into the endpoint, with the time on the robot's own clock. */
   act<Result>(action: (endpoint: SenderEndpoint<Shot>, nowMs: number) => Result): Result {
     return this.#host.act(action);
+  }
+
+  configureTopics(rules: TopicRules): void {
+    this.#host.act((sender, nowMs) => sender.configureTopics(rules, nowMs));
   }
 
   raiseAlert(name: string, data: unknown = null): string {

@@ -11,7 +11,16 @@ import { Site } from "./site.js";
 export type RobotOptions = Partial<
   Pick<
     RobotSetup,
-    "camera" | "clock" | "key" | "ladder" | "pinnedRung" | "maxDatagramBytes" | "rules" | "heldStop" | "name"
+    | "camera"
+    | "clock"
+    | "key"
+    | "ladder"
+    | "pinnedRung"
+    | "maxDatagramBytes"
+    | "rules"
+    | "heldStop"
+    | "name"
+    | "topicRules"
   >
 >;
 

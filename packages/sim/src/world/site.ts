@@ -4,11 +4,13 @@ import {
   type Age,
   ageOf,
   type CryptoSuite,
+  type Finding,
   type ReceivedStrip,
   ReceiverEndpoint,
   type ReceiverEvent,
   type RobotView,
   type SiteExchangeEvent,
+  uncertaintyOf,
 } from "@emberlink/protocol";
 import type { CaptureLog } from "./capture-log.js";
 import { type ClockError, Host } from "./host.js";
@@ -37,6 +39,7 @@ export interface Heard extends Age {
 export class Site {
   readonly alerts: Heard[] = [];
   readonly samples: Heard[] = [];
+  readonly backfill: Heard[] = [];
   readonly strangers: Address[] = [];
   /** What it heard of commands, stops, requests, messages and notices, with the true times. */
   readonly events: (SiteExchangeEvent & { readonly atMs: number })[] = [];
@@ -69,6 +72,13 @@ export class Site {
     return this.endpoint.view(this.#host.nowMs);
   }
 
+  /** Each is dated as the receiver would, on its own clock. */
+  get findings(): (Finding & { readonly atMs: number; readonly uncertaintyMs: number })[] {
+    return this.events
+      .filter((event) => event.type === "notice")
+      .map(({ value, made }) => ({ ...(value as Finding), atMs: made.atMs, uncertaintyMs: uncertaintyOf(made) }));
+  }
+
   /** What the receiver would show. */
   get pictureAge(): Age | undefined {
     const captured = this.#picture?.ages.oldest();
@@ -92,9 +102,10 @@ export class Site {
   #handleEvent(event: ReceiverEvent): void {
     switch (event.type) {
       case "alert":
-      case "sample": {
+      case "sample":
+      case "backfill": {
         const heard = { ...event, ...ageOf(event.made, this.#host.nowMs), atMs: this.#setup.scheduler.nowMs };
-        (event.type === "alert" ? this.alerts : this.samples).push(heard);
+        ({ alert: this.alerts, sample: this.samples, backfill: this.backfill })[event.type].push(heard);
         break;
       }
       case "layout": {

@@ -1,0 +1,19 @@
+// How the site changes a robot's setting: one notice asks, and one tells the result.
+
+import * as z from "zod/mini";
+
+/** The robot refuses a change that may be older than this, so none takes effect long after the site has given up. */
+export const SET_BUDGET_MS = 10_000;
+
+export const setNotice = z.object({ type: z.literal("set"), id: z.string(), key: z.string(), value: z.unknown() });
+
+export const setResultNotice = z.object({
+  type: z.literal("set_result"),
+  id: z.string(),
+  refusal: z.optional(
+    z.object({
+      code: z.catch(z.enum(["bad_option", "not_allowed", "undelivered"]), "bad_option"),
+      message: z.string(),
+    }),
+  ),
+});

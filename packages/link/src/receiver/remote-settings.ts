@@ -1,0 +1,82 @@
+import { randomBytes } from "node:crypto";
+import { EmberlinkError } from "@emberlink/protocol";
+import { SET_BUDGET_MS, setResultNotice } from "../config/set-notices.js";
+import { checkSiteMaySet } from "../config/set-rule.js";
+import { toJson } from "../to-json.js";
+
+/** Leaves the result of a change that was only just in time a while to come back. */
+const RESULT_WAIT_MS = SET_BUDGET_MS + 5000;
+const MAX_PENDING = 64;
+/** No setting that the site may change needs nearly as much. */
+const MAX_VALUE_LENGTH = 200;
+
+export interface RemoteSettingsSetup {
+  /** The one that connected last. */
+  robot(): string | undefined;
+  post(notice: object): void;
+}
+
+/** Changes a robot's settings from the site, and waits for the results. */
+export class RemoteSettings {
+  readonly #setup: RemoteSettingsSetup;
+  readonly #pending = new Map<string, (error?: EmberlinkError) => void>();
+  #closed = false;
+
+  constructor(setup: RemoteSettingsSetup) {
+    this.#setup = setup;
+  }
+
+  async set(robot: string, key: string, value: unknown): Promise<void> {
+    this.#check(robot, key, value);
+    // Random, since a result may come that was meant for an earlier run of the site.
+    const id = randomBytes(6).toString("hex");
+    this.#setup.post({ type: "set", id, key, value });
+    await new Promise<void>((resolve, reject) => {
+      const settle = (error?: EmberlinkError): void => {
+        clearTimeout(timer);
+        this.#pending.delete(id);
+        if (error) reject(error);
+        else resolve();
+      };
+      const message = `no result came in ${RESULT_WAIT_MS / 1000} s; the robot may have applied ${key}, but no longer will`;
+      const timer = setTimeout(() => settle(new EmberlinkError("unconfirmed", message)), RESULT_WAIT_MS);
+      this.#pending.set(id, settle);
+    });
+  }
+
+  handleNotice(notice: unknown): void {
+    const result = setResultNotice.safeParse(notice).data;
+    const refusal = result?.refusal;
+    if (result) this.#pending.get(result.id)?.(refusal && new EmberlinkError(refusal.code, refusal.message));
+  }
+
+  close(): void {
+    this.#closed = true;
+    for (const settle of this.#pending.values()) {
+      settle(new EmberlinkError("unconfirmed", "the receiver was closed before the result came"));
+    }
+  }
+
+  #check(robot: string, key: string, value: unknown): void {
+    if (this.#closed) throw new EmberlinkError("closed", "the receiver has been closed");
+    if (robot === undefined) {
+      throw new EmberlinkError("bad_input", `"set" needs a "robot"; the receiver's own settings take a restart`);
+    }
+    checkSiteMaySet(key, value);
+    const connected = this.#setup.robot();
+    if (robot !== connected) {
+      const known = connected === undefined ? "none has connected yet" : `it must be ${JSON.stringify(connected)}`;
+      throw new EmberlinkError("unknown_robot", `"robot" names no robot that is known here; ${known}`);
+    }
+    if (toJson(value, "a setting's value").length > MAX_VALUE_LENGTH) {
+      throw new EmberlinkError("too_large", `a setting's value is limited to ${MAX_VALUE_LENGTH} characters of JSON`);
+    }
+    // JSON would turn it into null, which asks for the default.
+    if (typeof value === "number" && !Number.isFinite(value)) {
+      throw new EmberlinkError("bad_option", `${key} cannot be ${value}`);
+    }
+    if (this.#pending.size >= MAX_PENDING) {
+      throw new EmberlinkError("buffer_full", `${MAX_PENDING} settings are waiting for their results`);
+    }
+  }
+}

@@ -1,0 +1,69 @@
+import { ageOf, EmberlinkError, type Moment, type SenderEndpoint } from "@emberlink/protocol";
+import { parseSettings } from "../config/parse.js";
+import { doubtsAbout, type RobotRules, robotRules } from "../config/robot-rules.js";
+import { SET_BUDGET_MS, setNotice } from "../config/set-notices.js";
+import { checkSiteMaySet, withRule } from "../config/set-rule.js";
+import type { Warn } from "../warning.js";
+
+export interface RuleKeeperSetup {
+  readonly endpoint: Pick<SenderEndpoint<unknown>, "configure" | "configureTopics" | "notices">;
+  readonly warn: Warn;
+  now(): number;
+  /** The endpoint may have something to send or say. */
+  wake(): void;
+}
+
+/** Holds the rules that a running sender goes by. Each change is checked whole before any of it takes effect. */
+export class RuleKeeper {
+  readonly #setup: RuleKeeperSetup;
+  #rules: RobotRules;
+  #doubts: readonly string[] = [];
+
+  /** `rules` are those that the endpoint has. */
+  constructor(setup: RuleKeeperSetup, { commands, requests, topics, stallFactor, lowBandwidth }: RobotRules) {
+    this.#setup = setup;
+    this.#rules = { commands, requests, topics, stallFactor, lowBandwidth };
+  }
+
+  replace(options: unknown): void {
+    this.#adopt(parseSettings(robotRules, options));
+  }
+
+  set(key: string, value: unknown): void {
+    this.#adopt(withRule(this.#rules, key, value));
+  }
+
+  handleNotice(notice: unknown, made: Moment): void {
+    const asked = setNotice.safeParse(notice).data;
+    if (!asked) return;
+    const { endpoint, now } = this.#setup;
+    let refusal: Pick<EmberlinkError, "code" | "message"> | undefined;
+    try {
+      if (ageOf(made, now()).ageMaxMs > SET_BUDGET_MS) {
+        throw new EmberlinkError("undelivered", "the setting took too long to reach the robot, and was not applied");
+      }
+      checkSiteMaySet(asked.key, asked.value);
+      this.set(asked.key, asked.value);
+    } catch (error) {
+      if (!(error instanceof EmberlinkError)) throw error;
+      refusal = { code: error.code, message: error.message };
+    }
+    endpoint.notices.post({ type: "set_result", id: asked.id, refusal }, now());
+  }
+
+  /** Warns of each doubt that is new. */
+  voiceDoubts(): void {
+    const known = this.#doubts;
+    this.#doubts = doubtsAbout(this.#rules);
+    for (const message of this.#doubts) if (!known.includes(message)) this.#setup.warn({ code: "settings", message });
+  }
+
+  #adopt(rules: RobotRules): void {
+    const { endpoint, now, wake } = this.#setup;
+    this.#rules = rules;
+    endpoint.configure(rules, now());
+    endpoint.configureTopics(rules, now());
+    wake();
+    this.voiceDoubts();
+  }
+}
