@@ -1,6 +1,7 @@
 import { defineConfig } from "vitest/config";
 
 const never = ["**/node_modules/**", "dist/**"];
+const execArgv = ["--import", new URL("scripts/typescript-in-workers.mjs", import.meta.url).href];
 
 export default defineConfig({
   test: {
@@ -10,7 +11,10 @@ export default defineConfig({
           name: "unit",
           include: ["**/*.test.ts"],
           exclude: [...never, "**/*.system.test.ts", "**/*.soak.test.ts"],
+          execArgv,
           testTimeout: 60_000,
+          // Vitest would leave a core idle, which on two cores doubles the time.
+          maxWorkers: "100%",
         },
       },
       // These run in real time, so they take turns.
@@ -19,6 +23,7 @@ export default defineConfig({
           name: "system",
           include: ["**/*.system.test.ts"],
           exclude: never,
+          execArgv,
           testTimeout: 180_000,
           fileParallelism: false,
         },

@@ -24,6 +24,31 @@ export function showReceiver(receiver: Receiver, display: Display): void {
     alerts = [...alerts, alert].slice(-SHOWN_ALERTS);
     display.log(`alert from ${alert.robot}, ${duration(alert.ageMs)} old: ${alert.name} ${JSON.stringify(alert.data)}`);
   });
+  receiver.on("stop", ({ robot, id, confirmed }) =>
+    display.log(
+      confirmed ? `${robot} is STOPPED (stop ${id})` : `stopping ${robot ?? "the first robot that connects"}`,
+    ),
+  );
+  receiver.on("release", ({ robot, stop }) => display.log(`${robot} is released from stop ${stop}`));
+  // The status already tells of the camera.
+  receiver.on(
+    "stall",
+    ({ kind, name, ageMs }) => kind === "telemetry" && display.log(`${name} stopped updating ${duration(ageMs)} ago`),
+  );
+  receiver.on(
+    "resumed",
+    ({ kind, name, silenceMs }) => kind === "telemetry" && display.log(`${name} resumed after ${duration(silenceMs)}`),
+  );
+  receiver.on(
+    "never_seen",
+    ({ kind, name }) => kind === "telemetry" && display.log(`${name} is expected, and has never been seen`),
+  );
+  receiver.on("dropout", ({ robot, durationMs }) =>
+    display.log(`the sender on ${robot} was paused for ${duration(durationMs)}`),
+  );
+  receiver.on("backfill_dropped", ({ count }) =>
+    display.log(`samples dropped before they could be filled in: ${count}`),
+  );
   if (!display.live) return;
 
   receiver.on("picture", () => display.refresh());
@@ -47,12 +72,13 @@ export function showReceiver(receiver: Receiver, display: Display): void {
   });
 }
 
-function headline({ robot, link, camera, picture, pictureAgeMs, pictureAgeMaxMs }: StatusEvent): string {
+function headline({ robot, link, camera, stop, picture, pictureAgeMs, pictureAgeMaxMs }: StatusEvent): string {
   if (robot === null) return "waiting for a robot";
   const age =
     pictureAgeMs !== null ? `picture age ${duration(pictureAgeMs)}` : picture ? "picture incomplete" : "no picture";
   const trouble = link === "lost" ? "LINK LOST" : camera === "stalled" ? "CAMERA STALLED" : "";
-  return `${styled("bold", printable(robot))}  ${styled(camera === "none" ? "dim" : ageStyle(pictureAgeMaxMs), age)}  ${styled("bad", trouble)}`;
+  const stopped = stop ? `${styled("bad", stop.confirmed ? "STOPPED" : "STOP NOT CONFIRMED")}  ` : "";
+  return `${styled("bold", printable(robot))}  ${stopped}${styled(camera === "none" ? "dim" : ageStyle(pictureAgeMaxMs), age)}  ${styled("bad", trouble)}`;
 }
 
 /** The age comes first, since the terminal may cut the line short. */

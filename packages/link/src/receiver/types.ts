@@ -1,5 +1,20 @@
 import type { EventEmitter } from "node:events";
 import type { CodecName, Frame, FrameShape, ThermalUnits } from "@emberlink/codec";
+import type { Finding } from "@emberlink/protocol";
+import type {
+  CommandOptions,
+  MessageOptions,
+  MissEvent,
+  OutcomeEvent,
+  ReleaseOptions,
+  RequestEvent,
+  RequestHandler,
+  ServeOptions,
+  SiteEvent,
+  SiteMessageEvent,
+  SiteReleaseEvent,
+  SiteStopEvent,
+} from "../exchange/types.js";
 import type { Warning } from "../warning.js";
 
 export interface ReceiverOptions {
@@ -7,6 +22,8 @@ export interface ReceiverOptions {
   readonly listen: string;
   /** From `readKey`. */
   readonly key: Uint8Array;
+  /** Keeps a stop across a restart, also when the robot has yet to hear of it. */
+  readonly stopFile?: string;
 }
 
 interface Dated {
@@ -35,9 +52,34 @@ export interface TelemetryEvent extends Message {
   readonly value: unknown;
 }
 
+/** Something that happened on the robot, perhaps long before it could be told. */
+export interface PastEvent extends Omit<Message, "name"> {
+  /** When, on the host's monotonic clock. */
+  readonly atMs: number;
+  /** It happened within this of `atMs`. No order is known between it and anything here that lies within that. */
+  readonly uncertaintyMs: number;
+}
+
+/** A stall or its end, a name never seen, a dropout, a change of the low-bandwidth mode, or backfill that was dropped. */
+export type FindingEvent = Finding & PastEvent;
+
+/** A sample that was held back. It is never the current value. */
+export interface BackfillEvent extends PastEvent {
+  readonly type: "backfill";
+  readonly name: string;
+  readonly value: unknown;
+}
+
 /** This reader fell so far behind that `count` alerts are no longer kept. */
 export interface MissedAlertsEvent {
   readonly type: "missed_alerts";
+  readonly count: number;
+}
+
+/** `count` other events are no longer kept, here or on the robot. */
+export interface MissedEventsEvent {
+  readonly type: "missed_events";
+  readonly of: "outcome" | "request" | "miss" | "message" | "notice" | "backfill";
   readonly count: number;
 }
 
@@ -68,6 +110,10 @@ export interface StatusEvent extends PictureAge {
   readonly link: "waiting" | "up" | "lost";
   /** As the robot sees it, and so "unknown" unless the link is up. */
   readonly camera: "unknown" | "none" | "live" | "stalled";
+  /** Whether the robot is in low-bandwidth mode; `null` unless the link is up. */
+  readonly lowBandwidth: boolean | null;
+  /** The stop that holds for this robot. */
+  readonly stop: Pick<SiteStopEvent, "id" | "confirmed"> | null;
   readonly picture: PictureFormat | null;
   /** The rate, in full-size strips a second. This and the next three are `null` unless the link is up. */
   readonly rung: number | null;
@@ -79,16 +125,35 @@ export interface StatusEvent extends PictureAge {
 }
 
 /** Later versions add types, so pass over those that you do not know. */
-export type LinkEvent = AlertEvent | TelemetryEvent | StatusEvent | MissedAlertsEvent;
+export type LinkEvent =
+  | AlertEvent
+  | TelemetryEvent
+  | StatusEvent
+  | MissedAlertsEvent
+  | MissedEventsEvent
+  | SiteEvent
+  | FindingEvent
+  | BackfillEvent;
 
 /** The whole composite, in the source's own format. A part that has never arrived is black. */
 export interface Picture extends Frame, PictureFormat, PictureAge {
   readonly robot: string;
 }
 
-export interface ReceiverEvents {
+type FindingEvents = { [Event in FindingEvent as Event["type"]]: [Event] };
+
+export interface ReceiverEvents extends FindingEvents {
   alert: [AlertEvent];
   telemetry: [TelemetryEvent];
+  backfill: [BackfillEvent];
+  /** What became of a command, a release or a message. */
+  outcome: [OutcomeEvent];
+  /** When it is given, and again when the robot confirms it. */
+  stop: [SiteStopEvent];
+  release: [SiteReleaseEvent];
+  request: [RequestEvent];
+  miss: [MissEvent];
+  message: [SiteMessageEvent];
   /** Four times a second. */
   status: [StatusEvent];
   /** Each time that it changes. */
@@ -107,5 +172,19 @@ export interface Receiver extends EventEmitter<ReceiverEvents> {
   pictures(options?: { readonly signal?: AbortSignal }): AsyncIterableIterator<Picture>;
   /** Gives every alert that is still kept, each once, and the newest of everything else. Ends like `pictures`. */
   events(options?: { readonly signal?: AbortSignal }): AsyncIterableIterator<LinkEvent>;
+  /** Sends a command in place of any earlier one of its name. Gives the id that its `outcome` will have. */
+  command(robot: string, name: string, data?: unknown, options?: CommandOptions): string;
+  /** Latches a stop, and gives its id. Without a name it is for whichever robot holds the key. */
+  stop(robot?: string): string;
+  /** Clears the stop that has this id. Gives the id that its `outcome` will have. */
+  release(robot: string, stop: string, options?: ReleaseOptions): string;
+  /** Sends up to 256 KiB of JSON. Gives the id that the robot and its `outcome` will show. */
+  message(robot: string, tag: string, data?: unknown, options?: MessageOptions): string;
+  /** Answers a `request`. Gives `false`, and discards the answer, if that could no longer be in time. */
+  answer(robot: string, id: string | number, data?: unknown): boolean;
+  /** Answers every request with `handler`, earliest deadline first, until `signal` aborts or the receiver closes. */
+  serve(handler: RequestHandler, options?: ServeOptions): Promise<void>;
+  /** Changes one of the robot's `low_bandwidth.*` keys. Resolves once the robot has, and otherwise rejects. */
+  set(robot: string, key: string, value: unknown): Promise<void>;
   close(): Promise<void>;
 }

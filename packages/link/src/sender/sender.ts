@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type Frame, stripLayout, type ThermalUnits } from "@emberlink/codec";
 import {
   type Address,
+  type Cut,
   EmberlinkError,
   MAX_DATAGRAM_BYTES,
   SenderEndpoint,
@@ -10,14 +11,19 @@ import {
 } from "@emberlink/protocol";
 import { Clock } from "../clock.js";
 import { Driver } from "../driver.js";
+import { RobotDesk } from "../exchange/robot-desk.js";
+import { readStopFile } from "../exchange/stop-file.js";
+import type { MessageOptions, Reply, RequestOptions } from "../exchange/types.js";
 import { Uplink } from "../net/uplink.js";
 import { nodeCrypto } from "../node-crypto.js";
 import { MAX_MTU, parseSettings, type SenderSettings, senderSettings } from "../settings.js";
 import type { FrameSink, Source } from "../sources/source.js";
 import { checkThreshold, ThermalWatch } from "../thermal/thermal-watch.js";
+import { toJson } from "../to-json.js";
 import type { Warning } from "../warning.js";
 import { checkFrame, FrameIntake, type HeldFrame } from "./frame-intake.js";
-import type { Sender, SenderEvents, SenderOptions, SenderStatus } from "./types.js";
+import { RuleKeeper } from "./rule-keeper.js";
+import type { Sender, SenderEvents, SenderOptions, SenderRules, SenderStatus } from "./types.js";
 
 const STATUS_INTERVAL_MS = 250;
 const FLUSH_TIMEOUT_MS = 10_000;
@@ -28,7 +34,8 @@ export async function createSender(options: SenderOptions): Promise<Sender> {
   const settings = parseSettings(senderSettings, options);
   // Otherwise the units are known only once there is a source or a frame.
   if (settings.thermalUnits === "centikelvin") checkThreshold(settings.alertAbove, settings.thermalUnits);
-  const sender = new UdpSender(settings);
+  const [heldStop] = (await readStopFile(settings.stopFile)).values();
+  const sender = new UdpSender(settings, heldStop);
   await sender.open();
   return sender;
 }
@@ -38,28 +45,49 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
   readonly #clock = new Clock();
   readonly #endpoint: SenderEndpoint<HeldFrame>;
   readonly #driver: Driver<SenderEvent<HeldFrame>>;
+  readonly #desk: RobotDesk;
+  readonly #rules: RuleKeeper;
   readonly #intake: FrameIntake;
   readonly #thermal: ThermalWatch;
   readonly #closing = new AbortController();
   #uplink: Uplink | undefined;
   #ticker: NodeJS.Timeout | undefined;
 
-  constructor(settings: SenderSettings) {
+  constructor(settings: SenderSettings, heldStop: string | undefined) {
     super();
-    const { key, name, ladder, rung, mtu } = settings;
+    const { key, name, ladder, rung, mtu, stopFile } = settings;
     const maxDatagramBytes = MAX_DATAGRAM_BYTES - Math.max(0, MAX_MTU - mtu);
     this.#settings = settings;
     this.#endpoint = new SenderEndpoint(
-      { crypto: nodeCrypto, key, name, ladder, pinnedRung: rung, maxDatagramBytes },
+      { crypto: nodeCrypto, key, name, ladder, pinnedRung: rung, maxDatagramBytes, heldStop, topicRules: settings },
       this.#clock.now(),
     );
     this.#driver = new Driver(this.#endpoint, this.#clock, {
       onTransmit: (transmit) => this.#uplink?.send(transmit),
       onEvent: (event) => this.#handleEvent(event),
     });
+    this.#desk = new RobotDesk({
+      exchange: this.#endpoint.exchange,
+      name,
+      stopFile,
+      events: this,
+      now: () => this.#clock.now(),
+      wake: () => this.#driver.wake(),
+    });
+    this.#endpoint.configure(settings, this.#clock.now());
+    this.#rules = new RuleKeeper(
+      {
+        endpoint: this.#endpoint,
+        now: () => this.#clock.now(),
+        wake: () => this.#driver.wake(),
+        warn: (warning) => this.emit("warning", warning),
+      },
+      settings,
+    );
     this.#intake = new FrameIntake(settings.codec);
     this.#thermal = new ThermalWatch(settings.alertAbove, {
       alert: (alertName, json, madeAtMs) => this.#endpoint.raiseAlert(alertName, json, madeAtMs, this.#clock.now()),
+      send: (message) => this.#endpoint.exchange.messages.send(message),
       publish: (sample) => this.#endpoint.publish(sample, this.#clock.now()),
       warn: (warning) => this.emit("warning", warning),
     });
@@ -81,6 +109,9 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
       uplink.tend(status.link, this.#clock.now());
       this.emit("status", status);
     }, STATUS_INTERVAL_MS);
+    // By then the caller has its listeners on.
+    setImmediate(() => this.#rules.voiceDoubts());
+    this.#driver.wake();
   }
 
   offerFrame(frame: Frame): void {
@@ -119,10 +150,29 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
     this.#driver.wake();
   }
 
+  message(tag: string, data?: unknown, options?: MessageOptions): string {
+    this.#checkOpen();
+    return this.#desk.message(tag, data, options);
+  }
+
+  request(name: string, data?: unknown, options?: RequestOptions): Promise<Reply> {
+    this.#checkOpen();
+    return this.#desk.request(name, data, options);
+  }
+
+  set(key: string, value: unknown): void {
+    this.#checkOpen();
+    this.#rules.set(key, value);
+  }
+
+  configure(rules: SenderRules): void {
+    this.#checkOpen();
+    this.#rules.replace(rules);
+  }
+
   status(): SenderStatus {
-    const { link, camera, rung, roundTripMs, queueDelayMs, loss, pendingAlerts } = this.#endpoint.view(
-      this.#clock.now(),
-    );
+    const { link, camera, lowBandwidth, rung, roundTripMs, queueDelayMs, loss, pendingAlerts, pendingBackfill } =
+      this.#endpoint.view(this.#clock.now());
     const measured =
       link === "up"
         ? {
@@ -131,7 +181,17 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
             loss: Math.round(200 * loss) / 200,
           }
         : { roundTripMs: null, queueDelayMs: null, loss: null };
-    return { link, camera, rung, ...measured, pendingAlerts, ignoredDatagrams: this.#endpoint.refused.total };
+    return {
+      link,
+      camera,
+      lowBandwidth,
+      rung,
+      ...measured,
+      pendingAlerts,
+      pendingBackfill,
+      ...this.#desk.status,
+      ignoredDatagrams: this.#endpoint.refused.total,
+    };
   }
 
   async flush({
@@ -151,8 +211,9 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
   async close(): Promise<void> {
     this.#closing.abort();
     clearInterval(this.#ticker);
+    this.#endpoint.exchange.close(this.#clock.now());
     this.#driver.stop();
-    await Promise.all([this.#uplink?.close(), this.#intake.close()]);
+    await Promise.all([this.#uplink?.close(), this.#desk.saved, this.#intake.close()]);
   }
 
   #take(frame: Frame, units16: ThermalUnits, purpose: "send" | "inspect"): void {
@@ -173,11 +234,15 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
   }
 
   #handleEvent(event: SenderEvent<HeldFrame>): void {
-    if (event.type === "delivered") {
-      this.emit("delivered", { id: event.id });
-      return;
-    }
-    const result = this.#intake.encode(event);
+    if (event.type === "cut") this.#cut(event);
+    else if (event.type === "delivered") this.emit("delivered", { id: event.id });
+    else if (event.type === "notice") this.#rules.handleNotice(event.value, event.made);
+    else this.#desk.handleEvent(event);
+  }
+
+  #cut(cut: Cut<HeldFrame>): void {
+    if (this.#closing.signal.aborted) return;
+    const result = this.#intake.encode(cut);
     if (!(result instanceof Promise)) {
       this.#endpoint.handleCut(result, this.#clock.now());
       return;
@@ -194,15 +259,4 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
   #checkOpen(): void {
     if (this.#closing.signal.aborted) throw new EmberlinkError("closed", "the sender has been closed");
   }
-}
-
-function toJson(value: unknown, what: string): string {
-  let json: string | undefined;
-  try {
-    json = JSON.stringify(value);
-  } catch (cause) {
-    throw new EmberlinkError("bad_input", `${what} cannot be written as JSON: ${(cause as Error).message}`, { cause });
-  }
-  if (json === undefined) throw new EmberlinkError("bad_input", `${what} must be a JSON value, not ${typeof value}`);
-  return json;
 }

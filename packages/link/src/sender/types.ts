@@ -1,9 +1,21 @@
 import type { EventEmitter } from "node:events";
 import type { CodecName, Frame, ThermalUnits } from "@emberlink/codec";
+import type { TopicRule, TopicRules } from "@emberlink/protocol";
+import type {
+  CommandEvent,
+  FailsafeEvent,
+  MessageEvent,
+  MessageOptions,
+  MessageOutcomeEvent,
+  ReleaseEvent,
+  Reply,
+  RequestOptions,
+  StopEvent,
+} from "../exchange/types.js";
 import type { Source } from "../sources/source.js";
 import type { Warning } from "../warning.js";
 
-export interface SenderOptions {
+export interface SenderOptions extends SenderRules {
   /** The receiver, as `HOST:PORT`. */
   readonly to: string;
   /** From `readKey`. */
@@ -23,12 +35,37 @@ export interface SenderOptions {
   readonly thermalUnits?: ThermalUnits;
   /** The camera's own delay, which is added to every frame's age. */
   readonly sourceLatencyMs?: number;
+  /** Keeps a stop across a restart, also when the site cannot be reached to tell of it. */
+  readonly stopFile?: string;
+}
+
+/** The settings that can change while the sender runs. */
+export interface SenderRules {
+  /** By name. A command that is not listed has a budget of 1,000 ms and no other rule. */
+  readonly commands?: Readonly<Record<string, CommandRule>>;
+  /** By name. A request that is not listed has a budget of 1,000 ms. */
+  readonly requests?: Readonly<Record<string, { readonly budgetMs?: number }>>;
+  /** By the name of a telemetry value or a camera. */
+  readonly topics?: Readonly<Record<string, Partial<TopicRule>>>;
+  /** How many median periods of silence make a stall. 5 unless given. */
+  readonly stallFactor?: TopicRules["stallFactor"];
+  readonly lowBandwidth?: Partial<TopicRules["lowBandwidth"]>;
+}
+
+interface CommandRule {
+  /** It is handed over only if it is provably no older than this. */
+  readonly budgetMs?: number;
+  /** A `failsafe` comes this long after the last such command was given. */
+  readonly deadmanMs?: number;
+  /** It is refused if the operator's picture was older than this, or absent. */
+  readonly maxPictureAgeMs?: number;
 }
 
 export interface SenderStatus {
   /** "waiting" until a receiver has first answered. */
   readonly link: "waiting" | "up" | "lost";
   readonly camera: "none" | "live" | "stalled";
+  readonly lowBandwidth: boolean;
   /** The rate, in full-size strips a second. */
   readonly rung: number;
   /** This and the next two are `null` unless the link is up. */
@@ -37,12 +74,27 @@ export interface SenderStatus {
   /** From 0 to 1. */
   readonly loss: number | null;
   readonly pendingAlerts: number;
+  readonly pendingMessages: number;
+  /** Samples that were held back, and are yet to be filled in. */
+  readonly pendingBackfill: number;
+  /** The id of the stop that holds. Look at it when you start, since it may be from an earlier run. */
+  readonly stop: string | null;
+  /** The deadmen that are tripped, as all are at the start. */
+  readonly failsafes: readonly Omit<FailsafeEvent, "type">[];
   readonly ignoredDatagrams: number;
 }
 
 export interface SenderEvents {
   /** The receiver has the alert that `alert` gave this id for. */
   delivered: [{ readonly id: string }];
+  command: [CommandEvent];
+  /** Commands of that name have stopped. The next of them ends the failsafe. */
+  failsafe: [FailsafeEvent];
+  stop: [StopEvent];
+  release: [ReleaseEvent];
+  message: [MessageEvent];
+  /** What became of a message. */
+  outcome: [MessageOutcomeEvent];
   /** Four times a second. */
   status: [SenderStatus];
   warning: [Warning];
@@ -60,9 +112,17 @@ export interface Sender extends EventEmitter<SenderEvents> {
   alert(name: string, data?: unknown): string;
   /** Sends this value in place of any earlier one of its name. */
   telemetry(name: string, value: unknown): void;
+  /** Sends up to 256 KiB of JSON. Gives the id that the site and its `outcome` will show. */
+  message(tag: string, data?: unknown, options?: MessageOptions): string;
+  /** Asks the site, and resolves to its answer or to a miss, within the budget. A refusal is thrown at once. */
+  request(name: string, data?: unknown, options?: RequestOptions): Promise<Reply>;
+  /** Changes one rule. `key` is as in a config file, such as "low_bandwidth.mode", and `null` stands for its default. */
+  set(key: string, value: unknown): void;
+  /** Replaces all the rules. Those left out go back to their defaults. */
+  configure(rules: SenderRules): void;
   status(): SenderStatus;
-  /** Waits up to `timeoutMs` (10 s) for the receiver to have all alerts and the last values and frame. Tells whether it has. */
+  /** Waits up to `timeoutMs` (10 s) for the receiver to have all alerts and messages and the last values and frame. Tells whether it has. */
   flush(options?: { readonly timeoutMs?: number; readonly signal?: AbortSignal }): Promise<boolean>;
-  /** Ends the link at once. Pending alerts are lost, so `flush` first. */
+  /** Ends the link at once. Pending alerts and messages are lost, so `flush` first. */
   close(): Promise<void>;
 }

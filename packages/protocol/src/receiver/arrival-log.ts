@@ -9,7 +9,7 @@ const CAPACITY = OVERLAP * PACKETS_PER_REPORT;
 /** Spaces the reports that alerts hasten, so that a flood of alerts does not fill the way back. */
 const MIN_INTERVAL_MS = 20;
 
-/** Remembers when the latest packets arrived, and tells the robot in reports. Times are on the connection clock. */
+/** Remembers when the latest packets arrived, and tells the other end in reports. Times are on the connection clock. */
 export class ArrivalLog {
   readonly #numbers = new Float64Array(CAPACITY).fill(-1);
   readonly #arrivedAt = new Float64Array(CAPACITY);
@@ -31,12 +31,17 @@ export class ArrivalLog {
     if (this.#end - this.#reportedEnds.at(-1)! >= PACKETS_PER_REPORT) this.#dueAt = now;
   }
 
+  /** No report need list the packets before this one. */
+  skipTo(number: number): void {
+    this.#reportedEnds.fill(number);
+  }
+
   /** Takes back an arrival that has not been reported yet. */
   forget(number: number): void {
     if (this.#numbers[number % CAPACITY] === number) this.#numbers[number % CAPACITY] = -1;
   }
 
-  /** Something arrived that the robot is waiting to hear of. */
+  /** Something arrived that the other end is waiting to hear of. */
   hasten(): void {
     this.#dueAt = Math.min(this.#dueAt, this.#reportedAt + MIN_INTERVAL_MS);
   }

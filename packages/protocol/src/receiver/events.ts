@@ -1,6 +1,7 @@
 import type { Address } from "../endpoint.js";
 import type { Region } from "../wire/strip.js";
 import type { Moment } from "./peer-clock.js";
+import type { SiteExchangeEvent } from "./site-exchange.js";
 
 interface ReceivedPixels {
   readonly payload: Uint8Array;
@@ -19,7 +20,15 @@ export interface ReceivedPiece extends ReceivedPixels {
   reportSoon(): void;
 }
 
+interface ReceivedSample {
+  readonly robot: string;
+  readonly name: string;
+  readonly value: unknown;
+  readonly made: Moment;
+}
+
 export type ReceiverEvent =
+  | SiteExchangeEvent
   | {
       readonly type: "alert";
       readonly robot: string;
@@ -28,13 +37,9 @@ export type ReceiverEvent =
       readonly value: unknown;
       readonly made: Moment;
     }
-  | {
-      readonly type: "sample";
-      readonly robot: string;
-      readonly name: string;
-      readonly value: unknown;
-      readonly made: Moment;
-    }
+  | ({ readonly type: "sample" } & ReceivedSample)
+  /** An earlier sample, and never the current value. */
+  | ({ readonly type: "backfill" } & ReceivedSample)
   /** What follows is cut to this description, and predicted from nothing earlier. It is told on each connection. */
   | { readonly type: "layout"; readonly description: Uint8Array }
   | ({ readonly type: "strip" } & ReceivedStrip)

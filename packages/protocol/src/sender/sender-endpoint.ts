@@ -1,9 +1,14 @@
+import type { Rules } from "../budget.js";
 import { MIN_PROBE_BYTES } from "../control/capacity.js";
 import { Controller, type Pace } from "../control/controller.js";
 import { LADDERS, type LadderName, STRIP_WIRE_BYTES } from "../control/ladder.js";
 import type { Address, Endpoint, Transmit } from "../endpoint.js";
+import type { NoticeLane } from "../parcel/notice-lane.js";
 import { countRefusal, noRefusals, type Refusal, type RefusalCounts } from "../refusals.js";
 import type { CryptoSuite } from "../secure/crypto-suite.js";
+import type { Finding } from "../topics/findings.js";
+import { DEFAULT_TOPIC_RULES, type TopicRules } from "../topics/rules.js";
+import { TopicPolicy } from "../topics/topic-policy.js";
 import { hex } from "../wire/bytes.js";
 import {
   DATAGRAM_OVERHEAD_BYTES,
@@ -23,9 +28,13 @@ import { OutboundConnection } from "./outbound-connection.js";
 import type { Outgoing } from "./outgoing.js";
 import { Pacer, type Traffic } from "./pacer.js";
 import { type Cut, PictureOutbox } from "./picture-outbox.js";
+import { RobotExchange, type RobotExchangeEvent } from "./robot-exchange.js";
 import { type Sample, TelemetryOutbox } from "./telemetry-outbox.js";
 
 const NEVER = Number.POSITIVE_INFINITY;
+/** About how long a datagram of backfill may hold up whatever comes next. Less wastes more on headers. */
+const BACKFILL_AIRTIME_MS = 15;
+const CAMERA = { kind: "camera", name: "camera" } as const;
 
 export interface SenderSetup {
   readonly crypto: CryptoSuite;
@@ -36,19 +45,26 @@ export interface SenderSetup {
   readonly pinnedRung?: number;
   /** Of UDP payload. */
   readonly maxDatagramBytes?: number;
+  /** The id of the stop that held when an earlier run ended. */
+  readonly heldStop?: string | undefined;
+  readonly topicRules?: TopicRules;
 }
 
 export type SenderEvent<Frame> =
-  { readonly type: "delivered"; readonly id: string } | ({ readonly type: "cut" } & Cut<Frame>);
+  { readonly type: "delivered"; readonly id: string } | ({ readonly type: "cut" } & Cut<Frame>) | RobotExchangeEvent;
+
+type Work = "heartbeat" | "alert" | "replies" | "parcels" | "telemetry" | "messages" | "strips" | "cut" | "backfill";
 
 export interface SenderView extends RobotState {
   /** "waiting" until the first receiver has answered. */
   readonly link: "waiting" | "up" | "lost";
   readonly pendingAlerts: number;
+  readonly pendingBackfill: number;
 }
 
 /** The robot's end of the link. It holds a `Frame` without looking inside, and asks the driver to cut strips from it. */
 export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
+  readonly exchange: RobotExchange;
   readonly #name: string;
   /** Names this run of the sender, so that its alert numbers are told from an earlier run's. */
   readonly #instance: Uint8Array;
@@ -58,6 +74,7 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
   readonly #pacer: Pacer;
   readonly #alerts = new AlertOutbox((number) => this.#events.push({ type: "delivered", id: this.#alertId(number) }));
   readonly #telemetry = new TelemetryOutbox();
+  readonly #topics: TopicPolicy;
   readonly #picture: PictureOutbox<Frame>;
   readonly #camera = new CameraWatch();
   readonly #refused = noRefusals();
@@ -66,23 +83,36 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
   readonly #events: SenderEvent<Frame>[] = [];
   #connection: OutboundConnection | undefined;
   #everUp = false;
+  /** Telemetry and parcels share a bucket, and take turns at it. */
+  #telemetrysTurn = true;
   #pace: Pace;
   /** The time of the last poll, which found nothing more to send. */
   #polledAtMs: number;
 
   constructor(
-    { crypto, key, name, ladder, pinnedRung, maxDatagramBytes = MAX_DATAGRAM_BYTES }: SenderSetup,
+    {
+      crypto,
+      key,
+      name,
+      ladder,
+      pinnedRung,
+      heldStop,
+      topicRules = DEFAULT_TOPIC_RULES,
+      maxDatagramBytes = MAX_DATAGRAM_BYTES,
+    }: SenderSetup,
     nowMs: number,
   ) {
     checkName(name, "a robot");
     this.#name = name;
     this.#instance = crypto.randomBytes(INSTANCE_BYTES);
+    this.exchange = new RobotExchange(hex(this.#instance), heldStop, (event) => this.#events.push(event));
     this.#maxDatagramBytes = maxDatagramBytes;
     this.#dialer = new Dialer(crypto, key);
     this.#controller = new Controller(LADDERS[ladder], pinnedRung);
     this.#pace = this.#controller.pace;
     this.#pacer = new Pacer(nowMs);
     this.#picture = new PictureOutbox(this.#roomBytes);
+    this.#topics = new TopicPolicy(topicRules, this.#telemetry, (finding, atMs) => this.#tell(finding, atMs), nowMs);
     this.#polledAtMs = nowMs;
   }
 
@@ -91,19 +121,39 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
     return this.#refused;
   }
 
-  /** The receiver has every alert, the newest value of each name, and all of the newest frame. */
+  /** The receiver has every alert and parcel, the newest value of each name, and all of the newest frame. */
   get delivered(): boolean {
-    return this.#alerts.pendingCount === 0 && this.#telemetry.delivered && this.#picture.delivered;
+    return (
+      this.#alerts.pendingCount === 0 &&
+      this.exchange.post.outbox.empty &&
+      this.#telemetry.delivered &&
+      this.#picture.delivered
+    );
   }
 
-  /** All is delivered, and the picture cannot be made any sharper. */
+  /** All is delivered, the picture cannot be made any sharper, and no backfill is under way. */
   get settled(): boolean {
-    return this.delivered && this.#picture.settled;
+    return this.delivered && this.#picture.settled && !this.#topics.backfilling;
+  }
+
+  get notices(): NoticeLane {
+    return this.exchange.post.notices;
   }
 
   view(nowMs: number): SenderView {
     const link = this.#connection?.up ? "up" : this.#everUp ? "lost" : "waiting";
-    return { link, pendingAlerts: this.#alerts.pendingCount, ...this.#state(nowMs) };
+    const pendingBackfill = this.#telemetry.retention.pendingCount;
+    return { link, pendingAlerts: this.#alerts.pendingCount, pendingBackfill, ...this.#state(nowMs) };
+  }
+
+  /** Replaces the rules for commands and requests. */
+  configure(rules: Rules, nowMs: number): void {
+    this.exchange.configure(rules, nowMs);
+  }
+
+  configureTopics(rules: TopicRules, nowMs: number): void {
+    this.#topics.configure(rules, nowMs);
+    this.#updatePace(nowMs);
   }
 
   /** Where to call the receiver. A connection stays with the address that answered. */
@@ -121,15 +171,18 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
   publish(sample: Sample, nowMs: number): void {
     checkMessage(sample.name, sample.json, "a telemetry value", this.#maxDatagramBytes);
     this.#telemetry.publish(sample, nowMs);
+    this.#topics.stalls.note({ kind: "telemetry", name: sample.name }, sample.madeAtMs, nowMs);
   }
 
   /** There is a camera, so it counts as stalled if no frame comes soon. */
   expectFrames(nowMs: number): void {
     this.#camera.expect(nowMs);
+    this.#topics.stalls.expect(CAMERA, nowMs);
   }
 
   offerFrame(frame: Frame, layout: StripLayout, capturedAtMs: number, nowMs: number): void {
     this.#camera.noteFrame(nowMs);
+    this.#topics.stalls.note(CAMERA, capturedAtMs, nowMs);
     if (this.#picture.offer(frame, layout, capturedAtMs, nowMs)) this.#announceLayout();
   }
 
@@ -148,6 +201,7 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
   }
 
   handleTimeout(nowMs: number): void {
+    this.exchange.handleTimeout(nowMs);
     const connection = this.#connection;
     if (connection && nowMs >= connection.silentAtMs) {
       connection.silent = true;
@@ -155,6 +209,7 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
       this.#updatePace(nowMs);
     }
     if (connection && nowMs >= connection.expiresAtMs) this.#disconnect();
+    this.#topics.handleTimeout(this.#connection?.up ?? false, nowMs);
   }
 
   handleSuspend(): void {
@@ -175,9 +230,10 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
 
   nextDeadline(): number {
     const connection = this.#connection;
-    if (!connection) return this.#callAtMs();
+    const timerAtMs = Math.min(this.#callAtMs(), this.exchange.timerAtMs, this.#topics.dueAtMs);
+    if (!connection) return timerAtMs;
     const ready = Object.values(this.#readyTimes(connection, this.#polledAtMs));
-    return Math.min(this.#callAtMs(), connection.silentAtMs, connection.expiresAtMs, ...ready);
+    return Math.min(timerAtMs, connection.silentAtMs, connection.expiresAtMs, ...ready);
   }
 
   get #roomBytes(): number {
@@ -190,7 +246,20 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
 
   #state(nowMs: number): RobotState {
     const { rung, roundTripMs, queueDelayMs, loss } = this.#controller;
-    return { rung, roundTripMs, queueDelayMs, loss, camera: this.#camera.state(nowMs) };
+    return {
+      rung,
+      roundTripMs,
+      queueDelayMs,
+      loss,
+      camera: this.#camera.state(nowMs),
+      lowBandwidth: this.#topics.lowBandwidth,
+    };
+  }
+
+  #tell(finding: Finding, atMs: number): void {
+    this.notices.post(finding, atMs);
+    // The status should not trail the event.
+    if (finding.type === "low_bandwidth") this.#connection?.heartbeat.hasten();
   }
 
   #callAtMs(): number {
@@ -202,8 +271,11 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
     if (!established) return "unauthentic";
     this.#connection = new OutboundConnection(established, this.#roomBytes, nowMs);
     this.#connection.heartbeat.announce({ type: "hello", instance: this.#instance, name: this.#name });
+    if (this.#maxDatagramBytes < MAX_DATAGRAM_BYTES)
+      this.#connection.heartbeat.announce({ type: "mtu", maxDatagramBytes: this.#maxDatagramBytes });
+    this.exchange.handleConnect(this.#connection, established.site, nowMs);
     this.#announceLayout();
-    this.#telemetry.resendAll(nowMs);
+    this.#telemetry.handleConnect(nowMs);
     this.#picture.restart();
     this.#controller.handleConnect(established.handshakeMs, nowMs);
     this.#startAfresh(nowMs);
@@ -220,6 +292,9 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
       if (record.type === "report" && packet.newest) this.#handleReport(connection, record, nowMs);
       if (record.type === "challenge") connection.heartbeat.announce({ type: "response", token: record.token });
     }
+    // One of the clocks has jumped, so no command can be dated until a new connection starts them afresh.
+    if (connection.clock.broken(nowMs)) this.#disconnect();
+    else this.exchange.handlePacket(packet, connection, nowMs);
     return undefined;
   }
 
@@ -235,7 +310,7 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
       this.#controller.handleResume(nowMs);
       this.#startAfresh(nowMs);
     }
-    this.#controller.handleFeedback(connection.log.handleReport(report, nowMs), nowMs);
+    this.#controller.handleFeedback(connection.takeFeedback(report, nowMs), nowMs);
     this.#updatePace(nowMs);
   }
 
@@ -248,7 +323,9 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
   #updatePace(nowMs: number): void {
     const before = this.#pace;
     this.#pace = this.#controller.pace;
-    this.#pacer.setPace(this.#pace, this.#picture.announcement !== undefined, nowMs);
+    const { pixelCapBytesPerMs } = this.#topics;
+    this.#pacer.capPixels(pixelCapBytesPerMs, nowMs);
+    this.#pacer.setPace(this.#pace, this.#picture.announcement !== undefined && pixelCapBytesPerMs > 0, nowMs);
     if (this.#pace.nominal < before.nominal) this.#pacer.forgive(STRIP_WIRE_BYTES, nowMs);
   }
 
@@ -263,19 +340,21 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
   }
 
   /** When each kind of work may next be done. Both sending and the deadline go by this, so that they cannot disagree. */
-  #readyTimes(
-    connection: OutboundConnection,
-    nowMs: number,
-  ): Record<"alert" | "heartbeat" | "telemetry" | "strips" | "cut", number> {
+  #readyTimes(connection: OutboundConnection, nowMs: number): Record<Work, number> {
     const { pausedUntilMs, maxFlightMs } = this.#pace;
     const blocked = nowMs - (connection.log.flightSinceMs ?? nowMs) > maxFlightMs;
     const openAtMs = blocked ? NEVER : pausedUntilMs;
+    const { commands, post } = this.exchange;
     return {
       alert: this.#alerts.readyAtMs(this.#pacer, nowMs),
       heartbeat: connection.heartbeat.dueAtMs(blocked || connection.inDoubt),
+      replies: Math.min(commands.verdicts.dueAtMs, connection.arrivals.dueAtMs),
+      parcels: Math.max(openAtMs, post.outbox.dueAtMs(false), this.#pacer.telemetryAtMs()),
+      messages: Math.max(openAtMs, post.outbox.dueAtMs(true), this.#pacer.bulkAtMs()),
       telemetry: Math.max(openAtMs, this.#telemetry.dueAtMs(), this.#pacer.telemetryAtMs()),
       strips: this.#picture.hasStrips ? Math.max(openAtMs, this.#pacer.lineFreeAtMs()) : NEVER,
       cut: Math.max(openAtMs, this.#picture.cutAtMs(this.#pacer, this.#camera.periodMs)),
+      backfill: connection.up && this.#topics.wantsBackfill ? Math.max(openAtMs, this.#pacer.spareAtMs()) : NEVER,
     };
   }
 
@@ -287,7 +366,20 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
     } else if (nowMs >= ready.alert) {
       this.#alerts.fill(outgoing, this.#pacer, this.#controller, nowMs);
       this.#send(connection, "alert", outgoing, nowMs);
+    } else if (nowMs >= ready.replies) {
+      connection.arrivals.fill(outgoing, nowMs);
+      this.exchange.commands.verdicts.fill(outgoing, nowMs);
+      this.#send(connection, "control", outgoing, nowMs);
+    } else if (
+      nowMs >= Math.min(ready.parcels, ready.messages) &&
+      !(this.#telemetrysTurn && nowMs >= ready.telemetry)
+    ) {
+      const bulk = nowMs < ready.parcels;
+      this.#telemetrysTurn = true;
+      this.exchange.post.outbox.fill(outgoing, bulk, this.#controller.roundTripMs, nowMs);
+      this.#sendBehindHeartbeat(connection, bulk ? "bulk" : "telemetry", outgoing, nowMs);
     } else if (nowMs >= ready.telemetry) {
+      this.#telemetrysTurn = false;
       this.#telemetry.fill(outgoing, nowMs);
       this.#sendBehindHeartbeat(connection, "telemetry", outgoing, nowMs);
     } else if (nowMs >= ready.strips) {
@@ -297,6 +389,9 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
     } else if (nowMs >= ready.cut) {
       const cut = this.#picture.startCut(this.#pacer, this.#camera.periodMs, this.#controller.forecast, nowMs);
       this.#events.push({ type: "cut", ...cut });
+    } else if (nowMs >= ready.backfill) {
+      this.#telemetry.fillBackfill(outgoing, this.#pace.nominal * BACKFILL_AIRTIME_MS, nowMs);
+      if (!outgoing.packet.empty) this.#sendBehindHeartbeat(connection, "backfill", outgoing, nowMs);
     }
   }
 

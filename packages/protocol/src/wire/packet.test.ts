@@ -17,6 +17,7 @@ const time = fc.integer({ min: -(2 ** 40), max: 2 ** 40 });
 const name = fc.string({ unit: "binary", minLength: 1, maxLength: 16 });
 const bytes = (min, max = min) => fc.uint8Array({ minLength: min, maxLength: max, size: "max" });
 const typed = (type, fields) => fc.record({ type: fc.constant(type), ...fields }, { noNullPrototype: true });
+const optional = fc.option(count, { nil: undefined });
 const slot = fc.nat(31);
 const message = { number: count, madeAt: time, name, json: fc.string({ unit: "binary", maxLength: 200 }) };
 const record = fc.oneof(
@@ -26,6 +27,7 @@ const record = fc.oneof(
     echo: fc.option(fc.record({ reportSentAt: count, heldMs: count }), { nil: undefined }),
   }),
   typed("state", {
+    lowBandwidth: fc.boolean(),
     rung: fc.constantFrom(1, 1.5, 36, 2304),
     roundTripMs: count,
     queueDelayMs: count,
@@ -35,6 +37,8 @@ const record = fc.oneof(
   typed("layout", { slot, stream: count, description: bytes(0, 20) }),
   typed("alert", message),
   typed("sample", message),
+  typed("retained", message),
+  typed("backfill", message),
   typed("report", {
     sentAt: count,
     end: fc.integer({ min: 120, max: 2 ** 40 }),
@@ -42,6 +46,17 @@ const record = fc.oneof(
   }),
   typed("challenge", { token: bytes(8) }),
   typed("response", { token: bytes(8) }),
+  typed("command", { ...message, budgetMs: optional, pictureAgeMaxMs: optional }),
+  typed("inquiry", { numbers: fc.array(count) }),
+  typed("verdicts", { verdicts: fc.array(fc.tuple(count, fc.constantFrom("delivered", "late", "wrong_stop"))) }),
+  typed("piece", {
+    number: count,
+    madeAt: time,
+    budgetMs: optional,
+    parcelBytes: fc.constant(262_400),
+    offset: fc.nat(260_000),
+    bytes: bytes(0, 1184),
+  }),
   typed("strip", {
     form: fc.constant("short"),
     slot,
@@ -109,13 +124,39 @@ describe("packets", () => {
   it.each([
     [{ type: "hello", instance: Uint8Array.of(1, 2, 3, 4, 5, 6, 7, 8), name: "é" }, "01010203040506070802c3a9"],
     [{ type: "clock", sentAt: 300, echo: { reportSentAt: 298, heldMs: 40 } }, "02ac022903"],
-    [{ type: "state", rung: 8, roundTripMs: 200, queueDelayMs: 3, loss: 0.1, camera: "live" }, "0350c801031401"],
+    [
+      { type: "state", rung: 8, roundTripMs: 200, queueDelayMs: 3, loss: 0.1, camera: "live", lowBandwidth: true },
+      "0350c801031481",
+    ],
     [{ type: "layout", slot: 2, stream: 0, description: Uint8Array.of(7) }, "04020007"],
     [{ type: "alert", number: 1, madeAt: -2, name: "a", json: "1" }, "050103016131"],
     [{ type: "sample", number: 1, madeAt: 2, name: "a", json: "1" }, "060104016131"],
+    [{ type: "retained", number: 1, madeAt: 2, name: "a", json: "1" }, "200104016131"],
+    [{ type: "backfill", number: 1, madeAt: 2, name: "a", json: "1" }, "210104016131"],
     [{ type: "report", sentAt: 75, end: 9, heldTicks: [4, undefined, 4, 1] }, "074b09040a000205"],
     [{ type: "challenge", token: new Uint8Array(8) }, "080000000000000000"],
     [{ type: "response", token: new Uint8Array(8) }, "090000000000000000"],
+    [
+      { type: "command", number: 1, madeAt: 2, budgetMs: 3, pictureAgeMaxMs: 0, name: "a", json: "1" },
+      "1001040401016131",
+    ],
+    [{ type: "release", number: 1, madeAt: 2, stop: "0102030405060708" }, "110104000102030405060708"],
+    [{ type: "inquiry", numbers: [1, 300] }, "1201ac02"],
+    [
+      {
+        type: "verdicts",
+        verdicts: [
+          [1, "delivered"],
+          [2, "wrong_stop"],
+        ],
+      },
+      "1301000207",
+    ],
+    [{ type: "stop", id: "0102030405060708" }, "140102030405060708"],
+    [{ type: "latch", version: 2, holding: true, id: "0102030405060708" }, "1502010102030405060708"],
+    [{ type: "piece", number: 1, madeAt: -1, parcelBytes: 9, offset: 8, bytes: Uint8Array.of(7) }, "16010100090807"],
+    [{ type: "ping" }, "17"],
+    [{ type: "mtu", maxDatagramBytes: 352 }, "18e002"],
     [
       {
         type: "strip",

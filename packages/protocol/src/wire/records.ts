@@ -1,5 +1,8 @@
 import { type ByteReader, ByteWriter, MalformedError, utf8 } from "./bytes.js";
-import { LAYOUT_SLOTS, MAX_JSON_BYTES, MAX_NAME_BYTES } from "./constants.js";
+import { COMMAND_FORMATS, type CommandBodies } from "./command-records.js";
+import { LAYOUT_SLOTS, MAX_JSON_BYTES } from "./constants.js";
+import { type Format, type Formats, readName, type Tagged } from "./format.js";
+import { PARCEL_FORMATS, type ParcelBodies } from "./parcel-records.js";
 
 export const INSTANCE_BYTES = 8;
 export const CHALLENGE_BYTES = 8;
@@ -8,6 +11,8 @@ export const TICK_MS = 0.25;
 
 const CAMERA_STATES = ["none", "live", "stalled"] as const;
 export type CameraState = (typeof CAMERA_STATES)[number];
+/** Shares a byte with the camera's state, since a heartbeat goes twice a second. */
+const LOW_BANDWIDTH_BIT = 0x80;
 
 /** What only the robot can know of the link and its camera. */
 export interface RobotState {
@@ -17,6 +22,7 @@ export interface RobotState {
   /** From 0 to 1. */
   readonly loss: number;
   readonly camera: CameraState;
+  readonly lowBandwidth: boolean;
 }
 
 /** An alert or a telemetry sample. */
@@ -36,32 +42,22 @@ export interface Report {
 }
 
 /** Times are whole milliseconds on the writer's connection clock. */
-interface Bodies {
+interface Bodies extends CommandBodies, ParcelBodies {
   hello: { readonly instance: Uint8Array; readonly name: string };
   clock: { readonly sentAt: number; readonly echo?: { readonly reportSentAt: number; readonly heldMs: number } };
   state: RobotState;
   layout: { readonly slot: number; readonly stream: number; readonly description: Uint8Array };
   alert: Message;
   sample: Message;
+  /** A sample of a name whose gaps are filled in. */
+  retained: Message;
+  backfill: Message;
   report: Report;
   challenge: { readonly token: Uint8Array };
   response: { readonly token: Uint8Array };
 }
 
-export type PlainRecord = { [Type in keyof Bodies]: { readonly type: Type } & Bodies[Type] }[keyof Bodies];
-
-interface Format<Body> {
-  readonly code: number;
-  write(body: Body, writer: ByteWriter): Uint8Array;
-  /** Leaves any bytes behind the known fields unread, so that a later version can append some. */
-  read(reader: ByteReader): Body;
-}
-
-function readName(reader: ByteReader): string {
-  const length = reader.u8();
-  if (length === 0 || length > MAX_NAME_BYTES) throw new MalformedError("a name has a bad length");
-  return reader.text(length);
-}
+export type PlainRecord = Tagged<Bodies>;
 
 function messageFormat(code: number): Format<Message> {
   return {
@@ -83,7 +79,11 @@ function tokenFormat(code: number): Format<{ readonly token: Uint8Array }> {
   };
 }
 
-const FORMATS: { readonly [Type in keyof Bodies]: Format<Bodies[Type]> } = {
+function readFlags(byte: number): Pick<RobotState, "camera" | "lowBandwidth"> {
+  return { camera: CAMERA_STATES[byte & ~LOW_BANDWIDTH_BIT] ?? "stalled", lowBandwidth: byte >= LOW_BANDWIDTH_BIT };
+}
+
+const FORMATS: Formats<Bodies> = {
   hello: {
     code: 1,
     write: (body, writer) => writer.bytes(body.instance).name(body.name).finish(),
@@ -109,14 +109,14 @@ const FORMATS: { readonly [Type in keyof Bodies]: Format<Bodies[Type]> } = {
         .varint(Math.round(body.roundTripMs))
         .varint(Math.round(body.queueDelayMs))
         .u8(Math.round(body.loss * 200))
-        .u8(CAMERA_STATES.indexOf(body.camera))
+        .u8(CAMERA_STATES.indexOf(body.camera) | (body.lowBandwidth ? LOW_BANDWIDTH_BIT : 0))
         .finish(),
     read: (reader) => ({
       rung: reader.varint() / 10,
       roundTripMs: reader.varint(),
       queueDelayMs: reader.varint(),
       loss: Math.min(1, reader.u8() / 200),
-      camera: CAMERA_STATES[reader.u8()] ?? "stalled",
+      ...readFlags(reader.u8()),
     }),
   },
   layout: {
@@ -126,6 +126,8 @@ const FORMATS: { readonly [Type in keyof Bodies]: Format<Bodies[Type]> } = {
   },
   alert: messageFormat(5),
   sample: messageFormat(6),
+  retained: messageFormat(32),
+  backfill: messageFormat(33),
   report: {
     code: 7,
     write(body, writer) {
@@ -155,6 +157,8 @@ const FORMATS: { readonly [Type in keyof Bodies]: Format<Bodies[Type]> } = {
   },
   challenge: tokenFormat(8),
   response: tokenFormat(9),
+  ...COMMAND_FORMATS,
+  ...PARCEL_FORMATS,
 };
 
 const TYPES = new Map(Object.entries(FORMATS).map(([type, { code }]) => [code, type as keyof Bodies]));

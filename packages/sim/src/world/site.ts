@@ -4,9 +4,12 @@ import {
   type Age,
   ageOf,
   type CryptoSuite,
+  type Finding,
   ReceiverEndpoint,
   type ReceiverEvent,
   type RobotView,
+  type SiteExchangeEvent,
+  uncertaintyOf,
 } from "@emberlink/protocol";
 import type { CaptureLog } from "./capture-log.js";
 import { type ClockError, Host } from "./host.js";
@@ -36,7 +39,12 @@ export interface Heard extends Age {
 export class Site {
   readonly alerts: Heard[] = [];
   readonly samples: Heard[] = [];
+  readonly backfill: Heard[] = [];
   readonly strangers: Address[] = [];
+  /** What it heard of commands, stops, requests, messages and notices, with the true times. */
+  readonly events: (SiteExchangeEvent & { readonly atMs: number })[] = [];
+  /** Set it to act on those as they come. */
+  onEvent: ((event: SiteExchangeEvent) => void) | undefined;
   readonly #setup: SiteSetup;
   readonly #host: Host<ReceiverEvent, ReceiverEndpoint>;
   #picture: { readonly description: string; readonly screen: SimScreen } | undefined;
@@ -66,6 +74,13 @@ export class Site {
     return this.#picture?.screen;
   }
 
+  /** Each is dated as the receiver would, on its own clock. */
+  get findings(): (Finding & { readonly atMs: number; readonly uncertaintyMs: number })[] {
+    return this.events
+      .filter((event) => event.type === "notice")
+      .map(({ value, made }) => ({ ...(value as Finding), atMs: made.atMs, uncertaintyMs: uncertaintyOf(made) }));
+  }
+
   /** What the receiver would show. */
   get pictureAge(): Age | undefined {
     const captured = this.screen?.ages.oldest();
@@ -77,6 +92,11 @@ export class Site {
     return this.#setup.scheduler.nowMs - (this.screen?.oldestMs ?? Number.NEGATIVE_INFINITY);
   }
 
+  /** Calls into the endpoint, with the time on the site's own clock. */
+  act<Result>(action: (endpoint: ReceiverEndpoint, nowMs: number) => Result): Result {
+    return this.#host.act(action);
+  }
+
   kill(): void {
     this.#host.kill();
   }
@@ -84,9 +104,10 @@ export class Site {
   #handleEvent(event: ReceiverEvent): void {
     switch (event.type) {
       case "alert":
-      case "sample": {
+      case "sample":
+      case "backfill": {
         const heard = { ...event, ...ageOf(event.made, this.#host.nowMs), atMs: this.#setup.scheduler.nowMs };
-        (event.type === "alert" ? this.alerts : this.samples).push(heard);
+        ({ alert: this.alerts, sample: this.samples, backfill: this.backfill })[event.type].push(heard);
         break;
       }
       case "layout": {
@@ -103,6 +124,10 @@ export class Site {
         break;
       case "stranger":
         this.strangers.push(event.from);
+        break;
+      default:
+        this.events.push({ ...event, atMs: this.#setup.scheduler.nowMs });
+        this.onEvent?.(event);
     }
   }
 }
