@@ -5,7 +5,7 @@ export { bytesPerMsOf, LADDERS, type LadderName } from "./control/ladder.js";
 export { type Address, drain, type Endpoint, type Transmit } from "./endpoint.js";
 export { EmberlinkError, type ErrorCode } from "./error.js";
 export type { Message } from "./parcel/messages.js";
-export type { ReceivedPiece, ReceivedStrip, ReceiverEvent } from "./receiver/events.js";
+export type { ReceivedSlice, ReceivedStrip, ReceiverEvent } from "./receiver/events.js";
 export { type Age, ageOf, type Moment, uncertaintyOf } from "./receiver/peer-clock.js";
 export { ReceiverEndpoint, type RobotView } from "./receiver/receiver-endpoint.js";
 export type { SiteExchange, SiteExchangeEvent } from "./receiver/site-exchange.js";

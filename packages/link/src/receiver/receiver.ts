@@ -187,8 +187,8 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
       case "strip":
         this.#screen.addStrip(event);
         break;
-      case "piece":
-        this.#screen.addPiece(event);
+      case "slice":
+        this.#screen.addSlice(event);
         break;
       case "layout":
         this.#screen.setLayout(event.description);

@@ -7,7 +7,7 @@ import {
   StripComposite,
   withinLayout,
 } from "@emberlink/codec";
-import type { ReceivedPiece, ReceivedStrip } from "@emberlink/protocol";
+import type { ReceivedSlice, ReceivedStrip } from "@emberlink/protocol";
 import { reasonOf } from "../system-error.js";
 import type { Warn } from "../warning.js";
 import { decodeWebp } from "../webp/strips.js";
@@ -64,18 +64,18 @@ export class Screen {
       });
   }
 
-  addPiece(piece: ReceivedPiece): void {
+  addSlice(slice: ReceivedSlice): void {
     const composite = this.#composite instanceof EmberComposite ? this.#composite : undefined;
     this.#ember ??= composite && new EmberDecoder(composite.layout);
-    const strips = composite && this.#ember?.decode(piece.payload);
+    const strips = composite && this.#ember?.decode(slice.payload);
     if (!composite || !strips) {
       this.#undecodable += 1;
-      piece.refuse();
+      slice.refuse();
       return;
     }
     for (const strip of strips) {
-      if (strip.endsFrame) piece.reportSoon();
-      if (composite.paint(strip, piece).size > 0) this.#onChange();
+      if (strip.endsFrame) slice.reportSoon();
+      if (composite.paint(strip, slice).size > 0) this.#onChange();
     }
   }
 

@@ -97,7 +97,7 @@ export class FrameIntake {
   /** Answers at once where that is quick, and otherwise from other threads. */
   encode(cut: Cut<HeldFrame>): Encoded | Promise<Encoded> {
     const { layout, data, webp } = cut.frame;
-    if ("pieces" in cut) return this.#ember.encode({ shape: layout, data, order: cut.pieces });
+    if ("slices" in cut) return this.#ember.encode({ shape: layout, data, order: cut.slices });
     if (!webp) return { payloads: cut.strips.map((strip) => encodeRaw(layout, data, strip)) };
     const strips = cut.strips.map((strip) => webp.encode(data, strip, strip.budgetBytes));
     return Promise.all(strips).then((payloads) => ({ payloads }));

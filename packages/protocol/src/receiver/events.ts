@@ -12,8 +12,8 @@ interface ReceivedPixels {
 
 export interface ReceivedStrip extends ReceivedPixels, Region {}
 
-/** The robot predicts from the pieces that are reported, so decode this before the endpoint is polled again. */
-export interface ReceivedPiece extends ReceivedPixels {
+/** The robot predicts from the slices that are reported, so decode this before the endpoint is polled again. */
+export interface ReceivedSlice extends ReceivedPixels {
   /** It could not be decoded, and will be reported as missing. */
   refuse(): void;
   /** It ends a frame. The sooner the robot hears of that, the fresher is the frame that it predicts from. */
@@ -43,6 +43,6 @@ export type ReceiverEvent =
   /** What follows is cut to this description, and predicted from nothing earlier. It is told on each connection. */
   | { readonly type: "layout"; readonly description: Uint8Array }
   | ({ readonly type: "strip" } & ReceivedStrip)
-  | ({ readonly type: "piece" } & ReceivedPiece)
+  | ({ readonly type: "slice" } & ReceivedSlice)
   /** Someone keeps calling with a key that is not ours. */
   | { readonly type: "stranger"; readonly from: Address };

@@ -6,7 +6,7 @@ import { MAX_DATAGRAM_BYTES, MIN_DATAGRAM_BYTES, type PeerMs } from "../wire/con
 import { parseOrKeep } from "../wire/format.js";
 import type { WireRecord } from "../wire/packet.js";
 import type { Message, RobotState } from "../wire/records.js";
-import type { PieceRecord, StripRecord } from "../wire/strip.js";
+import type { SliceRecord, StripRecord } from "../wire/strip.js";
 import { ArrivalLog } from "./arrival-log.js";
 import { Downlink } from "./downlink.js";
 import type { ReceiverEvent } from "./events.js";
@@ -93,7 +93,7 @@ export class InboundConnection {
     const { exchange } = this.#setup;
     switch (record.type) {
       case "strip":
-      case "piece":
+      case "slice":
         return this.#handlePixels(record, packet.number, nowMs);
       case "alert":
       case "sample":
@@ -161,7 +161,7 @@ export class InboundConnection {
     this.#setup.emit({ type: "layout", description });
   }
 
-  #handlePixels(strip: StripRecord | PieceRecord, packetNumber: number, nowMs: number): boolean {
+  #handlePixels(strip: StripRecord | SliceRecord, packetNumber: number, nowMs: number): boolean {
     const layout = this.#layouts.get(strip.slot);
     if (layout && layout.stream !== FIRST_STREAM) return true;
     // Slots are used again, so a strip counts only against a layout that was sent before it.
@@ -177,7 +177,7 @@ export class InboundConnection {
       this.#setup.emit({ type: "strip", firstCell: strip.firstCell, cellCount: strip.cellCount, ...pixels });
     } else {
       const refuse = (): void => this.#arrivals.forget(packetNumber);
-      this.#setup.emit({ type: "piece", ...pixels, refuse, reportSoon: () => this.#arrivals.hasten() });
+      this.#setup.emit({ type: "slice", ...pixels, refuse, reportSoon: () => this.#arrivals.hasten() });
     }
     return true;
   }

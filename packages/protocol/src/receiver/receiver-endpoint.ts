@@ -87,7 +87,7 @@ export class ReceiverEndpoint implements Endpoint<ReceiverEvent> {
   }
 
   pollTransmit(nowMs: number): Transmit | undefined {
-    // A piece that is still among the events may yet be refused.
+    // A slice that is still among the events may yet be refused.
     if (this.#connection && this.#events.length === 0) this.#transmits.push(...this.#connection.downlink.poll(nowMs));
     return this.#transmits.shift();
   }

@@ -1,5 +1,5 @@
 import type { Forecast } from "../control/controller.js";
-import type { Form, PieceRecord, StripRecord } from "../wire/strip.js";
+import type { Form, SliceRecord, StripRecord } from "../wire/strip.js";
 import type { StripOrder } from "./frame-plan.js";
 import type { Receipt } from "./sent-log.js";
 
@@ -7,7 +7,7 @@ import type { Receipt } from "./sent-log.js";
 export interface StripLayout {
   /** Tells the receiver's codec the rest. */
   readonly description: Uint8Array;
-  /** Left out if the codec divides each frame for itself, into pieces. */
+  /** Left out if the codec divides each frame for itself, into slices. */
   readonly cellCount?: number;
   /** Set if a strip's size follows from its cell count. Otherwise the codec meets any budget. */
   readonly fixedSize?: { readonly headBytes: number; readonly cellBytes: number };
@@ -21,37 +21,37 @@ export interface Offer {
   readonly urgent: boolean;
 }
 
-export interface PieceOrder extends Offer {
-  /** When this changes, the receiver has nothing to predict from, and pieces are numbered from 0 again. */
+export interface SliceOrder extends Offer {
+  /** When this changes, the receiver has nothing to predict from, and slices are numbered from 0 again. */
   readonly epoch: number;
   readonly maxPayloadBytes: number;
-  /** What a piece takes on the wire besides its payload. */
+  /** What a slice takes on the wire besides its payload. */
   readonly overheadBytes: number;
-  /** What has become of earlier pieces since the last order. One that arrived was also decoded. */
+  /** What has become of earlier slices since the last order. One that arrived was also decoded. */
   readonly fates: readonly { readonly number: number; readonly arrived: boolean }[];
 }
 
-/** Encode these regions, or else encode the frame as pieces. */
-export type Order = { readonly strips: readonly StripOrder[] } | { readonly pieces: PieceOrder };
+/** Encode these regions, or else encode the frame as slices. */
+export type Order = { readonly strips: readonly StripOrder[] } | { readonly slices: SliceOrder };
 
 export interface Encoded {
   /** For strips, in the order in which they were asked for. */
   readonly payloads: readonly Uint8Array[];
-  /** For pieces: no further cut of this frame would look better. */
+  /** For slices: no further cut of this frame would look better. */
   readonly sharpest?: boolean;
 }
 
 type Content<Record> = Omit<Record, "form" | "slot" | "capturedAt">;
 
-export interface Parcel {
-  readonly content: Content<StripRecord> | Content<PieceRecord>;
+export interface Portion {
+  readonly content: Content<StripRecord> | Content<SliceRecord>;
   /** Call once, when it is sent or given up. */
   dispatch(): Receipt;
 }
 
 export interface Job {
   readonly order: Order;
-  finish(encoded: Encoded): Parcel[];
+  finish(encoded: Encoded): Portion[];
 }
 
 /**

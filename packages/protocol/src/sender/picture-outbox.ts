@@ -2,11 +2,11 @@ import type { Forecast } from "../control/controller.js";
 import { sameBytes } from "../wire/bytes.js";
 import { LAYOUT_SLOTS, SHORT_TIME_MAX_AGE_MS } from "../wire/constants.js";
 import type { Form } from "../wire/strip.js";
-import type { Cutter, Encoded, Job, Order, Parcel, StripLayout } from "./cutter.js";
+import type { Cutter, Encoded, Job, Order, Portion, StripLayout } from "./cutter.js";
 import { EncodeLimit } from "./encode-limit.js";
 import type { Outgoing } from "./outgoing.js";
 import type { Pacer } from "./pacer.js";
-import { PieceCutter } from "./piece-cutter.js";
+import { SliceCutter } from "./slice-cutter.js";
 import { StripCutter } from "./strip-cutter.js";
 
 /** A frame takes no more airtime than this however slow the source, since its airtime is part of its age. */
@@ -51,7 +51,7 @@ export class PictureOutbox<Frame> {
   #cutMs = 0;
   readonly #encodeLimit = new EncodeLimit();
   /** At most one cut, waiting only for the line. */
-  #ready: { readonly cut: Started; readonly atMs: number; readonly parcels: Parcel[] } | undefined;
+  #ready: { readonly cut: Started; readonly atMs: number; readonly portions: Portion[] } | undefined;
 
   /** `roomBytes` is the plaintext that a datagram holds. */
   constructor(roomBytes: number) {
@@ -138,27 +138,27 @@ export class PictureOutbox<Frame> {
       this.#cutMs = nowMs - cut.startedAtMs;
       this.#encodeLimit.observe(cut.frameBytes, this.#cutMs);
     }
-    if (cut.cutter === this.#stream?.cutter) this.#ready = { cut, atMs: nowMs, parcels: cut.job.finish(encoded) };
+    if (cut.cutter === this.#stream?.cutter) this.#ready = { cut, atMs: nowMs, portions: cut.job.finish(encoded) };
   }
 
   /** Adds the strips that fit. It may add none, having found them stale. */
   fill(outgoing: Outgoing, nowMs: number): void {
-    const { cut, atMs, parcels } = this.#ready!;
+    const { cut, atMs, portions } = this.#ready!;
     if (nowMs - atMs > MAX_HELD_MS && cut.version < this.#newest!.version) {
       this.#abandon();
       return;
     }
     const form = this.#form(cut.capturedAtMs, nowMs);
     const head = { form, slot: this.#stream!.slot, capturedAt: outgoing.wireTime(cut.capturedAtMs) };
-    while (parcels[0] && outgoing.add({ ...head, ...parcels[0].content })) {
-      const parcel = parcels.shift()!;
-      outgoing.receipts.push(parcel.dispatch());
+    while (portions[0] && outgoing.add({ ...head, ...portions[0].content })) {
+      const portion = portions.shift()!;
+      outgoing.receipts.push(portion.dispatch());
       // Parity is of no use in the datagram that it stands in for.
-      if (parcel.content.type === "piece") break;
+      if (portion.content.type === "slice") break;
     }
     // Nothing fits only if the frame has aged out of the form that its strips were sized for.
     if (outgoing.packet.empty) this.resume();
-    else if (parcels.length === 0) this.#ready = undefined;
+    else if (portions.length === 0) this.#ready = undefined;
   }
 
   get #wantsWholeFrame(): boolean {
@@ -168,7 +168,7 @@ export class PictureOutbox<Frame> {
   #open(layout: StripLayout, slot: number): void {
     const cutter =
       layout.cellCount === undefined
-        ? new PieceCutter(this.#epoch++, this.#roomBytes)
+        ? new SliceCutter(this.#epoch++, this.#roomBytes)
         : new StripCutter(layout.cellCount, layout.fixedSize, this.#roomBytes);
     this.#stream = { layout, slot, cutter };
     this.#ready = undefined;
@@ -176,7 +176,7 @@ export class PictureOutbox<Frame> {
   }
 
   #abandon(): void {
-    for (const parcel of this.#ready?.parcels ?? []) parcel.dispatch()(false);
+    for (const portion of this.#ready?.portions ?? []) portion.dispatch()(false);
     this.#ready = undefined;
   }
 

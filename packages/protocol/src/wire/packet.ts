@@ -1,8 +1,8 @@
 import { ByteReader, ByteWriter, concat, parse } from "./bytes.js";
 import { type EncodedRecord, type PlainRecord, readPlain, writePlain } from "./records.js";
-import { type PieceRecord, readPixels, type StripRecord, writePixels } from "./strip.js";
+import { readPixels, type SliceRecord, type StripRecord, writePixels } from "./strip.js";
 
-export type WireRecord = PlainRecord | StripRecord | PieceRecord;
+export type WireRecord = PlainRecord | StripRecord | SliceRecord;
 export type RecordOf<Type extends WireRecord["type"]> = Extract<WireRecord, { type: Type }>;
 
 /** Set in a record's type byte when a length follows. The last record runs to the end and has none. */
@@ -32,7 +32,7 @@ export class PacketWriter {
 
   /** Appends the record if it fits, and tells whether it did. */
   add(record: WireRecord): boolean {
-    const encoded = record.type === "strip" || record.type === "piece" ? writePixels(record) : writePlain(record);
+    const encoded = record.type === "strip" || record.type === "slice" ? writePixels(record) : writePlain(record);
     const last = this.#records.at(-1);
     const lastLengthBytes = last === undefined ? 0 : last.body.length < 0x80 ? 1 : 2;
     const neededBytes = lastLengthBytes + 1 + encoded.body.length;

@@ -14,7 +14,7 @@ function eachStrip(
   encode: (index: number, strip: Region & { readonly budgetBytes: number }) => Uint8Array,
 ): Camera["encode"] {
   return (index, order) => {
-    if (!("strips" in order)) throw new Error("this camera's codec has no pieces");
+    if (!("strips" in order)) throw new Error("this camera's codec has no slices");
     return { payloads: order.strips.map((strip) => encode(index, strip)) };
   };
 }
@@ -42,8 +42,8 @@ export function emberCamera(fps: number, frameAt: (index: number) => Frame): Cam
     fps,
     layout,
     encode(index, order) {
-      if (!("pieces" in order)) throw new Error("ember divides a frame for itself");
-      return encoder.encode({ shape: layout, data: frameAt(index).data, order: order.pieces });
+      if (!("slices" in order)) throw new Error("ember divides a frame for itself");
+      return encoder.encode({ shape: layout, data: frameAt(index).data, order: order.slices });
     },
   };
 }

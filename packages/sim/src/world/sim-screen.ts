@@ -1,12 +1,12 @@
 import { cellCount, EmberComposite, EmberDecoder, type Frame, type Layout, PictureAges } from "@emberlink/codec";
-import type { ReceivedPiece, ReceivedStrip } from "@emberlink/protocol";
+import type { ReceivedSlice, ReceivedStrip } from "@emberlink/protocol";
 
 /** The ages that a receiver would show for one layout, beside the true ones. Of the codecs it decodes only ember. */
 export class SimScreen {
   readonly ages: PictureAges;
   /** How often a cell went back to an older frame. */
   regressions = 0;
-  refusedPieces = 0;
+  refusedSlices = 0;
   readonly #trueMs: Float64Array;
   readonly #ember: EmberComposite | undefined;
   #decoder: EmberDecoder | undefined;
@@ -34,17 +34,17 @@ export class SimScreen {
     this.#date(this.ages.claim(strip), trueMs);
   }
 
-  addPiece(piece: ReceivedPiece, trueMs: number): void {
+  addSlice(slice: ReceivedSlice, trueMs: number): void {
     const composite = this.#ember!;
     this.#decoder ??= new EmberDecoder(composite.layout);
-    const strips = this.#decoder.decode(piece.payload);
+    const strips = this.#decoder.decode(slice.payload);
     if (!strips) {
-      this.refusedPieces += 1;
-      piece.refuse();
+      this.refusedSlices += 1;
+      slice.refuse();
     }
     for (const strip of strips ?? []) {
-      if (strip.endsFrame) piece.reportSoon();
-      this.#date(composite.paint(strip, piece), trueMs);
+      if (strip.endsFrame) slice.reportSoon();
+      this.#date(composite.paint(strip, slice), trueMs);
     }
   }
 

@@ -119,8 +119,8 @@ export class Site {
       case "strip":
         this.screen!.addStrip(event, this.#setup.captures.capturedAtMs(event.payload));
         break;
-      case "piece":
-        this.screen!.addPiece(event, this.#setup.captures.capturedAtMs(event.payload));
+      case "slice":
+        this.screen!.addSlice(event, this.#setup.captures.capturedAtMs(event.payload));
         break;
       case "stranger":
         this.strangers.push(event.from);

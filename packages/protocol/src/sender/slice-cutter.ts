@@ -1,17 +1,17 @@
 import { DATAGRAM_OVERHEAD_BYTES } from "../wire/constants.js";
 import { type Form, HEADER_BYTES_OF } from "../wire/strip.js";
-import type { Cutter, Job, Offer, Parcel, PieceOrder } from "./cutter.js";
+import type { Cutter, Job, Offer, Portion, SliceOrder } from "./cutter.js";
 
 /** Loss alone does not take this many whole cuts in a row, and an outage stops the cutting sooner. */
 const MAX_FRUITLESS_CUTS = 30;
 
-/** For a codec that predicts from what the receiver has: it tells the codec what became of each piece. */
-export class PieceCutter implements Cutter {
+/** For a codec that predicts from what the receiver has: it tells the codec what became of each slice. */
+export class SliceCutter implements Cutter {
   readonly minFrameBytes = 300;
   readonly #epoch: number;
   readonly #roomBytes: number;
-  /** Each order empties this, and nothing is added but for the pieces of earlier orders. */
-  readonly #fates: PieceOrder["fates"][number][] = [];
+  /** Each order empties this, and nothing is added but for the slices of earlier orders. */
+  readonly #fates: SliceOrder["fates"][number][] = [];
   #nextNumber = 0;
   #unsettled = 0;
   #fruitlessCuts = 0;
@@ -40,13 +40,13 @@ export class PieceCutter implements Cutter {
   }
 
   cutFrame(version: number, offer: Offer, form: Form): Job {
-    return { order: this.#order(offer, form), finish: ({ payloads }) => this.#parcels(payloads, version) };
+    return { order: this.#order(offer, form), finish: ({ payloads }) => this.#portions(payloads, version) };
   }
 
   cutMore(version: number, offer: Offer, form: Form): Job {
     return {
       order: this.#order(offer, form),
-      finish: ({ payloads, sharpest }) => this.#parcels(payloads, sharpest ? version : version - 1),
+      finish: ({ payloads, sharpest }) => this.#portions(payloads, sharpest ? version : version - 1),
     };
   }
 
@@ -54,15 +54,15 @@ export class PieceCutter implements Cutter {
   resume(): void {}
 
   #order(offer: Offer, form: Form): Job["order"] {
-    const headerBytes = HEADER_BYTES_OF.piece[form];
+    const headerBytes = HEADER_BYTES_OF.slice[form];
     const sizes = {
       maxPayloadBytes: this.#roomBytes - headerBytes,
       overheadBytes: DATAGRAM_OVERHEAD_BYTES + headerBytes,
     };
-    return { pieces: { ...offer, ...sizes, epoch: this.#epoch, fates: this.#fates.splice(0) } };
+    return { slices: { ...offer, ...sizes, epoch: this.#epoch, fates: this.#fates.splice(0) } };
   }
 
-  #parcels(payloads: readonly Uint8Array[], version: number): Parcel[] {
+  #portions(payloads: readonly Uint8Array[], version: number): Portion[] {
     let [waiting, arrivals] = [payloads.length, 0];
     this.#unsettled += waiting;
     return payloads.map((payload) => {
@@ -78,7 +78,7 @@ export class PieceCutter implements Cutter {
         if (waiting === 0) this.#fruitlessCuts = arrivals > 0 ? 0 : this.#fruitlessCuts + 1;
         if (arrivals === payloads.length) this.#leastArrived = Math.max(this.#leastArrived, version);
       };
-      return { content: { type: "piece", payload }, dispatch: () => receipt };
+      return { content: { type: "slice", payload }, dispatch: () => receipt };
     });
   }
 }
