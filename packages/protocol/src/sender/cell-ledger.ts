@@ -2,17 +2,22 @@ import type { Region } from "../wire/strip.js";
 import type { Receipt } from "./sent-log.js";
 
 const NEVER = -1;
+/** Ranks just above a cell that has nothing on its way. */
+const DOUBTED = -0.5;
 
 /** For each cell of the picture, the newest version that the receiver has, and the newest that is on its way. */
 export class CellLedger {
   readonly #sent: Float64Array;
   readonly #arrived: Float64Array;
+  /** Set for a cell that has had a strip lost and none arrive. */
+  readonly #unlucky: Uint8Array;
   /** Worked out when asked for, since the sender asks far more often than it sends. */
   #leastSent: number | undefined;
 
   constructor(cellCount: number) {
     this.#sent = new Float64Array(cellCount).fill(NEVER);
     this.#arrived = new Float64Array(cellCount).fill(NEVER);
+    this.#unlucky = new Uint8Array(cellCount);
   }
 
   /** The oldest version that any cell will have once all that is in flight has arrived. */
@@ -33,11 +38,16 @@ export class CellLedger {
   }
 
   noteSent({ firstCell, cellCount }: Region, version: number): Receipt {
-    this.#sent.fill(version, firstCell, firstCell + cellCount);
+    // One hole keeps the whole picture as old as the outage before it, and each try at filling it costs a round trip.
+    // So a second try goes twice.
+    for (let cell = firstCell; cell < firstCell + cellCount; cell++) {
+      this.#sent[cell] = this.#unlucky[cell] && this.#sent[cell] === NEVER ? DOUBTED : version;
+    }
     this.#leastSent = undefined;
     return (arrived) => {
       for (let cell = firstCell; cell < firstCell + cellCount; cell++) {
         if (arrived) this.#arrived[cell] = Math.max(this.#arrived[cell]!, version);
+        this.#unlucky[cell] = this.#arrived[cell] === NEVER ? 1 : 0;
         if (this.#sent[cell]! > version || this.#sent[cell] === this.#arrived[cell]) continue;
         this.#sent[cell] = this.#arrived[cell]!;
         this.#leastSent = undefined;
