@@ -4,17 +4,7 @@
 import { writeFileSync } from "node:fs";
 import asc from "assemblyscript/asc";
 
-const flags = [
-  "-O3",
-  "--noAssert",
-  "--runtime",
-  "stub",
-  "--enable",
-  "simd",
-  "--use",
-  "abort=",
-  ...(process.env.NAMES ? ["--debug"] : []),
-];
+const flags = ["-O3", "--noAssert", "--runtime", "stub", "--enable", "simd", "--use", "abort="];
 let binary;
 const { error } = await asc.main(["packages/codec/assembly/index.ts", "--outFile", "ember.wasm", ...flags], {
   stderr: process.stderr,

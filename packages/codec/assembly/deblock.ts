@@ -1,45 +1,60 @@
-// Smooths the edges between a strip's blocks, once all of them are reconstructed. It reads nothing outside the strip.
+// Smooths the edges between blocks.
 
 import { filterColumns, filterRows } from "./kernels/edge-filter";
 import { ABSENT, above, enter, Header, headerAt, INTRA, left, tile, xOf, yOf } from "./macroblock";
 import { blockOffset, blockStride, colour, columns, tileBytes } from "./picture";
-import { step } from "./quantiser";
-import { tune } from "./tune";
+import { setQuantiser, step } from "./quantiser";
 
-/** In sixteenths of a step: how hard to filter between two blocks, which may be of one macroblock. */
-function strengthBetween(header: Header, block: i32, other: Header, otherBlock: i32): i32 {
-  const inside = header === other;
-  if (inside && header.whole) return 0;
-  if (!inside && (header.kind === INTRA || other.kind === INTRA)) return <i32>tune(5, 12);
-  if (((header.coded >> <u8>block) | (other.coded >> <u8>otherBlock)) & 1) return <i32>tune(6, 12);
-  const apart = abs(xOf(header.vector) - xOf(other.vector)) + abs(yOf(header.vector) - yOf(other.vector));
-  return apart >= <i32>tune(9, 3) ? <i32>tune(7, 8) : 0;
+/** Vectors this many quarter pixels apart leave a step between their blocks. */
+const VECTORS_APART = 3;
+
+/** Filters the edge that `block` of one tile has with `otherBlock` of the same or another, to its left or above it. */
+function filterEdge(own: usize, block: i32, other: usize, otherBlock: i32, vertical: bool): void {
+  const limit = (12 * step + 512) >> 10;
+  if (limit === 0) return;
+  const roughness = ((12 * step) >> 7) + 4;
+  const stride = blockStride(block);
+  const before = other + blockOffset(otherBlock) + 7 * (vertical ? 1 : stride);
+  if (vertical) filterColumns(before, own + blockOffset(block), stride, limit, roughness);
+  else filterRows(before, own + blockOffset(block), stride, limit, roughness);
 }
 
-function filterEdges(index: i32, vertical: bool): void {
-  const header = headerAt(index);
+/** Whether coding can have left a step between two blocks, which may be of one macroblock. */
+function mayStep(header: Header, block: i32, other: Header, otherBlock: i32): bool {
+  const coded = (((header.coded >> <u8>block) | (other.coded >> <u8>otherBlock)) & 1) !== 0;
+  if (header === other) return coded && !header.whole;
+  const apart = abs(xOf(header.vector) - xOf(other.vector)) + abs(yOf(header.vector) - yOf(other.vector));
+  return coded || header.kind === INTRA || other.kind === INTRA || apart >= VECTORS_APART;
+}
+
+function filterEdges(header: Header, vertical: bool): void {
   const neighbour = vertical ? left : above;
   const neighbourTile = tile - (vertical ? 1 : columns) * tileBytes;
   const across = vertical ? 1 : 2;
-  const roughness = ((step * <i32>tune(8, 12)) >> 7) + 4;
   for (let block = 0, blocks = colour ? 6 : 4; block < blocks; block++) {
     const inside = block < 4 && (block & across) !== 0;
-    if (!inside && neighbour.kind === ABSENT) continue;
+    const other = inside ? header : neighbour;
     const otherBlock = block < 4 ? block ^ across : block;
-    const limit = (step * strengthBetween(header, block, inside ? header : neighbour, otherBlock) + 512) >> 10;
-    if (limit === 0) continue;
-    const stride = blockStride(block);
-    const other = (inside ? tile : neighbourTile) + blockOffset(otherBlock);
-    if (vertical) filterColumns(other + 7, tile + blockOffset(block), stride, limit, roughness);
-    else filterRows(other + 7 * stride, tile + blockOffset(block), stride, limit, roughness);
+    if (other.kind === ABSENT || !mayStep(header, block, other, otherBlock)) continue;
+    filterEdge(tile, block, inside ? tile : neighbourTile, otherBlock, vertical);
   }
 }
 
+/** Of a strip whose macroblocks are all reconstructed. It reads nothing outside the strip. */
 export function deblock(start: i32, end: i32): void {
   for (let pass = 0; pass < 2; pass++) {
     for (let index = start; index < end; index++) {
       enter(index, start);
-      filterEdges(index, pass === 0);
+      filterEdges(headerAt(index), pass === 0);
     }
+  }
+}
+
+/** Between two tiles of different strips. This is for the eye alone, and no part of a reference. */
+export function smoothSeam(upper: usize, lower: usize, hasColour: bool, quantiser: i32): void {
+  setQuantiser(quantiser);
+  for (let block = 0; block < 2; block++) {
+    filterEdge(lower, block, upper, block + 2, false);
+    if (hasColour) filterEdge(lower, block + 4, upper, block + 4, false);
   }
 }

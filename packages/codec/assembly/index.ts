@@ -2,6 +2,7 @@
 // but for the tests that compare each kernel with a plain one. docs/ember.md describes the format.
 
 export { CONTEXTS, PRIOR_SETS } from "./contexts";
+export { smoothSeam } from "./deblock";
 export { decodeStrip, setUpDecoder } from "./decode";
 export { lastReaching } from "./encoder/choose-levels";
 export * from "./encoder/encode";
@@ -17,4 +18,3 @@ export { codedTiles, headers } from "./macroblock";
 export { reserve, setGeometry } from "./picture";
 export { BYTES, PRIORS, startTallying, TALLIES } from "./range-coder";
 export { prepareReference, referenceTiles } from "./reference";
-export { TUNE } from "./tune";

@@ -5,7 +5,6 @@
 // returns the value that was coded.
 
 import { CONTEXTS, PRIOR_SETS } from "./contexts";
-import { tune } from "./tune";
 
 export type Write = u8;
 export type Read = u16;
@@ -13,6 +12,8 @@ export type Price = u32;
 
 const PRECISION = 15;
 const CERTAIN = 1 << PRECISION;
+/** A chance moves by this power of a half towards each bit. A strip is short, so it has to learn quickly. */
+const ADAPTATION = 5;
 const BOTTOM: u32 = 1 << 24;
 /** More than a datagram and the largest macroblock together. */
 const CAPACITY = 8192;
@@ -39,7 +40,6 @@ let position = 0;
 let length = 0;
 let tallying = false;
 let tallies: usize = 0;
-let rate = 5;
 
 let markedLow: u64 = 0;
 let markedRange: u32 = 0;
@@ -60,7 +60,6 @@ export function startWriting(priorSet: i32): void {
   low = 0;
   range = u32.MAX_VALUE;
   position = 0;
-  rate = <i32>tune(0, 5);
 }
 
 export function startReading(priorSet: i32, byteCount: i32): void {
@@ -142,7 +141,7 @@ export function codeBit<Way>(context: i32, value: bool): bool {
   }
   const chance = <i32>load<u16>(CHANCES + 2 * context);
   value = inline.always(split<Way>((range >> PRECISION) * chance, value));
-  store<u16>(CHANCES + 2 * context, chance + ((select(64, CERTAIN - 64, value) - chance) >> rate));
+  store<u16>(CHANCES + 2 * context, chance + ((select(64, CERTAIN - 64, value) - chance) >> ADAPTATION));
   if (!reading<Way>() && tallying) {
     const tally = tallies + 8 * context + 4 * <i32>value;
     store<u32>(tally, load<u32>(tally) + 1);

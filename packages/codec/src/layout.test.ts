@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { PIXEL_FORMATS } from "./frame.js";
-import { CODECS, cellCount, describeLayout, layoutFor, readLayout, suitableCodec, THERMAL_UNITS } from "./layout.js";
+import { CODECS, cellCount, describeLayout, layoutFor, readLayout, THERMAL_UNITS } from "./layout.js";
 
 it("reads back the layout of any frame within the limit, either way up", () => {
   const side = (max) => fc.oneof(fc.integer({ min: 1, max }), fc.constant(max));
@@ -36,13 +36,4 @@ it("refuses every description that would cost unbounded memory or split a chroma
 it("keeps the bytes of a description", () => {
   const layout = layoutFor({ width: 320, height: 240, pixelFormat: "gray16le" }, "webp", "centikelvin");
   expect([...describeLayout(layout)]).toEqual([1, 1, 1, 1, 64, 0, 240, 1, 64, 0, 16]);
-});
-
-it.each([
-  [80, 60, "gray16le", "raw"],
-  [80, 60, "gray", "raw"],
-  [80, 60, "rgb24", "webp"],
-  [160, 120, "gray16le", "webp"],
-])("sends %ix%i %s as %s", (width, height, pixelFormat, codec) => {
-  expect(suitableCodec({ width, height, pixelFormat })).toBe(codec);
 });

@@ -4,7 +4,9 @@ import { ABOVE_ONE, ABOVE_TWO } from "../contexts";
 import { clearCrowds, codeLast, crowdAt, joinCrowds, nonzeroContext, placesOf, sizeContext, stopAt } from "../levels";
 import { step } from "../quantiser";
 import { Price, priceOf, takePrice } from "../range-coder";
-import { tune } from "../tune";
+
+/** A smaller coefficient never pays for being the last. */
+const LEAST_LAST_STEPS: f32 = 0.7;
 
 /** For each place in the scan: the cost of its level, and how much of that is spared if it comes last. */
 const COSTS = memory.data(8 * 256, 16);
@@ -38,7 +40,7 @@ function sizeBits(context: i32, magnitude: i32): f32 {
  * bit costs `bitCost`.
  */
 export function chooseLevels(coefficients: usize, size: i32, blockClass: i32, bitCost: f32, levels: usize): f32 {
-  const last = lastReaching(coefficients, size, <i32>(<f32>step * tune(30, 0.65)));
+  const last = lastReaching(coefficients, size, <i32>(<f32>step * LEAST_LAST_STEPS));
   chosenLast = -1;
   if (last < 0) return 0;
 

@@ -20,9 +20,17 @@ import {
 import { LUMA_BYTES, tileBytes } from "../picture";
 import { gatherEdges, LEFT_EDGE, TOP_EDGE } from "../reconstruct";
 import { aim, aimedAbsoluteError, aimedSquaredError } from "../reference";
-import { tune } from "../tune";
 import { bitCost, bitInAbsolute } from "./costs";
 import { PROPOSAL_BYTES, Proposal } from "./proposal";
+
+// These trade time for sharpness.
+/** Nothing else is tried if keeping costs no more than this many bits do. */
+const KEEP_AT_ONCE_BITS: f32 = 8;
+const LEAST_INTRA_BITS: f32 = 12;
+/** What intra prediction leaves is smoother than what motion leaves, so it can win with this much more error. */
+const INTRA_ALLOWANCE: f32 = 2.5;
+/** Where two guesses are within this ratio, both proposals get their levels. */
+const DOUBT: f32 = 1.08;
 
 const PREDICTION = memory.data(LUMA_BYTES, 16);
 const MOTION = changetype<Proposal>(memory.data(PROPOSAL_BYTES, 16));
@@ -99,14 +107,12 @@ export function chooseMacroblock(source: usize, found: Vector, keptTile: usize):
   if (keptTile !== 0) {
     OTHER.bareCost = <f32>squaredDistance(source, keptTile, tileBytes) + bitCost * OTHER.name(KEEP, 0, 0);
     adoptIfBetter(OTHER);
-    if (bestCost < bitCost * tune(37, 8)) return best;
+    if (bestCost < bitCost * KEEP_AT_ONCE_BITS) return best;
   }
   const motionCost = proposeMotion(source, found);
   const intra =
-    min(bestCost, MOTION.likelyCost) > bitCost * tune(38, 12) && proposeIntra(source, tune(35, 2) * motionCost);
-  // Where the guesses are close, both get their levels.
-  const doubt = tune(45, 1.04);
-  if (!intra || MOTION.likelyCost < doubt * OTHER.likelyCost) adoptIfBetter(MOTION);
-  if (intra && OTHER.likelyCost <= doubt * MOTION.likelyCost) adoptIfBetter(OTHER);
+    min(bestCost, MOTION.likelyCost) > bitCost * LEAST_INTRA_BITS && proposeIntra(source, INTRA_ALLOWANCE * motionCost);
+  if (!intra || MOTION.likelyCost < DOUBT * OTHER.likelyCost) adoptIfBetter(MOTION);
+  if (intra && OTHER.likelyCost <= DOUBT * MOTION.likelyCost) adoptIfBetter(OTHER);
   return best;
 }

@@ -1,7 +1,6 @@
 // The encoder seeks the least squared error, where each bit counts as some error too.
 
 import { step } from "../quantiser";
-import { tune } from "../tune";
 
 /** What a bit costs: in squared steps, in squared error, and in absolute error. */
 export let bitInSteps: f32 = 0;
@@ -13,7 +12,7 @@ export let squaredStep: f32 = 0;
 /** Call after setting the quantiser. `thrift` scales the cost of a bit, for sizes between those of two quantisers. */
 export function setThrift(thrift: f32): void {
   squaredStep = <f32>(step * step) / 64;
-  bitInSteps = tune(31, 0.14) * thrift;
+  bitInSteps = 0.13 * thrift;
   bitCost = bitInSteps * squaredStep;
-  bitInAbsolute = tune(32, 1.2) * sqrt(bitCost);
+  bitInAbsolute = 1.2 * sqrt(bitCost);
 }

@@ -5,10 +5,15 @@ import { medianVector, Vector, vectorOf, xOf, yOf } from "../macroblock";
 import { columns, reserve, rows } from "../picture";
 import { step } from "../quantiser";
 import { aim, aimedAbsoluteError } from "../reference";
-import { tune } from "../tune";
 
-/** In quarter pixels. Two vectors then differ by no more than the syntax can tell. */
-export const MAX_VECTOR = 2040;
+/** In quarter pixels. It keeps the difference between two vectors within what the syntax can tell. */
+const MAX_VECTOR = 2040;
+const CAST_QUARTERS = 96;
+// Absolute errors, for each unit of the step: one that is lost in the quantiser's own, and one that suggests a wrong track.
+const GOOD_ENOUGH = 2;
+const ASTRAY = 10;
+/** The absolute error that a sensor's noise leaves in the best of matches. */
+const NOISE = 600;
 
 /** For each macroblock. Ahead of the search they still hold the last frame's, which are good guesses. */
 let vectors: usize = 0;
@@ -20,7 +25,6 @@ let row = 0;
 let base: Vector = 0;
 let best: Vector = 0;
 let bestCost = 0;
-let bitCost = 0;
 
 export function reserveVectors(): void {
   vectors = reserve(4 * columns * rows);
@@ -35,7 +39,7 @@ function offsetBits(offset: i32): i32 {
 }
 
 function consider(x: i32, y: i32): void {
-  let cost = (bitCost * (offsetBits(x - xOf(base)) + offsetBits(y - yOf(base)))) >> 4;
+  let cost = (step * (offsetBits(x - xOf(base)) + offsetBits(y - yOf(base)))) >> 4;
   if (cost >= bestCost || max(abs(x), abs(y)) > MAX_VECTOR) return;
   inline.always(aim(column, row, x, y));
   cost += aimedAbsoluteError(source);
@@ -67,7 +71,7 @@ function descend(stride: i32, maxMoves: i32): void {
 function castAbout(): void {
   const x = xOf(best);
   const y = yOf(best);
-  for (let reach = 12; reach <= <i32>tune(21, 96); reach *= 2) {
+  for (let reach = 12; reach <= CAST_QUARTERS; reach *= 2) {
     for (let down = -reach; down <= reach; down += reach) {
       for (let across = -reach; across <= reach; across += reach) if (down | across) consider(x + across, y + down);
     }
@@ -84,7 +88,6 @@ export function searchMotion(index: i32, sourceTile: usize): i32 {
   source = sourceTile;
   row = index / columns;
   column = index - row * columns;
-  bitCost = <i32>(<f32>step * tune(20, 0.9));
   const beside = neighbourVector(index, -1, 0);
   const over = neighbourVector(index, 0, -1);
   const diagonal = neighbourVector(index, 1, -1);
@@ -93,15 +96,14 @@ export function searchMotion(index: i32, sourceTile: usize): i32 {
   consider(xOf(base), yOf(base));
   considerVector(0);
 
-  // Below this the error is lost in the quantiser's own.
-  if (bestCost > step * <i32>tune(22, 3)) {
+  if (bestCost > step * GOOD_ENOUGH) {
     considerVector(beside);
     considerVector(over);
     considerVector(diagonal);
     considerVector(foundVector(index));
     considerVector(neighbourVector(index, 1, 0));
     considerVector(neighbourVector(index, 0, 1));
-    if (bestCost > <i32>tune(23, 600) + step * <i32>tune(24, 5)) {
+    if (bestCost > NOISE + step * ASTRAY) {
       castAbout();
       descend(8, 8);
     }

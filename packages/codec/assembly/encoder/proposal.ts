@@ -11,9 +11,14 @@ import { step } from "../quantiser";
 import { Price, takePrice } from "../range-coder";
 import { predict } from "../reconstruct";
 import { codePattern, codePrediction } from "../syntax";
-import { tune } from "../tune";
 import { chooseLevels, chosenLast } from "./choose-levels";
 import { bitCost, bitInSteps, squaredStep } from "./costs";
+
+// No levels win back their bits from an error that is worth fewer bits than these.
+const LEAST_LUMA_BITS: f32 = 24;
+const LEAST_CHROMA_BITS: f32 = 4;
+/** In squared steps: what it costs that a block has levels at all. */
+const BLOCK_COST: f32 = 0.3;
 
 const PREDICTION = memory.data(MAX_TILE_BYTES, 16);
 /** Six blocks of 8x8, and then the 16x16. */
@@ -49,14 +54,12 @@ export class Proposal extends Header {
     const lumaError = <f32>squaredDistance(source, PREDICTION, LUMA_BYTES);
     let error = lumaError;
     let gain: f32 = 0;
-    // No level could win back its bits from a smaller error.
-    const least = withLevels ? bitCost * tune(34, 6) : <f32>Infinity;
-    if (lumaError > tune(42, 3) * least) gain += this.sizeUpLuma(source);
+    if (withLevels && lumaError > bitCost * LEAST_LUMA_BITS) gain += this.sizeUpLuma(source);
     for (let block = 4; colour && block < 6; block++) {
       const offset = blockOffset(block);
       const chromaError = <f32>squaredDistance(source + offset, PREDICTION + offset, CHROMA_BYTES);
       error += chromaError;
-      if (chromaError > least) gain += this.sizeUpBlock(source, block);
+      if (withLevels && chromaError > bitCost * LEAST_CHROMA_BITS) gain += this.sizeUpBlock(source, block);
     }
     this.bareCost = error + bitCost * takePrice();
     this.likelyCost = this.bareCost - squaredStep * gain;
@@ -75,7 +78,7 @@ export class Proposal extends Header {
       const blockClass = classOf(block, whole, this.kind === INTRA);
       const coefficients = this.coefficients(whole ? WHOLE : block);
       const gain = chooseLevels(coefficients, whole ? 16 : 8, blockClass, bitInSteps, macroblock.levels(block));
-      if (gain > -bitInSteps * tune(33, 1)) continue;
+      if (gain > -bitInSteps) continue;
       change += squaredStep * gain;
       macroblock.coded |= whole ? LUMA_BLOCKS : 1 << (<u8>block);
       macroblock.setLast(block, chosenLast);
@@ -92,16 +95,16 @@ export class Proposal extends Header {
     forwardTransform(source + offset, PREDICTION + offset, blockStride(block), 8, this.coefficients(block));
     const gain = estimateGain(this.coefficients(block), 64, step);
     if (gain > 0) this.coded |= 1 << (<u8>block);
-    return max<f32>(0, gain - tune(43, 0.3));
+    return max<f32>(0, gain - BLOCK_COST);
   }
 
   private sizeUpLuma(source: usize): f32 {
     let quarters: f32 = 0;
     for (let block = 0; block < 4; block++) quarters += this.sizeUpBlock(source, block);
     forwardTransform(source, PREDICTION, 16, 16, this.coefficients(WHOLE));
-    const whole = estimateGain(this.coefficients(WHOLE), 256, step) - tune(44, 0.3);
-    this.whole = whole > quarters || (this.coded === 0 && whole > -tune(44, 0.3));
+    const whole = estimateGain(this.coefficients(WHOLE), 256, step);
+    this.whole = whole - BLOCK_COST > quarters || (this.coded === 0 && whole > 0);
     if (this.whole) this.coded = LUMA_BLOCKS;
-    return max(whole, quarters);
+    return max(whole - BLOCK_COST, quarters);
   }
 }

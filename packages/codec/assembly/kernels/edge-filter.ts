@@ -1,7 +1,7 @@
 // Smooths the step between two blocks, along 8 pixels of their edge and up to 4 pixels into each.
 
-import { tune } from "../tune";
-
+/** A step of twice this many limits is no artefact. */
+const REAL_STEP_LIMITS: i16 = 12;
 /** Eight rows of eight: four before the edge and four after it. */
 const TURNED = memory.data(64, 16);
 
@@ -48,18 +48,13 @@ export function filterRows(before: usize, after: usize, stride: usize, limit: i3
 
   const artefact = v128.and(
     i16x8.lt_s(bends, rough),
-    i16x8.lt_s(i16x8.abs(half), i16x8.mul(limits, i16x8.splat(<i16>tune(10, 12)))),
+    i16x8.lt_s(i16x8.abs(half), i16x8.mul(limits, i16x8.splat(REAL_STEP_LIMITS))),
   );
-  const flat = i16x8.lt_s(i16x8.add(i16x8.shl(bends, <i32>tune(11, 2)), spread), rough);
+  const flat = i16x8.lt_s(i16x8.add(i16x8.shl(bends, 2), spread), rough);
   const shift = v128.and(artefact, clamp(half, i16x8.add(limits, v128.and(flat, limits))));
-  pull(before, after, shift, v128.bitselect(i16x8.splat(7), i16x8.splat(<i16>tune(12, 6)), flat));
-  pull(before - stride, after + stride, shift, v128.bitselect(i16x8.splat(5), i16x8.splat(<i16>tune(13, 3)), flat));
-  pull(
-    before - 2 * stride,
-    after + 2 * stride,
-    shift,
-    v128.bitselect(i16x8.splat(3), i16x8.splat(<i16>tune(14, 1)), flat),
-  );
+  pull(before, after, shift, v128.bitselect(i16x8.splat(7), i16x8.splat(6), flat));
+  pull(before - stride, after + stride, shift, v128.bitselect(i16x8.splat(5), i16x8.splat(3), flat));
+  pull(before - 2 * stride, after + 2 * stride, shift, v128.bitselect(i16x8.splat(3), i16x8.splat(1), flat));
   pull(before - 3 * stride, after + 3 * stride, shift, v128.and(i16x8.splat(1), flat));
 }
 

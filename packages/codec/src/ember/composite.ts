@@ -23,6 +23,8 @@ export class EmberComposite implements Composite {
   readonly #ceilings: Uint16Array;
   /** By cell. */
   readonly #hotSpots = new Map<number, readonly HotSpot[]>();
+  /** The macroblocks whose strips held nothing above them, and their quantisers. */
+  readonly #seams = new Map<number, number>();
   #newestOrder = -1;
   /** The newest strip from before the present rendition. */
   #outdatedOrder = -1;
@@ -42,7 +44,10 @@ export class EmberComposite implements Composite {
     const claimed = new Set<number>();
     const picture = toRendition(this.layout, this.#picture ?? this.#black(strip.rendition), strip.rendition);
     if (order < (picture === this.#picture ? this.#outdatedOrder : this.#newestOrder)) return claimed;
-    if (picture !== this.#picture) this.#outdatedOrder = this.#newestOrder;
+    if (picture !== this.#picture) {
+      this.#outdatedOrder = this.#newestOrder;
+      this.#seams.clear();
+    }
     this.#picture = picture;
     this.#newestOrder = Math.max(this.#newestOrder, order);
 
@@ -59,6 +64,9 @@ export class EmberComposite implements Composite {
         this.ages.claim({ firstCell, cellCount, captured, order }, claimed);
         firstCell += cells.columns;
       }
+      if (strip.kept[index - strip.start] || !claimed.has(corner)) continue;
+      if (index >= columns && index - columns < strip.start) this.#seams.set(index, strip.quantiser);
+      else this.#seams.delete(index);
     }
     overlay(picture.tiles, strip, (index) => claimed.has(firstCellOf(index)));
     this.#noteExtremes(strip, claimed);
@@ -69,7 +77,7 @@ export class EmberComposite implements Composite {
     const { width, height, pixelFormat } = this.layout;
     if (!this.#picture) return { width, height, pixelFormat, data: new Uint8Array(frameBytes(this.layout)) };
     const { span } = this.#picture.rendition;
-    const planes = toPlanes(this.layout, this.#picture);
+    const planes = toPlanes(this.layout, this.#picture, this.#seams);
     const values = span ? this.#widen(planes, span) : planes;
     for (const spots of this.#hotSpots.values()) for (const spot of spots) paintHotSpot(this.layout, values, spot);
     if (span) return { width, height, pixelFormat, data: bytes16(values) };

@@ -6,7 +6,7 @@ import { ReferenceStore } from "./reference-store.js";
 import { gridOf, type Rendition, sameRendition, type TiledStrip } from "./rendition.js";
 import { Repair } from "./repair.js";
 
-export interface DecodedStrip extends TiledStrip, Pick<Strip, "ceiling" | "hotSpots"> {
+export interface DecodedStrip extends TiledStrip, Pick<Strip, "quantiser" | "ceiling" | "hotSpots"> {
   readonly endsFrame: boolean;
 }
 
@@ -45,7 +45,7 @@ export class EmberDecoder {
   }
 
   #decodeStrip(strip: Strip, payload: Uint8Array): DecodedStrip | undefined {
-    const { sequence, rendition, start, end, body, ceiling, hotSpots } = strip;
+    const { sequence, rendition, start, end, body, quantiser, ceiling, hotSpots } = strip;
     const found = this.#references.find(strip.foundation);
     if (!found) return undefined;
     const { columns, rows, count, colour, tileBytes } = gridOf(this.#shape, rendition.scale);
@@ -59,16 +59,9 @@ export class EmberDecoder {
     }
 
     this.#machine.write(exports.BYTES.value, body);
-    exports.decodeStrip(start, end, strip.quantiser, body.length);
-    const decoded = {
-      rendition,
-      start,
-      end,
-      ceiling,
-      hotSpots,
-      endsFrame: end === count,
-      ...this.#machine.coded(start, end, tileBytes),
-    };
+    exports.decodeStrip(start, end, quantiser, body.length);
+    const pixels = this.#machine.coded(start, end, tileBytes);
+    const decoded = { ...pixels, rendition, start, end, quantiser, ceiling, hotSpots, endsFrame: end === count };
     this.#references.add(sequence, decoded);
     this.#repair.addStrip(sequence, payload);
     this.#latestSequence = Math.max(this.#latestSequence, sequence);

@@ -14,7 +14,6 @@ import { toTiles } from "./resample.js";
 import { ScaleChoice } from "./scale-choice.js";
 import { COARSEST, FINEST, SizeModel, stepOf } from "./size-model.js";
 import { type Cutting, cutStrips } from "./strip-cutter.js";
-import { count, T } from "./tune.js";
 
 const OPENING_COARSENESS = 36;
 /** A macroblock counts as unchanged within a sensor's noise: this mean squared error, and this much in any pixel. */
@@ -80,9 +79,6 @@ export class EmberEncoder {
       cutStrips(this.#machine, this.#shape, head, budget, coarseness),
     );
     const { coarseness, bytes } = cutting;
-    count("q", coarseness);
-    count("scale", scale);
-    count("spots", head.hotSpots.length);
     const payloads = this.#commit(setting, cutting, budget.parityRatio);
     this.#last = cutting;
     this.#scales.review(planes, { coarseness, targetBytes, bytes, error: () => this.#machine.exports.shownError() });
@@ -97,7 +93,6 @@ export class EmberEncoder {
     const last = this.#setting;
     if (last && sameRendition(last.rendition, rendition)) return last;
     const grid = gridOf(this.#shape, rendition.scale);
-    if (last) count("switches", 100);
     if (last?.rendition.scale !== rendition.scale)
       this.#machine.exports.setUpEncoder(grid.columns, grid.rows, grid.colour);
     this.#setting = { rendition, grid, ledger: new KeepLedger(grid.count, this.#history.nextSequence) };
@@ -125,7 +120,7 @@ export class EmberEncoder {
     const machine = this.#machine;
     const { exports } = machine;
     machine.write(exports.sourceTiles.value, toTiles(this.#shape, planes, rendition.scale));
-    exports.findChanges(T("still", STILL.meanSquare), STILL.step);
+    exports.findChanges(STILL.meanSquare, STILL.step);
     const keepable = machine.view(exports.keepable.value, grid.count);
     ledger.judge(machine.view(exports.changed.value, grid.count), this.#history.nextSequence, keepable);
     exports.analyse(Math.round(this.#coarseness));

@@ -1,11 +1,13 @@
 import { COARSEST, FINEST, type SizeModel } from "./size-model.js";
-import { count, T } from "./tune.js";
 
 /** Each try costs as much time as the first, and the pacer makes up for a near miss in the next frame. */
 const MAX_EXCESS = 1.12;
 /** For each try, the share of the target below which another is worth it. Later tries only mend an excess. */
 const MIN_SHARES = [0.75, 0.5];
 const MAX_TRIES = 5;
+const MOSTLY = 0.5;
+/** Frames below this size all tell the same of where a still scene's cliff lies. */
+const SMALL_FRAME_BYTES = 300;
 
 export interface Attempt {
   readonly coarseness: number;
@@ -19,9 +21,9 @@ export interface Attempt {
  * model sees that cliff coming, so a still scene gets finer by small steps, which lengthen with the bytes to spare.
  */
 export function finestAfter(last: Attempt | undefined, stillShare: number, targetBytes: number): number {
-  if (!last || stillShare < T("ss", 0.5)) return FINEST;
-  const doublings = Math.log2(targetBytes / Math.max(last.bytes, T("sb", 300)));
-  return Math.max(FINEST, last.coarseness - T("slew", 1) - T("slewd", 1) * Math.max(0, doublings));
+  if (!last || stillShare < MOSTLY) return FINEST;
+  const doublings = Math.log2(targetBytes / Math.max(last.bytes, SMALL_FRAME_BYTES));
+  return Math.max(FINEST, last.coarseness - 1 - Math.max(0, doublings));
 }
 
 /** Codes a frame until it comes near enough to `targetBytes`, and gives the last attempt. */
@@ -36,7 +38,6 @@ export function fit<Result extends Attempt>(
   let coarseness = model.solve(targetBytes, finestAllowed, COARSEST);
   for (let tries = 1; ; tries++) {
     const result = attempt(coarseness);
-    count("tries");
     model.learn(coarseness, result.bytes);
     if (result.spills || result.bytes > MAX_EXCESS * targetBytes) {
       if (coarseness >= COARSEST || tries === MAX_TRIES) return result;

@@ -35,6 +35,7 @@ interface Exports extends Variables {
   halve(from: number, width: number, height: number, to: number): void;
   double(from: number, width: number, height: number, to: number): void;
   squaredDistance(a: number, b: number, count: number): number;
+  smoothSeam(upper: number, lower: number, colour: boolean, quantiser: number): void;
   prepareReference(): void;
   setUpDecoder(columns: number, rows: number, colour: boolean): void;
   decodeStrip(start: number, end: number, quantiser: number, byteCount: number): void;
@@ -73,7 +74,6 @@ export class Machine {
     compiled ??= new WebAssembly.Module(fromBase64(WASM_BASE64));
     this.exports = new WebAssembly.Instance(compiled).exports as Exports;
     this.write(this.exports.PRIORS.value, fromBase64(PRIORS_BASE64));
-    HOOK.made?.(this);
   }
 
   /** A view, which is void once the memory has grown. */
@@ -94,4 +94,3 @@ export class Machine {
     return { tiles, kept };
   }
 }
-export const HOOK: { made?: (machine: Machine) => void } = {};

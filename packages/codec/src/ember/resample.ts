@@ -69,10 +69,14 @@ function cut(machine: Machine, shape: FrameShape, scale: number, planeAt: (plane
   return machine.view(tiles, count * tileBytes).slice();
 }
 
-/** Gives a function for the address of each of the picture's planes at `scale`. */
-function join(machine: Machine, shape: FrameShape, picture: Tiled, scale: number): (plane: Plane) => number {
-  const tiles = load(machine, picture.tiles);
-  const from = picture.rendition.scale;
+/** For the tiles at an address, which are at scale `from`, gives the address of each plane at `scale`. */
+function join(
+  machine: Machine,
+  shape: FrameShape,
+  tiles: number,
+  from: number,
+  scale: number,
+): (plane: Plane) => number {
   return ({ size, side, tileOffset }) => {
     const { width, height } = scaled(size, from);
     const plane = machine.exports.reserve(width * height);
@@ -87,10 +91,15 @@ export function toTiles(shape: FrameShape, planes: Uint8Array, scale: number): U
   return cut(machine, shape, scale, ({ size, offset }) => rescale(machine, source + offset, size, 0, scale));
 }
 
-/** At full size, whatever the picture's scale. */
-export function toPlanes(shape: FrameShape, picture: Tiled): Uint8Array {
+/** At full size, whatever the picture's scale. `seams` are the macroblocks whose top edges to smooth, with quantisers. */
+export function toPlanes(shape: FrameShape, picture: Tiled, seams: ReadonlyMap<number, number>): Uint8Array {
   const machine = emptyScratch();
-  const planeAt = join(machine, shape, picture, 0);
+  const tiles = load(machine, picture.tiles);
+  const { columns, colour, tileBytes } = gridOf(shape, picture.rendition.scale);
+  for (const [index, quantiser] of seams) {
+    machine.exports.smoothSeam(tiles + (index - columns) * tileBytes, tiles + index * tileBytes, colour, quantiser);
+  }
+  const planeAt = join(machine, shape, tiles, picture.rendition.scale, 0);
   const all = planesOf(shape);
   const planes = new Uint8Array(all.reduce((bytes, { size }) => bytes + area(size), 0));
   for (const plane of all) planes.set(machine.view(planeAt(plane), area(plane.size)), plane.offset);
@@ -103,7 +112,8 @@ export function toRendition(shape: FrameShape, picture: Tiled, rendition: Rendit
   let { tiles } = picture;
   if (picture.rendition.scale !== rendition.scale) {
     const machine = emptyScratch();
-    tiles = cut(machine, shape, rendition.scale, join(machine, shape, picture, rendition.scale));
+    const planeAt = join(machine, shape, load(machine, tiles), picture.rendition.scale, rendition.scale);
+    tiles = cut(machine, shape, rendition.scale, planeAt);
   }
   const [before, after] = [picture.rendition.span, rendition.span];
   if (!before || !after) return { rendition, tiles };

@@ -2,7 +2,6 @@ import type { FrameShape } from "../frame.js";
 import { gridOf, MAX_SCALE } from "./rendition.js";
 import { halvingError } from "./resample.js";
 import { COARSEST } from "./size-model.js";
-import { T } from "./tune.js";
 
 /** A first frame is scaled until each macroblock has this many bits. */
 const OPENING_BITS = 12;
@@ -12,6 +11,8 @@ const AMPLE = { bits: 48, coarseness: 24 } as const;
 const FINE_COARSENESS = 10;
 /** A picture is not halved to fewer macroblocks than this. */
 const MIN_MACROBLOCKS = 12;
+/** Of the error that coding makes to the error that the smaller scale makes. */
+const LOSS_RATIO = { halveAbove: 4, doubleBelow: 1.2 } as const;
 const FRAMES_PER_REVIEW = 6;
 
 export interface Outcome {
@@ -36,7 +37,6 @@ export class ScaleChoice {
   }
 
   scaleFor(targetBytes: number): number {
-    if (T("scale", -1) >= 0) return T("scale", -1);
     if (this.#scale === undefined) {
       this.#scale = 0;
       while (this.#mayHalve(this.#scale) && this.#bits(targetBytes, this.#scale) < OPENING_BITS) this.#scale += 1;
@@ -56,8 +56,8 @@ export class ScaleChoice {
     this.#frames = 0;
     const starved =
       coarseness > AMPLE.coarseness && this.#bits(targetBytes, scale) < AMPLE.bits && this.#mayHalve(scale);
-    if (starved && error() > T("down", 4) * halvingError(this.#shape, planes, scale)) this.#change(scale + 1);
-    else if (scale > 0 && error() < T("up", 1.2) * halvingError(this.#shape, planes, scale - 1))
+    if (starved && error() > LOSS_RATIO.halveAbove * halvingError(this.#shape, planes, scale)) this.#change(scale + 1);
+    else if (scale > 0 && error() < LOSS_RATIO.doubleBelow * halvingError(this.#shape, planes, scale - 1))
       this.#change(scale - 1);
   }
 
