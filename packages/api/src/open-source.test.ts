@@ -33,7 +33,10 @@ test("a program that plays a source exits by itself after close()", () => {
 });
 
 test.each(["50C", "60C", "100C"])("the walkthrough's first lap is one alert above %s", (threshold) => {
-  const [walkthrough, outlet] = [new Walkthrough(), { alert: vi.fn(), publish() {}, warn: expect.unreachable }];
+  const [walkthrough, outlet] = [
+    new Walkthrough(),
+    { alert: vi.fn(), send() {}, publish() {}, warn: expect.unreachable },
+  ];
   const watch = new ThermalWatch(parseThreshold(threshold), outlet);
   for (let i = 0; i < 42 * 9; i++) watch.inspect(walkthrough.frameAt(i), "centikelvin", (1000 * i) / 9);
   expect(outlet.alert).toHaveBeenCalledOnce();

@@ -47,7 +47,7 @@ test("the receiver is paused, with dated and undated commands waiting in its soc
   const { stale, resumedAtMs } = await driveThroughPause(recv.child, give, () => run);
   expect(run.filter(stale)).toEqual([]);
   expect(failsafes.find(({ reason }) => reason === "timeout").atMs).toBeLessThan(resumedAtMs);
-  expect(ofType(lines, "outcome").filter(({ outcome }) => outcome === "expired").length).toBeGreaterThan(40);
+  await eventually(() => expect(lines.filter(({ outcome }) => outcome === "expired").length).toBeGreaterThan(40));
 });
 
 test("the sender is paused, with commands waiting in its UDP socket", async () => {

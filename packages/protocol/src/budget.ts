@@ -1,4 +1,6 @@
 import { EmberlinkError } from "./error.js";
+import { utf8 } from "./wire/bytes.js";
+import { MAX_NAME_BYTES } from "./wire/constants.js";
 
 /** Of a command, a release or a request, unless the robot sets another. */
 export const DEFAULT_BUDGET_MS = 1000;
@@ -10,12 +12,24 @@ export interface CommandRule {
   readonly budgetMs?: number;
   readonly deadmanMs?: number;
   readonly maxPictureAgeMs?: number;
+  /** Whose picture that is about. The first stream's unless given. */
+  readonly stream?: string;
 }
 
 /** The robot's own rules, by name. */
 export interface Rules {
   readonly commands: ReadonlyMap<string, CommandRule>;
   readonly requests: ReadonlyMap<string, { readonly budgetMs?: number }>;
+}
+
+/** What a site must know of a rule: when a command has expired, and which picture to date it by. */
+export type Terms = readonly [name: string, budgetMs: number, stream?: string];
+
+export function isTerms(value: unknown): value is Terms {
+  if (!Array.isArray(value)) return false;
+  const [name, budgetMs, stream = ""] = value;
+  const fits = typeof stream === "string" && utf8(stream).length <= MAX_NAME_BYTES;
+  return typeof name === "string" && Number.isFinite(budgetMs) && fits;
 }
 
 /** A command that has outlived its deadman would run with the failsafe already due, so that bounds its budget too. */

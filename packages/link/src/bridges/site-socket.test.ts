@@ -1,5 +1,6 @@
 // Both sockets together, as two programs would use them.
 
+import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { scratchFolder } from "../sources/testing/files.js";
@@ -19,14 +20,15 @@ async function sockets() {
   ];
   onTestFinished(() => Promise.all(bridges.map((bridge) => bridge.close())));
   await eventually(() => expect(receiver.status().robot).toBe(robot));
-  const connect = (end) => connectClient(join(folder, end));
+  const path = (end) => join(folder, end);
+  const connect = (end) => connectClient(path(end));
   const talk = async (end) => {
     const client = await connect(end);
     const lines = collectLines(client);
     const hears = (type, count = 1) => eventually(() => ofType(lines, type)[count - 1] ?? expect.unreachable(type));
     return { client, lines, hears, say: (line) => client.write(`${JSON.stringify(line)}\n`) };
   };
-  return { sender, receiver, connect, talk };
+  return { sender, receiver, path, connect, talk };
 }
 
 test("an operator drives, stops and releases, and each client that connects is told what holds", async () => {
@@ -59,6 +61,14 @@ test("an operator drives, stops and releases, and each client that connects is t
     { type: "release", stop: id },
     { type: "release", robot, stop: id },
   ]);
+});
+
+test("a stop is taken from a client that writes it and is gone before it is read", async () => {
+  const { sender, path } = await sockets();
+  // This process waits meanwhile, so the first event is written to a client that has left.
+  const program = `const client = net.connect(process.argv[1]); client.write('{"type":"stop"}', () => process.exit())`;
+  execFileSync(process.execPath, ["--eval", program, path("site")]);
+  await eventually(() => expect(sender.status().stop).toEqual(expect.any(String)));
 });
 
 test("a request is answered to the client that asked, also once that has stopped writing", async () => {

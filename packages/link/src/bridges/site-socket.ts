@@ -16,7 +16,8 @@ export async function serveEventSocket(path: string, receiver: Receiver): Promis
     client.on("close", () => gone.abort());
     const handlers = siteHandlers(receiver, pauses, (message) => conversation.reply(message));
     const conversation = new Conversation(client, (request) => dispatch(request, handlers));
-    feedEvents(receiver, conversation.output, gone.signal).catch(() => client.destroy());
+    // A write fails once the client has left. The conversation then reads its last lines, which may be a stop.
+    feedEvents(receiver, conversation.output, gone.signal).catch(() => {});
   }).catch((error) => {
     pauses.close();
     throw error;

@@ -51,6 +51,17 @@ test("a command is judged by the picture that there was when it was made, or by 
   expect(await fate({ pictureAgeMaxMs: null })).toBe("no_picture");
 });
 
+test("a rule that names a stream goes by that stream's picture", async () => {
+  const rule = (stream) => ({ ...AMPLE, maxPictureAgeMs: 50_000, stream });
+  const { sender, receiver } = await connected({ commands: { aim: rule("camera"), grip: rule("wrist") } });
+  sender.offerFrame(flatFrame(9, 8, 8));
+  await next(receiver, "picture");
+  receiver.command("rover", "aim");
+  expect(await next(receiver, "outcome")).toMatchObject({ outcome: "delivered" });
+  receiver.command("rover", "grip");
+  expect(await next(receiver, "outcome")).toMatchObject({ outcome: "refused", reason: "no_picture" });
+});
+
 test("closing the sender trips its deadmen, misses its requests and settles its messages", async () => {
   const { sender, receiver } = await connected();
   expect(sender.status().failsafes).toEqual([{ name: "drive", reason: "startup" }]);

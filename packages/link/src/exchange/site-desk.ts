@@ -8,6 +8,8 @@ import { RequestServer } from "./request-server.js";
 import { StopFile } from "./stop-file.js";
 import type { CommandOptions, MessageOptions, ReleaseOptions, RequestHandler, ServeOptions } from "./types.js";
 
+/** The one whose picture the receiver shows. Of any other it has none. */
+const FIRST_STREAM = "camera";
 /** Allows for a caller that rounds its clock up. */
 const ROUNDING_MS = 1;
 
@@ -44,8 +46,9 @@ export class SiteDesk {
     const json = toJson(data, "a command's data");
     return this.#act((exchange, nowMs) => {
       const madeAtMs = nowMs - elapsedSince(options.madeAtMs);
-      const pictureAgeMaxMs = olderPicture(this.pictures.ageMaxMsAt(madeAtMs), options.pictureAgeMaxMs);
-      return exchange.command(robot, { name, json, madeAtMs, pictureAgeMaxMs, budgetMs: options.budgetMs }, nowMs);
+      const pictureAgeMaxMsOf = (stream: string = FIRST_STREAM): number | undefined =>
+        olderPicture(stream === FIRST_STREAM ? this.pictures.ageMaxMsAt(madeAtMs) : undefined, options.pictureAgeMaxMs);
+      return exchange.command(robot, { name, json, madeAtMs, pictureAgeMaxMsOf, budgetMs: options.budgetMs }, nowMs);
     });
   }
 

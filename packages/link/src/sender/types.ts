@@ -59,6 +59,8 @@ interface CommandRule {
   readonly deadmanMs?: number;
   /** It is refused if the operator's picture was older than this, or absent. */
   readonly maxPictureAgeMs?: number;
+  /** Whose picture that is about. The first stream's unless given. */
+  readonly stream?: string;
 }
 
 export interface SenderStatus {

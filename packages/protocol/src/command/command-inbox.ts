@@ -1,4 +1,4 @@
-import { commandBudgetMs, DEFAULT_BUDGET_MS, type Rules } from "../budget.js";
+import { commandBudgetMs, DEFAULT_BUDGET_MS, type Rules, type Terms } from "../budget.js";
 import { ageOf, type Moment, type PeerClock } from "../receiver/peer-clock.js";
 import { RecentMap } from "../recent-map.js";
 import type { OrderHead, Verdict } from "../wire/command-records.js";
@@ -41,9 +41,10 @@ export class CommandInbox {
     return this.#book;
   }
 
-  /** By name, for the site to know when a command has expired. */
-  get budgets(): [string, number][] {
-    return [...this.#rules].map(([name, rule]) => [name, commandBudgetMs(rule)]);
+  get terms(): Terms[] {
+    return [...this.#rules].map(([name, rule]) =>
+      rule.stream === undefined ? [name, commandBudgetMs(rule)] : [name, commandBudgetMs(rule), rule.stream],
+    );
   }
 
   configure(rules: Rules["commands"]): void {
@@ -81,7 +82,7 @@ export class CommandInbox {
     if (spareMs < 0) return "late";
     if (this.latch.held !== undefined) return "stopped";
     if (rule?.maxPictureAgeMs !== undefined) {
-      if (pictureAgeMaxMs === undefined) return "no_picture";
+      if (pictureAgeMaxMs === undefined || command.stream !== (rule.stream ?? "")) return "no_picture";
       if (pictureAgeMaxMs > rule.maxPictureAgeMs) return "old_picture";
     }
     this.deadmen.feed(name, made.earliestMs, nowMs);

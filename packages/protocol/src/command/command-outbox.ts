@@ -1,4 +1,4 @@
-import { checkBudget, DEFAULT_BUDGET_MS, OUTCOME_PATIENCE_MS } from "../budget.js";
+import { checkBudget, DEFAULT_BUDGET_MS, OUTCOME_PATIENCE_MS, type Terms } from "../budget.js";
 import { EmberlinkError } from "../error.js";
 import type { Outgoing } from "../sender/outgoing.js";
 import type { Pacer } from "../sender/pacer.js";
@@ -16,7 +16,7 @@ const REPEAT_AFTER_MS = RIDE_AFTER_MS + REPORT_INTERVAL_MS + 5;
 const VERDICT_MARGIN_MS = 150;
 const MAX_INQUIRIES = 16;
 /** A command's type, length and numbers, each at its longest. */
-export const COMMAND_HEAD_BYTES = 1 + 2 + 7 + 7 + 4 + 7 + 1;
+export const COMMAND_HEAD_BYTES = 1 + 2 + 7 + 7 + 4 + 7 + 1 + 1;
 /** No command has this name, so releases replace only each other. */
 const RELEASE = "";
 
@@ -50,7 +50,7 @@ export class CommandOutbox {
   readonly #open = new Map<number, Open>();
   /** By name, oldest first: those of them that are still repeated. */
   readonly #live = new Map<string, Open>();
-  #robotBudgets: ReadonlyMap<string, number> = new Map();
+  #terms: ReadonlyMap<string, Terms> = new Map();
   #nextNumber = 0;
 
   get timerAtMs(): number {
@@ -59,9 +59,14 @@ export class CommandOutbox {
     return soonestMs;
   }
 
-  /** These say only when to stop repeating. It is the robot that enforces them. */
-  setRobotBudgets(budgets: ReadonlyMap<string, number>): void {
-    this.#robotBudgets = budgets;
+  /** These only guide the site. It is the robot that enforces them. */
+  setTerms(terms: readonly Terms[]): void {
+    this.#terms = new Map(terms.map((each) => [each[0], each]));
+  }
+
+  /** The stream whose picture the robot wants to know the age of, unless that is the first. */
+  streamOf(name: string): string | undefined {
+    return this.#terms.get(name)?.[2];
   }
 
   add(order: Order, nowMs: number): void {
@@ -75,7 +80,8 @@ export class CommandOutbox {
         `the limit of ${MAX_COMMAND_NAMES} commands under way has been reached`,
       );
 
-    const bytes = COMMAND_HEAD_BYTES + utf8(body.type === "command" ? name + body.json : body.stop).length;
+    const bytes =
+      COMMAND_HEAD_BYTES + utf8(body.type === "command" ? body.stream + name + body.json : body.stop).length;
     const open = {
       ...order,
       budgetMs,
@@ -176,7 +182,7 @@ export class CommandOutbox {
 
   #timerAtMs({ closed, name, madeAtMs, budgetMs }: Open): number {
     if (closed) return closed.atMs + OUTCOME_PATIENCE_MS;
-    return madeAtMs + Math.min(budgetMs ?? NEVER, this.#robotBudgets.get(name) ?? DEFAULT_BUDGET_MS);
+    return madeAtMs + Math.min(budgetMs ?? NEVER, this.#terms.get(name)?.[1] ?? DEFAULT_BUDGET_MS);
   }
 
   #close(order: Open, as: Outcome, nowMs: number): void {

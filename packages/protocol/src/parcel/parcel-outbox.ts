@@ -12,6 +12,8 @@ export const RANK = { notice: 0, timed: 1, miss: 2, bulk: 100 } as const;
 const EARLY_REPEAT = { copies: 3, afterMs: 40, maxBytes: 300 } as const;
 /** Beyond two round trips. Reports tell of a loss much sooner, unless nothing was sent behind it. */
 const TIMEOUT_MARGIN_MS = 400;
+/** Of a datagram. A piece and the heartbeat or report that leads it then hold up an alert no longer than one strip. */
+const PIECE_SHARE = 0.9;
 
 export interface Parcel {
   readonly content: Content;
@@ -102,7 +104,7 @@ export class ParcelOutbox {
 
   /** `outgoing` must be empty, and as large as every other that this run of the other end is sent. */
   fill(outgoing: Outgoing, bulk: boolean, roundTripMs: number, nowMs: number): void {
-    const pieceBytes = outgoing.packet.freeBytes - PIECE_HEAD_BYTES;
+    const pieceBytes = Math.floor(PIECE_SHARE * outgoing.packet.freeBytes) - PIECE_HEAD_BYTES;
     for (const held of this.#eligible(bulk)) {
       const { parcel, bytes, progress } = held;
       const repeat = [...progress.unconfirmed].find(([, { dueAtMs }]) => dueAtMs <= nowMs);

@@ -20,6 +20,8 @@ const MIN_COMMAND_RUNG = 4;
 const PAIR_INTERVAL_MS = 250;
 /** A gap this long in the robot's reports is an outage, and says nothing about the link's rate. */
 const SILENCE_MS = 600;
+/** For this long after a command, messages leave room as they do for a picture, so that no probe builds a queue. */
+const DRIVING_MS = 10_000;
 const ASSUMED_ROUND_TRIP_MS = 200;
 
 export interface DownlinkSetup {
@@ -45,6 +47,7 @@ export class Downlink {
   #robotState: RobotState | undefined;
   #heardAtMs = NOW;
   #pairedAtMs = NOW;
+  #commandedAtMs = NOW;
   #polledAtMs: number;
   #toldStop: string | undefined;
 
@@ -81,6 +84,7 @@ export class Downlink {
     if (nowMs >= ready.report) return this.#sendReport(nowMs);
     if (nowMs >= ready.commands) {
       const outgoing = this.#beginWithStop();
+      this.#commandedAtMs = nowMs;
       commands.fill(outgoing, this.#pacer, nowMs);
       return this.#sendEverywhere("alert", outgoing, nowMs);
     }
@@ -111,7 +115,7 @@ export class Downlink {
     this.#pace = this.#controller.pace;
     // Our own controller learns only from parcels, so commands go by what the robot has found of the radio.
     const rung = bytesPerMsOf(Math.max(MIN_COMMAND_RUNG, this.#robotState?.rung ?? 0));
-    this.#pacer.setPace({ ...this.#pace, rung }, false, nowMs);
+    this.#pacer.setPace({ ...this.#pace, rung }, nowMs - this.#commandedAtMs < DRIVING_MS, nowMs);
   }
 
   #begin(): Outgoing {

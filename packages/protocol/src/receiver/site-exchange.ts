@@ -1,3 +1,4 @@
+import { isTerms } from "../budget.js";
 import { COMMAND_HEAD_BYTES, CommandOutbox, type Order, type Outcome } from "../command/command-outbox.js";
 import { ANY_ROBOT, type StopEvent, StopOrders } from "../command/stop-orders.js";
 import { EmberlinkError } from "../error.js";
@@ -8,7 +9,7 @@ import type { RequestId } from "../request/miss.js";
 import { RequestInbox, type RequestInboxEvent } from "../request/request-inbox.js";
 import type { CryptoSuite } from "../secure/crypto-suite.js";
 import { checkMessage } from "../sender/message-limits.js";
-import { hex } from "../wire/bytes.js";
+import { hex, utf8 } from "../wire/bytes.js";
 import { STOP_ID_BYTES } from "../wire/command-records.js";
 import { MAX_DATAGRAM_BYTES } from "../wire/constants.js";
 import type { ContentOf } from "../wire/contents.js";
@@ -27,8 +28,8 @@ export interface Dated {
 export interface Command extends Dated {
   readonly name: string;
   readonly json: string;
-  /** Of the operator's picture when the command was made. `undefined` if there was none. */
-  readonly pictureAgeMaxMs: number | undefined;
+  /** Of the operator's picture when the command was made, or `undefined` if there was none. No name means the first stream. */
+  pictureAgeMaxMsOf(stream: string | undefined): number | undefined;
 }
 
 /**
@@ -67,13 +68,15 @@ export class SiteExchange {
   }
 
   /** Gives the id that its outcome will have. */
-  command(robot: string, { name, json, pictureAgeMaxMs, ...dated }: Command, nowMs: number): string {
+  command(robot: string, { name, json, pictureAgeMaxMsOf, ...dated }: Command, nowMs: number): string {
     this.#checkRobot(robot);
-    checkMessage(name, json, "a command", this.maxDatagramBytes, COMMAND_HEAD_BYTES + 1 + 1 + STOP_ID_BYTES);
+    const stream = this.commands.streamOf(name);
+    const picture = { stream: stream ?? "", pictureAgeMaxMs: pictureAgeMaxMsOf(stream) };
+    checkMessage(name, json, "a command", this.maxDatagramBytes, COMMAND_HEAD_BYTES + utf8(picture.stream).length);
     const label = { id: this.#nextId(), name };
     const onOutcome = (outcome: Outcome): void => this.#emit({ type: "outcome", ...label, ...outcome });
     if (this.stops.current) onOutcome({ outcome: "refused", reason: "stopped" });
-    else this.#order({ type: "command", name, json, pictureAgeMaxMs }, dated, onOutcome, nowMs);
+    else this.#order({ type: "command", name, json, ...picture }, dated, onOutcome, nowMs);
     return label.id;
   }
 
@@ -127,7 +130,7 @@ export class SiteExchange {
     if (!this.post.handleConnect(instance)) return;
     this.maxDatagramBytes = MAX_DATAGRAM_BYTES;
     this.commands.abandonSent();
-    this.commands.setRobotBudgets(new Map());
+    this.commands.setTerms([]);
     this.stops.handleNewRobot(robot);
     this.#requests = new RequestInbox(this.post.outbox, this.#emit);
   }
@@ -159,8 +162,8 @@ export class SiteExchange {
     if (content.type === "request") this.#requests.handleRequest(content, postmark, nowMs);
     if (content.type === "misses") this.#requests.handleMisses(content, postmark.made);
     if (content.type !== "budgets") return;
-    const budgets = noticesOf(content, postmark.made).at(-1)?.value;
-    if (Array.isArray(budgets)) this.commands.setRobotBudgets(new Map(budgets.filter(isBudget)));
+    const terms = noticesOf(content, postmark.made).at(-1)?.value;
+    if (Array.isArray(terms)) this.commands.setTerms(terms.filter(isTerms));
   }
 
   #checkRobot(robot: string): void {
@@ -168,8 +171,4 @@ export class SiteExchange {
     const known = this.#robot === undefined ? "none has connected yet" : `it must be ${JSON.stringify(this.#robot)}`;
     throw new EmberlinkError("unknown_robot", `"robot" names no robot that is known here; ${known}`);
   }
-}
-
-function isBudget(entry: unknown): entry is [string, number] {
-  return Array.isArray(entry) && typeof entry[0] === "string" && Number.isFinite(entry[1]);
 }

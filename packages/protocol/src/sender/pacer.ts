@@ -58,7 +58,7 @@ export class Pacer {
     this.#depthBytes = refill * DEPTH_MS;
     this.#whole.resize(refill, this.#depthBytes, nowMs);
     this.#messages.resize(messages, messages * DEPTH_MS, nowMs);
-    this.#bulk.resize(hasPixels ? BULK_SHARE * refill : refill, STRIP_WIRE_BYTES + refill * QUANTUM_MS, nowMs);
+    this.#bulk.resize(hasPixels ? BULK_SHARE * refill : refill, refill * QUANTUM_MS, nowMs);
     this.#alerts.resize(ALERT_SHARE * rung, STRIP_WIRE_BYTES, nowMs);
     this.#line.resize(line, line * QUANTUM_MS, nowMs);
   }

@@ -38,18 +38,18 @@ export class RobotExchange {
   }
 
   configure(rules: Rules, nowMs: number): void {
-    const before = JSON.stringify(this.commands.budgets);
+    const before = JSON.stringify(this.commands.terms);
     this.commands.configure(rules.commands);
     this.requests.configure(rules.requests);
-    const { budgets } = this.commands;
-    if (this.#connected && JSON.stringify(budgets) !== before) this.#budgets.post(budgets, nowMs);
+    const { terms } = this.commands;
+    if (this.#connected && JSON.stringify(terms) !== before) this.#budgets.post(terms, nowMs);
   }
 
   handleConnect(connection: OutboundConnection, site: string, nowMs: number): void {
     this.#connected = true;
     this.commands.handleConnect(site);
-    const { budgets, latch } = this.commands;
-    if (this.post.handleConnect(site) && budgets.length > 0) this.#budgets.post(budgets, nowMs);
+    const { terms, latch } = this.commands;
+    if (this.post.handleConnect(site) && terms.length > 0) this.#budgets.post(terms, nowMs);
     if (latch.record) connection.heartbeat.announce(latch.record);
   }
 

@@ -24,7 +24,13 @@ export interface OrderHead {
 }
 
 export interface CommandBodies {
-  command: OrderHead & { readonly pictureAgeMaxMs: number | undefined; readonly name: string; readonly json: string };
+  command: OrderHead & {
+    readonly pictureAgeMaxMs: number | undefined;
+    /** Whose picture that is. Empty for the first stream's. */
+    readonly stream: string;
+    readonly name: string;
+    readonly json: string;
+  };
   release: OrderHead & { readonly stop: string };
   /** These will not be sent again, and the site has no verdict on them. */
   inquiry: { readonly numbers: readonly number[] };
@@ -50,10 +56,15 @@ export const COMMAND_FORMATS: Formats<CommandBodies> = {
   command: {
     code: 16,
     write: (body, writer) =>
-      writeHead(body, writer).varint(optional(body.pictureAgeMaxMs)).name(body.name).finish(utf8(body.json)),
+      writeHead(body, writer)
+        .varint(optional(body.pictureAgeMaxMs))
+        .name(body.stream)
+        .name(body.name)
+        .finish(utf8(body.json)),
     read: (reader) => ({
       ...readHead(reader),
       pictureAgeMaxMs: readOptional(reader),
+      stream: reader.text(reader.u8()),
       name: readName(reader),
       json: reader.text(),
     }),

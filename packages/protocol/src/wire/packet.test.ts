@@ -46,7 +46,7 @@ const record = fc.oneof(
   }),
   typed("challenge", { token: bytes(8) }),
   typed("response", { token: bytes(8) }),
-  typed("command", { ...message, budgetMs: optional, pictureAgeMaxMs: optional }),
+  typed("command", { ...message, budgetMs: optional, pictureAgeMaxMs: optional, stream: name }),
   typed("inquiry", { numbers: fc.array(count) }),
   typed("verdicts", { verdicts: fc.array(fc.tuple(count, fc.constantFrom("delivered", "late", "wrong_stop"))) }),
   typed("piece", {
@@ -137,8 +137,8 @@ describe("packets", () => {
     [{ type: "challenge", token: new Uint8Array(8) }, "080000000000000000"],
     [{ type: "response", token: new Uint8Array(8) }, "090000000000000000"],
     [
-      { type: "command", number: 1, madeAt: 2, budgetMs: 3, pictureAgeMaxMs: 0, name: "a", json: "1" },
-      "1001040401016131",
+      { type: "command", number: 1, madeAt: 2, budgetMs: 3, pictureAgeMaxMs: 0, stream: "", name: "a", json: "1" },
+      "100104040100016131",
     ],
     [{ type: "release", number: 1, madeAt: 2, stop: "0102030405060708" }, "110104000102030405060708"],
     [{ type: "inquiry", numbers: [1, 300] }, "1201ac02"],

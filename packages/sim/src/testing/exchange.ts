@@ -29,7 +29,11 @@ export function command(
 ): string {
   const json = JSON.stringify(data);
   return site.act(({ exchange }, nowMs) =>
-    exchange.command(ROBOT, { name, json, madeAtMs: nowMs - ageMs, budgetMs, pictureAgeMaxMs }, nowMs),
+    exchange.command(
+      ROBOT,
+      { name, json, madeAtMs: nowMs - ageMs, budgetMs, pictureAgeMaxMsOf: () => pictureAgeMaxMs },
+      nowMs,
+    ),
   );
 }
 

@@ -1,5 +1,4 @@
 import { describe, expect, it } from "vitest";
-import { percentile } from "../percentile.js";
 import { command, heard, message } from "../testing/exchange.js";
 import { Trial } from "../testing/trial.js";
 
@@ -8,6 +7,8 @@ const text = (bytes) =>
   Array.from({ length: bytes / 2 }, (_, i) => i.toString(36))
     .join("")
     .slice(0, bytes - 2);
+/** Airtimes at 100 kbps. A report or a heartbeat may be in the way with or without a message. */
+const [FULL_DATAGRAM_MS, SMALL_DATAGRAM_MS] = [1260 / 12.5, 75 / 12.5];
 const LARGEST = text(256 * 1024);
 
 describe.each([
@@ -83,23 +84,22 @@ describe.each([
     expect(outcomes(trial.runTo(6))).toEqual(["delivered"]);
   });
 
-  it("delays an alert or a command by one datagram's airtime, and leaves the picture moving", () => {
-    const trial = new Trial({ rate_kbps: 100, delay_ms: 100 }).runTo(5);
-    message(trial, from, LARGEST);
-    const stop = trial.sim.scheduler.every(330, () =>
-      from === "site" ? command(trial, "drive", trial.sim.nowMs) : trial.robot.raiseAlert("gas", trial.sim.nowMs),
-    );
-    expect(Math.max(...trial.pictureAgesMs(5, 25))).toBeLessThan(700);
-    stop();
-    const urgent = from === "site" ? heard(trial.robot, "command") : trial.site.alerts;
-    // The link's delay, a full datagram's 101 ms, and its own 7 ms behind a report's or a heartbeat's 6.
-    expect(
-      percentile(
-        urgent.map(({ atMs, value }) => atMs - value),
-        1,
-      ),
-    ).toBeLessThan(100 + 101 + 7 + 6 + 4);
-    expect(urgent.length).toBeGreaterThan(55);
+  it("delays an alert or a command by one datagram's airtime at most, and leaves the picture moving", () => {
+    const [quiet, loaded] = [false, true].map((load) => {
+      const trial = new Trial({ rate_kbps: 100, delay_ms: 100 }).runTo(5);
+      if (load) message(trial, from, LARGEST);
+      trial.sim.scheduler.every(330, () =>
+        from === "site" ? command(trial, "drive", trial.sim.nowMs) : trial.robot.raiseAlert("gas", trial.sim.nowMs),
+      );
+      const pictureAgeMs = Math.max(...trial.pictureAgesMs(5, 25));
+      const urgent = from === "site" ? heard(trial.robot, "command") : trial.site.alerts;
+      return { pictureAgeMs, latenciesMs: urgent.map(({ atMs, value }) => atMs - value) };
+    });
+    // Against the best case without a message, since there an alert may wait for a strip instead.
+    const bestMs = Math.min(...quiet.latenciesMs);
+    expect(Math.max(...loaded.latenciesMs) - bestMs).toBeLessThan(SMALL_DATAGRAM_MS + FULL_DATAGRAM_MS);
+    expect(loaded.latenciesMs.length).toBeGreaterThan(55);
+    expect(loaded.pictureAgeMs).toBeLessThan(700);
   });
 });
 
