@@ -380,7 +380,9 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
     } else if (nowMs >= ready.telemetry) {
       this.#telemetrysTurn = false;
       this.#telemetry.fill(outgoing, nowMs);
-      this.#sendBehindHeartbeat(connection, "telemetry", outgoing, nowMs);
+      // What gathers behind a piece is just long enough to pass for a probe, and jitter swamps it. Pieces are better ones.
+      if (ready.messages < NEVER) this.#send(connection, "telemetry", outgoing, nowMs);
+      else this.#sendBehindHeartbeat(connection, "telemetry", outgoing, nowMs);
     } else if (nowMs >= ready.strips) {
       this.#picture.fill(outgoing, nowMs);
       if (outgoing.packet.empty) this.#sendNext(connection, nowMs);
