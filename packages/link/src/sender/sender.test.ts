@@ -8,7 +8,7 @@ const refusal = (code, words) => expect.objectContaining({ code, message: expect
 
 test.for(["127.0.0.1", "[::1]"])("a frame, an alert and a value cross %s", async (listen, context) => {
   const site = await startSite(`${listen}:0`).catch(() => context.skip(`this host has no ${listen}`));
-  const { sender } = await startRobot(site.receiver.address);
+  const { sender } = await startRobot(site.receiver.address, { codec: "raw" });
   const delivered = [];
   sender.on("delivered", (event) => delivered.push(event));
   const frame = noiseFrame({ width: 80, height: 60, pixelFormat: "gray" });
@@ -32,10 +32,10 @@ test("the picture follows a source that changes its size and format", async () =
     sender.offerFrame(noiseFrame(shape));
     await eventually(() => expect(receiver.picture()).toMatchObject({ ...shape, pictureAgeMs: expect.any(Number) }));
   }
-  expect(receiver.picture().codec).toBe("webp");
+  expect(receiver.picture().codec).toBe("ember");
 });
 
-test.each(["raw", "webp"])("no %s datagram is past the MTU", async (codec) => {
+test.each(["ember", "raw", "webp"])("no %s datagram is past the MTU", async (codec) => {
   const send = vi.spyOn(UdpSocket.prototype, "send");
   onTestFinished(() => send.mockRestore());
   const { sender } = await startPair({ mtu: 400, codec });
@@ -55,7 +55,7 @@ test("the camera's own delay is part of the age", async () => {
 
 describe("a skipped frame", () => {
   test("raises its hot spot and sets the maximum, but is not sent", async () => {
-    const { sender, receiver, alerts, values } = await startPair({ alertAbove: "50C" });
+    const { sender, receiver, alerts, values } = await startPair({ alertAbove: "50C", codec: "raw" });
     const run = async (sink) => {
       sink.skip(roomWith(75, 5, 6));
       sink.offer(roomWith(21));

@@ -18,7 +18,7 @@ const name = fc.string({ unit: "binary", minLength: 1, maxLength: 16 });
 const bytes = (min, max = min) => fc.uint8Array({ minLength: min, maxLength: max, size: "max" });
 const typed = (type, fields) => fc.record({ type: fc.constant(type), ...fields }, { noNullPrototype: true });
 const optional = fc.option(count, { nil: undefined });
-const slot = fc.nat(31);
+const slot = fc.nat(15);
 const message = { number: count, madeAt: time, name, json: fc.string({ unit: "binary", maxLength: 200 }) };
 const record = fc.oneof(
   typed("hello", { instance: bytes(8), name }),
@@ -57,6 +57,7 @@ const record = fc.oneof(
     offset: fc.nat(260_000),
     bytes: bytes(0, 1184),
   }),
+  typed("slice", { form: fc.constant("short"), slot, capturedAt: fc.nat(0xffff), payload: bytes(0, 300) }),
   typed("strip", {
     form: fc.constant("short"),
     slot,
@@ -171,8 +172,10 @@ describe("packets", () => {
     ],
     [
       { type: "strip", form: "long", slot: 1, capturedAt: -1, firstCell: 300, cellCount: 1, payload: Uint8Array.of(7) },
-      "6101ac020007",
+      "5101ac020007",
     ],
+    [{ type: "slice", form: "short", slot: 2, capturedAt: 0x1234, payload: Uint8Array.of(7) }, "62123407"],
+    [{ type: "slice", form: "long", slot: 2, capturedAt: -1, payload: Uint8Array.of(7) }, "720107"],
   ])("keep the bytes of $type", (example, expected) => {
     expect(hex(pack(example).bytes)).toBe(expected);
   });
