@@ -28,6 +28,7 @@ export {
   type SenderStatus,
   type Source,
   type StatusEvent,
+  type StreamOptions,
   type TelemetryEvent,
   type Warning,
 } from "@emberlink/link";

@@ -2,10 +2,11 @@
 
 import { hostname } from "node:os";
 import { CODECS, MAX_FRAME, PIXEL_FORMATS, type Size, THERMAL_UNITS, withinFrameLimit } from "@emberlink/codec";
-import { KEY_BYTES, LADDERS, MAX_NAME_BYTES } from "@emberlink/protocol";
+import { KEY_BYTES, LADDERS, MAX_NAME_BYTES, MAX_STREAMS } from "@emberlink/protocol";
 import * as z from "zod/mini";
 import { robotRules } from "./config/robot-rules.js";
-import { numberSetting, oneOf, onOrOff, setting, shortName, text } from "./config/values.js";
+import { streamChange } from "./config/streams.js";
+import { byName, numberSetting, oneOf, onOrOff, setting, shortName, text } from "./config/values.js";
 import { parseAddress } from "./net/address.js";
 import { parseThreshold } from "./thermal/threshold.js";
 
@@ -41,6 +42,17 @@ const fps = text(`a number from ${MIN_FPS} to ${MAX_FPS}, such as 9, 29.97 or 30
   return rest.length === 0 && seconds > 0 && value >= MIN_FPS && value <= MAX_FPS ? value : undefined;
 });
 
+/** What is true of one camera. */
+const cameraSettings = z.strictObject({
+  alertAbove: z.optional(
+    text("a temperature below 382C, such as 50C, 122F or 323K, or bare counts below 65535", parseThreshold),
+  ),
+  thermalUnits: z.optional(oneOf(THERMAL_UNITS)),
+  sourceLatencyMs: z.optional(numberSetting(0, 10_000)),
+});
+
+const streamSettings = z.extend(cameraSettings, { codec: z.optional(oneOf(CODECS)), ...streamChange.shape });
+
 export const senderSettings = z.strictObject({
   to: text("HOST:PORT, such as 192.0.2.7:5600, base.example.org:5600 or [2001:db8::7]:5600", (words) => {
     const address = parseAddress(words);
@@ -52,11 +64,8 @@ export const senderSettings = z.strictObject({
   ladder: z._default(oneOf(["classic", "wide"]), "wide"),
   rung: z.optional(numberSetting(LADDERS.wide[0], LADDERS.wide.at(-1)!)),
   mtu: z._default(numberSetting(MIN_MTU, 65_536, "whole number"), MAX_MTU),
-  alertAbove: z.optional(
-    text("a temperature below 382C, such as 50C, 122F or 323K, or bare counts below 65535", parseThreshold),
-  ),
-  thermalUnits: z.optional(oneOf(THERMAL_UNITS)),
-  sourceLatencyMs: z._default(numberSetting(0, 10_000), 0),
+  ...cameraSettings.shape,
+  streams: byName(streamSettings, MAX_STREAMS),
   stopFile: z.optional(path),
   ...robotRules.shape,
 });
@@ -87,6 +96,7 @@ export const sendCommandSettings = z.extend(senderSettings, {
   socket: z.optional(path),
   source: z.optional(path),
   ...sourceSettings.shape,
+  streams: byName(z.extend(streamSettings, { source: z.optional(path), ...sourceSettings.shape }), MAX_STREAMS),
 });
 
 /** All that `emberlink recv` takes. */
@@ -95,8 +105,10 @@ export const recvCommandSettings = z.extend(receiverSettings, {
   socket: z.optional(path),
   events: z.optional(path),
   framesOut: z.optional(path),
+  stream: z.optional(shortName),
   ...shapeSettings.shape,
 });
 
 export type SenderSettings = z.output<typeof senderSettings>;
+export type StreamSettings = z.output<typeof streamSettings>;
 export type ShapeSettings = z.output<typeof shapeSettings>;

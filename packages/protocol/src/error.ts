@@ -11,6 +11,9 @@ export type ErrorCode =
   /** As many messages, requests or answers are pending as may be. */
   | "buffer_full"
   | "unknown_robot"
+  | "unknown_stream"
+  /** No new stream starts while low-bandwidth mode lasts. */
+  | "low_bandwidth"
   /** An answer names no request that is waiting for one. */
   | "unknown_request"
   /** The site asked for a setting that belongs to the robot. */

@@ -16,14 +16,18 @@ export type { Encoded, Order } from "./sender/cutter.js";
 export type { Cut } from "./sender/picture-outbox.js";
 export type { RobotExchange, RobotExchangeEvent } from "./sender/robot-exchange.js";
 export { SenderEndpoint, type SenderEvent, type SenderSetup, type SenderView } from "./sender/sender-endpoint.js";
+export type { StreamChange, StreamCut } from "./sender/stream-set.js";
 export type { Sample } from "./sender/telemetry-outbox.js";
 export type { Finding } from "./topics/findings.js";
 export { DEFAULT_TOPIC_RULES, type TopicRule, type TopicRules } from "./topics/rules.js";
 export {
+  DEFAULT_STREAM,
   IP_UDP_BYTES,
   KEY_BYTES,
   MAX_DATAGRAM_BYTES,
   MAX_NAME_BYTES,
+  MAX_STREAMS,
   MAX_TELEMETRY_NAMES,
   TAG_BYTES,
 } from "./wire/constants.js";
+export type { StreamState } from "./wire/stream-records.js";

@@ -8,6 +8,10 @@ export function recvCommand(): Command {
     .option("--listen <HOST:PORT>", "0.0.0.0:5600 for IPv4, or [::]:5600 for both IPv4 and IPv6")
     .option("--key <FILE>", "the key file from keygen")
     .option("--frames-out <FILE>", "write the picture, raw, each time that it changes; - for standard output")
+    .option(
+      "--stream <NAME>",
+      "the stream that --frames-out writes and the terminal draws (default: the robot's first)",
+    )
     .option("--pixel-format <FORMAT>", "of --frames-out: gray, gray16le, rgb24 or yuv420p (default: the source's)")
     .option("--size <WxH>", "of --frames-out (default: the source's)")
     .option("--events <FILE>", "append alerts, telemetry and status as JSON lines; - for standard output")

@@ -11,6 +11,11 @@ export function sendCommand(): Command {
     .option("--stop-file <FILE>", "keep a stop here across restarts (default: the socket's path and .stop)")
     .optionsGroup("Frames:")
     .option("--source <SOURCE>", "walkthrough, - for standard input, a file, a folder, /dev/videoN or a URL")
+    .option(
+      "--stream <NAME=SOURCE>",
+      "a further camera, and may be repeated; a --config file can give each its own settings",
+      (stream: string, earlier: string[] = []) => [...earlier, stream],
+    )
     .option("--size <WxH>", "the size of raw frames, or what to scale images and video to")
     .option("--pixel-format <FORMAT>", "gray, gray16le, rgb24 or yuv420p")
     .option("--fps <N>", "the rate at which a file or folder plays")
@@ -31,6 +36,7 @@ export function sendCommand(): Command {
 Examples:
   emberlink send base.example.org:5600 --key robot.key --source walkthrough --alert-above 50C
   emberlink send 192.0.2.7:5600 --key robot.key --source /dev/video0 --socket robot.sock
+  emberlink send 192.0.2.7:5600 --key robot.key --stream front=/dev/video0 --stream rear=/dev/video2
   emberlink send --config robot.yaml`,
     )
     .action(async (to: string | undefined, flags: object) =>

@@ -16,6 +16,7 @@ import { checkFlags } from "../flags.js";
 import { aborted, onInterrupt, outliveTerminal } from "../interrupt.js";
 import { Display } from "../terminal/display.js";
 import { showReceiver } from "../terminal/receiver-view.js";
+import { choosePictures } from "./choose-pictures.js";
 import { adviseWatching } from "./play-command.js";
 
 /** How long outputs get to take their last events, should their readers be stuck. */
@@ -54,7 +55,7 @@ export async function runRecv(flags: Options): Promise<void> {
   outliveTerminal();
   const configuration = new Configuration("recv", flags);
   configuration.require("listen", "key");
-  const { size, pixelFormat } = checkFlags(recvCommandSettings, configuration.options);
+  const { size, pixelFormat, stream } = checkFlags(recvCommandSettings, configuration.options);
   const shape = { size, pixelFormat };
   const given = configuration.options as unknown as RecvOptions;
   const { listen, framesOut, events, socket } = given;
@@ -93,9 +94,11 @@ export async function runRecv(flags: Options): Promise<void> {
   try {
     if (socket !== undefined) bridge = await serveEventSocket(socket, receiver);
     if (events !== undefined) outputs.push(watch("--events", writeEvents(receiver, events, stop.signal)));
-    if (framesOut !== undefined)
-      outputs.push(watch("--frames-out", writeFrames(receiver, framesOut, shape, tellShape, stop.signal)));
-    showReceiver(receiver, display);
+    if (framesOut !== undefined) {
+      const chosen = choosePictures(receiver, { stream }, display);
+      outputs.push(watch("--frames-out", writeFrames(chosen, framesOut, shape, tellShape, stop.signal)));
+    }
+    showReceiver(receiver, display, { stream });
     display.log(`listening on ${receiver.address}`);
     configuration.follow({ keys: [], apply: () => {} }, display);
     await aborted(stop.signal);

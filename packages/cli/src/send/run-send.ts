@@ -1,13 +1,5 @@
 import { once } from "node:events";
-import {
-  createSender,
-  openSource,
-  readKey,
-  type Sender,
-  type SenderOptions,
-  type SenderStatus,
-  type SourceOptions,
-} from "@emberlink/api";
+import { createSender, readKey, type Sender, type SenderOptions, type SenderStatus, type Source } from "@emberlink/api";
 import { type Bridge, type Options, robotRules, sendCommandSettings, serveRobotSocket } from "@emberlink/link";
 import { EmberlinkError } from "@emberlink/protocol";
 import { Configuration, stopFileFor } from "../configuration.js";
@@ -15,30 +7,25 @@ import { checkFlags } from "../flags.js";
 import { aborted, onInterrupt, outliveTerminal } from "../interrupt.js";
 import { Display } from "../terminal/display.js";
 import { showSender } from "../terminal/sender-view.js";
+import { blame, type FrameOptions, planStreams } from "./streams.js";
 
 /** How long to wait for the receiver to have everything: at the end of the input, and when told to stop. */
 const FLUSH_MS = { ended: 10_000, stopped: 2000 } as const;
 
-type SendOptions = Omit<SenderOptions, "key"> & SourceOptions & { key: string; source?: string; socket?: string };
+type SendOptions = Omit<SenderOptions, "key" | "streams"> & FrameOptions & { key: string; socket?: string };
 
-export async function runSend(flags: Options): Promise<void> {
+export async function runSend({ stream: streamFlags = [], ...flags }: Options): Promise<void> {
   outliveTerminal();
   const configuration = new Configuration("send", flags);
   configuration.require("to", "key");
   checkFlags(sendCommandSettings, configuration.options);
   // The library reads text as the schema does, so it is given what the user wrote.
   const given = configuration.options as unknown as SendOptions;
-  const { key, source: location, socket, size, pixelFormat, fps, loop, telemetryRows, ...linkOptions } = given;
+  const { key, socket, source, size, pixelFormat, fps, loop, telemetryRows, ...linkOptions } = given;
   const { to } = linkOptions;
-  const sourceFlags = { size, pixelFormat, fps, loop, telemetryRows };
-  const options = { ...linkOptions, key: await readKey(key), stopFile: stopFileFor(given) };
-  if (location === undefined && [...Object.values(sourceFlags), given.alertAbove].some((flag) => flag !== undefined)) {
-    throw new EmberlinkError(
-      "bad_option",
-      "there are settings about frames, but no --source; for standard input, add --source -",
-    );
-  }
-  const source = location === undefined ? undefined : openSource(location, sourceFlags);
+  const secret = await readKey(key);
+  const { streams, sources } = planStreams(given, streamFlags as string[]);
+  const options = { ...linkOptions, streams, key: secret, stopFile: stopFileFor(given) };
 
   const interrupted = onInterrupt();
   const display = new Display();
@@ -51,7 +38,7 @@ export async function runSend(flags: Options): Promise<void> {
     showSender(sender, to, display);
     configuration.follow({ keys: Object.keys(robotRules.shape), apply: (rules) => sender.configure(rules) }, display);
     if (socket !== undefined) bridge = await serveRobotSocket(socket, sender, finishing.signal);
-    await Promise.race([source ? sender.play(source, { signal: interrupted }) : aborted(interrupted), failed]);
+    await Promise.race([sources.size > 0 ? playAll(sender, sources, interrupted) : aborted(interrupted), failed]);
     if (!interrupted.aborted) {
       finishing.abort();
       await Promise.race([deliverTheRest(sender, to, interrupted), failed]);
@@ -67,6 +54,14 @@ export async function runSend(flags: Options): Promise<void> {
     await display.close();
   }
   if (lostAlerts > 0) throw new EmberlinkError("undelivered", `stopped before every alert had reached ${to}`);
+}
+
+/** Resolves when the last source ends, and rejects when the first fails. */
+async function playAll(sender: Sender, sources: ReadonlyMap<string, Source>, signal: AbortSignal): Promise<void> {
+  const plays = [...sources].map(([stream, source]) =>
+    sender.play(source, { stream, signal }).catch((error) => Promise.reject(blame(stream, error))),
+  );
+  await Promise.all(plays);
 }
 
 function logLosses({ pendingAlerts, pendingMessages, pendingBackfill }: SenderStatus, display: Display): void {

@@ -13,7 +13,7 @@ test("without a terminal, changes of state are logged once, and camera is told f
     ["lost", "unknown", null],
     ["up", "live", 4],
   ]) {
-    logChanges({ link, camera, rung }, "rover");
+    logChanges({ link, camera, rung, streams: [] }, "rover");
   }
   expect(said).toEqual([
     "link up to rover",
@@ -30,6 +30,21 @@ test("a change of robot is logged, though the link never went down", () => {
   const said = [];
   const logChanges = changeLogger({ live: true, log: (message) => said.push(message) });
   logChanges({ link: "waiting" }, "");
-  for (const robot of ["rover", "twin", "twin"]) logChanges({ link: "up", camera: "live", rung: 8 }, robot);
+  for (const robot of ["rover", "twin", "twin"])
+    logChanges({ link: "up", camera: "live", rung: 8, streams: [] }, robot);
   expect(said).toEqual(["link up to rover", "the robot has changed: twin takes the place of rover, with the same key"]);
+});
+
+test("a stream's pause, weight and camera are logged as they change", () => {
+  const said = [];
+  const logChanges = changeLogger({ live: true, log: (message) => said.push(message) });
+  const front = { name: "front", weight: 1, paused: false, camera: "live" };
+  for (const rear of [{}, { paused: true }, { paused: true }, { weight: 2, camera: "stalled" }])
+    logChanges({ link: "up", camera: "live", streams: [front, { ...front, name: "rear", ...rear }] }, "rover");
+  expect(said.slice(1)).toEqual([
+    "stream rear paused",
+    "stream rear running",
+    "stream rear has weight 2",
+    "camera of rear stalled: no new frames",
+  ]);
 });

@@ -19,12 +19,24 @@ export function describeLink({ rung, roundTripMs, queueDelayMs, loss, lowBandwid
   return `${lowBandwidth ? "LOW BANDWIDTH  " : ""}${describeRung(rung)}  round trip ${duration(roundTripMs)}  queue ${duration(queueDelayMs)}  loss ${Math.round(100 * loss)}%`;
 }
 
+function* streamChanges(before: Status["streams"], after: Status["streams"]): Generator<string> {
+  for (const [i, { name, weight, paused, camera }] of after.entries()) {
+    const was = before.find((stream) => stream.name === name) ?? { weight, paused: false, camera: "none" };
+    if (paused !== was.paused) yield `stream ${name} ${paused ? "paused" : "running"}`;
+    if (weight !== was.weight) yield `stream ${name} has weight ${weight}`;
+    // The first stream's camera is the status's own.
+    if (i > 0 && (camera === "stalled") !== (was.camera === "stalled"))
+      yield `camera of ${name} ${camera === "stalled" ? "stalled: no new frames" : "live"}`;
+  }
+}
+
 /** Gives the function that logs what has changed since the last status. `peer` names the other end. */
 export function changeLogger(display: Display): (status: Status, peer: string) => void {
   let link: Status["link"] = "waiting";
   let lastPeer: string | undefined;
   let stalled = false;
   let lowBandwidth = false;
+  let streams: Status["streams"] = [];
   let loggedRung: number | undefined;
   return (status, peer) => {
     if (lastPeer !== undefined && peer !== lastPeer) {
@@ -39,6 +51,9 @@ export function changeLogger(display: Display): (status: Status, peer: string) =
     if (stalled !== (status.camera === "stalled"))
       display.log(stalled ? "camera live" : "camera stalled: no new frames");
     stalled = status.camera === "stalled";
+
+    for (const message of streamChanges(streams, status.streams)) display.log(message);
+    streams = status.streams;
 
     if (lowBandwidth !== (status.lowBandwidth === true))
       display.log(`low-bandwidth mode ${lowBandwidth ? "off" : "on"}`);

@@ -1,5 +1,5 @@
 import type { AlertEvent, Receiver, StatusEvent, TelemetryEvent } from "@emberlink/api";
-import { monotonicMs } from "@emberlink/link";
+import { monotonicMs, type PictureChoice, type StreamStatus } from "@emberlink/link";
 import type { Display } from "./display.js";
 import { changeLogger, describeLink } from "./link-state.js";
 import { ageStyle, drawPicture } from "./picture-art.js";
@@ -9,7 +9,7 @@ import { brief, duration, printable } from "./text.js";
 const SHOWN_ALERTS = 2;
 const SHOWN_NAMES = 4;
 
-export function showReceiver(receiver: Receiver, display: Display): void {
+export function showReceiver(receiver: Receiver, display: Display, choice: PictureChoice = {}): void {
   const logChanges = changeLogger(display);
   let alerts: AlertEvent[] = [];
   /** The names most lately heard. */
@@ -59,26 +59,40 @@ export function showReceiver(receiver: Receiver, display: Display): void {
     const status = receiver.status();
     const text = [
       headline(status),
+      ...(status.streams.length > 1 ? status.streams.map(describeStream) : []),
       styled("dim", describeLink(status)),
       ...alerts.map((alert) => styled("fair", `! ${describeMessage(alert, alert.data)}`)),
       ...values
         .toSorted((a, b) => a.name.localeCompare(b.name))
         .map((value) => `  ${describeMessage(value, value.value)}`),
     ];
-    const picture = receiver.picture();
+    const picture = receiver.picture(choice);
     // Rows are kept for the alerts to come, so that the picture does not change its size with each.
     const pictureRows = rows - text.length - (SHOWN_ALERTS - alerts.length);
     return [...(picture ? drawPicture(picture, columns, pictureRows, colourDepth()) : []), ...text];
   });
 }
 
-function headline({ robot, link, camera, stop, picture, pictureAgeMs, pictureAgeMaxMs }: StatusEvent): string {
+function headline({ robot, link, camera, stop, picture, pictureAgeMs, pictureAgeMaxMs, streams }: StatusEvent): string {
   if (robot === null) return "waiting for a robot";
   const age =
     pictureAgeMs !== null ? `picture age ${duration(pictureAgeMs)}` : picture ? "picture incomplete" : "no picture";
-  const trouble = link === "lost" ? "LINK LOST" : camera === "stalled" ? "CAMERA STALLED" : "";
+  const trouble = link === "lost" ? "LINK LOST" : troubleOf({ camera, paused: streams[0]?.paused ?? false });
   const stopped = stop ? `${styled("bad", stop.confirmed ? "STOPPED" : "STOP NOT CONFIRMED")}  ` : "";
   return `${styled("bold", printable(robot))}  ${stopped}${styled(camera === "none" ? "dim" : ageStyle(pictureAgeMaxMs), age)}  ${styled("bad", trouble)}`;
+}
+
+function troubleOf({ camera, paused }: Pick<StreamStatus, "camera" | "paused">): string {
+  return camera === "stalled" ? "CAMERA STALLED" : paused ? "PAUSED" : "";
+}
+
+function describeStream(stream: StreamStatus): string {
+  const { name, weight, pictureAgeMs, pictureAgeMaxMs } = stream;
+  const age = styled(
+    ageStyle(pictureAgeMaxMs),
+    pictureAgeMs === null ? "no picture" : `${duration(pictureAgeMs).padStart(7)} old`,
+  );
+  return `${age}  ${printable(name)}  weight ${weight}  ${styled("bad", troubleOf(stream))}`;
 }
 
 /** The age comes first, since the terminal may cut the line short. */

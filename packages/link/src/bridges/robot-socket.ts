@@ -1,4 +1,4 @@
-import { EmberlinkError } from "@emberlink/protocol";
+import { EmberlinkError, type StreamChange } from "@emberlink/protocol";
 import type { MessageOptions, RequestOptions } from "../exchange/types.js";
 import type { Sender } from "../sender/types.js";
 import { Conversation, type Request } from "./conversation.js";
@@ -68,6 +68,15 @@ export async function serveRobotSocket(path: string, sender: Sender, finishing?:
           finishIfDone();
         });
         pending.requests += 1;
+      },
+      stream(request) {
+        const { name, weight, paused } = fieldsOf<StreamChange & { name: string }>(request, [
+          "name",
+          "weight",
+          "paused",
+        ]);
+        sender.setStream(name, { weight, paused });
+        conversation.reply({ type: "applied", name });
       },
       set(request) {
         const { key, value } = fieldsOf<{ key: string; value: unknown }>(request, ["key", "value"]);

@@ -1,3 +1,4 @@
+import type { StreamChange } from "@emberlink/protocol";
 import type { CommandOptions, MessageOptions, ReleaseOptions } from "../exchange/types.js";
 import type { Receiver } from "../receiver/types.js";
 import { Conversation, errorLine, type Request } from "./conversation.js";
@@ -59,6 +60,14 @@ function siteHandlers(
       const known = ["robot", "tag", "data", "priority", "budgetMs"] as const;
       const { robot, tag, data, ...options } = fieldsOf<Addressed<MessageOptions & { tag: string }>>(request, known);
       reply({ type: "accepted", id: receiver.message(robot, tag, data, options), tag });
+    },
+    stream(request) {
+      const known = ["robot", "name", "weight", "paused"] as const;
+      const { robot, name, weight, paused } = fieldsOf<Addressed<StreamChange & { name: string }>>(request, known);
+      receiver.setStream(robot, name, { weight, paused }).then(
+        () => reply({ type: "applied", robot, name }),
+        (error: unknown) => reply(errorLine(error, request)),
+      );
     },
     set(request) {
       const { robot, key, value } = fieldsOf<Addressed<{ key: string; value: unknown }>>(request, [

@@ -84,5 +84,10 @@ function withPathsFrom(folder: string, options: Options): Options {
     const path = (options[key] as string | undefined)?.trim();
     return path === undefined ? [] : [[key, NO_PATH.test(path) || isAbsolute(path) ? path : join(folder, path)]];
   });
-  return { ...options, ...Object.fromEntries(placed) };
+  const streams = Object.entries(options.streams ?? {}).map(([name, stream]) => [name, withPathsFrom(folder, stream)]);
+  return {
+    ...options,
+    ...Object.fromEntries(placed),
+    ...(streams.length > 0 && { streams: Object.fromEntries(streams) }),
+  };
 }

@@ -1,4 +1,4 @@
-// How the site changes a robot's setting: one notice asks, and one tells the result.
+// How the site changes a robot's setting or stream: one notice asks, and one tells the result.
 
 import * as z from "zod/mini";
 
@@ -7,12 +7,22 @@ export const SET_BUDGET_MS = 10_000;
 
 export const setNotice = z.object({ type: z.literal("set"), id: z.string(), key: z.string(), value: z.unknown() });
 
+export const streamNotice = z.object({
+  type: z.literal("stream"),
+  id: z.string(),
+  name: z.unknown(),
+  change: z.unknown(),
+});
+
 export const setResultNotice = z.object({
   type: z.literal("set_result"),
   id: z.string(),
   refusal: z.optional(
     z.object({
-      code: z.catch(z.enum(["bad_option", "not_allowed", "undelivered"]), "bad_option"),
+      code: z.catch(
+        z.enum(["bad_option", "not_allowed", "undelivered", "unknown_stream", "low_bandwidth"]),
+        "bad_option",
+      ),
       message: z.string(),
     }),
   ),

@@ -60,10 +60,13 @@ export function isSection(value: unknown): value is Readonly<Record<string, unkn
 }
 
 /** A section whose keys are the user's own names. It is read into a `Map`, where "constructor" is a name like any other. */
-export function byName<Entry>(entry: z.ZodMiniType<Entry>): Setting<ReadonlyMap<string, Entry>> {
-  const entries = setting(`a section of at most ${MAX_NAMED} names`, (input) => {
+export function byName<Entry>(
+  entry: z.ZodMiniType<Entry>,
+  maxNames: number = MAX_NAMED,
+): Setting<ReadonlyMap<string, Entry>> {
+  const entries = setting(`a section of at most ${maxNames} names`, (input) => {
     const map = isSection(input) ? new Map(Object.entries(input)) : input;
-    return map instanceof Map && map.size <= MAX_NAMED ? map : undefined;
+    return map instanceof Map && map.size <= maxNames ? map : undefined;
   });
   return z.prefault(z.pipe(entries, z.map(shortName, entry)), {});
 }

@@ -16,10 +16,6 @@ export class PictureHistory {
     if (this.#entries.push({ atMs: nowMs, oldest }) > CAPACITY) this.#entries.shift();
   }
 
-  clear(): void {
-    this.#entries = [];
-  }
-
   /** `undefined` if there was no whole picture, or it is too long ago to tell. */
   ageMaxMsAt(atMs: number): number | undefined {
     const oldest = this.#entries.findLast((entry) => entry.atMs <= atMs)?.oldest;

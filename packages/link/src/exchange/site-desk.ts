@@ -3,13 +3,10 @@ import { monotonicMs } from "../clock.js";
 import { toJson } from "../to-json.js";
 import type { Warn } from "../warning.js";
 import type { SiteHappening } from "./describe.js";
-import { PictureHistory } from "./picture-history.js";
 import { RequestServer } from "./request-server.js";
 import { StopFile } from "./stop-file.js";
 import type { CommandOptions, MessageOptions, ReleaseOptions, RequestHandler, ServeOptions } from "./types.js";
 
-/** The one whose picture the receiver shows. Of any other it has none. */
-const FIRST_STREAM = "camera";
 /** Allows for a caller that rounds its clock up. */
 const ROUNDING_MS = 1;
 
@@ -21,6 +18,8 @@ export interface SiteDeskSetup {
   now(): number;
   /** The name of the robot that connected last. */
   robot(): string | undefined;
+  /** Of that stream, or else the first. `undefined` if there was no whole picture. */
+  pictureAgeMaxMsAt(stream: string | undefined, atMs: number): number | undefined;
   /** The exchange has something to send or say. */
   wake(): void;
   readonly warn: Warn;
@@ -28,7 +27,6 @@ export interface SiteDeskSetup {
 
 /** What a program does at the site: it commands, stops, answers and sends. `Receiver` describes each call. */
 export class SiteDesk {
-  readonly pictures = new PictureHistory();
   readonly #setup: SiteDeskSetup;
   readonly #stopFile: StopFile;
   #server: RequestServer | undefined;
@@ -46,8 +44,8 @@ export class SiteDesk {
     const json = toJson(data, "a command's data");
     return this.#act((exchange, nowMs) => {
       const madeAtMs = nowMs - elapsedSince(options.madeAtMs);
-      const pictureAgeMaxMsOf = (stream: string = FIRST_STREAM): number | undefined =>
-        olderPicture(stream === FIRST_STREAM ? this.pictures.ageMaxMsAt(madeAtMs) : undefined, options.pictureAgeMaxMs);
+      const pictureAgeMaxMsOf = (stream: string | undefined): number | undefined =>
+        olderPicture(this.#setup.pictureAgeMaxMsAt(stream, madeAtMs), options.pictureAgeMaxMs);
       return exchange.command(robot, { name, json, madeAtMs, pictureAgeMaxMsOf, budgetMs: options.budgetMs }, nowMs);
     });
   }

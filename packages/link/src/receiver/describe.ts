@@ -1,11 +1,12 @@
 // The receiver's state in the shapes that users see.
 
 import type { Composite } from "@emberlink/codec";
-import { ageOf, type Moment, type RobotView } from "@emberlink/protocol";
+import { ageOf, type Moment, type ReceiverEndpoint } from "@emberlink/protocol";
 import { monotonicMs } from "../clock.js";
+import type { Gallery } from "./gallery.js";
 import type { Picture, StatusEvent } from "./types.js";
 
-type Ages = Pick<StatusEvent, "pictureAgeMs" | "pictureAgeMaxMs" | "strips" | "monotonicMs">;
+type Ages = Pick<StatusEvent, "pictureAgeMs" | "pictureAgeMaxMs" | "strips">;
 
 function describeAges(composite: Composite | undefined, nowMs: number): Ages {
   const age = (captured: Moment | undefined): { ageMs: number | null; ageMaxMs: number | null } =>
@@ -15,7 +16,6 @@ function describeAges(composite: Composite | undefined, nowMs: number): Ages {
     pictureAgeMs: whole.ageMs,
     pictureAgeMaxMs: whole.ageMaxMs,
     strips: composite?.ages.bands().map(({ top, height, captured }) => ({ top, height, ...age(captured) })) ?? [],
-    monotonicMs: Math.floor(monotonicMs()),
   };
 }
 
@@ -24,17 +24,23 @@ function describeFormat({ layout }: Composite): NonNullable<StatusEvent["picture
   return { width, height, pixelFormat, codec, thermalUnits };
 }
 
-export function describePicture(robot: string, composite: Composite, nowMs: number): Picture {
-  return { robot, ...describeFormat(composite), ...composite.snapshot(), ...describeAges(composite, nowMs) };
+export function describePicture(robot: string, stream: string, composite: Composite, nowMs: number): Picture {
+  const ages = { ...describeAges(composite, nowMs), monotonicMs: Math.floor(monotonicMs()) };
+  return { robot, stream, ...describeFormat(composite), ...composite.snapshot(), ...ages };
 }
 
-export function describeStatus(
-  view: RobotView,
-  composite: Composite | undefined,
-  stop: StatusEvent["stop"],
-  ignoredDatagrams: number,
-  nowMs: number,
-): StatusEvent {
+function describeScreen(composite: Composite | undefined, nowMs: number): Ages & Pick<StatusEvent, "picture"> {
+  return { picture: composite ? describeFormat(composite) : null, ...describeAges(composite, nowMs) };
+}
+
+export function describeStatus(endpoint: ReceiverEndpoint, gallery: Gallery, nowMs: number): StatusEvent {
+  const view = endpoint.view(nowMs);
+  const first = describeScreen(gallery.composite(endpoint.firstStream), nowMs);
+  const streams = endpoint.streams.map((stream) => ({
+    ...stream,
+    camera: view.link === "up" ? stream.camera : ("unknown" as const),
+    ...(stream.name === endpoint.firstStream ? first : describeScreen(gallery.composite(stream.name), nowMs)),
+  }));
   const state = view.link === "up" ? view.state : undefined;
   return {
     type: "status",
@@ -42,13 +48,14 @@ export function describeStatus(
     link: view.link,
     camera: state?.camera ?? "unknown",
     lowBandwidth: state?.lowBandwidth ?? null,
-    stop,
-    picture: composite ? describeFormat(composite) : null,
-    ...describeAges(composite, nowMs),
+    stop: endpoint.exchange.stops.current ?? null,
+    ...first,
+    monotonicMs: Math.floor(monotonicMs()),
     rung: state?.rung ?? null,
     roundTripMs: state?.roundTripMs ?? null,
     queueDelayMs: state?.queueDelayMs ?? null,
     loss: state?.loss ?? null,
-    ignoredDatagrams,
+    ignoredDatagrams: endpoint.refused.total + gallery.undecodable,
+    streams,
   };
 }

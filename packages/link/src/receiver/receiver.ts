@@ -1,6 +1,5 @@
 import { EventEmitter } from "node:events";
-import { frameBytes } from "@emberlink/codec";
-import { type Address, ReceiverEndpoint, type ReceiverEvent } from "@emberlink/protocol";
+import { type Address, ReceiverEndpoint, type ReceiverEvent, type StreamChange } from "@emberlink/protocol";
 import { Clock } from "../clock.js";
 import { Driver } from "../driver.js";
 import { describeAtSite, type SiteHappening } from "../exchange/describe.js";
@@ -21,13 +20,19 @@ import { Bell } from "./bell.js";
 import { describePicture, describeStatus } from "./describe.js";
 import { alertEvent, EventLog, telemetryEvent } from "./event-log.js";
 import { backfillEvent, findingEvent, readFinding } from "./findings.js";
+import { Gallery } from "./gallery.js";
 import { RemoteSettings } from "./remote-settings.js";
-import { Screen } from "./screen.js";
-import type { LinkEvent, Picture, Receiver, ReceiverEvents, ReceiverOptions, StatusEvent } from "./types.js";
+import type {
+  LinkEvent,
+  Picture,
+  PictureChoice,
+  Receiver,
+  ReceiverEvents,
+  ReceiverOptions,
+  StatusEvent,
+} from "./types.js";
 
 const STATUS_INTERVAL_MS = 250;
-/** Each announcement copies the whole picture, so a large one is announced no faster than this: 1080p every 60 ms. */
-const ANNOUNCED_BYTES_PER_MS = 50_000;
 
 /** Starts the operator's end, and resolves once it listens. */
 export async function createReceiver(options: ReceiverOptions): Promise<Receiver> {
@@ -43,10 +48,11 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
   readonly #driver: Driver<ReceiverEvent>;
   readonly #desk: SiteDesk;
   readonly #closing = new AbortController();
-  readonly #screen = new Screen(
-    () => this.#announcePictureSoon(),
-    (warning) => this.emit("warning", warning),
-  );
+  readonly #gallery = new Gallery({
+    now: () => this.#clock.now(),
+    warn: (warning) => this.emit("warning", warning),
+    announce: (stream) => this.#announcePicture(stream),
+  });
   readonly #settings = new RemoteSettings({
     robot: () => this.#robot,
     post: (notice) => {
@@ -60,9 +66,6 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
   #socket: UdpSocket | undefined;
   #ticker: NodeJS.Timeout | undefined;
   #robot: string | undefined;
-  #picturesAnnounced = 0;
-  #announcing = false;
-  #announcedAtMs = Number.NEGATIVE_INFINITY;
 
   constructor(key: Uint8Array, stopFile: string | undefined, heldStops: Stops) {
     super();
@@ -78,6 +81,7 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
       closing: this.#closing.signal,
       now: () => this.#clock.now(),
       robot: () => this.#robot,
+      pictureAgeMaxMsAt: (stream, atMs) => this.#gallery.ageMaxMsAt(stream ?? this.#endpoint.firstStream, atMs),
       wake: () => this.#driver.wake(),
       warn: (warning) => this.emit("warning", warning),
     });
@@ -102,25 +106,21 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
   }
 
   status(): StatusEvent {
-    const nowMs = this.#clock.now();
-    const ignored = this.#endpoint.refused.total + this.#screen.undecodable;
-    const stop = this.#endpoint.exchange.stops.current ?? null;
-    return describeStatus(this.#endpoint.view(nowMs), this.#screen.composite, stop, ignored, nowMs);
+    return describeStatus(this.#endpoint, this.#gallery, this.#clock.now());
   }
 
-  picture(): Picture | undefined {
-    const nowMs = this.#clock.now();
-    const view = this.#endpoint.view(nowMs);
-    const { composite } = this.#screen;
-    return composite?.painted && view.link !== "waiting" ? describePicture(view.robot, composite, nowMs) : undefined;
+  picture({ stream = this.#endpoint.firstStream }: PictureChoice = {}): Picture | undefined {
+    const composite = this.#gallery.composite(stream);
+    return composite?.painted ? describePicture(this.#robot!, stream, composite, this.#clock.now()) : undefined;
   }
 
-  pictures({ signal }: { signal?: AbortSignal } = {}): AsyncIterableIterator<Picture> {
-    let seen = 0;
+  pictures({ stream, signal }: PictureChoice & { signal?: AbortSignal } = {}): AsyncIterableIterator<Picture> {
+    let seen: object | undefined;
     return this.#pictureBell.follow(() => {
-      if (seen === this.#picturesAnnounced) return undefined;
-      seen = this.#picturesAnnounced;
-      return this.picture();
+      const edition = this.#gallery.edition(stream ?? this.#endpoint.firstStream);
+      if (edition === seen) return undefined;
+      seen = edition;
+      return this.picture({ stream });
     }, signal);
   }
 
@@ -160,6 +160,10 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
     return this.#settings.set(robot, key, value);
   }
 
+  setStream(robot: string, name: string, change: StreamChange): Promise<void> {
+    return this.#settings.setStream(robot, name, change);
+  }
+
   async close(): Promise<void> {
     this.#closing.abort();
     clearInterval(this.#ticker);
@@ -173,11 +177,9 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
 
   /** One robot's picture must never stand under another's name. */
   #followRobot(): void {
-    const view = this.#endpoint.view(this.#clock.now());
-    if (view.link === "waiting" || view.robot === this.#robot) return;
-    this.#robot = view.robot;
-    this.#screen.clear();
-    this.#desk.pictures.clear();
+    if (this.#endpoint.robot === this.#robot) return;
+    this.#robot = this.#endpoint.robot;
+    this.#gallery.clear();
   }
 
   #handleEvent(event: ReceiverEvent): void {
@@ -185,13 +187,9 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
     this.#followRobot();
     switch (event.type) {
       case "strip":
-        this.#screen.addStrip(event);
-        break;
       case "slice":
-        this.#screen.addSlice(event);
-        break;
       case "layout":
-        this.#screen.setLayout(event.description);
+        this.#gallery.handleEvent(event);
         break;
       case "alert":
         this.#log.addAlert(event);
@@ -246,23 +244,10 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
     if (event) (this as EventEmitter).emit(event.type, event);
   }
 
-  /** Strips that arrive together make one announcement. */
-  #announcePictureSoon(): void {
-    if (this.#announcing) return;
-    this.#announcing = true;
-    const announce = (): void => {
-      this.#announcing = false;
-      if (this.#closing.signal.aborted) return;
-      this.#announcedAtMs = this.#clock.now();
-      this.#desk.pictures.note(this.#screen.composite?.ages.oldest(), this.#announcedAtMs);
-      this.#picturesAnnounced += 1;
-      this.#pictureBell.ring();
-      const picture = this.listenerCount("picture") > 0 && this.picture();
-      if (picture) this.emit("picture", picture);
-    };
-    const waitMs =
-      this.#announcedAtMs + frameBytes(this.#screen.composite!.layout) / ANNOUNCED_BYTES_PER_MS - this.#clock.now();
-    if (waitMs < 1) setImmediate(announce);
-    else setTimeout(announce, waitMs);
+  #announcePicture(stream: string): void {
+    if (this.#closing.signal.aborted) return;
+    this.#pictureBell.ring();
+    const picture = this.listenerCount("picture") > 0 && this.picture({ stream });
+    if (picture) this.emit("picture", picture);
   }
 }

@@ -1,7 +1,8 @@
 import { randomBytes } from "node:crypto";
-import { EmberlinkError } from "@emberlink/protocol";
+import { EmberlinkError, type StreamChange } from "@emberlink/protocol";
 import { SET_BUDGET_MS, setResultNotice } from "../config/set-notices.js";
 import { checkSiteMaySet } from "../config/set-rule.js";
+import { readStreamChange } from "../config/streams.js";
 import { toJson } from "../to-json.js";
 
 /** Leaves the result of a change that was only just in time a while to come back. */
@@ -16,7 +17,7 @@ export interface RemoteSettingsSetup {
   post(notice: object): void;
 }
 
-/** Changes a robot's settings from the site, and waits for the results. */
+/** Changes a robot's settings and streams from the site, and waits for the results. */
 export class RemoteSettings {
   readonly #setup: RemoteSettingsSetup;
   readonly #pending = new Map<string, (error?: EmberlinkError) => void>();
@@ -27,21 +28,16 @@ export class RemoteSettings {
   }
 
   async set(robot: string, key: string, value: unknown): Promise<void> {
-    this.#check(robot, key, value);
-    // Random, since a result may come that was meant for an earlier run of the site.
-    const id = randomBytes(6).toString("hex");
-    this.#setup.post({ type: "set", id, key, value });
-    await new Promise<void>((resolve, reject) => {
-      const settle = (error?: EmberlinkError): void => {
-        clearTimeout(timer);
-        this.#pending.delete(id);
-        if (error) reject(error);
-        else resolve();
-      };
-      const message = `no result came in ${RESULT_WAIT_MS / 1000} s; the robot may have applied ${key}, but no longer will`;
-      const timer = setTimeout(() => settle(new EmberlinkError("unconfirmed", message)), RESULT_WAIT_MS);
-      this.#pending.set(id, settle);
-    });
+    if (robot === undefined) {
+      throw new EmberlinkError("bad_input", `"set" needs a "robot"; the receiver's own settings take a restart`);
+    }
+    checkSiteMaySet(key, value);
+    checkValue(key, value);
+    await this.#ask(robot, { type: "set", key, value }, key);
+  }
+
+  async setStream(robot: string, name: string, change: StreamChange): Promise<void> {
+    await this.#ask(robot, { type: "stream", name, change: readStreamChange(name, change) }, "the change");
   }
 
   handleNotice(notice: unknown): void {
@@ -57,26 +53,43 @@ export class RemoteSettings {
     }
   }
 
-  #check(robot: string, key: string, value: unknown): void {
+  #ask(robot: string, notice: object, what: string): Promise<void> {
+    this.#check(robot);
+    // Random, since a result may come that was meant for an earlier run of the site.
+    const id = randomBytes(6).toString("hex");
+    this.#setup.post({ ...notice, id });
+    return new Promise<void>((resolve, reject) => {
+      const settle = (error?: EmberlinkError): void => {
+        clearTimeout(timer);
+        this.#pending.delete(id);
+        if (error) reject(error);
+        else resolve();
+      };
+      const message = `no result came in ${RESULT_WAIT_MS / 1000} s; the robot may have applied ${what}, but no longer will`;
+      const timer = setTimeout(() => settle(new EmberlinkError("unconfirmed", message)), RESULT_WAIT_MS);
+      this.#pending.set(id, settle);
+    });
+  }
+
+  #check(robot: string): void {
     if (this.#closed) throw new EmberlinkError("closed", "the receiver has been closed");
-    if (robot === undefined) {
-      throw new EmberlinkError("bad_input", `"set" needs a "robot"; the receiver's own settings take a restart`);
-    }
-    checkSiteMaySet(key, value);
     const connected = this.#setup.robot();
-    if (robot !== connected) {
+    if (robot !== connected || robot === undefined) {
       const known = connected === undefined ? "none has connected yet" : `it must be ${JSON.stringify(connected)}`;
       throw new EmberlinkError("unknown_robot", `"robot" names no robot that is known here; ${known}`);
-    }
-    if (toJson(value, "a setting's value").length > MAX_VALUE_LENGTH) {
-      throw new EmberlinkError("too_large", `a setting's value is limited to ${MAX_VALUE_LENGTH} characters of JSON`);
-    }
-    // JSON would turn it into null, which asks for the default.
-    if (typeof value === "number" && !Number.isFinite(value)) {
-      throw new EmberlinkError("bad_option", `${key} cannot be ${value}`);
     }
     if (this.#pending.size >= MAX_PENDING) {
       throw new EmberlinkError("buffer_full", `${MAX_PENDING} settings are waiting for their results`);
     }
+  }
+}
+
+function checkValue(key: string, value: unknown): void {
+  if (toJson(value, "a setting's value").length > MAX_VALUE_LENGTH) {
+    throw new EmberlinkError("too_large", `a setting's value is limited to ${MAX_VALUE_LENGTH} characters of JSON`);
+  }
+  // JSON would turn it into null, which asks for the default.
+  if (typeof value === "number" && !Number.isFinite(value)) {
+    throw new EmberlinkError("bad_option", `${key} cannot be ${value}`);
   }
 }

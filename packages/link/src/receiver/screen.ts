@@ -15,7 +15,7 @@ import { decodeWebp } from "../webp/strips.js";
 /** As many as libuv's pool runs at once. More would only queue there, where a newer strip cannot replace them. */
 const MAX_DECODING = 4;
 
-/** Decodes strips into the composite picture. */
+/** Decodes one stream's strips into its composite picture. */
 export class Screen {
   readonly #onChange: () => void;
   readonly #warn: Warn;
@@ -40,13 +40,6 @@ export class Screen {
   /** How many strips did not decode. */
   get undecodable(): number {
     return this.#undecodable;
-  }
-
-  /** Forgets the layout too, so that the same one, told again, starts a new picture. */
-  clear(): void {
-    this.#description = undefined;
-    this.#composite = undefined;
-    this.#waiting.clear();
   }
 
   /** An unchanged layout keeps its picture, which goes on ageing until the new strips cover it. */

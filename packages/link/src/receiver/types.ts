@@ -1,6 +1,6 @@
 import type { EventEmitter } from "node:events";
 import type { CodecName, Frame, FrameShape, ThermalUnits } from "@emberlink/codec";
-import type { Finding } from "@emberlink/protocol";
+import type { Finding, StreamChange, StreamState } from "@emberlink/protocol";
 import type {
   CommandOptions,
   MessageOptions,
@@ -91,7 +91,7 @@ export interface StripAge {
   readonly ageMaxMs: number | null;
 }
 
-interface PictureAge extends Dated {
+interface PictureAge {
   /** Of the oldest part, and `null` until every part has arrived. */
   readonly pictureAgeMs: number | null;
   readonly pictureAgeMaxMs: number | null;
@@ -103,7 +103,13 @@ interface PictureFormat extends FrameShape {
   readonly thermalUnits: ThermalUnits;
 }
 
-export interface StatusEvent extends PictureAge {
+export interface StreamStatus extends Omit<StreamState, "camera">, PictureAge {
+  readonly camera: StatusEvent["camera"];
+  readonly picture: PictureFormat | null;
+}
+
+/** Its `camera`, `picture` and ages are those of the first stream. */
+export interface StatusEvent extends PictureAge, Dated {
   readonly type: "status";
   /** `null` while the link is "waiting" for its first robot. */
   readonly robot: string | null;
@@ -122,6 +128,8 @@ export interface StatusEvent extends PictureAge {
   /** From 0 to 1. */
   readonly loss: number | null;
   readonly ignoredDatagrams: number;
+  /** First stream first. */
+  readonly streams: readonly StreamStatus[];
 }
 
 /** Later versions add types, so pass over those that you do not know. */
@@ -136,8 +144,14 @@ export type LinkEvent =
   | BackfillEvent;
 
 /** The whole composite, in the source's own format. A part that has never arrived is black. */
-export interface Picture extends Frame, PictureFormat, PictureAge {
+export interface Picture extends Frame, PictureFormat, PictureAge, Dated {
   readonly robot: string;
+  readonly stream: string;
+}
+
+export interface PictureChoice {
+  /** The robot's first unless given. */
+  readonly stream?: string | undefined;
 }
 
 type FindingEvents = { [Event in FindingEvent as Event["type"]]: [Event] };
@@ -156,7 +170,7 @@ export interface ReceiverEvents extends FindingEvents {
   message: [SiteMessageEvent];
   /** Four times a second. */
   status: [StatusEvent];
-  /** Each time that it changes. */
+  /** Each time that any stream's changes. */
   picture: [Picture];
   warning: [Warning];
 }
@@ -167,9 +181,9 @@ export interface Receiver extends EventEmitter<ReceiverEvents> {
   readonly address: string;
   status(): StatusEvent;
   /** The picture with its ages as of now, or `undefined` before the first strip. */
-  picture(): Picture | undefined;
+  picture(choice?: PictureChoice): Picture | undefined;
   /** Gives the newest picture each time that the loop is ready for one, until `signal` aborts or the receiver closes. */
-  pictures(options?: { readonly signal?: AbortSignal }): AsyncIterableIterator<Picture>;
+  pictures(options?: PictureChoice & { readonly signal?: AbortSignal }): AsyncIterableIterator<Picture>;
   /** Gives every alert that is still kept, each once, and the newest of everything else. Ends like `pictures`. */
   events(options?: { readonly signal?: AbortSignal }): AsyncIterableIterator<LinkEvent>;
   /** Sends a command in place of any earlier one of its name. Gives the id that its `outcome` will have. */
@@ -186,5 +200,7 @@ export interface Receiver extends EventEmitter<ReceiverEvents> {
   serve(handler: RequestHandler, options?: ServeOptions): Promise<void>;
   /** Changes one of the robot's `low_bandwidth.*` keys. Resolves once the robot has, and otherwise rejects. */
   set(robot: string, key: string, value: unknown): Promise<void>;
+  /** Changes a stream's weight, pauses it, or asks for it with `paused: false`. Settles as `set` does. */
+  setStream(robot: string, name: string, change: StreamChange): Promise<void>;
   close(): Promise<void>;
 }

@@ -1,12 +1,13 @@
 import { ageOf, EmberlinkError, type Moment, type SenderEndpoint } from "@emberlink/protocol";
 import { parseSettings } from "../config/parse.js";
 import { doubtsAbout, type RobotRules, robotRules } from "../config/robot-rules.js";
-import { SET_BUDGET_MS, setNotice } from "../config/set-notices.js";
+import { SET_BUDGET_MS, setNotice, streamNotice } from "../config/set-notices.js";
 import { checkSiteMaySet, withRule } from "../config/set-rule.js";
+import { readStreamChange } from "../config/streams.js";
 import type { Warn } from "../warning.js";
 
 export interface RuleKeeperSetup {
-  readonly endpoint: Pick<SenderEndpoint<unknown>, "configure" | "configureTopics" | "notices">;
+  readonly endpoint: Pick<SenderEndpoint<unknown>, "changeStream" | "configure" | "configureTopics" | "notices">;
   readonly warn: Warn;
   now(): number;
   /** The endpoint may have something to send or say. */
@@ -33,8 +34,14 @@ export class RuleKeeper {
     this.#adopt(withRule(this.#rules, key, value));
   }
 
+  setStream(name: unknown, change: unknown): void {
+    const { endpoint, now, wake } = this.#setup;
+    endpoint.changeStream(name as string, readStreamChange(name, change), now());
+    wake();
+  }
+
   handleNotice(notice: unknown, made: Moment): void {
-    const asked = setNotice.safeParse(notice).data;
+    const asked = setNotice.safeParse(notice).data ?? streamNotice.safeParse(notice).data;
     if (!asked) return;
     const { endpoint, now } = this.#setup;
     let refusal: Pick<EmberlinkError, "code" | "message"> | undefined;
@@ -42,8 +49,12 @@ export class RuleKeeper {
       if (ageOf(made, now()).ageMaxMs > SET_BUDGET_MS) {
         throw new EmberlinkError("undelivered", "the setting took too long to reach the robot, and was not applied");
       }
-      checkSiteMaySet(asked.key, asked.value);
-      this.set(asked.key, asked.value);
+      if (asked.type === "stream") {
+        this.setStream(asked.name, asked.change);
+      } else {
+        checkSiteMaySet(asked.key, asked.value);
+        this.set(asked.key, asked.value);
+      }
     } catch (error) {
       if (!(error instanceof EmberlinkError)) throw error;
       refusal = { code: error.code, message: error.message };

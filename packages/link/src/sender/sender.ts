@@ -1,13 +1,13 @@
 import { EventEmitter } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Frame, stripLayout, type ThermalUnits } from "@emberlink/codec";
+import type { Frame } from "@emberlink/codec";
 import {
   type Address,
-  type Cut,
   EmberlinkError,
   MAX_DATAGRAM_BYTES,
   SenderEndpoint,
   type SenderEvent,
+  type StreamChange,
 } from "@emberlink/protocol";
 import { Clock } from "../clock.js";
 import { Driver } from "../driver.js";
@@ -17,11 +17,11 @@ import type { MessageOptions, Reply, RequestOptions } from "../exchange/types.js
 import { Uplink } from "../net/uplink.js";
 import { nodeCrypto } from "../node-crypto.js";
 import { MAX_MTU, parseSettings, type SenderSettings, senderSettings } from "../settings.js";
-import type { FrameSink, Source } from "../sources/source.js";
-import { checkThreshold, ThermalWatch } from "../thermal/thermal-watch.js";
+import type { Source } from "../sources/source.js";
 import { toJson } from "../to-json.js";
 import type { Warning } from "../warning.js";
-import { checkFrame, FrameIntake, type HeldFrame } from "./frame-intake.js";
+import { Cameras, checkThresholds } from "./cameras.js";
+import type { HeldFrame } from "./frame-intake.js";
 import { RuleKeeper } from "./rule-keeper.js";
 import type { Sender, SenderEvents, SenderOptions, SenderRules, SenderStatus } from "./types.js";
 
@@ -32,8 +32,7 @@ const FLUSH_POLL_MS = 20;
 /** Starts the robot's end. It resolves at once, and connects and reconnects by itself. */
 export async function createSender(options: SenderOptions): Promise<Sender> {
   const settings = parseSettings(senderSettings, options);
-  // Otherwise the units are known only once there is a source or a frame.
-  if (settings.thermalUnits === "centikelvin") checkThreshold(settings.alertAbove, settings.thermalUnits);
+  checkThresholds(settings);
   const [heldStop] = (await readStopFile(settings.stopFile)).values();
   const sender = new UdpSender(settings, heldStop);
   await sender.open();
@@ -47,19 +46,28 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
   readonly #driver: Driver<SenderEvent<HeldFrame>>;
   readonly #desk: RobotDesk;
   readonly #rules: RuleKeeper;
-  readonly #intake: FrameIntake;
-  readonly #thermal: ThermalWatch;
+  readonly #cameras: Cameras;
   readonly #closing = new AbortController();
   #uplink: Uplink | undefined;
   #ticker: NodeJS.Timeout | undefined;
 
   constructor(settings: SenderSettings, heldStop: string | undefined) {
     super();
-    const { key, name, ladder, rung, mtu, stopFile } = settings;
+    const { key, name, ladder, rung, mtu, stopFile, streams } = settings;
     const maxDatagramBytes = MAX_DATAGRAM_BYTES - Math.max(0, MAX_MTU - mtu);
     this.#settings = settings;
     this.#endpoint = new SenderEndpoint(
-      { crypto: nodeCrypto, key, name, ladder, pinnedRung: rung, maxDatagramBytes, heldStop, topicRules: settings },
+      {
+        crypto: nodeCrypto,
+        key,
+        name,
+        ladder,
+        pinnedRung: rung,
+        maxDatagramBytes,
+        heldStop,
+        streams,
+        topicRules: settings,
+      },
       this.#clock.now(),
     );
     this.#driver = new Driver(this.#endpoint, this.#clock, {
@@ -84,12 +92,14 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
       },
       settings,
     );
-    this.#intake = new FrameIntake(settings.codec);
-    this.#thermal = new ThermalWatch(settings.alertAbove, {
-      alert: (alertName, json, madeAtMs) => this.#endpoint.raiseAlert(alertName, json, madeAtMs, this.#clock.now()),
-      send: (message) => this.#endpoint.exchange.messages.send(message),
-      publish: (sample) => this.#endpoint.publish(sample, this.#clock.now()),
+    this.#cameras = new Cameras({
+      settings,
+      endpoint: this.#endpoint,
+      closing: this.#closing.signal,
+      now: () => this.#clock.now(),
+      wake: () => this.#driver.wake(),
       warn: (warning) => this.emit("warning", warning),
+      fail: (error) => this.emit("error", error),
     });
   }
 
@@ -114,25 +124,22 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
     this.#driver.wake();
   }
 
-  offerFrame(frame: Frame): void {
-    this.#take(frame, this.#settings.thermalUnits ?? "counts", "send");
+  offerFrame(frame: Frame, { stream }: { stream?: string } = {}): void {
+    this.#checkOpen();
+    this.#cameras.offer(frame, stream);
   }
 
-  async play(source: Source, { signal }: { signal?: AbortSignal } = {}): Promise<void> {
+  async play(source: Source, { stream, signal }: { stream?: string; signal?: AbortSignal } = {}): Promise<void> {
     this.#checkOpen();
     if (typeof source?.run !== "function") {
       throw new EmberlinkError("bad_input", `play takes a Source, as in play(openSource("walkthrough"))`);
     }
-    const units = this.#settings.thermalUnits ?? source.thermalUnits ?? "counts";
-    checkThreshold(this.#settings.alertAbove, units);
-    const stop = AbortSignal.any([this.#closing.signal, ...(signal ? [signal] : [])]);
-    const sink: FrameSink = {
-      offer: (frame) => stop.aborted || this.#take(frame, units, "send"),
-      skip: (frame) => stop.aborted || this.#take(frame, units, "inspect"),
-      warn: (message) => this.emit("warning", { code: "source", message }),
-    };
-    this.#endpoint.expectFrames(this.#clock.now());
-    await source.run(sink, stop);
+    await this.#cameras.play(source, stream, signal);
+  }
+
+  setStream(name: string, change: StreamChange): void {
+    this.#checkOpen();
+    this.#rules.setStream(name, change);
   }
 
   alert(name: string, data: unknown = null): string {
@@ -171,8 +178,18 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
   }
 
   status(): SenderStatus {
-    const { link, camera, lowBandwidth, rung, roundTripMs, queueDelayMs, loss, pendingAlerts, pendingBackfill } =
-      this.#endpoint.view(this.#clock.now());
+    const {
+      link,
+      camera,
+      lowBandwidth,
+      rung,
+      roundTripMs,
+      queueDelayMs,
+      loss,
+      pendingAlerts,
+      pendingBackfill,
+      streams,
+    } = this.#endpoint.view(this.#clock.now());
     const measured =
       link === "up"
         ? {
@@ -184,6 +201,7 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
     return {
       link,
       camera,
+      streams,
       lowBandwidth,
       rung,
       ...measured,
@@ -213,47 +231,14 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
     clearInterval(this.#ticker);
     this.#endpoint.exchange.close(this.#clock.now());
     this.#driver.stop();
-    await Promise.all([this.#uplink?.close(), this.#desk.saved, this.#intake.close()]);
-  }
-
-  #take(frame: Frame, units16: ThermalUnits, purpose: "send" | "inspect"): void {
-    this.#checkOpen();
-    checkFrame(frame);
-    if (this.#intake.isRepeat(frame)) return;
-    const nowMs = this.#clock.now();
-    const capturedAtMs = nowMs - this.#settings.sourceLatencyMs;
-    const units = frame.pixelFormat === "gray16le" ? units16 : "counts";
-    this.#thermal.inspect(frame, units, capturedAtMs);
-    if (purpose === "send") {
-      const held = this.#intake.take(frame, units);
-      this.#endpoint.offerFrame(held, stripLayout(held.layout), capturedAtMs, nowMs);
-    } else {
-      this.#intake.skip();
-    }
-    this.#driver.wake();
+    await Promise.all([this.#uplink?.close(), this.#desk.saved, this.#cameras.close()]);
   }
 
   #handleEvent(event: SenderEvent<HeldFrame>): void {
-    if (event.type === "cut") this.#cut(event);
+    if (event.type === "cut") this.#cameras.cut(event);
     else if (event.type === "delivered") this.emit("delivered", { id: event.id });
     else if (event.type === "notice") this.#rules.handleNotice(event.value, event.made);
     else this.#desk.handleEvent(event);
-  }
-
-  #cut(cut: Cut<HeldFrame>): void {
-    if (this.#closing.signal.aborted) return;
-    const result = this.#intake.encode(cut);
-    if (!(result instanceof Promise)) {
-      this.#endpoint.handleCut(result, this.#clock.now());
-      return;
-    }
-    result.then(
-      (encoded) => {
-        this.#endpoint.handleCut(encoded, this.#clock.now());
-        this.#driver.wake();
-      },
-      (error: Error) => this.#closing.signal.aborted || this.emit("error", error),
-    );
   }
 
   #checkOpen(): void {

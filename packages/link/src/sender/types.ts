@@ -1,6 +1,6 @@
 import type { EventEmitter } from "node:events";
 import type { CodecName, Frame, ThermalUnits } from "@emberlink/codec";
-import type { TopicRule, TopicRules } from "@emberlink/protocol";
+import type { StreamChange, StreamState, TopicRule, TopicRules } from "@emberlink/protocol";
 import type {
   CommandEvent,
   FailsafeEvent,
@@ -15,28 +15,39 @@ import type {
 import type { Source } from "../sources/source.js";
 import type { Warning } from "../warning.js";
 
-export interface SenderOptions extends SenderRules {
+export interface SenderOptions extends SenderRules, CameraOptions {
   /** The receiver, as `HOST:PORT`. */
   readonly to: string;
   /** From `readKey`. */
   readonly key: Uint8Array;
   /** What the receiver calls this robot. The host's name unless given. */
   readonly name?: string;
-  /** Chosen to suit the frames unless given. */
+  /** Of each stream that has none of its own. `ember` unless given. */
   readonly codec?: CodecName;
   readonly ladder?: "classic" | "wide";
   /** Turns the controller off and keeps to this many strips a second. For experiments. */
   readonly rung?: number;
   /** The largest IP packet that the path carries, if that is under 1,280 bytes. */
   readonly mtu?: number;
+  /** By name, first stream first. A stream that is not listed starts with its first frame. */
+  readonly streams?: Readonly<Record<string, StreamOptions>> | ReadonlyMap<string, StreamOptions>;
+  /** Keeps a stop across a restart, also when the site cannot be reached to tell of it. */
+  readonly stopFile?: string;
+}
+
+/** Given beside `streams`, these describe the first of them. */
+interface CameraOptions {
   /** Raises a `hot-spot` alert for a pixel above this: `"50C"`, `"122F"`, `"323K"` or counts. */
   readonly alertAbove?: string | number;
   /** What 16-bit values mean. Counts, unless given here or by the source. */
   readonly thermalUnits?: ThermalUnits;
   /** The camera's own delay, which is added to every frame's age. */
   readonly sourceLatencyMs?: number;
-  /** Keeps a stop across a restart, also when the site cannot be reached to tell of it. */
-  readonly stopFile?: string;
+}
+
+/** A stream has a weight of 1 and runs, unless told otherwise. One that starts paused waits to be asked for. */
+export interface StreamOptions extends CameraOptions, StreamChange {
+  readonly codec?: CodecName;
 }
 
 /** The settings that can change while the sender runs. */
@@ -66,7 +77,9 @@ interface CommandRule {
 export interface SenderStatus {
   /** "waiting" until a receiver has first answered. */
   readonly link: "waiting" | "up" | "lost";
+  /** Of the first stream. */
   readonly camera: "none" | "live" | "stalled";
+  readonly streams: readonly StreamState[];
   readonly lowBandwidth: boolean;
   /** The rate, in full-size strips a second. */
   readonly rung: number;
@@ -100,16 +113,18 @@ export interface SenderEvents {
   /** Four times a second. */
   status: [SenderStatus];
   warning: [Warning];
-  /** The codec failed, so no more frames are sent. Alerts and telemetry go on. */
+  /** The codec failed, so its stream sends no more frames. Alerts and telemetry go on. */
   error: [Error];
 }
 
 /** The robot's end of the link. No call waits for the link, and each refusal is an `EmberlinkError`. */
 export interface Sender extends EventEmitter<SenderEvents> {
-  /** Sends this frame in place of any earlier one. Its age counts from now, and its bytes are copied. */
-  offerFrame(frame: Frame): void;
+  /** Sends this frame in place of any earlier one of its stream. Its age counts from now, and its bytes are copied. */
+  offerFrame(frame: Frame, options?: { readonly stream?: string }): void;
   /** Offers a source's frames until it ends, `signal` aborts or the sender is closed. */
-  play(source: Source, options?: { readonly signal?: AbortSignal }): Promise<void>;
+  play(source: Source, options?: { readonly stream?: string; readonly signal?: AbortSignal }): Promise<void>;
+  /** Changes a stream's weight, or pauses or starts it, as the operator can. */
+  setStream(name: string, change: StreamChange): void;
   /** Sends an alert until the receiver has it. Gives the id that the receiver will show. */
   alert(name: string, data?: unknown): string;
   /** Sends this value in place of any earlier one of its name. */

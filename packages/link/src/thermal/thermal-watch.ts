@@ -58,13 +58,16 @@ function checkFormat(threshold: Threshold | undefined, pixelFormat: PixelFormat)
 export class ThermalWatch {
   readonly #threshold: Threshold | undefined;
   readonly #outlet: ThermalOutlet;
+  readonly #stream: string | undefined;
   readonly #refused = new Set<string>();
   readonly #doubted = new Set<"units" | "threshold">();
   readonly #latch: FireLatch | undefined;
   #peaks = new PeakHold();
   #units: ThermalUnits | undefined;
 
-  constructor(threshold: Threshold | undefined, outlet: ThermalOutlet) {
+  /** `stream` is left out for the robot's first. Any other's findings bear its name. */
+  constructor(threshold: Threshold | undefined, outlet: ThermalOutlet, stream?: string) {
+    this.#stream = stream;
     this.#threshold = threshold;
     this.#outlet = outlet;
     this.#latch = threshold && new FireLatch(threshold.value);
@@ -93,7 +96,8 @@ export class ThermalWatch {
       y: held.y,
       maxEarlierMs: Math.round(atMs - held.atMs),
     });
-    const sample = { name: TELEMETRY_NAME, json, madeAtMs: atMs, minIntervalMs: TELEMETRY_INTERVAL_MS };
+    const name = this.#stream === undefined ? TELEMETRY_NAME : `${TELEMETRY_NAME}.${this.#stream}`;
+    const sample = { name, json, madeAtMs: atMs, minIntervalMs: TELEMETRY_INTERVAL_MS };
     this.#attempt("the thermal telemetry", () => this.#outlet.publish({ ...sample, onDelivered: acknowledge }));
   }
 
@@ -129,6 +133,7 @@ export class ThermalWatch {
       x,
       y,
       threshold: reading(threshold, units),
+      stream: this.#stream,
     });
     return this.#attempt("a hot-spot alert", () => {
       const alert = this.#outlet.alert(ALERT_NAME, json, atMs);

@@ -4,6 +4,7 @@ import type { Moment } from "./peer-clock.js";
 import type { SiteExchangeEvent } from "./site-exchange.js";
 
 interface ReceivedPixels {
+  readonly stream: string;
   readonly payload: Uint8Array;
   readonly captured: Moment;
   /** Of two strips that cover one cell, the one with the higher order is not from an older frame. */
@@ -40,8 +41,8 @@ export type ReceiverEvent =
   | ({ readonly type: "sample" } & ReceivedSample)
   /** An earlier sample, and never the current value. */
   | ({ readonly type: "backfill" } & ReceivedSample)
-  /** What follows is cut to this description, and predicted from nothing earlier. It is told on each connection. */
-  | { readonly type: "layout"; readonly description: Uint8Array }
+  /** What follows of that stream is cut to this description, and predicted from nothing earlier. It is told on each connection. */
+  | { readonly type: "layout"; readonly stream: string; readonly description: Uint8Array }
   | ({ readonly type: "strip" } & ReceivedStrip)
   | ({ readonly type: "slice" } & ReceivedSlice)
   /** Someone keeps calling with a key that is not ours. */

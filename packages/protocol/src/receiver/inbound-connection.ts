@@ -1,7 +1,6 @@
 import type { Address } from "../endpoint.js";
 import type { CryptoSuite } from "../secure/crypto-suite.js";
 import type { OpenedPacket, Session } from "../secure/session.js";
-import { sameBytes } from "../wire/bytes.js";
 import { MAX_DATAGRAM_BYTES, MIN_DATAGRAM_BYTES, type PeerMs } from "../wire/constants.js";
 import { parseOrKeep } from "../wire/format.js";
 import type { WireRecord } from "../wire/packet.js";
@@ -15,10 +14,8 @@ import { PeerClock } from "./peer-clock.js";
 import { ReturnPath } from "./return-path.js";
 import type { SenderHistory } from "./sender-history.js";
 import type { SiteExchange } from "./site-exchange.js";
+import { StreamDirectory } from "./stream-directory.js";
 import { TimeAnchors } from "./time-anchors.js";
-
-/** The stream that is shown. A robot's further streams are acknowledged and passed over. */
-const FIRST_STREAM = 0;
 
 export interface InboundSetup {
   readonly crypto: CryptoSuite;
@@ -34,15 +31,13 @@ export interface InboundSetup {
 export class InboundConnection {
   readonly session: Session;
   readonly downlink: Downlink;
+  readonly streams = new StreamDirectory();
   readonly #setup: InboundSetup;
   readonly #startMs: number;
   readonly #clock: PeerClock;
   readonly #anchors = new TimeAnchors();
   readonly #arrivals = new ArrivalLog();
   readonly #path: ReturnPath;
-  /** By slot: the stream whose layout it holds, and the packet that last said so. */
-  readonly #layouts = new Map<number, { readonly stream: number; readonly packetNumber: number }>();
-  #shown: { readonly slot: number; readonly packetNumber: number; readonly description: Uint8Array } | undefined;
   #state: RobotState | undefined;
   #heardAtMs: number;
   #nextOrder: number;
@@ -115,7 +110,12 @@ export class InboundConnection {
         this.downlink.handleState(record, nowMs);
         break;
       case "layout":
-        this.#handleLayout(record, packet.number);
+        this.#arrivals.hasten();
+        if (this.streams.handleLayout(record, packet.number))
+          this.#setup.emit({ type: "layout", stream: record.name, description: record.description });
+        break;
+      case "stream":
+        this.streams.handleState(record, packet.number);
         break;
       case "response":
         this.#path.handleResponse(record.token);
@@ -150,29 +150,16 @@ export class InboundConnection {
     emit(type === "alert" ? { type, id: `${history.instance}-${number}`, ...content } : { type, ...content });
   }
 
-  #handleLayout({ slot, stream, description }: Extract<WireRecord, { type: "layout" }>, packetNumber: number): void {
-    this.#arrivals.hasten();
-    if (packetNumber < (this.#layouts.get(slot)?.packetNumber ?? 0)) return;
-    this.#layouts.set(slot, { stream, packetNumber });
-    if (stream !== FIRST_STREAM || packetNumber <= (this.#shown?.packetNumber ?? -1)) return;
-    // A layout is repeated until the robot hears that it has arrived.
-    if (this.#shown?.slot === slot && sameBytes(this.#shown.description, description)) return;
-    this.#shown = { slot, packetNumber, description };
-    this.#setup.emit({ type: "layout", description });
-  }
-
   #handlePixels(strip: StripRecord | SliceRecord, packetNumber: number, nowMs: number): boolean {
-    const layout = this.#layouts.get(strip.slot);
-    if (layout && layout.stream !== FIRST_STREAM) return true;
-    // Slots are used again, so a strip counts only against a layout that was sent before it.
-    if (strip.slot !== this.#shown?.slot || packetNumber < this.#shown.packetNumber) return false;
+    const stream = this.streams.streamIn(strip.slot, packetNumber);
+    if (stream === undefined) return false;
     const capturedAt =
       strip.form === "long" ? (strip.capturedAt as PeerMs) : this.#anchors.expand(packetNumber, strip.capturedAt);
     if (capturedAt === undefined) return false;
 
     const order = this.#setup.firstOrder + packetNumber;
     this.#nextOrder = Math.max(this.#nextOrder, order + 1);
-    const pixels = { payload: strip.payload, order, captured: this.#clock.toMoment(capturedAt, nowMs) };
+    const pixels = { stream, payload: strip.payload, order, captured: this.#clock.toMoment(capturedAt, nowMs) };
     if (strip.type === "strip") {
       this.#setup.emit({ type: "strip", firstCell: strip.firstCell, cellCount: strip.cellCount, ...pixels });
     } else {

@@ -4,9 +4,10 @@ import { RecentMap } from "../recent-map.js";
 import { countRefusal, noRefusals, type Refusal, type RefusalCounts } from "../refusals.js";
 import type { CryptoSuite } from "../secure/crypto-suite.js";
 import { hex } from "../wire/bytes.js";
-import { IDLE_TIMEOUT_MS } from "../wire/constants.js";
+import { DEFAULT_STREAM, IDLE_TIMEOUT_MS } from "../wire/constants.js";
 import { type EnvelopeOf, readEnvelope } from "../wire/datagram.js";
 import type { RobotState } from "../wire/records.js";
+import type { StreamState } from "../wire/stream-records.js";
 import type { ReceiverEvent } from "./events.js";
 import { Gate } from "./gate.js";
 import { InboundConnection } from "./inbound-connection.js";
@@ -17,6 +18,7 @@ import { StrangerWatch } from "./stranger-watch.js";
 /** Three of an idle robot's heartbeats, and some jitter. */
 const LOST_AFTER_MS = 1500;
 const MAX_REMEMBERED_SENDERS = 8;
+const NO_STREAMS = { first: DEFAULT_STREAM, all: [] } as const;
 
 export interface ReceiverSetup {
   readonly crypto: CryptoSuite;
@@ -44,6 +46,8 @@ export class ReceiverEndpoint implements Endpoint<ReceiverEvent> {
   #connection: InboundConnection | undefined;
   #robot: string | undefined;
   #nextOrder = 0;
+  /** As earlier connections of this robot told them. They stand until this one tells its own. */
+  #lastStreams: { readonly first: string; readonly all: readonly StreamState[] } = NO_STREAMS;
 
   constructor({ crypto, key, heldStops = new Map() }: ReceiverSetup, nowMs: number) {
     this.#crypto = crypto;
@@ -59,6 +63,22 @@ export class ReceiverEndpoint implements Endpoint<ReceiverEvent> {
   /** To the robot that connected last. They are dropped if one of another name takes its place. */
   get notices(): NoticeLane {
     return this.exchange.post.notices;
+  }
+
+  /** The one that connected last. */
+  get robot(): string | undefined {
+    return this.#robot;
+  }
+
+  /** The stream that is meant where none is named. */
+  get firstStream(): string {
+    return this.#connection?.streams.first ?? this.#lastStreams.first;
+  }
+
+  /** As the robot last told them, in its order. */
+  get streams(): readonly StreamState[] {
+    const told = this.#connection?.streams.states(this.#connection.state?.camera ?? "none");
+    return told?.length ? told : this.#lastStreams.all;
   }
 
   view(nowMs: number): RobotView {
@@ -124,6 +144,7 @@ export class ReceiverEndpoint implements Endpoint<ReceiverEvent> {
       if (!hello) return undefined;
       this.#disconnect();
       this.#gate.confirm(data.connectionId);
+      if (hello.name !== this.#robot) this.#lastStreams = NO_STREAMS;
       this.#robot = hello.name;
       this.exchange.handleConnect(hello.name, hex(hello.instance));
       const setup = {
@@ -147,6 +168,7 @@ export class ReceiverEndpoint implements Endpoint<ReceiverEvent> {
   }
 
   #disconnect(): void {
+    this.#lastStreams = { first: this.firstStream, all: this.streams };
     this.#nextOrder = this.#connection?.nextOrder ?? this.#nextOrder;
     this.#connection = undefined;
   }

@@ -9,20 +9,27 @@ const LEAD_AFTER_MS = 250;
 /** While waiting to hear that something has arrived. */
 const BRISK_INTERVAL_MS = 150;
 
+interface Announcement {
+  readonly record: WireRecord;
+  readonly onArrived: (() => void) | undefined;
+}
+
 /**
  * The small datagram that carries the clock, the robot's state and whatever the receiver must be told before it can
  * use the rest. Sent just ahead of a large datagram, it finds the link idle, which is best for the clock, and the two
  * make a pair that measures the link's rate.
  */
 export class Heartbeat {
-  /** By record type: what is repeated in each heartbeat until it has arrived. */
-  readonly #announcements = new Map<string, WireRecord>();
+  /** By subject: what is repeated in each heartbeat until it has arrived. */
+  readonly #announcements = new Map<string, Announcement>();
   /** The fastest report since the last heartbeat. */
   #echo: { readonly sentAt: number; readonly heardAtMs: number } | undefined;
   #sentAtMs = Number.NEGATIVE_INFINITY;
 
-  announce(record: WireRecord): void {
-    this.#announcements.set(record.type, record);
+  /** It takes the place of an earlier record of its type and stream, whose `onArrived` is then never called. */
+  announce(record: WireRecord, onArrived?: () => void): void {
+    const subject = "stream" in record ? `${record.type} ${record.stream}` : record.type;
+    this.#announcements.set(subject, { record, onArrived });
     this.hasten();
   }
 
@@ -46,9 +53,11 @@ export class Heartbeat {
   fill(outgoing: Outgoing, state: RobotState, nowMs: number): void {
     const echo = this.#echo && { reportSentAt: this.#echo.sentAt, heldMs: Math.floor(nowMs - this.#echo.heardAtMs) };
     outgoing.add({ type: "clock", sentAt: outgoing.wireTime(nowMs), echo });
-    for (const [type, record] of this.#announcements) {
-      outgoing.add(record, (arrived) => {
-        if (arrived && this.#announcements.get(type) === record) this.#announcements.delete(type);
+    for (const [subject, announcement] of this.#announcements) {
+      outgoing.add(announcement.record, (arrived) => {
+        if (!arrived || this.#announcements.get(subject) !== announcement) return;
+        this.#announcements.delete(subject);
+        announcement.onArrived?.();
       });
     }
     outgoing.add({ type: "state", ...state });

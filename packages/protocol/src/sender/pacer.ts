@@ -34,6 +34,7 @@ export class Pacer {
   readonly #line: TokenBucket;
   readonly #messageRate = new RateMeter();
   #pixelBytesPerMs = 0;
+  #pixelRefillBytesPerMs = 0;
   /** The low-bandwidth mode's cap on pixels, while there is one. */
   #pixelCap: { readonly bytesPerMs: number; readonly bucket: TokenBucket } | undefined;
   #depthBytes = 0;
@@ -49,11 +50,14 @@ export class Pacer {
     return Math.min(this.#pixelBytesPerMs, this.#pixelCap?.bytesPerMs ?? Number.POSITIVE_INFINITY);
   }
 
+  /** The same, with the headroom that lets a frame which was sent on credit be paid for before the next. */
+  get pixelRefillBytesPerMs(): number {
+    return Math.min(this.#pixelRefillBytesPerMs, this.#pixelCap?.bytesPerMs ?? Number.POSITIVE_INFINITY);
+  }
+
   setPace({ rung, nominal, refill, line }: Pace, hasPixels: boolean, nowMs: number): void {
-    this.#pixelBytesPerMs = Math.min(
-      nominal,
-      Math.max((1 - MESSAGE_SHARE) * refill, refill - this.#messageRate.bytesPerMs),
-    );
+    this.#pixelRefillBytesPerMs = Math.max((1 - MESSAGE_SHARE) * refill, refill - this.#messageRate.bytesPerMs);
+    this.#pixelBytesPerMs = Math.min(nominal, this.#pixelRefillBytesPerMs);
     const messages = hasPixels ? MESSAGE_SHARE * refill : refill;
     this.#depthBytes = refill * DEPTH_MS;
     this.#whole.resize(refill, this.#depthBytes, nowMs);

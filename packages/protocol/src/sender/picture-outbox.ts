@@ -1,11 +1,11 @@
 import type { Forecast } from "../control/controller.js";
 import { sameBytes } from "../wire/bytes.js";
-import { LAYOUT_SLOTS, SHORT_TIME_MAX_AGE_MS } from "../wire/constants.js";
+import { SHORT_TIME_MAX_AGE_MS } from "../wire/constants.js";
 import type { Form } from "../wire/strip.js";
 import type { Cutter, Encoded, Job, Order, Portion, StripLayout } from "./cutter.js";
 import { EncodeLimit } from "./encode-limit.js";
 import type { Outgoing } from "./outgoing.js";
-import type { Pacer } from "./pacer.js";
+import type { PixelBudget } from "./pixel-shares.js";
 import { SliceCutter } from "./slice-cutter.js";
 import { StripCutter } from "./strip-cutter.js";
 
@@ -39,10 +39,11 @@ interface Started {
   readonly frameBytes: number | undefined;
 }
 
-/** Holds the newest frame, and chooses what to cut from it at the moment when the pacer has room. */
+/** Holds one stream's newest frame, and chooses what to cut from it at the moment when the pacer has room. */
 export class PictureOutbox<Frame> {
   readonly #roomBytes: number;
-  #stream: { readonly layout: StripLayout; readonly slot: number; readonly cutter: Cutter } | undefined;
+  #stream: { readonly layout: StripLayout; slot: number | undefined; readonly cutter: Cutter } | undefined;
+  #paused = false;
   #epoch = 0;
   #newest: Held<Frame> | undefined;
   /** The version of the last whole frame that was cut. */
@@ -58,18 +59,28 @@ export class PictureOutbox<Frame> {
     this.#roomBytes = roomBytes;
   }
 
-  get announcement(): { readonly slot: number; readonly description: Uint8Array } | undefined {
-    return this.#stream && { slot: this.#stream.slot, description: this.#stream.layout.description };
+  /** The description of a layout that has no slot yet. Nothing is cut until it has. */
+  get unannounced(): Uint8Array | undefined {
+    return this.#stream?.slot === undefined ? this.#stream?.layout.description : undefined;
   }
 
-  /** The receiver has every part of the newest frame, if there is one. */
+  get paused(): boolean {
+    return this.#paused;
+  }
+
+  /** There is a frame, and no pause. */
+  get running(): boolean {
+    return this.#newest !== undefined && !this.#paused;
+  }
+
+  /** The receiver has every part of the newest frame, if there is one to send. */
   get delivered(): boolean {
-    return !this.#stream || !this.#newest || this.#stream.cutter.leastArrived >= this.#newest.version;
+    return !this.running || this.#stream!.cutter.leastArrived >= this.#newest!.version;
   }
 
   /** It has them at their sharpest. */
   get settled(): boolean {
-    return !this.#stream || !this.#newest || this.#stream.cutter.leastArrived >= this.#sharpest(this.#newest);
+    return !this.running || this.#stream!.cutter.leastArrived >= this.#sharpest(this.#newest!);
   }
 
   get hasStrips(): boolean {
@@ -81,13 +92,23 @@ export class PictureOutbox<Frame> {
     this.#newest = { frame, version: (this.#newest?.version ?? -2) + 2, capturedAtMs, offeredAtMs: nowMs };
     const stream = this.#stream;
     if (stream && sameBytes(stream.layout.description, layout.description) && !stream.cutter.stuck) return false;
-    this.#open(layout, ((stream?.slot ?? -1) + 1) % LAYOUT_SLOTS);
+    this.#open(layout);
     return true;
   }
 
   /** Starts the newest frame over, for a receiver that has seen nothing. */
   restart(): void {
-    if (this.#stream) this.#open(this.#stream.layout, this.#stream.slot);
+    if (this.#stream) this.#open(this.#stream.layout);
+  }
+
+  assignSlot(slot: number): void {
+    this.#stream!.slot = slot;
+  }
+
+  /** Frames are still taken meanwhile, so the newest is there to send when the pause ends. */
+  setPaused(paused: boolean): void {
+    if (paused) this.#abandon();
+    this.#paused = paused;
   }
 
   /** Starts it over for the same receiver, as after an outage. */
@@ -97,24 +118,25 @@ export class PictureOutbox<Frame> {
     this.#cutVersion = -1;
   }
 
-  cutAtMs(pacer: Pacer, periodMs: number | undefined): number {
+  cutAtMs(budget: PixelBudget, periodMs: number | undefined): number {
     const newest = this.#newest;
-    if (!this.#stream || !newest || this.#started || this.#ready) return Number.POSITIVE_INFINITY;
+    if (this.#stream?.slot === undefined || !newest || this.#paused || this.#started || this.#ready)
+      return Number.POSITIVE_INFINITY;
     const { layout, cutter } = this.#stream;
-    if (this.#wantsWholeFrame) return pacer.pixelsAtMs(this.#shareBytes(pacer, periodMs) - cutter.minFrameBytes);
+    if (this.#wantsWholeFrame) return budget.pixelsAtMs(this.#shareBytes(budget, periodMs) - cutter.minFrameBytes);
     if (cutter.leastSent >= this.#sharpest(newest)) return Number.POSITIVE_INFINITY;
     const wantedAtMs = newest.offeredAtMs + (layout.fixedSize ? 0 : IDLE_MS);
-    return Math.max(wantedAtMs, pacer.pixelsAtMs(0), pacer.lineFreeAtMs());
+    return Math.max(wantedAtMs, budget.pixelsAtMs(0), budget.lineFreeAtMs());
   }
 
   /** Call only once `cutAtMs` has come. */
-  startCut(pacer: Pacer, periodMs: number | undefined, link: Forecast, nowMs: number): Cut<Frame> {
+  startCut(budget: PixelBudget, periodMs: number | undefined, link: Forecast, nowMs: number): Cut<Frame> {
     const { cutter } = this.#stream!;
     const newest = this.#newest!;
     const { frame, capturedAtMs, version } = newest;
     const form = this.#form(capturedAtMs, nowMs + SHORT_FORM_MARGIN_MS);
     const whole = this.#wantsWholeFrame;
-    const affordable = this.#shareBytes(pacer, whole ? periodMs : MAX_FRAME_MS) - pacer.debtBytes(nowMs);
+    const affordable = this.#shareBytes(budget, whole ? periodMs : MAX_FRAME_MS) - budget.debtBytes(nowMs);
     const wireBytes = Math.max(cutter.minFrameBytes, Math.min(affordable, this.#encodeLimit.maxBytes));
     const offer = { wireBytes, link, urgent: whole };
     const job = whole ? cutter.cutFrame(version, offer, form) : cutter.cutMore(this.#sharpest(newest), offer, form);
@@ -139,6 +161,7 @@ export class PictureOutbox<Frame> {
       this.#encodeLimit.observe(cut.frameBytes, this.#cutMs);
     }
     if (cut.cutter === this.#stream?.cutter) this.#ready = { cut, atMs: nowMs, portions: cut.job.finish(encoded) };
+    if (this.#paused) this.#abandon();
   }
 
   /** Adds the strips that fit. It may add none, having found them stale. */
@@ -149,7 +172,7 @@ export class PictureOutbox<Frame> {
       return;
     }
     const form = this.#form(cut.capturedAtMs, nowMs);
-    const head = { form, slot: this.#stream!.slot, capturedAt: outgoing.wireTime(cut.capturedAtMs) };
+    const head = { form, slot: this.#stream!.slot!, capturedAt: outgoing.wireTime(cut.capturedAtMs) };
     while (portions[0] && outgoing.add({ ...head, ...portions[0].content })) {
       const portion = portions.shift()!;
       outgoing.receipts.push(portion.dispatch());
@@ -165,12 +188,12 @@ export class PictureOutbox<Frame> {
     return !this.#stream!.layout.fixedSize && this.#cutVersion < this.#newest!.version;
   }
 
-  #open(layout: StripLayout, slot: number): void {
+  #open(layout: StripLayout): void {
     const cutter =
       layout.cellCount === undefined
         ? new SliceCutter(this.#epoch++, this.#roomBytes)
         : new StripCutter(layout.cellCount, layout.fixedSize, this.#roomBytes);
-    this.#stream = { layout, slot, cutter };
+    this.#stream = { layout, slot: undefined, cutter };
     this.#ready = undefined;
     this.#cutVersion = -1;
   }
@@ -181,9 +204,9 @@ export class PictureOutbox<Frame> {
   }
 
   /** A frame's share of the rung. When the encoder is slower than the camera, there are fewer frames to share it. */
-  #shareBytes(pacer: Pacer, periodMs: number | undefined): number {
+  #shareBytes(budget: PixelBudget, periodMs: number | undefined): number {
     const shareMs = Math.min(MAX_FRAME_MS, Math.max(periodMs ?? ASSUMED_PERIOD_MS, this.#cutMs));
-    return Math.max(this.#stream!.cutter.minFrameBytes, pacer.pixelBytesPerMs * shareMs);
+    return Math.max(this.#stream!.cutter.minFrameBytes, budget.pixelBytesPerMs * shareMs);
   }
 
   #sharpest({ version }: Held<Frame>): number {

@@ -1,7 +1,6 @@
 import type { Rules } from "../budget.js";
-import { MIN_PROBE_BYTES } from "../control/capacity.js";
-import { Controller, type Pace } from "../control/controller.js";
-import { LADDERS, type LadderName, STRIP_WIRE_BYTES } from "../control/ladder.js";
+import { Controller } from "../control/controller.js";
+import { LADDERS, type LadderName } from "../control/ladder.js";
 import type { Address, Endpoint, Transmit } from "../endpoint.js";
 import type { NoticeLane } from "../parcel/notice-lane.js";
 import { countRefusal, noRefusals, type Refusal, type RefusalCounts } from "../refusals.js";
@@ -10,31 +9,20 @@ import type { Finding } from "../topics/findings.js";
 import { DEFAULT_TOPIC_RULES, type TopicRules } from "../topics/rules.js";
 import { TopicPolicy } from "../topics/topic-policy.js";
 import { hex } from "../wire/bytes.js";
-import {
-  DATAGRAM_OVERHEAD_BYTES,
-  HEADER_BYTES,
-  IP_UDP_BYTES,
-  MAX_DATAGRAM_BYTES,
-  TAG_BYTES,
-} from "../wire/constants.js";
+import { DEFAULT_STREAM, HEADER_BYTES, MAX_DATAGRAM_BYTES, TAG_BYTES } from "../wire/constants.js";
 import { type EnvelopeOf, readEnvelope } from "../wire/datagram.js";
 import { INSTANCE_BYTES, type Report, type RobotState } from "../wire/records.js";
+import type { StreamState } from "../wire/stream-records.js";
 import { AlertOutbox } from "./alert-outbox.js";
-import { CameraWatch } from "./camera-watch.js";
 import type { Encoded, StripLayout } from "./cutter.js";
 import { Dialer } from "./dialer.js";
+import { Dispatcher } from "./dispatcher.js";
 import { checkMessage, checkName } from "./message-limits.js";
 import { OutboundConnection } from "./outbound-connection.js";
-import type { Outgoing } from "./outgoing.js";
-import { Pacer, type Traffic } from "./pacer.js";
-import { type Cut, PictureOutbox } from "./picture-outbox.js";
+import { Pacer } from "./pacer.js";
 import { RobotExchange, type RobotExchangeEvent } from "./robot-exchange.js";
+import { type StreamChange, type StreamCut, StreamSet } from "./stream-set.js";
 import { type Sample, TelemetryOutbox } from "./telemetry-outbox.js";
-
-const NEVER = Number.POSITIVE_INFINITY;
-/** About how long a datagram of backfill may hold up whatever comes next. Less wastes more on headers. */
-const BACKFILL_AIRTIME_MS = 15;
-const CAMERA = { kind: "camera", name: "camera" } as const;
 
 export interface SenderSetup {
   readonly crypto: CryptoSuite;
@@ -48,18 +36,21 @@ export interface SenderSetup {
   /** The id of the stop that held when an earlier run ended. */
   readonly heldStop?: string | undefined;
   readonly topicRules?: TopicRules;
+  /** The streams that are known from the start, first stream first. */
+  readonly streams?: ReadonlyMap<string, StreamChange>;
 }
 
 export type SenderEvent<Frame> =
-  { readonly type: "delivered"; readonly id: string } | ({ readonly type: "cut" } & Cut<Frame>) | RobotExchangeEvent;
-
-type Work = "heartbeat" | "alert" | "replies" | "parcels" | "telemetry" | "messages" | "strips" | "cut" | "backfill";
+  | { readonly type: "delivered"; readonly id: string }
+  | ({ readonly type: "cut" } & StreamCut<Frame>)
+  | RobotExchangeEvent;
 
 export interface SenderView extends RobotState {
   /** "waiting" until the first receiver has answered. */
   readonly link: "waiting" | "up" | "lost";
   readonly pendingAlerts: number;
   readonly pendingBackfill: number;
+  readonly streams: readonly StreamState[];
 }
 
 /** The robot's end of the link. It holds a `Frame` without looking inside, and asks the driver to cut strips from it. */
@@ -71,21 +62,17 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
   readonly #maxDatagramBytes: number;
   readonly #dialer: Dialer;
   readonly #controller: Controller;
-  readonly #pacer: Pacer;
   readonly #alerts = new AlertOutbox((number) => this.#events.push({ type: "delivered", id: this.#alertId(number) }));
   readonly #telemetry = new TelemetryOutbox();
   readonly #topics: TopicPolicy;
-  readonly #picture: PictureOutbox<Frame>;
-  readonly #camera = new CameraWatch();
+  readonly #streams: StreamSet<Frame>;
+  readonly #dispatcher: Dispatcher<Frame>;
   readonly #refused = noRefusals();
   // The driver empties these two after every call, so they never hold more than one datagram gives rise to.
   readonly #transmits: Transmit[] = [];
   readonly #events: SenderEvent<Frame>[] = [];
   #connection: OutboundConnection | undefined;
   #everUp = false;
-  /** Telemetry and parcels share a bucket, and take turns at it. */
-  #telemetrysTurn = true;
-  #pace: Pace;
   /** The time of the last poll, which found nothing more to send. */
   #polledAtMs: number;
 
@@ -97,6 +84,7 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
       ladder,
       pinnedRung,
       heldStop,
+      streams = new Map(),
       topicRules = DEFAULT_TOPIC_RULES,
       maxDatagramBytes = MAX_DATAGRAM_BYTES,
     }: SenderSetup,
@@ -109,10 +97,21 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
     this.#maxDatagramBytes = maxDatagramBytes;
     this.#dialer = new Dialer(crypto, key);
     this.#controller = new Controller(LADDERS[ladder], pinnedRung);
-    this.#pace = this.#controller.pace;
-    this.#pacer = new Pacer(nowMs);
-    this.#picture = new PictureOutbox(this.#roomBytes);
     this.#topics = new TopicPolicy(topicRules, this.#telemetry, (finding, atMs) => this.#tell(finding, atMs), nowMs);
+    const pacer = new Pacer(nowMs);
+    this.#streams = new StreamSet({ roomBytes: this.#roomBytes, pacer, topics: this.#topics }, streams, nowMs);
+    this.#dispatcher = new Dispatcher({
+      pacer,
+      controller: this.#controller,
+      topics: this.#topics,
+      alerts: this.#alerts,
+      telemetry: this.#telemetry,
+      exchange: this.exchange,
+      streams: this.#streams,
+      state: (atMs) => this.#state(atMs),
+      transmit: (transmit) => this.#transmits.push(transmit),
+      cut: (cut) => this.#events.push({ type: "cut", ...cut }),
+    });
     this.#polledAtMs = nowMs;
   }
 
@@ -121,19 +120,19 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
     return this.#refused;
   }
 
-  /** The receiver has every alert and parcel, the newest value of each name, and all of the newest frame. */
+  /** The receiver has every alert and parcel, the newest value of each name, and all of each running stream's newest frame. */
   get delivered(): boolean {
     return (
       this.#alerts.pendingCount === 0 &&
       this.exchange.post.outbox.empty &&
       this.#telemetry.delivered &&
-      this.#picture.delivered
+      this.#streams.delivered
     );
   }
 
   /** All is delivered, the picture cannot be made any sharper, and no backfill is under way. */
   get settled(): boolean {
-    return this.delivered && this.#picture.settled && !this.#topics.backfilling;
+    return this.delivered && this.#streams.settled && !this.#topics.backfilling;
   }
 
   get notices(): NoticeLane {
@@ -143,7 +142,13 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
   view(nowMs: number): SenderView {
     const link = this.#connection?.up ? "up" : this.#everUp ? "lost" : "waiting";
     const pendingBackfill = this.#telemetry.retention.pendingCount;
-    return { link, pendingAlerts: this.#alerts.pendingCount, pendingBackfill, ...this.#state(nowMs) };
+    return {
+      link,
+      pendingAlerts: this.#alerts.pendingCount,
+      pendingBackfill,
+      streams: this.#streams.states(nowMs),
+      ...this.#state(nowMs),
+    };
   }
 
   /** Replaces the rules for commands and requests. */
@@ -153,7 +158,7 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
 
   configureTopics(rules: TopicRules, nowMs: number): void {
     this.#topics.configure(rules, nowMs);
-    this.#updatePace(nowMs);
+    this.#dispatcher.updatePace(nowMs);
   }
 
   /** Where to call the receiver. A connection stays with the address that answered. */
@@ -174,21 +179,35 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
     this.#topics.stalls.note({ kind: "telemetry", name: sample.name }, sample.madeAtMs, nowMs);
   }
 
+  /** Throws an `EmberlinkError` if the stream is new and is refused. So do the next two, which open it too. */
+  openStream(stream: string, nowMs: number): void {
+    this.#streams.open(stream, nowMs);
+  }
+
   /** There is a camera, so it counts as stalled if no frame comes soon. */
-  expectFrames(nowMs: number): void {
-    this.#camera.expect(nowMs);
-    this.#topics.stalls.expect(CAMERA, nowMs);
+  expectFrames(nowMs: number, stream: string = DEFAULT_STREAM): void {
+    this.#streams.expect(stream, nowMs);
   }
 
-  offerFrame(frame: Frame, layout: StripLayout, capturedAtMs: number, nowMs: number): void {
-    this.#camera.noteFrame(nowMs);
-    this.#topics.stalls.note(CAMERA, capturedAtMs, nowMs);
-    if (this.#picture.offer(frame, layout, capturedAtMs, nowMs)) this.#announceLayout();
+  offerFrame(
+    frame: Frame,
+    layout: StripLayout,
+    capturedAtMs: number,
+    nowMs: number,
+    stream: string = DEFAULT_STREAM,
+  ): void {
+    this.#streams.offer(stream, frame, layout, capturedAtMs, nowMs);
   }
 
-  /** Answers a "cut" event, at once or later. There is no further one until then. */
-  handleCut(encoded: Encoded, nowMs: number): void {
-    this.#picture.finishCut(encoded, nowMs);
+  /** Answers a "cut" event, at once or later. There is no further one for its stream until then. */
+  handleCut(encoded: Encoded, nowMs: number, stream: string = DEFAULT_STREAM): void {
+    this.#streams.finishCut(stream, encoded, nowMs);
+  }
+
+  /** Throws an `EmberlinkError`, and changes nothing, if it is refused. */
+  changeStream(stream: string, change: StreamChange, nowMs: number): void {
+    this.#streams.change(stream, change, nowMs);
+    this.#dispatcher.updatePace(nowMs);
   }
 
   /** The source address is not checked: a receiver with several may answer from another than was called. */
@@ -206,7 +225,7 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
     if (connection && nowMs >= connection.silentAtMs) {
       connection.silent = true;
       this.#controller.handleSilence();
-      this.#updatePace(nowMs);
+      this.#dispatcher.updatePace(nowMs);
     }
     if (connection && nowMs >= connection.expiresAtMs) this.#disconnect();
     this.#topics.handleTimeout(this.#connection?.up ?? false, nowMs);
@@ -220,7 +239,7 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
   pollTransmit(nowMs: number): Transmit | undefined {
     this.#polledAtMs = nowMs;
     if (this.#transmits.length === 0 && nowMs >= this.#callAtMs()) return this.#dialer.call(nowMs);
-    if (this.#transmits.length === 0 && this.#connection) this.#sendNext(this.#connection, nowMs);
+    if (this.#transmits.length === 0 && this.#connection) this.#dispatcher.sendNext(this.#connection, nowMs);
     return this.#transmits.shift();
   }
 
@@ -232,8 +251,8 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
     const connection = this.#connection;
     const timerAtMs = Math.min(this.#callAtMs(), this.exchange.timerAtMs, this.#topics.dueAtMs);
     if (!connection) return timerAtMs;
-    const ready = Object.values(this.#readyTimes(connection, this.#polledAtMs));
-    return Math.min(timerAtMs, connection.silentAtMs, connection.expiresAtMs, ...ready);
+    const readyAtMs = this.#dispatcher.readyAtMs(connection, this.#polledAtMs);
+    return Math.min(timerAtMs, connection.silentAtMs, connection.expiresAtMs, readyAtMs);
   }
 
   get #roomBytes(): number {
@@ -251,7 +270,7 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
       roundTripMs,
       queueDelayMs,
       loss,
-      camera: this.#camera.state(nowMs),
+      camera: this.#streams.states(nowMs)[0]?.camera ?? "none",
       lowBandwidth: this.#topics.lowBandwidth,
     };
   }
@@ -274,11 +293,10 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
     if (this.#maxDatagramBytes < MAX_DATAGRAM_BYTES)
       this.#connection.heartbeat.announce({ type: "mtu", maxDatagramBytes: this.#maxDatagramBytes });
     this.exchange.handleConnect(this.#connection, established.site, nowMs);
-    this.#announceLayout();
+    this.#streams.handleConnect(this.#connection.heartbeat, nowMs);
     this.#telemetry.handleConnect(nowMs);
-    this.#picture.restart();
     this.#controller.handleConnect(established.handshakeMs, nowMs);
-    this.#startAfresh(nowMs);
+    this.#dispatcher.startAfresh(nowMs);
     return undefined;
   }
 
@@ -306,112 +324,16 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
       connection.log.writeOff();
       connection.heartbeat.hasten();
       this.#dialer.hangUp();
-      if (!this.#picture.delivered) this.#picture.resume();
+      this.#streams.resume();
       this.#controller.handleResume(nowMs);
-      this.#startAfresh(nowMs);
+      this.#dispatcher.startAfresh(nowMs);
     }
     this.#controller.handleFeedback(connection.takeFeedback(report, nowMs), nowMs);
-    this.#updatePace(nowMs);
-  }
-
-  #startAfresh(nowMs: number): void {
-    this.#updatePace(nowMs);
-    this.#pacer.forgive(0, nowMs);
-    this.#alerts.restart(nowMs);
-  }
-
-  #updatePace(nowMs: number): void {
-    const before = this.#pace;
-    this.#pace = this.#controller.pace;
-    const { pixelCapBytesPerMs } = this.#topics;
-    this.#pacer.capPixels(pixelCapBytesPerMs, nowMs);
-    this.#pacer.setPace(this.#pace, this.#picture.announcement !== undefined && pixelCapBytesPerMs > 0, nowMs);
-    if (this.#pace.nominal < before.nominal) this.#pacer.forgive(STRIP_WIRE_BYTES, nowMs);
+    this.#dispatcher.updatePace(nowMs);
   }
 
   #disconnect(): void {
     this.#connection = undefined;
     this.#controller.handleSilence();
-  }
-
-  #announceLayout(): void {
-    const layout = this.#picture.announcement;
-    if (layout) this.#connection?.heartbeat.announce({ type: "layout", stream: 0, ...layout });
-  }
-
-  /** When each kind of work may next be done. Both sending and the deadline go by this, so that they cannot disagree. */
-  #readyTimes(connection: OutboundConnection, nowMs: number): Record<Work, number> {
-    const { pausedUntilMs, maxFlightMs } = this.#pace;
-    const blocked = nowMs - (connection.log.flightSinceMs ?? nowMs) > maxFlightMs;
-    const openAtMs = blocked ? NEVER : pausedUntilMs;
-    const { commands, post } = this.exchange;
-    return {
-      alert: this.#alerts.readyAtMs(this.#pacer, nowMs),
-      heartbeat: connection.heartbeat.dueAtMs(blocked || connection.inDoubt),
-      replies: Math.min(commands.verdicts.dueAtMs, connection.arrivals.dueAtMs),
-      parcels: Math.max(openAtMs, post.outbox.dueAtMs(false), this.#pacer.telemetryAtMs()),
-      messages: Math.max(openAtMs, post.outbox.dueAtMs(true), this.#pacer.bulkAtMs()),
-      telemetry: Math.max(openAtMs, this.#telemetry.dueAtMs(), this.#pacer.telemetryAtMs()),
-      strips: this.#picture.hasStrips ? Math.max(openAtMs, this.#pacer.lineFreeAtMs()) : NEVER,
-      cut: Math.max(openAtMs, this.#picture.cutAtMs(this.#pacer, this.#camera.periodMs)),
-      backfill: connection.up && this.#topics.wantsBackfill ? Math.max(openAtMs, this.#pacer.spareAtMs()) : NEVER,
-    };
-  }
-
-  #sendNext(connection: OutboundConnection, nowMs: number): void {
-    const ready = this.#readyTimes(connection, nowMs);
-    const outgoing = connection.begin();
-    if (nowMs >= ready.heartbeat) {
-      this.#sendHeartbeat(connection, nowMs);
-    } else if (nowMs >= ready.alert) {
-      this.#alerts.fill(outgoing, this.#pacer, this.#controller, nowMs);
-      this.#send(connection, "alert", outgoing, nowMs);
-    } else if (nowMs >= ready.replies) {
-      connection.arrivals.fill(outgoing, nowMs);
-      this.exchange.commands.verdicts.fill(outgoing, nowMs);
-      this.#send(connection, "control", outgoing, nowMs);
-    } else if (
-      nowMs >= Math.min(ready.parcels, ready.messages) &&
-      !(this.#telemetrysTurn && nowMs >= ready.telemetry)
-    ) {
-      const bulk = nowMs < ready.parcels;
-      this.#telemetrysTurn = true;
-      this.exchange.post.outbox.fill(outgoing, bulk, this.#controller.roundTripMs, nowMs);
-      this.#sendBehindHeartbeat(connection, bulk ? "bulk" : "telemetry", outgoing, nowMs);
-    } else if (nowMs >= ready.telemetry) {
-      this.#telemetrysTurn = false;
-      this.#telemetry.fill(outgoing, nowMs);
-      // What gathers behind a piece is just long enough to pass for a probe, and jitter swamps it. Pieces are better ones.
-      if (ready.messages < NEVER) this.#send(connection, "telemetry", outgoing, nowMs);
-      else this.#sendBehindHeartbeat(connection, "telemetry", outgoing, nowMs);
-    } else if (nowMs >= ready.strips) {
-      this.#picture.fill(outgoing, nowMs);
-      if (outgoing.packet.empty) this.#sendNext(connection, nowMs);
-      else this.#sendBehindHeartbeat(connection, "pixels", outgoing, nowMs);
-    } else if (nowMs >= ready.cut) {
-      const cut = this.#picture.startCut(this.#pacer, this.#camera.periodMs, this.#controller.forecast, nowMs);
-      this.#events.push({ type: "cut", ...cut });
-    } else if (nowMs >= ready.backfill) {
-      this.#telemetry.fillBackfill(outgoing, this.#pace.nominal * BACKFILL_AIRTIME_MS, nowMs);
-      if (!outgoing.packet.empty) this.#sendBehindHeartbeat(connection, "backfill", outgoing, nowMs);
-    }
-  }
-
-  #sendBehindHeartbeat(connection: OutboundConnection, traffic: Traffic, outgoing: Outgoing, nowMs: number): void {
-    if (outgoing.packet.bytes + DATAGRAM_OVERHEAD_BYTES >= MIN_PROBE_BYTES && connection.heartbeat.mayLead(nowMs))
-      this.#sendHeartbeat(connection, nowMs);
-    this.#send(connection, traffic, outgoing, nowMs);
-  }
-
-  #sendHeartbeat(connection: OutboundConnection, nowMs: number): void {
-    const outgoing = connection.begin();
-    connection.heartbeat.fill(outgoing, this.#state(nowMs), nowMs);
-    this.#send(connection, "control", outgoing, nowMs);
-  }
-
-  #send(connection: OutboundConnection, traffic: Traffic, outgoing: Outgoing, nowMs: number): void {
-    const transmit = connection.seal(outgoing, nowMs);
-    this.#pacer.spend(traffic, transmit.datagram.length + IP_UDP_BYTES, nowMs);
-    this.#transmits.push(transmit);
   }
 }

@@ -30,6 +30,11 @@ export const MAX_OPEN_COMMANDS = 1024;
 export const REPLAY_WINDOW = 1024;
 
 export const LAYOUT_SLOTS = 16;
+/** Leaves each stream a slot to change to. */
+export const MAX_STREAMS = LAYOUT_SLOTS / 2;
+/** A stream has this name and weight unless it is given others. */
+export const DEFAULT_STREAM = "camera";
+export const DEFAULT_WEIGHT = 1;
 /** A strip may carry only the low 16 bits of its capture time while its frame is younger than this. */
 export const SHORT_TIME_MAX_AGE_MS = 16_000;
 

@@ -1,16 +1,15 @@
 import { type ByteReader, ByteWriter, MalformedError, utf8 } from "./bytes.js";
 import { COMMAND_FORMATS, type CommandBodies } from "./command-records.js";
-import { LAYOUT_SLOTS, MAX_JSON_BYTES } from "./constants.js";
+import { MAX_JSON_BYTES } from "./constants.js";
 import { type Format, type Formats, readName, type Tagged } from "./format.js";
 import { PARCEL_FORMATS, type ParcelBodies } from "./parcel-records.js";
+import { CAMERA_STATES, type CameraState, STREAM_FORMATS, type StreamBodies } from "./stream-records.js";
 
 export const INSTANCE_BYTES = 8;
 export const CHALLENGE_BYTES = 8;
 /** The unit of arrival times in a report. */
 export const TICK_MS = 0.25;
 
-const CAMERA_STATES = ["none", "live", "stalled"] as const;
-export type CameraState = (typeof CAMERA_STATES)[number];
 /** Shares a byte with the camera's state, since a heartbeat goes twice a second. */
 const LOW_BANDWIDTH_BIT = 0x80;
 
@@ -21,6 +20,7 @@ export interface RobotState {
   readonly queueDelayMs: number;
   /** From 0 to 1. */
   readonly loss: number;
+  /** Of the first stream. */
   readonly camera: CameraState;
   readonly lowBandwidth: boolean;
 }
@@ -42,11 +42,10 @@ export interface Report {
 }
 
 /** Times are whole milliseconds on the writer's connection clock. */
-interface Bodies extends CommandBodies, ParcelBodies {
+interface Bodies extends CommandBodies, ParcelBodies, StreamBodies {
   hello: { readonly instance: Uint8Array; readonly name: string };
   clock: { readonly sentAt: number; readonly echo?: { readonly reportSentAt: number; readonly heldMs: number } };
   state: RobotState;
-  layout: { readonly slot: number; readonly stream: number; readonly description: Uint8Array };
   alert: Message;
   sample: Message;
   /** A sample of a name whose gaps are filled in. */
@@ -119,11 +118,6 @@ const FORMATS: Formats<Bodies> = {
       ...readFlags(reader.u8()),
     }),
   },
-  layout: {
-    code: 4,
-    write: (body, writer) => writer.u8(body.slot).varint(body.stream).finish(body.description),
-    read: (reader) => ({ slot: reader.u8() % LAYOUT_SLOTS, stream: reader.varint(), description: reader.bytes() }),
-  },
   alert: messageFormat(5),
   sample: messageFormat(6),
   retained: messageFormat(32),
@@ -159,6 +153,7 @@ const FORMATS: Formats<Bodies> = {
   response: tokenFormat(9),
   ...COMMAND_FORMATS,
   ...PARCEL_FORMATS,
+  ...STREAM_FORMATS,
 };
 
 const TYPES = new Map(Object.entries(FORMATS).map(([type, { code }]) => [code, type as keyof Bodies]));

@@ -1,6 +1,7 @@
 import { stripLayout } from "@emberlink/codec";
 import {
   type Address,
+  DEFAULT_STREAM,
   type RobotExchangeEvent,
   type Rules,
   SenderEndpoint,
@@ -27,6 +28,8 @@ export interface RobotSetup extends SenderSetup {
   readonly site: Address;
   readonly clock: ClockError;
   readonly camera: Camera | undefined;
+  /** By stream, beside `camera`. */
+  readonly cameras?: Readonly<Record<string, Camera>>;
   readonly captures: CaptureLog;
   readonly rules?: Rules;
 }
@@ -41,7 +44,7 @@ export class Robot {
   cameraPaused = false;
   readonly #setup: RobotSetup;
   readonly #host: Host<SenderEvent<Shot>, SenderEndpoint<Shot>>;
-  readonly #stopCamera: (() => void) | undefined;
+  readonly #cameras = new Map<string, { readonly camera: Camera; stop(): void }>();
   #address: Address;
   #stopListening: (() => void) | undefined;
 
@@ -59,13 +62,8 @@ export class Robot {
     this.moveTo(setup.address);
     this.#host.act((sender) => sender.setAddresses([setup.site]));
     this.act((sender, nowMs) => setup.rules && sender.configure(setup.rules, nowMs));
-    if (!camera) return;
-
-    const layout = stripLayout(camera.layout);
-    this.#stopCamera = scheduler.every(1000 / camera.fps, () => {
-      const shot = { index: Math.round((scheduler.nowMs * camera.fps) / 1000), capturedAtMs: scheduler.nowMs };
-      if (!this.cameraPaused) this.#host.act((sender, nowMs) => sender.offerFrame(shot, layout, nowMs, nowMs));
-    });
+    if (camera) this.startCamera(DEFAULT_STREAM, camera);
+    for (const [stream, each] of Object.entries(setup.cameras ?? {})) this.startCamera(stream, each);
   }
 
   get endpoint(): SenderEndpoint<Shot> {
@@ -79,6 +77,20 @@ export class Robot {
   /** Calls into the endpoint, with the time on the robot's own clock. */
   act<Result>(action: (endpoint: SenderEndpoint<Shot>, nowMs: number) => Result): Result {
     return this.#host.act(action);
+  }
+
+  startCamera(stream: string, camera: Camera): void {
+    const { scheduler } = this.#setup;
+    const layout = stripLayout(camera.layout);
+    const stop = scheduler.every(1000 / camera.fps, () => {
+      const shot = { index: Math.round((scheduler.nowMs * camera.fps) / 1000), capturedAtMs: scheduler.nowMs };
+      if (!this.cameraPaused) this.#host.act((sender, nowMs) => sender.offerFrame(shot, layout, nowMs, nowMs, stream));
+    });
+    this.#cameras.set(stream, { camera, stop });
+  }
+
+  stopCamera(stream: string): void {
+    this.#cameras.get(stream)?.stop();
   }
 
   configureTopics(rules: TopicRules): void {
@@ -101,7 +113,7 @@ export class Robot {
   }
 
   kill(): void {
-    this.#stopCamera?.();
+    for (const { stop } of this.#cameras.values()) stop();
     this.#host.kill();
   }
 
@@ -114,8 +126,8 @@ export class Robot {
       this.events.push({ ...event, atMs: this.#setup.scheduler.nowMs });
       return;
     }
-    const encoded = this.#setup.camera!.encode(event.frame.index, event);
+    const encoded = this.#cameras.get(event.stream)!.camera.encode(event.frame.index, event);
     for (const payload of encoded.payloads) this.#setup.captures.note(payload, event.frame.capturedAtMs);
-    this.endpoint.handleCut(encoded, this.#host.nowMs);
+    this.endpoint.handleCut(encoded, this.#host.nowMs, event.stream);
   }
 }

@@ -12,6 +12,8 @@ export type RobotOptions = Partial<
   Pick<
     RobotSetup,
     | "camera"
+    | "cameras"
+    | "streams"
     | "clock"
     | "key"
     | "ladder"

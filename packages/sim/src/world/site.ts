@@ -40,6 +40,8 @@ export class Site {
   readonly alerts: Heard[] = [];
   readonly samples: Heard[] = [];
   readonly backfill: Heard[] = [];
+  /** By stream: the bytes of pixels that have come. */
+  readonly pixelBytes = new Map<string, number>();
   readonly strangers: Address[] = [];
   /** What it heard of commands, stops, requests, messages and notices, with the true times. */
   readonly events: (SiteExchangeEvent & { readonly atMs: number })[] = [];
@@ -47,7 +49,8 @@ export class Site {
   onEvent: ((event: SiteExchangeEvent) => void) | undefined;
   readonly #setup: SiteSetup;
   readonly #host: Host<ReceiverEvent, ReceiverEndpoint>;
-  #picture: { readonly description: string; readonly screen: SimScreen } | undefined;
+  /** By stream. */
+  readonly #pictures = new Map<string, { readonly description: string; readonly screen: SimScreen }>();
 
   constructor(setup: SiteSetup) {
     const { scheduler, radio, address } = setup;
@@ -71,7 +74,11 @@ export class Site {
   }
 
   get screen(): SimScreen | undefined {
-    return this.#picture?.screen;
+    return this.screenOf(this.endpoint.firstStream);
+  }
+
+  screenOf(stream: string): SimScreen | undefined {
+    return this.#pictures.get(stream)?.screen;
   }
 
   /** Each is dated as the receiver would, on its own clock. */
@@ -102,6 +109,8 @@ export class Site {
   }
 
   #handleEvent(event: ReceiverEvent): void {
+    if (event.type === "strip" || event.type === "slice")
+      this.pixelBytes.set(event.stream, (this.pixelBytes.get(event.stream) ?? 0) + event.payload.length);
     switch (event.type) {
       case "alert":
       case "sample":
@@ -112,15 +121,16 @@ export class Site {
       }
       case "layout": {
         const description = event.description.join();
-        if (description === this.#picture?.description) this.#picture.screen.forgetReferences();
-        else this.#picture = { description, screen: new SimScreen(readLayout(event.description)!) };
+        const shown = this.#pictures.get(event.stream);
+        if (description === shown?.description) shown.screen.forgetReferences();
+        else this.#pictures.set(event.stream, { description, screen: new SimScreen(readLayout(event.description)!) });
         break;
       }
       case "strip":
-        this.screen!.addStrip(event, this.#setup.captures.capturedAtMs(event.payload));
+        this.screenOf(event.stream)!.addStrip(event, this.#setup.captures.capturedAtMs(event.payload));
         break;
       case "slice":
-        this.screen!.addSlice(event, this.#setup.captures.capturedAtMs(event.payload));
+        this.screenOf(event.stream)!.addSlice(event, this.#setup.captures.capturedAtMs(event.payload));
         break;
       case "stranger":
         this.strangers.push(event.from);

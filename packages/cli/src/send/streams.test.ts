@@ -1,0 +1,32 @@
+import { expect, test } from "vitest";
+import { parseConfig } from "../../../link/src/config/config-file.js";
+import { planStreams } from "./streams.js";
+
+test("--source comes first, then the file's streams, then those of flags, which win", () => {
+  const file = "streams:\n  rear: { source: missing.mp4, weight: 2 }\n  mast: { source: walkthrough, paused: yes }\n";
+  const options = parseConfig(file, "/etc/robot/robot.yaml", "send");
+  expect(options.streams.rear.source).toBe("/etc/robot/missing.mp4");
+  const { streams } = planStreams({ ...options, source: "walkthrough" }, ["1=walkthrough", "rear=walkthrough"]);
+  expect([...streams]).toEqual([
+    ["camera", {}],
+    ["rear", { weight: "2" }],
+    ["mast", { paused: "yes" }],
+    ["1", {}],
+  ]);
+});
+
+test.each([
+  [{}, ["walkthrough"], "NAME=SOURCE"],
+  [{}, ["a=walkthrough", "a=-"], "a is given two sources"],
+  [{ source: "-" }, ["b=-"], "only one stream can read standard input"],
+  [{ streams: { rear: {} } }, [], "streams.rear has no source"],
+  [{}, [..."abcdefghi"].map((name) => `${name}=walkthrough`), "the limit is 8"],
+])("%j with %j is refused", (options, flags, words) => {
+  expect(() => planStreams(options, flags)).toThrow(words);
+});
+
+test("a bad key in a stream is refused with its line", () => {
+  expect(() => parseConfig("streams:\n  rear:\n    wieght: 2\n", "robot.yaml", "send")).toThrow(
+    /line 3: streams.rear.wieght .* did you mean weight/,
+  );
+});

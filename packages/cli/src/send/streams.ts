@@ -1,0 +1,79 @@
+import { openSource, type SenderOptions, type Source, type SourceOptions, type StreamOptions } from "@emberlink/api";
+import { DEFAULT_STREAM, EmberlinkError, MAX_STREAMS } from "@emberlink/protocol";
+
+type CameraOptions = Pick<SenderOptions, "alertAbove" | "thermalUnits" | "sourceLatencyMs">;
+type Filmed = SourceOptions & { readonly source?: string };
+
+/** What flags and file say of frames, as the user wrote it. */
+export type FrameOptions = Filmed &
+  CameraOptions & { readonly streams?: Readonly<Record<string, Filmed & StreamOptions>> };
+
+export interface StreamPlan {
+  /** For the sender, first stream first. */
+  readonly streams: ReadonlyMap<string, StreamOptions>;
+  readonly sources: ReadonlyMap<string, Source>;
+}
+
+/**
+ * Works out the streams and their sources. `--source` is the first stream; then come those of the file, and then those
+ * that only a `--stream NAME=SOURCE` flag names. The settings beside `--source` describe the first stream.
+ */
+export function planStreams(given: FrameOptions, streamFlags: readonly string[]): StreamPlan {
+  const { source, size, pixelFormat, fps, loop, telemetryRows } = given;
+  const plans = new Map<string, Filmed & StreamOptions>(source === undefined ? [] : [[DEFAULT_STREAM, {}]]);
+  for (const [name, stream] of Object.entries(given.streams ?? {})) plans.set(name.trim(), stream);
+  for (const [name, location] of readFlags(streamFlags, source !== undefined))
+    plans.set(name, { ...plans.get(name), source: location });
+
+  const ofFirst = Object.entries({ source, size, pixelFormat, fps, loop, telemetryRows }).filter(
+    ([, value]) => value !== undefined,
+  );
+  const [first] = plans.keys();
+  if (first !== undefined) plans.set(first, { ...plans.get(first), ...Object.fromEntries(ofFirst) });
+  else if (ofFirst.length > 0 || given.alertAbove !== undefined)
+    throw refusal("there are settings about frames, but no --source; for standard input, add --source -");
+  checkPlans(plans);
+
+  const [streams, sources] = [new Map<string, StreamOptions>(), new Map<string, Source>()];
+  for (const [name, { source, size, pixelFormat, fps, loop, telemetryRows, ...options }] of plans) {
+    streams.set(name, options);
+    try {
+      sources.set(name, openSource(source!, { size, pixelFormat, fps, loop, telemetryRows }));
+    } catch (error) {
+      throw blame(name, error);
+    }
+  }
+  return { streams, sources };
+}
+
+/** Makes a refusal say which stream it is about. */
+export function blame(stream: string, error: unknown): unknown {
+  if (stream === DEFAULT_STREAM || !(error instanceof EmberlinkError)) return error;
+  return new EmberlinkError(error.code, `stream ${stream}: ${error.message}`, { cause: error });
+}
+
+function readFlags(flags: readonly string[], hasSource: boolean): Map<string, string> {
+  const locations = new Map<string, string>();
+  for (const flag of flags) {
+    const [, name, location] = /^\s*([^=]*[^=\s])\s*=\s*(\S.*)$/.exec(flag) ?? [];
+    if (!name || !location)
+      throw refusal(`--stream must be NAME=SOURCE, such as colour=/dev/video2, not ${JSON.stringify(flag)}`);
+    if (locations.has(name) || (hasSource && name === DEFAULT_STREAM))
+      throw refusal(`the stream ${name} is given two sources; give each its own name`);
+    locations.set(name, location);
+  }
+  return locations;
+}
+
+function checkPlans(plans: ReadonlyMap<string, Filmed>): void {
+  if (plans.size > MAX_STREAMS) throw refusal(`there are ${plans.size} streams; the limit is ${MAX_STREAMS}`);
+  for (const [name, { source }] of plans) {
+    if (source === undefined) throw refusal(`streams.${name} has no source; add one there, or --stream ${name}=SOURCE`);
+  }
+  if ([...plans.values()].filter(({ source }) => source === "-").length > 1)
+    throw refusal("only one stream can read standard input");
+}
+
+function refusal(message: string): EmberlinkError {
+  return new EmberlinkError("bad_option", message);
+}

@@ -1,0 +1,105 @@
+import { type Composite, frameBytes } from "@emberlink/codec";
+import { MAX_STREAMS, type ReceiverEvent } from "@emberlink/protocol";
+import { PictureHistory } from "../exchange/picture-history.js";
+import type { Warn } from "../warning.js";
+import { Screen } from "./screen.js";
+
+/** Each announcement copies the whole picture, so a large one is announced no faster than this: 1080p every 60 ms. */
+const ANNOUNCED_BYTES_PER_MS = 50_000;
+
+export type PictureEvent = Extract<ReceiverEvent, { type: "layout" | "strip" | "slice" }>;
+
+export interface GallerySetup {
+  readonly warn: Warn;
+  now(): number;
+  /** That stream's picture has changed. Strips that arrive together make one call. */
+  announce(stream: string): void;
+}
+
+interface Exhibit {
+  readonly screen: Screen;
+  readonly history: PictureHistory;
+  /** Another object after each announcement. */
+  edition: object | undefined;
+  announcing: boolean;
+  announcedAtMs: number;
+}
+
+/** One robot's pictures, each stream's with a decoder and ages of its own. */
+export class Gallery {
+  readonly #setup: GallerySetup;
+  /** By stream. The one whose layout was told longest ago makes room, which can only be one of an earlier run. */
+  readonly #exhibits = new Map<string, Exhibit>();
+  #undecodableBefore = 0;
+
+  constructor(setup: GallerySetup) {
+    this.#setup = setup;
+  }
+
+  /** How many strips did not decode. */
+  get undecodable(): number {
+    return [...this.#exhibits.values()].reduce((sum, { screen }) => sum + screen.undecodable, this.#undecodableBefore);
+  }
+
+  composite(stream: string): Composite | undefined {
+    return this.#exhibits.get(stream)?.screen.composite;
+  }
+
+  /** Stands for the picture as it was last announced, so that a reader can tell whether it has had that one. */
+  edition(stream: string): object | undefined {
+    return this.#exhibits.get(stream)?.edition;
+  }
+
+  /** `undefined` if there was no whole picture then, or it is too long ago to tell. */
+  ageMaxMsAt(stream: string, atMs: number): number | undefined {
+    return this.#exhibits.get(stream)?.history.ageMaxMsAt(atMs);
+  }
+
+  handleEvent(event: PictureEvent): void {
+    if (event.type === "layout") this.#renew(event.stream).screen.setLayout(event.description);
+    else if (event.type === "strip") this.#exhibits.get(event.stream)?.screen.addStrip(event);
+    else this.#exhibits.get(event.stream)?.screen.addSlice(event);
+  }
+
+  clear(): void {
+    for (const stream of this.#exhibits.keys()) this.#remove(stream);
+  }
+
+  #renew(stream: string): Exhibit {
+    const exhibit: Exhibit = this.#exhibits.get(stream) ?? {
+      screen: new Screen(() => this.#announceSoon(stream, exhibit), this.#setup.warn),
+      history: new PictureHistory(),
+      edition: undefined,
+      announcing: false,
+      announcedAtMs: Number.NEGATIVE_INFINITY,
+    };
+    this.#exhibits.delete(stream);
+    this.#exhibits.set(stream, exhibit);
+    const [oldest] = this.#exhibits.keys();
+    if (this.#exhibits.size > MAX_STREAMS) this.#remove(oldest!);
+    return exhibit;
+  }
+
+  #remove(stream: string): void {
+    this.#undecodableBefore += this.#exhibits.get(stream)!.screen.undecodable;
+    this.#exhibits.delete(stream);
+  }
+
+  #announceSoon(stream: string, exhibit: Exhibit): void {
+    if (exhibit.announcing) return;
+    exhibit.announcing = true;
+    const { now } = this.#setup;
+    const announce = (): void => {
+      exhibit.announcing = false;
+      if (this.#exhibits.get(stream) !== exhibit) return;
+      exhibit.announcedAtMs = now();
+      exhibit.history.note(exhibit.screen.composite?.ages.oldest(), exhibit.announcedAtMs);
+      exhibit.edition = {};
+      this.#setup.announce(stream);
+    };
+    const waitMs =
+      exhibit.announcedAtMs + frameBytes(exhibit.screen.composite!.layout) / ANNOUNCED_BYTES_PER_MS - now();
+    if (waitMs < 1) setImmediate(announce);
+    else setTimeout(announce, waitMs);
+  }
+}

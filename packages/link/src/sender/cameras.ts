@@ -1,0 +1,153 @@
+import { type Frame, stripLayout, type ThermalUnits } from "@emberlink/codec";
+import { DEFAULT_STREAM, type Encoded, type SenderEndpoint, type StreamCut } from "@emberlink/protocol";
+import type { SenderSettings, StreamSettings } from "../settings.js";
+import type { FrameSink, Source } from "../sources/source.js";
+import { checkThreshold, ThermalWatch } from "../thermal/thermal-watch.js";
+import type { Warn } from "../warning.js";
+import { checkFrame, FrameIntake, type HeldFrame } from "./frame-intake.js";
+
+export interface CamerasSetup {
+  readonly endpoint: SenderEndpoint<HeldFrame>;
+  readonly settings: SenderSettings;
+  readonly closing: AbortSignal;
+  readonly warn: Warn;
+  now(): number;
+  /** The endpoint may have something to send or say. */
+  wake(): void;
+  /** A codec has failed. */
+  fail(error: Error): void;
+}
+
+interface Camera {
+  readonly name: string;
+  readonly settings: StreamSettings;
+  readonly intake: FrameIntake;
+  readonly thermal: ThermalWatch;
+}
+
+/** The stream that frames go to unless another is named. */
+function defaultStream({ streams }: SenderSettings): string {
+  const [first = DEFAULT_STREAM] = streams.keys();
+  return first;
+}
+
+/** The sender's own settings about a camera describe only that of the default stream. Its codec is every stream's default. */
+function settingsOf(name: string, sender: SenderSettings): StreamSettings {
+  const { alertAbove, thermalUnits, sourceLatencyMs } =
+    name === defaultStream(sender) ? sender : ({} as StreamSettings);
+  const own = Object.entries(sender.streams.get(name) ?? {}).filter(([, value]) => value !== undefined);
+  return { alertAbove, thermalUnits, sourceLatencyMs, ...Object.fromEntries(own) };
+}
+
+/** Refuses at the start what can be known then. Otherwise the units are known only once there is a source or a frame. */
+export function checkThresholds(sender: SenderSettings): void {
+  for (const name of [defaultStream(sender), ...sender.streams.keys()]) {
+    const { alertAbove, thermalUnits } = settingsOf(name, sender);
+    if (thermalUnits === "centikelvin") checkThreshold(alertAbove, thermalUnits);
+  }
+}
+
+/** Takes each stream's frames to the endpoint, past a hot-spot check and an encoder of that stream's own. */
+export class Cameras {
+  readonly #setup: CamerasSetup;
+  /** By stream. The endpoint limits those. */
+  readonly #cameras = new Map<string, Camera>();
+
+  constructor(setup: CamerasSetup) {
+    this.#setup = setup;
+  }
+
+  offer(frame: Frame, stream: string | undefined): void {
+    checkFrame(frame);
+    const camera = this.#open(stream);
+    this.#take(camera, frame, camera.settings.thermalUnits ?? "counts", "send");
+  }
+
+  async play(source: Source, stream: string | undefined, signal: AbortSignal | undefined): Promise<void> {
+    const { endpoint, closing, warn, now } = this.#setup;
+    const camera = this.#open(stream);
+    const units = camera.settings.thermalUnits ?? source.thermalUnits ?? "counts";
+    checkThreshold(camera.settings.alertAbove, units);
+    const stop = AbortSignal.any([closing, ...(signal ? [signal] : [])]);
+    const take = (frame: Frame, purpose: "send" | "inspect"): void => {
+      if (stop.aborted) return;
+      checkFrame(frame);
+      this.#take(camera, frame, units, purpose);
+    };
+    const sink: FrameSink = {
+      offer: (frame) => take(frame, "send"),
+      skip: (frame) => take(frame, "inspect"),
+      warn: (message) => warn({ code: "source", message: labelled(camera.name, message) }),
+    };
+    endpoint.expectFrames(now(), camera.name);
+    await source.run(sink, stop);
+  }
+
+  cut(cut: StreamCut<HeldFrame>): void {
+    const { endpoint, closing, now, wake, fail } = this.#setup;
+    if (closing.aborted) return;
+    const finish = (encoded: Encoded): void => endpoint.handleCut(encoded, now(), cut.stream);
+    const result = this.#cameras.get(cut.stream)!.intake.encode(cut);
+    if (!(result instanceof Promise)) {
+      finish(result);
+      return;
+    }
+    result.then(
+      (encoded) => {
+        finish(encoded);
+        wake();
+      },
+      (error: Error) => closing.aborted || fail(error),
+    );
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#cameras.values()].map(({ intake }) => intake.close()));
+  }
+
+  #open(name: string = defaultStream(this.#setup.settings)): Camera {
+    const known = this.#cameras.get(name);
+    if (known) return known;
+    const { endpoint, settings: sender, warn, now } = this.#setup;
+    endpoint.openStream(name, now());
+    const settings = settingsOf(name, sender);
+    const thermal = new ThermalWatch(
+      settings.alertAbove,
+      {
+        alert: (alertName, json, madeAtMs) => endpoint.raiseAlert(alertName, json, madeAtMs, now()),
+        send: (message) => endpoint.exchange.messages.send(message),
+        publish: (sample) => endpoint.publish(sample, now()),
+        warn: ({ code, message }) => warn({ code, message: labelled(name, message) }),
+      },
+      name === defaultStream(sender) ? undefined : name,
+    );
+    const camera = { name, settings, thermal, intake: new FrameIntake(settings.codec ?? sender.codec) };
+    this.#cameras.set(name, camera);
+    return camera;
+  }
+
+  #take(
+    { name, settings, intake, thermal }: Camera,
+    frame: Frame,
+    units16: ThermalUnits,
+    purpose: "send" | "inspect",
+  ): void {
+    const { endpoint, now, wake } = this.#setup;
+    if (intake.isRepeat(frame)) return;
+    const nowMs = now();
+    const capturedAtMs = nowMs - (settings.sourceLatencyMs ?? 0);
+    const units = frame.pixelFormat === "gray16le" ? units16 : "counts";
+    thermal.inspect(frame, units, capturedAtMs);
+    if (purpose === "send") {
+      const held = intake.take(frame, units);
+      endpoint.offerFrame(held, stripLayout(held.layout), capturedAtMs, nowMs, name);
+    } else {
+      intake.skip();
+    }
+    wake();
+  }
+}
+
+function labelled(stream: string, message: string): string {
+  return stream === DEFAULT_STREAM ? message : `stream ${stream}: ${message}`;
+}

@@ -1,0 +1,245 @@
+import type { Forecast } from "../control/controller.js";
+import { EmberlinkError } from "../error.js";
+import type { TopicPolicy } from "../topics/topic-policy.js";
+import { DATAGRAM_OVERHEAD_BYTES, DEFAULT_STREAM, DEFAULT_WEIGHT, MAX_STREAMS } from "../wire/constants.js";
+import { roundWeight, type StreamState } from "../wire/stream-records.js";
+import { CameraWatch } from "./camera-watch.js";
+import type { Encoded, StripLayout } from "./cutter.js";
+import type { Heartbeat } from "./heartbeat.js";
+import { LayoutSlots } from "./layout-slots.js";
+import { checkName } from "./message-limits.js";
+import type { Outgoing } from "./outgoing.js";
+import type { Pacer } from "./pacer.js";
+import { type Cut, PictureOutbox } from "./picture-outbox.js";
+import { PixelShare } from "./pixel-shares.js";
+
+const NEVER = Number.POSITIVE_INFINITY;
+
+/** What is left out stays as it is. */
+export interface StreamChange {
+  /** Its part of the pixels' budget, against the other streams' weights. */
+  readonly weight?: number | undefined;
+  readonly paused?: boolean | undefined;
+}
+
+export type StreamCut<Frame> = Cut<Frame> & { readonly stream: string };
+
+export interface StreamSetSetup {
+  /** The plaintext that a datagram holds. */
+  readonly roomBytes: number;
+  readonly pacer: Pacer;
+  readonly topics: Pick<TopicPolicy, "lowBandwidth" | "stalls">;
+}
+
+interface Stream<Frame> {
+  readonly number: number;
+  readonly name: string;
+  readonly picture: PictureOutbox<Frame>;
+  readonly camera: CameraWatch;
+  readonly share: PixelShare;
+  /** It has not always been paused. */
+  hasRun: boolean;
+  /** Bytes sent, over its weight. The line goes to the stream that has the least. */
+  served: number;
+  /** What this connection's receiver takes its state to be. */
+  told: string | undefined;
+}
+
+/** A robot's named streams: their slots on the wire, their shares of the pixels' budget, and their turns on the line. */
+export class StreamSet<Frame> {
+  readonly #setup: StreamSetSetup;
+  /** By number. */
+  readonly #streams: Stream<Frame>[] = [];
+  #link: { readonly heartbeat: Heartbeat; readonly slots: LayoutSlots } | undefined;
+  /** Where `served` stood for the stream that sent last. An idle stream starts from here, and so saves up nothing. */
+  #servedFloor = 0;
+
+  constructor(setup: StreamSetSetup, configured: ReadonlyMap<string, StreamChange>, nowMs: number) {
+    this.#setup = setup;
+    for (const [name, terms] of configured) this.#add(name, terms, nowMs);
+  }
+
+  /** The receiver has the newest frame of each stream that is not paused. */
+  get delivered(): boolean {
+    return this.#streams.every(({ picture }) => picture.delivered);
+  }
+
+  /** It has them at their sharpest. */
+  get settled(): boolean {
+    return this.#streams.every(({ picture }) => picture.settled);
+  }
+
+  get hasPixels(): boolean {
+    return this.#streams.some(({ picture }) => picture.running);
+  }
+
+  get hasStrips(): boolean {
+    return this.#streams.some(({ picture }) => picture.hasStrips);
+  }
+
+  /** First stream first. */
+  states(nowMs: number): StreamState[] {
+    return this.#streams.map((stream) => stateOf(stream, nowMs));
+  }
+
+  /** Adds the stream unless it is there. Throws an `EmberlinkError` if it is refused. */
+  open(name: string, nowMs: number): void {
+    if (this.#find(name)) return;
+    // A robot's only camera needs no configuring.
+    if (this.#streams.length > 0) this.#checkMayStart(name);
+    this.#add(name, {}, nowMs);
+  }
+
+  /** There is a camera, so it counts as stalled if no frame comes soon. */
+  expect(name: string, nowMs: number): void {
+    this.open(name, nowMs);
+    this.#find(name)!.camera.expect(nowMs);
+    this.#setup.topics.stalls.expect({ kind: "camera", name }, nowMs);
+  }
+
+  offer(name: string, frame: Frame, layout: StripLayout, capturedAtMs: number, nowMs: number): void {
+    this.open(name, nowMs);
+    const { camera, picture } = this.#find(name)!;
+    camera.noteFrame(nowMs);
+    this.#setup.topics.stalls.note({ kind: "camera", name }, capturedAtMs, nowMs);
+    if (!picture.offer(frame, layout, capturedAtMs, nowMs)) return;
+    this.#announceLayouts();
+    this.divide(nowMs);
+  }
+
+  /** Throws an `EmberlinkError`, and changes nothing, if it is refused. */
+  change(name: string, { weight, paused }: StreamChange, nowMs: number): void {
+    const stream = this.#find(name);
+    if (!stream) {
+      const known = this.#streams.map((each) => JSON.stringify(each.name)).join(", ") || "none";
+      throw new EmberlinkError("unknown_stream", `the robot has no stream ${JSON.stringify(name)}; it has ${known}`);
+    }
+    if (paused === false && !stream.hasRun) this.#checkMayStart(name);
+    if (weight !== undefined) stream.share.weight = roundWeight(weight);
+    if (paused !== undefined) stream.picture.setPaused(paused);
+    stream.hasRun ||= paused === false;
+    this.announceStates(nowMs);
+  }
+
+  /** This receiver has seen nothing. */
+  handleConnect(heartbeat: Heartbeat, nowMs: number): void {
+    this.#link = { heartbeat, slots: new LayoutSlots() };
+    for (const stream of this.#streams) {
+      stream.picture.restart();
+      stream.told = undefined;
+    }
+    this.#announceLayouts();
+    this.announceStates(nowMs);
+  }
+
+  /** After an outage. */
+  resume(): void {
+    for (const { picture } of this.#streams) if (!picture.delivered) picture.resume();
+  }
+
+  /** Call when the pacer's rate or a stream's terms may have changed, and at least with each report. */
+  divide(nowMs: number): void {
+    const shares = this.#streams.filter(({ picture }) => picture.running).map(({ share }) => share);
+    PixelShare.divide(shares, nowMs);
+  }
+
+  forgive(maxBytes: number, nowMs: number): void {
+    for (const { share } of this.#streams) share.forgive(maxBytes, nowMs);
+  }
+
+  /** Puts in the heartbeat what the receiver does not know of each stream. */
+  announceStates(nowMs: number): void {
+    for (const stream of this.#link ? this.#streams : []) {
+      const state = stateOf(stream, nowMs);
+      // The first stream's camera is in every heartbeat, and the rest of a lone camera's state goes without saying.
+      const alone = this.#streams.length === 1;
+      const news = stream.number === 0 ? `${state.weight} ${state.paused} ${alone}` : JSON.stringify(state);
+      if (stream.name === DEFAULT_STREAM) stream.told ??= `${DEFAULT_WEIGHT} false true`;
+      if (news === stream.told) continue;
+      stream.told = news;
+      this.#link!.heartbeat.announce({ type: "stream", stream: stream.number, ...state });
+    }
+  }
+
+  cutAtMs(nowMs: number): number {
+    return this.#streams.reduce((soonestMs, stream) => Math.min(soonestMs, cutAtMs(stream, nowMs)), NEVER);
+  }
+
+  /** Call only once `cutAtMs` has come. */
+  startCut(link: Forecast, nowMs: number): StreamCut<Frame> {
+    const { name, picture, share, camera } = this.#leastServed((stream) => cutAtMs(stream, nowMs) <= nowMs);
+    return { stream: name, ...picture.startCut(share.budget(nowMs), camera.periodMs, link, nowMs) };
+  }
+
+  finishCut(name: string, encoded: Encoded, nowMs: number): void {
+    this.#find(name)!.picture.finishCut(encoded, nowMs);
+  }
+
+  /** Call only while `hasStrips`. Adds one stream's strips to an empty packet, or none if they are found stale. */
+  fill(outgoing: Outgoing, nowMs: number): void {
+    const stream = this.#leastServed(({ picture }) => picture.hasStrips);
+    stream.picture.fill(outgoing, nowMs);
+    if (outgoing.packet.empty) return;
+    const wireBytes = outgoing.packet.bytes + DATAGRAM_OVERHEAD_BYTES;
+    stream.share.spend(wireBytes, nowMs);
+    this.#servedFloor = Math.max(this.#servedFloor, stream.served);
+    stream.served = this.#servedFloor + wireBytes / stream.share.weight;
+  }
+
+  #find(name: string): Stream<Frame> | undefined {
+    return this.#streams.find((stream) => stream.name === name);
+  }
+
+  #leastServed(ready: (stream: Stream<Frame>) => boolean): Stream<Frame> {
+    return this.#streams.filter(ready).reduce((least, stream) => (stream.served < least.served ? stream : least));
+  }
+
+  #checkMayStart(name: string): void {
+    if (!this.#setup.topics.lowBandwidth) return;
+    throw new EmberlinkError(
+      "low_bandwidth",
+      `the stream ${JSON.stringify(name)} has not run before, and no new one starts while low-bandwidth mode lasts`,
+    );
+  }
+
+  #add(name: string, { weight = DEFAULT_WEIGHT, paused = false }: StreamChange, nowMs: number): void {
+    checkName(name, "a stream");
+    if (this.#streams.length === MAX_STREAMS)
+      throw new EmberlinkError("too_many_names", `the limit of ${MAX_STREAMS} streams has been reached`);
+    const picture = new PictureOutbox<Frame>(this.#setup.roomBytes);
+    picture.setPaused(paused);
+    this.#streams.push({
+      number: this.#streams.length,
+      name,
+      picture,
+      camera: new CameraWatch(),
+      share: new PixelShare(this.#setup.pacer, roundWeight(weight), nowMs),
+      hasRun: !paused,
+      served: 0,
+      told: undefined,
+    });
+  }
+
+  /** A stream that finds no slot free sends nothing until the arrival of a layout has freed one. */
+  #announceLayouts(): void {
+    const link = this.#link;
+    for (const { number: stream, name, picture } of link ? this.#streams : []) {
+      const description = picture.unannounced;
+      const slot = description && link!.slots.take(stream);
+      if (!description || slot === undefined) continue;
+      picture.assignSlot(slot);
+      link!.heartbeat.announce({ type: "layout", slot, stream, name, description }, () => {
+        link!.slots.confirm(slot);
+        this.#announceLayouts();
+      });
+    }
+  }
+}
+
+function stateOf({ name, share, picture, camera }: Stream<unknown>, nowMs: number): StreamState {
+  return { name, weight: share.weight, paused: picture.paused, camera: camera.state(nowMs) };
+}
+
+function cutAtMs({ picture, share, camera }: Stream<unknown>, nowMs: number): number {
+  return picture.cutAtMs(share.budget(nowMs), camera.periodMs);
+}
