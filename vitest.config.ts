@@ -1,7 +1,6 @@
 import { defineConfig } from "vitest/config";
 
 const never = ["**/node_modules/**", "dist/**"];
-const execArgv = ["--import", new URL("scripts/typescript-in-workers.mjs", import.meta.url).href];
 
 export default defineConfig({
   test: {
@@ -11,7 +10,6 @@ export default defineConfig({
           name: "unit",
           include: ["**/*.test.ts"],
           exclude: [...never, "**/*.system.test.ts", "**/*.soak.test.ts"],
-          execArgv,
           testTimeout: 60_000,
           // Vitest would leave a core idle, which on two cores doubles the time.
           maxWorkers: "100%",
@@ -23,7 +21,6 @@ export default defineConfig({
           name: "system",
           include: ["**/*.system.test.ts"],
           exclude: never,
-          execArgv,
           testTimeout: 180_000,
           fileParallelism: false,
         },

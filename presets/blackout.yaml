@@ -11,4 +11,4 @@ outages:
 bounds:
   - { alerts_lost: 0 }
   - { sender: raw-classic, size: 80x60, recovery_s: 1.5 }
-  - { sender: defaults, size: 80x60, recovery_s: 1.5 }
+  - { sender: defaults, recovery_s: 0.7 }

@@ -7,4 +7,4 @@ queue_ms: 700
 
 bounds:
   - { alerts_lost: 0 }
-  - { sender: defaults, size: 320x240, age_p50_ms: 300, age_p95_ms: 500 }
+  - { sender: defaults, age_p50_ms: 190, age_p95_ms: 270 }

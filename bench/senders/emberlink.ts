@@ -11,11 +11,15 @@ const CLI = fileURLToPath(new URL("../../dist/cli/src/main.js", import.meta.url)
 
 const FLAGS = { defaults: "", "raw-classic": "--codec raw --ladder classic" } as const;
 
+export function builtCli(): string {
+  if (!existsSync(CLI)) throw new EmberlinkError("open_failed", "emberlink is not built; run npm run build");
+  return CLI;
+}
+
 /** The built command, started as a user would start it. */
 export function emberlink(name: (typeof EMBERLINK_SENDERS)[number], clip: Clip, sendFlags = ""): Sender {
-  if (!existsSync(CLI)) throw new EmberlinkError("open_failed", "emberlink is not built; run npm run build");
   const { width, height, pixelFormat } = clip.shape;
-  const command = [process.execPath, CLI] as const;
+  const command = [process.execPath, builtCli()] as const;
   return {
     name,
     setting: sendFlags || undefined,

@@ -1,11 +1,10 @@
-import { extname } from "node:path";
 import { Worker } from "node:worker_threads";
 import { type EmberFrame, type EmberJob, EmberStreamEncoder } from "@emberlink/codec";
 
 /** A frame this small is coded in about a millisecond, which no alert minds. A thread would cost more memory than it. */
 const MAX_INLINE_PIXELS = 80 * 64;
-/** It is TypeScript where this file is, as in the tests. */
-const WORKER_URL = new URL(`./encode-worker${extname(import.meta.url)}`, import.meta.url);
+/** Where the sources run unbuilt, as in the tests, the thread needs a loader of its own. */
+const WORKER_PATH = import.meta.url.endsWith(".ts") ? "testing/source-worker.mjs" : "encode-worker.js";
 
 /** Codes one stream with ember, one job at a time: small frames at once, and others on a thread of their own. */
 export class EmberCoder {
@@ -17,7 +16,8 @@ export class EmberCoder {
   /** Starts the thread, if frames of this size will need it, so that the first does not wait. */
   prepare({ width, height }: EmberJob["shape"]): Worker | undefined {
     if (width * height <= MAX_INLINE_PIXELS) return undefined;
-    this.#worker ??= new Worker(WORKER_URL)
+    // Some of the flags that the host program was started with, such as --input-type, would stop the thread.
+    this.#worker ??= new Worker(new URL(WORKER_PATH, import.meta.url), { execArgv: [] })
       .on("message", (frame: EmberFrame) => this.#waiting?.resolve(frame))
       .on("error", (error: Error) => {
         this.#failure = error;

@@ -25,9 +25,18 @@ interface Sample extends Arrival {
   readonly delayMs: number;
 }
 
+/** The fastest packet within a span of time. */
+interface Minimum {
+  readonly sinceMs: number;
+  oneWayMs: number;
+  /** Only a small packet's airtime is taken off for the baseline, which a wrong rate could otherwise drag down. */
+  smallBytes: number;
+  airtimeMs: number;
+}
+
 /** Measures the standing queue on the way to the receiver: one-way delay, less airtime, less its baseline. */
 export class QueueDelay {
-  readonly #minima: { readonly sinceMs: number; delayMs: number }[] = [];
+  readonly #minima: Minimum[] = [];
   readonly #recent: Sample[] = [];
   readonly #spaced: Sample[] = [];
   readonly #waits = new RecentValues(WAIT_SAMPLES);
@@ -36,7 +45,7 @@ export class QueueDelay {
 
   /** Off by the offset between the clocks. `Infinity` before the first packet. */
   get baselineMs(): number {
-    return Math.min(...this.#minima.map((span) => span.delayMs));
+    return Math.min(...this.#minima.map((span) => span.oneWayMs - span.airtimeMs));
   }
 
   get jitterMs(): number {
@@ -61,8 +70,7 @@ export class QueueDelay {
 
   observe(packet: Arrival, linkBytesPerMs: number): void {
     const oneWayMs = packet.arrivedAt - packet.sentAtMs;
-    // Only a small packet's airtime is taken off for the baseline, which a wrong rate could otherwise drag down.
-    this.#lowerBaseline(oneWayMs - Math.min(SMALL_BYTES, packet.wireBytes) / linkBytesPerMs, packet.sentAtMs);
+    this.#lowerBaseline(packet, linkBytesPerMs);
     const sample = { ...packet, delayMs: oneWayMs - packet.wireBytes / linkBytesPerMs };
     this.#recent.push(sample);
     while (this.#recent.length > 2 * STANDING_PACKETS && sample.sentAtMs - this.#recent[0]!.sentAtMs > HISTORY_MS) {
@@ -109,14 +117,21 @@ export class QueueDelay {
 
   /** Takes the standing delay as the path's own from now on. */
   rebase(standingMs: number): void {
-    const delayMs = this.baselineMs + standingMs;
-    this.#minima.splice(0, BASELINE_SPANS, { sinceMs: this.#recent.at(-1)!.sentAtMs, delayMs });
+    const [sinceMs, oneWayMs] = [this.#recent.at(-1)!.sentAtMs, this.baselineMs + standingMs];
+    this.#minima.splice(0, BASELINE_SPANS, { sinceMs, oneWayMs, smallBytes: 0, airtimeMs: 0 });
   }
 
-  #lowerBaseline(delayMs: number, atMs: number): void {
+  #lowerBaseline({ sentAtMs, arrivedAt, wireBytes }: Arrival, linkBytesPerMs: number): void {
+    // The rate is measured some time after it rises, and until then too much is taken off. That would pass for a queue.
+    for (const span of this.#minima) span.airtimeMs = Math.min(span.airtimeMs, span.smallBytes / linkBytesPerMs);
+    const smallBytes = Math.min(SMALL_BYTES, wireBytes);
+    const packet = { oneWayMs: arrivedAt - sentAtMs, smallBytes, airtimeMs: smallBytes / linkBytesPerMs };
     const span = this.#minima.at(-1);
-    if (span && atMs - span.sinceMs < BASELINE_SPAN_MS) span.delayMs = Math.min(span.delayMs, delayMs);
-    else if (this.#minima.push({ sinceMs: atMs, delayMs }) > BASELINE_SPANS) this.#minima.shift();
+    if (!span || sentAtMs - span.sinceMs >= BASELINE_SPAN_MS) {
+      if (this.#minima.push({ sinceMs: sentAtMs, ...packet }) > BASELINE_SPANS) this.#minima.shift();
+    } else if (packet.oneWayMs - packet.airtimeMs < span.oneWayMs - span.airtimeMs) {
+      Object.assign(span, packet);
+    }
   }
 
   /** From small packets, whose airtime is in no doubt. Second differences leave out a queue that grows or drains steadily. */
