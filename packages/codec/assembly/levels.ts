@@ -74,18 +74,13 @@ export function crowdAt(stop: Stop): i32 {
   return load<u8>(CROWDS + stop.spot);
 }
 
-function swell(at: usize, amount: i32): void {
-  store<u8>(at, load<u8>(at) + amount);
-}
-
 export function joinCrowds(stop: Stop, magnitude: i32): void {
   const at = CROWDS + stop.spot;
   const amount = min(magnitude, 7);
-  swell(at - 1, amount);
-  swell(at - 2, amount);
-  swell(at - CROWD_STRIDE, amount);
-  swell(at - CROWD_STRIDE - 1, amount);
-  swell(at - 2 * CROWD_STRIDE, amount);
+  // No sum reaches a byte's limit, so two neighbours can be added to at once.
+  store<u16>(at - 2, load<u16>(at - 2) + 0x101 * amount);
+  store<u16>(at - CROWD_STRIDE - 1, load<u16>(at - CROWD_STRIDE - 1) + 0x101 * amount);
+  store<u8>(at - 2 * CROWD_STRIDE, load<u8>(at - 2 * CROWD_STRIDE) + amount);
 }
 
 export function nonzeroContext(blockClass: i32, stop: Stop, crowd: i32): i32 {

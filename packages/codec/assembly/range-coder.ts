@@ -163,8 +163,12 @@ export function codeEvenBit<Way>(value: bool): bool {
 export function codeNumber<Way>(firstContext: i32, contextCount: i32, value: i32): i32 {
   value += 1;
   let bits = 0;
-  while (bits < 12 && codeBit<Way>(firstContext + min(bits, contextCount - 1), value >> (bits + 1) !== 0)) bits++;
+  while (
+    bits < 12 &&
+    inline.always(codeBit<Way>(firstContext + min(bits, contextCount - 1), value >> (bits + 1) !== 0))
+  )
+    bits++;
   let coded = 1;
-  while (bits-- > 0) coded = 2 * coded + <i32>codeEvenBit<Way>(((value >> bits) & 1) !== 0);
+  while (bits-- > 0) coded = 2 * coded + <i32>inline.always(codeEvenBit<Way>(((value >> bits) & 1) !== 0));
   return coded - 1;
 }

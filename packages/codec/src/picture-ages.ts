@@ -9,11 +9,13 @@ export interface Captured {
   readonly earliestMs: number;
 }
 
-export interface DatedRegion extends Region {
+export interface StripDate {
   readonly captured: Captured;
   /** A strip never covers one of a higher order. */
   readonly order: number;
 }
+
+export interface DatedRegion extends Region, StripDate {}
 
 export interface Band {
   readonly top: number;
@@ -25,7 +27,7 @@ export interface Band {
 /** Knows which strip each cell of the picture shows. */
 export class PictureAges {
   readonly #layout: Layout;
-  readonly #cells: (DatedRegion | undefined)[];
+  readonly #cells: (StripDate | undefined)[];
 
   constructor(layout: Layout) {
     this.#layout = layout;
@@ -36,15 +38,19 @@ export class PictureAges {
     return this.#cells[cell] !== undefined;
   }
 
-  /** Gives the strip those of its cells that show nothing newer, and adds them to `claimed`. */
-  claim({ firstCell, cellCount, captured, order }: DatedRegion, claimed: Set<number> = new Set()): Set<number> {
-    const strip = { firstCell, cellCount, captured, order };
-    for (let cell = firstCell; cell < firstCell + cellCount; cell++) {
-      if ((this.#cells[cell]?.order ?? -1) > order) continue;
-      this.#cells[cell] = strip;
-      claimed.add(cell);
-    }
+  /** Gives the strip those of its cells that show nothing newer, and tells which they are. */
+  claim({ firstCell, cellCount, captured, order }: DatedRegion): Set<number> {
+    const date = { captured, order };
+    const claimed = new Set<number>();
+    for (let cell = firstCell; cell < firstCell + cellCount; cell++) if (this.claimCell(cell, date)) claimed.add(cell);
     return claimed;
+  }
+
+  /** Tells whether the cell showed nothing newer, and so took this date. */
+  claimCell(cell: number, date: StripDate): boolean {
+    if ((this.#cells[cell]?.order ?? -1) > date.order) return false;
+    this.#cells[cell] = date;
+    return true;
   }
 
   /** Of the oldest part, or `undefined` until every part has arrived. */

@@ -1,20 +1,21 @@
 // Moves one plane between rows and tiles. A tile holds `side` rows of `side` pixels, 8 or 16, and the next tile starts
 // `tileBytes` after it.
 
-function copyRow(to: usize, from: usize, side: i32): void {
-  if (side === 16) v128.store(to, v128.load(from));
-  else store<u64>(to, load<u64>(from));
+function copyRows(to: usize, toStride: i32, from: usize, fromStride: i32, side: i32, count: i32): void {
+  const end = from + count * fromStride;
+  if (side === 16) for (; from < end; from += fromStride, to += toStride) v128.store(to, v128.load(from));
+  else for (; from < end; from += fromStride, to += toStride) store<u64>(to, load<u64>(from));
 }
 
 /** Tiles that overhang the plane repeat its last row and column. */
 export function cutTiles(plane: usize, width: i32, height: i32, side: i32, tiles: usize, tileBytes: i32): void {
   for (let top = 0; top < height; top += side) {
     for (let left = 0; left < width; left += side, tiles += tileBytes) {
-      for (let y = 0; y < side; y++) {
+      const wholeRows = left + side <= width ? min(side, height - top) : 0;
+      copyRows(tiles, side, plane + top * width + left, width, side, wholeRows);
+      for (let y = wholeRows; y < side; y++) {
         const row = plane + min(top + y, height - 1) * width;
-        const to = tiles + y * side;
-        if (left + side <= width) copyRow(to, row + left, side);
-        else for (let x = 0; x < side; x++) store<u8>(to + x, load<u8>(row + min(left + x, width - 1)));
+        for (let x = 0; x < side; x++) store<u8>(tiles + y * side + x, load<u8>(row + min(left + x, width - 1)));
       }
     }
   }
@@ -31,11 +32,10 @@ export function joinTiles(
 ): void {
   for (let top = 0; top < height; top += side) {
     for (let left = 0; left < width; left += side, tiles += tileBytes) {
-      for (let y = 0, rows = min(side, height - top); y < rows; y++) {
-        const to = plane + (top + y) * stride + left;
-        if (left + side <= width) copyRow(to, tiles + y * side, side);
-        else memory.copy(to, tiles + y * side, width - left);
-      }
+      const to = plane + top * stride + left;
+      const rows = min(side, height - top);
+      if (left + side <= width) copyRows(to, stride, tiles, side, side, rows);
+      else for (let y = 0; y < rows; y++) memory.copy(to + y * stride, tiles + y * side, width - left);
     }
   }
 }

@@ -37,7 +37,7 @@ const LATENESS = { freeMs: 12, weight: 3 } as const;
 /** Below this a frame is mostly headers. */
 const MIN_WIRE_BYTES = 600;
 /** A datagram that would be less full than this is not worth its headers and its chance of being lost. */
-const MIN_FILL = 0.3;
+const MIN_FILL = 0.2;
 /** With up to this many strips, one more matters. */
 const FEW_STRIPS = 3;
 /** Leaves room to miss a size without spilling. */

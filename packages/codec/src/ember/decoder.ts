@@ -60,8 +60,8 @@ export class EmberDecoder {
 
     this.#machine.write(exports.BYTES.value, body);
     exports.decodeStrip(start, end, quantiser, body.length);
-    const pixels = this.#machine.coded(start, end, tileBytes);
-    const decoded = { ...pixels, rendition, start, end, quantiser, ceiling, hotSpots, endsFrame: end === count };
+    const { tiles, kept } = this.#machine.coded(start, end, tileBytes);
+    const decoded = { tiles, kept, rendition, start, end, quantiser, ceiling, hotSpots, endsFrame: end === count };
     this.#references.add(sequence, decoded);
     this.#repair.addStrip(sequence, payload);
     this.#latestSequence = Math.max(this.#latestSequence, sequence);

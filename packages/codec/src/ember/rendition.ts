@@ -45,7 +45,7 @@ export function sameRendition(a: Rendition, b: Rendition): boolean {
 }
 
 export function scaled({ width, height }: Size, scale: number): Size {
-  return { width: Math.ceil(width / 2 ** scale), height: Math.ceil(height / 2 ** scale) };
+  return { width: Math.ceil(width / (1 << scale)), height: Math.ceil(height / (1 << scale)) };
 }
 
 export function hasColour({ pixelFormat }: FrameShape): boolean {
@@ -59,12 +59,12 @@ export function gridOf(shape: FrameShape, scale: number): Grid {
   return { columns, rows, count: columns * rows, colour, tileBytes: MACROBLOCK ** 2 * (colour ? 1.5 : 1) };
 }
 
-/** Copies into a picture's `tiles` those of the strip's macroblocks that it codes and that `wanted` picks. */
-export function overlay(tiles: Uint8Array, strip: TiledStrip, wanted?: (index: number) => boolean): void {
+/** Copies into a picture's `tiles` those of the strip's macroblocks that it codes, but for any in `except`. */
+export function overlay(tiles: Uint8Array, strip: TiledStrip, except?: ReadonlySet<number>): void {
   const { start, end, kept } = strip;
   const tileBytes = strip.tiles.length / (end - start);
   for (let from = start, to = start; to <= end; to++) {
-    if (to < end && !kept[to - start] && (wanted?.(to) ?? true)) continue;
+    if (to < end && !kept[to - start] && !except?.has(to)) continue;
     if (to > from)
       tiles.set(strip.tiles.subarray((from - start) * tileBytes, (to - start) * tileBytes), from * tileBytes);
     from = to + 1;

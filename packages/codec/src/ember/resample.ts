@@ -6,6 +6,8 @@ import { ValueWindow } from "../value-window.js";
 import { Machine } from "./machine.js";
 import { gridOf, hasColour, MACROBLOCK, type Rendition, sameRendition, scaled, type Tiled } from "./rendition.js";
 
+export const NO_SEAM = -1;
+
 interface Plane {
   /** At scale 0. */
   readonly size: Size;
@@ -91,12 +93,14 @@ export function toTiles(shape: FrameShape, planes: Uint8Array, scale: number): U
   return cut(machine, shape, scale, ({ size, offset }) => rescale(machine, source + offset, size, 0, scale));
 }
 
-/** At full size, whatever the picture's scale. `seams` are the macroblocks whose top edges to smooth, with quantisers. */
-export function toPlanes(shape: FrameShape, picture: Tiled, seams: ReadonlyMap<number, number>): Uint8Array {
+/** At full size, whatever the picture's scale. `seams` has a quantiser for each macroblock whose top edge to smooth. */
+export function toPlanes(shape: FrameShape, picture: Tiled, seams: Int8Array): Uint8Array {
   const machine = emptyScratch();
   const tiles = load(machine, picture.tiles);
-  const { columns, colour, tileBytes } = gridOf(shape, picture.rendition.scale);
-  for (const [index, quantiser] of seams) {
+  const { columns, count, colour, tileBytes } = gridOf(shape, picture.rendition.scale);
+  for (let index = columns; index < count; index++) {
+    const quantiser = seams[index]!;
+    if (quantiser === NO_SEAM) continue;
     machine.exports.smoothSeam(tiles + (index - columns) * tileBytes, tiles + index * tileBytes, colour, quantiser);
   }
   const planeAt = join(machine, shape, tiles, picture.rendition.scale, 0);

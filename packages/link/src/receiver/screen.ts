@@ -75,7 +75,7 @@ export class Screen {
     }
     for (const strip of strips) {
       if (strip.endsFrame) slice.reportSoon();
-      if (composite.paint(strip, slice).size > 0) this.#onChange();
+      if (composite.paint(strip, slice).length > 0) this.#onChange();
     }
   }
 
