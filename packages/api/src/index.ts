@@ -23,6 +23,7 @@ export {
   type Reply,
   type RequestEvent,
   readKey,
+  readKeys,
   type Sender,
   type SenderOptions,
   type SenderStatus,

@@ -2,16 +2,17 @@
 
 import { hostname } from "node:os";
 import { CODECS, MAX_FRAME, PIXEL_FORMATS, type Size, THERMAL_UNITS, withinFrameLimit } from "@emberlink/codec";
-import { KEY_BYTES, LADDERS, MAX_NAME_BYTES, MAX_STREAMS } from "@emberlink/protocol";
+import { EmberlinkError, KEY_BYTES, LADDERS, MAX_NAME_BYTES, MAX_ROBOTS, MAX_STREAMS } from "@emberlink/protocol";
 import * as z from "zod/mini";
+import { parseSettings } from "./config/parse.js";
 import { robotRules } from "./config/robot-rules.js";
 import { streamChange } from "./config/streams.js";
-import { byName, numberSetting, oneOf, onOrOff, setting, shortName, text } from "./config/values.js";
+import { byName, isSection, numberSetting, oneOf, onOrOff, setting, shortName, text } from "./config/values.js";
 import { parseAddress } from "./net/address.js";
 import { parseThreshold } from "./thermal/threshold.js";
 
-export { parseSettings } from "./config/parse.js";
 export { numberSetting } from "./config/values.js";
+export { parseSettings };
 
 /** The path that the largest datagram needs. */
 export const MAX_MTU = 1280;
@@ -70,13 +71,28 @@ export const senderSettings = z.strictObject({
   ...robotRules.shape,
 });
 
-export const receiverSettings = z.strictObject({
+const siteSettings = z.strictObject({
   listen: text("HOST:PORT, such as 0.0.0.0:5600 or [::]:5600", (words) =>
     parseAddress(words.replace(/^:?(?=\d+$)/, "0.0.0.0:")),
   ),
-  key,
   stopFile: z.optional(path),
 });
+
+export const receiverSettings = z.extend(siteSettings, { key: z.optional(key), keys: z.optional(z.unknown()) });
+
+const fleetSettings = z.object({ keys: byName(key, Number.POSITIVE_INFINITY) });
+
+/** Throws an `EmberlinkError` unless these are keys by name, and no more than one receiver takes. */
+export function parseKeys(given: unknown): ReadonlyMap<string, Uint8Array> {
+  if (!(given instanceof Map || isSection(given)))
+    throw new EmberlinkError("bad_option", "keys must be an object or a Map of keys by name, as readKeys gives");
+  const { keys } = parseSettings(fleetSettings, { keys: given });
+  if (keys.size <= MAX_ROBOTS) return keys;
+  throw new EmberlinkError(
+    "too_many_robots",
+    `there are ${keys.size} keys, and one receiver takes at most ${MAX_ROBOTS} robots; share them among several receivers`,
+  );
+}
 
 /** The size and format of raw frames, going in or coming out. */
 export const shapeSettings = z.strictObject({
@@ -100,11 +116,12 @@ export const sendCommandSettings = z.extend(senderSettings, {
 });
 
 /** All that `emberlink recv` takes. */
-export const recvCommandSettings = z.extend(receiverSettings, {
+export const recvCommandSettings = z.extend(siteSettings, {
   key: path,
   socket: z.optional(path),
   events: z.optional(path),
   framesOut: z.optional(path),
+  robot: z.optional(shortName),
   stream: z.optional(shortName),
   ...shapeSettings.shape,
 });

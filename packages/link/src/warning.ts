@@ -11,7 +11,10 @@ export interface Warning {
     | "settings"
     | "stop_file"
     | "unknown_robot"
+    | "noisy_robot"
     | "handler_failed";
+  /** At a receiver, the robot that it is about, if any. */
+  readonly robot?: string | undefined;
   readonly message: string;
 }
 

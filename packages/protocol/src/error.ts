@@ -8,6 +8,7 @@ export type ErrorCode =
   | "too_large"
   | "too_many_alerts"
   | "too_many_names"
+  | "too_many_robots"
   /** As many messages, requests or answers are pending as may be. */
   | "buffer_full"
   | "unknown_robot"

@@ -8,16 +8,19 @@ export type { Message } from "./parcel/messages.js";
 export type { ReceivedSlice, ReceivedStrip, ReceiverEvent } from "./receiver/events.js";
 export { type Age, ageOf, type Moment, uncertaintyOf } from "./receiver/peer-clock.js";
 export { ReceiverEndpoint, type RobotView } from "./receiver/receiver-endpoint.js";
-export type { SiteExchange, SiteExchangeEvent } from "./receiver/site-exchange.js";
+export { newStopId, type SiteExchange, type SiteExchangeEvent } from "./receiver/site-exchange.js";
+export { Switchboard } from "./receiver/switchboard.js";
 export { isRequestId, type RequestId } from "./request/miss.js";
 export { WorkQueue } from "./request/work-queue.js";
 export type { CryptoSuite } from "./secure/crypto-suite.js";
+export { keyHint } from "./secure/handshake.js";
 export type { Encoded, Order } from "./sender/cutter.js";
 export type { Cut } from "./sender/picture-outbox.js";
 export type { RobotExchange, RobotExchangeEvent } from "./sender/robot-exchange.js";
 export { SenderEndpoint, type SenderEvent, type SenderSetup, type SenderView } from "./sender/sender-endpoint.js";
 export type { StreamChange, StreamCut } from "./sender/stream-set.js";
 export type { Sample } from "./sender/telemetry-outbox.js";
+export { TokenBucket } from "./token-bucket.js";
 export type { Finding } from "./topics/findings.js";
 export { DEFAULT_TOPIC_RULES, type TopicRule, type TopicRules } from "./topics/rules.js";
 export {
@@ -26,6 +29,7 @@ export {
   KEY_BYTES,
   MAX_DATAGRAM_BYTES,
   MAX_NAME_BYTES,
+  MAX_ROBOTS,
   MAX_STREAMS,
   MAX_TELEMETRY_NAMES,
   TAG_BYTES,

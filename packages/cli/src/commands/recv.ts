@@ -6,8 +6,9 @@ export function recvCommand(): Command {
     .description("run the operator's end: show the picture and hand over alerts and telemetry")
     .option("--config <FILE>", "a YAML file of these settings; flags win")
     .option("--listen <HOST:PORT>", "0.0.0.0:5600 for IPv4, or [::]:5600 for both IPv4 and IPv6")
-    .option("--key <FILE>", "the key file from keygen")
+    .option("--key <PATH>", "the key file from keygen, or a folder of them for a fleet; SIGHUP reads the folder again")
     .option("--frames-out <FILE>", "write the picture, raw, each time that it changes; - for standard output")
+    .option("--robot <NAME>", "the robot that --frames-out writes and the terminal draws")
     .option(
       "--stream <NAME>",
       "the stream that --frames-out writes and the terminal draws (default: the robot's first)",
@@ -22,6 +23,7 @@ export function recvCommand(): Command {
       `
 Examples:
   emberlink recv --listen 0.0.0.0:5600 --key robot.key --events events.jsonl
+  emberlink recv --listen 0.0.0.0:5600 --key keys/ --socket site.sock
   emberlink recv --listen 0.0.0.0:5600 --key robot.key --frames-out - --pixel-format rgb24 --size 640x480 |
     ${playCommand({ width: 640, height: 480, pixelFormat: "rgb24" })}`,
     )

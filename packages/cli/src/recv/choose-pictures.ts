@@ -9,12 +9,19 @@ export function choosePictures(
   display: Display,
 ): Pick<Receiver, "pictures"> {
   let told: string | undefined;
-  receiver.on("status", ({ robot, streams }) => {
-    const names = streams.map(({ name }) => name);
-    if (choice.stream === undefined || names.length === 0 || names.includes(choice.stream)) return;
-    const message = `--frames-out waits for the stream ${choice.stream}; ${robot} has ${names.join(", ")}`;
-    if (message !== told) display.log(message);
+  const tell = (message: string): void => {
+    if (message !== told) display.log(`--frames-out waits for ${message}`);
     told = message;
+  };
+  receiver.on("status", ({ robot, streams }) => {
+    if (robot === null) return;
+    if (choice.robot !== undefined && robot !== choice.robot) {
+      if (!receiver.robots.includes(choice.robot)) tell(`the robot ${choice.robot}, which is not known here`);
+      return;
+    }
+    const names = streams.map(({ name }) => name);
+    if (choice.stream !== undefined && names.length > 0 && !names.includes(choice.stream))
+      tell(`the stream ${choice.stream}; ${robot} has ${names.join(", ")}`);
   });
   return { pictures: (options) => receiver.pictures({ ...options, ...choice }) };
 }

@@ -17,6 +17,7 @@ import { aborted, onInterrupt, outliveTerminal } from "../interrupt.js";
 import { Display } from "../terminal/display.js";
 import { showReceiver } from "../terminal/receiver-view.js";
 import { choosePictures } from "./choose-pictures.js";
+import { KeyFolder } from "./key-folder.js";
 import { adviseWatching } from "./play-command.js";
 
 /** How long outputs get to take their last events, should their readers be stuck. */
@@ -55,12 +56,23 @@ export async function runRecv(flags: Options): Promise<void> {
   outliveTerminal();
   const configuration = new Configuration("recv", flags);
   configuration.require("listen", "key");
-  const { size, pixelFormat, stream } = checkFlags(recvCommandSettings, configuration.options);
+  const { size, pixelFormat, robot, stream } = checkFlags(recvCommandSettings, configuration.options);
   const shape = { size, pixelFormat };
   const given = configuration.options as unknown as RecvOptions;
   const { listen, framesOut, events, socket } = given;
-  const options = { listen, key: await readKey(given.key), stopFile: stopFileFor(given) };
+  const folder = await KeyFolder.at(given.key);
+  const options = {
+    listen,
+    ...(folder ? { keys: await folder.read() } : { key: await readKey(given.key) }),
+    stopFile: stopFileFor(given),
+  };
   checkOutputs(given);
+  if (folder && framesOut !== undefined && robot === undefined) {
+    throw new EmberlinkError(
+      "bad_option",
+      "with a folder of keys, --frames-out needs --robot NAME to say whose picture",
+    );
+  }
 
   const stop = new AbortController();
   onInterrupt().addEventListener("abort", () => stop.abort());
@@ -95,10 +107,11 @@ export async function runRecv(flags: Options): Promise<void> {
     if (socket !== undefined) bridge = await serveEventSocket(socket, receiver);
     if (events !== undefined) outputs.push(watch("--events", writeEvents(receiver, events, stop.signal)));
     if (framesOut !== undefined) {
-      const chosen = choosePictures(receiver, { stream }, display);
+      const chosen = choosePictures(receiver, { robot, stream }, display);
       outputs.push(watch("--frames-out", writeFrames(chosen, framesOut, shape, tellShape, stop.signal)));
     }
-    showReceiver(receiver, display, { stream });
+    showReceiver(receiver, display, { fleet: folder !== undefined, robot, stream });
+    folder?.follow(receiver, display, stop.signal);
     display.log(`listening on ${receiver.address}`);
     configuration.follow({ keys: [], apply: () => {} }, display);
     await aborted(stop.signal);

@@ -30,14 +30,21 @@ function* streamChanges(before: Status["streams"], after: Status["streams"]): Ge
   }
 }
 
-/** Gives the function that logs what has changed since the last status. `peer` names the other end. */
-export function changeLogger(display: Display): (status: Status, peer: string) => void {
+/**
+ * Gives the function that logs what has changed since the last status. `peer` names the other end, and `label`
+ * starts each message that does not.
+ */
+export function changeLogger(
+  display: Pick<Display, "log" | "live">,
+  label: string = "",
+): (status: Status, peer: string) => void {
   let link: Status["link"] = "waiting";
   let lastPeer: string | undefined;
   let stalled = false;
   let lowBandwidth = false;
   let streams: Status["streams"] = [];
   let loggedRung: number | undefined;
+  const log = (message: string): void => display.log(label + message);
   return (status, peer) => {
     if (lastPeer !== undefined && peer !== lastPeer) {
       display.log(`the robot has changed: ${peer} takes the place of ${lastPeer}, with the same key`);
@@ -48,21 +55,19 @@ export function changeLogger(display: Display): (status: Status, peer: string) =
     link = status.link;
     if (link !== "up") return;
 
-    if (stalled !== (status.camera === "stalled"))
-      display.log(stalled ? "camera live" : "camera stalled: no new frames");
+    if (stalled !== (status.camera === "stalled")) log(stalled ? "camera live" : "camera stalled: no new frames");
     stalled = status.camera === "stalled";
 
-    for (const message of streamChanges(streams, status.streams)) display.log(message);
+    for (const message of streamChanges(streams, status.streams)) log(message);
     streams = status.streams;
 
-    if (lowBandwidth !== (status.lowBandwidth === true))
-      display.log(`low-bandwidth mode ${lowBandwidth ? "off" : "on"}`);
+    if (lowBandwidth !== (status.lowBandwidth === true)) log(`low-bandwidth mode ${lowBandwidth ? "off" : "on"}`);
     lowBandwidth = status.lowBandwidth === true;
 
     const { rung } = status;
     if (display.live || rung === null) return;
     if (loggedRung !== undefined && Math.max(rung / loggedRung, loggedRung / rung) < NOTABLE_RUNG_RATIO) return;
-    display.log(describeRung(rung));
+    log(describeRung(rung));
     loggedRung = rung;
   };
 }

@@ -1,62 +1,43 @@
 import type { AlertEvent, Receiver, StatusEvent, TelemetryEvent } from "@emberlink/api";
 import { monotonicMs, type PictureChoice, type StreamStatus } from "@emberlink/link";
 import type { Display } from "./display.js";
-import { changeLogger, describeLink } from "./link-state.js";
+import { describeLink } from "./link-state.js";
 import { ageStyle, drawPicture } from "./picture-art.js";
+import { logReceiver } from "./receiver-log.js";
 import { colourDepth, styled } from "./style.js";
 import { brief, duration, printable } from "./text.js";
 
 const SHOWN_ALERTS = 2;
 const SHOWN_NAMES = 4;
 
-export function showReceiver(receiver: Receiver, display: Display, choice: PictureChoice = {}): void {
-  const logChanges = changeLogger(display);
+export interface ViewOptions extends PictureChoice {
+  readonly fleet?: boolean;
+}
+
+/** Shows one robot in full, or else a line for each of a fleet. */
+export function showReceiver(
+  receiver: Receiver,
+  display: Display,
+  { fleet = false, ...choice }: ViewOptions = {},
+): void {
+  logReceiver(receiver, display, fleet);
+  if (!display.live) return;
   let alerts: AlertEvent[] = [];
   /** The names most lately heard. */
   let values: TelemetryEvent[] = [];
+  const shown = ({ robot }: { robot: string }): boolean => !fleet || robot === choice.robot;
 
-  receiver.on("warning", ({ message }) => display.log(message));
-  receiver.on("status", (status) => {
-    logChanges(status, status.robot ?? "");
-    display.refresh();
-  });
+  receiver.on("status", () => display.refresh());
+  if (!fleet || choice.robot !== undefined) receiver.on("picture", (picture) => shown(picture) && display.refresh());
   receiver.on("alert", (alert) => {
-    alerts = [...alerts, alert].slice(-SHOWN_ALERTS);
-    display.log(`alert from ${alert.robot}, ${duration(alert.ageMs)} old: ${alert.name} ${JSON.stringify(alert.data)}`);
+    if (shown(alert)) alerts = [...alerts, alert].slice(-SHOWN_ALERTS);
   });
-  receiver.on("stop", ({ robot, id, confirmed }) =>
-    display.log(
-      confirmed ? `${robot} is STOPPED (stop ${id})` : `stopping ${robot ?? "the first robot that connects"}`,
-    ),
-  );
-  receiver.on("release", ({ robot, stop }) => display.log(`${robot} is released from stop ${stop}`));
-  // The status already tells of the camera.
-  receiver.on(
-    "stall",
-    ({ kind, name, ageMs }) => kind === "telemetry" && display.log(`${name} stopped updating ${duration(ageMs)} ago`),
-  );
-  receiver.on(
-    "resumed",
-    ({ kind, name, silenceMs }) => kind === "telemetry" && display.log(`${name} resumed after ${duration(silenceMs)}`),
-  );
-  receiver.on(
-    "never_seen",
-    ({ kind, name }) => kind === "telemetry" && display.log(`${name} is expected, and has never been seen`),
-  );
-  receiver.on("dropout", ({ robot, durationMs }) =>
-    display.log(`the sender on ${robot} was paused for ${duration(durationMs)}`),
-  );
-  receiver.on("backfill_dropped", ({ count }) =>
-    display.log(`samples dropped before they could be filled in: ${count}`),
-  );
-  if (!display.live) return;
-
-  receiver.on("picture", () => display.refresh());
   receiver.on("telemetry", (value) => {
-    values = [...values.filter(({ name }) => name !== value.name), value].slice(-SHOWN_NAMES);
+    if (shown(value)) values = [...values.filter(({ name }) => name !== value.name), value].slice(-SHOWN_NAMES);
   });
   display.show((columns, rows) => {
-    const status = receiver.status();
+    if (fleet && !receiver.robots.includes(choice.robot!)) return listFleet(receiver, rows);
+    const status = receiver.status(fleet ? choice.robot : undefined);
     const text = [
       headline(status),
       ...(status.streams.length > 1 ? status.streams.map(describeStream) : []),
@@ -73,11 +54,42 @@ export function showReceiver(receiver: Receiver, display: Display, choice: Pictu
   });
 }
 
-function headline({ robot, link, camera, stop, picture, pictureAgeMs, pictureAgeMaxMs, streams }: StatusEvent): string {
+/** Those in trouble come first, since not all may fit. */
+function listFleet(receiver: Receiver, rows: number): string[] {
+  const statuses = receiver.robots.map((robot) => receiver.status(robot));
+  const rank = ({ link, clash, stop, camera }: StatusEvent): number =>
+    link === "lost" || clash || stop || camera === "stalled" ? 0 : link === "up" ? 1 : 2;
+  const listed = statuses.toSorted((a, b) => rank(a) - rank(b)).slice(0, Math.max(0, rows - 1));
+  const up = statuses.filter(({ link }) => link === "up").length;
+  const unlisted = listed.length < statuses.length ? `, ${statuses.length - listed.length} not listed` : "";
+  return [...listed.map(headline), styled("dim", `${up} of ${statuses.length} robots up${unlisted}`)];
+}
+
+function headline({
+  robot,
+  link,
+  camera,
+  stop,
+  clash,
+  picture,
+  pictureAgeMs,
+  pictureAgeMaxMs,
+  streams,
+}: StatusEvent): string {
   if (robot === null) return "waiting for a robot";
   const age =
-    pictureAgeMs !== null ? `picture age ${duration(pictureAgeMs)}` : picture ? "picture incomplete" : "no picture";
-  const trouble = link === "lost" ? "LINK LOST" : troubleOf({ camera, paused: streams[0]?.paused ?? false });
+    link === "waiting"
+      ? "not connected yet"
+      : pictureAgeMs !== null
+        ? `picture age ${duration(pictureAgeMs)}`
+        : picture
+          ? "picture incomplete"
+          : "no picture";
+  const trouble = clash
+    ? "KEY CLASH"
+    : link === "lost"
+      ? "LINK LOST"
+      : troubleOf({ camera, paused: streams[0]?.paused ?? false });
   const stopped = stop ? `${styled("bad", stop.confirmed ? "STOPPED" : "STOP NOT CONFIRMED")}  ` : "";
   return `${styled("bold", printable(robot))}  ${stopped}${styled(camera === "none" ? "dim" : ageStyle(pictureAgeMaxMs), age)}  ${styled("bad", trouble)}`;
 }

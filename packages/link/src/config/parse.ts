@@ -36,7 +36,10 @@ export function parseSettings<Settings>(
       ? issue.message.replace(/\{(\w+)\}/g, (_, key) => spell(key))
       : "a section of keys and values";
   // What was given as a key may be most of one, and messages end up in logs.
-  const given = issue.path[0] === "key" || issue.input === undefined ? "" : `, not ${show(issue.input)}`;
+  const given =
+    issue.path[0] === "key" || issue.path[0] === "keys" || issue.input === undefined
+      ? ""
+      : `, not ${show(issue.input)}`;
   throw new EmberlinkError("bad_option", `${label(keys)} must be ${rule}${given}`);
 }
 

@@ -82,10 +82,14 @@ export class RequestServer {
     }
   }
 
-  #warnOf({ name }: Work, error: unknown): void {
+  #warnOf({ robot, name }: Work, error: unknown): void {
     if (this.#failing) return;
     this.#failing = true;
     const reason = error instanceof Error ? error.message : String(error);
-    this.#outlet.warn({ code: "handler_failed", message: `a "${name}" request was not answered: ${reason}` });
+    this.#outlet.warn({
+      code: "handler_failed",
+      robot,
+      message: `a "${name}" request of ${robot} was not answered: ${reason}`,
+    });
   }
 }

@@ -1,5 +1,8 @@
-import { EmberlinkError, isRequestId, MAX_NAME_BYTES, type SiteExchange } from "@emberlink/protocol";
+import { EmberlinkError, isRequestId, MAX_NAME_BYTES, newStopId, type SiteExchange } from "@emberlink/protocol";
 import { monotonicMs } from "../clock.js";
+import { nodeCrypto } from "../node-crypto.js";
+import type { Roster } from "../receiver/roster.js";
+import type { Station } from "../receiver/station.js";
 import { toJson } from "../to-json.js";
 import type { Warn } from "../warning.js";
 import type { SiteHappening } from "./describe.js";
@@ -11,17 +14,13 @@ import type { CommandOptions, MessageOptions, ReleaseOptions, RequestHandler, Se
 const ROUNDING_MS = 1;
 
 export interface SiteDeskSetup {
-  readonly exchange: SiteExchange;
+  readonly roster: Roster;
   readonly stopFile: string | undefined;
   /** Aborts when the receiver closes. */
   readonly closing: AbortSignal;
   now(): number;
-  /** The name of the robot that connected last. */
-  robot(): string | undefined;
-  /** Of that stream, or else the first. `undefined` if there was no whole picture. */
-  pictureAgeMaxMsAt(stream: string | undefined, atMs: number): number | undefined;
-  /** The exchange has something to send or say. */
-  wake(): void;
+  /** Of a stop that is for no station. */
+  tell(happening: SiteHappening): void;
   readonly warn: Warn;
 }
 
@@ -42,54 +41,68 @@ export class SiteDesk {
 
   command(robot: string, name: string, data: unknown = null, options: CommandOptions = {}): string {
     const json = toJson(data, "a command's data");
-    return this.#act((exchange, nowMs) => {
+    return this.#act(robot, (exchange, nowMs, { endpoint, gallery }) => {
       const madeAtMs = nowMs - elapsedSince(options.madeAtMs);
       const pictureAgeMaxMsOf = (stream: string | undefined): number | undefined =>
-        olderPicture(this.#setup.pictureAgeMaxMsAt(stream, madeAtMs), options.pictureAgeMaxMs);
+        olderPicture(gallery.ageMaxMsAt(stream ?? endpoint.firstStream, madeAtMs), options.pictureAgeMaxMs);
       return exchange.command(robot, { name, json, madeAtMs, pictureAgeMaxMsOf, budgetMs: options.budgetMs }, nowMs);
     });
   }
 
   stop(given?: string): string {
-    // A stop is never refused, so what cannot be a name stands for whichever robot there is.
+    // A stop is never refused, so what cannot be a name stands for every robot there is.
     const robot = typeof given === "string" && given && Buffer.byteLength(given) <= MAX_NAME_BYTES ? given : undefined;
-    const id = this.#act((exchange, nowMs) => exchange.stop(robot, nowMs));
-    const connected = this.#setup.robot();
-    if (robot !== undefined && connected !== undefined && robot !== connected) {
+    const { roster, now, tell, warn } = this.#setup;
+    this.#checkOpen();
+    const id = newStopId(nodeCrypto);
+    const stations = roster.stations.filter((station) => roster.sole || robot === undefined || station.robot === robot);
+    for (const station of stations) {
+      station.endpoint.exchange.stop(roster.sole ? robot : station.robot, now(), id);
+      station.wake();
+    }
+    const connected = roster.sole?.endpoint.exchange.clash ? undefined : roster.sole?.robot;
+    if (robot !== undefined && stations.length === 0) {
+      roster.holdSpareStop(robot, id);
+      tell({ type: "stop", robot, id, confirmed: false });
+      const message = `a stop is held for "${robot}", but no key has that name, so no robot is stopped by it`;
+      warn({ code: "unknown_robot", robot, message });
+    } else if (robot !== undefined && connected !== undefined && robot !== connected) {
       const message = `a stop is held for "${robot}", but the robot here is "${connected}", which is not stopped by it`;
-      this.#setup.warn({ code: "unknown_robot", message });
+      warn({ code: "unknown_robot", robot, message });
     }
     return id;
   }
 
   release(robot: string, stop: string, { budgetMs, madeAtMs }: ReleaseOptions = {}): string {
-    return this.#act((exchange, nowMs) =>
+    return this.#act(robot, (exchange, nowMs) =>
       exchange.release(robot, stop, { budgetMs, madeAtMs: nowMs - elapsedSince(madeAtMs) }, nowMs),
     );
   }
 
   message(robot: string, tag: string, data: unknown = null, { priority, budgetMs }: MessageOptions = {}): string {
     const json = toJson(data, "a message's data");
-    return this.#act((exchange, madeAtMs) => exchange.message(robot, { tag, json, madeAtMs, priority, budgetMs }));
+    return this.#act(robot, (exchange, madeAtMs) =>
+      exchange.message(robot, { tag, json, madeAtMs, priority, budgetMs }),
+    );
   }
 
   answer(robot: string, id: string | number, data: unknown = null): boolean {
     if (!isRequestId(id)) throw new EmberlinkError("bad_input", `an answer needs the "id" of its request`);
     const json = toJson(data, "an answer's data");
-    const fate = this.#act((exchange, nowMs) => exchange.answer(robot, id, json, nowMs));
+    const fate = this.#act(robot, (exchange, nowMs) => exchange.answer(robot, id, json, nowMs));
     if (fate === "sent" || fate === "late") return fate === "sent";
     const reason = fate === "answered" ? "that request has been answered already" : "no request with that id has come";
     throw new EmberlinkError("unknown_request", `the answer was discarded: ${reason}`);
   }
 
   async serve(handler: RequestHandler, options: ServeOptions = {}): Promise<void> {
-    const { exchange, closing, now, warn } = this.#setup;
+    const { roster, closing, now, warn } = this.#setup;
     this.#checkOpen();
     if (this.#server) throw new EmberlinkError("bad_input", "requests are being served already; one handler takes all");
     const server = new RequestServer(handler, options, {
       now,
       warn,
-      noteStart: ({ robot, id }, atMs) => exchange.noteStart(robot, id, atMs),
+      noteStart: ({ robot, id }, atMs) => roster.find(robot)?.endpoint.exchange.noteStart(robot, id, atMs),
       answer: ({ robot, id }, data) => this.answer(robot, id, data),
     });
     const end = AbortSignal.any([closing, ...(options.signal ? [options.signal] : [])]);
@@ -103,13 +116,14 @@ export class SiteDesk {
   handleEvent(event: SiteHappening): void {
     if (event.type === "request") this.#server?.add(event);
     if (event.type !== "stop" && event.type !== "release") return;
-    this.#stopFile.save(new Map([...this.#setup.exchange.stops.all].map(([robot, { id }]) => [robot, id])));
+    this.#stopFile.save(this.#setup.roster.stops);
   }
 
-  #act<Result>(action: (exchange: SiteExchange, nowMs: number) => Result): Result {
+  #act<Result>(robot: string, action: (exchange: SiteExchange, nowMs: number, station: Station) => Result): Result {
     this.#checkOpen();
-    this.#setup.wake();
-    return action(this.#setup.exchange, this.#setup.now());
+    const station = this.#setup.roster.addressee(robot);
+    station.wake();
+    return action(station.endpoint.exchange, this.#setup.now(), station);
   }
 
   #checkOpen(): void {

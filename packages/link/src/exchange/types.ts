@@ -59,7 +59,7 @@ export type OutcomeEvent = { readonly robot: string } & (
       readonly id: string;
       readonly outcome: "delivered" | "replaced" | "expired" | "refused" | "unknown";
       /** Why it was refused. */
-      readonly reason?: "stopped" | "old_picture" | "no_picture" | "wrong_stop";
+      readonly reason?: "stopped" | "old_picture" | "no_picture" | "wrong_stop" | "clash";
     } & ({ readonly of: "command"; readonly name: string } | { readonly of: "release"; readonly stop: string }))
 );
 

@@ -1,7 +1,7 @@
 // The receiver's state in the shapes that users see.
 
 import type { Composite } from "@emberlink/codec";
-import { ageOf, type Moment, type ReceiverEndpoint } from "@emberlink/protocol";
+import { ANY_ROBOT, ageOf, type Moment, type ReceiverEndpoint } from "@emberlink/protocol";
 import { monotonicMs } from "../clock.js";
 import type { Gallery } from "./gallery.js";
 import type { Picture, StatusEvent } from "./types.js";
@@ -33,7 +33,14 @@ function describeScreen(composite: Composite | undefined, nowMs: number): Ages &
   return { picture: composite ? describeFormat(composite) : null, ...describeAges(composite, nowMs) };
 }
 
-export function describeStatus(endpoint: ReceiverEndpoint, gallery: Gallery, nowMs: number): StatusEvent {
+/** `droppedEarlier` counts the datagrams that never reached the endpoint. */
+export function describeStatus(
+  robot: string | undefined,
+  endpoint: ReceiverEndpoint,
+  gallery: Gallery,
+  droppedEarlier: number,
+  nowMs: number,
+): StatusEvent {
   const view = endpoint.view(nowMs);
   const first = describeScreen(gallery.composite(endpoint.firstStream), nowMs);
   const streams = endpoint.streams.map((stream) => ({
@@ -44,18 +51,19 @@ export function describeStatus(endpoint: ReceiverEndpoint, gallery: Gallery, now
   const state = view.link === "up" ? view.state : undefined;
   return {
     type: "status",
-    robot: view.link === "waiting" ? null : view.robot,
+    robot: robot ?? null,
     link: view.link,
     camera: state?.camera ?? "unknown",
     lowBandwidth: state?.lowBandwidth ?? null,
-    stop: endpoint.exchange.stops.current ?? null,
+    stop: endpoint.exchange.stops.all.get(robot ?? ANY_ROBOT) ?? null,
+    clash: endpoint.exchange.clash,
     ...first,
     monotonicMs: Math.floor(monotonicMs()),
     rung: state?.rung ?? null,
     roundTripMs: state?.roundTripMs ?? null,
     queueDelayMs: state?.queueDelayMs ?? null,
     loss: state?.loss ?? null,
-    ignoredDatagrams: endpoint.refused.total + gallery.undecodable,
+    ignoredDatagrams: droppedEarlier + endpoint.refused.total + gallery.undecodable,
     streams,
   };
 }

@@ -1,4 +1,4 @@
-import { ANY_ROBOT, ageOf, MAX_TELEMETRY_NAMES, type ReceiverEvent } from "@emberlink/protocol";
+import { ageOf, MAX_TELEMETRY_NAMES, type ReceiverEvent } from "@emberlink/protocol";
 import { monotonicMs } from "../clock.js";
 import { describeAtSite, type SiteHappening } from "../exchange/describe.js";
 import { backfillEvent } from "./findings.js";
@@ -9,7 +9,6 @@ export const KEPT_ALERTS = 1024;
 const KEPT_EVENTS = 4096;
 const KEPT_BACKFILL = 65_536;
 const KEPT_BYTES = 8 << 20;
-const KEPT_STOPS = 256;
 
 type Alert = Extract<ReceiverEvent, { type: "alert" }>;
 type Sample = Extract<ReceiverEvent, { type: "sample" }>;
@@ -22,53 +21,61 @@ export function telemetryEvent({ robot, name, value, made }: Sample, nowMs: numb
   return { type: "telemetry", robot, name, value, ...ageOf(made, nowMs), monotonicMs: Math.floor(monotonicMs()) };
 }
 
-function journalOf(of: MissedEventsEvent["of"]): Journal {
-  return new Journal(KEPT_EVENTS, KEPT_BYTES, (count) => ({ type: "missed_events", of, count }));
-}
-
 /**
- * What readers have yet to hear: the last events of each kind, and the newest of each state. A reader is only a place in
+ * What readers have yet to hear of one robot: the last events of each kind, and the newest of each state. A reader is only a place in
  * these, so a slow one costs nothing, and its ages are worked out when it reads.
  */
 export class EventLog {
-  readonly #alerts = new Journal(KEPT_ALERTS, KEPT_BYTES, (count) => ({ type: "missed_alerts", count }));
-  // One for each kind, so that a flood of one cannot push out another.
-  readonly #requests = journalOf("request");
-  readonly #outcomes = journalOf("outcome");
-  readonly #notices = journalOf("notice");
-  readonly #misses = journalOf("miss");
-  readonly #messages = journalOf("message");
-  readonly #backfill = new Journal(KEPT_BACKFILL, KEPT_BYTES, (count) => ({
-    type: "missed_events",
-    of: "backfill",
+  readonly #robot: () => string;
+  readonly #alerts = new Journal(KEPT_ALERTS, KEPT_BYTES, (count) => ({
+    type: "missed_alerts",
+    robot: this.#robot(),
     count,
   }));
-  /** By robot: its last stop or release. */
-  readonly #stops = new Map<string, SiteHappening>();
+  // One for each kind, so that a flood of one cannot push out another.
+  readonly #requests = this.#journalOf("request");
+  readonly #outcomes = this.#journalOf("outcome");
+  readonly #notices = this.#journalOf("notice");
+  readonly #misses = this.#journalOf("miss");
+  readonly #messages = this.#journalOf("message");
+  readonly #backfill = this.#journalOf("backfill", KEPT_BACKFILL);
   /** In order of `serial`. The name that has been quiet longest makes room. */
   readonly #samples = new Map<string, { readonly sample: Sample; readonly serial: number }>();
   #sampleCount = 0;
   #statusCount = 1;
+  #changes = 0;
+
+  constructor(robot: () => string) {
+    this.#robot = robot;
+  }
+
+  /** While this stays the same, a reader that had nothing to take still has nothing. */
+  get changes(): number {
+    return this.#changes;
+  }
 
   addAlert(alert: Alert): void {
+    this.#changes += 1;
     this.#alerts.add((nowMs) => alertEvent(alert, nowMs));
   }
 
   /** Adds something that the robot has told, for every reader to get once. */
   keep(entry: Entry): void {
+    this.#changes += 1;
     this.#notices.add(entry);
   }
 
   addHappening(event: SiteHappening): void {
+    this.#changes += 1;
     const entry: Entry = (nowMs) => describeAtSite(event, nowMs);
     if (event.type === "request") this.#requests.add(entry, JSON.stringify(event.value).length);
     else if (event.type === "message") this.#messages.add(entry, JSON.stringify(event.value).length);
     else if (event.type === "miss") this.#misses.add(entry);
-    else if (event.type === "stop" || event.type === "release") this.#setStop(event);
     else this.#outcomes.add(entry);
   }
 
   addSample(sample: Sample): void {
+    this.#changes += 1;
     this.#samples.delete(sample.name);
     this.#samples.set(sample.name, { sample, serial: this.#sampleCount++ });
     const [quietest] = this.#samples.keys();
@@ -76,18 +83,19 @@ export class EventLog {
   }
 
   addBackfill(sample: Extract<ReceiverEvent, { type: "backfill" }>): void {
+    this.#changes += 1;
     this.#backfill.add((nowMs) => backfillEvent(sample, nowMs), JSON.stringify(sample.value).length);
   }
 
   noteStatusDue(): void {
+    this.#changes += 1;
     this.#statusCount += 1;
   }
 
   /** Gives the function that takes a new reader's next event, starting from the first alert that ever came. */
-  reader(now: () => number, status: () => StatusEvent): () => LinkEvent | undefined {
+  reader(now: () => number, status: () => StatusEvent | undefined): () => LinkEvent | undefined {
     // A request that can still be answered is news to a new reader. The outcome of another's command is not.
     const readers = [
-      this.#stopReader(),
       this.#alerts.reader("first"),
       this.#requests.reader("kept"),
       this.#outcomes.reader("now"),
@@ -126,26 +134,11 @@ export class EventLog {
       statusWasLast = !sample;
       if (sample) return telemetryEvent(sample, now());
       statusesRead = this.#statusCount;
-      return statusDue ? status() : nextBackfill(nowMs);
+      return (statusDue ? status() : undefined) ?? nextBackfill(nowMs);
     };
   }
 
-  #setStop(event: SiteHappening): void {
-    // A stop that had no name gets that of the first robot.
-    if (event.type === "stop" && this.#stops.get(ANY_ROBOT)?.id === event.id) this.#stops.delete(ANY_ROBOT);
-    this.#stops.delete(event.robot);
-    this.#stops.set(event.robot, event);
-    const [oldest] = this.#stops.keys();
-    if (this.#stops.size > KEPT_STOPS) this.#stops.delete(oldest!);
-  }
-
-  /** A new reader is told of the stops that hold, and not of those that are over. */
-  #stopReader(): Entry {
-    const told = new WeakSet([...this.#stops.values()].filter(({ type }) => type === "release"));
-    return (nowMs) => {
-      const event = [...this.#stops.values()].find((each) => !told.has(each));
-      if (event) told.add(event);
-      return event && describeAtSite(event, nowMs);
-    };
+  #journalOf(of: MissedEventsEvent["of"], capacity: number = KEPT_EVENTS): Journal {
+    return new Journal(capacity, KEPT_BYTES, (count) => ({ type: "missed_events", robot: this.#robot(), of, count }));
   }
 }

@@ -56,7 +56,7 @@ export class Gallery {
   }
 
   handleEvent(event: PictureEvent): void {
-    if (event.type === "layout") this.#renew(event.stream).screen.setLayout(event.description);
+    if (event.type === "layout") this.#renew(event.stream).screen.setLayout(event.description, event.instance);
     else if (event.type === "strip") this.#exhibits.get(event.stream)?.screen.addStrip(event);
     else this.#exhibits.get(event.stream)?.screen.addSlice(event);
   }

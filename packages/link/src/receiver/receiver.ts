@@ -1,7 +1,6 @@
 import { EventEmitter } from "node:events";
-import { type Address, ReceiverEndpoint, type ReceiverEvent, type StreamChange } from "@emberlink/protocol";
+import { type Address, EmberlinkError, type StreamChange } from "@emberlink/protocol";
 import { Clock } from "../clock.js";
-import { Driver } from "../driver.js";
 import { describeAtSite, type SiteHappening } from "../exchange/describe.js";
 import { SiteDesk } from "../exchange/site-desk.js";
 import { readStopFile, type Stops } from "../exchange/stop-file.js";
@@ -14,21 +13,21 @@ import type {
 } from "../exchange/types.js";
 import { formatAddress } from "../net/address.js";
 import { UdpSocket } from "../net/udp-socket.js";
-import { nodeCrypto } from "../node-crypto.js";
-import { parseSettings, receiverSettings } from "../settings.js";
+import { parseKeys, parseSettings, receiverSettings } from "../settings.js";
 import { Bell } from "./bell.js";
-import { describePicture, describeStatus } from "./describe.js";
-import { alertEvent, EventLog, telemetryEvent } from "./event-log.js";
-import { backfillEvent, findingEvent, readFinding } from "./findings.js";
-import { Gallery } from "./gallery.js";
-import { RemoteSettings } from "./remote-settings.js";
+import { fleetReader } from "./fleet-reader.js";
+import { type Keys, Roster } from "./roster.js";
+import type { Station } from "./station.js";
+import { StopLog } from "./stop-log.js";
 import type {
+  KeyChanges,
   LinkEvent,
   Picture,
   PictureChoice,
   Receiver,
   ReceiverEvents,
   ReceiverOptions,
+  RobotKeys,
   StatusEvent,
 } from "./types.js";
 
@@ -36,99 +35,103 @@ const STATUS_INTERVAL_MS = 250;
 
 /** Starts the operator's end, and resolves once it listens. */
 export async function createReceiver(options: ReceiverOptions): Promise<Receiver> {
-  const { listen, key, stopFile } = parseSettings(receiverSettings, options);
-  const receiver = new UdpReceiver(key, stopFile, await readStopFile(stopFile));
+  const { listen, key, keys, stopFile } = parseSettings(receiverSettings, options);
+  if ((key === undefined) === (keys === undefined)) {
+    const remedy = "give key, the 32 bytes that readKey gives, or else keys, as readKeys gives for a fleet";
+    throw new EmberlinkError("bad_option", `${key ? "there are both key and keys" : "there is no key"}; ${remedy}`);
+  }
+  const receiver = new UdpReceiver(key ?? parseKeys(keys), stopFile, await readStopFile(stopFile));
   await receiver.open(listen);
   return receiver;
 }
 
 class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
   readonly #clock = new Clock();
-  readonly #endpoint: ReceiverEndpoint;
-  readonly #driver: Driver<ReceiverEvent>;
+  readonly #roster: Roster;
   readonly #desk: SiteDesk;
   readonly #closing = new AbortController();
-  readonly #gallery = new Gallery({
-    now: () => this.#clock.now(),
-    warn: (warning) => this.emit("warning", warning),
-    announce: (stream) => this.#announcePicture(stream),
-  });
-  readonly #settings = new RemoteSettings({
-    robot: () => this.#robot,
-    post: (notice) => {
-      this.#endpoint.notices.post(notice, this.#clock.now());
-      this.#driver.wake();
-    },
-  });
-  readonly #log = new EventLog();
+  readonly #stops = new StopLog();
   readonly #eventBell = new Bell();
   readonly #pictureBell = new Bell();
   #socket: UdpSocket | undefined;
   #ticker: NodeJS.Timeout | undefined;
-  #robot: string | undefined;
 
-  constructor(key: Uint8Array, stopFile: string | undefined, heldStops: Stops) {
+  constructor(keys: Uint8Array | Keys, stopFile: string | undefined, heldStops: Stops) {
     super();
-    this.#endpoint = new ReceiverEndpoint({ crypto: nodeCrypto, key, heldStops }, this.#clock.now());
-    this.#driver = new Driver(this.#endpoint, this.#clock, {
+    this.#roster = new Roster(keys, heldStops, {
+      clock: this.#clock,
       // A report that cannot be sent is a report lost, and the robot says so.
-      onTransmit: ({ datagram, to }) => void this.#socket?.send(datagram, to).catch(() => {}),
-      onEvent: (event) => this.#handleEvent(event),
+      transmit: ({ datagram, to }) => void this.#socket?.send(datagram, to).catch(() => {}),
+      warn: (warning) => this.emit("warning", warning),
+      tell: (event) => this.#tell(event),
+      handleHappening: (happening) => this.#handleHappening(happening),
+      announcePicture: (station, stream) => this.#announcePicture(station, stream),
     });
     this.#desk = new SiteDesk({
-      exchange: this.#endpoint.exchange,
+      roster: this.#roster,
       stopFile,
       closing: this.#closing.signal,
       now: () => this.#clock.now(),
-      robot: () => this.#robot,
-      pictureAgeMaxMsAt: (stream, atMs) => this.#gallery.ageMaxMsAt(stream ?? this.#endpoint.firstStream, atMs),
-      wake: () => this.#driver.wake(),
       warn: (warning) => this.emit("warning", warning),
+      tell: (happening) => {
+        this.#handleHappening(happening);
+        this.#tell(describeAtSite(happening, this.#clock.now()));
+      },
     });
-    for (const [robot, id] of heldStops) this.#log.addHappening({ type: "stop", robot, id, confirmed: false });
+    for (const [robot, id] of this.#roster.stops) this.#stops.add({ type: "stop", robot, id, confirmed: false });
   }
 
   get address(): string {
     return formatAddress(this.#socket!.address);
   }
 
+  get robots(): string[] {
+    return this.#roster.stations.flatMap(({ robot }) => robot ?? []).sort();
+  }
+
   async open(listen: Address): Promise<void> {
-    this.#socket = await UdpSocket.open(listen, (datagram, from) => {
-      this.#driver.receive(datagram, from);
-      // A robot with no camera may connect without giving rise to any event.
-      this.#followRobot();
-    });
+    this.#socket = await UdpSocket.open(listen, (datagram, from) => this.#roster.receive(datagram, from));
     this.#ticker = setInterval(() => {
-      this.#log.noteStatusDue();
-      this.#eventBell.ring();
-      this.emit("status", this.status());
+      for (const station of this.#roster.stations) {
+        station.log.noteStatusDue();
+        this.#tell(this.listenerCount("status") > 0 ? station.status(this.#roster.unclaimed) : undefined);
+      }
     }, STATUS_INTERVAL_MS);
   }
 
-  status(): StatusEvent {
-    return describeStatus(this.#endpoint, this.#gallery, this.#clock.now());
+  setKeys(keys: RobotKeys): KeyChanges {
+    if (this.#closing.signal.aborted) throw new EmberlinkError("closed", "the receiver has been closed");
+    return this.#roster.setKeys(parseKeys(keys));
   }
 
-  picture({ stream = this.#endpoint.firstStream }: PictureChoice = {}): Picture | undefined {
-    const composite = this.#gallery.composite(stream);
-    return composite?.painted ? describePicture(this.#robot!, stream, composite, this.#clock.now()) : undefined;
+  status(robot?: string): StatusEvent {
+    return this.#roster.require(robot).status(this.#roster.unclaimed);
   }
 
-  pictures({ stream, signal }: PictureChoice & { signal?: AbortSignal } = {}): AsyncIterableIterator<Picture> {
+  picture({ robot, stream }: PictureChoice = {}): Picture | undefined {
+    return this.#choose(robot)?.picture(stream);
+  }
+
+  pictures({ robot, stream, signal }: PictureChoice & { signal?: AbortSignal } = {}): AsyncIterableIterator<Picture> {
+    // Keys that come later must not change whose pictures these are.
+    const chosen = this.#roster.sole ? robot : (robot ?? this.#roster.require(robot).robot);
     let seen: object | undefined;
     return this.#pictureBell.follow(() => {
-      const edition = this.#gallery.edition(stream ?? this.#endpoint.firstStream);
+      const station = this.#roster.find(chosen);
+      const edition = station?.gallery.edition(stream ?? station.endpoint.firstStream);
       if (edition === seen) return undefined;
       seen = edition;
-      return this.picture({ stream });
+      return station?.picture(stream);
     }, signal);
   }
 
   events({ signal }: { signal?: AbortSignal } = {}): AsyncIterableIterator<LinkEvent> {
-    const next = this.#log.reader(
-      () => this.#clock.now(),
-      () => this.status(),
-    );
+    const next = fleetReader({
+      nextStop: this.#stops.reader(),
+      now: () => this.#clock.now(),
+      stations: () => this.#roster.stations,
+      status: (station) => station.status(this.#roster.unclaimed),
+    });
     return this.#eventBell.follow(next, signal);
   }
 
@@ -156,98 +159,43 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
     return this.#desk.serve(handler, options);
   }
 
-  set(robot: string, key: string, value: unknown): Promise<void> {
-    return this.#settings.set(robot, key, value);
+  async set(robot: string, key: string, value: unknown): Promise<void> {
+    await this.#roster.addressee(robot).settings.set(robot, key, value);
   }
 
-  setStream(robot: string, name: string, change: StreamChange): Promise<void> {
-    return this.#settings.setStream(robot, name, change);
+  async setStream(robot: string, name: string, change: StreamChange): Promise<void> {
+    await this.#roster.addressee(robot).settings.setStream(robot, name, change);
   }
 
   async close(): Promise<void> {
     this.#closing.abort();
     clearInterval(this.#ticker);
-    this.#endpoint.exchange.close();
-    this.#driver.stop();
-    this.#settings.close();
+    for (const station of this.#roster.stations) station.close();
     this.#eventBell.close();
     this.#pictureBell.close();
     await Promise.all([this.#socket?.close(), this.#desk.saved]);
   }
 
-  /** One robot's picture must never stand under another's name. */
-  #followRobot(): void {
-    if (this.#endpoint.robot === this.#robot) return;
-    this.#robot = this.#endpoint.robot;
-    this.#gallery.clear();
-  }
-
-  #handleEvent(event: ReceiverEvent): void {
-    // First, since this event may be the new robot's layout.
-    this.#followRobot();
-    switch (event.type) {
-      case "strip":
-      case "slice":
-      case "layout":
-        this.#gallery.handleEvent(event);
-        break;
-      case "alert":
-        this.#log.addAlert(event);
-        this.#eventBell.ring();
-        this.emit("alert", alertEvent(event, this.#clock.now()));
-        break;
-      case "sample":
-        this.#log.addSample(event);
-        this.#eventBell.ring();
-        this.emit("telemetry", telemetryEvent(event, this.#clock.now()));
-        break;
-      case "backfill":
-        this.#log.addBackfill(event);
-        this.#eventBell.ring();
-        this.emit("backfill", backfillEvent(event, this.#clock.now()));
-        break;
-      case "stranger": {
-        const message = `datagrams from ${formatAddress(event.from)} match no key; if that is your robot, give both ends the same key file`;
-        this.emit("warning", { code: "unknown_key", message });
-        break;
-      }
-      case "notice":
-        this.#handleNotice(event);
-        break;
-      case "notices_dropped":
-      case "misses_dropped": {
-        const of = event.type === "misses_dropped" ? "miss" : "notice";
-        this.#log.keep(() => ({ type: "missed_events", of, count: event.count }));
-        this.#eventBell.ring();
-        break;
-      }
-      default:
-        this.#handleHappening(event);
-    }
-  }
-
-  #handleNotice({ robot, value, made }: Extract<ReceiverEvent, { type: "notice" }>): void {
-    this.#settings.handleNotice(value);
-    const finding = readFinding(value);
-    if (!finding) return;
-    this.#log.keep((nowMs) => findingEvent(robot, finding, made, nowMs));
-    this.#eventBell.ring();
-    (this as EventEmitter).emit(finding.type, findingEvent(robot, finding, made, this.#clock.now()));
+  /** A robot that is named may yet come. Among several, none is meant by leaving the name out. */
+  #choose(robot: string | undefined): Station | undefined {
+    return robot === undefined ? this.#roster.require(robot) : this.#roster.find(robot);
   }
 
   #handleHappening(happening: SiteHappening): void {
+    if (happening.type === "stop" || happening.type === "release") this.#stops.add(happening);
     this.#desk.handleEvent(happening);
-    this.#log.addHappening(happening);
+  }
+
+  #tell(event: LinkEvent | undefined): void {
     this.#eventBell.ring();
-    const event = describeAtSite(happening, this.#clock.now());
     // Each is emitted under its own type, which the compiler cannot pair with its shape.
     if (event) (this as EventEmitter).emit(event.type, event);
   }
 
-  #announcePicture(stream: string): void {
-    if (this.#closing.signal.aborted) return;
+  #announcePicture(station: Station, stream: string): void {
+    if (this.#closing.signal.aborted || this.#roster.find(station.robot) !== station) return;
     this.#pictureBell.ring();
-    const picture = this.listenerCount("picture") > 0 && this.picture({ stream });
+    const picture = this.listenerCount("picture") > 0 && station.picture(stream);
     if (picture) this.emit("picture", picture);
   }
 }

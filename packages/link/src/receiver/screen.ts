@@ -21,6 +21,9 @@ export class Screen {
   readonly #warn: Warn;
   #description: Uint8Array | undefined;
   #composite: Composite | undefined;
+  #instance: string | undefined;
+  /** The whole picture of the robot's last run, which stands in until this run's is whole. */
+  #standIn: Composite | undefined;
   #ember: EmberDecoder | undefined;
   /** By first cell, so that a newer strip takes an older one's place and the layout bounds their number. */
   readonly #waiting = new Map<number, ReceivedStrip>();
@@ -34,7 +37,7 @@ export class Screen {
   }
 
   get composite(): Composite | undefined {
-    return this.#composite;
+    return this.#standIn ?? this.#composite;
   }
 
   /** How many strips did not decode. */
@@ -42,10 +45,16 @@ export class Screen {
     return this.#undecodable;
   }
 
-  /** An unchanged layout keeps its picture, which goes on ageing until the new strips cover it. */
-  setLayout(description: Uint8Array): void {
+  /**
+   * An unchanged layout keeps its picture, which goes on ageing until the new strips cover it. Those of another run may be
+   * from another robot with the same key, so they are not shown until they cover all of it.
+   */
+  setLayout(description: Uint8Array, instance: string): void {
     this.#ember = undefined;
-    if (this.#description && Buffer.compare(this.#description, description) === 0) return;
+    const unchanged = this.#description !== undefined && Buffer.compare(this.#description, description) === 0;
+    if (unchanged && instance === this.#instance) return;
+    this.#standIn = unchanged && this.composite?.ages.oldest() ? this.composite : undefined;
+    this.#instance = instance;
     const layout = readLayout(description);
     this.#description = description;
     this.#composite = layout && (layout.codec === "ember" ? new EmberComposite(layout) : new StripComposite(layout));
@@ -68,7 +77,7 @@ export class Screen {
     }
     for (const strip of strips) {
       if (strip.endsFrame) slice.reportSoon();
-      if (composite.paint(strip, slice).length > 0) this.#onChange();
+      if (composite.paint(strip, slice).length > 0) this.#notePainted();
     }
   }
 
@@ -98,6 +107,11 @@ export class Screen {
     this.#decoding -= 1;
   }
 
+  #notePainted(): void {
+    if (this.#standIn && this.#composite?.ages.oldest()) this.#standIn = undefined;
+    if (!this.#standIn) this.#onChange();
+  }
+
   #noteFailure(error: unknown): undefined {
     const message = `webp cannot be decoded here: ${reasonOf(error)}; reinstall Emberlink, or send with --codec raw`;
     if (!this.#decoderFailed) this.#warn({ code: "bad_picture", message });
@@ -106,6 +120,6 @@ export class Screen {
 
   #paint(composite: StripComposite, strip: ReceivedStrip, pixels: Uint8Array | undefined): void {
     if (!pixels) this.#undecodable += 1;
-    else if (composite === this.#composite && composite.paint(strip, pixels)) this.#onChange();
+    else if (composite === this.#composite && composite.paint(strip, pixels)) this.#notePainted();
   }
 }

@@ -17,11 +17,22 @@ import type {
 } from "../exchange/types.js";
 import type { Warning } from "../warning.js";
 
+/** By the name of the robot that holds each. */
+export type RobotKeys = ReadonlyMap<string, Uint8Array> | Readonly<Record<string, Uint8Array>>;
+
+/** A robot whose key was replaced is in both. */
+export interface KeyChanges {
+  readonly added: readonly string[];
+  readonly revoked: readonly string[];
+}
+
 export interface ReceiverOptions {
   /** As `HOST:PORT`. Port 0 takes a free one. */
   readonly listen: string;
-  /** From `readKey`. */
-  readonly key: Uint8Array;
+  /** From `readKey`, for one robot that names itself. Give this or `keys`. */
+  readonly key?: Uint8Array;
+  /** From `readKeys`, for a fleet. */
+  readonly keys?: RobotKeys;
   /** Keeps a stop across a restart, also when the robot has yet to hear of it. */
   readonly stopFile?: string;
 }
@@ -73,14 +84,31 @@ export interface BackfillEvent extends PastEvent {
 /** This reader fell so far behind that `count` alerts are no longer kept. */
 export interface MissedAlertsEvent {
   readonly type: "missed_alerts";
+  readonly robot: string;
   readonly count: number;
 }
 
 /** `count` other events are no longer kept, here or on the robot. */
 export interface MissedEventsEvent {
   readonly type: "missed_events";
+  readonly robot: string;
   readonly of: "outcome" | "request" | "miss" | "message" | "notice" | "backfill";
   readonly count: number;
+}
+
+/** Two or more robots are running with one key, or no longer are. */
+export interface ClashEvent {
+  readonly type: "clash";
+  readonly robot: string;
+  readonly active: boolean;
+  /** As `HOST:PORT`, with the robot that is shown first. */
+  readonly addresses: readonly string[];
+}
+
+/** The robot's key was taken away. Nothing more of it follows, unless it is given one again. */
+export interface RevokedEvent {
+  readonly type: "revoked";
+  readonly robot: string;
 }
 
 /** Rows of the picture, and their ages, which are `null` until they have arrived. */
@@ -111,7 +139,7 @@ export interface StreamStatus extends Omit<StreamState, "camera">, PictureAge {
 /** Its `camera`, `picture` and ages are those of the first stream. */
 export interface StatusEvent extends PictureAge, Dated {
   readonly type: "status";
-  /** `null` while the link is "waiting" for its first robot. */
+  /** `null` while a lone key is "waiting" for its first robot. */
   readonly robot: string | null;
   readonly link: "waiting" | "up" | "lost";
   /** As the robot sees it, and so "unknown" unless the link is up. */
@@ -120,6 +148,8 @@ export interface StatusEvent extends PictureAge, Dated {
   readonly lowBandwidth: boolean | null;
   /** The stop that holds for this robot. */
   readonly stop: Pick<SiteStopEvent, "id" | "confirmed"> | null;
+  /** Two or more robots are running with this one's key. */
+  readonly clash: boolean;
   readonly picture: PictureFormat | null;
   /** The rate, in full-size strips a second. This and the next three are `null` unless the link is up. */
   readonly rung: number | null;
@@ -139,6 +169,8 @@ export type LinkEvent =
   | StatusEvent
   | MissedAlertsEvent
   | MissedEventsEvent
+  | ClashEvent
+  | RevokedEvent
   | SiteEvent
   | FindingEvent
   | BackfillEvent;
@@ -150,6 +182,8 @@ export interface Picture extends Frame, PictureFormat, PictureAge, Dated {
 }
 
 export interface PictureChoice {
+  /** Needed among several. */
+  readonly robot?: string | undefined;
   /** The robot's first unless given. */
   readonly stream?: string | undefined;
 }
@@ -168,7 +202,9 @@ export interface ReceiverEvents extends FindingEvents {
   request: [RequestEvent];
   miss: [MissEvent];
   message: [SiteMessageEvent];
-  /** Four times a second. */
+  clash: [ClashEvent];
+  revoked: [RevokedEvent];
+  /** Four times a second for each robot. */
   status: [StatusEvent];
   /** Each time that any stream's changes. */
   picture: [Picture];
@@ -179,7 +215,12 @@ export interface ReceiverEvents extends FindingEvents {
 export interface Receiver extends EventEmitter<ReceiverEvents> {
   /** Where it listens, as `HOST:PORT`. */
   readonly address: string;
-  status(): StatusEvent;
+  /** Their names, sorted. A fleet's include those that have yet to connect. */
+  readonly robots: readonly string[];
+  /** Replaces a fleet's keys. A robot whose key is gone is cut off at once, and the rest notice nothing. */
+  setKeys(keys: RobotKeys): KeyChanges;
+  /** The name is needed among several. */
+  status(robot?: string): StatusEvent;
   /** The picture with its ages as of now, or `undefined` before the first strip. */
   picture(choice?: PictureChoice): Picture | undefined;
   /** Gives the newest picture each time that the loop is ready for one, until `signal` aborts or the receiver closes. */
@@ -188,7 +229,7 @@ export interface Receiver extends EventEmitter<ReceiverEvents> {
   events(options?: { readonly signal?: AbortSignal }): AsyncIterableIterator<LinkEvent>;
   /** Sends a command in place of any earlier one of its name. Gives the id that its `outcome` will have. */
   command(robot: string, name: string, data?: unknown, options?: CommandOptions): string;
-  /** Latches a stop, and gives its id. Without a name it is for whichever robot holds the key. */
+  /** Latches a stop, and gives its id. Without a name it is for every robot. */
   stop(robot?: string): string;
   /** Clears the stop that has this id. Gives the id that its `outcome` will have. */
   release(robot: string, stop: string, options?: ReleaseOptions): string;

@@ -24,7 +24,7 @@ type Body = Omit<RecordOf<"command">, keyof OrderHead> | Omit<RecordOf<"release"
 
 export type Outcome =
   | { readonly outcome: "delivered" | "expired" | "replaced" | "unknown" }
-  | { readonly outcome: "refused"; readonly reason: "stopped" | "old_picture" | "no_picture" | "wrong_stop" };
+  | { readonly outcome: "refused"; readonly reason: "stopped" | "old_picture" | "no_picture" | "wrong_stop" | "clash" };
 
 export interface Order {
   readonly body: Body;
@@ -108,6 +108,11 @@ export class CommandOutbox {
     for (const order of this.#live.values()) {
       this.#close(order, { outcome: "refused", reason: order.name === RELEASE ? "wrong_stop" : "stopped" }, nowMs);
     }
+  }
+
+  /** Two robots have the key, so there is no telling which of them an order was meant for. */
+  withdrawForClash(nowMs: number): void {
+    for (const order of this.#live.values()) this.#close(order, { outcome: "refused", reason: "clash" }, nowMs);
   }
 
   /** The run of the robot that could have given verdicts is gone. A command that it may have run must not run again. */

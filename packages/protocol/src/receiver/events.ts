@@ -42,8 +42,10 @@ export type ReceiverEvent =
   /** An earlier sample, and never the current value. */
   | ({ readonly type: "backfill" } & ReceivedSample)
   /** What follows of that stream is cut to this description, and predicted from nothing earlier. It is told on each connection. */
-  | { readonly type: "layout"; readonly stream: string; readonly description: Uint8Array }
+  | { readonly type: "layout"; readonly stream: string; readonly instance: string; readonly description: Uint8Array }
   | ({ readonly type: "strip" } & ReceivedStrip)
   | ({ readonly type: "slice" } & ReceivedSlice)
+  /** Two or more robots are running with the key, or no longer are. The first address is that of the one that is shown. */
+  | { readonly type: "clash"; readonly robot: string; readonly active: boolean; readonly addresses: readonly Address[] }
   /** Someone keeps calling with a key that is not ours. */
   | { readonly type: "stranger"; readonly from: Address };

@@ -37,3 +37,13 @@ it("limits each source, and leaves room for another", () => {
   expect(gate.answer(call(), from("robot"), 0)).toBeInstanceOf(Uint8Array);
   expect(gate.answer(call(), from("noisy"), 100)).toBeInstanceOf(Uint8Array);
 });
+
+it("stops checking a flood of forgeries, and still lets in the robot from where it last was", () => {
+  const gate = new Gate(nodeCrypto, key, new Uint8Array(8), 0);
+  const { datagram, finish } = makeCall(nodeCrypto, key);
+  gate.confirm(finish(readEnvelope(gate.answer(readEnvelope(datagram), from("robot"), 0))).session.connectionId);
+  const forged = { ...call(), body: nodeCrypto.randomBytes(60) };
+  const answers = Array.from({ length: 2000 }, (_, i) => gate.answer(forged, from(`forger-${i}`), 0));
+  expect(answers.filter((answer) => answer === "unauthentic")).toHaveLength(500);
+  expect(gate.answer(call(), from("robot"), 0)).toBeInstanceOf(Uint8Array);
+});

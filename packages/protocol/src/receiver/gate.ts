@@ -11,6 +11,8 @@ import type { EnvelopeOf } from "../wire/datagram.js";
 /** A robot calls four times a second. One source cannot use up the key's allowance. */
 const SOURCE_LIMIT = { perSecond: 10, burst: 20 };
 const KEY_LIMIT = { perSecond: 50, burst: 100 };
+/** Of calls that bear the key's hint and fail their check. Lower sheds a flood sooner, and a true call more often with it. */
+const FORGERY_LIMIT = { perSecond: 500, burst: 500 };
 const MAX_SOURCES = 256;
 /** Holds every answer that the key's limit allows over a slow round trip. */
 const MAX_HALF_OPEN = 256;
@@ -20,6 +22,13 @@ const FINGERPRINT_BYTES = 12;
 
 /** A copy that is raced ahead of a call draws the answer to itself. So for this long, other senders of it get one too. */
 const REPEAT_ANSWER_MS = 1000;
+
+const SEAT_FACTOR = 2 ** 24;
+
+/** Which of a port's gates gave out this id. */
+export function seatOf(connectionId: number): number {
+  return Math.floor(connectionId / SEAT_FACTOR);
+}
 
 interface Answered {
   readonly datagram: Uint8Array;
@@ -37,28 +46,34 @@ export interface HalfOpen {
 /**
  * Answers calls. A call may be a replay, so answering changes nothing for a connected robot: the session waits here
  * until its first datagram. Only authentic calls that were not seen before count against the rate limits, so neither
- * junk nor a replayed call can keep a robot from reconnecting.
+ * junk nor a replayed call can keep a robot from reconnecting. Only a flood of forgeries can slow it: checking those is
+ * limited too, apart for the host that the robot last connected from.
  */
 export class Gate {
+  readonly keyHint: number;
   readonly #crypto: CryptoSuite;
   readonly #key: Uint8Array;
-  readonly #keyHint: number;
+  readonly #seat: number;
   readonly #instance: Uint8Array;
   readonly #halfOpen = new RecentMap<number, HalfOpen>(MAX_HALF_OPEN);
   readonly #answered = new RecentMap<string, Answered>(MAX_REMEMBERED_CALLS);
   readonly #sourceLimits = new RecentMap<string, TokenBucket>(MAX_SOURCES);
   readonly #keyLimit: TokenBucket;
+  readonly #forgeryLimits: Record<"home" | "elsewhere", TokenBucket>;
+  #homeHost: string | undefined;
 
-  constructor(crypto: CryptoSuite, key: Uint8Array, instance: Uint8Array, nowMs: number) {
+  constructor(crypto: CryptoSuite, key: Uint8Array, instance: Uint8Array, nowMs: number, seat: number = 0) {
+    this.#seat = seat;
     this.#instance = instance;
     this.#crypto = crypto;
     this.#key = key;
-    this.#keyHint = keyHint(crypto, key);
+    this.keyHint = keyHint(crypto, key);
     this.#keyLimit = limiter(KEY_LIMIT, nowMs);
+    this.#forgeryLimits = { home: limiter(FORGERY_LIMIT, nowMs), elsewhere: limiter(FORGERY_LIMIT, nowMs) };
   }
 
   knowsKeyOf(call: EnvelopeOf<"call">): boolean {
-    return call.keyHint === this.#keyHint;
+    return call.keyHint === this.keyHint;
   }
 
   /** The datagram to send back, or why there is none. */
@@ -67,8 +82,13 @@ export class Gate {
     const fingerprint = hex(call.body.subarray(0, FINGERPRINT_BYTES));
     const earlier = this.#answered.get(fingerprint);
     if (earlier && (sameAddress(earlier.to, from) || nowMs - earlier.atMs > REPEAT_ANSWER_MS)) return "replayed";
+    const forgeries = this.#forgeryLimits[from.host === this.#homeHost ? "home" : "elsewhere"];
+    if (forgeries.tokens(nowMs) < 1) return "rateLimited";
     const incoming = checkCall(this.#crypto, this.#key, call);
-    if (!incoming) return "unauthentic";
+    if (!incoming) {
+      forgeries.spend(1, nowMs);
+      return "unauthentic";
+    }
     if (earlier) return earlier.datagram;
 
     const sourceLimit = this.#sourceLimits.set(
@@ -79,7 +99,7 @@ export class Gate {
     if (limits.some((limit) => limit.tokens(nowMs) < 1)) return "rateLimited";
     for (const limit of limits) limit.spend(1, nowMs);
 
-    const answer = incoming.answer(randomId(this.#crypto), this.#instance);
+    const answer = incoming.answer(this.#seat * SEAT_FACTOR + (randomId(this.#crypto) % SEAT_FACTOR), this.#instance);
     if (!answer) return "malformed";
     this.#answered.set(fingerprint, { datagram: answer.datagram, to: from, atMs: nowMs });
     this.#halfOpen.set(answer.session.connectionId, { session: answer.session, address: from, answeredAtMs: nowMs });
@@ -92,6 +112,7 @@ export class Gate {
 
   /** The session has become the connection. Older ones go too, lest a straggler from one of them displace it. */
   confirm(connectionId: number): void {
+    this.#homeHost = this.#halfOpen.get(connectionId)?.address.host;
     this.#halfOpen.deleteThrough(connectionId);
   }
 

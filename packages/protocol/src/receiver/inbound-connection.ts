@@ -3,11 +3,11 @@ import type { CryptoSuite } from "../secure/crypto-suite.js";
 import type { OpenedPacket, Session } from "../secure/session.js";
 import { MAX_DATAGRAM_BYTES, MIN_DATAGRAM_BYTES, type PeerMs } from "../wire/constants.js";
 import { parseOrKeep } from "../wire/format.js";
-import type { WireRecord } from "../wire/packet.js";
+import type { RecordOf, WireRecord } from "../wire/packet.js";
 import type { Message, RobotState } from "../wire/records.js";
 import type { SliceRecord, StripRecord } from "../wire/strip.js";
 import { ArrivalLog } from "./arrival-log.js";
-import { Downlink } from "./downlink.js";
+import { Downlink, type DownlinkSetup } from "./downlink.js";
 import type { ReceiverEvent } from "./events.js";
 import type { HalfOpen } from "./gate.js";
 import { PeerClock } from "./peer-clock.js";
@@ -16,6 +16,11 @@ import type { SenderHistory } from "./sender-history.js";
 import type { SiteExchange } from "./site-exchange.js";
 import { StreamDirectory } from "./stream-directory.js";
 import { TimeAnchors } from "./time-anchors.js";
+
+type Types = ReadonlySet<WireRecord["type"]>;
+/** What still counts from a connection that has been displaced, and what it must not take for delivered. */
+const HEEDED_IF_DISPLACED: Types = new Set(["clock", "response", "alert", "latch"]);
+const MISSED_IF_DISPLACED: Types = new Set(["strip", "slice", "piece", "sample", "retained", "backfill"]);
 
 export interface InboundSetup {
   readonly crypto: CryptoSuite;
@@ -30,15 +35,18 @@ export interface InboundSetup {
 /** The receiver's side of one connection: turns packets into dated events, and reports what arrived. */
 export class InboundConnection {
   readonly session: Session;
+  readonly line: Omit<DownlinkSetup, "exchange">;
   readonly downlink: Downlink;
+  /** The robot's. */
+  readonly clock: PeerClock;
   readonly streams = new StreamDirectory();
   readonly #setup: InboundSetup;
   readonly #startMs: number;
-  readonly #clock: PeerClock;
   readonly #anchors = new TimeAnchors();
   readonly #arrivals = new ArrivalLog();
   readonly #path: ReturnPath;
   #state: RobotState | undefined;
+  #latch: RecordOf<"latch"> | undefined;
   #heardAtMs: number;
   #nextOrder: number;
 
@@ -46,14 +54,26 @@ export class InboundConnection {
     this.session = session;
     this.#setup = setup;
     this.#startMs = answeredAtMs;
-    this.#clock = new PeerClock(answeredAtMs, nowMs);
+    this.clock = new PeerClock(answeredAtMs, nowMs);
     this.#path = new ReturnPath(setup.crypto, address);
-    this.downlink = new Downlink(
-      { session, startMs: answeredAtMs, path: this.#path, arrivals: this.#arrivals, exchange: setup.exchange },
-      nowMs,
-    );
+    this.line = { session, startMs: answeredAtMs, path: this.#path, arrivals: this.#arrivals };
+    this.downlink = new Downlink({ ...this.line, exchange: setup.exchange }, nowMs);
     this.#heardAtMs = nowMs;
     this.#nextOrder = setup.firstOrder;
+  }
+
+  get robot(): string {
+    return this.#setup.robot;
+  }
+
+  /** Names the run of the robot. */
+  get instance(): string {
+    return this.#setup.history.instance;
+  }
+
+  /** The newest word of the robot's stop. */
+  get latch(): RecordOf<"latch"> | undefined {
+    return this.#latch;
   }
 
   get heardAtMs(): number {
@@ -73,7 +93,7 @@ export class InboundConnection {
   }
 
   clockBroken(nowMs: number): boolean {
-    return this.#clock.broken(nowMs);
+    return this.clock.broken(nowMs);
   }
 
   handlePacket(packet: OpenedPacket, from: Address, nowMs: number): void {
@@ -82,6 +102,16 @@ export class InboundConnection {
     const used = packet.records.map((record) => this.#handleRecord(record, packet, nowMs));
     // A packet that could not be used is reported as missing, so that the robot makes up for it.
     if (used.every(Boolean)) this.#arrivals.record(packet.number, nowMs - this.#startMs);
+  }
+
+  /** In place of `handlePacket`, once another run of a robot has taken this one's place. */
+  handleDisplacedPacket(packet: OpenedPacket, from: Address, nowMs: number): void {
+    this.handlePacket(
+      { ...packet, records: packet.records.filter(({ type }) => HEEDED_IF_DISPLACED.has(type)) },
+      from,
+      nowMs,
+    );
+    if (packet.records.some(({ type }) => MISSED_IF_DISPLACED.has(type))) this.#arrivals.forget(packet.number);
   }
 
   #handleRecord(record: WireRecord, packet: OpenedPacket, nowMs: number): boolean {
@@ -100,8 +130,8 @@ export class InboundConnection {
         const { sentAt, echo } = record;
         this.#anchors.add(packet.number, sentAt as PeerMs);
         // The robot rounds its time down, so the ceiling stays a ceiling.
-        this.#clock.observeInbound(sentAt as PeerMs, nowMs);
-        if (echo) this.#clock.observeOutbound(this.#startMs + echo.reportSentAt, (sentAt + 1 - echo.heldMs) as PeerMs);
+        this.clock.observeInbound(sentAt as PeerMs, nowMs);
+        if (echo) this.clock.observeOutbound(this.#startMs + echo.reportSentAt, (sentAt + 1 - echo.heldMs) as PeerMs);
         break;
       }
       case "state":
@@ -112,7 +142,12 @@ export class InboundConnection {
       case "layout":
         this.#arrivals.hasten();
         if (this.streams.handleLayout(record, packet.number))
-          this.#setup.emit({ type: "layout", stream: record.name, description: record.description });
+          this.#setup.emit({
+            type: "layout",
+            stream: record.name,
+            instance: this.instance,
+            description: record.description,
+          });
         break;
       case "stream":
         this.streams.handleState(record, packet.number);
@@ -121,7 +156,7 @@ export class InboundConnection {
         this.#path.handleResponse(record.token);
         break;
       case "piece":
-        return exchange.post.handlePiece(record, this.#clock.toMoment(record.madeAt as PeerMs, nowMs), nowMs);
+        return exchange.post.handlePiece(record, this.clock.toMoment(record.madeAt as PeerMs, nowMs), nowMs);
       case "report":
         if (packet.newest) this.downlink.handleReport(record, nowMs);
         break;
@@ -129,7 +164,7 @@ export class InboundConnection {
         for (const [number, verdict] of record.verdicts) exchange.commands.handleVerdict(number, verdict);
         break;
       case "latch":
-        exchange.stops.handleLatch(record);
+        if (record.version > (this.#latch?.version ?? -1)) this.#latch = record;
         break;
       case "mtu":
         exchange.maxDatagramBytes = Math.max(MIN_DATAGRAM_BYTES, Math.min(MAX_DATAGRAM_BYTES, record.maxDatagramBytes));
@@ -146,7 +181,7 @@ export class InboundConnection {
     const type =
       record.type === "alert" ? history.admitAlert(number) && "alert" : history.admitSample(record.type, name, number);
     if (!type) return;
-    const content = { robot, name, value: parseOrKeep(json), made: this.#clock.toMoment(madeAt as PeerMs, nowMs) };
+    const content = { robot, name, value: parseOrKeep(json), made: this.clock.toMoment(madeAt as PeerMs, nowMs) };
     emit(type === "alert" ? { type, id: `${history.instance}-${number}`, ...content } : { type, ...content });
   }
 
@@ -159,7 +194,7 @@ export class InboundConnection {
 
     const order = this.#setup.firstOrder + packetNumber;
     this.#nextOrder = Math.max(this.#nextOrder, order + 1);
-    const pixels = { stream, payload: strip.payload, order, captured: this.#clock.toMoment(capturedAt, nowMs) };
+    const pixels = { stream, payload: strip.payload, order, captured: this.clock.toMoment(capturedAt, nowMs) };
     if (strip.type === "strip") {
       this.#setup.emit({ type: "strip", firstCell: strip.firstCell, cellCount: strip.cellCount, ...pixels });
     } else {

@@ -3,26 +3,34 @@ import type { NoticeLane } from "../parcel/notice-lane.js";
 import { RecentMap } from "../recent-map.js";
 import { countRefusal, noRefusals, type Refusal, type RefusalCounts } from "../refusals.js";
 import type { CryptoSuite } from "../secure/crypto-suite.js";
+import type { OpenedPacket } from "../secure/session.js";
 import { hex } from "../wire/bytes.js";
 import { DEFAULT_STREAM, IDLE_TIMEOUT_MS } from "../wire/constants.js";
 import { type EnvelopeOf, readEnvelope } from "../wire/datagram.js";
 import type { RobotState } from "../wire/records.js";
 import type { StreamState } from "../wire/stream-records.js";
 import type { ReceiverEvent } from "./events.js";
-import { Gate } from "./gate.js";
+import { Gate, type HalfOpen } from "./gate.js";
 import { InboundConnection } from "./inbound-connection.js";
+import type { Rival } from "./rival.js";
+import { Rivals } from "./rivals.js";
 import { SenderHistory } from "./sender-history.js";
 import { SiteExchange } from "./site-exchange.js";
 import { StrangerWatch } from "./stranger-watch.js";
 
+const NEVER = Number.POSITIVE_INFINITY;
 /** Three of an idle robot's heartbeats, and some jitter. */
 const LOST_AFTER_MS = 1500;
-const MAX_REMEMBERED_SENDERS = 8;
+const MAX_REMEMBERED_SENDERS = 16;
 const NO_STREAMS = { first: DEFAULT_STREAM, all: [] } as const;
 
 export interface ReceiverSetup {
   readonly crypto: CryptoSuite;
   readonly key: Uint8Array;
+  /** Of the robot that holds the key, whatever it calls itself. */
+  readonly name?: string | undefined;
+  /** From the `Switchboard`, if the port is shared. */
+  readonly seat?: number;
   /** By robot: the ids of the stops that held when an earlier run ended. */
   readonly heldStops?: ReadonlyMap<string, string>;
 }
@@ -32,11 +40,13 @@ export type RobotView =
   | { readonly link: "lost"; readonly robot: string }
   | { readonly link: "up"; readonly robot: string; readonly address: Address; readonly state: RobotState | undefined };
 
-/** The operator's end of the link. */
+/** The operator's end of the link, for one key. */
 export class ReceiverEndpoint implements Endpoint<ReceiverEvent> {
   readonly exchange: SiteExchange;
   readonly #crypto: CryptoSuite;
+  readonly #name: string | undefined;
   readonly #gate: Gate;
+  readonly #rivals = new Rivals();
   readonly #strangers = new StrangerWatch();
   readonly #histories = new RecentMap<string, SenderHistory>(MAX_REMEMBERED_SENDERS);
   readonly #refused = noRefusals();
@@ -46,13 +56,20 @@ export class ReceiverEndpoint implements Endpoint<ReceiverEvent> {
   #connection: InboundConnection | undefined;
   #robot: string | undefined;
   #nextOrder = 0;
+  #polledAtMs: number;
   /** As earlier connections of this robot told them. They stand until this one tells its own. */
   #lastStreams: { readonly first: string; readonly all: readonly StreamState[] } = NO_STREAMS;
 
-  constructor({ crypto, key, heldStops = new Map() }: ReceiverSetup, nowMs: number) {
+  constructor({ crypto, key, name, seat, heldStops = new Map() }: ReceiverSetup, nowMs: number) {
     this.#crypto = crypto;
     this.exchange = new SiteExchange(crypto, heldStops, (event) => this.#events.push(event));
-    this.#gate = new Gate(crypto, key, this.exchange.instance, nowMs);
+    this.#gate = new Gate(crypto, key, this.exchange.instance, nowMs, seat);
+    this.#name = name;
+    this.#polledAtMs = nowMs;
+  }
+
+  get keyHint(): number {
+    return this.#gate.keyHint;
   }
 
   /** How many datagrams were ignored, by reason. */
@@ -84,8 +101,14 @@ export class ReceiverEndpoint implements Endpoint<ReceiverEvent> {
   view(nowMs: number): RobotView {
     const connection = this.#connection;
     if (this.#robot === undefined) return { link: "waiting" };
-    if (!connection || nowMs - connection.heardAtMs > LOST_AFTER_MS) return { link: "lost", robot: this.#robot };
+    if (!connection || !this.#isUp(nowMs)) return { link: "lost", robot: this.#robot };
     return { link: "up", robot: this.#robot, address: connection.address, state: connection.state };
+  }
+
+  knowsConnection(id: number): boolean {
+    return (
+      this.#connection?.session.connectionId === id || (this.#rivals.find(id) ?? this.#gate.halfOpen(id)) !== undefined
+    );
   }
 
   handleDatagram(datagram: Uint8Array, from: Address, nowMs: number): void {
@@ -99,14 +122,19 @@ export class ReceiverEndpoint implements Endpoint<ReceiverEvent> {
   handleTimeout(nowMs: number): void {
     this.exchange.handleTimeout(nowMs);
     if (this.#connection && nowMs >= this.#connection.heardAtMs + IDLE_TIMEOUT_MS) this.#disconnect();
+    this.#rivals.expire(nowMs);
+    this.#review(nowMs);
   }
 
   handleSuspend(): void {
     this.#disconnect();
+    this.#rivals.clear();
     this.#gate.forgetHalfOpen();
   }
 
   pollTransmit(nowMs: number): Transmit | undefined {
+    this.#polledAtMs = nowMs;
+    if (this.#servesRivals(nowMs)) this.#transmits.push(...this.#rivals.reports((robot) => this.#stopOf(robot), nowMs));
     // A slice that is still among the events may yet be refused.
     if (this.#connection && this.#events.length === 0) this.#transmits.push(...this.#connection.downlink.poll(nowMs));
     return this.#transmits.shift();
@@ -117,7 +145,13 @@ export class ReceiverEndpoint implements Endpoint<ReceiverEvent> {
   }
 
   nextDeadline(): number {
-    return Math.min(this.exchange.timerAtMs, this.#connection?.downlink.readyAtMs ?? Number.POSITIVE_INFINITY);
+    const nowMs = this.#polledAtMs;
+    return Math.min(
+      this.exchange.timerAtMs,
+      this.#connection?.downlink.readyAtMs ?? NEVER,
+      this.#servesRivals(nowMs) ? this.#rivals.reportAtMs(nowMs) : NEVER,
+      this.#rivals.clashChangesAtMs(nowMs),
+    );
   }
 
   #handleCall(call: EnvelopeOf<"call">, from: Address, nowMs: number): Refusal | undefined {
@@ -133,34 +167,76 @@ export class ReceiverEndpoint implements Endpoint<ReceiverEvent> {
   }
 
   #handleData(data: EnvelopeOf<"data">, from: Address, nowMs: number): Refusal | undefined {
-    const current = this.#connection?.session.connectionId === data.connectionId ? this.#connection : undefined;
-    const halfOpen = current ? undefined : this.#gate.halfOpen(data.connectionId);
-    const packet = (current ?? halfOpen)?.session.open(data) ?? "unauthentic";
+    const id = data.connectionId;
+    const known = this.#connection?.session.connectionId === id ? this.#connection : this.#rivals.find(id);
+    const halfOpen = known ? undefined : this.#gate.halfOpen(id);
+    const packet = (known ?? halfOpen)?.session.open(data) ?? "unauthentic";
     if (typeof packet === "string") return packet;
 
-    if (halfOpen) {
-      // Until the robot has said who it is, nothing is acknowledged, so it sends everything again.
-      const hello = packet.records.find((record) => record.type === "hello");
-      if (!hello) return undefined;
-      this.#disconnect();
-      this.#gate.confirm(data.connectionId);
-      if (hello.name !== this.#robot) this.#lastStreams = NO_STREAMS;
-      this.#robot = hello.name;
-      this.exchange.handleConnect(hello.name, hex(hello.instance));
-      const setup = {
-        exchange: this.exchange,
-        crypto: this.#crypto,
-        robot: hello.name,
-        history: this.#historyOf(hex(hello.instance)),
-        firstOrder: this.#nextOrder,
-        emit: (event: ReceiverEvent): void => void this.#events.push(event),
-      };
-      this.#connection = new InboundConnection(setup, halfOpen, nowMs);
-    }
-    this.#connection?.handlePacket(packet, from, nowMs);
+    (known ?? this.#confirm(halfOpen!, packet, nowMs))?.handlePacket(packet, from, nowMs);
     // Going silent makes the robot call again, which starts both clocks afresh.
     if (this.#connection?.clockBroken(nowMs)) this.#disconnect();
+    this.#review(nowMs);
     return undefined;
+  }
+
+  #confirm(halfOpen: HalfOpen, packet: OpenedPacket, nowMs: number): InboundConnection | Rival | undefined {
+    // Until the robot has said who it is, nothing is acknowledged, so it sends everything again.
+    const hello = packet.records.find((record) => record.type === "hello");
+    if (!hello) return undefined;
+    this.#gate.confirm(halfOpen.session.connectionId);
+    const [robot, instance] = [this.#name ?? hello.name, hex(hello.instance)];
+    const setup = {
+      robot,
+      exchange: this.exchange,
+      crypto: this.#crypto,
+      history: this.#historyOf(instance),
+      firstOrder: this.#connection?.nextOrder ?? this.#nextOrder,
+      emit: (event: ReceiverEvent): void => void this.#events.push(event),
+    };
+    const connection = new InboundConnection(setup, halfOpen, nowMs);
+    // One that was displaced gets its place back only when that is vacant.
+    if (this.#rivals.has(instance) && this.#isUp(nowMs)) return this.#rivals.add(connection, true, nowMs);
+
+    this.#rivals.remove(instance);
+    if (this.#connection && this.#connection.instance !== instance) this.#rivals.add(this.#connection, false, nowMs);
+    this.#disconnect();
+    if (robot !== this.#robot) this.#lastStreams = NO_STREAMS;
+    this.#robot = robot;
+    this.exchange.handleConnect(robot, instance);
+    this.#connection = connection;
+    return connection;
+  }
+
+  /** Brings the clash and the stop up to date with what the connections have told. */
+  #review(nowMs: number): void {
+    const rivals = this.#rivals.clashing(nowMs);
+    const active = rivals.length > 0;
+    if (active !== this.exchange.clash) {
+      const addresses = this.#connection ? [this.#connection.address, ...rivals] : rivals;
+      this.#events.push({ type: "clash", robot: this.#robot!, active, addresses });
+      this.exchange.setClash(active, nowMs);
+    }
+    // A stop is confirmed only when every robot that runs with the key holds it.
+    const latch = this.#connection?.latch;
+    const waiting =
+      latch?.holding && latch.id === this.exchange.stops.current?.id && !this.#rivals.allHold(latch.id, nowMs);
+    if (latch && !waiting) this.exchange.stops.handleLatch(latch);
+  }
+
+  #isUp(nowMs: number): boolean {
+    return this.#connection !== undefined && nowMs - this.#connection.heardAtMs <= LOST_AFTER_MS;
+  }
+
+  /** Left without reports, a rival calls again and takes the vacant place. A stop cannot wait for that. */
+  #servesRivals(nowMs: number): boolean {
+    const stop = this.exchange.stops.current;
+    return this.#isUp(nowMs) || (stop !== undefined && !this.#rivals.allHold(stop.id, nowMs));
+  }
+
+  #stopOf(robot: string): string | undefined {
+    const { stops } = this.exchange;
+    return (stops.current ?? stops.all.get(robot))?.id;
   }
 
   #historyOf(instance: string): SenderHistory {

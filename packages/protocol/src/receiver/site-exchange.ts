@@ -32,6 +32,10 @@ export interface Command extends Dated {
   pictureAgeMaxMsOf(stream: string | undefined): number | undefined;
 }
 
+export function newStopId(crypto: CryptoSuite): string {
+  return hex(crypto.randomBytes(STOP_ID_BYTES));
+}
+
 /**
  * The site's side of all that goes both ways: commands, the stop, requests, messages and notices. Each call names its
  * robot, and but for `stop` throws an `EmberlinkError` if that is not the one that connected last.
@@ -49,6 +53,7 @@ export class SiteExchange {
   #requests: RequestInbox;
   #robot: string | undefined;
   #nextSerial = 0;
+  #clash = false;
 
   constructor(crypto: CryptoSuite, heldStops: ReadonlyMap<string, string>, emit: (event: SiteExchangeEvent) => void) {
     this.instance = crypto.randomBytes(INSTANCE_BYTES);
@@ -67,6 +72,16 @@ export class SiteExchange {
     return Math.min(this.commands.timerAtMs, this.post.timerAtMs);
   }
 
+  /** Two or more robots are running with the key. */
+  get clash(): boolean {
+    return this.#clash;
+  }
+
+  setClash(clash: boolean, nowMs: number): void {
+    this.#clash = clash;
+    if (clash) this.commands.withdrawForClash(nowMs);
+  }
+
   /** Gives the id that its outcome will have. */
   command(robot: string, { name, json, pictureAgeMaxMsOf, ...dated }: Command, nowMs: number): string {
     this.#checkRobot(robot);
@@ -76,14 +91,15 @@ export class SiteExchange {
     const label = { id: this.#nextId(), name };
     const onOutcome = (outcome: Outcome): void => this.#emit({ type: "outcome", ...label, ...outcome });
     if (this.stops.current) onOutcome({ outcome: "refused", reason: "stopped" });
+    else if (this.#clash) onOutcome({ outcome: "refused", reason: "clash" });
     else this.#order({ type: "command", name, json, ...picture }, dated, onOutcome, nowMs);
     return label.id;
   }
 
   /** Gives the stop's id. Without a name it is for the robot that connected last, or else the first that does. */
-  stop(robot: string | undefined, nowMs: number): string {
-    const id = hex(this.#crypto.randomBytes(STOP_ID_BYTES));
-    const name = robot ?? this.#robot ?? ANY_ROBOT;
+  stop(robot: string | undefined, nowMs: number, id: string = newStopId(this.#crypto)): string {
+    // Robots in a clash may go by different names, and a stop for any of them is for all.
+    const name = (this.#clash ? undefined : robot) ?? this.#robot ?? ANY_ROBOT;
     this.stops.stop(name, id);
     if (name === this.#robot) this.commands.withdrawAll(nowMs);
     return id;
@@ -103,6 +119,7 @@ export class SiteExchange {
       this.#emit({ type: "outcome", ...label, ...outcome });
     };
     if (stop !== this.stops.current?.id) onOutcome({ outcome: "refused", reason: "wrong_stop" });
+    else if (this.#clash) onOutcome({ outcome: "refused", reason: "clash" });
     else this.#order({ type: "release", stop }, dated, onOutcome, nowMs);
     return label.id;
   }

@@ -16,6 +16,8 @@ export const IP_UDP_BYTES = 28;
 /** What a datagram takes on the air besides its records. */
 export const DATAGRAM_OVERHEAD_BYTES = IP_UDP_BYTES + HEADER_BYTES + TAG_BYTES;
 
+/** Of one receiver. A connection id's first byte tells them apart. */
+export const MAX_ROBOTS = 256;
 export const MAX_NAME_BYTES = 64;
 export const MAX_JSON_BYTES = 1000;
 export const MAX_TELEMETRY_NAMES = 256;

@@ -17,6 +17,8 @@ import type { Radio } from "./radio.js";
 import type { Scheduler } from "./scheduler.js";
 import { SimScreen } from "./sim-screen.js";
 
+type SiteEvent = SiteExchangeEvent | Extract<ReceiverEvent, { type: "clash" }>;
+
 export interface SiteSetup {
   readonly scheduler: Scheduler;
   readonly radio: Radio;
@@ -44,7 +46,7 @@ export class Site {
   readonly pixelBytes = new Map<string, number>();
   readonly strangers: Address[] = [];
   /** What it heard of commands, stops, requests, messages and notices, with the true times. */
-  readonly events: (SiteExchangeEvent & { readonly atMs: number })[] = [];
+  readonly events: (SiteEvent & { readonly atMs: number })[] = [];
   /** Set it to act on those as they come. */
   onEvent: ((event: SiteExchangeEvent) => void) | undefined;
   readonly #setup: SiteSetup;
@@ -137,7 +139,7 @@ export class Site {
         break;
       default:
         this.events.push({ ...event, atMs: this.#setup.scheduler.nowMs });
-        this.onEvent?.(event);
+        if (event.type !== "clash") this.onEvent?.(event);
     }
   }
 }

@@ -1,0 +1,59 @@
+import type { Receiver } from "@emberlink/api";
+import type { Display } from "./display.js";
+import { changeLogger } from "./link-state.js";
+import { duration } from "./text.js";
+
+/** Logs what happens at a receiver. In a fleet every message names its robot. */
+export function logReceiver(receiver: Receiver, display: Display, fleet: boolean): void {
+  const label = (robot: string | null): string => (fleet ? `${robot}: ` : "");
+  /** By label, and so one for each key. */
+  const loggers = new Map<string, ReturnType<typeof changeLogger>>();
+
+  receiver.on("warning", ({ message }) => display.log(message));
+  receiver.on("status", (status) => {
+    const key = label(status.robot);
+    // Every robot's changes of rung would drown the rest.
+    if (!loggers.has(key))
+      loggers.set(key, changeLogger({ live: display.live || fleet, log: (message) => display.log(message) }, key));
+    loggers.get(key)!(status, status.robot ?? "");
+  });
+  receiver.on("revoked", ({ robot }) => loggers.delete(label(robot)));
+  receiver.on("clash", ({ robot, active, addresses }) =>
+    display.log(
+      active
+        ? `CLASH: the robots at ${addresses.join(" and ")} are running with the key of ${robot}, so commands are refused; give each its own key`
+        : `the clash over the key of ${robot} has ended`,
+    ),
+  );
+  receiver.on("alert", (alert) => {
+    display.log(`alert from ${alert.robot}, ${duration(alert.ageMs)} old: ${alert.name} ${JSON.stringify(alert.data)}`);
+  });
+  receiver.on("stop", ({ robot, id, confirmed }) =>
+    display.log(
+      confirmed ? `${robot} is STOPPED (stop ${id})` : `stopping ${robot ?? "the first robot that connects"}`,
+    ),
+  );
+  receiver.on("release", ({ robot, stop }) => display.log(`${robot} is released from stop ${stop}`));
+  // The status already tells of the camera.
+  receiver.on(
+    "stall",
+    ({ robot, kind, name, ageMs }) =>
+      kind === "telemetry" && display.log(`${label(robot)}${name} stopped updating ${duration(ageMs)} ago`),
+  );
+  receiver.on(
+    "resumed",
+    ({ robot, kind, name, silenceMs }) =>
+      kind === "telemetry" && display.log(`${label(robot)}${name} resumed after ${duration(silenceMs)}`),
+  );
+  receiver.on(
+    "never_seen",
+    ({ robot, kind, name }) =>
+      kind === "telemetry" && display.log(`${label(robot)}${name} is expected, and has never been seen`),
+  );
+  receiver.on("dropout", ({ robot, durationMs }) =>
+    display.log(`the sender on ${robot} was paused for ${duration(durationMs)}`),
+  );
+  receiver.on("backfill_dropped", ({ robot, count }) =>
+    display.log(`${label(robot)}samples dropped before they could be filled in: ${count}`),
+  );
+}

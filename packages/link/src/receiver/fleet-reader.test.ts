@@ -1,0 +1,21 @@
+import { expect, test } from "vitest";
+import { EventLog } from "./event-log.js";
+import { fleetReader } from "./fleet-reader.js";
+
+test("a robot's flood of alerts neither pushes out another's nor makes it wait", () => {
+  const stations = ["noisy", "quiet"].map((robot) => ({ robot, log: new EventLog(() => robot) }));
+  const raise = ({ robot, log }) => log.addAlert({ robot, name: "gas", value: 1, made: { atMs: 0, earliestMs: 0 } });
+  const next = fleetReader({
+    nextStop: () => undefined,
+    now: () => 0,
+    stations: () => stations,
+    status: () => undefined,
+  });
+  raise(stations[1]);
+  for (let i = 0; i < 3000; i++) raise(stations[0]);
+  expect([next(), next(), next()]).toMatchObject([
+    { type: "missed_alerts", robot: "noisy", count: 3000 - 1024 },
+    { type: "alert", robot: "quiet" },
+    { type: "alert", robot: "noisy" },
+  ]);
+});

@@ -1,0 +1,154 @@
+import { type Address, ANY_ROBOT, EmberlinkError, keyHint, MAX_ROBOTS, Switchboard } from "@emberlink/protocol";
+import type { Stops } from "../exchange/stop-file.js";
+import { formatAddress } from "../net/address.js";
+import { nodeCrypto } from "../node-crypto.js";
+import { Station, type StationOutlet } from "./station.js";
+
+/** Of those that a message lists. */
+const MAX_LISTED_NAMES = 8;
+
+export type Keys = ReadonlyMap<string, Uint8Array>;
+
+/** A receiver's stations: one whose robot names itself, or else a fleet in which each key has a name. */
+export class Roster {
+  readonly #outlet: StationOutlet;
+  readonly #switchboard: Switchboard<Station>;
+  readonly #sole: Station | undefined;
+  readonly #fleet = new Map<string, Station>();
+  #stations: readonly Station[] = [];
+  /** By robot: stops for names that have no key, kept in case they get one. The oldest make room. */
+  readonly #spareStops = new Map<string, string>();
+
+  /** Throws an `EmberlinkError` if the keys are refused. */
+  constructor(keys: Uint8Array | Keys, heldStops: Stops, outlet: StationOutlet) {
+    this.#outlet = outlet;
+    this.#switchboard = new Switchboard((from) => {
+      const remedy = this.#sole ? "give both ends the same key file" : "add its key file";
+      const message = `datagrams from ${formatAddress(from)} match no key; if that is your robot, ${remedy}`;
+      outlet.warn({ code: "unknown_key", message });
+    });
+    if (keys instanceof Uint8Array) {
+      this.#sole = this.#switchboard.add(
+        (seat) => new Station({ key: keys, name: undefined, seat, heldStops }, outlet),
+      );
+      this.#stations = [this.#sole];
+      return;
+    }
+    // A stop that was for whichever robot came is for all of them.
+    const forAny = heldStops.get(ANY_ROBOT);
+    for (const name of forAny ? keys.keys() : []) this.#spareStops.set(name, forAny!);
+    for (const [name, id] of heldStops) if (name !== ANY_ROBOT) this.#spareStops.set(name, id);
+    this.setKeys(keys);
+  }
+
+  /** The one station, unless this is a fleet. */
+  get sole(): Station | undefined {
+    return this.#sole;
+  }
+
+  /** It is the same array until they change. */
+  get stations(): readonly Station[] {
+    return this.#stations;
+  }
+
+  /** How many datagrams were no robot's. */
+  get unclaimed(): number {
+    return this.#switchboard.unclaimed;
+  }
+
+  /** All that hold, by robot. */
+  get stops(): Stops {
+    const held = this.stations.flatMap(({ endpoint }) => [...endpoint.exchange.stops.all]);
+    return new Map([...this.#spareStops, ...held.map(([robot, { id }]) => [robot, id] as const)]);
+  }
+
+  receive(datagram: Uint8Array, from: Address): void {
+    this.#switchboard.route(datagram, from, this.#outlet.clock.now())?.receive(datagram, from, this.#fleet.size <= 1);
+  }
+
+  /** Without a name, the only station that there is. */
+  find(robot: string | undefined): Station | undefined {
+    if (this.#sole) return robot === undefined || robot === this.#sole.robot ? this.#sole : undefined;
+    if (robot === undefined) return this.#fleet.size === 1 ? this.stations[0] : undefined;
+    return this.#fleet.get(robot);
+  }
+
+  /** Throws an `EmberlinkError` that lists the names that would do. */
+  require(robot: string | undefined): Station {
+    const station = this.find(robot);
+    if (station) return station;
+    const names = this.stations.flatMap((each) => (each.robot === undefined ? [] : [JSON.stringify(each.robot)]));
+    const more = names.length > MAX_LISTED_NAMES ? ` or one of ${names.length - MAX_LISTED_NAMES} more` : "";
+    const none = this.#sole ? "none has connected yet" : "there are no keys";
+    const known = names.length === 0 ? none : `it must be ${names.slice(0, MAX_LISTED_NAMES).join(" or ")}${more}`;
+    throw new EmberlinkError("unknown_robot", `"robot" names no robot that is known here; ${known}`);
+  }
+
+  /** The station to pass something for that robot to. It refuses for itself a name that is not its robot's. */
+  addressee(robot: string): Station {
+    if (this.#sole) return this.#sole;
+    const station = this.require(robot ?? ANY_ROBOT);
+    if (station.endpoint.robot !== undefined) return station;
+    throw new EmberlinkError(
+      "unknown_robot",
+      `the robot ${JSON.stringify(robot)} has a key, but has not connected yet`,
+    );
+  }
+
+  holdSpareStop(robot: string, id: string): void {
+    this.#spareStops.delete(robot);
+    this.#spareStops.set(robot, id);
+    const [oldest] = this.#spareStops.keys();
+    if (this.#spareStops.size > MAX_ROBOTS) this.#spareStops.delete(oldest!);
+  }
+
+  /** Takes all or nothing. A station whose name and key are as before is not touched. */
+  setKeys(keys: Keys): { added: string[]; revoked: string[] } {
+    if (this.#sole) throw new EmberlinkError("bad_option", `only a receiver that was given "keys" can change them`);
+    checkDistinct(keys);
+    const gone = [...this.#fleet].filter(
+      ([name, { key }]) => Buffer.compare(key, keys.get(name) ?? Buffer.alloc(0)) !== 0,
+    );
+    for (const [name, station] of gone) {
+      this.#switchboard.remove(station);
+      this.#fleet.delete(name);
+      for (const [robot, { id }] of station.endpoint.exchange.stops.all) this.holdSpareStop(robot, id);
+    }
+    const added = [...keys].filter(([name]) => !this.#fleet.has(name));
+    for (const [name, key] of added) this.#add(name, key);
+    this.#stations = [...this.#fleet.values()];
+    // Last, since this runs listeners, which must find the roster whole.
+    for (const [robot, station] of gone) {
+      station.close();
+      station.keep(() => ({ type: "revoked", robot }));
+    }
+    return { added: added.map(([name]) => name), revoked: gone.map(([name]) => name) };
+  }
+
+  #add(name: string, key: Uint8Array): void {
+    const stop = this.#spareStops.get(name);
+    const heldStops = new Map(stop === undefined ? [] : [[name, stop]]);
+    this.#spareStops.delete(name);
+    this.#fleet.set(
+      name,
+      this.#switchboard.add((seat) => new Station({ key, name, seat, heldStops }, this.#outlet)),
+    );
+  }
+}
+
+/** A call says which key it is made with only by that key's hint. */
+function checkDistinct(keys: Keys): void {
+  const owners = new Map<number, string>();
+  for (const [name, key] of keys) {
+    const hint = keyHint(nodeCrypto, key);
+    const other = owners.get(hint);
+    if (other !== undefined) {
+      const fault = Buffer.compare(key, keys.get(other)!) === 0 ? "the same key" : "keys that a call cannot tell apart";
+      throw new EmberlinkError(
+        "bad_key",
+        `the robots ${other} and ${name} have ${fault}; make a new key for one of them`,
+      );
+    }
+    owners.set(hint, name);
+  }
+}

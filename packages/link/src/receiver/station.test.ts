@@ -1,0 +1,44 @@
+import { drain, SenderEndpoint } from "@emberlink/protocol";
+import { expect, onTestFinished, test } from "vitest";
+import { nodeCrypto } from "../node-crypto.js";
+import { KEY } from "../testing/ends.js";
+import { Station } from "./station.js";
+
+/** A robot raises an alert every millisecond that the station leaves free, and each takes the station 20 ms. */
+function flood(alone) {
+  let nowMs = 0;
+  const [address, warnings] = [{ host: "robot", port: 1 }, []];
+  const robot = new SenderEndpoint({ crypto: nodeCrypto, key: KEY, name: "r", ladder: "wide", pinnedRung: 500 }, 0);
+  let busyMs = 0;
+  const station = new Station(
+    { key: KEY, name: "noisy", seat: 0, heldStops: new Map() },
+    {
+      clock: { now: () => nowMs, suspends: 0 },
+      warn: (warning) => warnings.push(warning),
+      transmit: ({ datagram }) => robot.handleDatagram(datagram, address, nowMs),
+      tell: (event) => {
+        if (event?.type === "alert") [nowMs, busyMs] = [nowMs + 20, busyMs + 20];
+      },
+    },
+  );
+  onTestFinished(() => station.close());
+  robot.setAddresses([address]);
+  for (; nowMs < 6000; nowMs += 10) {
+    if (robot.view(nowMs).pendingAlerts < 2) robot.raiseAlert("gas", "1", nowMs, nowMs);
+    robot.handleTimeout(nowMs);
+    drain(
+      robot,
+      () => nowMs,
+      ({ datagram }) => station.receive(datagram, address, alone),
+      () => {},
+    );
+  }
+  return { share: busyMs / nowMs, warnings };
+}
+
+test("one robot of several gets about half of the receiver's time, and a lone one all that it wants", () => {
+  const [lone, shared] = [flood(true), flood(false)];
+  expect(lone.share).toBeGreaterThan(0.6);
+  expect(shared.share).toBeLessThan(0.56);
+  expect([lone.warnings, shared.warnings]).toMatchObject([[], [{ code: "noisy_robot", robot: "noisy" }]]);
+});

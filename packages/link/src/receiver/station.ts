@@ -1,0 +1,195 @@
+import { type Address, ReceiverEndpoint, type ReceiverEvent, TokenBucket, type Transmit } from "@emberlink/protocol";
+import type { Clock } from "../clock.js";
+import { Driver } from "../driver.js";
+import { describeAtSite, type SiteHappening } from "../exchange/describe.js";
+import type { Stops } from "../exchange/stop-file.js";
+import { formatAddress } from "../net/address.js";
+import { nodeCrypto } from "../node-crypto.js";
+import type { Warn } from "../warning.js";
+import { describePicture, describeStatus } from "./describe.js";
+import { alertEvent, EventLog, telemetryEvent } from "./event-log.js";
+import { backfillEvent, findingEvent, readFinding } from "./findings.js";
+import { Gallery } from "./gallery.js";
+import type { Entry } from "./journal.js";
+import { RemoteSettings } from "./remote-settings.js";
+import type { LinkEvent, Picture, StatusEvent } from "./types.js";
+
+/** Of the receiver's time, for one robot of several. Beyond it datagrams are dropped, and a robot in health slows down. */
+const MAX_TIME_SHARE = 0.5;
+const TIME_BURST_MS = 250;
+/** No datagram takes this long. The process was kept waiting, and that is not the robot's doing. */
+const MAX_CHARGE_MS = 50;
+
+/** What all of a receiver's stations share. */
+export interface StationOutlet {
+  readonly clock: Clock;
+  readonly warn: Warn;
+  transmit(transmit: Transmit): void;
+  /** The station's log has news, which is `event` unless only readers of the log get it. */
+  tell(event: LinkEvent | undefined): void;
+  /** Comes before `tell`. */
+  handleHappening(happening: SiteHappening): void;
+  announcePicture(station: Station, stream: string): void;
+}
+
+export interface StationSetup {
+  readonly key: Uint8Array;
+  /** Left out if the robot may name itself. */
+  readonly name: string | undefined;
+  readonly seat: number;
+  readonly heldStops: Stops;
+}
+
+/** All that a receiver has for one key. Its timer, buffers and limits are its own, so no robot can use up another's. */
+export class Station {
+  readonly key: Uint8Array;
+  readonly endpoint: ReceiverEndpoint;
+  readonly log = new EventLog(() => this.robot!);
+  readonly gallery: Gallery;
+  readonly settings: RemoteSettings;
+  readonly #name: string | undefined;
+  readonly #outlet: StationOutlet;
+  readonly #driver: Driver<ReceiverEvent>;
+  readonly #time: TokenBucket;
+  #shownRobot: string | undefined;
+  #shed = 0;
+  #shedAtMs = Number.NEGATIVE_INFINITY;
+
+  constructor({ key, name, seat, heldStops }: StationSetup, outlet: StationOutlet) {
+    const now = (): number => outlet.clock.now();
+    this.key = key;
+    this.#name = name;
+    this.#outlet = outlet;
+    this.#time = new TokenBucket(MAX_TIME_SHARE, TIME_BURST_MS, now());
+    this.endpoint = new ReceiverEndpoint({ crypto: nodeCrypto, key, name, seat, heldStops }, now());
+    this.#driver = new Driver(this.endpoint, outlet.clock, {
+      onTransmit: outlet.transmit,
+      onEvent: (event) => this.#handleEvent(event),
+    });
+    this.gallery = new Gallery({
+      now,
+      warn: ({ code, message }) => outlet.warn({ code, robot: this.robot, message: `${this.robot}: ${message}` }),
+      announce: (stream) => outlet.announcePicture(this, stream),
+    });
+    this.settings = new RemoteSettings({
+      robot: () => this.endpoint.robot,
+      post: (notice) => {
+        this.endpoint.notices.post(notice, now());
+        this.wake();
+      },
+    });
+  }
+
+  /** `undefined` until a robot that names itself has connected. */
+  get robot(): string | undefined {
+    return this.#name ?? this.endpoint.robot;
+  }
+
+  /** `alone` says that no other robot has a claim on the receiver's time. */
+  receive(datagram: Uint8Array, from: Address, alone: boolean): void {
+    const startMs = this.#outlet.clock.now();
+    if (!alone && this.#time.tokens(startMs) < 0) {
+      this.#noteShed(startMs);
+      return;
+    }
+    const refusedBefore = this.endpoint.refused.total;
+    this.#driver.receive(datagram, from);
+    // A robot with no camera may connect without giving rise to any event.
+    this.#followRobot();
+    // A forgery must not use up the time of the robot that it poses as.
+    if (alone || this.endpoint.refused.total > refusedBefore) return;
+    const endMs = this.#outlet.clock.now();
+    this.#time.spend(Math.min(MAX_CHARGE_MS, endMs - startMs), endMs);
+  }
+
+  /** The endpoint may have something to send or say. */
+  wake(): void {
+    this.#driver.wake();
+  }
+
+  /** `unclaimed` are the datagrams on the port that were no robot's. */
+  status(unclaimed: number): StatusEvent {
+    return describeStatus(this.robot, this.endpoint, this.gallery, unclaimed + this.#shed, this.#outlet.clock.now());
+  }
+
+  picture(stream: string = this.endpoint.firstStream): Picture | undefined {
+    const composite = this.gallery.composite(stream);
+    return composite?.painted ? describePicture(this.robot!, stream, composite, this.#outlet.clock.now()) : undefined;
+  }
+
+  /** Adds an event that every reader gets once. */
+  keep(entry: Entry): void {
+    this.log.keep(entry);
+    this.#outlet.tell(entry(this.#outlet.clock.now()));
+  }
+
+  /** Sends no more, and gives all that is pending its outcome. */
+  close(): void {
+    this.endpoint.exchange.close();
+    this.#driver.stop();
+    this.settings.close();
+  }
+
+  #noteShed(nowMs: number): void {
+    const news = nowMs - this.#shedAtMs > 60_000;
+    this.#shed += 1;
+    this.#shedAtMs = nowMs;
+    const message = `${this.robot} takes over half of the receiver's time, so some of its datagrams are dropped; send less, or give it a receiver of its own`;
+    if (news) this.#outlet.warn({ code: "noisy_robot", robot: this.robot, message });
+  }
+
+  /** One robot's picture must never stand under another's name. */
+  #followRobot(): void {
+    if (this.endpoint.robot === this.#shownRobot) return;
+    this.#shownRobot = this.endpoint.robot;
+    this.gallery.clear();
+  }
+
+  #handleEvent(event: ReceiverEvent): void {
+    const { clock, tell } = this.#outlet;
+    // First, since this event may be the new robot's layout.
+    this.#followRobot();
+    switch (event.type) {
+      case "strip":
+      case "slice":
+      case "layout":
+        this.gallery.handleEvent(event);
+        break;
+      case "alert":
+        this.log.addAlert(event);
+        tell(alertEvent(event, clock.now()));
+        break;
+      case "sample":
+        this.log.addSample(event);
+        tell(telemetryEvent(event, clock.now()));
+        break;
+      case "backfill":
+        this.log.addBackfill(event);
+        tell(backfillEvent(event, clock.now()));
+        break;
+      case "clash":
+        this.keep(() => ({ ...event, addresses: event.addresses.map(formatAddress) }));
+        break;
+      case "notice": {
+        this.settings.handleNotice(event.value);
+        const finding = readFinding(event.value);
+        if (finding) this.keep((nowMs) => findingEvent(event.robot, finding, event.made, nowMs));
+        break;
+      }
+      case "notices_dropped":
+      case "misses_dropped": {
+        const of = event.type === "misses_dropped" ? "miss" : "notice";
+        this.log.keep(() => ({ type: "missed_events", robot: event.robot, of, count: event.count }));
+        tell(undefined);
+        break;
+      }
+      // The switchboard passes on no stranger's call.
+      case "stranger":
+        break;
+      default:
+        if (event.type !== "stop" && event.type !== "release") this.log.addHappening(event);
+        this.#outlet.handleHappening(event);
+        tell(describeAtSite(event, clock.now()));
+    }
+  }
+}

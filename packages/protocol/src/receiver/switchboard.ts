@@ -1,0 +1,59 @@
+import type { Address } from "../endpoint.js";
+import { EmberlinkError } from "../error.js";
+import { MAX_ROBOTS } from "../wire/constants.js";
+import { readEnvelope } from "../wire/datagram.js";
+import { seatOf } from "./gate.js";
+import type { ReceiverEndpoint } from "./receiver-endpoint.js";
+import { StrangerWatch } from "./stranger-watch.js";
+
+/**
+ * Lets the endpoints of many keys share one port. It finds a datagram's endpoint in constant time and with no
+ * cryptography, so junk costs next to nothing, and no robot's traffic runs through another's state.
+ */
+export class Switchboard<Line extends { readonly endpoint: ReceiverEndpoint }> {
+  readonly #onStranger: (from: Address) => void;
+  readonly #strangers = new StrangerWatch();
+  readonly #bySeat: (Line | undefined)[] = Array(MAX_ROBOTS).fill(undefined);
+  readonly #byKeyHint = new Map<number, Line>();
+  #unclaimed = 0;
+
+  /** `onStranger` hears of someone who keeps calling with a key that is not here. */
+  constructor(onStranger: (from: Address) => void) {
+    this.#onStranger = onStranger;
+  }
+
+  /** How many datagrams were for no endpoint. */
+  get unclaimed(): number {
+    return this.#unclaimed;
+  }
+
+  /** `create` must give its endpoint that seat, and a key whose hint no other here has. */
+  add(create: (seat: number) => Line): Line {
+    const seat = this.#bySeat.indexOf(undefined);
+    if (seat < 0) throw new EmberlinkError("too_many_robots", `one receiver takes at most ${MAX_ROBOTS} robots`);
+    const line = create(seat);
+    this.#bySeat[seat] = line;
+    this.#byKeyHint.set(line.endpoint.keyHint, line);
+    return line;
+  }
+
+  remove(line: Line): void {
+    this.#bySeat[this.#bySeat.indexOf(line)] = undefined;
+    this.#byKeyHint.delete(line.endpoint.keyHint);
+  }
+
+  /** Whose the datagram claims to be. Only that endpoint can tell whether it is authentic. */
+  route(datagram: Uint8Array, from: Address, nowMs: number): Line | undefined {
+    const envelope = readEnvelope(datagram);
+    if (envelope?.kind === "data") {
+      const line = this.#bySeat[seatOf(envelope.connectionId)];
+      if (line?.endpoint.knowsConnection(envelope.connectionId)) return line;
+    } else if (envelope?.kind === "call") {
+      const line = this.#byKeyHint.get(envelope.keyHint);
+      if (line) return line;
+      if (this.#strangers.worthTelling(from.host, envelope.keyHint, nowMs)) this.#onStranger(from);
+    }
+    this.#unclaimed += 1;
+    return undefined;
+  }
+}

@@ -1,0 +1,82 @@
+import { expect, it } from "vitest";
+import { command, heard, ROBOT } from "../testing/exchange.js";
+import { Trial } from "../testing/trial.js";
+import { greedyCamera } from "./camera.js";
+
+/** The clone's stream has a name of its own, which tells whose pixels the site takes. */
+function withClone(link = {}, options = {}) {
+  const trial = new Trial(link).runTo(2);
+  const clone = trial.sim.startRobot({ cameras: { clone: greedyCamera() }, ...options });
+  return { trial, clone, original: trial.robot, site: trial.site, sim: trial.sim };
+}
+
+const clashes = (site) => heard(site, "clash").map(({ active }) => active);
+const stop = (site, robot) => site.act(({ exchange }, nowMs) => exchange.stop(robot, nowMs));
+
+it.each([
+  ["a clean link", {}],
+  ["a lossy one", { rate_kbps: 200, delay_ms: 80, loss_percent: 15 }],
+])("names a clash on %s, and stays with one of the two", (_, link) => {
+  const { trial, site, original } = withClone(link);
+  trial.runTo(5);
+  const before = new Map(site.pixelBytes);
+  const id = original.raiseAlert("gas");
+  trial.runTo(25);
+  expect(heard(site, "clash")).toMatchObject([
+    { robot: ROBOT, active: true, addresses: [{ port: 40_001 }, { port: 40_000 }] },
+  ]);
+  expect(site.pixelBytes.get("camera")).toBe(before.get("camera"));
+  expect(site.pixelBytes.get("clone")).toBeGreaterThan(before.get("clone") + 50_000);
+  expect([site.alerts.map((alert) => alert.id), original.delivered]).toEqual([[id], [id]]);
+});
+
+it("keeps a displaced robot in its place when it calls again", () => {
+  const { trial, site, sim, original } = withClone();
+  trial.runTo(4);
+  const before = site.pixelBytes.get("camera");
+  original.act((sender, nowMs) => sender.handleSuspend(nowMs));
+  sim.runFor(4000);
+  expect([clashes(site), site.pixelBytes.get("camera"), original.view.link]).toEqual([[true], before, "up"]);
+});
+
+it("refuses commands and releases meanwhile, and confirms a stop only when both hold it", () => {
+  const { trial, site, sim, original, clone } = withClone({}, { name: "twin" });
+  trial.runTo(4);
+  const order = { name: "drive", json: "1", pictureAgeMaxMsOf: () => undefined };
+  site.act(({ exchange }, nowMs) => exchange.command("twin", { ...order, madeAtMs: nowMs }, nowMs));
+  sim.radio.fault = (datagram) => (datagram.to.port === 40_000 ? [] : [datagram]);
+  const id = stop(site, ROBOT);
+  sim.runFor(400);
+  expect([heard(clone, "stop").length, site.endpoint.exchange.stops.current]).toEqual([1, { id, confirmed: false }]);
+  sim.radio.fault = undefined;
+  sim.runFor(1000);
+  expect([heard(original, "stop").length, site.endpoint.exchange.stops.current]).toEqual([1, { id, confirmed: true }]);
+
+  site.act(({ exchange }, madeAtMs) => exchange.release("twin", id, { madeAtMs }, madeAtMs));
+  sim.runFor(1000);
+  expect(heard(site, "outcome").map(({ reason }) => reason)).toEqual(["clash", "clash"]);
+  expect([original, clone].flatMap((robot) => [...heard(robot, "command"), ...heard(robot, "release")])).toEqual([]);
+});
+
+it.each(["original", "clone"])("ends when the %s is switched off, and the other takes commands", (gone) => {
+  const ends = withClone();
+  const { trial, site } = ends;
+  trial.runTo(4);
+  ends[gone].kill();
+  trial.runTo(8);
+  command(trial, "drive");
+  trial.runTo(9);
+  expect(clashes(site)).toEqual([true, false]);
+  expect(heard(ends[gone === "clone" ? "original" : "clone"], "command")).toHaveLength(1);
+});
+
+it("takes no restart for a clash, though the old run's datagrams come seconds late", () => {
+  const trial = new Trial({}).runTo(2);
+  const { sim, site } = trial;
+  sim.radio.fault = (datagram) => [{ ...datagram, lateMs: datagram.from.port === 40_000 ? 2500 : 0 }];
+  sim.runFor(700);
+  trial.robot.kill();
+  sim.startRobot();
+  trial.runTo(8);
+  expect([clashes(site), site.view.address.port]).toEqual([[], 40_001]);
+});
