@@ -43,13 +43,15 @@ const fps = text(`a number from ${MIN_FPS} to ${MAX_FPS}, such as 9, 29.97 or 30
   return rest.length === 0 && seconds > 0 && value >= MIN_FPS && value <= MAX_FPS ? value : undefined;
 });
 
+const latency = numberSetting(0, 10_000);
+
 /** What is true of one camera. */
 const cameraSettings = z.strictObject({
   alertAbove: z.optional(
     text("a temperature below 382C, such as 50C, 122F or 323K, or bare counts below 65535", parseThreshold),
   ),
   thermalUnits: z.optional(oneOf(THERMAL_UNITS)),
-  sourceLatencyMs: z.optional(numberSetting(0, 10_000)),
+  sourceLatencyMs: z.optional(latency),
 });
 
 const streamSettings = z.extend(cameraSettings, { codec: z.optional(oneOf(CODECS)), ...streamChange.shape });
@@ -66,6 +68,7 @@ export const senderSettings = z.strictObject({
   rung: z.optional(numberSetting(LADDERS.wide[0], LADDERS.wide.at(-1)!)),
   mtu: z._default(numberSetting(MIN_MTU, 65_536, "whole number"), MAX_MTU),
   ...cameraSettings.shape,
+  sourceLatencyMs: z._default(latency, 0),
   streams: byName(streamSettings, MAX_STREAMS),
   stopFile: z.optional(path),
   ...robotRules.shape,

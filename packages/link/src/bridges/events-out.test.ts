@@ -68,7 +68,7 @@ test("a late client gets the last 1,024 alerts, while another never reads", asyn
 
   const late = collectLines(await connectClient(path));
   await eventually(() => expect(ids(late)).toEqual(ids(alerts).slice(-1024)));
-  expect(late[0]).toEqual({ type: "missed_alerts", count: 976 });
+  expect(late[0]).toEqual({ type: "missed_alerts", robot: "rover", count: 976 });
 
   const behind = collectLines(slow);
   await eventually(() => expect(ids(behind).at(-1)).toBe(alerts.at(-1).id));
