@@ -133,13 +133,15 @@ describe.each<[string, () => Promise<Installation>]>([
     await run(project, [emberlink, "keygen", "robot.key"]);
   }, INSTALL_TIMEOUT_MS);
 
-  test("the command carries a picture, through the codec that needs sharp's native code", async () => {
+  // The one needs its WebAssembly and its thread, and the other sharp's native code.
+  test.each(["ember", "webp"])("the command carries a picture through %s", async (codec) => {
     const address = await freeAddress();
+    writeFileSync(join(project, "still.pgm"), `P5 160 120 255\n${"ember".repeat((160 * 120) / 5)}`);
     const ends: Command[] = [
       [emberlink, "recv", "--listen", address, "--key", "robot.key", "--events", "-"],
-      [emberlink, "send", address, "--key", "robot.key", "--source", "walkthrough", "--codec", "webp"],
+      [emberlink, "send", address, "--key", "robot.key", "--source", "still.pgm", "--codec", codec],
     ];
-    await runUntilPrinted(project, ends, [/"pictureAgeMs":\d/, /"codec":"webp"/]);
+    await runUntilPrinted(project, ends, [/"pictureAgeMs":\d/, new RegExp(`"codec":"${codec}"`)]);
   });
 
   test("the demo finds its preset", async () => {
