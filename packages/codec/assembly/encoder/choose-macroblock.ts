@@ -101,6 +101,12 @@ function proposeIntra(source: usize, limit: f32): bool {
   return true;
 }
 
+export function keepMacroblock(): Macroblock {
+  OTHER.name(KEEP, 0, 0);
+  OTHER.realise(best);
+  return best;
+}
+
 /** `keptTile` is what the receiver would go on showing, or 0 if that may not pass for this frame. */
 export function chooseMacroblock(source: usize, found: Vector, keptTile: usize): Macroblock {
   bestCost = Infinity;

@@ -7,12 +7,12 @@ import { priorSet, setQuantiser } from "../quantiser";
 import { finishWriting, mark, rewind, startWriting, Write, writtenBytes } from "../range-coder";
 import { reconstruct } from "../reconstruct";
 import { codeMacroblock } from "../syntax";
-import { chooseMacroblock } from "./choose-macroblock";
+import { chooseMacroblock, keepMacroblock } from "./choose-macroblock";
 import { setThrift } from "./costs";
 import { foundVector, reserveVectors, searchMotion } from "./motion-search";
 
-// The host fills these: the frame; what the receiver will most likely be showing; and a byte for each macroblock, set
-// where it may go on showing that.
+// The host fills these: the frame; what the receiver will most likely be showing; and a byte for each macroblock: 0 where
+// it may not go on showing that, `STILL` where the scene has not changed, and otherwise 1.
 export let sourceTiles: usize = 0;
 export let shownTiles: usize = 0;
 export let keepable: usize = 0;
@@ -22,6 +22,12 @@ export let changed: usize = 0;
 export let difficulties: usize = 0;
 /** How many bytes the last strip took. */
 export let stripBytes = 0;
+/** What is left of the bytes for still macroblocks, and the first of those that got none, or 0. */
+export let sweepBytes = 0;
+export let sweepEnd = 0;
+let sweepStart = 0;
+
+const STILL = 2;
 
 /** Each macroblock as it was when it last changed. */
 let unchangedTiles: usize = 0;
@@ -51,7 +57,7 @@ export function findChanges(maxMeanSquare: f32, maxStep: i32): void {
 }
 
 function keptTile(index: i32): usize {
-  return load<bool>(keepable + index) ? shownTiles + index * tileBytes : 0;
+  return load<u8>(keepable + index) !== 0 ? shownTiles + index * tileBytes : 0;
 }
 
 /** Finds the frame's motion, for a quantiser near this one, and how hard each macroblock will be to code. */
@@ -65,6 +71,13 @@ export function analyse(quantiser: i32): void {
   }
 }
 
+/** Call before each try at a frame. Still macroblocks are kept, but for those from `start` on that `bytes` pay for. */
+export function limitSweep(start: i32, bytes: i32): void {
+  sweepStart = start;
+  sweepBytes = bytes;
+  sweepEnd = 0;
+}
+
 /** Codes as many macroblocks from `start` as `maxBytes` hold, which may be none. Returns the first that is left. */
 export function encodeStrip(start: i32, quantiser: i32, thrift: f32, maxBytes: i32): i32 {
   setQuantiser(quantiser);
@@ -74,13 +87,21 @@ export function encodeStrip(start: i32, quantiser: i32, thrift: f32, maxBytes: i
   for (; index < columns * rows; index++) {
     enter(index, start);
     listCandidates(index);
-    const macroblock = chooseMacroblock(sourceTiles + index * tileBytes, foundVector(index), keptTile(index));
+    const still = load<u8>(keepable + index) === STILL;
+    const unpaid = still && index >= sweepStart && sweepBytes <= 0;
+    if (unpaid && sweepEnd === 0) sweepEnd = index;
+    const macroblock =
+      unpaid || (still && index < sweepStart)
+        ? keepMacroblock()
+        : chooseMacroblock(sourceTiles + index * tileBytes, foundVector(index), keptTile(index));
+    const bytesBefore = writtenBytes();
     mark();
     codeMacroblock<Write>(macroblock);
     if (writtenBytes() > maxBytes) {
       rewind();
       break;
     }
+    if (still) sweepBytes -= writtenBytes() - bytesBefore;
     reconstruct(macroblock, headerAt(index));
   }
   stripBytes = finishWriting();

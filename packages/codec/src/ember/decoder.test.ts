@@ -2,7 +2,8 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { EmberDecoder } from "./decoder.js";
-import { writeStrip } from "./packet.js";
+import { parityRow } from "./erasure-code.js";
+import { writeParity, writeStrip } from "./packet.js";
 import { MAX_PENDING } from "./reference.js";
 import { fuzzOnce } from "./testing/fuzz.js";
 import { Loop } from "./testing/loop.js";
@@ -72,6 +73,13 @@ describe("a decoder", () => {
     expect(loop.deliver(late, 2, 2)).toBe(true);
     expect(loop.composite.snapshot()).toEqual(shown);
     expect(loop.composite.ages.oldest().atMs).toBe(4);
+  });
+
+  it("refuses parity that rebuilds another strip than the missing one, each time", () => {
+    const decoder = new EmberDecoder(SHAPE);
+    const parity = (strip) => writeParity({ sequence: 5, stripCount: 1, index: 0, body: parityRow([strip], 0) });
+    expect([0, 1].map(() => decoder.decode(parity(blank(9, 0))))).toEqual([undefined, undefined]);
+    expect(new EmberDecoder(SHAPE).decode(parity(blank(5, 0)))).toHaveLength(1);
   });
 
   it("follows sequence numbers past 16 bits", () => {

@@ -36,12 +36,14 @@ export class EmberDecoder {
     if (packet.kind === "parity") this.#repair.addParity(packet);
     else if (!own) return undefined;
 
-    const rebuilt = this.#repair.rebuild(packet.sequence)?.map((bytes) => {
-      const strip = readPacket(this.#shape, bytes, packet.sequence);
-      return strip?.kind === "strip" ? this.#decodeStrip(strip, bytes) : undefined;
+    const strips = own ? [own] : [];
+    const sound = this.#repair.rebuild(packet.sequence, (sequence, bytes) => {
+      const strip = readPacket(this.#shape, bytes, sequence);
+      const decoded = strip?.kind === "strip" && strip.sequence === sequence && this.#decodeStrip(strip, bytes);
+      if (decoded) strips.push(decoded);
+      return Boolean(decoded);
     });
-    if (!rebuilt?.every((strip) => strip !== undefined)) return undefined;
-    return own ? [own, ...rebuilt] : rebuilt;
+    return sound ? strips : undefined;
   }
 
   #decodeStrip(strip: Strip, payload: Uint8Array): DecodedStrip | undefined {

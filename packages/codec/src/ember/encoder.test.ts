@@ -181,7 +181,54 @@ describe("a still scene", () => {
   });
 });
 
+describe("a large still scene", () => {
+  const shape = { width: 320, height: 240, pixelFormat: "gray" } as const;
+  const frame = landscape(shape);
+
+  it("goes on sharpening within a budget that any one step overflows", () => {
+    const loop = new Loop(shape);
+    const sent = [];
+    while (sent.length < 400 && !sent.at(-1)?.sharpest) sent.push(loop.send(frame, { wireBytes: 600, delay: 3 }));
+    expect(sharpness(loop, frame)).toBeGreaterThan(49);
+    expect(Math.max(...sent.map(wireBytesOf))).toBeLessThan(1.2 * 600);
+  });
+
+  it("gets the pixels of a strip that a later one has overtaken and kept", () => {
+    const [loop, swapped] = [new Loop(shape), new Loop(shape)];
+    const held = [];
+    for (let i = 0; i < 12; i++) {
+      const { payloads } = loop.send(frame, { wireBytes: 1200, delay: 3 });
+      held.push(...payloads.map((payload) => [payload, i]));
+      if (i % 2 === 1) for (const [payload, order] of held.splice(0).reverse()) swapped.deliver(payload, order, order);
+    }
+    expect(shown(swapped)).toEqual(shown(loop));
+    expect(swapped.composite.ages.oldest().atMs).toBe(11);
+  });
+});
+
+describe("a thermal window that moves", () => {
+  it("leaves the values of the cells that it has not reached", () => {
+    const loop = new Loop(THERMAL);
+    const warm = landscape(THERMAL);
+    loop.send(warm, { wireBytes: 20_000 });
+    const before = shown(loop);
+    const cold = bytes16(values16(warm).map((value) => value - 5000));
+    loop.send(cold, { wireBytes: 3000, maxPayloadBytes: 400, drops: (index) => index > 0 });
+    expect(values16(shown(loop))[0]).toBeLessThan(27_000);
+    expect(shown(loop).subarray(before.length / 2)).toEqual(before.subarray(before.length / 2));
+  });
+});
+
 describe("scale", () => {
+  it("falls within the frame that would otherwise overflow", () => {
+    const shape = { width: 320, height: 240, pixelFormat: "gray" } as const;
+    const random = seededRandom(5);
+    const loop = new Loop(shape);
+    loop.send(new Uint8Array(frameBytes(shape)), { wireBytes: 1500 });
+    const noise = Uint8Array.from({ length: frameBytes(shape) }, () => (random() < 0.5 ? 0 : 255));
+    expect(wireBytesOf(loop.send(noise, { wireBytes: 1500 }))).toBeLessThan(1.25 * 1500);
+  });
+
   const LARGE = { width: 640, height: 360, pixelFormat: "yuv420p" } as const;
 
   it("falls when the budget is too small for the size, and the picture keeps its size", () => {

@@ -1,9 +1,9 @@
 import type { FrameShape } from "../frame.js";
-import { type Allowance, budgetFor } from "./budget.js";
+import { type Allowance, type Budget, budgetFor } from "./budget.js";
 import { parityRow } from "./erasure-code.js";
-import { type Attempt, finestAfter, fit } from "./fit.js";
+import { fit } from "./fit.js";
 import { type Fate, History, type NumberedStrip } from "./history.js";
-import { Intake } from "./intake.js";
+import { type Codable, Intake } from "./intake.js";
 import { KeepLedger } from "./keep-ledger.js";
 import { Machine } from "./machine.js";
 import { writeParity } from "./packet.js";
@@ -14,6 +14,7 @@ import { toTiles } from "./resample.js";
 import { ScaleChoice } from "./scale-choice.js";
 import { COARSEST, FINEST, SizeModel, stepOf } from "./size-model.js";
 import { type Cutting, cutStrips } from "./strip-cutter.js";
+import { planSweep, type SweepPlan } from "./sweep.js";
 
 const OPENING_COARSENESS = 36;
 /** A macroblock counts as unchanged within a sensor's noise: this mean squared error, and this much in any pixel. */
@@ -46,7 +47,7 @@ export class EmberEncoder {
   readonly #scales: ScaleChoice;
   readonly #model = new SizeModel();
   #setting: Setting | undefined;
-  #last: Attempt | undefined;
+  #last: Cutting | undefined;
 
   constructor(shape: FrameShape, machine: Machine = new Machine()) {
     this.#machine = machine;
@@ -59,30 +60,43 @@ export class EmberEncoder {
   encode(frameData: Uint8Array, order: EmberOrder): EmberFrame {
     const budget = budgetFor(order, this.#coarseness);
     const { targetBytes } = budget;
-    const { planes, span, ceiling, hotSpots } = this.#intake.take(frameData);
-    const scale = this.#scales.scaleFor(targetBytes);
-    const setting = this.#settingFor({ scale, span });
-    this.#loadReference(setting, order.fates);
-    const stillShare = this.#loadFrame(setting, planes);
-    const finest = finestAfter(this.#last, stillShare, targetBytes);
+    const frame = this.#intake.take(frameData);
+    let coded = this.#code(frame, budget, order.fates);
+    while (this.#scales.halveFor(coded.cutting, targetBytes)) coded = this.#code(frame, budget, []);
 
+    const { setting, cutting, sweep } = coded;
+    const { coarseness } = cutting;
+    const payloads = this.#commit(setting, cutting, budget.parityRatio);
+    this.#last = cutting;
+    this.#scales.review(frame.planes, { coarseness, targetBytes, error: () => this.#machine.exports.shownError() });
+    const sweptAll = sweep.start === 0 && cutting.sweepEnd === 0;
+    return { payloads, sharpest: coarseness === FINEST && setting.rendition.scale === 0 && sweptAll };
+  }
+
+  /** Codes the frame at the scale that is now chosen, without counting it as sent. */
+  #code(
+    frame: Codable,
+    budget: Budget,
+    fates: readonly Fate[],
+  ): { setting: Setting; cutting: Cutting; sweep: SweepPlan } {
+    const { targetBytes } = budget;
+    const scale = this.#scales.scaleFor(targetBytes);
+    const last = this.#setting?.rendition.scale === scale ? this.#last : undefined;
+    const setting = this.#settingFor({ scale, span: frame.span });
+    this.#loadReference(setting, fates);
+    const sweep = planSweep(last, this.#loadFrame(setting, frame.planes), targetBytes);
+    const likelyStep = stepOf(this.#model.solve(targetBytes, sweep.finest, COARSEST));
     const head = {
       sequence: this.#history.nextSequence,
       foundation: this.#history.foundation,
       rendition: setting.rendition,
-      ceiling,
-      hotSpots: hotSpots(
-        scale > 0 ? Number.POSITIVE_INFINITY : stepOf(this.#model.solve(targetBytes, finest, COARSEST)),
-      ),
+      ceiling: frame.ceiling,
+      hotSpots: frame.hotSpots(scale > 0 ? Number.POSITIVE_INFINITY : likelyStep),
     };
-    const cutting = fit(this.#model, targetBytes, finest, (coarseness) =>
-      cutStrips(this.#machine, this.#shape, head, budget, coarseness),
+    const cutting = fit(this.#model, targetBytes, sweep.finest, (coarseness) =>
+      cutStrips(this.#machine, this.#shape, head, { ...budget, sweep }, coarseness),
     );
-    const { coarseness, bytes } = cutting;
-    const payloads = this.#commit(setting, cutting, budget.parityRatio);
-    this.#last = cutting;
-    this.#scales.review(planes, { coarseness, targetBytes, bytes, error: () => this.#machine.exports.shownError() });
-    return { payloads, sharpest: coarseness === FINEST && scale === 0 };
+    return { setting, cutting, sweep };
   }
 
   get #coarseness(): number {

@@ -1,29 +1,16 @@
-import { COARSEST, FINEST, type SizeModel } from "./size-model.js";
+import { COARSEST, type SizeModel } from "./size-model.js";
 
 /** Each try costs as much time as the first, and the pacer makes up for a near miss in the next frame. */
 const MAX_EXCESS = 1.12;
 /** For each try, the share of the target below which another is worth it. Later tries only mend an excess. */
 const MIN_SHARES = [0.75, 0.5];
 const MAX_TRIES = 5;
-const MOSTLY = 0.5;
-/** Frames below this size all tell the same of where a still scene's cliff lies. */
-const SMALL_FRAME_BYTES = 300;
 
 export interface Attempt {
   readonly coarseness: number;
   readonly bytes: number;
   /** It spills into a datagram that was not planned. */
   readonly spills: boolean;
-}
-
-/**
- * A still scene takes almost nothing down to the coarseness at which it was last coded, and a great deal just below. No
- * model sees that cliff coming, so a still scene gets finer by small steps, which lengthen with the bytes to spare.
- */
-export function finestAfter(last: Attempt | undefined, stillShare: number, targetBytes: number): number {
-  if (!last || stillShare < MOSTLY) return FINEST;
-  const doublings = Math.log2(targetBytes / Math.max(last.bytes, SMALL_FRAME_BYTES));
-  return Math.max(FINEST, last.coarseness - 1 - Math.max(0, doublings));
 }
 
 /** Codes a frame until it comes near enough to `targetBytes`, and gives the last attempt. */
@@ -47,7 +34,8 @@ export function fit<Result extends Attempt>(
       small = result;
     }
 
-    const finest = large ? Math.min(COARSEST, large.coarseness + 0.25 * tries) : finestAllowed;
+    // The steps lengthen, so that a model that is far out still gets there within the tries.
+    const finest = large ? Math.min(COARSEST, large.coarseness + tries ** 2 / 3) : finestAllowed;
     if (large && small && tries < MAX_TRIES - 1) {
       const share = Math.log(large.bytes / targetBytes) / Math.log(large.bytes / small.bytes);
       coarseness = Math.max(finest, large.coarseness + share * (small.coarseness - large.coarseness));

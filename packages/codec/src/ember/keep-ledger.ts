@@ -1,6 +1,8 @@
 import type { NumberedStrip } from "./history.js";
 
 const NONE = -1;
+/** Whether a macroblock may be kept: not at all, if it compares well with the frame, or in any case. */
+const KEEP = { never: 0, ifAlike: 1, always: 2 } as const;
 
 /**
  * Decides where a strip may say "keep what you show", which renews a macroblock's age. The receiver shows the version
@@ -44,7 +46,8 @@ export class KeepLedger {
     for (let index = 0; index < changed.length; index++) {
       if (changed[index]) this.#current[index] = sequence;
       const arrived = this.#arrived[index]!;
-      keepable[index] = arrived !== NONE && (arrived === this.#sent[index] || arrived >= this.#current[index]!) ? 1 : 0;
+      if (arrived >= this.#current[index]!) keepable[index] = KEEP.always;
+      else keepable[index] = arrived !== NONE && arrived === this.#sent[index] ? KEEP.ifAlike : KEEP.never;
     }
   }
 

@@ -22,7 +22,9 @@ type Variables = Record<
   | "referenceTiles"
   | "shownTiles"
   | "sourceTiles"
-  | "stripBytes",
+  | "stripBytes"
+  | "sweepBytes"
+  | "sweepEnd",
   Variable
 >;
 
@@ -42,6 +44,7 @@ interface Exports extends Variables {
   setUpEncoder(columns: number, rows: number, colour: boolean): void;
   findChanges(maxMeanSquare: number, maxStep: number): void;
   analyse(quantiser: number): void;
+  limitSweep(start: number, bytes: number): void;
   encodeStrip(start: number, quantiser: number, thrift: number, maxBytes: number): number;
   finishStrip(start: number, end: number, quantiser: number): void;
   shownError(): number;

@@ -8,6 +8,8 @@ const MAX_GROUPS = 64;
 interface Group {
   readonly stripCount: number;
   readonly rows: Map<number, Uint8Array>;
+  /** Set once it has been rebuilt, or has failed to be. */
+  sound?: boolean;
 }
 
 /** Holds the latest payloads and parity, and rebuilds the strips that were lost among them. */
@@ -27,17 +29,23 @@ export class Repair {
     if (this.#groups.size > MAX_GROUPS) this.#groups.delete(this.#groups.keys().next().value!);
   }
 
-  /** The payloads that can now be rebuilt in the group that holds `sequence`. `undefined` if its parity is wrong. */
-  rebuild(sequence: number): Uint8Array[] | undefined {
+  /**
+   * Rebuilds what can now be rebuilt in the group that holds `sequence`, and gives each payload to `use`, which tells
+   * whether it was good. Tells whether all is well with the group. One that has failed is not tried again.
+   */
+  rebuild(sequence: number, use: (sequence: number, payload: Uint8Array) => boolean): boolean {
     let first = sequence;
     while (first > sequence - MAX_GROUP && !this.#groups.has(first)) first--;
     const group = this.#groups.get(first);
-    if (!group || sequence >= first + group.stripCount) return [];
+    if (!group || sequence >= first + group.stripCount) return true;
+    if (group.sound !== undefined) return group.sound;
     const payloads = Array.from({ length: group.stripCount }, (_, i) => {
       const held = this.#held[(first + i) % HELD_STRIPS];
       return held?.sequence === first + i ? held.payload : undefined;
     });
-    const missing = payloads.filter((payload) => !payload).length;
-    return missing === 0 || missing > group.rows.size ? [] : recover(payloads, group.rows);
+    const missing = [...payloads.keys()].filter((i) => !payloads[i]);
+    if (missing.length > group.rows.size) return true;
+    group.sound = recover(payloads, group.rows)?.every((payload, i) => use(first + missing[i]!, payload)) ?? false;
+    return group.sound;
   }
 }

@@ -1,4 +1,5 @@
 import type { FrameShape } from "../frame.js";
+import type { Attempt } from "./fit.js";
 import { gridOf, MAX_SCALE } from "./rendition.js";
 import { halvingError } from "./resample.js";
 import { COARSEST } from "./size-model.js";
@@ -13,12 +14,12 @@ const FINE_COARSENESS = 10;
 const MIN_MACROBLOCKS = 12;
 /** Of the error that coding makes to the error that the smaller scale makes. */
 const LOSS_RATIO = { halveAbove: 4, doubleBelow: 1.2 } as const;
+const MAX_OVERFLOW = 1.25;
 const FRAMES_PER_REVIEW = 6;
 
 export interface Outcome {
   readonly coarseness: number;
   readonly targetBytes: number;
-  readonly bytes: number;
   /** The mean squared error of the coded picture, at its own scale. */
   error(): number;
 }
@@ -44,13 +45,19 @@ export class ScaleChoice {
     return this.#scale;
   }
 
-  /** Call after each frame, with its planes at full size. */
-  review(planes: Uint8Array, { coarseness, targetBytes, bytes, error }: Outcome): void {
+  /** Halves the picture if that is all that can bring this try near its target, and tells whether it did. */
+  halveFor({ coarseness, bytes }: Attempt, targetBytes: number): boolean {
     const scale = this.#scale ?? 0;
-    const overflows = coarseness >= COARSEST && bytes > 1.25 * targetBytes;
+    const halves = coarseness >= COARSEST && bytes > MAX_OVERFLOW * targetBytes && this.#mayHalve(scale);
+    if (halves) this.#change(scale + 1);
+    return halves;
+  }
+
+  /** Call after each frame, with its planes at full size. */
+  review(planes: Uint8Array, { coarseness, targetBytes, error }: Outcome): void {
+    const scale = this.#scale ?? 0;
     this.#frames += 1;
-    if (overflows && this.#mayHalve(scale)) this.#change(scale + 1);
-    else if (scale > 0 && coarseness <= FINE_COARSENESS) this.#change(scale - 1);
+    if (scale > 0 && coarseness <= FINE_COARSENESS) this.#change(scale - 1);
     if (this.#frames < FRAMES_PER_REVIEW) return;
 
     this.#frames = 0;

@@ -5,6 +5,7 @@ import { macroblockOf } from "./hot-spots.js";
 import type { Machine } from "./machine.js";
 import { type Strip, writeStrip } from "./packet.js";
 import { gridOf } from "./rendition.js";
+import type { SweepOutcome, SweepPlan } from "./sweep.js";
 
 /** A macroblock that overflows a strip by itself is coded this much more coarsely, until it fits. */
 const SQUEEZE = 4;
@@ -13,7 +14,7 @@ const MAX_QUANTISER = 63;
 /** What all the strips of a frame have in common. `sequence` is that of the first. */
 export type FrameHead = Pick<Strip, "sequence" | "foundation" | "rendition" | "ceiling" | "hotSpots">;
 
-export interface Cutting extends Attempt {
+export interface Cutting extends Attempt, SweepOutcome {
   readonly strips: readonly (Omit<Strip, "kind"> & { readonly payload: Uint8Array })[];
 }
 
@@ -22,7 +23,7 @@ export function cutStrips(
   machine: Machine,
   shape: FrameShape,
   head: FrameHead,
-  budget: Budget,
+  budget: Budget & { readonly sweep: SweepPlan },
   coarseness: number,
 ): Cutting {
   const { exports } = machine;
@@ -33,6 +34,7 @@ export function cutStrips(
   const spotsWithin = (start: number, end: number): Strip["hotSpots"] =>
     head.hotSpots.filter((spot) => start <= macroblockOf(shape, spot, scale) && macroblockOf(shape, spot, scale) < end);
 
+  exports.limitSweep(budget.sweep.start, budget.sweep.bytes);
   const strips: Cutting["strips"][number][] = [];
   for (let start = 0, quantiser = usual; start < count; ) {
     const begun = { ...head, sequence: head.sequence + strips.length, start, quantiser };
@@ -55,5 +57,6 @@ export function cutStrips(
     [start, quantiser] = [end, usual];
   }
   const bytes = strips.reduce((sum, { payload }) => sum + payload.length, 0);
-  return { strips, coarseness, bytes, spills: strips.length > budget.maxStrips };
+  const swept = { sweptBytes: budget.sweep.bytes - exports.sweepBytes.value, sweepEnd: exports.sweepEnd.value };
+  return { ...swept, strips, coarseness, bytes, spills: strips.length > budget.maxStrips };
 }
