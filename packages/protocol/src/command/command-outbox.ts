@@ -126,8 +126,8 @@ export class CommandOutbox {
     if (!order) return;
     if (verdict === "delivered") this.#settle(order, { outcome: "delivered" });
     else if (verdict === "late") this.#settle(order, { outcome: "expired" });
-    else if (verdict === "overtaken") this.#settle(order, { outcome: "replaced" });
-    else if (verdict === "absent") this.#settle(order, order.closed?.as ?? { outcome: "expired" });
+    else if (verdict === "absent" || verdict === "overtaken")
+      this.#settle(order, order.closed?.as ?? { outcome: "expired" });
     else this.#settle(order, { outcome: "refused", reason: verdict });
   }
 

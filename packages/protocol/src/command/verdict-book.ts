@@ -13,6 +13,7 @@ export class VerdictBook {
   readonly #verdicts = new RecentMap<number, Verdict>(4 * MAX_OPEN_COMMANDS);
   readonly #newest = new RecentMap<string, number>(4 * MAX_COMMAND_NAMES);
   readonly #owed = new Map<number, Verdict>();
+  #lastRun = -1;
   #toldAtMs = Number.NEGATIVE_INFINITY;
 
   get dueAtMs(): number {
@@ -22,12 +23,13 @@ export class VerdictBook {
   /** Calls `decide` only the first time that a number is heard of. */
   judgeOnce(number: number, decide: () => Verdict): void {
     const verdict = this.#verdicts.get(number) ?? this.#verdicts.set(number, decide());
+    if (verdict === "delivered") this.#lastRun = Math.max(this.#lastRun, number);
     if (this.#owed.size < MAX_OPEN_COMMANDS) this.#owed.set(number, verdict);
   }
 
-  /** Tells whether no later command of this name has been seen. */
+  /** Tells whether no later command of this name has been seen, and no later command or release has been acted on. */
   admit(name: string, number: number): boolean {
-    if (number <= (this.#newest.get(name) ?? -1)) return false;
+    if (number <= Math.max(this.#lastRun, this.#newest.get(name) ?? -1)) return false;
     this.#newest.set(name, number);
     return true;
   }

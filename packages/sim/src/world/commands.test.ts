@@ -63,6 +63,26 @@ describe("a command", () => {
     expect(outcomes(trial)).toHaveLength(200);
   });
 
+  it("does not run after a later one of another name, when the two are too large to share a datagram", () => {
+    const trial = start();
+    cut(trial, "down");
+    command(trial, "route", "r".repeat(900));
+    mend(trial.runTo(3.01));
+    command(trial, "arm", "a".repeat(900));
+    expect(heard(trial.runTo(6).robot, "command").map(({ name }) => name)).toEqual(["arm"]);
+    expect(heard(trial.site, "outcome")).toMatchObject([
+      { name: "arm", outcome: "delivered" },
+      { name: "route", outcome: "expired" },
+    ]);
+  });
+
+  it("all run in order when a burst of them takes many datagrams", () => {
+    const trial = start();
+    const names = Array.from({ length: 12 }, (_, i) => `name-${i}`);
+    for (const [i, name] of names.entries()) command(trial, name, "x".repeat(i % 2 ? 700 : 10));
+    expect(heard(trial.runTo(6).robot, "command").map(({ name }) => name)).toEqual(names);
+  });
+
   it("does not run when a stalled link flushes five seconds of driving", () => {
     const trial = start({ queue_ms: 10_000, stalls: [{ at_s: 4, for_s: 5 }] }).runTo(4);
     const stop = drive(trial);
@@ -207,6 +227,16 @@ describe("a stop", () => {
     mend(trial);
     stop(trial);
     expect([values(trial.runTo(4)), outcomes(trial)]).toEqual([[], ["stopped"]]);
+  });
+
+  it("keeps out a command that was given before it and arrives after its release", () => {
+    const trial = start();
+    trial.sim.radio.fault = (datagram) => [{ ...datagram, lateMs: 120 }];
+    command(trial, "drive", 1);
+    mend(trial);
+    const id = stop(trial);
+    release(trial.runTo(3.02), id);
+    expect([values(trial.runTo(5)), outcomes(trial).sort()]).toEqual([[], ["delivered", "stopped"]]);
   });
 
   it("outlasts a minute's outage", () => {
