@@ -4,6 +4,8 @@ import { MAX_BODY_BYTES } from "../wire/constants.js";
 
 const MAX_COUNT = 256;
 const MAX_BYTES = 4 * MAX_BODY_BYTES;
+/** The other end must write the body as JSON again, which recurses, and its stack may be smaller than ours. */
+const MAX_DEPTH = 500;
 
 /** Bounds what one kind of parcel may hold in the outbox, so that no kind can crowd out another. */
 export class Allowance {
@@ -25,6 +27,8 @@ export class Allowance {
         `the ${this.#kind} has ${count(bytes)} bytes of JSON; the limit is ${count(MAX_BODY_BYTES)}`,
       );
     }
+    if (nestsTooDeeply(json))
+      throw new EmberlinkError("too_large", `the ${this.#kind} is nested more than ${MAX_DEPTH} levels deep`);
     if (this.#count >= MAX_COUNT || this.#bytes + bytes > MAX_BYTES) {
       throw new EmberlinkError(
         "buffer_full",
@@ -39,4 +43,16 @@ export class Allowance {
       this.#bytes -= bytes;
     };
   }
+}
+
+function nestsTooDeeply(json: string): boolean {
+  let [depth, quoted] = [0, false];
+  for (let i = 0; i < json.length && depth <= MAX_DEPTH; i++) {
+    const char = json[i];
+    if (char === "\\") i += 1;
+    else if (char === '"') quoted = !quoted;
+    else if (!quoted && (char === "[" || char === "{")) depth += 1;
+    else if (!quoted && (char === "]" || char === "}")) depth -= 1;
+  }
+  return depth > MAX_DEPTH;
 }
