@@ -30,7 +30,7 @@ export class Deadmen {
     return soonestMs;
   }
 
-  /** A new deadman starts tripped. One that stays keeps its state, under its new period. */
+  /** A new deadman starts tripped. One that stays keeps its state, under its new period. One that goes trips first. */
   configure(rules: Rules["commands"]): void {
     const before = this.#byName;
     this.#byName = new Map();
@@ -39,6 +39,8 @@ export class Deadmen {
       this.#byName.set(name, { periodMs: deadmanMs, state: before.get(name)?.state ?? "startup" });
       if (!before.has(name)) this.#onTrip({ name, reason: "startup" });
     }
+    for (const [name, deadman] of before)
+      if (!this.#byName.has(name) && typeof deadman.state === "number") this.#trip(name, deadman, "closed");
   }
 
   feed(name: string, earliestMs: number, nowMs: number): void {

@@ -190,6 +190,13 @@ describe("a deadman", () => {
     expect([afterMs > 750, afterMs <= 800]).toEqual([true, true]);
   });
 
+  it("trips if its rule is removed while a command is in force", () => {
+    const trial = start();
+    command(trial, "drive", 1);
+    trial.runTo(3.2).robot.act((sender, nowMs) => sender.configure(rulesOf({}), nowMs));
+    expect(trips(trial.runTo(6))).toMatchObject([{ name: "drive", reason: "closed" }]);
+  });
+
   it("runs from when the command was given, and is not fed by repeats, or by commands that expire or are refused", () => {
     const trial = start({}, { rules: rulesOf({ drive: { budgetMs: 400, deadmanMs: 800, maxPictureAgeMs: 100 } }) });
     cut(trial, "up");
