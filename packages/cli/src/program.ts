@@ -4,6 +4,7 @@ import { demoCommand } from "./commands/demo.js";
 import { keygenCommand } from "./commands/keygen.js";
 import { recvCommand } from "./commands/recv.js";
 import { sendCommand } from "./commands/send.js";
+import { simulateCommand } from "./commands/simulate.js";
 import { printable } from "./terminal/text.js";
 
 const EXIT = { success: 0, failure: 1, usage: 2 } as const;
@@ -17,13 +18,17 @@ export async function runProgram(args: readonly string[]): Promise<number> {
     .addHelpText("after", "\nTo see it work:\n  emberlink demo")
     .configureOutput({ outputError: (text, write) => write(text.split("\n").map(printable).join("\n")) })
     .exitOverride();
-  for (const command of [keygenCommand(), sendCommand(), recvCommand(), demoCommand()]) {
+  let code: number = EXIT.success;
+  const fail = (): void => {
+    code = EXIT.failure;
+  };
+  for (const command of [keygenCommand(), sendCommand(), recvCommand(), demoCommand(), simulateCommand(fail)]) {
     program.addCommand(command.copyInheritedSettings(program));
   }
 
   try {
     await program.parseAsync(args, { from: "user" });
-    return EXIT.success;
+    return code;
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.success : EXIT.usage;
     const { EmberlinkError } = await import("@emberlink/protocol");

@@ -11,6 +11,11 @@ export function seededRandom(seed: number): () => number {
   };
 }
 
+/** The seed of one part of a run, which stays the same when other parts are added or removed. */
+export function seedFor(seed: number, ...part: readonly number[]): number {
+  return part.reduce((mixed, index) => scramble(scramble(mixed) + index + 1), seed);
+}
+
 /** A bijection on 32 bits in which every input bit moves about half of the output bits (MurmurHash3's constants). */
 function scramble(word: number): number {
   const once = Math.imul(word ^ (word >>> 16), 0x85ebca6b);

@@ -1,8 +1,9 @@
 import { existsSync, readdirSync } from "node:fs";
-import { basename, dirname, join, parse } from "node:path";
+import { basename, dirname, isAbsolute, join, parse } from "node:path";
 import { fileURLToPath } from "node:url";
 import { likelyMeant, parseYaml, readTextFile } from "@emberlink/files";
 import { EmberlinkError } from "@emberlink/protocol";
+import { refuser } from "../schema-parts.js";
 import { parseLinkPreset, parsePresetFrom } from "./parse-preset.js";
 import type { LinkPreset } from "./preset.js";
 import { looksLikeTrace, meanTraceKbps, parseTrace } from "./trace.js";
@@ -22,16 +23,22 @@ export function shippedPresetNames(): string[] {
 
 /** Loads a shipped preset by name, a preset file, or a bare mahimahi trace. Write `./deep` for a file of that name. */
 export function loadLinkPreset(nameOrPath: string): LinkPreset {
-  const path = findFile(nameOrPath);
+  return loadLinkPresetFrom(undefined, nameOrPath);
+}
+
+/** A relative path counts from `folder`, or else from the working one. */
+export function loadLinkPresetFrom(folder: string | undefined, nameOrPath: string): LinkPreset {
+  const path = findFile(nameOrPath, folder);
   const text = readTextFile(path);
   return looksLikeTrace(text) ? presetAroundTrace(text, path) : parsePresetText(text, path);
 }
 
-function findFile(nameOrPath: string): string {
+function findFile(nameOrPath: string, folder: string | undefined): string {
   const names = shippedPresetNames();
   const name = nameOrPath.toLowerCase();
   if (names.includes(name)) return join(SHIPPED_FOLDER, `${name}.yaml`);
-  if (existsSync(nameOrPath)) return nameOrPath;
+  const path = folder === undefined || isAbsolute(nameOrPath) ? nameOrPath : join(folder, nameOrPath);
+  if (existsSync(path)) return path;
   const meant = likelyMeant(nameOrPath, names);
   const remedy = meant ? `did you mean ${meant}?` : `the presets are ${names.join(", ")}`;
   throw new EmberlinkError("bad_option", `there is no preset or file named ${JSON.stringify(nameOrPath)}; ${remedy}`);
@@ -47,5 +54,5 @@ function presetAroundTrace(text: string, path: string): LinkPreset {
 /** `path` names the preset, places its traces and appears in messages. */
 export function parsePresetText(text: string, path: string): LinkPreset {
   const { value, locate } = parseYaml(text, path, { what: "a preset", scalars: "typed" });
-  return parsePresetFrom({ name: parse(path).name, folder: dirname(path), locate }, value);
+  return parsePresetFrom({ name: parse(path).name, folder: dirname(path), refuse: refuser(locate, "a preset") }, value);
 }

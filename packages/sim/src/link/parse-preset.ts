@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
-import { type KeyPath, readTextFile } from "@emberlink/files";
+import { readTextFile } from "@emberlink/files";
 import { EmberlinkError } from "@emberlink/protocol";
+import { check, type Refuse, refuser } from "../schema-parts.js";
 import { type Bounds, type DirectionSpec, type LinkPreset, MTU_BYTES, type Span } from "./preset.js";
 import { type BoundsKeys, type DirectionKeys, type PresetKeys, presetSchema } from "./schema.js";
 import { meanTraceKbps, parseTrace } from "./trace.js";
@@ -10,8 +11,7 @@ export interface Origin {
   readonly name: string;
   /** Traces are found relative to this. */
   readonly folder: string;
-  /** Words the place of a key for a message, as `deep.yaml, line 4`. */
-  locate(path: KeyPath): string;
+  readonly refuse: Refuse;
 }
 
 type Side = "up" | "down";
@@ -26,19 +26,11 @@ const ALTERNATIVES = [
 
 /** Makes a link from a plain object that has the keys of a preset file. Traces are relative to the working folder. */
 export function parseLinkPreset(value: unknown): LinkPreset {
-  return parsePresetFrom({ name: "custom", folder: ".", locate: () => "link" }, value);
+  return parsePresetFrom({ name: "custom", folder: ".", refuse: refuser(() => "link", "a preset") }, value);
 }
 
 export function parsePresetFrom(origin: Origin, value: unknown): LinkPreset {
-  const parsed = presetSchema.safeParse(value ?? {});
-  if (!parsed.success) {
-    // A misspelt key also leaves a needed one missing, and the spelling is what to mend.
-    const unknown = parsed.error.issues.find((issue) => issue.code === "unrecognized_keys");
-    if (unknown) throw refusal(origin, [...unknown.path, unknown.keys[0]!], unknown.message);
-    const { path, message } = parsed.error.issues[0]!;
-    throw refusal(origin, path, message);
-  }
-  const keys = parsed.data;
+  const keys = check(presetSchema, value ?? {}, origin.refuse);
   return {
     name: origin.name,
     description: keys.description ?? "",
@@ -48,19 +40,13 @@ export function parsePresetFrom(origin: Origin, value: unknown): LinkPreset {
   };
 }
 
-function refusal(origin: Origin, path: KeyPath, rule: string): EmberlinkError {
-  const key = path.map((part) => (typeof part === "number" ? `[${part}]` : `.${String(part)}`)).join("");
-  const printable = key.slice(1, 80).replace(/\p{C}/gu, "?");
-  return new EmberlinkError("bad_option", `${origin.locate(path)}: ${printable || "a preset"} ${rule}`);
-}
-
 function keysFor(origin: Origin, preset: PresetKeys, side: Side): DirectionKeys {
   const own = preset[side] ?? {};
   const merged: DirectionKeys = { ...preset, ...own };
   for (const [one, other] of ALTERNATIVES) {
     const clash = `cannot stand beside ${one}; give one of them`;
-    if (preset[one] !== undefined && preset[other] !== undefined) throw refusal(origin, [other], clash);
-    if (own[one] !== undefined && own[other] !== undefined) throw refusal(origin, [side, other], clash);
+    if (preset[one] !== undefined && preset[other] !== undefined) throw origin.refuse([other], clash);
+    if (own[one] !== undefined && own[other] !== undefined) throw origin.refuse([side, other], clash);
     if (own[one] !== undefined) merged[other] = undefined;
     if (own[other] !== undefined) merged[one] = undefined;
   }
@@ -70,7 +56,7 @@ function keysFor(origin: Origin, preset: PresetKeys, side: Side): DirectionKeys 
 function directionSpec(origin: Origin, preset: PresetKeys, side: Side): DirectionSpec {
   const keys = keysFor(origin, preset, side);
   const refuse = (key: keyof DirectionKeys, rule: string): EmberlinkError =>
-    refusal(origin, preset[side]?.[key] === undefined ? [key] : [side, key], rule);
+    origin.refuse(preset[side]?.[key] === undefined ? [key] : [side, key], rule);
 
   let traceMs: number[] | undefined;
   if (keys.trace !== undefined) {

@@ -1,0 +1,103 @@
+import { snakeCase } from "@emberlink/link";
+import type { BoundReport, LinkUse, Report, Spread, Sweep, TagReport } from "@emberlink/sim";
+import { printable } from "../terminal/text.js";
+import { type Cell, figure, table } from "./table.js";
+
+const TAG_HEADINGS = [
+  "Offered",
+  "Refused",
+  "Delivered",
+  "Replaced",
+  "Late",
+  "p50 ms",
+  "p95 ms",
+  "p99 ms",
+  "Max ms",
+  "kbps",
+];
+const AGE_HEADINGS = ["Picture age p50 ms", "p95 ms", "p99 ms", "Max ms"];
+
+/** The totals and the verdict come last, where a terminal leaves them in view. */
+export function reportText(report: Report & { readonly sweep?: Sweep }): string {
+  const { link, robots, tags, pictureAgeMs, events, bounds, sweep } = report;
+  const many = robots.length > 1;
+  const ages = (spread: Spread | null): Cell[] => (pictureAgeMs ? spreadCells(spread) : []);
+  return [
+    heading(report),
+    table(
+      ["Robot", "Tag", ...TAG_HEADINGS],
+      many ? robots.flatMap(({ name, tags }) => tags.map((row) => [name, row.tag, ...tagCells(row)])) : [],
+    ),
+    table(
+      ["Robot", "Up kbps", "Use %", "Down kbps", "Use %", ...(pictureAgeMs ? AGE_HEADINGS : [])],
+      (many ? robots : []).map(({ name, up, down, pictureAgeMs }) => [
+        name,
+        ...[up, down].flatMap(({ usedKbps, usePercent }) => [usedKbps, usePercent]),
+        ...ages(pictureAgeMs),
+      ]),
+    ),
+    table(
+      ["Tag", "Kind", ...TAG_HEADINGS],
+      tags.map((row) => [row.tag, row.kind === "message" ? `message ${row.direction}` : row.kind, ...tagCells(row)]),
+    ),
+    table(AGE_HEADINGS, pictureAgeMs ? [spreadCells(pictureAgeMs)] : []),
+    table(
+      [many && !link.shared ? "Mean link" : "Link", "Capacity kbps", "Used kbps", "Use %", "Dropped %"],
+      [useCells("up", link.up), useCells("down", link.down)],
+    ),
+    table(
+      ["Event", "At s", "First arrived after ms", "Robot", "Tag"],
+      events.map(({ id, atMs, first }) => [
+        id,
+        atMs / 1000,
+        first?.delayMs ?? null,
+        first?.robot ?? null,
+        first?.tag ?? null,
+      ]),
+    ),
+    table(["Bound", "Limit", "Worst", "Of", "Result"], bounds.map(boundCells)),
+    sweep ? printable(verdict(sweep)) : "",
+  ]
+    .filter((part) => part !== "")
+    .join("\n\n");
+}
+
+export function sweptValue(of: Sweep["of"], value: number): string {
+  return of === "robots" ? robotCount(value) : `${figure(value)} kbps`;
+}
+
+function robotCount(count: number): string {
+  return count === 1 ? "1 robot" : `${figure(count)} robots`;
+}
+
+function heading({ scenario, description, robots, link, durationMs, seed }: Report): string {
+  const sharing = robots.length === 1 ? "on" : link.shared ? "sharing" : "each on";
+  const facts = `${robotCount(robots.length)} ${sharing} the link ${link.name} for ${durationMs / 1000} s, seed ${seed}`;
+  return [`${scenario}: ${facts}`, description.trim().replace(/\s+/g, " ")].filter(Boolean).map(printable).join("\n");
+}
+
+function tagCells({ offered, refused, delivered, replaced, late, delayMs, deliveredKbps }: TagReport): Cell[] {
+  return [offered, refused, delivered, replaced, late, ...spreadCells(delayMs), deliveredKbps];
+}
+
+function spreadCells(spread: Spread | null): Cell[] {
+  return (["p50", "p95", "p99", "max"] as const).map((part) => spread?.[part] ?? null);
+}
+
+function useCells(direction: string, { capacityKbps, usedKbps, usePercent, droppedPercent }: LinkUse): Cell[] {
+  return [direction, capacityKbps, usedKbps, usePercent, droppedPercent];
+}
+
+function boundCells({ key, limit, measured, met, robot, tag, direction, event }: BoundReport): Cell[] {
+  const place = [robot, tag, direction, event].filter(Boolean).join(" ");
+  return [snakeCase(key), limit, measured, place, met ? "met" : "MISSED"];
+}
+
+function verdict({ of, group, found, atLimit, runs }: Sweep): string {
+  if (found === null) return `The bounds are missed even with ${sweptValue(of, runs.at(-1)!.value)}.`;
+  const answer =
+    of === "robots"
+      ? `Most robots in the group ${group} that meet the bounds: ${figure(found)}`
+      : `Least uplink rate that meets the bounds: ${sweptValue(of, found)}`;
+  return atLimit ? `${answer}, which is as far as a sweep goes.` : `${answer}.`;
+}

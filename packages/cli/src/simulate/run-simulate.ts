@@ -1,0 +1,92 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { nodeCrypto, numberSetting } from "@emberlink/link";
+import { EmberlinkError } from "@emberlink/protocol";
+import {
+  type CheckedScenario,
+  plotsOf,
+  type Report,
+  readScenario,
+  ScenarioRun,
+  type Sweep,
+  sweep,
+} from "@emberlink/sim";
+import * as z from "zod/mini";
+import { SWEPT } from "../commands/simulate.js";
+import { checkFlags } from "../flags.js";
+import { printable } from "../terminal/text.js";
+import { Progress } from "./progress.js";
+import { reportText, sweptValue } from "./report-text.js";
+
+const simulateFlags = z.object({
+  json: z.optional(z.boolean()),
+  plots: z.optional(z.string()),
+  check: z.optional(z.boolean()),
+  sweep: z.optional(z.enum(SWEPT)),
+  group: z.optional(z.string()),
+  seed: z.optional(numberSetting(0, 2 ** 32 - 1, "whole number")),
+});
+
+/** Resolves to false if `--check` finds a bound missed, or `--sweep` finds nothing that meets them. */
+export async function runSimulate(path: string, given: object): Promise<boolean> {
+  const flags = checkFlags(simulateFlags, given);
+  if (flags.group !== undefined && flags.sweep !== "robots")
+    throw new EmberlinkError("bad_option", "--group says what --sweep robots varies, and needs it");
+  const read = readScenario(path);
+  const scenario = { ...read, seed: flags.seed ?? read.seed };
+  const judging = flags.sweep ? "--sweep" : flags.check && "--check";
+  if (judging && scenario.bounds.length === 0)
+    throw new EmberlinkError(
+      "bad_option",
+      `${judging} needs bounds; add to ${path}, say, bounds: [{ missed_percent: 1 }]`,
+    );
+  // Better now than after an hour's run.
+  if (flags.plots !== undefined) writePlots(flags.plots, new Map());
+
+  const { sweep: of, group } = flags;
+  const report: Report & { readonly sweep?: Sweep } = of
+    ? sweep(scenario, { of, group }, (variant, value) => runInSweep(variant, sweptValue(of, value)))
+    : run(scenario, scenario.name);
+  if (flags.plots !== undefined) writePlots(flags.plots, plotsOf(report, scenario.link));
+  await print(flags.json ? JSON.stringify(report) : reportText(report));
+
+  if (!judging || report.met) return true;
+  const missed = `${report.bounds.filter(({ met }) => !met).length} of ${report.bounds.length} bounds missed`;
+  process.stderr.write(`emberlink: ${of ? "nothing that was tried meets the bounds" : missed}\n`);
+  return false;
+}
+
+function run(scenario: CheckedScenario, label: string): Report {
+  const progress = new Progress(label);
+  const report = new ScenarioRun(scenario, nodeCrypto, { onProgress: (share) => progress.show(share) }).finish();
+  progress.clear();
+  return report;
+}
+
+function runInSweep(scenario: CheckedScenario, label: string): Report {
+  const report = run(scenario, label);
+  process.stderr.write(`${printable(label)}: bounds ${report.met ? "met" : "missed"}\n`);
+  return report;
+}
+
+function writePlots(folder: string, plots: ReadonlyMap<string, string>): void {
+  try {
+    mkdirSync(folder, { recursive: true });
+    for (const [file, svg] of plots) writeFileSync(join(folder, file), svg);
+  } catch (cause) {
+    throw new EmberlinkError("open_failed", `cannot write plots into ${folder}: ${(cause as Error).message}`, {
+      cause,
+    });
+  }
+}
+
+/** Waits for a slow reader, since the process ends soon after. One that has had enough, as `head` has, is no error. */
+function print(text: string): Promise<void> {
+  process.stdout.once("error", () => {});
+  return new Promise((resolve, reject) => {
+    process.stdout.write(`${text}\n`, (cause) => {
+      if (!cause || (cause as NodeJS.ErrnoException).code === "EPIPE") resolve();
+      else reject(new EmberlinkError("open_failed", `cannot write the report: ${cause.message}`, { cause }));
+    });
+  });
+}

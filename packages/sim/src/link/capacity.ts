@@ -1,0 +1,53 @@
+import { type DirectionSpec, type LinkPreset, MTU_BYTES, type Span } from "./preset.js";
+import { meanTraceKbps } from "./trace.js";
+
+/** The mean rate that a direction could carry over a span. Loss, outages and stalls do not lower it. */
+export function capacityKbps(spec: DirectionSpec, { atMs, forMs }: Span): number {
+  const bitsBefore = spec.traceMs ? traceBitsBefore : rateBitsBefore;
+  const rateKbps = (bitsBefore(spec, atMs + forMs) - bitsBefore(spec, atMs)) / forMs;
+  return Math.min(rateKbps, spec.policer?.rateKbps ?? Number.POSITIVE_INFINITY);
+}
+
+function rateBitsBefore({ rateKbps, steps }: DirectionSpec, endMs: number): number {
+  let [bits, sinceMs, currentKbps] = [0, 0, rateKbps];
+  for (const step of steps) {
+    if (step.atMs >= endMs || step.rateKbps === undefined) continue;
+    bits += currentKbps * (step.atMs - sinceMs);
+    [sinceMs, currentKbps] = [step.atMs, step.rateKbps];
+  }
+  return bits + currentKbps * (endMs - sinceMs);
+}
+
+function traceBitsBefore(spec: DirectionSpec, endMs: number): number {
+  const slotsMs = spec.traceMs!;
+  const periodMs = slotsMs.at(-1)!;
+  let [low, high] = [0, slotsMs.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (slotsMs[middle]! <= endMs % periodMs) low = middle + 1;
+    else high = middle;
+  }
+  return (Math.floor(endMs / periodMs) * slotsMs.length + low) * MTU_BYTES * 8;
+}
+
+/** The same link with every rate multiplied, both ways. A queue still holds as long, and a trace keeps its shape. */
+export function scaleLink(link: LinkPreset, factor: number): LinkPreset {
+  const scale = (spec: DirectionSpec): DirectionSpec => {
+    const traceMs = spec.traceMs && scaleTrace(spec.traceMs, factor);
+    return {
+      ...spec,
+      traceMs,
+      rateKbps: traceMs ? meanTraceKbps(traceMs) : spec.rateKbps * factor,
+      queueBytes: Math.max(MTU_BYTES, spec.queueBytes * factor),
+      steps: spec.steps.map((step) => ({ ...step, rateKbps: step.rateKbps && step.rateKbps * factor })),
+      policer: spec.policer && { ...spec.policer, rateKbps: spec.policer.rateKbps * factor },
+    };
+  };
+  return { ...link, up: scale(link.up), down: scale(link.down) };
+}
+
+/** Repeats or leaves out slots evenly. The last stays, since it gives the period. */
+function scaleTrace(slotsMs: readonly number[], factor: number): number[] {
+  const length = Math.max(1, Math.round(slotsMs.length * factor));
+  return Array.from({ length }, (_, slot) => slotsMs[Math.ceil(((slot + 1) * slotsMs.length) / length) - 1]!);
+}

@@ -1,0 +1,39 @@
+import { Histogram } from "./histogram.js";
+import { roundedOrNull, type Spread, type Timeline } from "./report.js";
+import type { Window } from "./window.js";
+
+/** The true ages of the robots' pictures. An age is `Infinity` until every part of the picture has arrived. */
+export class AgeMeter {
+  readonly #window: Window;
+  readonly #robots = new Map<string, Histogram>();
+  readonly #steps: { samples: number; sumMs: number; maxMs: number }[];
+
+  constructor(window: Window) {
+    this.#window = window;
+    this.#steps = window.steps.map(() => ({ samples: 0, sumMs: 0, maxMs: Number.NEGATIVE_INFINITY }));
+  }
+
+  get timeline(): Pick<Timeline, "pictureAgeMeanMs" | "pictureAgeMaxMs"> {
+    const steps = this.#robots.size === 0 ? [] : this.#steps;
+    return {
+      pictureAgeMeanMs: steps.map(({ samples, sumMs }) => roundedOrNull(sumMs / samples)),
+      pictureAgeMaxMs: steps.map(({ maxMs }) => roundedOrNull(maxMs)),
+    };
+  }
+
+  note(robot: string, atMs: number, ageMs: number): void {
+    if (!this.#window.has(atMs)) return;
+    if (!this.#robots.has(robot)) this.#robots.set(robot, new Histogram());
+    this.#robots.get(robot)!.add(ageMs);
+    const step = this.#steps[this.#window.stepOf(atMs)]!;
+    step.samples += 1;
+    step.sumMs += ageMs;
+    step.maxMs = Math.max(step.maxMs, ageMs);
+  }
+
+  /** Of one robot, or of all together. `null` without a camera. */
+  spread(robot?: string): Spread | null {
+    if (robot !== undefined) return this.#robots.get(robot)?.spread ?? null;
+    return this.#robots.size === 0 ? null : Histogram.merged([...this.#robots.values()]).spread;
+  }
+}

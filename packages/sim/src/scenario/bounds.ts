@@ -1,0 +1,80 @@
+import { type BoundReport, type Report, rounded, type Spread, type TagReport } from "./report.js";
+import { appliesTo, type CheckedBound, type Limits } from "./scenario.js";
+
+type Figures = Pick<Report, "link" | "robots" | "events">;
+/** One of the figures that a limit holds for. */
+type Reading = Omit<BoundReport, "key" | "limit" | "met">;
+
+/** What each limit is a limit on. */
+export const LIMIT_SUBJECTS = {
+  missedPercent: "tag",
+  delayP50Ms: "tag",
+  delayP95Ms: "tag",
+  delayP99Ms: "tag",
+  delayMaxMs: "tag",
+  ageP50Ms: "picture",
+  ageP95Ms: "picture",
+  linkUsePercent: "link",
+  eventDelayMs: "event",
+} as const satisfies Record<keyof Limits, string>;
+
+export function limitsOf(bound: Limits): (keyof Limits)[] {
+  return (Object.keys(LIMIT_SUBJECTS) as (keyof Limits)[]).filter((key) => bound[key] !== undefined);
+}
+
+export function judge(bounds: readonly CheckedBound[], figures: Figures): BoundReport[] {
+  return bounds.flatMap((bound) =>
+    limitsOf(bound).map((key) => {
+      const limit = bound[key]!;
+      const [first = { measured: null, ...(bound.tag && { tag: bound.tag }) }, ...rest] = readings(key, bound, figures);
+      const worst = rest.reduce((a, b) => (rank(b) > rank(a) ? b : a), first);
+      return { key, limit, ...worst, met: rank(worst) <= limit };
+    }),
+  );
+}
+
+function rank({ measured }: Reading): number {
+  return measured ?? Number.POSITIVE_INFINITY;
+}
+
+function readings(key: keyof Limits, bound: CheckedBound, { link, robots, events }: Figures): Reading[] {
+  const matched = robots.filter(({ group }) => appliesTo(bound, group));
+  const ofTags = (read: (row: TagReport) => number | null): Reading[] =>
+    matched.flatMap(({ name, tags }) =>
+      tags
+        .filter(({ tag, offered }) => offered > 0 && tag === (bound.tag ?? tag))
+        .map((row) => ({ measured: read(row), robot: name, tag: row.tag })),
+    );
+  const ofPictures = (part: keyof Spread): Reading[] =>
+    matched.flatMap(({ name, pictureAgeMs }) => (pictureAgeMs ? [{ measured: pictureAgeMs[part], robot: name }] : []));
+
+  switch (key) {
+    case "missedPercent":
+      return ofTags(missedPercent);
+    case "delayP50Ms":
+      return ofTags(({ delayMs }) => delayMs.p50);
+    case "delayP95Ms":
+      return ofTags(({ delayMs }) => delayMs.p95);
+    case "delayP99Ms":
+      return ofTags(({ delayMs }) => delayMs.p99);
+    case "delayMaxMs":
+      return ofTags(({ delayMs }) => delayMs.max);
+    case "ageP50Ms":
+      return ofPictures("p50");
+    case "ageP95Ms":
+      return ofPictures("p95");
+    case "linkUsePercent":
+      return (["up", "down"] as const).flatMap((direction): Reading[] =>
+        link.shared
+          ? [{ measured: link[direction].usePercent, direction }]
+          : robots.map((robot) => ({ measured: robot[direction].usePercent, robot: robot.name, direction })),
+      );
+    case "eventDelayMs":
+      return events.map(({ id, first }) => ({ measured: first?.delayMs ?? null, event: id }));
+  }
+}
+
+/** One miss in a million must not round to none. */
+function missedPercent({ offered, refused, late }: TagReport): number {
+  return refused + late === 0 ? 0 : Math.max(0.01, rounded((100 * (refused + late)) / offered));
+}

@@ -1,0 +1,89 @@
+import type { Frame } from "@emberlink/codec";
+import type { CryptoSuite } from "@emberlink/protocol";
+import type { DirectionSpec, LinkPreset } from "../link/preset.js";
+import { seededRandom, seedFor } from "../random.js";
+import { Walkthrough } from "../walkthrough.js";
+import { type Camera, emberCamera, walkthroughCamera } from "../world/camera.js";
+import { type Carried, Radio } from "../world/radio.js";
+import type { Scheduler } from "../world/scheduler.js";
+import { Pair } from "./pair.js";
+import type { CheckedScenario, Group } from "./scenario.js";
+
+/** Robots are switched on at random within this time, or their cameras and timers would all beat together. */
+export const BOOT_MS = 1000;
+
+/** Each robot draws each of these from a stream of its own, so that one robot more changes no other's. */
+const STREAMS = { boot: 0, keys: 1, radio: 2, traffic: 3 } as const;
+
+export interface Member {
+  readonly pair: Pair;
+  /** Of this robot's model for the entry at that place in `traffic`. */
+  trafficSeed(index: number): number;
+}
+
+export interface FleetSetup {
+  readonly scenario: CheckedScenario;
+  readonly scheduler: Scheduler;
+  readonly crypto: CryptoSuite;
+  /** The scheduler's time at time 0, from which the link's outages, stalls and steps count. */
+  readonly leadMs: number;
+  onCarry(robot: string, carried: Carried): void;
+}
+
+/** Runs the scheduler up to `BOOT_MS`, and gives the robots in the scenario's order. */
+export function startFleet({ scenario, scheduler, crypto, leadMs, onCarry }: FleetSetup): Member[] {
+  const { link, groups, seed } = scenario;
+  const delayed: LinkPreset = { ...link, up: postponed(link.up, leadMs), down: postponed(link.down, leadMs) };
+  const newRadio = (radioSeed: number): Radio => {
+    const radio = new Radio(scheduler, delayed, radioSeed);
+    radio.onCarry = (carried) => onCarry(carried.from.host, carried);
+    return radio;
+  };
+  const shared = scenario.sharedLink ? newRadio(seed) : undefined;
+  const cameraFor = cameras(seed);
+
+  const members: Member[] = [];
+  const places = groups.flatMap((group, groupIndex) =>
+    Array.from({ length: group.count }, (_, index) => ({ group, index, ownSeed: seedFor(seed, groupIndex, index) })),
+  );
+  for (const [place, { group, index, ownSeed }] of places.entries()) {
+    scheduler.at(BOOT_MS * seededRandom(seedFor(ownSeed, STREAMS.boot))(), () => {
+      const random = seededRandom(seedFor(ownSeed, STREAMS.keys));
+      const pair = new Pair({
+        name: `${group.name}-${index + 1}`,
+        group,
+        scheduler,
+        radio: shared ?? newRadio(seedFor(ownSeed, STREAMS.radio)),
+        crypto: { ...crypto, randomBytes: (length) => Uint8Array.from({ length }, () => random() * 256) },
+        camera: cameraFor(group),
+      });
+      members[place] = { pair, trafficSeed: (entry) => seedFor(ownSeed, STREAMS.traffic, entry) };
+    });
+  }
+  scheduler.runUntil(BOOT_MS);
+  return members;
+}
+
+function postponed(spec: DirectionSpec, byMs: number): DirectionSpec {
+  const later = <Timed extends { readonly atMs: number }>(list: readonly Timed[]): Timed[] =>
+    list.map((timed) => ({ ...timed, atMs: timed.atMs + byMs }));
+  return { ...spec, outages: later(spec.outages), stalls: later(spec.stalls), steps: later(spec.steps) };
+}
+
+/** All cameras see one walkthrough, since a frame costs more to render than to encode and send. */
+function cameras(seed: number): (group: Group) => Camera | undefined {
+  const walkthrough = new Walkthrough(seed);
+  const recent: { readonly index: number; readonly frame: Frame }[] = [];
+  const frameAt = (index: number): Frame => {
+    const slot = index % Walkthrough.FPS;
+    if (recent[slot]?.index !== index) recent[slot] = { index, frame: walkthrough.frameAt(index) };
+    return recent[slot].frame;
+  };
+  let raw: Camera | undefined;
+  return ({ camera, codec }) => {
+    if (!camera) return undefined;
+    if (codec === "ember") return emberCamera(Walkthrough.FPS, frameAt);
+    raw ??= walkthroughCamera(seed);
+    return raw;
+  };
+}

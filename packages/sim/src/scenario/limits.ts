@@ -1,0 +1,36 @@
+import { expectedOf } from "../traffic/emissions.js";
+import { appliesTo, type CheckedScenario } from "./scenario.js";
+
+export const MAX_ROBOTS = 1000;
+export const MAX_GROUPS = 64;
+/** Of the entries in `traffic` or `bounds`, and of tags. */
+export const MAX_ENTRIES = 256;
+/** These three keep a run to about an hour of computing, and bound what it holds. */
+export const MAX_MESSAGES = 5_000_000;
+const MAX_ROBOT_SECONDS = 1_000_000;
+const MAX_GIGABYTES = 20;
+
+/** Words the limit that a scenario is past, if there is one, to follow the key at fault. */
+export function excessOf(scenario: CheckedScenario): { key: "robots" | "traffic"; rule: string } | undefined {
+  const { groups, traffic, triggers } = scenario;
+  const seconds = scenario.warmUpS + scenario.durationS;
+  let [robots, messages, bytes] = [0, 0, 0];
+  for (const { name, count } of groups) {
+    robots += count;
+    for (const entry of traffic.filter((each) => appliesTo(each, name))) {
+      const expected = expectedOf(entry, seconds, triggers);
+      messages += count * expected.messages;
+      bytes += count * expected.bytes;
+    }
+  }
+  const totals = [
+    ["robots", robots, "robots", MAX_ROBOTS],
+    ["robots", robots * seconds, "robot-seconds", MAX_ROBOT_SECONDS],
+    ["traffic", messages, "messages", MAX_MESSAGES],
+    ["traffic", bytes / 1e9, "GB", MAX_GIGABYTES],
+  ] as const;
+  const [key, total, unit, most] = totals.find(([, total, , most]) => total > most) ?? [];
+  if (!key) return undefined;
+  const count = (value: number): string => Math.ceil(value).toLocaleString("en");
+  return { key, rule: `would come to ${count(total!)} ${unit} in all; the limit is ${count(most!)}` };
+}

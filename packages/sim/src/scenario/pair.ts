@@ -1,0 +1,131 @@
+import { type Address, type CryptoSuite, EmberlinkError, type ErrorCode, KEY_BYTES } from "@emberlink/protocol";
+import { SIZE_BYTES } from "../traffic/parse-model.js";
+import type { Camera } from "../world/camera.js";
+import { CaptureLog } from "../world/capture-log.js";
+import type { Radio } from "../world/radio.js";
+import { Robot } from "../world/robot.js";
+import type { Scheduler } from "../world/scheduler.js";
+import { Site } from "../world/site.js";
+import { MAX_DEADLINE_MS } from "./carriage.js";
+import type { CheckedCarriage, Group } from "./scenario.js";
+
+export interface PairSetup {
+  readonly name: string;
+  readonly group: Group;
+  readonly scheduler: Scheduler;
+  readonly radio: Radio;
+  readonly crypto: CryptoSuite;
+  readonly camera: Camera | undefined;
+}
+
+/** A robot and its receiver, each with a program that sends filler of any kind and notes what comes. */
+export class Pair {
+  readonly name: string;
+  readonly group: Group;
+  readonly #robot: Robot;
+  readonly #site: Site;
+  readonly #commandTags = new Set<string>();
+  /** By serial, oldest first: the requests that the robot waits on. Its allowance bounds them. */
+  readonly #requests = new Map<number, CheckedCarriage>();
+
+  constructor({ name, group, scheduler, radio, crypto, camera }: PairSetup) {
+    // Both bear the robot's name, which tells whose any datagram is.
+    const [address, site]: [Address, Address] = [
+      { host: name, port: 40_000 },
+      { host: name, port: 5600 },
+    ];
+    const key = crypto.randomBytes(KEY_BYTES);
+    const shared = { scheduler, radio, crypto, key, clock: {}, captures: new CaptureLog() };
+    this.name = name;
+    this.group = group;
+    this.#site = new Site({ ...shared, address: site });
+    this.#robot = new Robot({ ...shared, name, address, site, ladder: group.ladder, camera });
+    this.#site.onEvent = (event) => {
+      if (event.type !== "request") return;
+      const serial = Number(event.id);
+      const { workMs = 0, answerBytes = SIZE_BYTES.least } = this.#requests.get(serial) ?? {};
+      // An answer that is refused becomes a miss at the robot.
+      const answer = (): unknown =>
+        refusalOf(() =>
+          this.#site.act(({ exchange }, nowMs) => exchange.answer(name, serial, filler(serial, answerBytes), nowMs)),
+        );
+      scheduler.at(scheduler.nowMs + workMs, answer);
+    };
+  }
+
+  get pictureAgeMs(): number {
+    return this.#site.truePictureAgeMs;
+  }
+
+  /** Lets the robot take commands of this tag. Each brings its own budget, which can only tighten the robot's. */
+  allowCommand(tag: string): void {
+    if (this.#commandTags.has(tag)) return;
+    const commands = new Map([...this.#commandTags.add(tag)].map((each) => [each, { budgetMs: MAX_DEADLINE_MS }]));
+    this.#robot.act((sender, nowMs) => sender.configure({ commands, requests: new Map() }, nowMs));
+  }
+
+  /** Gives the reason, if it is refused. */
+  send(carriage: CheckedCarriage, serial: number, sizeBytes: number): ErrorCode | undefined {
+    return refusalOf(() => this.#send(carriage, serial, filler(serial, sizeBytes)));
+  }
+
+  /** Tells of all that has been handed over since the last call, with the scheduler's time of each. */
+  collect(onArrival: (tag: string, serial: number, atMs: number) => void): void {
+    const [robot, site] = [this.#robot, this.#site];
+    for (const { name, value, atMs } of [...site.alerts.splice(0), ...site.samples.splice(0)])
+      onArrival(name, serialOf(value), atMs);
+    for (const event of [...site.events.splice(0), ...robot.events.splice(0)]) {
+      if (event.type === "message") onArrival(event.tag, serialOf(event.value), event.atMs);
+      if (event.type === "command" || event.type === "answer") onArrival(event.name, serialOf(event.value), event.atMs);
+      if (event.type === "answer" || event.type === "miss") this.#requests.delete(Number(event.id));
+    }
+    robot.delivered.length = 0;
+  }
+
+  #send(carriage: CheckedCarriage, serial: number, json: string): void {
+    const { tag, kind, direction, priority, deadlineMs: budgetMs } = carriage;
+    const [robot, site] = [this.#robot, this.#site];
+    switch (kind) {
+      case "message": {
+        const message = (madeAtMs: number) => ({ tag, json, madeAtMs, priority, budgetMs });
+        if (direction === "up") robot.act(({ exchange }, nowMs) => exchange.messages.send(message(nowMs)));
+        else site.act(({ exchange }, nowMs) => exchange.message(this.name, message(nowMs)));
+        break;
+      }
+      case "alert":
+        robot.act((sender, nowMs) => sender.raiseAlert(tag, json, nowMs, nowMs));
+        break;
+      case "telemetry":
+        robot.act((sender, nowMs) => sender.publish({ name: tag, json, madeAtMs: nowMs }, nowMs));
+        break;
+      case "command": {
+        this.allowCommand(tag);
+        const command = { name: tag, json, budgetMs, pictureAgeMaxMs: site.pictureAge?.ageMaxMs };
+        site.act(({ exchange }, nowMs) => exchange.command(this.name, { ...command, madeAtMs: nowMs }, nowMs));
+        break;
+      }
+      case "request":
+        robot.act(({ exchange }, nowMs) => exchange.requests.send({ id: serial, name: tag, json, budgetMs }, nowMs));
+        this.#requests.set(serial, carriage);
+    }
+  }
+}
+
+/** A JSON string of exactly that size, which says whose it is. */
+function filler(serial: number, sizeBytes: number): string {
+  return `"${serial.toString(36).padEnd(sizeBytes - 2, ".")}"`;
+}
+
+function serialOf(value: unknown): number {
+  return Number.parseInt(value as string, 36);
+}
+
+function refusalOf(attempt: () => unknown): ErrorCode | undefined {
+  try {
+    attempt();
+    return undefined;
+  } catch (error) {
+    if (error instanceof EmberlinkError) return error.code;
+    throw error;
+  }
+}

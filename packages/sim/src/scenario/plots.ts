@@ -1,0 +1,113 @@
+import { CAPACITY_STYLE, type Chart, drawChart, labelMs, type Panel, type Point } from "../chart.js";
+import type { LinkPreset } from "../link/preset.js";
+import type { Report } from "./report.js";
+
+/** Okabe and Ito's palette, which colour-blind readers can tell apart. It bounds how many tags a plot shows. */
+const STYLES = ["#d55e00", "#0072b2", "#009e73", "#e69f00", "#cc79a7", "#56b4e9", "#000000", "#c9bd00"].map(
+  (colour) => `stroke="${colour}" stroke-width="1.6"`,
+);
+const MAX_LEGEND_LENGTH = 26;
+
+type Series = readonly (number | null)[];
+type Drawing = Pick<Chart, "panels" | "lines" | "legend">;
+
+/** SVG by the name of its file. There is one of delay only with traffic, and one of picture age only with a camera. */
+export function plotsOf(report: Report, link: LinkPreset): Map<string, string> {
+  const drawings = new Map<string, Drawing>();
+  if (report.tags.length > 0) drawings.set("delay.svg", delay(report));
+  if (report.pictureAgeMs) drawings.set("picture-age.svg", pictureAge(report));
+  drawings.set("link.svg", linkUse(report));
+  const frame = { durationMs: report.durationMs, shaded: [link.up, link.down].flatMap(({ outages }) => outages) };
+  return new Map([...drawings].map(([file, drawing]) => [file, drawChart({ ...frame, ...drawing })]));
+}
+
+function delay(report: Report): Drawing {
+  const all = report.timeline.tags;
+  const tags = all.slice(0, STYLES.length).map((tag) => ({ ...tag, missed: tag.missed.map((count) => count || null) }));
+  const step = labelMs(report.timeline.stepMs);
+  const title = `Longest delay in each ${step}: ${report.scenario}`;
+  const delays = panelFor(
+    title,
+    250,
+    tags.flatMap(({ delayMaxMs }) => delayMaxMs),
+    labelMs,
+  );
+  const misses = panelFor(`Refused or late in each ${step}`, 130, [1, ...tags.flatMap(({ missed }) => missed)], String);
+  const legend = tags.map(({ tag }, place) => [shortened(tag), STYLES[place]!] as const);
+  return {
+    panels: [delays, misses],
+    lines: tags.flatMap(({ delayMaxMs, missed }, place) => [
+      ...linesOf(report, delays, delayMaxMs, STYLES[place]!),
+      { panel: misses, points: stretchesOf(report, missed).flat(), style: STYLES[place]!, dots: true },
+    ]),
+    legend: all.length > tags.length ? [...legend, [`${all.length - tags.length} more are not shown`, ""]] : legend,
+  };
+}
+
+function pictureAge(report: Report): Drawing {
+  const { pictureAgeMaxMs, pictureAgeMeanMs } = report.timeline;
+  const ages = panelFor(`Picture age: ${report.scenario}`, 250, [...pictureAgeMaxMs, ...pictureAgeMeanMs], labelMs);
+  return {
+    panels: [ages],
+    lines: [
+      ...linesOf(report, ages, pictureAgeMaxMs, STYLES[0]!),
+      ...linesOf(report, ages, pictureAgeMeanMs, STYLES[1]!),
+    ],
+    legend: [
+      ["Oldest", STYLES[0]!],
+      ["Mean", STYLES[1]!],
+    ],
+  };
+}
+
+function linkUse(report: Report): Drawing {
+  const { up, down } = report.timeline;
+  const ways = [
+    { ...up, title: `Uplink, kbps: ${report.scenario}` },
+    { ...down, title: "Downlink, kbps" },
+  ].map((way) => ({ ...way, panel: panelFor(way.title, 190, [...way.capacityKbps, ...way.usedKbps], String) }));
+  return {
+    panels: ways.map(({ panel }) => panel),
+    lines: ways.flatMap(({ panel, capacityKbps, usedKbps }) => [
+      ...linesOf(report, panel, capacityKbps, CAPACITY_STYLE),
+      ...linesOf(report, panel, usedKbps, STYLES[0]!),
+    ]),
+    legend: [
+      [report.link.shared ? "Used" : "Used, mean of the links", STYLES[0]!],
+      ["The link's capacity", CAPACITY_STYLE],
+    ],
+  };
+}
+
+/** Its ticks go 1, 3, 10 and so on, from below the least value to above the most. */
+function panelFor(title: string, height: number, values: Series, label: Panel["label"]): Panel {
+  const ladder = Array.from({ length: 20 }, (_, step) => (step % 2 ? 3 : 1) * 10 ** (step >> 1));
+  const given = values.filter((value): value is number => value !== null && value > 0);
+  const [least, most] = given.length === 0 ? [1, 1] : [Math.min(...given), Math.max(...given)];
+  const first = Math.max(
+    0,
+    ladder.findLastIndex((tick) => tick <= least),
+  );
+  const last = Math.max(first + 2, ladder.findLastIndex((tick) => tick <= most) + 1);
+  return { title, height, ticks: ladder.slice(first, last + 1), label };
+}
+
+/** A gap stays a gap, so that an outage does not pass for a smooth stretch. A value that stands alone is a dot. */
+function linesOf(report: Report, panel: Panel, series: Series, style: string): Chart["lines"] {
+  return stretchesOf(report, series).map((points) => ({ panel, points, style, dots: points.length === 1 }));
+}
+
+function stretchesOf({ timeline }: Report, series: Series): Point[][] {
+  const stretches: Point[][] = [];
+  for (const [step, value] of series.entries()) {
+    if (value === null) continue;
+    if ((series[step - 1] ?? null) === null) stretches.push([]);
+    stretches.at(-1)!.push([(step + 0.5) * timeline.stepMs, value]);
+  }
+  return stretches;
+}
+
+function shortened(tag: string): string {
+  const characters = [...tag];
+  return characters.length > MAX_LEGEND_LENGTH ? `${characters.slice(0, MAX_LEGEND_LENGTH - 1).join("")}…` : tag;
+}

@@ -1,0 +1,229 @@
+import { type CryptoSuite, EmberlinkError } from "@emberlink/protocol";
+import * as z from "zod/mini";
+import { advise, asWritten, check, name, number, type Refuse, refuser, section } from "../schema-parts.js";
+import { emissionsOf } from "../traffic/emissions.js";
+import type { Emission } from "../traffic/model.js";
+import { sizeBytes } from "../traffic/parse-model.js";
+import { Scheduler } from "../world/scheduler.js";
+import { AgeMeter } from "./age-meter.js";
+import { judge } from "./bounds.js";
+import { carriageKeys, checkSameWay, completeCarriage } from "./carriage.js";
+import { BOOT_MS, type Member, startFleet } from "./fleet.js";
+import { type Arrival, Ledger } from "./ledger.js";
+import { MAX_ENTRIES, MAX_MESSAGES } from "./limits.js";
+import { LinkMeter } from "./link-meter.js";
+import type { Pair } from "./pair.js";
+import type { Report } from "./report.js";
+import { appliesTo, type CheckedCarriage, type CheckedScenario, type Direction } from "./scenario.js";
+import type { Admission, Simulation, SimulationOptions, Submission } from "./simulation.js";
+import { Window } from "./window.js";
+
+/** Out of step with the camera, so that samples fall evenly over a frame's life. */
+const AGE_SAMPLE_MS = 13;
+/** What the ends hand over piles up for this long before it is counted. */
+const SLICE_MS = 250;
+
+const submissionSchema = section({ robot: name(), sizeBytes, eventId: z.optional(name()), ...carriageKeys });
+const firingSchema = section({ name: name(), eventId: z.optional(name()) });
+const stepSchema = number(0, Number.MAX_SAFE_INTEGER);
+
+/**
+ * One run of a scenario. Robots boot, traffic warms the link up, and then comes time 0. Traffic also goes on past the
+ * end, uncounted, so that the last messages meet the same load as all others.
+ */
+export class ScenarioRun implements Simulation {
+  readonly robots: readonly string[];
+  readonly durationMs: number;
+  readonly #scenario: CheckedScenario;
+  readonly #onProgress: SimulationOptions["onProgress"];
+  readonly #scheduler = new Scheduler();
+  /** The scheduler's time at time 0. */
+  readonly #leadMs: number;
+  readonly #window: Window;
+  readonly #ledger: Ledger;
+  readonly #ages: AgeMeter;
+  readonly #meters: Readonly<Record<Direction, LinkMeter>>;
+  readonly #pairs: ReadonlyMap<string, Pair>;
+  #nowMs: number;
+  #nextSerial = 0;
+  #madeFromCode = 0;
+  #report: Report | undefined;
+
+  constructor(scenario: CheckedScenario, crypto: CryptoSuite, { onProgress }: SimulationOptions = {}) {
+    const { link, groups, sharedLink } = scenario;
+    const leadMs = BOOT_MS + 1000 * scenario.warmUpS;
+    const linkCount = sharedLink ? 1 : groups.reduce((sum, { count }) => sum + count, 0);
+    this.durationMs = 1000 * scenario.durationS;
+    this.#scenario = scenario;
+    this.#onProgress = onProgress;
+    this.#leadMs = leadMs;
+    this.#nowMs = BOOT_MS - leadMs;
+    this.#window = new Window(this.durationMs);
+    this.#ledger = new Ledger(this.#window);
+    this.#ages = new AgeMeter(this.#window);
+    this.#meters = {
+      up: new LinkMeter(link.up, leadMs, linkCount, this.#window),
+      down: new LinkMeter(link.down, leadMs, linkCount, this.#window),
+    };
+
+    const members = startFleet({
+      scenario,
+      scheduler: this.#scheduler,
+      crypto,
+      leadMs,
+      onCarry: (robot, { way, sentAtMs, wireBytes, transit }) =>
+        this.#meters[way].note(robot, sentAtMs - leadMs, wireBytes, transit),
+    });
+    this.#pairs = new Map(members.map(({ pair }) => [pair.name, pair]));
+    this.robots = [...this.#pairs.keys()];
+    this.#startTraffic(members);
+    this.#watchPictures();
+    this.#runUntil(0);
+  }
+
+  get nowMs(): number {
+    return Math.min(this.#nowMs, this.durationMs);
+  }
+
+  submit(submission: Submission): Admission {
+    const refuse = refuseInput("submit", "its argument");
+    const { robot, sizeBytes, eventId, ...given } = check(submissionSchema, submission, refuse);
+    const pair = this.#pairs.get(robot);
+    if (!pair) {
+      const advice = advise(robot, this.robots.slice(0, 8), "first robots");
+      throw new EmberlinkError("unknown_robot", `there is no robot named ${JSON.stringify(robot)}; ${advice}`);
+    }
+    const carriage = completeCarriage(given, sizeBytes, asWritten, refuse);
+    const first = this.#ledger.carriageOf(carriage.tag);
+    checkSameWay(carriage, first, refuse);
+    if (!first && this.#ledger.tagCount >= MAX_ENTRIES)
+      throw new EmberlinkError("too_many_names", `the limit of ${MAX_ENTRIES} tags has been reached`);
+    this.#admitFromCode(1);
+    return this.#offer(pair, carriage, { atMs: this.#nowMs, sizeBytes, eventId });
+  }
+
+  trigger(name: string, eventId?: string): void {
+    const refuse = refuseInput("trigger", "its arguments");
+    check(firingSchema, { name, eventId }, refuse);
+    const models = this.#scenario.traffic.filter((entry) => entry.model === "event");
+    const fired = models.filter(({ trigger }) => trigger === name);
+    if (fired.length === 0) {
+      const advice = advise(name, [...new Set(models.map(({ trigger }) => trigger))], "triggers");
+      throw refuse(["name"], `is ${JSON.stringify(name)}, which is no event model's trigger; ${advice}`);
+    }
+    const pairs = [...this.#pairs.values()];
+    const offers = fired.flatMap((entry) =>
+      pairs.filter(({ group }) => appliesTo(entry, group.name)).map((pair) => ({ pair, entry })),
+    );
+    this.#admitFromCode(offers.length);
+    for (const { pair, entry } of offers)
+      this.#offer(pair, entry, { atMs: this.#nowMs, sizeBytes: entry.sizeBytes, eventId });
+  }
+
+  step(forMs: number): Arrival[] {
+    const endMs = this.#nowMs + check(stepSchema, forMs, refuseInput("step", "the time in ms"));
+    const arrivals: Arrival[] = [];
+    this.#runUntil(Math.min(endMs, this.durationMs), (arrival) => arrivals.push(arrival));
+    return arrivals.sort((a, b) => a.arrivedAtMs - b.arrivedAtMs);
+  }
+
+  finish(): Report {
+    if (this.#report) return this.#report;
+    this.#runUntil(this.durationMs);
+    while (this.#ledger.unsettled(this.#nowMs)) this.#runUntil(this.#nowMs + SLICE_MS);
+    this.#ledger.close();
+    this.#report = this.#compile();
+    return this.#report;
+  }
+
+  #startTraffic(members: readonly Member[]): void {
+    const { traffic, triggers } = this.#scenario;
+    for (const [index, entry] of traffic.entries()) {
+      for (const { pair, trafficSeed } of members.filter(({ pair }) => appliesTo(entry, pair.group.name))) {
+        // The report has a row even for a robot that happens to make nothing.
+        this.#ledger.flowOf(pair.name, entry);
+        if (entry.kind === "command") pair.allowCommand(entry.tag);
+        const startMs = entry.model === "event" ? 0 : this.#nowMs;
+        this.#play(emissionsOf(entry, trafficSeed(index), triggers), startMs, (made) => this.#offer(pair, entry, made));
+      }
+    }
+  }
+
+  #play(emissions: Iterator<Emission>, startMs: number, make: (emission: Emission) => void): void {
+    const { done, value } = emissions.next();
+    if (done) return;
+    const atMs = startMs + value.atMs;
+    this.#scheduler.at(this.#leadMs + atMs, () => {
+      make({ ...value, atMs });
+      this.#play(emissions, startMs, make);
+    });
+  }
+
+  #watchPictures(): void {
+    const watched = [...this.#pairs.values()].filter(({ group }) => group.camera);
+    this.#scheduler.every(AGE_SAMPLE_MS, () => {
+      for (const pair of watched) this.#ages.note(pair.name, this.#scheduler.nowMs - this.#leadMs, pair.pictureAgeMs);
+    });
+  }
+
+  #offer(pair: Pair, carriage: CheckedCarriage, { atMs, sizeBytes, eventId }: Emission): Admission {
+    const serial = this.#nextSerial++;
+    const code = pair.send(carriage, serial, sizeBytes);
+    const dueAtMs = atMs + (carriage.deadlineMs ?? Number.POSITIVE_INFINITY);
+    if (eventId !== undefined) this.#ledger.noteEvent(eventId, atMs);
+    this.#ledger.flowOf(pair.name, carriage).offer({ serial, madeAtMs: atMs, dueAtMs, sizeBytes, eventId }, !code);
+    return code ? { accepted: false, code } : { accepted: true, id: serial };
+  }
+
+  #admitFromCode(messages: number): void {
+    if (this.#nowMs >= this.durationMs)
+      throw new EmberlinkError("closed", `the simulation has reached its end at ${this.durationMs} ms`);
+    if (this.#madeFromCode + messages > MAX_MESSAGES)
+      throw new EmberlinkError("too_large", `code may make ${MAX_MESSAGES.toLocaleString("en")} messages in one run`);
+    this.#madeFromCode += messages;
+  }
+
+  #runUntil(endMs: number, onArrival?: (arrival: Arrival) => void): void {
+    const leadMs = this.#leadMs;
+    while (this.#nowMs < endMs) {
+      this.#nowMs = Math.min(endMs, this.#nowMs + SLICE_MS);
+      this.#scheduler.runUntil(leadMs + this.#nowMs);
+      for (const pair of this.#pairs.values()) {
+        pair.collect((tag, serial, atMs) => {
+          const arrival = this.#ledger.arrive(pair.name, tag, serial, atMs - leadMs);
+          if (arrival) onArrival?.(arrival);
+        });
+      }
+      this.#onProgress?.((leadMs + this.nowMs) / (leadMs + this.durationMs));
+    }
+  }
+
+  #compile(): Report {
+    const { name, description, seed, link, sharedLink } = this.#scenario;
+    const [ledger, ages, { up, down }] = [this.#ledger, this.#ages, this.#meters];
+    const figures = {
+      link: { name: link.name, shared: sharedLink, up: up.use(), down: down.use() },
+      tags: ledger.tags(),
+      pictureAgeMs: ages.spread(),
+      robots: [...this.#pairs.values()].map(({ name, group }) => ({
+        name,
+        group: group.name,
+        up: up.use(name),
+        down: down.use(name),
+        pictureAgeMs: ages.spread(name),
+        tags: ledger.tags(name),
+      })),
+      events: ledger.events,
+    };
+    const bounds = judge(this.#scenario.bounds, figures);
+    const { stepMs, durationMs } = this.#window;
+    const timeline = { stepMs, tags: ledger.timeline, ...ages.timeline, up: up.timeline, down: down.timeline };
+    const met = bounds.every((bound) => bound.met);
+    return { scenario: name, description, seed, durationMs, ...figures, bounds, met, timeline };
+  }
+}
+
+function refuseInput(method: string, whole: string): Refuse {
+  const refuse = refuser(() => method, whole);
+  return (path, rule) => new EmberlinkError("bad_input", refuse(path, rule).message);
+}

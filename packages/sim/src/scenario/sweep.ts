@@ -1,0 +1,101 @@
+import { EmberlinkError } from "@emberlink/protocol";
+import { scaleLink } from "../link/capacity.js";
+import { advise } from "../schema-parts.js";
+import { excessOf, MAX_ROBOTS } from "./limits.js";
+import type { Report } from "./report.js";
+import type { CheckedScenario } from "./scenario.js";
+
+/** Rates are tried in steps of 6%, as round numbers from 10 kbps to 1 Gbps. */
+const RATES_KBPS = Array.from({ length: 201 }, (_, step) => Number((10 ** (1 + step / 40)).toPrecision(2)));
+const STEPS_TO_A_DOUBLING = 12;
+const MAX_TRACE_SLOTS = 20_000_000;
+
+export type SweepTarget =
+  /** `group` may be left out if there is only one. */
+  { readonly of: "robots"; readonly group?: string | undefined } | { readonly of: "capacity" };
+
+export interface Sweep {
+  readonly of: SweepTarget["of"];
+  readonly group?: string;
+  /** The most robots of the group, or the least rate of the uplink in kbps, that met the bounds. `null` if none did. */
+  readonly found: number | null;
+  /** The search ended at its own limit, not at a value that missed the bounds. */
+  readonly atLimit: boolean;
+  /** In the order in which they were run. */
+  readonly runs: readonly { readonly value: number; readonly met: boolean }[];
+}
+
+/** What a sweep varies. */
+interface Axis {
+  readonly group?: string;
+  /** From the easiest to the hardest. */
+  readonly values: readonly number[];
+  /** In places of `values`: where to start, and how far to go first. */
+  readonly start: number;
+  readonly stride: number;
+  scenarioAt(value: number): CheckedScenario;
+}
+
+/**
+ * Finds a value that meets the bounds while the next harder one does not, by widening strides and then halving. The
+ * report is that value's, or else the easiest one's.
+ */
+export function sweep(
+  scenario: CheckedScenario,
+  target: SweepTarget,
+  run: (scenario: CheckedScenario, value: number) => Report,
+): Report & { readonly sweep: Sweep } {
+  const axis = target.of === "robots" ? robotsAxis(scenario, target.group) : capacityAxis(scenario);
+  const { group, values } = axis;
+  const runs: Sweep["runs"][number][] = [];
+  let [good, bad] = [-1, values.length];
+  let kept: Report | undefined;
+  for (let { start: place, stride } = axis; bad - good > 1; stride *= 2) {
+    const value = values[place]!;
+    const report = run(axis.scenarioAt(value), value);
+    runs.push({ value, met: report.met });
+    if (report.met) good = place;
+    else bad = place;
+    if (report.met || good < 0) kept = report;
+
+    if (good < 0) place = Math.max(bad - stride, bad >> 1);
+    else if (bad === values.length) place = Math.min(good + stride, bad - 1);
+    else place = (good + bad) >> 1;
+  }
+  const atLimit = good < 0 || bad === values.length;
+  return { sweep: { of: target.of, ...(group && { group }), found: values[good] ?? null, atLimit, runs }, ...kept! };
+}
+
+function robotsAxis(scenario: CheckedScenario, given: string | undefined): Axis {
+  const { groups } = scenario;
+  const names = groups.map(({ name }) => name);
+  if (!scenario.sharedLink)
+    throw refusal("robots with a link each cost each other nothing, so there is no most; set shared_link: true");
+  if (given === undefined && groups.length > 1)
+    throw refusal(`say which group is to grow, with --group; the groups are ${names.join(", ")}`);
+  const group = groups.find(({ name }) => name === (given ?? name));
+  if (!group) throw refusal(`there is no group named ${JSON.stringify(given)}; ${advise(given!, names, "groups")}`);
+
+  const scenarioAt = (count: number): CheckedScenario => ({
+    ...scenario,
+    groups: groups.map((each) => (each === group ? { ...each, count } : each)),
+  });
+  const values = Array.from({ length: MAX_ROBOTS }, (_, place) => place + 1).filter((n) => !excessOf(scenarioAt(n)));
+  return { group: group.name, values, start: group.count - 1, stride: group.count, scenarioAt };
+}
+
+function capacityAxis(scenario: CheckedScenario): Axis {
+  const { link } = scenario;
+  const { rateKbps } = link.up;
+  const slots = Math.max(link.up.traceMs?.length ?? 0, link.down.traceMs?.length ?? 0);
+  const values = RATES_KBPS.filter(
+    (kbps, place) => place === 0 || (slots * kbps) / rateKbps <= Math.max(slots, MAX_TRACE_SLOTS),
+  ).reverse();
+  const scenarioAt = (kbps: number): CheckedScenario => ({ ...scenario, link: scaleLink(link, kbps / rateKbps) });
+  const nearest = values.findLastIndex((kbps) => kbps >= rateKbps);
+  return { values, start: Math.max(0, nearest), stride: STEPS_TO_A_DOUBLING, scenarioAt };
+}
+
+function refusal(message: string): EmberlinkError {
+  return new EmberlinkError("bad_option", message);
+}

@@ -1,0 +1,46 @@
+import { seededRandom } from "../random.js";
+import { bursty, shareOn } from "./bursty.js";
+import type { Emission, TrafficModel, Trigger } from "./model.js";
+import { periodic } from "./periodic.js";
+import { frameSizes, video } from "./video.js";
+
+/** The messages of a checked model, in order of time. Only those of "event" ever end. */
+export function emissionsOf(
+  model: TrafficModel,
+  seed: number,
+  triggers: readonly Trigger[],
+): IterableIterator<Emission> {
+  switch (model.model) {
+    case "periodic":
+      return periodic(model, seededRandom(seed));
+    case "bursty":
+      return bursty(model, seededRandom(seed));
+    case "video":
+      return video(model, seededRandom(seed));
+    case "event":
+      return triggers
+        .filter(({ name }) => name === model.trigger)
+        .sort((a, b) => a.atS - b.atS)
+        .map(({ atS, id }) => ({ atMs: 1000 * atS, sizeBytes: model.sizeBytes, ...(id && { eventId: id }) }))
+        .values();
+  }
+}
+
+/** How much one robot is expected to make. */
+export function expectedOf(
+  model: TrafficModel,
+  seconds: number,
+  triggers: readonly Trigger[],
+): { messages: number; bytes: number } {
+  const of = (messages: number, eachBytes: number) => ({ messages, bytes: messages * eachBytes });
+  switch (model.model) {
+    case "periodic":
+      return of((1000 * seconds) / model.periodMs, model.sizeBytes);
+    case "bursty":
+      return of(seconds * model.rateHz * shareOn(model) * (model.burstSize ?? 1), model.sizeBytes);
+    case "video":
+      return of(seconds * model.fps, frameSizes(model).meanBytes);
+    case "event":
+      return of(triggers.filter(({ name }) => name === model.trigger).length, model.sizeBytes);
+  }
+}
