@@ -13,6 +13,7 @@ export type { CheckedScenario, Scenario } from "./scenario/scenario.js";
 export { ScenarioRun } from "./scenario/scenario-run.js";
 export type { Simulation as ScenarioSimulation, SimulationOptions, Submission } from "./scenario/simulation.js";
 export { type Sweep, type SweepTarget, sweep } from "./scenario/sweep.js";
+export { unsealed } from "./scenario/unsealed.js";
 export { generateTraffic } from "./traffic/generate.js";
 export type { TrafficModel } from "./traffic/model.js";
 export { Walkthrough } from "./walkthrough.js";

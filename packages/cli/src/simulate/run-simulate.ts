@@ -10,6 +10,7 @@ import {
   ScenarioRun,
   type Sweep,
   sweep,
+  unsealed,
 } from "@emberlink/sim";
 import * as z from "zod/mini";
 import { SWEPT } from "../commands/simulate.js";
@@ -58,7 +59,9 @@ export async function runSimulate(path: string, given: object): Promise<boolean>
 
 function run(scenario: CheckedScenario, label: string): Report {
   const progress = new Progress(label);
-  const report = new ScenarioRun(scenario, nodeCrypto, { onProgress: (share) => progress.show(share) }).finish();
+  const report = new ScenarioRun(scenario, unsealed(nodeCrypto), {
+    onProgress: (share) => progress.show(share),
+  }).finish();
   progress.clear();
   return report;
 }

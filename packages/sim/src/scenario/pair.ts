@@ -100,7 +100,7 @@ export class Pair {
         break;
       case "command": {
         this.allowCommand(tag);
-        const command = { name: tag, json, budgetMs, pictureAgeMaxMs: site.pictureAge?.ageMaxMs };
+        const command = { name: tag, json, budgetMs, pictureAgeMaxMsOf: () => site.pictureAge?.ageMaxMs };
         site.act(({ exchange }, nowMs) => exchange.command(this.name, { ...command, madeAtMs: nowMs }, nowMs));
         break;
       }

@@ -154,7 +154,7 @@ export class ScenarioRun implements Simulation {
     if (done) return;
     const atMs = startMs + value.atMs;
     this.#scheduler.at(this.#leadMs + atMs, () => {
-      make({ ...value, atMs });
+      make({ atMs, sizeBytes: value.sizeBytes, eventId: value.eventId });
       this.#play(emissions, startMs, make);
     });
   }

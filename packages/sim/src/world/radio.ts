@@ -23,6 +23,8 @@ export interface Carried {
 /** What reaches the far side in place of a datagram, and how much later than it would have. */
 export type Fault = (datagram: Datagram) => readonly (Datagram & { readonly lateMs?: number })[];
 
+type Listener = (bytes: Uint8Array, from: Address) => void;
+
 /** A link model in virtual time, with any number of hosts on either side. */
 export class Radio {
   /** Set it to lose, repeat, delay or damage datagrams beyond what the link model does. */
@@ -31,7 +33,8 @@ export class Radio {
   onCarry: ((carried: Carried) => void) | undefined;
   readonly #scheduler: Scheduler;
   readonly #directions: Record<Way, LinkDirection>;
-  readonly #listeners = new Map<string, (bytes: Uint8Array, from: Address) => void>();
+  /** By host, and then by port. */
+  readonly #listeners = new Map<string, Map<number, Listener>>();
 
   constructor(scheduler: Scheduler, preset: LinkPreset, seed: number) {
     this.#scheduler = scheduler;
@@ -42,9 +45,10 @@ export class Radio {
   }
 
   /** Replaces any earlier listener at that address. Gives the function that stops listening. */
-  listen(address: Address, listener: (bytes: Uint8Array, from: Address) => void): () => void {
-    this.#listeners.set(keyOf(address), listener);
-    return () => this.#listeners.delete(keyOf(address));
+  listen({ host, port }: Address, listener: Listener): () => void {
+    const ports = this.#listeners.get(host) ?? new Map<number, Listener>();
+    this.#listeners.set(host, ports.set(port, listener));
+    return () => ports.delete(port);
   }
 
   send(datagram: Datagram): Transit {
@@ -54,14 +58,12 @@ export class Radio {
     const transit = this.#directions[way].transit(sentAtMs, wireBytes);
     this.onCarry?.({ way, from, sentAtMs, wireBytes, transit });
     if (transit.fate !== "delivered") return transit;
-    for (const copy of this.fault?.(datagram) ?? [{ ...datagram, lateMs: 0 }]) {
-      const deliver = (): void => this.#listeners.get(keyOf(copy.to))?.(copy.bytes, copy.from);
-      this.#scheduler.at(transit.arrivesAtMs + (copy.lateMs ?? 0), deliver);
-    }
+    if (!this.fault) this.#deliverAt(transit.arrivesAtMs, datagram);
+    else for (const copy of this.fault(datagram)) this.#deliverAt(transit.arrivesAtMs + (copy.lateMs ?? 0), copy);
     return transit;
   }
-}
 
-function keyOf({ host, port }: Address): string {
-  return `${host} ${port}`;
+  #deliverAt(atMs: number, { from, to, bytes }: Datagram): void {
+    this.#scheduler.at(atMs, () => this.#listeners.get(to.host)?.get(to.port)?.(bytes, from));
+  }
 }

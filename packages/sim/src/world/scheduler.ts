@@ -15,7 +15,8 @@ export class Scheduler {
 
   at(atMs: number, run: () => void): void {
     const task = { atMs: Math.max(atMs, this.#nowMs), run };
-    let [low, high] = [0, this.#tasks.length];
+    let low = 0;
+    let high = this.#tasks.length;
     while (low < high) {
       const middle = (low + high) >> 1;
       if (this.#tasks[middle]!.atMs > task.atMs) low = middle + 1;
