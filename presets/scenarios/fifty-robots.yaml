@@ -5,7 +5,7 @@ duration_s: 60
 robots: 50
 
 traffic:
-  - { tag: state, model: periodic, size_bytes: 200, period_ms: 100, deadline_ms: 200 }
+  - { tag: state, model: periodic, size_bytes: 200, period_ms: 100 }
 
 bounds:
   - { missed_percent: 0, delay_p99_ms: 50 }

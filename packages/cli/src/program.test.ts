@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { silentAddress } from "../../link/src/testing/ends.js";
 import { runProgram } from "./program.js";
@@ -60,10 +60,18 @@ test.each([
   ["keygen @key", 1, /never overwritten/],
   ["demo --seconds 0", 2, /--seconds must be a number from 1/],
   ["demo --link dep", 2, /deep/],
+  ["simulate @absent.yaml", 2, /absent.yaml: there is no such file/],
+  ["simulate @robot.yaml", 2, /robot.yaml, line 1: key is not a known key/],
+  ["simulate @idle.yaml --check", 2, /--check needs bounds/],
+  ["simulate @idle.yaml --sweep radios", 2, /robots, capacity/],
+  ["simulate @idle.yaml --group picker", 2, /--sweep robots/],
+  ["simulate @idle.yaml --seed 1.5", 2, /--seed must be a whole number/],
+  ["simulate @idle.yaml --plots @key", 1, /cannot write plots into/],
 ])("%s exits with %i and names the cause", async (line, code, message) => {
   const file = workplace();
   writeFileSync(file("walk.raw"), Buffer.alloc(9600));
   writeFileSync(file("robot.yaml"), "key: key\nmtu: 5\n");
+  writeFileSync(file("idle.yaml"), "link: good\n");
   writeFileSync(file("broken.png"), "no picture");
   expect(await run(line, file)).toEqual({ code, stdout: "", stderr: expect.stringMatching(message) });
 });
@@ -97,11 +105,12 @@ test("keygen writes a key and prints none", async () => {
   expect(readFileSync(file("new"), "utf8")).toMatch(/^emberlink-key-1:[0-9a-f]{64}\n$/);
 });
 
-test.each(["keygen", "send", "recv", "demo"])(
+test.each(["keygen", "send", "recv", "demo", "simulate"])(
   "the help of %s shows an example, and the manual has its flags",
   async (name) => {
     const { code, stdout } = await run(`${name} --help`);
-    const manual = readFileSync(new URL("../../../docs/commands.md", import.meta.url), "utf8");
+    const page = name === "simulate" ? "simulate" : "commands";
+    const manual = readFileSync(new URL(`../../../docs/${page}.md`, import.meta.url), "utf8");
     expect([code, stdout]).toEqual([0, expect.stringMatching(`Examples?:\n  emberlink ${name}`)]);
     expect(stdout.match(/--[a-z-]+/g).filter((flag) => !manual.includes(`\`${flag}`))).toEqual([]);
   },
@@ -113,4 +122,47 @@ test("the demo ends with picture age and alert latency", async () => {
     0,
     expect.stringMatching(/over good.*\n {2}picture age .*\n {2}alert latency .*delivered/),
   ]);
+});
+
+/** Each robot offers 160 kbps of data, and four of them do not fit. */
+function depot(robots, tag = "scan") {
+  const file = workplace();
+  const scenario = {
+    link: { rate_kbps: 600, delay_ms: 10 },
+    shared_link: true,
+    duration_s: 2,
+    warm_up_s: 2,
+    robots,
+    traffic: [{ tag, model: "periodic", size_bytes: 2000, period_ms: 100, deadline_ms: 400 }],
+    bounds: [{ missed_percent: 5 }],
+  };
+  writeFileSync(file("depot.json"), JSON.stringify(scenario));
+  return file;
+}
+
+test("simulate prints its report, and only --check fails for a missed bound", async () => {
+  const met = { code: 0, stdout: expect.stringMatching(/\nscan +message up +20 +0 +20 .*\nmissed_percent .* met\n$/s) };
+  expect(await run("simulate @depot.json --check", depot(1))).toMatchObject(met);
+  expect(await run("simulate @depot.json", depot(4))).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/MISSED/),
+  });
+  const { code, stdout, stderr } = await run("simulate @depot.json --check --json --seed 7", depot(4));
+  expect([code, stderr]).toEqual([1, expect.stringContaining("1 of 1 bounds missed")]);
+  expect(JSON.parse(stdout)).toMatchObject({ seed: 7, met: false, tags: [{ offered: 80 }] });
+});
+
+test("simulate sweeps to the edge of what fits", async () => {
+  const robots = JSON.parse((await run("simulate @depot.json --sweep robots --json", depot(2))).stdout);
+  expect([2, 3]).toContain(robots.sweep.found);
+  expect(robots.robots).toHaveLength(robots.sweep.found);
+  const { stdout } = await run("simulate @depot.json --sweep capacity", depot(1));
+  expect(stdout).toMatch(/Least uplink rate that meets the bounds: (1[6-9]|[23]\d)0 kbps\.\n$/);
+});
+
+test("a tag stays text in the table and in the plots", async () => {
+  const file = depot(1, "<b>&\x1b[2J");
+  expect((await run("simulate @depot.json --plots @plots", file)).stdout).toContain("<b>&\\u001b[2J");
+  expect(readdirSync(file("plots"))).toEqual(["delay.svg", "link.svg"]);
+  expect(readFileSync(file("plots/delay.svg"), "utf8")).toContain(">&#60;b&#62;&#38;\ufffd[2J</text>");
 });

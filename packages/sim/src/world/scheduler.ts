@@ -1,12 +1,14 @@
 interface Task {
   readonly atMs: number;
+  readonly serial: number;
   readonly run: () => void;
 }
 
 /** Virtual time: it jumps from each task to the next. Tasks due at one moment run in the order of their making. */
 export class Scheduler {
-  /** Latest first, so that the next to run is popped from the end. */
+  /** A binary heap, with the next to run at its root. */
   readonly #tasks: Task[] = [];
+  #nextSerial = 0;
   #nowMs = 0;
 
   get nowMs(): number {
@@ -14,15 +16,16 @@ export class Scheduler {
   }
 
   at(atMs: number, run: () => void): void {
-    const task = { atMs: Math.max(atMs, this.#nowMs), run };
-    let low = 0;
-    let high = this.#tasks.length;
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if (this.#tasks[middle]!.atMs > task.atMs) low = middle + 1;
-      else high = middle;
+    const task = { atMs: Math.max(atMs, this.#nowMs), serial: this.#nextSerial++, run };
+    const tasks = this.#tasks;
+    let place = tasks.length;
+    while (place > 0) {
+      const parent = (place - 1) >> 1;
+      if (precedes(tasks[parent]!, task)) break;
+      tasks[place] = tasks[parent]!;
+      place = parent;
     }
-    this.#tasks.splice(low, 0, task);
+    tasks[place] = task;
   }
 
   /** From now on. Gives the function that stops it. */
@@ -41,11 +44,29 @@ export class Scheduler {
   }
 
   runUntil(endMs: number): void {
-    for (let next = this.#tasks.at(-1); next && next.atMs <= endMs; next = this.#tasks.at(-1)) {
-      this.#tasks.pop();
+    for (let next = this.#tasks[0]; next && next.atMs <= endMs; next = this.#tasks[0]) {
+      this.#removeRoot();
       this.#nowMs = next.atMs;
       next.run();
     }
     this.#nowMs = Math.max(this.#nowMs, endMs);
   }
+
+  #removeRoot(): void {
+    const tasks = this.#tasks;
+    const last = tasks.pop()!;
+    if (tasks.length === 0) return;
+    let place = 0;
+    for (let child = 1; child < tasks.length; child = 2 * place + 1) {
+      if (child + 1 < tasks.length && precedes(tasks[child + 1]!, tasks[child]!)) child += 1;
+      if (precedes(last, tasks[child]!)) break;
+      tasks[place] = tasks[child]!;
+      place = child;
+    }
+    tasks[place] = last;
+  }
+}
+
+function precedes(a: Task, b: Task): boolean {
+  return a.atMs < b.atMs || (a.atMs === b.atMs && a.serial < b.serial);
 }
