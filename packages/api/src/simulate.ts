@@ -1,19 +1,14 @@
 import { nodeCrypto } from "@emberlink/link";
-import {
-  parseScenario,
-  readScenario,
-  type Scenario,
-  ScenarioRun,
-  type ScenarioSimulation as Simulation,
-  type SimulationOptions,
-  unsealed,
-} from "@emberlink/sim";
+import type { Scenario, ScenarioSimulation as Simulation, SimulationOptions } from "@emberlink/sim";
 
-export { generateTraffic, type Report as SimulationReport, type TrafficModel } from "@emberlink/sim";
+export type { Report as SimulationReport, TrafficModel } from "@emberlink/sim";
+export { generateTraffic } from "@emberlink/sim/traffic";
 export type { Scenario, Simulation };
 
-/** Takes a scenario or the path of its file, and runs its warm-up. Throws a "bad_option" error if it is refused. */
-export function createSimulation(scenario: Scenario | string, options?: SimulationOptions): Simulation {
+/** Takes a scenario, its file's path or an example's name, and runs its warm-up. A refusal has the code "bad_option". */
+export async function createSimulation(scenario: Scenario | string, options?: SimulationOptions): Promise<Simulation> {
+  // Loaded only now, so that a robot does not start later for it.
+  const { parseScenario, readScenario, ScenarioRun, unsealed } = await import("@emberlink/sim");
   const checked = typeof scenario === "string" ? readScenario(scenario, { driven: true }) : parseScenario(scenario);
   return new ScenarioRun(checked, unsealed(nodeCrypto), options);
 }

@@ -14,7 +14,6 @@ export { ScenarioRun } from "./scenario/scenario-run.js";
 export type { Simulation as ScenarioSimulation, SimulationOptions, Submission } from "./scenario/simulation.js";
 export { type Sweep, type SweepTarget, sweep } from "./scenario/sweep.js";
 export { unsealed } from "./scenario/unsealed.js";
-export { generateTraffic } from "./traffic/generate.js";
 export type { TrafficModel } from "./traffic/model.js";
 export { Walkthrough } from "./walkthrough.js";
 export { greedyCamera, walkthroughCamera } from "./world/camera.js";

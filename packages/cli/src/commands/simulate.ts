@@ -4,14 +4,15 @@ export const SWEPT = ["robots", "capacity"] as const;
 
 const EXAMPLES = `
 Examples:
-  emberlink simulate presets/scenarios/search-robot.yaml --check --plots plots
-  emberlink simulate presets/scenarios/warehouse.yaml --sweep robots --group picker`;
+  emberlink simulate search-robot
+  emberlink simulate depot.yaml --check --plots plots
+  emberlink simulate warehouse --sweep robots --group picker`;
 
 /** `fail` is called if the run went well and its answer is no. */
 export function simulateCommand(fail: () => void): Command {
   return new Command("simulate")
     .description("run a fleet's traffic through the real endpoints in virtual time, to see whether it fits a link")
-    .argument("<SCENARIO>", "a YAML file of robots, link, traffic and bounds")
+    .argument("<SCENARIO>", "a YAML file of robots, link, traffic and bounds, or an example's name")
     .option("--json", "print the report as JSON, in place of tables")
     .option("--plots <DIR>", "also write SVG plots into this folder")
     .option("--check", "exit with 1 if one of the scenario's bounds is missed")

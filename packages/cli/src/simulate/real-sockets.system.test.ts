@@ -48,7 +48,7 @@ async function overRealSockets({ link, warmUpS, durationS, traffic }) {
 
 test("a scenario gives the same answer within 15% in virtual time and over real sockets", async () => {
   const real = await overRealSockets(SCENARIO);
-  const { tags } = createSimulation(SCENARIO).finish();
+  const { tags } = (await createSimulation(SCENARIO)).finish();
   const rows = tags.flatMap(({ tag, delivered, delayMs }) => [
     [`${tag} delivered`, delivered, real[tag].length],
     [`${tag} delay p50 ms`, delayMs.p50, percentile(real[tag], 0.5)],

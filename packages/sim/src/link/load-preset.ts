@@ -9,7 +9,7 @@ import type { LinkPreset } from "./preset.js";
 import { looksLikeTrace, meanTraceKbps, parseTrace } from "./trace.js";
 
 /** This file lies equally deep in the sources and in `dist`. */
-const SHIPPED_FOLDER = fileURLToPath(new URL("../../../../presets", import.meta.url));
+export const SHIPPED_FOLDER = fileURLToPath(new URL("../../../../presets", import.meta.url));
 
 /** A trace gives only the uplink's capacity. The rest is typical of cellular links, whose buffers are deep. */
 const AROUND_A_TRACE = { rate_kbps: 1000, delay_ms: 30, queue_bytes: 250_000 };

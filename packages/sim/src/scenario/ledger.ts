@@ -1,4 +1,4 @@
-import { Flow, type Item, Tag } from "./flow.js";
+import { Flow, Tag } from "./flow.js";
 import { type EventReport, rounded, type TagReport, type Timeline } from "./report.js";
 import type { CheckedCarriage } from "./scenario.js";
 import type { Window } from "./window.js";
@@ -13,9 +13,6 @@ export interface Arrival {
   readonly arrivedAtMs: number;
   readonly eventId?: string;
 }
-
-/** What has no deadline is late if it has not arrived this long after the end. */
-const PATIENCE_MS = 10_000;
 
 /** The accounts of a whole run: a flow for each robot and tag, and the first arrival for each event. */
 export class Ledger {
@@ -76,12 +73,10 @@ export class Ledger {
 
   /** Something that is counted may yet arrive. */
   unsettled(nowMs: number): boolean {
-    const patient = nowMs < this.#window.durationMs + PATIENCE_MS;
-    const inTime = ({ dueAtMs }: Item): boolean => (Number.isFinite(dueAtMs) ? nowMs <= dueAtMs : patient);
     return [...this.#tags.values()].some(({ tag, flows }) => {
       // An alert is never dropped for being late, so its delay is worth waiting for.
-      const awaited = tag.carriage.kind === "alert" && patient ? () => true : inTime;
-      return [...flows.values()].some((flow) => flow.awaits(awaited));
+      const evenLate = tag.carriage.kind === "alert" && nowMs <= this.#window.patientUntilMs;
+      return [...flows.values()].some((flow) => flow.awaits(({ dueAtMs }) => evenLate || nowMs <= dueAtMs));
     });
   }
 

@@ -1,7 +1,6 @@
-import { mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
 import { parseScenario, readScenario } from "./parse-scenario.js";
 
@@ -97,8 +96,7 @@ test("a preset or trace is found beside the scenario", () => {
   expect(read("link: { trace: drive.trace }", others).link.down.traceMs).toEqual([5, 10]);
 });
 
-test("the shipped scenarios are sound, and each has bounds", () => {
-  const folder = fileURLToPath(new URL("../../../../presets/scenarios", import.meta.url));
-  const bounded = readdirSync(folder).filter((file) => readScenario(join(folder, file)).bounds.length > 0);
-  expect(bounded).toEqual(["fifty-robots.yaml", "search-robot.yaml", "warehouse.yaml"]);
+test.each(["fifty-robots", "search-robot", "warehouse"])("the example %s is found by name, and has bounds", (name) => {
+  expect(readScenario(name).bounds).not.toEqual([]);
+  expect(() => readScenario(name.slice(1))).toThrow(`did you mean ${name}?`);
 });

@@ -28,6 +28,7 @@ import { frameSizes } from "../traffic/video.js";
 import { LIMIT_SUBJECTS, limitsOf } from "./bounds.js";
 import { carriageKeys, checkSameWay, completeCarriage } from "./carriage.js";
 import { checkReferences } from "./check-references.js";
+import { findScenario } from "./find-scenario.js";
 import { excessOf, MAX_ENTRIES, MAX_GROUPS, MAX_ROBOTS } from "./limits.js";
 import type { CheckedBound, CheckedScenario, CheckedTraffic, Group } from "./scenario.js";
 
@@ -55,7 +56,8 @@ const groupNames = z.optional(
 );
 
 /** Throws a "bad_option" error with the key, the rule and the line. */
-export function readScenario(path: string, { driven }: { driven: boolean } = { driven: false }): CheckedScenario {
+export function readScenario(nameOrPath: string, { driven = false }: { driven?: boolean } = {}): CheckedScenario {
+  const path = findScenario(nameOrPath);
   const { value, locate } = parseYaml(readTextFile(path, MAX_FILE_BYTES), path, {
     what: "a scenario",
     scalars: "text",

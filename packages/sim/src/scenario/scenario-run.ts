@@ -169,7 +169,7 @@ export class ScenarioRun implements Simulation {
   #offer(pair: Pair, carriage: CheckedCarriage, { atMs, sizeBytes, eventId }: Emission): Admission {
     const serial = this.#nextSerial++;
     const code = pair.send(carriage, serial, sizeBytes);
-    const dueAtMs = atMs + (carriage.deadlineMs ?? Number.POSITIVE_INFINITY);
+    const dueAtMs = carriage.deadlineMs === undefined ? this.#window.patientUntilMs : atMs + carriage.deadlineMs;
     if (eventId !== undefined) this.#ledger.noteEvent(eventId, atMs);
     this.#ledger.flowOf(pair.name, carriage).offer({ serial, madeAtMs: atMs, dueAtMs, sizeBytes, eventId }, !code);
     return code ? { accepted: false, code } : { accepted: true, id: serial };

@@ -3,6 +3,7 @@ import type { Span } from "../link/preset.js";
 /** About as many as a plot can show apart. */
 const MAX_STEPS = 120;
 const STEP_UNIT_MS = 500;
+const PATIENCE_MS = 10_000;
 
 /** The stretch of a run that is counted, from time 0 on, in the steps of its timeline. */
 export class Window {
@@ -18,6 +19,11 @@ export class Window {
       atMs: step * stepMs,
       forMs: Math.min(stepMs, durationMs - step * stepMs),
     }));
+  }
+
+  /** What has no deadline is late if it has not arrived by then. */
+  get patientUntilMs(): number {
+    return this.durationMs + PATIENCE_MS;
   }
 
   has(atMs: number): boolean {

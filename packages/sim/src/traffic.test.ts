@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { generateTraffic } from "./generate.js";
+import { generateTraffic } from "./traffic.js";
 
 function until(endMs, model, seed = 1) {
   const made = [];

@@ -1,7 +1,7 @@
-import { asWritten, check, refuser, section } from "../schema-parts.js";
-import { emissionsOf } from "./emissions.js";
-import type { Emission, TrafficModel, Trigger } from "./model.js";
-import { parseModel, seed, triggerList } from "./parse-model.js";
+import { asWritten, check, refuser, section } from "./schema-parts.js";
+import { emissionsOf } from "./traffic/emissions.js";
+import type { Emission, TrafficModel, Trigger } from "./traffic/model.js";
+import { parseModel, seed, triggerList } from "./traffic/parse-model.js";
 
 export interface TrafficOptions {
   /** 1 unless given. */
