@@ -1,9 +1,10 @@
 import { describe, expect, test } from "vitest";
+import { emissionsOf } from "./traffic/emissions.js";
 import { generateTraffic } from "./traffic.js";
 
 function until(endMs, model, seed = 1) {
   const made = [];
-  for (const emission of generateTraffic(model, { seed })) {
+  for (const emission of emissionsOf(model, seed, [])) {
     if (emission.atMs >= endMs) break;
     made.push(emission);
   }
@@ -15,7 +16,7 @@ const gapsOf = (times) => times.slice(1).map((atMs, place) => atMs - times[place
 const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
 const variance = (values) => mean(values.map((value) => value ** 2)) - mean(values) ** 2;
 const firstsOf = (model, seeds) =>
-  Array.from({ length: seeds }, (_, seed) => generateTraffic(model, { seed }).next().value);
+  Array.from({ length: seeds }, (_, seed) => emissionsOf(model, seed, []).next().value);
 
 /** Kolmogorov and Smirnov's test, at the level of one in a thousand. */
 function expectDistribution(values, cdf) {
@@ -131,6 +132,13 @@ test("an event model makes one message for each firing of its trigger, in order 
     { atMs: 2000, sizeBytes: 30, eventId: "hall" },
     { atMs: 9000, sizeBytes: 30 },
   ]);
+});
+
+test("the library gives the same stream for a seed, and another for the next", () => {
+  const model = { model: "bursty", sizeBytes: 50, rateHz: 20 };
+  const [first, second] = generateTraffic(model, { seed: 7 });
+  expect([first, second]).toEqual(until(1000, model, 7).slice(0, 2));
+  expect(generateTraffic(model, { seed: 8 }).next().value).not.toEqual(first);
 });
 
 test("a bad model is refused at once, in the library's keys", () => {

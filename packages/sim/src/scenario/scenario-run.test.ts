@@ -88,7 +88,7 @@ test("an outage counts from time 0; delay counts from the making, and what waite
   expect(report.timeline.tags[1].missed.slice(0, 5)).toEqual([0, 0, 5, 5, 5]);
 });
 
-test.each(["ember", "raw"])("a %s picture is about half a frame older than the link's delay", (codec) => {
+test.each(["ember", "raw"])("with %s, the picture is about half a frame older than the link's delay", (codec) => {
   const robots = { seer: { camera: "walkthrough", codec }, blind: 1 };
   const report = run({ link: "good", robots, warmUpS: 2, durationS: 2 });
   expect(report.robots.map(({ pictureAgeMs }) => pictureAgeMs?.p50)).toEqual([between(60, 90), undefined]);
