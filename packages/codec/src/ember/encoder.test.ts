@@ -73,8 +73,8 @@ describe("ember", () => {
   it("gains from motion", () => {
     const after = (delay) => {
       const loop = new Loop(GRAY);
-      for (let i = 0; i < 12; i++) loop.send(landscape(GRAY, 3 * i), { wireBytes: 600, delay });
-      return sharpness(loop, landscape(GRAY, 33));
+      for (let i = 0; i < 24; i++) loop.send(landscape(GRAY, 3 * i), { wireBytes: 600, delay });
+      return sharpness(loop, landscape(GRAY, 69));
     };
     expect(after(2)).toBeGreaterThan(after(1000) + 4);
   });
