@@ -72,7 +72,9 @@ test("a late client gets the last 1,024 alerts, while another never reads", asyn
 
   const behind = collectLines(slow);
   await eventually(() => expect(ids(behind).at(-1)).toBe(alerts.at(-1).id));
-  expect(ofType(behind, "missed_alerts")).toEqual([{ type: "missed_alerts", count: 2000 - ids(behind).length }]);
+  expect(ofType(behind, "missed_alerts")).toEqual([
+    { type: "missed_alerts", robot: "rover", count: 2000 - ids(behind).length },
+  ]);
 });
 
 test("a client that writes to the receiver's socket is told not to, and still gets events", async () => {

@@ -68,7 +68,7 @@ def main(port: int, key: bytes) -> None:
         + record(63, b"from a later version"),
         record(5, varint(0) + signed(-60_000) + b"\x03gas" + b'{"ppm":410}'),
         bytes([64 + 5]) + struct.pack(">HBB", -5000 % 65536, 0, 0) + window + bytes([0, 51, 204, 255]),
-        bytes([96 + 5]) + signed(-90_000) + varint(1) + varint(0) + struct.pack("<HH", 7, 10) + bytes([0, 1, 2, 3]),
+        bytes([80 + 5]) + signed(-90_000) + varint(1) + varint(0) + struct.pack("<HH", 7, 10) + bytes([0, 1, 2, 3]),
     ]
     for number, plaintext in enumerate(packets):
         header = b"\x03" + bytes(terms[2:6]) + struct.pack(">H", number)
