@@ -105,7 +105,9 @@ afterAll(() => rmSync(scratch, { recursive: true }), INSTALL_TIMEOUT_MS);
 test("the package holds every preset, and no tests or sources", async () => {
   const listing = await run(scratch, ["tar", "-tzf", tarball]);
   const files = listing.split("\n").filter((file) => !file.startsWith("package/node_modules/"));
-  const presets = readdirSync(join(CHECKOUT, "presets")).map((name) => `package/presets/${name}`);
+  const presets = readdirSync(join(CHECKOUT, "presets"), { recursive: true })
+    .filter((name) => name.endsWith(".yaml"))
+    .map((name) => `package/presets/${name}`);
 
   expect(files).toEqual(expect.arrayContaining(presets));
   expect(files.filter((file) => /\.test\.|\/testing\/|(?<!\.d)\.ts$/.test(file))).toEqual([]);

@@ -35,3 +35,11 @@ export {
 } from "@emberlink/link";
 export { EmberlinkError, type ErrorCode } from "@emberlink/protocol";
 export { openSource, type SourceOptions } from "./open-source.js";
+export {
+  createSimulation,
+  generateTraffic,
+  type Scenario,
+  type Simulation,
+  type SimulationReport,
+  type TrafficModel,
+} from "./simulate.js";

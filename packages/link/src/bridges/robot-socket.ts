@@ -3,6 +3,7 @@ import type { MessageOptions, RequestOptions } from "../exchange/types.js";
 import type { Sender } from "../sender/types.js";
 import { Conversation, type Request } from "./conversation.js";
 import { dispatch, fieldsOf, nameOf } from "./fields.js";
+import { PauseWatch } from "./pause-watch.js";
 import { RobotAudience } from "./robot-audience.js";
 import { type Bridge, serveUnixSocket } from "./unix-server.js";
 
@@ -23,7 +24,8 @@ export async function serveRobotSocket(path: string, sender: Sender, finishing?:
     if (finishing?.aborted) throw new EmberlinkError("closed", "the sender is about to exit");
   };
 
-  return serveUnixSocket(path, (client) => {
+  const pauses = new PauseWatch();
+  const bridge = await serveUnixSocket(path, (client) => {
     const pending = { deliveries: 0, requests: 0 };
     // A client that has finished writing still hears what came of it, unless the link is down and that may take for ever.
     const finishIfDone = (): void => {
@@ -56,13 +58,13 @@ export async function serveRobotSocket(path: string, sender: Sender, finishing?:
         const known = ["tag", "data", "priority", "budgetMs"] as const;
         const { tag, data, ...options } = fieldsOf<MessageOptions & { tag: string; data: unknown }>(request, known);
         checkNotFinishing();
-        accept(sender.message(tag, data, options), { tag }, (outcome) => outcome);
+        accept(sender.message(tag, data, { ...options, madeAtMs: pauses.pausedAtMs }), { tag }, (outcome) => outcome);
       },
       request(request) {
         const known = ["id", "name", "data", "budgetMs"] as const;
         const { name, data, id, budgetMs } = fieldsOf<RequestOptions & { name: string; data: unknown }>(request, known);
         checkNotFinishing();
-        void sender.request(name, data, { id, budgetMs }).then((reply) => {
+        void sender.request(name, data, { id, budgetMs, madeAtMs: pauses.pausedAtMs }).then((reply) => {
           pending.requests -= 1;
           conversation.reply(reply);
           finishIfDone();
@@ -86,5 +88,14 @@ export async function serveRobotSocket(path: string, sender: Sender, finishing?:
     };
     const conversation = new Conversation(client, (request) => dispatch(request, handlers), finishIfDone);
     client.on("close", audience.join(conversation));
+  }).catch((error) => {
+    pauses.close();
+    throw error;
   });
+  return {
+    close() {
+      pauses.close();
+      return bridge.close();
+    },
+  };
 }

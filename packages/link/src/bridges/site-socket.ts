@@ -59,7 +59,11 @@ function siteHandlers(
     message(request) {
       const known = ["robot", "tag", "data", "priority", "budgetMs"] as const;
       const { robot, tag, data, ...options } = fieldsOf<Addressed<MessageOptions & { tag: string }>>(request, known);
-      reply({ type: "accepted", id: receiver.message(robot, tag, data, options), tag });
+      reply({
+        type: "accepted",
+        id: receiver.message(robot, tag, data, { madeAtMs: pauses.pausedAtMs, ...options }),
+        tag,
+      });
     },
     stream(request) {
       const known = ["robot", "name", "weight", "paused"] as const;

@@ -3,6 +3,7 @@ import { EmberlinkError, type RequestId, type RobotExchange, type RobotExchangeE
 import type { SenderEvents, SenderStatus } from "../sender/types.js";
 import { toJson } from "../to-json.js";
 import { describeCommand, describeMessage, describeMessageOutcome } from "./describe.js";
+import { elapsedSince } from "./site-desk.js";
 import { StopFile } from "./stop-file.js";
 import type { MessageOptions, Reply, RequestOptions } from "./types.js";
 
@@ -41,18 +42,24 @@ export class RobotDesk {
     };
   }
 
-  message(tag: string, data: unknown = null, { priority, budgetMs }: MessageOptions = {}): string {
+  message(tag: string, data: unknown = null, { priority, budgetMs, madeAtMs }: MessageOptions = {}): string {
     const { exchange, now, wake } = this.#setup;
     wake();
-    return exchange.messages.send({ tag, madeAtMs: now(), json: toJson(data, "a message's data"), priority, budgetMs });
+    return exchange.messages.send({
+      tag,
+      madeAtMs: now() - elapsedSince(madeAtMs),
+      json: toJson(data, "a message's data"),
+      priority,
+      budgetMs,
+    });
   }
 
-  request(name: string, data: unknown = null, { fallback, ...options }: RequestOptions = {}): Promise<Reply> {
+  request(name: string, data: unknown = null, { fallback, madeAtMs, ...options }: RequestOptions = {}): Promise<Reply> {
     const { exchange, now, wake } = this.#setup;
     if (fallback !== undefined && typeof fallback !== "function")
       throw new EmberlinkError("bad_input", "a request's fallback must be a function");
-    const nowMs = now();
-    const id = exchange.requests.send({ ...options, name, json: toJson(data, "a request's data") }, nowMs);
+    const atMs = now() - elapsedSince(madeAtMs);
+    const id = exchange.requests.send({ ...options, name, json: toJson(data, "a request's data") }, atMs);
     wake();
     // An id is free again once its request has ended, which may be a moment before its reply is handed over.
     const replied = new Promise<Reply>((resolve) =>
@@ -67,7 +74,8 @@ export class RobotDesk {
     const { events, now, name } = this.#setup;
     switch (event.type) {
       case "command":
-        events.emit("command", describeCommand(event, now()));
+        // A listener may have blocked since it was judged.
+        if (now() <= event.expiresAtMs) events.emit("command", describeCommand(event, now()));
         break;
       case "failsafe":
         events.emit("failsafe", event);

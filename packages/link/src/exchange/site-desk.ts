@@ -79,10 +79,11 @@ export class SiteDesk {
     );
   }
 
-  message(robot: string, tag: string, data: unknown = null, { priority, budgetMs }: MessageOptions = {}): string {
+  message(robot: string, tag: string, data: unknown = null, options: MessageOptions = {}): string {
+    const { priority, budgetMs } = options;
     const json = toJson(data, "a message's data");
-    return this.#act(robot, (exchange, madeAtMs) =>
-      exchange.message(robot, { tag, json, madeAtMs, priority, budgetMs }),
+    return this.#act(robot, (exchange, nowMs) =>
+      exchange.message(robot, { tag, json, madeAtMs: nowMs - elapsedSince(options.madeAtMs), priority, budgetMs }),
     );
   }
 
@@ -131,7 +132,7 @@ export class SiteDesk {
   }
 }
 
-function elapsedSince(madeAtMs: number | undefined): number {
+export function elapsedSince(madeAtMs: number | undefined): number {
   if (madeAtMs === undefined) return 0;
   const hostMs = monotonicMs();
   if (typeof madeAtMs === "number" && madeAtMs <= hostMs + ROUNDING_MS) return Math.max(0, hostMs - madeAtMs);

@@ -113,6 +113,8 @@ export interface MessageOptions {
   readonly priority?: number;
   /** Without it there is no deadline. */
   readonly budgetMs?: number;
+  /** When it was made, on this host's monotonic clock. Now, unless given. */
+  readonly madeAtMs?: number | undefined;
 }
 
 export interface RequestOptions {
@@ -120,6 +122,8 @@ export interface RequestOptions {
   readonly id?: string | number;
   /** In place of the one that is set for its name. */
   readonly budgetMs?: number;
+  /** When it was made, on this host's monotonic clock. Now, unless given. */
+  readonly madeAtMs?: number | undefined;
   /** Called on a miss, with the request's data. It may be async. */
   readonly fallback?: (data: unknown) => unknown;
 }

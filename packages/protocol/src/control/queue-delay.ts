@@ -45,7 +45,9 @@ export class QueueDelay {
 
   /** Off by the offset between the clocks. `Infinity` before the first packet. */
   get baselineMs(): number {
-    return Math.min(...this.#minima.map((span) => span.oneWayMs - span.airtimeMs));
+    let leastMs = Number.POSITIVE_INFINITY;
+    for (const { oneWayMs, airtimeMs } of this.#minima) leastMs = Math.min(leastMs, oneWayMs - airtimeMs);
+    return leastMs;
   }
 
   get jitterMs(): number {
@@ -71,7 +73,7 @@ export class QueueDelay {
   observe(packet: Arrival, linkBytesPerMs: number): void {
     const oneWayMs = packet.arrivedAt - packet.sentAtMs;
     this.#lowerBaseline(packet, linkBytesPerMs);
-    const sample = { ...packet, delayMs: oneWayMs - packet.wireBytes / linkBytesPerMs };
+    const sample = { delayMs: oneWayMs - packet.wireBytes / linkBytesPerMs, ...packet };
     this.#recent.push(sample);
     while (this.#recent.length > 2 * STANDING_PACKETS && sample.sentAtMs - this.#recent[0]!.sentAtMs > HISTORY_MS) {
       this.#recent.shift();

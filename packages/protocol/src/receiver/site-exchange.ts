@@ -58,7 +58,7 @@ export class SiteExchange {
   constructor(crypto: CryptoSuite, heldStops: ReadonlyMap<string, string>, emit: (event: SiteExchangeEvent) => void) {
     this.instance = crypto.randomBytes(INSTANCE_BYTES);
     this.#crypto = crypto;
-    this.#emit = (event) => emit({ ...event, robot: this.#robot! });
+    this.#emit = (event) => emit({ robot: this.#robot!, ...event });
     this.stops = new StopOrders(heldStops, emit);
     this.post = new Post({
       instance: hex(this.instance),

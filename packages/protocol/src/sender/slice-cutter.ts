@@ -2,7 +2,7 @@ import { DATAGRAM_OVERHEAD_BYTES } from "../wire/constants.js";
 import { type Form, HEADER_BYTES_OF } from "../wire/strip.js";
 import type { Cutter, Job, Offer, Portion, SliceOrder } from "./cutter.js";
 
-/** Loss alone does not take this many whole cuts in a row, and an outage stops the cutting sooner. */
+/** Bearable loss does not take half of this many cuts in a row, and an outage stops the cutting sooner. */
 const MAX_FRUITLESS_CUTS = 30;
 
 /** For a codec that predicts from what the receiver has: it tells the codec what became of each slice. */
@@ -75,7 +75,8 @@ export class SliceCutter implements Cutter {
         this.#unsettled -= 1;
         waiting -= 1;
         if (arrived) arrivals += 1;
-        if (waiting === 0) this.#fruitlessCuts = arrivals > 0 ? 0 : this.#fruitlessCuts + 1;
+        // Up to half may be parity, which the receiver takes even when it can use no strip.
+        if (waiting === 0) this.#fruitlessCuts = 2 * arrivals > payloads.length ? 0 : this.#fruitlessCuts + 1;
         if (arrivals === payloads.length) this.#leastArrived = Math.max(this.#leastArrived, version);
       };
       return { content: { type: "slice", payload }, dispatch: () => receipt };

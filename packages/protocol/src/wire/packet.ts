@@ -1,4 +1,4 @@
-import { ByteReader, ByteWriter, concat, parse } from "./bytes.js";
+import { ByteReader, ByteWriter, parse } from "./bytes.js";
 import { type EncodedRecord, type PlainRecord, readPlain, writePlain } from "./records.js";
 import { readPixels, type SliceRecord, type StripRecord, writePixels } from "./strip.js";
 
@@ -43,13 +43,20 @@ export class PacketWriter {
   }
 
   finish(): Uint8Array {
-    const parts = this.#records.flatMap(({ code, body }, i) => {
-      const head = new ByteWriter();
-      if (i === this.#records.length - 1) head.u8(code);
-      else head.u8(code | HAS_LENGTH).varint(body.length);
-      return [head.finish(), body];
-    });
-    return concat(...parts);
+    const plaintext = new Uint8Array(this.#bytes);
+    let at = 0;
+    for (const record of this.#records) {
+      const { code, body } = record;
+      if (record === this.#records.at(-1)) {
+        plaintext[at++] = code;
+      } else {
+        const head = new ByteWriter().u8(code | HAS_LENGTH).varint(body.length);
+        for (const byte of head.finish()) plaintext[at++] = byte;
+      }
+      plaintext.set(body, at);
+      at += body.length;
+    }
+    return plaintext;
   }
 }
 

@@ -39,7 +39,7 @@ export const PARCEL_FORMATS: Formats<ParcelBodies> = {
       const [parcelBytes, offset] = [reader.varint(), reader.varint()];
       if (parcelBytes > MAX_PARCEL_BYTES || offset + reader.remaining > parcelBytes)
         throw new MalformedError("a piece lies outside its parcel");
-      return { ...head, parcelBytes, offset, bytes: reader.bytes() };
+      return { parcelBytes, offset, bytes: reader.bytes(), ...head };
     },
   },
   ping: { code: 23, write: (_body, writer) => writer.finish(), read: () => ({}) },

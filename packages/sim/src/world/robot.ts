@@ -123,7 +123,7 @@ export class Robot {
       return;
     }
     if (event.type !== "cut") {
-      this.events.push({ ...event, atMs: this.#setup.scheduler.nowMs });
+      this.events.push({ atMs: this.#setup.scheduler.nowMs, ...event });
       return;
     }
     const encoded = this.#cameras.get(event.stream)!.camera.encode(event.frame.index, event);

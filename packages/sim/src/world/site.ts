@@ -138,7 +138,7 @@ export class Site {
         this.strangers.push(event.from);
         break;
       default:
-        this.events.push({ ...event, atMs: this.#setup.scheduler.nowMs });
+        this.events.push({ atMs: this.#setup.scheduler.nowMs, ...event });
         if (event.type !== "clash") this.onEvent?.(event);
     }
   }
