@@ -50,20 +50,33 @@ test("the receiver is paused, with dated and undated commands waiting in its soc
   await eventually(() => expect(lines.filter(({ outcome }) => outcome === "expired").length).toBeGreaterThan(40));
 });
 
-test("the sender is paused, with commands waiting in its UDP socket", async () => {
+test("the sender is paused, with commands waiting in its UDP socket and lines in its local one", async () => {
   const [file, { receiver }] = [workplace(), await startSite()];
   writeFileSync(file("robot.yaml"), "commands:\n  drive: { budget_ms: 400, deadman_ms: 800 }\n");
   const flags = ["--key", file("key"), "--name", "rover", "--socket", file("s"), "--config", file("robot.yaml")];
   const send = emberlink("send", receiver.address, ...flags);
   await send.says(/link up/);
-  const lines = collectLines(await connectClient(file("s")));
+  const client = await connectClient(file("s"));
+  const lines = collectLines(client);
   const run = () => ofType(lines, "command");
+  const heard = [];
+  for (const type of ["alert", "telemetry", "message", "request"]) receiver.on(type, (event) => heard.push(event));
+  const give = (data) => {
+    receiver.command("rover", "drive", data);
+    for (const line of [
+      { type: "alert", name: "gas", data },
+      { type: "telemetry", name: "pose", value: data },
+      { type: "message", tag: "map", data, budgetMs: 300 },
+      { type: "request", id: data, name: "detect", data, budgetMs: 300 },
+    ])
+      client.write(`${JSON.stringify(line)}\n`);
+  };
 
-  const { stale, resumedAtMs } = await driveThroughPause(
-    send.child,
-    (nowMs) => receiver.command("rover", "drive", nowMs),
-    run,
-  );
+  const { stale, resumedAtMs } = await driveThroughPause(send.child, give, run);
+  await eventually(() => expect(ofType(heard, "alert").filter(stale).length).toBeGreaterThan(20));
+  expect([...ofType(heard, "message"), ...ofType(heard, "request")].filter(stale)).toEqual([]);
+  const waited = heard.map((event) => ({ data: event.value, ...event })).filter(stale);
+  expect(waited.filter(({ data, ageMaxMs, monotonicMs }) => ageMaxMs < monotonicMs - data - 2)).toEqual([]);
   expect(run().filter(stale)).toEqual([]);
   const firstAfter = lines.findIndex(({ data }) => data >= resumedAtMs - 400);
   expect(ofType(lines.slice(0, firstAfter), "failsafe").at(-1)).toMatchObject({ name: "drive", reason: "timeout" });

@@ -48,7 +48,9 @@ export class ValueWindow {
 
   /** The value of each code. */
   values(): Uint16Array {
-    return Uint16Array.from({ length: TOP_CODE + 1 }, (_, code) => this.valueAt(code));
+    const values = new Uint16Array(TOP_CODE + 1);
+    for (let code = 0; code <= TOP_CODE; code++) values[code] = this.valueAt(code);
+    return values;
   }
 
   /** Codes as `gray16le` pixels. */

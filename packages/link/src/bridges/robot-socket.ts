@@ -46,13 +46,13 @@ export async function serveRobotSocket(path: string, sender: Sender, finishing?:
     const handlers: Record<string, (request: Request) => void> = {
       alert(request) {
         const name = nameOf(request, "data");
-        const id = sender.alert(name, request.data);
+        const id = sender.alert(name, request.data, { madeAtMs: pauses.pausedAtMs });
         accept(id, { name }, () => ({ type: "delivered", id, name }));
       },
       telemetry(request) {
         const name = nameOf(request, "value");
         checkNotFinishing();
-        sender.telemetry(name, request.value);
+        sender.telemetry(name, request.value, { madeAtMs: pauses.pausedAtMs });
       },
       message(request) {
         const known = ["tag", "data", "priority", "budgetMs"] as const;

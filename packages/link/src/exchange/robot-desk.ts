@@ -1,9 +1,9 @@
 import type { EventEmitter } from "node:events";
 import { EmberlinkError, type RequestId, type RobotExchange, type RobotExchangeEvent } from "@emberlink/protocol";
+import { elapsedSince } from "../made-at.js";
 import type { SenderEvents, SenderStatus } from "../sender/types.js";
 import { toJson } from "../to-json.js";
 import { describeCommand, describeMessage, describeMessageOutcome } from "./describe.js";
-import { elapsedSince } from "./site-desk.js";
 import { StopFile } from "./stop-file.js";
 import type { MessageOptions, Reply, RequestOptions } from "./types.js";
 

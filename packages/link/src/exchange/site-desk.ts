@@ -1,5 +1,5 @@
 import { EmberlinkError, isRequestId, MAX_NAME_BYTES, newStopId, type SiteExchange } from "@emberlink/protocol";
-import { monotonicMs } from "../clock.js";
+import { elapsedSince } from "../made-at.js";
 import { nodeCrypto } from "../node-crypto.js";
 import type { Roster } from "../receiver/roster.js";
 import type { Station } from "../receiver/station.js";
@@ -9,9 +9,6 @@ import type { SiteHappening } from "./describe.js";
 import { RequestServer } from "./request-server.js";
 import { StopFile } from "./stop-file.js";
 import type { CommandOptions, MessageOptions, ReleaseOptions, RequestHandler, ServeOptions } from "./types.js";
-
-/** Allows for a caller that rounds its clock up. */
-const ROUNDING_MS = 1;
 
 export interface SiteDeskSetup {
   readonly roster: Roster;
@@ -130,16 +127,6 @@ export class SiteDesk {
   #checkOpen(): void {
     if (this.#setup.closing.aborted) throw new EmberlinkError("closed", "the receiver has been closed");
   }
-}
-
-export function elapsedSince(madeAtMs: number | undefined): number {
-  if (madeAtMs === undefined) return 0;
-  const hostMs = monotonicMs();
-  if (typeof madeAtMs === "number" && madeAtMs <= hostMs + ROUNDING_MS) return Math.max(0, hostMs - madeAtMs);
-  throw new EmberlinkError(
-    "bad_input",
-    `madeAtMs must be a past time on this host's monotonic clock, which reads ${Math.floor(hostMs)}; the wall clock will not do`,
-  );
 }
 
 /** A caller's screen can lag behind the receiver's picture, but never lead it. */

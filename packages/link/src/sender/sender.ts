@@ -14,6 +14,7 @@ import { Driver } from "../driver.js";
 import { RobotDesk } from "../exchange/robot-desk.js";
 import { readStopFile } from "../exchange/stop-file.js";
 import type { MessageOptions, Reply, RequestOptions } from "../exchange/types.js";
+import { elapsedSince, type MadeAt } from "../made-at.js";
 import { Uplink } from "../net/uplink.js";
 import { nodeCrypto } from "../node-crypto.js";
 import { MAX_MTU, parseSettings, type SenderSettings, senderSettings } from "../settings.js";
@@ -142,18 +143,19 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
     this.#rules.setStream(name, change);
   }
 
-  alert(name: string, data: unknown = null): string {
+  alert(name: string, data: unknown = null, { madeAtMs }: MadeAt = {}): string {
     this.#checkOpen();
     const nowMs = this.#clock.now();
-    const id = this.#endpoint.raiseAlert(name, toJson(data, "an alert's data"), nowMs, nowMs);
+    const id = this.#endpoint.raiseAlert(name, toJson(data, "an alert's data"), nowMs - elapsedSince(madeAtMs), nowMs);
     this.#driver.wake();
     return id;
   }
 
-  telemetry(name: string, value: unknown): void {
+  telemetry(name: string, value: unknown, { madeAtMs }: MadeAt = {}): void {
     this.#checkOpen();
     const nowMs = this.#clock.now();
-    this.#endpoint.publish({ name, json: toJson(value, "a telemetry value"), madeAtMs: nowMs }, nowMs);
+    const json = toJson(value, "a telemetry value");
+    this.#endpoint.publish({ name, json, madeAtMs: nowMs - elapsedSince(madeAtMs) }, nowMs);
     this.#driver.wake();
   }
 

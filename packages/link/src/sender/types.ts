@@ -12,6 +12,7 @@ import type {
   RequestOptions,
   StopEvent,
 } from "../exchange/types.js";
+import type { MadeAt } from "../made-at.js";
 import type { Source } from "../sources/source.js";
 import type { Warning } from "../warning.js";
 
@@ -126,15 +127,15 @@ export interface Sender extends EventEmitter<SenderEvents> {
   /** Changes a stream's weight, or pauses or starts it, as the operator can. */
   setStream(name: string, change: StreamChange): void;
   /** Sends an alert until the receiver has it. Gives the id that the receiver will show. */
-  alert(name: string, data?: unknown): string;
+  alert(name: string, data?: unknown, options?: MadeAt): string;
   /** Sends this value in place of any earlier one of its name. */
-  telemetry(name: string, value: unknown): void;
+  telemetry(name: string, value: unknown, options?: MadeAt): void;
   /** Sends up to 256 KiB of JSON. Gives the id that the site and its `outcome` will show. */
   message(tag: string, data?: unknown, options?: MessageOptions): string;
   /** Asks the site, and resolves to its answer or to a miss, within the budget. A refusal is thrown at once. */
   request(name: string, data?: unknown, options?: RequestOptions): Promise<Reply>;
   /** Changes one rule. `key` is as in a config file, such as "low_bandwidth.mode", and `null` stands for its default. */
-  set(key: string, value: unknown): void;
+  set(key: string, value: unknown, options?: MadeAt): void;
   /** Replaces all the rules. Those left out go back to their defaults. */
   configure(rules: SenderRules): void;
   status(): SenderStatus;
