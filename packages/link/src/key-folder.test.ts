@@ -25,6 +25,13 @@ test("names come from the files, and whatever is no key stands in nobody's way",
   expect(skipped).toEqual([expect.stringContaining("README.md is not an Emberlink key file")]);
 });
 
+test("a key that was set aside by a further ending lets no robot in", async () => {
+  const skipped = [];
+  const folder = scratchFolder({ "bee.key.revoked": keyFile(1) });
+  expect((await readKeys(folder, { onSkip: (reason) => skipped.push(reason) })).size).toBe(0);
+  expect(skipped).toEqual([expect.stringContaining("bee.key.revoked looks set aside")]);
+});
+
 test("two files with one name, or a folder that is not there, are refused", async () => {
   const folder = scratchFolder({ "a.key": keyFile(1), "a.txt": keyFile(2) });
   await expect(readKeys(folder)).rejects.toThrow("name the robot a; remove or rename a.txt");

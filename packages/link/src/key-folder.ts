@@ -8,6 +8,8 @@ import { reasonOf } from "./system-error.js";
 const MAX_FILES = 4 * MAX_ROBOTS;
 /** Hidden files, and the copies that editors leave, which would keep a key alive after its file was removed. */
 const PASSED_OVER = /^\.|~$|^#.*#$|\.(bak|old|orig|swp|tmp)$/i;
+/** As in `bee.key.revoked`. Whoever renames a key so does not mean it to be the robot `bee.key`. */
+const SET_ASIDE = /\.key$/i;
 
 /**
  * Gives the keys in a folder, each under its file's name without the extension. A file that gives no key is left out, so
@@ -47,5 +49,7 @@ async function readEntry(path: string, name: string): Promise<Uint8Array | undef
   if (stats && !stats.isFile()) return undefined;
   if (name === "" || Buffer.byteLength(name) > MAX_NAME_BYTES)
     throw new EmberlinkError("bad_key", `${path} cannot name a robot, whose name has 1 to ${MAX_NAME_BYTES} bytes`);
+  if (SET_ASIDE.test(name))
+    throw new EmberlinkError("bad_key", `${path} looks set aside; to use it, take off what follows ".key"`);
   return readKey(path);
 }
