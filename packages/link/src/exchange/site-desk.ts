@@ -44,7 +44,10 @@ export class SiteDesk {
     return this.#act(robot, (exchange, nowMs, { endpoint, gallery }) => {
       const madeAtMs = nowMs - elapsedSince(options.madeAtMs);
       const pictureAgeMaxMsOf = (stream: string | undefined): number | undefined =>
-        olderPicture(gallery.ageMaxMsAt(stream ?? endpoint.firstStream, madeAtMs), options.pictureAgeMaxMs);
+        olderPicture(
+          gallery.ageMaxMsAt(stream ?? endpoint.firstStream, endpoint.instance, madeAtMs),
+          options.pictureAgeMaxMs,
+        );
       return exchange.command(robot, { name, json, madeAtMs, pictureAgeMaxMsOf, budgetMs: options.budgetMs }, nowMs);
     });
   }

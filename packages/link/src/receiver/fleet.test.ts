@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { createSocket } from "node:dgram";
+import { once } from "node:events";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { parseAddress } from "../net/address.js";
@@ -101,6 +102,34 @@ test("two robots with one key are a clash of that key alone", async () => {
     expect(events.filter(({ type }) => type === "clash")).toMatchObject([{ robot: "ant", active: true }]),
   );
   expect(["ant", "bee"].map((robot) => receiver.status(robot).clash)).toEqual([true, false]);
+});
+
+test("one robot's pictures neither stand for its clone's nor let a command through to it", async () => {
+  const { receiver, events } = await startSite({ ant: KEYS.ant });
+  const options = { key: KEYS.ant, codec: "raw", commands: { go: { maxPictureAgeMs: 60_000 } } };
+  const start = async () => (await startRobot(receiver.address, options)).sender;
+  const shown = () => ["camera", "rear", "side"].map((stream) => receiver.picture({ stream })?.data[0]);
+  const outcome = (id) => eventually(() => events.find((event) => event.id === id) ?? expect.unreachable());
+  const older = await start();
+  older.offerFrame(flatFrame(1, 8, 8));
+  older.offerFrame(flatFrame(2, 8, 8), { stream: "rear" });
+  await older.flush(PATIENCE);
+  await eventually(async () =>
+    expect(await outcome(receiver.command("ant", "go"))).toHaveProperty("outcome", "delivered"),
+  );
+
+  const newer = await start();
+  const alerted = once(receiver, "alert");
+  newer.alert("here");
+  await alerted;
+  expect(await outcome(receiver.command("ant", "go"))).toHaveProperty("outcome", "refused");
+  expect(receiver.status().streams.map(({ camera }) => camera)).toEqual(["none", "none"]);
+
+  newer.offerFrame(flatFrame(3, 8, 8));
+  newer.offerFrame(flatFrame(4, 8, 8), { stream: "side" });
+  await eventually(() => expect([receiver.status().clash, ...shown()]).toEqual([true, 3, undefined, 4]));
+  await newer.close();
+  await eventually(() => expect([receiver.status().clash, ...shown()]).toEqual([false, 1, 2, undefined]));
 });
 
 test("junk on the port is counted and reaches no robot", async () => {

@@ -18,7 +18,9 @@ export interface GallerySetup {
 
 interface Exhibit {
   readonly screen: Screen;
-  readonly history: PictureHistory;
+  history: PictureHistory;
+  /** The run whose pictures `history` is of. */
+  instance: string | undefined;
   /** Another object after each announcement. */
   edition: object | undefined;
   announcing: boolean;
@@ -50,9 +52,13 @@ export class Gallery {
     return this.#exhibits.get(stream)?.edition;
   }
 
-  /** `undefined` if there was no whole picture then, or it is too long ago to tell. */
-  ageMaxMsAt(stream: string, atMs: number): number | undefined {
-    return this.#exhibits.get(stream)?.history.ageMaxMsAt(atMs);
+  /**
+   * `undefined` if there was no whole picture from that run then, or it is too long ago to tell. Another run's does not
+   * count, since it may be from another robot with the same key.
+   */
+  ageMaxMsAt(stream: string, instance: string | undefined, atMs: number): number | undefined {
+    const exhibit = this.#exhibits.get(stream);
+    return exhibit?.instance === instance ? exhibit?.history.ageMaxMsAt(atMs) : undefined;
   }
 
   handleEvent(event: PictureEvent): void {
@@ -65,10 +71,19 @@ export class Gallery {
     for (const stream of this.#exhibits.keys()) this.#remove(stream);
   }
 
+  /** Takes down all that other runs have sent. */
+  keepOnly(instance: string | undefined): void {
+    for (const [stream, { screen }] of this.#exhibits) {
+      screen.dropStandIn();
+      if (screen.instance !== instance) this.#remove(stream);
+    }
+  }
+
   #renew(stream: string): Exhibit {
     const exhibit: Exhibit = this.#exhibits.get(stream) ?? {
       screen: new Screen(() => this.#announceSoon(stream, exhibit), this.#setup.warn),
       history: new PictureHistory(),
+      instance: undefined,
       edition: undefined,
       announcing: false,
       announcedAtMs: Number.NEGATIVE_INFINITY,
@@ -93,6 +108,8 @@ export class Gallery {
       exhibit.announcing = false;
       if (this.#exhibits.get(stream) !== exhibit) return;
       exhibit.announcedAtMs = now();
+      if (exhibit.instance !== exhibit.screen.instance) exhibit.history = new PictureHistory();
+      exhibit.instance = exhibit.screen.instance;
       exhibit.history.note(exhibit.screen.composite?.ages.oldest(), exhibit.announcedAtMs);
       exhibit.edition = {};
       this.#setup.announce(stream);

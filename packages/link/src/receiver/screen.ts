@@ -23,7 +23,7 @@ export class Screen {
   #composite: Composite | undefined;
   #instance: string | undefined;
   /** The whole picture of the robot's last run, which stands in until this run's is whole. */
-  #standIn: Composite | undefined;
+  #standIn: { readonly composite: Composite; readonly instance: string | undefined } | undefined;
   #ember: EmberDecoder | undefined;
   /** By first cell, so that a newer strip takes an older one's place and the layout bounds their number. */
   readonly #waiting = new Map<number, ReceivedStrip>();
@@ -37,7 +37,12 @@ export class Screen {
   }
 
   get composite(): Composite | undefined {
-    return this.#standIn ?? this.#composite;
+    return this.#standIn?.composite ?? this.#composite;
+  }
+
+  /** The run that `composite` is from. */
+  get instance(): string | undefined {
+    return this.#standIn ? this.#standIn.instance : this.#instance;
   }
 
   /** How many strips did not decode. */
@@ -53,7 +58,8 @@ export class Screen {
     this.#ember = undefined;
     const unchanged = this.#description !== undefined && Buffer.compare(this.#description, description) === 0;
     if (unchanged && instance === this.#instance) return;
-    this.#standIn = unchanged && this.composite?.ages.oldest() ? this.composite : undefined;
+    const { composite } = this;
+    this.#standIn = unchanged && composite?.ages.oldest() ? { composite, instance: this.instance } : undefined;
     this.#instance = instance;
     const layout = readLayout(description);
     this.#description = description;
@@ -64,6 +70,11 @@ export class Screen {
         code: "bad_picture",
         message: "the robot's picture is in a form that this version cannot show; update the receiver",
       });
+  }
+
+  /** Shows what this run has sent, however little. */
+  dropStandIn(): void {
+    this.#standIn = undefined;
   }
 
   addSlice(slice: ReceivedSlice): void {

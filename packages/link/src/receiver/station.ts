@@ -52,6 +52,9 @@ export class Station {
   readonly #driver: Driver<ReceiverEvent>;
   readonly #time: TokenBucket;
   #shownRobot: string | undefined;
+  #shownInstance: string | undefined;
+  /** As last told, so it still holds when the takeover that ends a clash is first seen. */
+  #clash = false;
   #shed = 0;
   #shedAtMs = Number.NEGATIVE_INFINITY;
 
@@ -138,11 +141,13 @@ export class Station {
     if (news) this.#outlet.warn({ code: "noisy_robot", robot: this.robot, message });
   }
 
-  /** One robot's picture must never stand under another's name. */
+  /** One robot's picture must never stand under another's name, or for its clone's. */
   #followRobot(): void {
-    if (this.endpoint.robot === this.#shownRobot) return;
-    this.#shownRobot = this.endpoint.robot;
-    this.gallery.clear();
+    const { robot, instance } = this.endpoint;
+    if (instance === this.#shownInstance && robot === this.#shownRobot) return;
+    if (robot !== this.#shownRobot || this.#clash) this.gallery.clear();
+    this.#shownRobot = robot;
+    this.#shownInstance = instance;
   }
 
   #handleEvent(event: ReceiverEvent): void {
@@ -168,6 +173,8 @@ export class Station {
         tell(backfillEvent(event, clock.now()));
         break;
       case "clash":
+        this.#clash = event.active;
+        if (event.active) this.gallery.keepOnly(this.endpoint.instance);
         this.keep(() => ({ ...event, addresses: event.addresses.map(formatAddress) }));
         break;
       case "notice": {

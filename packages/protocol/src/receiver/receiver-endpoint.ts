@@ -55,6 +55,7 @@ export class ReceiverEndpoint implements Endpoint<ReceiverEvent> {
   readonly #events: ReceiverEvent[] = [];
   #connection: InboundConnection | undefined;
   #robot: string | undefined;
+  #instance: string | undefined;
   #nextOrder = 0;
   #polledAtMs: number;
   /** As earlier connections of this robot told them. They stand until this one tells its own. */
@@ -85,6 +86,11 @@ export class ReceiverEndpoint implements Endpoint<ReceiverEvent> {
   /** The one that connected last. */
   get robot(): string | undefined {
     return this.#robot;
+  }
+
+  /** Names the run that connected last. */
+  get instance(): string | undefined {
+    return this.#instance;
   }
 
   /** The stream that is meant where none is named. */
@@ -202,7 +208,13 @@ export class ReceiverEndpoint implements Endpoint<ReceiverEvent> {
     if (this.#connection && this.#connection.instance !== instance) this.#rivals.add(this.#connection, false, nowMs);
     this.#disconnect();
     if (robot !== this.#robot) this.#lastStreams = NO_STREAMS;
+    if (instance !== this.#instance) {
+      // Another run's cameras are not live in this one, which may have none.
+      const { first, all } = this.#lastStreams;
+      this.#lastStreams = { first, all: all.map((stream) => ({ ...stream, camera: "none" })) };
+    }
     this.#robot = robot;
+    this.#instance = instance;
     this.exchange.handleConnect(robot, instance);
     this.#connection = connection;
     return connection;
