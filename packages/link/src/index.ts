@@ -10,7 +10,7 @@ export { snakeCase } from "./config/keys.js";
 export { robotRules } from "./config/robot-rules.js";
 export type * from "./exchange/types.js";
 export { createKey, readKey } from "./key-file.js";
-export { readKeys } from "./key-folder.js";
+export { listKeys, readKeys } from "./key-folder.js";
 export { formatAddress, parseAddress } from "./net/address.js";
 export { UdpSocket } from "./net/udp-socket.js";
 export { nodeCrypto } from "./node-crypto.js";

@@ -19,6 +19,24 @@ export async function readKeys(
   folder: string,
   { onSkip }: { readonly onSkip?: (reason: string) => void } = {},
 ): Promise<Map<string, Uint8Array>> {
+  const keys = new Map<string, Uint8Array>();
+  for (const { file, name, key } of await listKeys(folder, onSkip)) {
+    if (keys.has(name)) {
+      throw new EmberlinkError(
+        "bad_key",
+        `two key files in ${folder} name the robot ${name}; remove or rename ${file}`,
+      );
+    }
+    keys.set(name, key);
+  }
+  return keys;
+}
+
+/** Every key in the folder, though two may have one name. */
+export async function listKeys(
+  folder: string,
+  onSkip?: (reason: string) => void,
+): Promise<{ file: string; name: string; key: Uint8Array }[]> {
   const entries = await readdir(folder).catch((cause: unknown) => {
     throw new EmberlinkError("bad_key", `cannot read the key folder ${folder}: ${reasonOf(cause)}`, { cause });
   });
@@ -28,19 +46,13 @@ export async function readKeys(
     throw new EmberlinkError("too_many_robots", message);
   }
 
-  const keys = new Map<string, Uint8Array>();
+  const found = [];
   for (const file of files) {
     const name = parse(file).name.trim();
     const key = await readEntry(join(folder, file), name).catch((error: Error) => void onSkip?.(error.message));
-    if (!key) continue;
-    if (keys.has(name))
-      throw new EmberlinkError(
-        "bad_key",
-        `two key files in ${folder} name the robot ${name}; remove or rename ${file}`,
-      );
-    keys.set(name, key);
+    if (key) found.push({ file, name, key });
   }
-  return keys;
+  return found;
 }
 
 async function readEntry(path: string, name: string): Promise<Uint8Array | undefined> {

@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, rmSync } from "node:fs";
+import { copyFileSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { createKey } from "@emberlink/api";
 import { expect, test } from "vitest";
 import { eventually, startRobot } from "../../../link/src/testing/ends.js";
@@ -27,4 +27,10 @@ test("recv follows its key folder on SIGHUP, and writes the chosen stream of the
   await recv.says(/1 key in \S+; added bee; revoked ant\n/);
   await eventually(() => expect(new Set(readFileSync(file("frames")))).toEqual(new Set([21])));
   await eventually(() => expect(ant.status().link).toBe("lost"));
+
+  await createKey(file("keys/cat.key"));
+  copyFileSync(file("keys/cat.key"), file("keys/dog.key"));
+  rmSync(file("keys/bee.key"));
+  recv.child.kill("SIGHUP");
+  await recv.says(/have the same key[\s\S]*0 keys in \S+; revoked bee/);
 });

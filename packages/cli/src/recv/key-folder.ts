@@ -1,5 +1,6 @@
 import { stat } from "node:fs/promises";
 import { type Receiver, readKeys } from "@emberlink/api";
+import { listKeys } from "@emberlink/link";
 import { EmberlinkError } from "@emberlink/protocol";
 import type { Display } from "../terminal/display.js";
 
@@ -8,6 +9,7 @@ export class KeyFolder {
   readonly #path: string;
   /** Of the last reading. The limit on files bounds it. */
   #skipped: string[] = [];
+  #held = new Map<string, Uint8Array>();
   #reloadWanted = false;
   #reload: (() => void) | undefined;
 
@@ -25,9 +27,10 @@ export class KeyFolder {
     return stats?.isDirectory() ? new KeyFolder(path) : undefined;
   }
 
-  read(): Promise<Map<string, Uint8Array>> {
+  async read(): Promise<Map<string, Uint8Array>> {
     this.#skipped = [];
-    return readKeys(this.#path, { onSkip: (reason) => this.#skipped.push(reason) });
+    this.#held = await readKeys(this.#path, { onSkip: (reason) => this.#skipped.push(reason) });
+    return this.#held;
   }
 
   /** From now on SIGHUP changes the receiver's keys. One that came while the command was starting does so now. */
@@ -45,15 +48,26 @@ export class KeyFolder {
 
   async #apply(receiver: Receiver, display: Display): Promise<void> {
     this.#reloadWanted = false;
+    const held = this.#held;
     try {
-      const changes = Object.entries(receiver.setKeys(await this.read())) as [string, string[]][];
-      const words = changes.map(([change, names]) => (names.length > 0 ? `; ${change} ${names.join(", ")}` : ""));
-      this.#report(receiver, words.join("") || "; no change", display);
+      this.#adopt(await this.read(), receiver, display);
     } catch (error) {
       if (!(error instanceof EmberlinkError)) throw error;
       display.log(error.message);
-      display.log("keys not reloaded, and none revoked; keeping the previous ones");
+      // A fault elsewhere in the folder must not keep a revoked robot in.
+      const listed = await listKeys(this.#path).catch(() => undefined);
+      const isListed = ([name, key]: [string, Uint8Array]): boolean =>
+        listed?.some((entry) => entry.name === name && Buffer.compare(entry.key, key) === 0) ?? true;
+      display.log(listed ? "no keys are added until that is mended" : "keys not reloaded, and none revoked");
+      this.#adopt(new Map([...held].filter(isListed)), receiver, display);
     }
+  }
+
+  #adopt(keys: Map<string, Uint8Array>, receiver: Receiver, display: Display): void {
+    const changes = Object.entries(receiver.setKeys(keys)) as [string, string[]][];
+    this.#held = keys;
+    const words = changes.map(([change, names]) => (names.length > 0 ? `; ${change} ${names.join(", ")}` : ""));
+    this.#report(receiver, words.join("") || "; no change", display);
   }
 
   #report({ robots }: Receiver, changes: string, display: Display): void {

@@ -7,6 +7,7 @@ import { gridOf, type Rendition, sameRendition, type TiledStrip } from "./rendit
 import { Repair } from "./repair.js";
 
 export interface DecodedStrip extends TiledStrip, Pick<Strip, "quantiser" | "ceiling" | "hotSpots"> {
+  /** No more of its frame is to be expected: it is the last strip, or was rebuilt from what came after that. */
   readonly endsFrame: boolean;
 }
 
@@ -40,7 +41,7 @@ export class EmberDecoder {
     const sound = this.#repair.rebuild(packet.sequence, (sequence, bytes) => {
       const strip = readPacket(this.#shape, bytes, sequence);
       const decoded = strip?.kind === "strip" && strip.sequence === sequence && this.#decodeStrip(strip, bytes);
-      if (decoded) strips.push(decoded);
+      if (decoded) strips.push({ ...decoded, endsFrame: true });
       return Boolean(decoded);
     });
     return sound ? strips : undefined;

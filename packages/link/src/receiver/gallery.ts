@@ -6,6 +6,8 @@ import { Screen } from "./screen.js";
 
 /** Each announcement copies the whole picture, so a large one is announced no faster than this: 1080p every 60 ms. */
 const ANNOUNCED_BYTES_PER_MS = 50_000;
+/** Part of a frame waits this long for the rest, which would otherwise queue behind its copy in every reader. */
+const MID_FRAME_WAIT_MS = 25;
 
 export type PictureEvent = Extract<ReceiverEvent, { type: "layout" | "strip" | "slice" }>;
 
@@ -23,7 +25,7 @@ interface Exhibit {
   instance: string | undefined;
   /** Another object after each announcement. */
   edition: object | undefined;
-  announcing: boolean;
+  pending: { readonly dueAtMs: number; cancel(): void } | undefined;
   announcedAtMs: number;
 }
 
@@ -81,11 +83,11 @@ export class Gallery {
 
   #renew(stream: string): Exhibit {
     const exhibit: Exhibit = this.#exhibits.get(stream) ?? {
-      screen: new Screen(() => this.#announceSoon(stream, exhibit), this.#setup.warn),
+      screen: new Screen((midFrame) => this.#announceSoon(stream, exhibit, midFrame), this.#setup.warn),
       history: new PictureHistory(),
       instance: undefined,
       edition: undefined,
-      announcing: false,
+      pending: undefined,
       announcedAtMs: Number.NEGATIVE_INFINITY,
     };
     this.#exhibits.delete(stream);
@@ -100,12 +102,14 @@ export class Gallery {
     this.#exhibits.delete(stream);
   }
 
-  #announceSoon(stream: string, exhibit: Exhibit): void {
-    if (exhibit.announcing) return;
-    exhibit.announcing = true;
+  #announceSoon(stream: string, exhibit: Exhibit, midFrame: boolean): void {
     const { now } = this.#setup;
+    const allowedAtMs = exhibit.announcedAtMs + frameBytes(exhibit.screen.composite!.layout) / ANNOUNCED_BYTES_PER_MS;
+    const dueAtMs = Math.max(allowedAtMs, now() + (midFrame ? MID_FRAME_WAIT_MS : 0));
+    if (exhibit.pending && exhibit.pending.dueAtMs <= dueAtMs) return;
+    exhibit.pending?.cancel();
     const announce = (): void => {
-      exhibit.announcing = false;
+      exhibit.pending = undefined;
       if (this.#exhibits.get(stream) !== exhibit) return;
       exhibit.announcedAtMs = now();
       if (exhibit.instance !== exhibit.screen.instance) exhibit.history = new PictureHistory();
@@ -114,9 +118,8 @@ export class Gallery {
       exhibit.edition = {};
       this.#setup.announce(stream);
     };
-    const waitMs =
-      exhibit.announcedAtMs + frameBytes(exhibit.screen.composite!.layout) / ANNOUNCED_BYTES_PER_MS - now();
-    if (waitMs < 1) setImmediate(announce);
-    else setTimeout(announce, waitMs);
+    const waitMs = dueAtMs - now();
+    const [soon, later] = waitMs < 1 ? [setImmediate(announce)] : [undefined, setTimeout(announce, waitMs)];
+    exhibit.pending = { dueAtMs, cancel: () => (soon ? clearImmediate(soon) : clearTimeout(later)) };
   }
 }

@@ -17,7 +17,7 @@ const MAX_DECODING = 4;
 
 /** Decodes one stream's strips into its composite picture. */
 export class Screen {
-  readonly #onChange: () => void;
+  readonly #onChange: (midFrame: boolean) => void;
   readonly #warn: Warn;
   #description: Uint8Array | undefined;
   #composite: Composite | undefined;
@@ -31,7 +31,7 @@ export class Screen {
   #undecodable = 0;
   #decoderFailed = false;
 
-  constructor(onChange: () => void, warn: Warn) {
+  constructor(onChange: (midFrame: boolean) => void, warn: Warn) {
     this.#onChange = onChange;
     this.#warn = warn;
   }
@@ -88,7 +88,7 @@ export class Screen {
     }
     for (const strip of strips) {
       if (strip.endsFrame) slice.reportSoon();
-      if (composite.paint(strip, slice).length > 0) this.#notePainted();
+      if (composite.paint(strip, slice).length > 0) this.#notePainted(!strip.endsFrame);
     }
   }
 
@@ -118,9 +118,9 @@ export class Screen {
     this.#decoding -= 1;
   }
 
-  #notePainted(): void {
+  #notePainted(midFrame = false): void {
     if (this.#standIn && this.#composite?.ages.oldest()) this.#standIn = undefined;
-    if (!this.#standIn) this.#onChange();
+    if (!this.#standIn) this.#onChange(midFrame);
   }
 
   #noteFailure(error: unknown): undefined {
