@@ -1,7 +1,7 @@
 import type { FrameShape } from "../frame.js";
 import { type Allowance, type Budget, budgetFor } from "./budget.js";
 import { parityRow } from "./erasure-code.js";
-import { fit } from "./fit.js";
+import { fit, nearEnough } from "./fit.js";
 import { type Fate, History, type NumberedStrip } from "./history.js";
 import { type Codable, Intake } from "./intake.js";
 import { KeepLedger } from "./keep-ledger.js";
@@ -17,6 +17,8 @@ import { type Cutting, cutStrips } from "./strip-cutter.js";
 import { planSweep, type SweepPlan } from "./sweep.js";
 
 const OPENING_COARSENESS = 36;
+/** A frame that seems to need a coarseness further than this from the last is of another scene, which may surprise. */
+const FORESEEABLE_STEP = 4;
 /** A macroblock counts as unchanged within a sensor's noise: this mean squared error, and this much in any pixel. */
 const STILL = { meanSquare: 12, step: 20 } as const;
 
@@ -38,6 +40,14 @@ interface Setting {
   readonly ledger: KeepLedger;
 }
 
+interface Coded {
+  readonly setting: Setting;
+  readonly sweep: SweepPlan;
+  readonly cutting: Cutting;
+  /** How many of its strips have left already. */
+  readonly given: number;
+}
+
 /** Codes the frames of one shape for one `EmberDecoder`, from only those strips that it is told have arrived there. */
 export class EmberEncoder {
   readonly #shape: FrameShape;
@@ -48,6 +58,7 @@ export class EmberEncoder {
   readonly #model = new SizeModel();
   #setting: Setting | undefined;
   #last: Cutting | undefined;
+  #lastFitted = false;
 
   constructor(shape: FrameShape, machine: Machine = new Machine()) {
     this.#machine = machine;
@@ -57,46 +68,54 @@ export class EmberEncoder {
     this.#scales = new ScaleChoice(shape);
   }
 
-  encode(frameData: Uint8Array, order: EmberOrder): EmberFrame {
+  /**
+   * Where a frame has many strips and its size can be foreseen, they go to `giveEarly` as they are made, so that the first
+   * are on the air while the rest are coded. Those are left out of the result.
+   */
+  encode(frameData: Uint8Array, order: EmberOrder, giveEarly?: (payload: Uint8Array) => void): EmberFrame {
     const budget = budgetFor(order, this.#coarseness);
     const { targetBytes } = budget;
     const frame = this.#intake.take(frameData);
-    let coded = this.#code(frame, budget, order.fates);
-    while (this.#scales.halveFor(coded.cutting, targetBytes)) coded = this.#code(frame, budget, []);
+    let coded = this.#code(frame, budget, order.fates, giveEarly);
+    while (coded.given === 0 && this.#scales.halveFor(coded.cutting, targetBytes))
+      coded = this.#code(frame, budget, []);
 
-    const { setting, cutting, sweep } = coded;
+    const { setting, cutting, sweep, given } = coded;
     const { coarseness } = cutting;
-    const payloads = this.#commit(setting, cutting, budget.parityRatio);
+    const payloads = this.#commit(setting, cutting, budget.parityRatio).slice(given);
     this.#last = cutting;
+    this.#lastFitted = nearEnough(cutting, targetBytes);
     this.#scales.review(frame.planes, { coarseness, targetBytes, error: () => this.#machine.exports.shownError() });
     const sweptAll = sweep.start === 0 && cutting.sweepEnd === 0;
     return { payloads, sharpest: coarseness === FINEST && setting.rendition.scale === 0 && sweptAll };
   }
 
   /** Codes the frame at the scale that is now chosen, without counting it as sent. */
-  #code(
-    frame: Codable,
-    budget: Budget,
-    fates: readonly Fate[],
-  ): { setting: Setting; cutting: Cutting; sweep: SweepPlan } {
+  #code(frame: Codable, budget: Budget, fates: readonly Fate[], giveEarly?: (payload: Uint8Array) => void): Coded {
     const { targetBytes } = budget;
     const scale = this.#scales.scaleFor(targetBytes);
     const last = this.#setting?.rendition.scale === scale ? this.#last : undefined;
     const setting = this.#settingFor({ scale, span: frame.span });
     this.#loadReference(setting, fates);
     const sweep = planSweep(last, this.#loadFrame(setting, frame.planes), targetBytes);
-    const likelyStep = stepOf(this.#model.solve(targetBytes, sweep.finest, COARSEST));
+    const likely = this.#model.solve(targetBytes, sweep.finest, COARSEST);
     const head = {
       sequence: this.#history.nextSequence,
       foundation: this.#history.foundation,
       rendition: setting.rendition,
       ceiling: frame.ceiling,
-      hotSpots: frame.hotSpots(scale > 0 ? Number.POSITIVE_INFINITY : likelyStep),
+      hotSpots: frame.hotSpots(scale > 0 ? Number.POSITIVE_INFINITY : stepOf(likely)),
     };
-    const cutting = fit(this.#model, targetBytes, sweep.finest, (coarseness) =>
-      cutStrips(this.#machine, this.#shape, head, { ...budget, sweep }, coarseness),
-    );
-    return { setting, cutting, sweep };
+    const cut = (coarseness: number, give?: typeof giveEarly): Cutting =>
+      cutStrips(this.#machine, this.#shape, head, { ...budget, sweep }, coarseness, give);
+
+    const foreseeable = last && this.#lastFitted && Math.abs(likely - last.coarseness) <= FORESEEABLE_STEP;
+    if (!giveEarly || !foreseeable || budget.parityRatio > 0 || Number.isFinite(budget.maxStrips)) {
+      return { setting, sweep, cutting: fit(this.#model, targetBytes, sweep.finest, cut), given: 0 };
+    }
+    const cutting = cut(likely, giveEarly);
+    this.#model.learn(likely, cutting.bytes);
+    return { setting, sweep, cutting, given: cutting.strips.length - 1 };
   }
 
   get #coarseness(): number {

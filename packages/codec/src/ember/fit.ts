@@ -13,6 +13,10 @@ export interface Attempt {
   readonly spills: boolean;
 }
 
+export function nearEnough({ bytes }: Attempt, targetBytes: number): boolean {
+  return bytes <= MAX_EXCESS * targetBytes && bytes >= MIN_SHARES[0]! * targetBytes;
+}
+
 /** Codes a frame until it comes near enough to `targetBytes`, and gives the last attempt. */
 export function fit<Result extends Attempt>(
   model: SizeModel,

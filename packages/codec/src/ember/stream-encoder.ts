@@ -12,8 +12,8 @@ export interface EmberJob {
 export class EmberStreamEncoder {
   #current: { readonly epoch: number; readonly encoder: EmberEncoder } | undefined;
 
-  encode({ shape, data, order }: EmberJob): EmberFrame {
+  encode({ shape, data, order }: EmberJob, giveEarly?: (payload: Uint8Array) => void): EmberFrame {
     if (this.#current?.epoch !== order.epoch) this.#current = { epoch: order.epoch, encoder: new EmberEncoder(shape) };
-    return this.#current.encoder.encode(data, order);
+    return this.#current.encoder.encode(data, order, giveEarly);
   }
 }

@@ -18,13 +18,17 @@ export interface Cutting extends Attempt, SweepOutcome {
   readonly strips: readonly (Omit<Strip, "kind"> & { readonly payload: Uint8Array })[];
 }
 
-/** Codes the frame that is in `machine` from top to bottom, and starts a new strip whenever one is full. */
+/**
+ * Codes the frame that is in `machine` from top to bottom, and starts a new strip whenever one is full. Each but the
+ * last also goes to `giveEarly`.
+ */
 export function cutStrips(
   machine: Machine,
   shape: FrameShape,
   head: FrameHead,
   budget: Budget & { readonly sweep: SweepPlan },
   coarseness: number,
+  giveEarly?: (payload: Uint8Array) => void,
 ): Cutting {
   const { exports } = machine;
   const { scale } = head.rendition;
@@ -54,6 +58,7 @@ export function cutStrips(
     const body = machine.view(exports.BYTES.value, exports.stripBytes.value);
     const strip = { ...begun, end, hotSpots: spotsWithin(start, end), body };
     strips.push({ ...strip, payload: writeStrip(shape, strip) });
+    if (end < count) giveEarly?.(strips.at(-1)!.payload);
     [start, quantiser] = [end, usual];
   }
   const bytes = strips.reduce((sum, { payload }) => sum + payload.length, 0);

@@ -31,3 +31,13 @@ test("a failure on the thread fails its job and the next, and leaves none waitin
   await expect(coder.encode(jobOf(160, 120, { maxPayloadBytes: 2 }))).rejects.toThrow("holds no macroblock");
   await expect(coder.encode(jobOf(160, 120))).rejects.toThrow("holds no macroblock");
 });
+
+test("a frame of many strips whose size can be foreseen gives all but the last early, in order", async () => {
+  const [coder, plain, job] = [startCoder(), new EmberStreamEncoder(), jobOf(160, 120, { wireBytes: 9000 })];
+  const first = await coder.encode(job, () => expect.unreachable());
+  expect(first).toEqual(plain.encode(job));
+  const early = [];
+  const { payloads } = await coder.encode(job, (payload) => early.push(payload));
+  expect(payloads).toHaveLength(1);
+  expect([...early, ...payloads]).toEqual(plain.encode(job).payloads);
+});

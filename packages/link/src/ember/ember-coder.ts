@@ -11,14 +11,18 @@ export class EmberCoder {
   readonly #inline = new EmberStreamEncoder();
   #worker: Worker | undefined;
   #failure: Error | undefined;
-  #waiting: { resolve(frame: EmberFrame): void; reject(error: Error): void } | undefined;
+  #waiting:
+    | { giveEarly(payload: Uint8Array): void; resolve(frame: EmberFrame): void; reject(error: Error): void }
+    | undefined;
 
   /** Starts the thread, if frames of this size will need it, so that the first does not wait. */
   prepare({ width, height }: EmberJob["shape"]): Worker | undefined {
     if (width * height <= MAX_INLINE_PIXELS) return undefined;
     // Some of the flags that the host program was started with, such as --input-type, would stop the thread.
     this.#worker ??= new Worker(new URL(WORKER_PATH, import.meta.url), { execArgv: [] })
-      .on("message", (frame: EmberFrame) => this.#waiting?.resolve(frame))
+      .on("message", (message: EmberFrame | Uint8Array) =>
+        message instanceof Uint8Array ? this.#waiting?.giveEarly(message) : this.#waiting?.resolve(message),
+      )
       .on("error", (error: Error) => {
         this.#failure = error;
         this.#waiting?.reject(error);
@@ -26,13 +30,14 @@ export class EmberCoder {
     return this.#worker;
   }
 
-  encode(job: EmberJob): EmberFrame | Promise<EmberFrame> {
+  /** The thread may give the first payloads early. Those are left out of the result. */
+  encode(job: EmberJob, giveEarly: (payload: Uint8Array) => void): EmberFrame | Promise<EmberFrame> {
     const worker = this.prepare(job.shape);
     if (!worker) return this.#inline.encode(job);
     if (this.#failure) return Promise.reject(this.#failure);
     worker.postMessage(job);
     return new Promise((resolve, reject) => {
-      this.#waiting = { resolve, reject };
+      this.#waiting = { giveEarly, resolve, reject };
     });
   }
 

@@ -1,5 +1,6 @@
 import { parentPort } from "node:worker_threads";
-import { type EmberJob, EmberStreamEncoder } from "@emberlink/codec";
+import { type EmberFrame, type EmberJob, EmberStreamEncoder } from "@emberlink/codec";
 
 const encoder = new EmberStreamEncoder();
-parentPort!.on("message", (job: EmberJob) => parentPort!.postMessage(encoder.encode(job)));
+const post = (message: EmberFrame | Uint8Array): void => parentPort!.postMessage(message);
+parentPort!.on("message", (job: EmberJob) => post(encoder.encode(job, post)));

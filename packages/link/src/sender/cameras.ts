@@ -87,18 +87,17 @@ export class Cameras {
     const { endpoint, closing, now, wake, fail } = this.#setup;
     if (closing.aborted) return;
     const finish = (encoded: Encoded): void => endpoint.handleCut(encoded, now(), cut.stream);
-    const result = this.#cameras.get(cut.stream)!.intake.encode(cut);
+    const finishLater = (encoded: Encoded): void => {
+      finish(encoded);
+      wake();
+    };
+    const { intake } = this.#cameras.get(cut.stream)!;
+    const result = intake.encode(cut, (payload) => finishLater({ payloads: [payload], more: true }));
     if (!(result instanceof Promise)) {
       finish(result);
       return;
     }
-    result.then(
-      (encoded) => {
-        finish(encoded);
-        wake();
-      },
-      (error: Error) => closing.aborted || fail(error),
-    );
+    result.then(finishLater, (error: Error) => closing.aborted || fail(error));
   }
 
   async close(): Promise<void> {

@@ -95,9 +95,9 @@ export class FrameIntake {
   }
 
   /** Answers at once where that is quick, and otherwise from other threads. */
-  encode(cut: Cut<HeldFrame>): Encoded | Promise<Encoded> {
+  encode(cut: Cut<HeldFrame>, giveEarly: (payload: Uint8Array) => void): Encoded | Promise<Encoded> {
     const { layout, data, webp } = cut.frame;
-    if ("slices" in cut) return this.#ember.encode({ shape: layout, data, order: cut.slices });
+    if ("slices" in cut) return this.#ember.encode({ shape: layout, data, order: cut.slices }, giveEarly);
     if (!webp) return { payloads: cut.strips.map((strip) => encodeRaw(layout, data, strip)) };
     const strips = cut.strips.map((strip) => webp.encode(data, strip, strip.budgetBytes));
     return Promise.all(strips).then((payloads) => ({ payloads }));

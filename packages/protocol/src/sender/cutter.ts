@@ -39,6 +39,8 @@ export interface Encoded {
   readonly payloads: readonly Uint8Array[];
   /** For slices: no further cut of this frame would look better. */
   readonly sharpest?: boolean;
+  /** For slices: these are the first, and the answer goes on. */
+  readonly more?: boolean;
 }
 
 type Content<Record> = Omit<Record, "form" | "slot" | "capturedAt">;

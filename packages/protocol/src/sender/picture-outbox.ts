@@ -155,12 +155,14 @@ export class PictureOutbox<Frame> {
   finishCut(encoded: Encoded, nowMs: number): void {
     const cut = this.#started;
     if (!cut) throw new Error("no cut was asked for");
-    this.#started = undefined;
-    if (cut.frameBytes !== undefined) {
+    if (!encoded.more) this.#started = undefined;
+    if (!encoded.more && cut.frameBytes !== undefined) {
       this.#cutMs = nowMs - cut.startedAtMs;
       this.#encodeLimit.observe(cut.frameBytes, this.#cutMs);
     }
-    if (cut.cutter === this.#stream?.cutter) this.#ready = { cut, atMs: nowMs, portions: cut.job.finish(encoded) };
+    if (cut.cutter !== this.#stream?.cutter) return;
+    this.#ready ??= { cut, atMs: nowMs, portions: [] };
+    this.#ready.portions.push(...cut.job.finish(encoded));
     if (this.#paused) this.#abandon();
   }
 

@@ -1,6 +1,6 @@
 import { DATAGRAM_OVERHEAD_BYTES } from "../wire/constants.js";
 import { type Form, HEADER_BYTES_OF } from "../wire/strip.js";
-import type { Cutter, Job, Offer, Portion, SliceOrder } from "./cutter.js";
+import type { Cutter, Encoded, Job, Offer, Portion, SliceOrder } from "./cutter.js";
 
 /** Bearable loss does not take half of this many cuts in a row, and an outage stops the cutting sooner. */
 const MAX_FRUITLESS_CUTS = 30;
@@ -40,13 +40,13 @@ export class SliceCutter implements Cutter {
   }
 
   cutFrame(version: number, offer: Offer, form: Form): Job {
-    return { order: this.#order(offer, form), finish: ({ payloads }) => this.#portions(payloads, version) };
+    return { order: this.#order(offer, form), finish: this.#follow(() => version) };
   }
 
   cutMore(version: number, offer: Offer, form: Form): Job {
     return {
       order: this.#order(offer, form),
-      finish: ({ payloads, sharpest }) => this.#portions(payloads, sharpest ? version : version - 1),
+      finish: this.#follow(({ sharpest }) => (sharpest ? version : version - 1)),
     };
   }
 
@@ -62,24 +62,32 @@ export class SliceCutter implements Cutter {
     return { slices: { ...offer, ...sizes, epoch: this.#epoch, fates: this.#fates.splice(0) } };
   }
 
-  #portions(payloads: readonly Uint8Array[], version: number): Portion[] {
-    let [waiting, arrivals] = [payloads.length, 0];
-    this.#unsettled += waiting;
-    return payloads.map((payload) => {
-      const number = this.#nextNumber++;
-      let told = false;
-      const receipt = (arrived: boolean): void => {
-        if (told) return;
-        told = true;
-        this.#fates.push({ number, arrived });
-        this.#unsettled -= 1;
-        waiting -= 1;
-        if (arrived) arrivals += 1;
-        // Up to half may be parity, which the receiver takes even when it can use no strip.
-        if (waiting === 0) this.#fruitlessCuts = 2 * arrivals > payloads.length ? 0 : this.#fruitlessCuts + 1;
-        if (arrivals === payloads.length) this.#leastArrived = Math.max(this.#leastArrived, version);
-      };
-      return { content: { type: "slice", payload }, dispatch: () => receipt };
-    });
+  /** Follows the slices of one cut, which may come in several parts. */
+  #follow(versionOf: (encoded: Encoded) => number): Job["finish"] {
+    const cut = { slices: 0, told: 0, arrivals: 0, version: undefined as number | undefined };
+    const settle = (number: number, arrived: boolean): void => {
+      this.#fates.push({ number, arrived });
+      this.#unsettled -= 1;
+      cut.told += 1;
+      if (arrived) cut.arrivals += 1;
+      if (cut.version === undefined || cut.told < cut.slices) return;
+      // Up to half may be parity, which the receiver takes even when it can use no strip.
+      this.#fruitlessCuts = 2 * cut.arrivals > cut.slices ? 0 : this.#fruitlessCuts + 1;
+      if (cut.arrivals === cut.slices) this.#leastArrived = Math.max(this.#leastArrived, cut.version);
+    };
+    return (encoded) => {
+      if (!encoded.more) cut.version = versionOf(encoded);
+      cut.slices += encoded.payloads.length;
+      this.#unsettled += encoded.payloads.length;
+      return encoded.payloads.map((payload): Portion => {
+        const number = this.#nextNumber++;
+        let told = false;
+        const receipt = (arrived: boolean): void => {
+          if (!told) settle(number, arrived);
+          told = true;
+        };
+        return { content: { type: "slice", payload }, dispatch: () => receipt };
+      });
+    };
   }
 }
