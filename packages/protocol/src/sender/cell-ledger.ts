@@ -39,7 +39,7 @@ export class CellLedger {
 
   noteSent({ firstCell, cellCount }: Region, version: number): Receipt {
     // One hole keeps the whole picture as old as the outage before it, and each try at filling it costs a round trip.
-    // So a second try goes twice.
+    // So after a loss two are kept on their way.
     for (let cell = firstCell; cell < firstCell + cellCount; cell++) {
       this.#sent[cell] = this.#unlucky[cell] && this.#sent[cell] === NEVER ? DOUBTED : version;
     }
@@ -48,9 +48,10 @@ export class CellLedger {
       for (let cell = firstCell; cell < firstCell + cellCount; cell++) {
         if (arrived) this.#arrived[cell] = Math.max(this.#arrived[cell]!, version);
         this.#unlucky[cell] = this.#arrived[cell] === NEVER ? 1 : 0;
-        if (this.#sent[cell]! > version || this.#sent[cell] === this.#arrived[cell]) continue;
-        this.#sent[cell] = this.#arrived[cell]!;
-        this.#leastSent = undefined;
+        const sent = this.#sent[cell]!;
+        if (sent <= version) this.#sent[cell] = this.#arrived[cell]!;
+        else if (this.#unlucky[cell]) this.#sent[cell] = DOUBTED;
+        if (this.#sent[cell] !== sent) this.#leastSent = undefined;
       }
     };
   }
