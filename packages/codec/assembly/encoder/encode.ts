@@ -8,7 +8,7 @@ import { finishWriting, mark, rewind, startWriting, Write, writtenBytes } from "
 import { reconstruct } from "../reconstruct";
 import { codeMacroblock } from "../syntax";
 import { chooseMacroblock, keepMacroblock } from "./choose-macroblock";
-import { setThrift } from "./costs";
+import { setCosts } from "./costs";
 import { foundVector, reserveVectors, searchMotion } from "./motion-search";
 
 // The host fills these: the frame; what the receiver will most likely be showing; and a byte for each macroblock: 0 where
@@ -81,12 +81,12 @@ export function limitSweep(start: i32, bytes: i32): void {
 /** Codes as many macroblocks from `start` as `maxBytes` hold, which may be none. Returns the first that is left. */
 export function encodeStrip(start: i32, quantiser: i32, thrift: f32, maxBytes: i32): i32 {
   setQuantiser(quantiser);
-  setThrift(thrift);
   startWriting(priorSet);
   let index = start;
   for (; index < columns * rows; index++) {
     enter(index, start);
     listCandidates(index);
+    setCosts(sourceTiles + index * tileBytes, thrift);
     const still = load<u8>(keepable + index) === STILL;
     const unpaid = still && index >= sweepStart && sweepBytes <= 0;
     if (unpaid && sweepEnd === 0) sweepEnd = index;
