@@ -141,7 +141,7 @@ describe.each<[string, () => Promise<Installation>]>([
     writeFileSync(join(project, "still.pgm"), `P5 160 120 255\n${"ember".repeat((160 * 120) / 5)}`);
     const ends: Command[] = [
       [emberlink, "recv", "--listen", address, "--key", "robot.key", "--events", "-"],
-      [emberlink, "send", address, "--key", "robot.key", "--source", "still.pgm", "--codec", codec],
+      [emberlink, "send", address, "--key", "robot.key", "--source", "still.pgm", "--loop", "--codec", codec],
     ];
     await runUntilPrinted(project, ends, [/"pictureAgeMs":\d/, new RegExp(`"codec":"${codec}"`)]);
   });
