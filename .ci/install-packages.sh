@@ -12,6 +12,10 @@ packages=(
   python3-dissononce
   # The proving ground: shaped links, the H.264 baseline, and a kernel that has netem
   iproute2 socat gstreamer1.0-tools gstreamer1.0-libav user-mode-linux kmod
+  # The console's browser, promtool, NAT for the relay, and systemd-analyze
+  chromium fonts-dejavu-core prometheus nftables systemd
+  # The Python client: its linter, its type checker, installing it, and arrays to offer
+  flake8 mypy python3-pip python3-venv python3-setuptools python3-wheel python3-numpy
 )
 
 missing=()
