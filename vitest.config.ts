@@ -9,20 +9,32 @@ export default defineConfig({
         test: {
           name: "unit",
           include: ["**/*.test.ts"],
-          exclude: [...never, "**/*.system.test.ts", "**/*.soak.test.ts"],
+          exclude: [...never, "**/*.{system,timed,soak}.test.ts"],
           testTimeout: 60_000,
           // Vitest would leave a core idle, which on two cores doubles the time.
           maxWorkers: "100%",
         },
       },
-      // These run in real time, so they take turns.
+      // These mostly wait, so several share a core.
       {
         test: {
           name: "system",
           include: ["**/*.system.test.ts"],
           exclude: never,
           testTimeout: 180_000,
+          maxWorkers: 3,
+          sequence: { groupOrder: 1 },
+        },
+      },
+      // These judge real-time figures, so each file has the machine to itself.
+      {
+        test: {
+          name: "timed",
+          include: ["**/*.timed.test.ts"],
+          exclude: never,
+          testTimeout: 300_000,
           fileParallelism: false,
+          sequence: { groupOrder: 2 },
         },
       },
       {
@@ -32,6 +44,7 @@ export default defineConfig({
           exclude: never,
           testTimeout: 3_600_000,
           fileParallelism: false,
+          sequence: { groupOrder: 3 },
         },
       },
     ],

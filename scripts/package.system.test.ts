@@ -2,7 +2,7 @@
 
 import { execFile } from "node:child_process";
 import { cpSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { constants, setPriority, tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { promisify } from "node:util";
@@ -29,7 +29,10 @@ async function run(folder: string, [program, ...args]: Command, extraEnv: NodeJS
     npm_config_prefer_offline: "true",
     ...extraEnv,
   };
-  return (await promisify(execFile)(program, args, { cwd: folder, env, timeout: INSTALL_TIMEOUT_MS })).stdout;
+  const running = promisify(execFile)(program, args, { cwd: folder, env, timeout: INSTALL_TIMEOUT_MS });
+  // Builds take every core that they can get, and other tests run beside these in real time.
+  if (running.child.pid) setPriority(running.child.pid, constants.priority.PRIORITY_LOW);
+  return (await running).stdout;
 }
 
 function newFolder(name: string): string {

@@ -5,49 +5,80 @@ import { typescript } from "../programs.js";
 import { withTeardown } from "../teardown.js";
 import { type LinkSetup, openLink } from "./emulated-link.js";
 import { OPERATOR_ADDRESS, ROBOT_ADDRESS } from "./ends.js";
-import { modelArrivals, PLAN_MS, type Probe, type ProbeFigures, planProbes, probeFigures } from "./probe-plan.js";
+import {
+  type Arrival,
+  modelArrivals,
+  PLAN_MS,
+  type Probe,
+  type ProbeFigures,
+  planProbes,
+  probeFigures,
+} from "./probe-plan.js";
 
 const PROBE_PORT = 5700;
+/** A prober that was held up for longer has measured the machine as much as the link. */
+const MAX_STALL_MS = 100;
+const ATTEMPTS = 3;
 
-/** The one line of a prober's input. It answers with one line, the list of its `Arrival`s. */
+/** A prober's first line of input, to which it answers once it is ready. The second is the moment to start at. */
 export interface ProberOrders {
   readonly peer: string;
   readonly plan: readonly Probe[];
-  readonly startMs: number;
   readonly listenMs: number;
 }
 
-export type ProbeReport = Record<"up" | "down", { measured: ProbeFigures; model: ProbeFigures }>;
+/** A prober's last line of output. */
+export interface ProberNotes {
+  readonly arrivals: readonly Arrival[];
+  /** The most by which a probe left late. */
+  readonly stallMs: number;
+}
+
+export type ProbeReport = Record<"up" | "down", { measured: ProbeFigures; model: ProbeFigures }> & { stallMs: number };
 
 /** Sends plain datagrams both ways across the real link, and the same ones through the model, to set side by side. */
-export function probeLink(setup: LinkSetup): Promise<ProbeReport> {
+export async function probeLink(setup: LinkSetup): Promise<ProbeReport> {
+  let steadiest: ProbeReport | undefined;
+  for (let attempt = 1; attempt <= ATTEMPTS; attempt++) {
+    const report = await probeOnce(setup);
+    if (report.stallMs <= MAX_STALL_MS) return report;
+    if (!steadiest || report.stallMs < steadiest.stallMs) steadiest = report;
+    const next = attempt < ATTEMPTS ? "probing again" : "these are the figures of the steadiest attempt";
+    console.error(`The machine held a prober up for ${Math.round(report.stallMs)} ms; ${next}.`);
+  }
+  return steadiest!;
+}
+
+function probeOnce(setup: LinkSetup): Promise<ProbeReport> {
   return withTeardown(async (teardown) => {
     const { testbed, robot, operator, begin } = await openLink(setup, teardown);
-    const prober = typescript(new URL("prober.ts", import.meta.url), `${PROBE_PORT}`);
-    const probers = [robot.start("the robot's prober", prober), operator.start("the operator's prober", prober)];
-    await testbed.until("the probers", () => robot.listensOn(PROBE_PORT) && operator.listensOn(PROBE_PORT));
-
     const [up, down] = [setup.preset.up, setup.preset.down].map((spec: DirectionSpec) => {
       const plan = planProbes(spec);
       const arrivals = modelArrivals(spec, plan, setup.seed);
       return { plan, model: probeFigures(plan, arrivals), doneMs: arrivals.at(-1)?.arrivedMs ?? PLAN_MS };
     });
-    const startMs = clockMs() + 1000;
     const listenMs = Math.max(PLAN_MS, up!.doneMs, down!.doneMs) + 500;
-    begin(startMs);
-
     const orders: ProberOrders[] = [
-      { peer: OPERATOR_ADDRESS, plan: up!.plan, startMs, listenMs },
-      { peer: ROBOT_ADDRESS, plan: down!.plan, startMs, listenMs },
+      { peer: OPERATOR_ADDRESS, plan: up!.plan, listenMs },
+      { peer: ROBOT_ADDRESS, plan: down!.plan, listenMs },
     ];
-    const answers = probers.map(({ stdin, stdout }, end) => {
-      stdin.write(`${JSON.stringify(orders[end])}\n`);
-      return new Promise<string>((resolve) => createInterface({ input: stdout }).once("line", resolve));
-    });
-    const [atRobot, atOperator] = await testbed.unlessFailed(Promise.all(answers));
+
+    const prober = typescript(new URL("prober.ts", import.meta.url), `${PROBE_PORT}`);
+    const probers = [robot.start("the robot's prober", prober), operator.start("the operator's prober", prober)];
+    const outputs = probers.map(({ stdout }) => createInterface({ input: stdout })[Symbol.asyncIterator]());
+    const ask = (questions: readonly unknown[]): Promise<string[]> => {
+      for (const [end, { stdin }] of probers.entries()) stdin.write(`${JSON.stringify(questions[end])}\n`);
+      return testbed.unlessFailed(Promise.all(outputs.map(async (lines) => (await lines.next()).value)));
+    };
+
+    await ask(orders);
+    const startMs = clockMs() + 500;
+    begin(startMs);
+    const [atRobot, atOperator] = (await ask([startMs, startMs])).map((line): ProberNotes => JSON.parse(line));
     return {
-      up: { measured: probeFigures(up!.plan, JSON.parse(atOperator!)), model: up!.model },
-      down: { measured: probeFigures(down!.plan, JSON.parse(atRobot!)), model: down!.model },
+      up: { measured: probeFigures(up!.plan, atOperator!.arrivals), model: up!.model },
+      down: { measured: probeFigures(down!.plan, atRobot!.arrivals), model: down!.model },
+      stallMs: Math.max(atRobot!.stallMs, atOperator!.stallMs),
     };
   });
 }

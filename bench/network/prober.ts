@@ -3,31 +3,43 @@
 //     prober.ts PORT
 
 import { createSocket } from "node:dgram";
-import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { clockMs, sleepUntil } from "../clock.js";
-import type { ProberOrders } from "./probe.js";
-import type { Arrival } from "./probe-plan.js";
+import type { ProberNotes, ProberOrders } from "./probe.js";
+import type { Arrival, Probe } from "./probe-plan.js";
 
 const IP_AND_UDP_BYTES = 28;
+const REHEARSAL_PROBES = 500;
 
 const port = Number(process.argv[2]);
 const socket = createSocket({ type: "udp4", recvBufferSize: 4 * 2 ** 20 }).bind(port);
 process.stdin.on("end", () => process.exit());
-const [line] = await once(createInterface({ input: process.stdin }), "line");
-const { peer, plan, startMs, listenMs }: ProberOrders = JSON.parse(line);
+const lines = createInterface({ input: process.stdin })[Symbol.asyncIterator]();
 
-const arrivals: Arrival[] = [];
-socket.on("message", (datagram) => {
-  arrivals.push({ index: datagram.readUInt32BE(0), sentMs: datagram.readDoubleBE(4), arrivedMs: clockMs() - startMs });
-});
+async function exchange(peer: string, plan: readonly Probe[], startMs: number, forMs: number): Promise<ProberNotes> {
+  const arrivals: Arrival[] = [];
+  socket.removeAllListeners("message").on("message", (datagram) => {
+    const arrivedMs = clockMs() - startMs;
+    arrivals.push({ index: datagram.readUInt32BE(0), sentMs: datagram.readDoubleBE(4), arrivedMs });
+  });
 
-for (const [index, { atMs, wireBytes }] of plan.entries()) {
-  await sleepUntil(startMs + atMs);
-  const datagram = Buffer.alloc(wireBytes - IP_AND_UDP_BYTES);
-  datagram.writeUInt32BE(index, 0);
-  datagram.writeDoubleBE(clockMs() - startMs, 4);
-  await new Promise((sent) => socket.send(datagram, port, peer, sent));
+  let stallMs = 0;
+  for (const [index, { atMs, wireBytes }] of plan.entries()) {
+    await sleepUntil(startMs + atMs);
+    const datagram = Buffer.alloc(wireBytes - IP_AND_UDP_BYTES);
+    const sentMs = clockMs() - startMs;
+    stallMs = Math.max(stallMs, sentMs - atMs);
+    datagram.writeUInt32BE(index, 0);
+    datagram.writeDoubleBE(sentMs, 4);
+    await new Promise((sent) => socket.send(datagram, port, peer, sent));
+  }
+  await sleepUntil(startMs + forMs);
+  return { arrivals, stallMs };
 }
-await sleepUntil(startMs + listenMs);
-console.log(JSON.stringify(arrivals));
+
+const { peer, plan, listenMs }: ProberOrders = JSON.parse((await lines.next()).value);
+// Code is slow the first time that it runs, and on a slow machine that would pass for the link's delay.
+const rehearsal = plan.slice(0, REHEARSAL_PROBES).map((probe, index) => ({ ...probe, atMs: index }));
+await exchange("127.0.0.1", rehearsal, clockMs(), REHEARSAL_PROBES);
+console.log("ready");
+console.log(JSON.stringify(await exchange(peer, plan, Number((await lines.next()).value), listenMs)));

@@ -26,7 +26,7 @@ function writePreset(context: TestContext): string {
 }
 
 /** The ranges allow for chance and a busy machine, and are still too narrow for each way in which a shaper goes wrong. */
-function expectThePresetsFigures({ up, down }: ProbeReport): void {
+function expectThePresetsFigures({ expect }: TestContext, { up, down }: ProbeReport): void {
   const within = (figure: string, value: number, least: number, most: number): void => {
     expect.soft(value, figure).toBeGreaterThanOrEqual(least);
     expect.soft(value, figure).toBeLessThanOrEqual(most);
@@ -45,16 +45,16 @@ function expectThePresetsFigures({ up, down }: ProbeReport): void {
   expect([up.measured.reordered, down.measured.reordered]).toEqual([0, 0]);
 }
 
-test("the link shaped in user space has the preset's figures", async (context) => {
+test.concurrent("the link shaped in user space has the preset's figures", async (context) => {
   needNamespaces(context);
   const probe = new Launch(context, [LINK_SH, writePreset(context), "--probe", "--json", "--shaper", "userspace"]);
   const { status, stdout, stderr } = await probe.ended;
   expect(status, stderr).toBe(0);
-  expectThePresetsFigures(JSON.parse(stdout));
+  expectThePresetsFigures(context, JSON.parse(stdout));
 });
 
 // The guest kernel has netem whether or not the host's does. It sees the host's files read-only, and has no network.
-test("the link shaped by netem, in user-mode Linux, has the preset's figures", async (context) => {
+test.concurrent("the link shaped by netem, in user-mode Linux, has the preset's figures", async (context) => {
   needPrograms(context, "linux.uml", "modprobe", "ip", "tc");
   const preset = writePreset(context);
   const init = join(dirname(preset), "init");
@@ -78,5 +78,5 @@ test("the link shaped by netem, in user-mode Linux, has the preset's figures", a
   expect(stdout).toContain("status 0, namespaces left: 0");
   const report = JSON.parse(/^\{.*\}/m.exec(stdout)![0]);
   expect(report.shaper).toBe("netem");
-  expectThePresetsFigures(report);
+  expectThePresetsFigures(context, report);
 });

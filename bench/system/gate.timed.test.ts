@@ -27,7 +27,7 @@ test.concurrent.for([
   }
 });
 
-test("a sender with its controller disabled misses them", async (context) => {
+test.concurrent("a sender with its controller disabled misses them", async (context) => {
   const pinned = ["--senders", "raw-classic", "--send-flags=--rung 36", "--seconds", "12"];
   const { status, stderr } = await check(context, "deep", ...pinned);
   expect(status, stderr).toBe(1);
