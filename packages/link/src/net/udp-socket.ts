@@ -48,6 +48,11 @@ export class UdpSocket {
     }
   }
 
+  /** The system's buffer is full, so whatever is sent now waits in this process. */
+  get backedUp(): boolean {
+    return !this.#closing && this.#socket.socket.getSendQueueCount() > 0;
+  }
+
   /** `to.host` must be an IP address. Rejections such as ENETUNREACH are routine, and the socket stays usable. */
   async send(datagram: Uint8Array, to: Address): Promise<void> {
     if (!this.#closing) await this.#socket.send(datagram, to.port, to.host);

@@ -1,26 +1,43 @@
-import { type Address, ANY_ROBOT, EmberlinkError, keyHint, MAX_ROBOTS, Switchboard } from "@emberlink/protocol";
+import {
+  type Address,
+  ANY_ROBOT,
+  EmberlinkError,
+  keyHint,
+  MAX_ROBOTS,
+  Switchboard,
+  sameAddress,
+  type Transmit,
+} from "@emberlink/protocol";
 import type { Stops } from "../exchange/stop-file.js";
 import { formatAddress } from "../net/address.js";
 import { nodeCrypto } from "../node-crypto.js";
-import { Station, type StationOutlet } from "./station.js";
+import type { Leg } from "../relay/leg.js";
+import type { RelayClient } from "../relay/relay-client.js";
+import { Station, type StationOutlet, type StationSetup } from "./station.js";
 
 /** Of those that a message lists. */
 const MAX_LISTED_NAMES = 8;
 
 export type Keys = ReadonlyMap<string, Uint8Array>;
 
+export interface RosterOutlet extends StationOutlet {
+  /** Where each station also waits for its robot. */
+  readonly relay?: RelayClient | undefined;
+}
+
 /** A receiver's stations: one whose robot names itself, or else a fleet in which each key has a name. */
 export class Roster {
-  readonly #outlet: StationOutlet;
+  readonly #outlet: RosterOutlet;
   readonly #switchboard: Switchboard<Station>;
   readonly #sole: Station | undefined;
   readonly #fleet = new Map<string, Station>();
+  readonly #legs = new Map<Station, Leg>();
   #stations: readonly Station[] = [];
   /** By robot: stops for names that have no key, kept in case they get one. The oldest make room. */
   readonly #spareStops = new Map<string, string>();
 
   /** Throws an `EmberlinkError` if the keys are refused. */
-  constructor(keys: Uint8Array | Keys, heldStops: Stops, outlet: StationOutlet) {
+  constructor(keys: Uint8Array | Keys, heldStops: Stops, outlet: RosterOutlet) {
     this.#outlet = outlet;
     this.#switchboard = new Switchboard((from) => {
       const remedy = this.#sole ? "give both ends the same key file" : "add its key file";
@@ -28,9 +45,7 @@ export class Roster {
       outlet.warn({ code: "unknown_key", message });
     });
     if (keys instanceof Uint8Array) {
-      this.#sole = this.#switchboard.add(
-        (seat) => new Station({ key: keys, name: undefined, seat, heldStops }, outlet),
-      );
+      this.#sole = this.#open({ key: keys, name: undefined, heldStops });
       this.#stations = [this.#sole];
       return;
     }
@@ -112,6 +127,8 @@ export class Roster {
     for (const [name, station] of gone) {
       this.#switchboard.remove(station);
       this.#fleet.delete(name);
+      void this.#outlet.relay?.detach(this.#legs.get(station)!);
+      this.#legs.delete(station);
       for (const [robot, { id }] of station.endpoint.exchange.stops.all) this.holdSpareStop(robot, id);
     }
     const added = [...keys].filter(([name]) => !this.#fleet.has(name));
@@ -129,10 +146,23 @@ export class Roster {
     const stop = this.#spareStops.get(name);
     const heldStops = new Map(stop === undefined ? [] : [[name, stop]]);
     this.#spareStops.delete(name);
-    this.#fleet.set(
-      name,
-      this.#switchboard.add((seat) => new Station({ key, name, seat, heldStops }, this.#outlet)),
-    );
+    this.#fleet.set(name, this.#open({ key, name, heldStops }));
+  }
+
+  #open(setup: Omit<StationSetup, "seat">): Station {
+    const { relay, clock } = this.#outlet;
+    const transmit = (each: Transmit): void =>
+      relay && sameAddress(each.to, relay.address)
+        ? this.#legs.get(station)?.send(each.datagram)
+        : this.#outlet.transmit(each);
+    const station = this.#switchboard.add((seat) => new Station({ ...setup, seat }, { ...this.#outlet, transmit }));
+    if (!relay) return station;
+    const onDatagram = (datagram: Uint8Array): void => {
+      if (this.#switchboard.route(datagram, relay.address, clock.now()) === station)
+        station.receive(datagram, relay.address, this.#fleet.size <= 1);
+    };
+    this.#legs.set(station, relay.attach({ key: setup.key, robot: setup.name, onDatagram }));
+    return station;
   }
 }
 

@@ -1,0 +1,75 @@
+// Measures the delay that a relay adds, with both ends behind NAT, against the kernel's forwarding on the same path.
+
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
+import { createKey, writeToken } from "@emberlink/link";
+import { percentile } from "@emberlink/sim";
+import { Command } from "commander";
+import { numberFrom, runCommand } from "./command-line.js";
+import { Testbed } from "./network/namespace.js";
+import { requireProgram, typescript } from "./programs.js";
+import { RELAY_HOST, SITE_HOST, twoNats } from "./relay/two-nats.js";
+import { describeMachine } from "./report/results-file.js";
+import { markdownTable } from "./report/tables.js";
+import { type Teardown, withTeardown } from "./teardown.js";
+
+const PAGE = new URL("../docs/relay.md", import.meta.url);
+const END = new URL("relay/end.ts", import.meta.url);
+const CLI = new URL("../packages/cli/src/main.ts", import.meta.url);
+const PORT = 5600;
+const SETTLING_ALERTS = 20;
+const BOUND_MS = 5;
+const SHARES = [0.5, 0.95, 0.99];
+
+type Delays = Record<"direct" | "relayed", number[]>;
+
+async function measure(seconds: number, teardown: Teardown): Promise<Delays> {
+  requireProgram("nft", "nftables");
+  const folder = mkdtempSync(join(tmpdir(), "emberlink-relay-"));
+  teardown.defer(() => rmSync(folder, { recursive: true }));
+  const [key, token, relay] = [join(folder, "key"), join(folder, "token"), `${RELAY_HOST}:${PORT}`];
+  await writeToken(token, await createKey(key));
+
+  const testbed = new Testbed(teardown);
+  const { robot, site, internet } = twoNats(testbed, PORT);
+  internet.start("the relay", typescript(CLI, "relay", "--listen", relay, "--token", token));
+  robot.start("the robot", typescript(END, "robot", key, `${SITE_HOST}:${PORT}`, relay));
+  const { stdout } = site.start("the site", typescript(END, "site", key, `0.0.0.0:${PORT}`, relay));
+  let delays: Delays = { direct: [], relayed: [] };
+  createInterface(stdout).on("line", (line) => {
+    const { way, delayMs } = JSON.parse(line) as { way: keyof Delays; delayMs: number };
+    delays[way].push(delayMs);
+  });
+  await testbed.until("both links", () => Object.values(delays).every(({ length }) => length >= SETTLING_ALERTS));
+  delays = { direct: [], relayed: [] };
+  await testbed.unlessFailed(sleep(1000 * seconds));
+  return delays;
+}
+
+await runCommand(
+  new Command("bench:relay")
+    .option("--seconds <N>", "how long to measure", numberFrom(1, 3600), 60)
+    .option("--write", "put the table into docs/relay.md")
+    .action(async ({ seconds, write }: { seconds: number; write?: boolean }) => {
+      const { direct, relayed } = await withTeardown((teardown) => measure(seconds, teardown));
+      const spread = (values: number[]): number[] => SHARES.map((share) => percentile(values, share));
+      const added = spread(relayed).map((ms, i) => ms - spread(direct)[i]!);
+      const cells = (values: number[]): string[] => values.map((ms) => `${ms.toFixed(2)} ms`);
+      const table = markdownTable([
+        ["An alert's way", "Alerts", "p50", "p95", "p99"],
+        ["Routed by the kernel", String(direct.length), ...cells(spread(direct))],
+        ["Through the relay", String(relayed.length), ...cells(spread(relayed))],
+        ["Added", "", ...cells(added)],
+      ]);
+      const holds = added.slice(0, 2).every((ms) => ms < BOUND_MS);
+      const verdict = `The bound of ${BOUND_MS} ms added, at p50 and p95, ${holds ? "holds" : "DOES NOT HOLD"}.`;
+      const text = `${table}\n\n${verdict} Measured for ${seconds} s on ${describeMachine()}.`;
+      console.log(text);
+      const part = /(<!-- relay -->)[\s\S]*?(<!-- \/relay -->)/;
+      if (write) writeFileSync(PAGE, readFileSync(PAGE, "utf8").replace(part, `$1\n\n${text}\n\n$2`));
+      if (!holds) process.exitCode = 1;
+    }),
+);

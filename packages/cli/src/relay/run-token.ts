@@ -1,0 +1,42 @@
+import { mkdir, realpath, stat } from "node:fs/promises";
+import { join, parse } from "node:path";
+import { readKey, readKeys, readTokens, writeToken } from "@emberlink/link";
+import { EmberlinkError } from "@emberlink/protocol";
+import { printable } from "../terminal/text.js";
+
+export async function runToken(keyPath: string, tokenPath: string): Promise<void> {
+  if (tokenPath === "-")
+    throw new EmberlinkError(
+      "bad_option",
+      "a token is never written to standard output; name a file, such as robot.token",
+    );
+  if (await isFolder(keyPath)) return writeFolder(keyPath, tokenPath);
+  const path = (await isFolder(tokenPath)) ? join(tokenPath, `${parse(keyPath).name}.token`) : tokenPath;
+  const wrote = await writeToken(path, await readKey(keyPath));
+  say(`${wrote ? `Wrote ${path}` : `${path} holds that token already`}. Copy it to the relay, and not the key.`);
+}
+
+async function writeFolder(keyFolder: string, tokenFolder: string): Promise<void> {
+  const keys = await readKeys(keyFolder, { onSkip: (reason) => say(`Left out: ${reason}`) });
+  if (keys.size === 0)
+    throw new EmberlinkError("bad_key", `there is no key in ${keyFolder}; make one with "emberlink keygen FILE"`);
+  await mkdir(tokenFolder, { recursive: true }).catch((cause: Error) => {
+    throw new EmberlinkError("open_failed", `cannot make the folder ${tokenFolder}: ${cause.message}`, { cause });
+  });
+  if ((await realpath(keyFolder)) === (await realpath(tokenFolder)))
+    throw new EmberlinkError("bad_option", "tokens need a folder of their own, since the relay must not get the keys");
+
+  let written = 0;
+  for (const [name, key] of keys) if (await writeToken(join(tokenFolder, `${name}.token`), key)) written += 1;
+  const orphans = [...(await readTokens(tokenFolder, () => {})).keys()].filter((name) => !keys.has(name));
+  if (orphans.length > 0) say(`These have a token but no key in ${keyFolder}: ${orphans.join(", ")}.`);
+  say(`${tokenFolder} holds the token of each key, ${written} of them new. Copy it to the relay, and not the keys.`);
+}
+
+async function isFolder(path: string): Promise<boolean> {
+  return (await stat(path).catch(() => undefined))?.isDirectory() ?? false;
+}
+
+function say(message: string): void {
+  process.stderr.write(`${printable(message)}\n`);
+}

@@ -1,0 +1,37 @@
+import { isIPv6 } from "node:net";
+import type { Address, Transmit } from "@emberlink/protocol";
+import { codeOf, reasonOf } from "../system-error.js";
+import { formatAddress } from "./address.js";
+import type { SayOnce } from "./say-once.js";
+import { type OnDatagram, UdpSocket } from "./udp-socket.js";
+
+/** For dialling out in either family. It is bound to no one address, so it outlives any change of the host's own. */
+export class OutboundSocket {
+  readonly #ipv4: UdpSocket;
+  /** Absent on a host without IPv6. */
+  readonly #ipv6: UdpSocket | undefined;
+
+  private constructor(ipv4: UdpSocket, ipv6: UdpSocket | undefined) {
+    this.#ipv4 = ipv4;
+    this.#ipv6 = ipv6;
+  }
+
+  static async open(onDatagram: OnDatagram): Promise<OutboundSocket> {
+    const ipv4 = await UdpSocket.open({ host: "0.0.0.0", port: 0 }, onDatagram);
+    return new OutboundSocket(ipv4, await UdpSocket.open({ host: "::", port: 0 }, onDatagram).catch(() => undefined));
+  }
+
+  send({ to, datagram }: Transmit): Promise<void> {
+    // On a host without IPv6 the other socket gives the error.
+    return ((isIPv6(to.host) && this.#ipv6) || this.#ipv4).send(datagram, to);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.#ipv4.close(), this.#ipv6?.close()]);
+  }
+}
+
+export function saySendFailed(voice: SayOnce, to: Address, error: unknown): void {
+  const message = `cannot send to ${formatAddress(to)}: ${reasonOf(error)}; still trying`;
+  voice.say(`send ${codeOf(error)}`, { code: "send_failed", message });
+}

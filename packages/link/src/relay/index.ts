@@ -1,0 +1,3 @@
+export { RelayServer, type Tokens } from "./relay-server.js";
+export { checkDestination } from "./relayed-uplink.js";
+export { readTokens, writeToken } from "./token-file.js";

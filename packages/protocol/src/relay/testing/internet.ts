@@ -1,0 +1,129 @@
+// A relay and real ends that dial out to it, in virtual time.
+
+import { nodeCrypto } from "@emberlink/link";
+import { type Address, drain, type Endpoint, sameAddress } from "../../endpoint.js";
+import { ReceiverEndpoint } from "../../receiver/receiver-endpoint.js";
+import { SenderEndpoint } from "../../sender/sender-endpoint.js";
+import { Registration } from "../registration.js";
+import { type Role, relayToken, type Standing } from "../registration-wire.js";
+import { Relay, type RelayEvent } from "../relay.js";
+
+export const RELAY: Address = { host: "relay", port: 5600 };
+const STEP_MS = 5;
+
+export interface Flight {
+  readonly from: Address;
+  readonly to: Address;
+  readonly datagram: Uint8Array;
+  readonly sentAtMs: number;
+}
+
+export class End<Inner extends Endpoint<{ type: string }>> {
+  readonly registration: Registration;
+  readonly endpoint: Inner;
+  readonly events: { type: string }[] = [];
+  /** What it sends from, as its NAT shows it. */
+  address: Address;
+  /** An earlier address at which it still hears. */
+  alsoAt: Address | undefined;
+  standing: Standing | undefined;
+
+  constructor(key: Uint8Array, role: Role, endpoint: Inner, address: Address) {
+    this.registration = new Registration(nodeCrypto, key, role);
+    this.registration.setAddresses([RELAY]);
+    this.endpoint = endpoint;
+    this.address = address;
+  }
+}
+
+export class Internet {
+  readonly ends = new Set<End<Endpoint<{ type: string }>>>();
+  /** All that was ever sent. */
+  readonly log: Flight[] = [];
+  readonly relayEvents: RelayEvent[] = [];
+  relay: Relay;
+  nowMs = 0;
+  oneWayMs = 20;
+  loses: (flight: Flight) => boolean = () => false;
+  readonly #tokens: Map<string, Uint8Array>;
+  #arrived = 0;
+  #ports = 0;
+
+  constructor(keys: Readonly<Record<string, Uint8Array>>) {
+    this.#tokens = new Map(Object.entries(keys).map(([name, key]) => [name, relayToken(nodeCrypto, key)]));
+    this.relay = this.restartRelay();
+  }
+
+  restartRelay(): Relay {
+    this.relay = new Relay(nodeCrypto, this.nowMs);
+    this.relay.setTokens(this.#tokens);
+    return this.relay;
+  }
+
+  freshAddress(): Address {
+    return { host: "nat", port: ++this.#ports };
+  }
+
+  robot(key: Uint8Array): End<SenderEndpoint<never>> {
+    const endpoint = new SenderEndpoint<never>({ crypto: nodeCrypto, key, name: "rover", ladder: "wide" }, this.nowMs);
+    endpoint.setAddresses([RELAY]);
+    return this.join(key, "robot", endpoint);
+  }
+
+  receiver(key: Uint8Array): End<ReceiverEndpoint> {
+    return this.join(key, "receiver", new ReceiverEndpoint({ crypto: nodeCrypto, key }, this.nowMs));
+  }
+
+  join<Inner extends Endpoint<{ type: string }>>(key: Uint8Array, role: Role, endpoint: Inner): End<Inner> {
+    const end = new End(key, role, endpoint, this.freshAddress());
+    this.ends.add(end);
+    return end;
+  }
+
+  send(from: Address, to: Address, datagram: Uint8Array): void {
+    this.log.push({ from, to, datagram, sentAtMs: this.nowMs });
+  }
+
+  /** Runs for `limitMs`, or until `done`. Gives the time that it took. */
+  run(limitMs: number, done: () => boolean = () => false): number {
+    const startMs = this.nowMs;
+    for (; this.nowMs < startMs + limitMs && !done(); this.nowMs += STEP_MS) {
+      while ((this.log[this.#arrived]?.sentAtMs ?? Number.POSITIVE_INFINITY) + this.oneWayMs <= this.nowMs)
+        this.#deliver(this.log[this.#arrived++]!);
+      this.#drive(this.relay, (to, datagram) => this.send(RELAY, to, datagram), this.relayEvents);
+      for (const end of this.ends) this.#driveEnd(end);
+    }
+    return this.nowMs - startMs;
+  }
+
+  #deliver(flight: Flight): void {
+    const { from, to, datagram } = flight;
+    if (this.loses(flight)) return;
+    if (sameAddress(to, RELAY)) this.relay.handleDatagram(datagram, from, this.nowMs);
+    for (const { address, alsoAt = address, registration } of this.ends)
+      if (sameAddress(to, address) || sameAddress(to, alsoAt)) registration.handleDatagram(datagram, from, this.nowMs);
+  }
+
+  #driveEnd(end: End<Endpoint<{ type: string }>>): void {
+    for (const event of this.#drive(end.registration, (to, datagram) => this.send(end.address, to, datagram), [])) {
+      if (event.type === "receipt") end.standing = event.standing;
+      else end.endpoint.handleDatagram(event.datagram, RELAY, this.nowMs);
+    }
+    this.#drive(end.endpoint, (_, datagram) => this.send(end.address, end.registration.address!, datagram), end.events);
+  }
+
+  #drive<Event>(
+    endpoint: Endpoint<Event>,
+    send: (to: Address, datagram: Uint8Array) => void,
+    events: Event[],
+  ): Event[] {
+    if (this.nowMs >= endpoint.nextDeadline()) endpoint.handleTimeout(this.nowMs);
+    drain(
+      endpoint,
+      () => this.nowMs,
+      ({ to, datagram }) => send(to, datagram),
+      (event) => events.push(event),
+    );
+    return events;
+  }
+}
