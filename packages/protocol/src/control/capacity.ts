@@ -12,6 +12,8 @@ const SAMPLES = 24;
 /** This many samples in a row, all well to one side of the rest, show that the link has changed. */
 const SAMPLES_OF_A_CHANGE = 4;
 const MIN_CHANGE = 0.2;
+/** Small packets come early by chance, so a faster link must also save this many times the jitter on a sample. */
+const MIN_SAVING_IN_JITTERS = 2;
 /** A few samples can agree by chance. */
 const FIRST_SAMPLE_DOUBT = 0.15;
 /** A pair that arrives together shows only that the link is fast. */
@@ -24,13 +26,18 @@ export interface Capacity {
   readonly high: number;
 }
 
+interface Sample {
+  /** In which jitter averages out, as it does not in a rate. */
+  readonly msPerByte: number;
+  readonly bytes: number;
+}
+
 /**
  * Measures the bottleneck's rate without loading it: when two packets leave back to back, the second arrives later by
  * its own airtime. This is blind to policers and to other flows' shares, so it only guides the climb.
  */
 export class CapacityMeter {
-  /** In milliseconds a byte, in which jitter averages out. */
-  #samples: number[] = [];
+  #samples: Sample[] = [];
   #capacity: Capacity | undefined;
   #previous: Arrival | undefined;
   #open: { readonly sinceMs: number; bytes: number; gapMs: number } | undefined;
@@ -56,10 +63,11 @@ export class CapacityMeter {
 
   #closeSample(jitterMs: number): void {
     if (!this.#open) return;
-    const all = [...this.#samples, Math.max(MIN_GAP_MS, this.#open.gapMs) / this.#open.bytes].slice(-SAMPLES);
+    const { bytes, gapMs } = this.#open;
+    const all = [...this.#samples, { msPerByte: Math.max(MIN_GAP_MS, gapMs) / bytes, bytes }].slice(-SAMPLES);
     this.#open = undefined;
     const [earlier, latest] = [all.slice(0, -SAMPLES_OF_A_CHANGE), all.slice(-SAMPLES_OF_A_CHANGE)];
-    this.#samples = earlier.length > 0 && standApart(latest, earlier) ? latest : all;
+    this.#samples = earlier.length > 0 && standApart(latest, earlier, jitterMs) ? latest : all;
 
     const { centre, spread } = summarise(this.#samples);
     const count = this.#samples.length;
@@ -76,15 +84,18 @@ export class CapacityMeter {
 }
 
 /** The mean of the middle half, and a standard deviation reckoned from the quartiles. Neither minds an outlier. */
-function summarise(samples: readonly number[]): { centre: number; spread: number } {
+function summarise(samples: readonly Sample[]): { centre: number; spread: number } {
   const quarter = Math.floor((samples.length + 1) / 4);
-  const middle = samples.toSorted((a, b) => a - b).slice(quarter, samples.length - quarter);
+  const sorted = samples.map(({ msPerByte }) => msPerByte).sort((a, b) => a - b);
+  const middle = sorted.slice(quarter, samples.length - quarter);
   const centre = middle.reduce((sum, sample) => sum + sample) / middle.length;
   return { centre, spread: (middle.at(-1)! - middle[0]!) / 1.35 };
 }
 
-function standApart(latest: readonly number[], earlier: readonly number[]): boolean {
+function standApart(latest: readonly Sample[], earlier: readonly Sample[], jitterMs: number): boolean {
   const { centre, spread } = summarise(earlier);
   const margin = Math.max(MIN_CHANGE * centre, 2 * spread);
-  return latest.every((sample) => sample > centre + margin) || latest.every((sample) => sample < centre - margin);
+  if (latest.every(({ msPerByte }) => msPerByte > centre + margin)) return true;
+  const savedMs = latest.reduce((sum, { msPerByte, bytes }) => sum + (centre - msPerByte) * bytes, 0) / latest.length;
+  return savedMs > MIN_SAVING_IN_JITTERS * jitterMs && latest.every(({ msPerByte }) => msPerByte < centre - margin);
 }
