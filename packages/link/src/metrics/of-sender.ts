@@ -1,0 +1,34 @@
+import type { Sender } from "../sender/types.js";
+import { Instruments } from "./instruments.js";
+import { linkMetrics, Tally } from "./link-metrics.js";
+import { probeOf } from "./probe.js";
+import type { Scrape } from "./server.js";
+
+/** Counts for as long as the sender lives. */
+export function watchSender(sender: Sender): Scrape {
+  const { robot, endpoint, clock } = probeOf(sender);
+  const make = new Instruments("sender");
+  const link = linkMetrics(make);
+  const pendingAlerts = make.gauge("emberlink_pending_alerts", "Alerts that the receiver has yet to acknowledge.");
+  const acknowledgement = make.latencies(
+    "emberlink_alert_acknowledgement_seconds",
+    "From the making of an alert until the robot heard that it had arrived.",
+  );
+  acknowledgement.zero({ robot });
+
+  const tally = new Tally();
+  sender.on("status", (status) => tally.noteLink(status.link));
+  endpoint.observer = (seen): void => {
+    if (seen.type === "acknowledged") acknowledgement.observe({ robot }, (clock.now() - seen.madeAtMs) / 1000);
+    else if (seen.type === "stall") tally.stalls[seen.kind] += 1;
+    else if (seen.type === "miss") tally.misses.request += 1;
+    else if (seen.type === "message_outcome" && seen.outcome === "missed") tally.misses.message += 1;
+  };
+
+  return () =>
+    make.scrape(() => {
+      const status = sender.status();
+      link.fill({ robot, status, tally, traffic: endpoint.traffic, refused: endpoint.refused });
+      pendingAlerts.set({ robot }, status.pendingAlerts);
+    });
+}
