@@ -90,7 +90,10 @@ tests:
       - { series: 'emberlink_misses_total{end="receiver", robot="bee", kind="request"}', values: 0x40 3x40 }
       - { series: 'emberlink_low_bandwidth{end="receiver", robot="ant"}', values: 1x80 }
       - { series: 'emberlink_low_bandwidth{end="receiver", robot="bee"}', values: 0x40 1x40 }
-      - { series: 'emberlink_refused_datagrams_total{end="receiver", instance="north", reason="unclaimed"}', values: 0+500x80 }
+      - {
+          series: 'emberlink_refused_datagrams_total{end="receiver", instance="north", reason="unclaimed"}',
+          values: 0+500x80,
+        }
       - { series: 'emberlink_refused_datagrams_total{end="receiver", robot="bee", reason="replayed"}', values: 0+1x80 }
     alert_rule_test:
       - eval_time: 6m

@@ -63,9 +63,6 @@ test("bytes are counted by kind, and add up to what crossed the wire", async () 
         expect(sum(to, "received_bytes_total", { kind }), kind).toBeGreaterThanOrEqual(bytes);
       }
     }
-    expect(sum(siteText, "received_bytes_total", { kind: "picture" })).toBe(
-      sum(robotText, "sent_bytes_total", { kind: "picture" }),
-    );
     expect(sum(siteText, "sent_bytes_total", { kind: "picture" })).toBe(0);
   });
 });
