@@ -11,6 +11,7 @@ export { robotRules } from "./config/robot-rules.js";
 export type * from "./exchange/types.js";
 export { createKey, readKey } from "./key-file.js";
 export { listKeys, readKeys } from "./key-folder.js";
+export { type MetricsServer, serveReceiverMetrics, serveSenderMetrics } from "./metrics/serve.js";
 export { formatAddress, parseAddress } from "./net/address.js";
 export { UdpSocket } from "./net/udp-socket.js";
 export { nodeCrypto } from "./node-crypto.js";

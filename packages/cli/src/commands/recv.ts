@@ -16,6 +16,7 @@ export function recvCommand(): Command {
     .option("--pixel-format <FORMAT>", "of --frames-out: gray, gray16le, rgb24 or yuv420p (default: the source's)")
     .option("--size <WxH>", "of --frames-out (default: the source's)")
     .option("--events <FILE>", "append alerts, telemetry and status as JSON lines; - for standard output")
+    .option("--metrics <HOST:PORT>", "serve /metrics here, for Prometheus")
     .option("--socket <PATH>", "serve the events and take commands on this Unix socket")
     .option("--stop-file <FILE>", "keep a stop here across restarts (default: the socket's path and .stop)")
     .addHelpText(

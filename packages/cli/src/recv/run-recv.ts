@@ -4,9 +4,11 @@ import { type FrameShape, sameShape } from "@emberlink/codec";
 import {
   type Bridge,
   isStandardOutput,
+  type MetricsServer,
   type Options,
   recvCommandSettings,
   serveEventSocket,
+  serveReceiverMetrics,
   writeEvents,
   writeFrames,
 } from "@emberlink/link";
@@ -56,7 +58,13 @@ export async function runRecv(flags: Options): Promise<void> {
   outliveTerminal();
   const configuration = new Configuration("recv", flags);
   configuration.require("listen", "key");
-  const { size, pixelFormat, robot, stream } = checkFlags(recvCommandSettings, configuration.options);
+  const {
+    size,
+    pixelFormat,
+    robot,
+    stream,
+    metrics: metricsAddress,
+  } = checkFlags(recvCommandSettings, configuration.options);
   const shape = { size, pixelFormat };
   const given = configuration.options as unknown as RecvOptions;
   const { listen, framesOut, events, socket } = given;
@@ -81,6 +89,7 @@ export async function runRecv(flags: Options): Promise<void> {
   const receiver = await createReceiver(options);
   const outputs: Promise<void>[] = [];
   let bridge: Bridge | undefined;
+  let metrics: MetricsServer | undefined;
   let failure: unknown;
   let open = socket === undefined ? 0 : 1;
 
@@ -104,6 +113,8 @@ export async function runRecv(flags: Options): Promise<void> {
   };
 
   try {
+    if (metricsAddress) metrics = await serveReceiverMetrics(metricsAddress, receiver);
+    if (metrics) display.log(`metrics at ${metrics.url}`);
     if (socket !== undefined) bridge = await serveEventSocket(socket, receiver);
     if (events !== undefined) outputs.push(watch("--events", writeEvents(receiver, events, stop.signal)));
     if (framesOut !== undefined) {
@@ -121,6 +132,7 @@ export async function runRecv(flags: Options): Promise<void> {
     await receiver.close();
     await Promise.race([Promise.all(outputs), aborted(AbortSignal.timeout(LAST_WRITES_MS))]);
     await bridge?.close();
+    await metrics?.close();
     await display.close();
   }
 }

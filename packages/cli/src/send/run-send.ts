@@ -1,6 +1,14 @@
 import { once } from "node:events";
 import { createSender, readKey, type Sender, type SenderOptions, type SenderStatus, type Source } from "@emberlink/api";
-import { type Bridge, type Options, robotRules, sendCommandSettings, serveRobotSocket } from "@emberlink/link";
+import {
+  type Bridge,
+  type MetricsServer,
+  type Options,
+  robotRules,
+  sendCommandSettings,
+  serveRobotSocket,
+  serveSenderMetrics,
+} from "@emberlink/link";
 import { EmberlinkError } from "@emberlink/protocol";
 import { Configuration, stopFileFor } from "../configuration.js";
 import { checkFlags } from "../flags.js";
@@ -12,16 +20,17 @@ import { blame, type FrameOptions, planStreams } from "./streams.js";
 /** How long to wait for the receiver to have everything: at the end of the input, and when told to stop. */
 const FLUSH_MS = { ended: 10_000, stopped: 2000 } as const;
 
-type SendOptions = Omit<SenderOptions, "key" | "streams"> & FrameOptions & { key: string; socket?: string };
+type SendOptions = Omit<SenderOptions, "key" | "streams"> &
+  FrameOptions & { key: string; socket?: string; metrics?: string };
 
 export async function runSend({ stream: streamFlags = [], ...flags }: Options): Promise<void> {
   outliveTerminal();
   const configuration = new Configuration("send", flags);
   configuration.require("to", "key");
-  checkFlags(sendCommandSettings, configuration.options);
+  const { metrics: metricsAddress } = checkFlags(sendCommandSettings, configuration.options);
   // The library reads text as the schema does, so it is given what the user wrote.
   const given = configuration.options as unknown as SendOptions;
-  const { key, socket, source, size, pixelFormat, fps, loop, telemetryRows, ...linkOptions } = given;
+  const { key, socket, metrics: _, source, size, pixelFormat, fps, loop, telemetryRows, ...linkOptions } = given;
   const { to } = linkOptions;
   const secret = await readKey(key);
   const { streams, sources } = planStreams(given, streamFlags as string[]);
@@ -31,12 +40,15 @@ export async function runSend({ stream: streamFlags = [], ...flags }: Options): 
   const display = new Display();
   const sender = await createSender(options);
   let bridge: Bridge | undefined;
+  let metrics: MetricsServer | undefined;
   const finishing = new AbortController();
   const failed = codecFailure(sender);
   let lostAlerts: number;
   try {
     showSender(sender, to, display);
     configuration.follow({ keys: Object.keys(robotRules.shape), apply: (rules) => sender.configure(rules) }, display);
+    if (metricsAddress) metrics = await serveSenderMetrics(metricsAddress, sender);
+    if (metrics) display.log(`metrics at ${metrics.url}`);
     if (socket !== undefined) bridge = await serveRobotSocket(socket, sender, finishing.signal);
     await Promise.race([sources.size > 0 ? playAll(sender, sources, interrupted) : aborted(interrupted), failed]);
     if (!interrupted.aborted) {
@@ -50,6 +62,7 @@ export async function runSend({ stream: streamFlags = [], ...flags }: Options): 
     lostAlerts = sender.status().pendingAlerts;
     logLosses(sender.status(), display);
     await bridge?.close();
+    await metrics?.close();
     await sender.close();
     await display.close();
   }

@@ -11,6 +11,7 @@ import type {
   RequestHandler,
   ServeOptions,
 } from "../exchange/types.js";
+import { PROBE, type ReceiverProbe } from "../metrics/probe.js";
 import { formatAddress } from "../net/address.js";
 import { UdpSocket } from "../net/udp-socket.js";
 import { parseKeys, parseSettings, receiverSettings } from "../settings.js";
@@ -87,6 +88,10 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
 
   get robots(): string[] {
     return this.#roster.stations.flatMap(({ robot }) => robot ?? []).sort();
+  }
+
+  get [PROBE](): ReceiverProbe {
+    return this.#roster;
   }
 
   async open(listen: Address): Promise<void> {

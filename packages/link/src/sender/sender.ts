@@ -15,6 +15,7 @@ import { RobotDesk } from "../exchange/robot-desk.js";
 import { readStopFile } from "../exchange/stop-file.js";
 import type { MessageOptions, Reply, RequestOptions } from "../exchange/types.js";
 import { elapsedSince, type MadeAt } from "../made-at.js";
+import { PROBE, type SenderProbe } from "../metrics/probe.js";
 import { Uplink } from "../net/uplink.js";
 import { nodeCrypto } from "../node-crypto.js";
 import { MAX_MTU, parseSettings, type SenderSettings, senderSettings } from "../settings.js";
@@ -102,6 +103,10 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
       warn: (warning) => this.emit("warning", warning),
       fail: (error) => this.emit("error", error),
     });
+  }
+
+  get [PROBE](): SenderProbe {
+    return { robot: this.#settings.name, endpoint: this.#endpoint, clock: this.#clock };
   }
 
   async open(): Promise<void> {

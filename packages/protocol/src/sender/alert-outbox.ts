@@ -30,10 +30,10 @@ interface Alert {
 export class AlertOutbox {
   /** Oldest first. */
   readonly #pending = new Map<number, Alert>();
-  readonly #onDelivered: (number: number) => void;
+  readonly #onDelivered: (number: number, madeAtMs: number) => void;
   #nextNumber = 0;
 
-  constructor(onDelivered: (number: number) => void) {
+  constructor(onDelivered: (number: number, madeAtMs: number) => void) {
     this.#onDelivered = onDelivered;
   }
 
@@ -81,7 +81,7 @@ export class AlertOutbox {
       if (crowded && alert.copies >= COPIES_BEFORE_SMALL) return;
       const record = { type: "alert", number, name, json, madeAt: outgoing.wireTime(alert.madeAtMs) } as const;
       const receipt = (arrived: boolean): void => {
-        if (arrived && this.#pending.delete(number)) this.#onDelivered(number);
+        if (arrived && this.#pending.delete(number)) this.#onDelivered(number, alert.madeAtMs);
       };
       if (!outgoing.add(record, receipt)) return;
       alert.dueAtMs = nowMs + (waits[alert.copies] ?? link.roundTripMs + 2 * REPORT_INTERVAL_MS);
