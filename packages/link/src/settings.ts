@@ -109,10 +109,13 @@ export const sourceSettings = z.extend(shapeSettings, {
   telemetryRows: z.optional(numberSetting(0, 16, "whole number")),
 });
 
+const metrics = z.optional(text("HOST:PORT, such as 127.0.0.1:9464, or 0.0.0.0:9464 for other hosts", parseAddress));
+
 /** All that `emberlink send` takes. */
 export const sendCommandSettings = z.extend(senderSettings, {
   key: path,
   socket: z.optional(path),
+  metrics,
   source: z.optional(path),
   ...sourceSettings.shape,
   streams: byName(z.extend(streamSettings, { source: z.optional(path), ...sourceSettings.shape }), MAX_STREAMS),
@@ -121,6 +124,7 @@ export const sendCommandSettings = z.extend(senderSettings, {
 /** All that `emberlink recv` takes. */
 export const recvCommandSettings = z.extend(siteSettings, {
   key: path,
+  metrics,
   socket: z.optional(path),
   events: z.optional(path),
   framesOut: z.optional(path),

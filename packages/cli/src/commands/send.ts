@@ -9,6 +9,7 @@ export function sendCommand(): Command {
     .option("--name <ROBOT>", "what the receiver calls this robot (default: the host's name)")
     .option("--socket <PATH>", "talk to the robot's programs in JSON lines on this Unix socket")
     .option("--stop-file <FILE>", "keep a stop here across restarts (default: the socket's path and .stop)")
+    .option("--metrics <HOST:PORT>", "serve /metrics here, for Prometheus")
     .optionsGroup("Frames:")
     .option("--source <SOURCE>", "walkthrough, - for standard input, a file, a folder, /dev/videoN or a URL")
     .option(

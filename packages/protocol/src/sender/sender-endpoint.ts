@@ -8,6 +8,7 @@ import type { CryptoSuite } from "../secure/crypto-suite.js";
 import type { Finding } from "../topics/findings.js";
 import { DEFAULT_TOPIC_RULES, type TopicRules } from "../topics/rules.js";
 import { TopicPolicy } from "../topics/topic-policy.js";
+import { noTraffic, type Traffic } from "../traffic-meter.js";
 import { hex } from "../wire/bytes.js";
 import { DEFAULT_STREAM, HEADER_BYTES, MAX_DATAGRAM_BYTES, TAG_BYTES } from "../wire/constants.js";
 import { type EnvelopeOf, readEnvelope } from "../wire/datagram.js";
@@ -45,6 +46,9 @@ export type SenderEvent<Frame> =
   | ({ readonly type: "cut" } & StreamCut<Frame>)
   | RobotExchangeEvent;
 
+/** What is worth counting. An alert's `madeAtMs` is on the endpoint's clock. */
+export type Observation = Finding | RobotExchangeEvent | { readonly type: "acknowledged"; readonly madeAtMs: number };
+
 export interface SenderView extends RobotState {
   /** "waiting" until the first receiver has answered. */
   readonly link: "waiting" | "up" | "lost";
@@ -56,13 +60,19 @@ export interface SenderView extends RobotState {
 /** The robot's end of the link. It holds a `Frame` without looking inside, and asks the driver to cut strips from it. */
 export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
   readonly exchange: RobotExchange;
+  readonly traffic: Traffic = noTraffic();
+  /** It must not call back into the endpoint. */
+  observer: ((observation: Observation) => void) | undefined;
   readonly #name: string;
   /** Names this run of the sender, so that its alert numbers are told from an earlier run's. */
   readonly #instance: Uint8Array;
   readonly #maxDatagramBytes: number;
   readonly #dialer: Dialer;
   readonly #controller: Controller;
-  readonly #alerts = new AlertOutbox((number) => this.#events.push({ type: "delivered", id: this.#alertId(number) }));
+  readonly #alerts = new AlertOutbox((number, madeAtMs) => {
+    this.observer?.({ type: "acknowledged", madeAtMs });
+    this.#events.push({ type: "delivered", id: this.#alertId(number) });
+  });
   readonly #telemetry = new TelemetryOutbox();
   readonly #topics: TopicPolicy;
   readonly #streams: StreamSet<Frame>;
@@ -93,7 +103,10 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
     checkName(name, "a robot");
     this.#name = name;
     this.#instance = crypto.randomBytes(INSTANCE_BYTES);
-    this.exchange = new RobotExchange(hex(this.#instance), heldStop, (event) => this.#events.push(event));
+    this.exchange = new RobotExchange(hex(this.#instance), heldStop, (event) => {
+      this.observer?.(event);
+      this.#events.push(event);
+    });
     this.#maxDatagramBytes = maxDatagramBytes;
     this.#dialer = new Dialer(crypto, key);
     this.#controller = new Controller(LADDERS[ladder], pinnedRung);
@@ -216,6 +229,7 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
     let refusal: Refusal | undefined = "malformed";
     if (envelope?.kind === "answer") refusal = this.#handleAnswer(envelope, nowMs);
     else if (envelope?.kind === "data") refusal = this.#handleData(envelope, nowMs);
+    if (envelope?.kind === "answer" && !refusal) this.traffic.received.countHandshake(datagram.length);
     countRefusal(this.#refused, refusal);
   }
 
@@ -238,7 +252,7 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
 
   pollTransmit(nowMs: number): Transmit | undefined {
     this.#polledAtMs = nowMs;
-    if (this.#transmits.length === 0 && nowMs >= this.#callAtMs()) return this.#dialer.call(nowMs);
+    if (this.#transmits.length === 0 && nowMs >= this.#callAtMs()) return this.#call(nowMs);
     if (this.#transmits.length === 0 && this.#connection) this.#dispatcher.sendNext(this.#connection, nowMs);
     return this.#transmits.shift();
   }
@@ -276,9 +290,16 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
   }
 
   #tell(finding: Finding, atMs: number): void {
+    this.observer?.(finding);
     this.notices.post(finding, atMs);
     // The status should not trail the event.
     if (finding.type === "low_bandwidth") this.#connection?.heartbeat.hasten();
+  }
+
+  #call(nowMs: number): Transmit | undefined {
+    const call = this.#dialer.call(nowMs);
+    if (call) this.traffic.sent.countHandshake(call.datagram.length);
+    return call;
   }
 
   #callAtMs(): number {
@@ -288,6 +309,7 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
   #handleAnswer(answer: EnvelopeOf<"answer">, nowMs: number): Refusal | undefined {
     const established = this.#dialer.handleAnswer(answer, nowMs);
     if (!established) return "unauthentic";
+    established.session.traffic = this.traffic;
     this.#connection = new OutboundConnection(established, this.#roomBytes, nowMs);
     this.#connection.heartbeat.announce({ type: "hello", instance: this.#instance, name: this.#name });
     if (this.#maxDatagramBytes < MAX_DATAGRAM_BYTES)

@@ -5,11 +5,17 @@ import { readPixels, type SliceRecord, type StripRecord, writePixels } from "./s
 export type WireRecord = PlainRecord | StripRecord | SliceRecord;
 export type RecordOf<Type extends WireRecord["type"]> = Extract<WireRecord, { type: Type }>;
 
+export interface RecordSize {
+  readonly type: WireRecord["type"];
+  readonly bodyBytes: number;
+}
+
 /** Set in a record's type byte when a length follows. The last record runs to the end and has none. */
 const HAS_LENGTH = 0x80;
 
 /** Fills the plaintext of one datagram with records. */
 export class PacketWriter {
+  readonly sizes: RecordSize[] = [];
   readonly #records: EncodedRecord[] = [];
   readonly #roomBytes: number;
   #bytes = 0;
@@ -39,6 +45,7 @@ export class PacketWriter {
     if (this.#bytes + neededBytes > this.#roomBytes) return false;
     this.#bytes += neededBytes;
     this.#records.push(encoded);
+    this.sizes.push({ type: record.type, bodyBytes: encoded.body.length });
     return true;
   }
 
@@ -60,16 +67,19 @@ export class PacketWriter {
   }
 }
 
-/** The records of known types, or `undefined` if any part is malformed. */
-export function readPacket(plaintext: Uint8Array): WireRecord[] | undefined {
+/** The records of known types, or `undefined` if any part is malformed. Their sizes are appended to `sizes`. */
+export function readPacket(plaintext: Uint8Array, sizes?: RecordSize[]): WireRecord[] | undefined {
   return parse(plaintext, (reader) => {
     const records: WireRecord[] = [];
     while (reader.remaining > 0) {
       const head = reader.u8();
       const body = new ByteReader(head & HAS_LENGTH ? reader.bytes(reader.varint()) : reader.bytes());
+      const bodyBytes = body.remaining;
       const code = head & ~HAS_LENGTH;
       const record = readPixels(code, body) ?? readPlain(code, body);
-      if (record) records.push(record);
+      if (!record) continue;
+      records.push(record);
+      sizes?.push({ type: record.type, bodyBytes });
     }
     return records;
   });
