@@ -7,7 +7,7 @@ import { reasonOf } from "./system-error.js";
 /** Bounds the work, should the path be some other folder. */
 const MAX_FILES = 4 * MAX_ROBOTS;
 /** Hidden files, and the copies that editors leave, which would keep a key alive after its file was removed. */
-const PASSED_OVER = /^\.|~$|^#.*#$|\.(bak|old|orig|swp|tmp)$/i;
+export const PASSED_OVER = /^\.|~$|^#.*#$|\.(bak|old|orig|swp|tmp)$/i;
 /** As in `bee.key.revoked`. Whoever renames a key so does not mean it to be the robot `bee.key`. */
 const SET_ASIDE = /\.key$/i;
 

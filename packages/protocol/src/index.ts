@@ -2,7 +2,7 @@ export { checkBudget, type Rules } from "./budget.js";
 export type { Failsafe } from "./command/deadmen.js";
 export { ANY_ROBOT } from "./command/stop-orders.js";
 export { bytesPerMsOf, LADDERS, type LadderName } from "./control/ladder.js";
-export { type Address, drain, type Endpoint, type Transmit } from "./endpoint.js";
+export { type Address, drain, type Endpoint, sameAddress, type Transmit } from "./endpoint.js";
 export { EmberlinkError, type ErrorCode } from "./error.js";
 export type { Message } from "./parcel/messages.js";
 export type { ReceivedSlice, ReceivedStrip, ReceiverEvent } from "./receiver/events.js";
@@ -11,6 +11,7 @@ export { ReceiverEndpoint, type RobotView } from "./receiver/receiver-endpoint.j
 export { newStopId, type SiteExchange, type SiteExchangeEvent } from "./receiver/site-exchange.js";
 export { Switchboard } from "./receiver/switchboard.js";
 export type { RefusalCounts } from "./refusals.js";
+export * from "./relay/index.js";
 export { isRequestId, type RequestId } from "./request/miss.js";
 export { WorkQueue } from "./request/work-queue.js";
 export type { CryptoSuite } from "./secure/crypto-suite.js";

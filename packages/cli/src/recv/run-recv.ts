@@ -26,7 +26,8 @@ import { adviseWatching } from "./play-command.js";
 const LAST_WRITES_MS = 500;
 
 interface RecvOptions {
-  readonly listen: string;
+  readonly listen?: string;
+  readonly relay?: string;
   readonly key: string;
   readonly framesOut?: string;
   readonly pixelFormat?: string;
@@ -57,7 +58,7 @@ function checkOutputs({ key, framesOut, events, size }: RecvOptions): void {
 export async function runRecv(flags: Options): Promise<void> {
   outliveTerminal();
   const configuration = new Configuration("recv", flags);
-  configuration.require("listen", "key");
+  configuration.require(configuration.options.relay === undefined ? "listen" : "relay", "key");
   const {
     size,
     pixelFormat,
@@ -67,10 +68,11 @@ export async function runRecv(flags: Options): Promise<void> {
   } = checkFlags(recvCommandSettings, configuration.options);
   const shape = { size, pixelFormat };
   const given = configuration.options as unknown as RecvOptions;
-  const { listen, framesOut, events, socket } = given;
+  const { listen, relay, framesOut, events, socket } = given;
   const folder = await KeyFolder.at(given.key);
   const options = {
     listen,
+    relay,
     ...(folder ? { keys: await folder.read() } : { key: await readKey(given.key) }),
     stopFile: stopFileFor(given),
   };
@@ -123,7 +125,8 @@ export async function runRecv(flags: Options): Promise<void> {
     }
     showReceiver(receiver, display, { fleet: folder !== undefined, robot, stream });
     folder?.follow(receiver, display, stop.signal);
-    display.log(`listening on ${receiver.address}`);
+    if (listen !== undefined) display.log(`listening on ${receiver.address}`);
+    if (relay !== undefined) display.log(`waiting at the relay ${relay}`);
     configuration.follow({ keys: [], apply: () => {} }, display);
     await aborted(stop.signal);
     if (failure) throw failure;

@@ -14,6 +14,7 @@ import type {
 import { PROBE, type ReceiverProbe } from "../metrics/probe.js";
 import { formatAddress } from "../net/address.js";
 import { UdpSocket } from "../net/udp-socket.js";
+import { RelayClient } from "../relay/relay-client.js";
 import { parseKeys, parseSettings, receiverSettings } from "../settings.js";
 import { Bell } from "./bell.js";
 import { fleetReader } from "./fleet-reader.js";
@@ -36,18 +37,21 @@ const STATUS_INTERVAL_MS = 250;
 
 /** Starts the operator's end, and resolves once it listens. */
 export async function createReceiver(options: ReceiverOptions): Promise<Receiver> {
-  const { listen, key, keys, stopFile } = parseSettings(receiverSettings, options);
+  const { listen, relay, key, keys, stopFile } = parseSettings(receiverSettings, options);
+  if (!listen && !relay)
+    throw new EmberlinkError("bad_option", "listen must be a HOST:PORT of this host, unless relay is a relay's");
   if ((key === undefined) === (keys === undefined)) {
     const remedy = "give key, the 32 bytes that readKey gives, or else keys, as readKeys gives for a fleet";
     throw new EmberlinkError("bad_option", `${key ? "there are both key and keys" : "there is no key"}; ${remedy}`);
   }
-  const receiver = new UdpReceiver(key ?? parseKeys(keys), stopFile, await readStopFile(stopFile));
+  const receiver = new UdpReceiver(key ?? parseKeys(keys), stopFile, await readStopFile(stopFile), relay);
   await receiver.open(listen);
   return receiver;
 }
 
 class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
   readonly #clock = new Clock();
+  readonly #relay: RelayClient | undefined;
   readonly #roster: Roster;
   readonly #desk: SiteDesk;
   readonly #closing = new AbortController();
@@ -57,10 +61,12 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
   #socket: UdpSocket | undefined;
   #ticker: NodeJS.Timeout | undefined;
 
-  constructor(keys: Uint8Array | Keys, stopFile: string | undefined, heldStops: Stops) {
+  constructor(keys: Uint8Array | Keys, stopFile: string | undefined, heldStops: Stops, relay?: Address) {
     super();
+    this.#relay = relay && new RelayClient(relay, "receiver", this.#clock, (warning) => this.emit("warning", warning));
     this.#roster = new Roster(keys, heldStops, {
       clock: this.#clock,
+      relay: this.#relay,
       // A report that cannot be sent is a report lost, and the robot says so.
       transmit: ({ datagram, to }) => void this.#socket?.send(datagram, to).catch(() => {}),
       warn: (warning) => this.emit("warning", warning),
@@ -83,7 +89,7 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
   }
 
   get address(): string {
-    return formatAddress(this.#socket!.address);
+    return formatAddress((this.#socket ?? this.#relay!).address);
   }
 
   get robots(): string[] {
@@ -94,9 +100,11 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
     return this.#roster;
   }
 
-  async open(listen: Address): Promise<void> {
-    this.#socket = await UdpSocket.open(listen, (datagram, from) => this.#roster.receive(datagram, from));
+  async open(listen: Address | undefined): Promise<void> {
+    this.#socket = listen && (await UdpSocket.open(listen, (datagram, from) => this.#roster.receive(datagram, from)));
+    this.#relay?.tend(this.#clock.now());
     this.#ticker = setInterval(() => {
+      this.#relay?.tend(this.#clock.now());
       for (const station of this.#roster.stations) {
         station.log.noteStatusDue();
         this.#tell(this.listenerCount("status") > 0 ? station.status(this.#roster.unclaimed) : undefined);
@@ -178,7 +186,7 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
     for (const station of this.#roster.stations) station.close();
     this.#eventBell.close();
     this.#pictureBell.close();
-    await Promise.all([this.#socket?.close(), this.#desk.saved]);
+    await Promise.all([this.#socket?.close(), this.#relay?.close(), this.#desk.saved]);
   }
 
   /** A robot that is named may yet come. Among several, none is meant by leaving the name out. */
