@@ -1,7 +1,7 @@
 // Builds dist/, the one package that users install, out of the workspaces.
 
 import { execFileSync } from "node:child_process";
-import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 
 await import("./build-wasm.mjs");
@@ -20,3 +20,6 @@ for (const name of readdirSync("dist", { recursive: true })) {
   writeFileSync(file, source);
 }
 chmodSync("dist/cli/src/main.js", 0o755);
+
+await import("./build-console.mjs");
+cpSync("packages/console/dist", "dist/console/dist", { recursive: true });

@@ -1,0 +1,49 @@
+import { homedir, networkInterfaces } from "node:os";
+import { isAbsolute, join } from "node:path";
+import { type ConsoleOptions, type ConsoleServer, keptToken, serveConsole } from "@emberlink/link/console";
+import { EmberlinkError } from "@emberlink/protocol";
+
+export { receiverFeed } from "@emberlink/link/console";
+
+export interface ConsoleSetup extends Omit<ConsoleOptions, "token"> {
+  readonly tokenFile?: string | undefined;
+}
+
+type Log = (message: string) => void;
+
+/** Serves the console, and says where. */
+export async function openConsole({ tokenFile, ...options }: ConsoleSetup, log: Log): Promise<ConsoleServer> {
+  const { host, port } = options.listen;
+  const token = tokenFile === undefined ? tokenForPort(port, log) : keptToken(tokenFile);
+  const server = await serveConsole({ ...options, token });
+  log(`console at ${server.url}`);
+  if (host === "0.0.0.0" || host === "::") {
+    for (const { address, family, internal } of Object.values(networkInterfaces()).flatMap((each) => each ?? []))
+      if (family === "IPv4" && !internal) log(`console also at ${server.url.replace("127.0.0.1", address)}`);
+  }
+  if (!/^(localhost|127\.[\d.]+|::1)$/i.test(host))
+    log("the console is open to the network, and is not encrypted; use it only on one that you trust");
+  return server;
+}
+
+/** An open page can reconnect after a restart only if the token is the same. On a port that was chosen by chance, none could. */
+function tokenForPort(port: number, log: Log): string | undefined {
+  if (port === 0) return undefined;
+  try {
+    return keptToken(join(stateFolder(), "emberlink", `console-${port}.token`));
+  } catch (error) {
+    if (!(error instanceof EmberlinkError)) throw error;
+    log(`${error.message}; this run gets a token of its own, so an open page will not outlast a restart`);
+    return undefined;
+  }
+}
+
+function stateFolder(): string {
+  const given = process.env.XDG_STATE_HOME;
+  if (given && isAbsolute(given)) return given;
+  try {
+    return join(homedir(), ".local", "state");
+  } catch (cause) {
+    throw new EmberlinkError("open_failed", "this user has no home folder to keep the console's token in", { cause });
+  }
+}

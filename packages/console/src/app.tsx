@@ -1,0 +1,85 @@
+import type { VNode } from "preact";
+import { useLayoutEffect } from "preact/hooks";
+import { AlertList, openAlerts } from "./alerts/alert-list.js";
+import { DemoBeside, DemoPanel } from "./demo/demo-panel.js";
+import type { Driver } from "./drive/driver.js";
+import { Fleet } from "./fleet.js";
+import { FrozenGuard } from "./frozen-guard.js";
+import { Header } from "./header.js";
+import type { PanelProps } from "./panel.js";
+import { ReplayPanel } from "./replay/replay-panel.js";
+import { RobotView } from "./robot-view.js";
+import { useRedraw, useSession } from "./use-session.js";
+
+const DOORS = {
+  none: ["Connecting…", "This page is waiting for the receiver, and keeps trying."],
+  token: [
+    "This address has no valid token",
+    "Open the whole address that emberlink printed when it started, with its #token.",
+  ],
+  full: ["The console is full", "It has as many viewers as it takes. This page joins when one has left."],
+} as const;
+
+export function App({ driver }: { readonly driver: Driver }): VNode {
+  const session = useSession();
+  useRedraw((redraw) => session.subscribe(redraw), []);
+  const { hello, mirror, notice } = session;
+  const { refusal } = session.connection;
+  const alerts = openAlerts(session).length;
+  const title = [
+    alerts > 0 && `(${alerts})`,
+    hello?.mode === "replay" && "REPLAY ·",
+    session.robot && `${session.robot} ·`,
+    "Emberlink",
+  ]
+    .filter(Boolean)
+    .join(" ");
+  useLayoutEffect(() => {
+    document.title = title;
+  }, [title]);
+
+  if (!hello || refusal) {
+    const [heading, text] = DOORS[refusal ?? "none"];
+    return (
+      <main class="door">
+        <img src="icon.svg" alt="" />
+        <h1>{heading}</h1>
+        <p class="muted">{text}</p>
+      </main>
+    );
+  }
+
+  const robot = session.robot === undefined ? undefined : mirror.robots.get(session.robot);
+  // Only a panel knows the shape of its mode's state.
+  const panel: PanelProps<never> = {
+    state: mirror.modeState as never,
+    act: (action) => session.send({ type: "act", action }),
+    robot: session.robot,
+    nowMs: session.nowMs,
+  };
+  return (
+    <div class="console" data-mode={hello.mode}>
+      <Header robot={robot} />
+      {hello.mode === "replay" && <ReplayPanel {...panel} />}
+      {hello.mode === "demo" && <DemoPanel {...panel} />}
+      {robot ? (
+        <RobotView key={robot.name} robot={robot} driver={driver}>
+          {hello.mode === "demo" && <DemoBeside {...panel} />}
+        </RobotView>
+      ) : (
+        <main class="overview">
+          <Fleet />
+          <div class="side">
+            <AlertList />
+          </div>
+        </main>
+      )}
+      {notice && (
+        <p class="notice" role="alert">
+          {notice}
+        </p>
+      )}
+      <FrozenGuard />
+    </div>
+  );
+}

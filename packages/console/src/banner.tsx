@@ -1,0 +1,11 @@
+import type { VNode } from "preact";
+import type { Condition } from "./condition.js";
+
+export function Banner({ condition: { tone, title, detail } }: { readonly condition: Condition }): VNode | null {
+  if (tone === "good") return null;
+  return (
+    <div class="banner" data-tone={tone} role={tone === "idle" ? "status" : "alert"}>
+      <b>{title}</b> <span>{detail}</span>
+    </div>
+  );
+}

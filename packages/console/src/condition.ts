@@ -1,0 +1,55 @@
+// What is wrong with a robot or its picture, in the operator's words.
+
+import type { Dated, RobotRow, StreamRow } from "./messages.js";
+
+/** As in the terminal's view. */
+export const STALE_MS = 2000;
+
+export interface Condition {
+  /** Higher is worse. */
+  readonly severity: number;
+  readonly tone: "good" | "idle" | "warn" | "bad";
+  readonly title: string;
+  readonly detail: string;
+}
+
+const condition = (severity: number, tone: Condition["tone"], title: string, detail = ""): Condition => ({
+  severity,
+  tone,
+  title,
+  detail,
+});
+
+export const LIVE = condition(0, "good", "Live");
+export const GONE = condition(9, "bad", "Receiver gone", "This page cannot reach emberlink recv. It keeps trying.");
+export const WAITING = condition(3, "idle", "Waiting for the robot", "It has not called this receiver yet.");
+
+/** By the age that is never below the truth. */
+export function isStale(made: Dated, nowMs: number): boolean {
+  return nowMs - made.earliestMs > STALE_MS;
+}
+
+/** The cause that is nearest to the operator comes first, since nothing is known of what lies beyond it. */
+export function conditionOf(
+  live: boolean,
+  robot: RobotRow,
+  stream: StreamRow | undefined,
+  captured: Dated | null,
+  nowMs: number,
+): Condition {
+  if (!live) return GONE;
+  if (robot.link === "waiting") return WAITING;
+  if (robot.link === "lost") return condition(8, "bad", "Link lost", "Nothing is arriving from the robot.");
+  if (robot.clash) return condition(7, "bad", "Two robots share this key", "Commands are refused until one is off.");
+  if (stream?.camera === "stalled")
+    return condition(6, "warn", "Camera stalled", "The link is up, but the camera gives no new frames.");
+  if (stream?.paused) return condition(1, "idle", "Stream paused", "It sends nothing until it is resumed.");
+  if (!stream || (stream.camera === "none" && !captured))
+    return condition(0, "idle", "No camera", "The link is up, and the robot sends no picture.");
+  if (!captured) return condition(2, "idle", "Picture arriving", "Part of it has yet to come.");
+  if (!isStale(captured, nowMs)) return LIVE;
+  const cause = robot.lowBandwidth
+    ? "The robot is in low-bandwidth mode."
+    : "The link is up, but new pictures are not getting here.";
+  return condition(5, "warn", "Picture stale", cause);
+}

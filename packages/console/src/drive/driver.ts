@@ -1,0 +1,151 @@
+import { isStale } from "../condition.js";
+import type { Dated, RobotRow } from "../messages.js";
+import { preferences } from "../preferences.js";
+import type { Session } from "../session.js";
+import { type Direction, directionOf, Inputs, type Motion, stopIsPressed } from "./inputs.js";
+
+const POLL_MS = 25;
+const REPEAT_MS = 100;
+/** A page that has not run for this long may have a key's release still waiting, and a press this old is no longer meant. */
+const MAX_LAG_MS = 500;
+const AT_REST: Motion = { forward: 0, turn: 0 };
+
+/** Turns what the operator holds into dated commands, for as long as they can see what the robot sees. */
+export class Driver {
+  /** The stream that is shown large. */
+  shownStream: string | undefined;
+  readonly #session: Session;
+  readonly #inputs = new Inputs();
+  #moving: { readonly robot: string; readonly motion: Motion; readonly sentAtMs: number } | undefined;
+  #polledAtMs = 0;
+  #focused = true;
+  #stopWasPressed = false;
+
+  constructor(session: Session) {
+    this.#session = session;
+    addEventListener("keydown", (event) => this.#handleKey(event));
+    addEventListener("keyup", ({ code }) => this.release(code));
+    for (const type of ["blur", "focus"]) {
+      addEventListener(type, () => {
+        this.#focused = type === "focus";
+        this.#letGo();
+      });
+    }
+    for (const type of ["pagehide", "contextmenu", "gamepaddisconnected"]) addEventListener(type, () => this.#letGo());
+    document.addEventListener("visibilitychange", () => this.#letGo());
+    setInterval(() => this.#poll(), POLL_MS);
+  }
+
+  /** As it was last sent. */
+  get motion(): Motion {
+    return this.#moving?.motion ?? AT_REST;
+  }
+
+  /** Why the robot that is shown cannot be driven now, whoever has control. */
+  get obstacle(): string | undefined {
+    const session = this.#session;
+    const robot = this.#robot;
+    if (!session.live || !robot?.drive) return "The receiver is gone";
+    if (robot.stop || session.unsentStops.size > 0) return "A stop holds";
+    if (robot.link !== "up") return "The link is lost";
+    if (document.hidden || !this.#focused) return "This window is not in focus";
+    const seen = this.#seen(robot);
+    if (seen === null) return "There is no whole picture";
+    return seen && isStale(seen, session.nowMs) ? "The picture is stale" : undefined;
+  }
+
+  get holder(): "you" | "other" | undefined {
+    return this.#session.mirror.seats.find(({ robot }) => robot === this.#session.robot)?.holder;
+  }
+
+  press(by: string, direction: Direction, { timeStamp }: Event): void {
+    // First, so that what is dropped after a lag is not this.
+    this.#poll();
+    if (performance.now() - timeStamp < MAX_LAG_MS) this.#inputs.press(by, direction);
+    this.#poll();
+  }
+
+  release(by: string): void {
+    this.#inputs.release(by);
+    this.#poll();
+  }
+
+  get #robot(): RobotRow | undefined {
+    const { robot, mirror } = this.#session;
+    return robot === undefined ? undefined : mirror.robots.get(robot);
+  }
+
+  /** In the demo nothing can come to harm, so a key takes control by itself. */
+  get #mayDrive(): boolean {
+    return this.holder === "you" || (this.holder === undefined && this.#session.hello?.mode === "demo");
+  }
+
+  /** The older of the picture that is shown large and the one that the robot goes by. `undefined` for a robot with no camera. */
+  #seen({ name, streams, drive }: RobotRow): Dated | null | undefined {
+    const ruling = streams.find((stream) => stream.name === drive?.stream) ?? streams[0];
+    if (!ruling || (ruling.camera === "none" && ruling.format === null)) return undefined;
+    const [a, b] = [ruling.name, this.shownStream ?? ruling.name].map(
+      (stream) => this.#session.gallery.get({ robot: name, stream })?.captured,
+    );
+    if (!a || !b) return null;
+    return a.earliestMs < b.earliestMs ? a : b;
+  }
+
+  #handleKey(event: KeyboardEvent): void {
+    if (event.key === "Escape" && !event.repeat) this.#stop();
+    // While this is down, a Mac tells of no other key's release.
+    if (event.key === "Meta") this.#letGo();
+    const direction = directionOf(event);
+    if (!direction || !this.#mayDrive) return;
+    event.preventDefault();
+    if (!event.repeat) this.press(event.code, direction, event);
+  }
+
+  #stop(): void {
+    this.#session.stop(this.#session.robot || null);
+    this.#letGo();
+  }
+
+  #letGo(): void {
+    this.#inputs.drop();
+    this.#rest();
+  }
+
+  #rest(): void {
+    if (this.#moving) this.#session.send({ type: "halt", robot: this.#moving.robot });
+    this.#moving = undefined;
+  }
+
+  #poll(): void {
+    const session = this.#session;
+    const nowMs = session.connection.clock.now();
+    const lagged = nowMs - this.#polledAtMs > MAX_LAG_MS;
+    this.#polledAtMs = nowMs;
+    const stopWasPressed = this.#stopWasPressed;
+    this.#stopWasPressed = stopIsPressed();
+    if (this.#stopWasPressed && !stopWasPressed) this.#stop();
+
+    const robot = this.#robot;
+    const switched = this.#moving !== undefined && this.#moving.robot !== robot?.name;
+    if (!robot || lagged || switched || !this.#mayDrive || this.obstacle) {
+      this.#letGo();
+      return;
+    }
+    const held = this.#inputs.read();
+    const scaled = (axis: number): number => Math.round(100 * axis * preferences.speed.value) / 100;
+    const motion = { forward: scaled(held.forward), turn: scaled(held.turn) };
+    if (motion.forward === 0 && motion.turn === 0) this.#rest();
+    else if (!this.#moving || nowMs - this.#moving.sentAtMs >= REPEAT_MS || turnsAbout(this.#moving.motion, motion)) {
+      if (this.holder === undefined) session.send({ type: "take", robot: robot.name });
+      const seen = this.#seen(robot);
+      const pictureAgeMaxMs = seen ? Math.max(0, session.nowMs - seen.earliestMs) : null;
+      session.send({ type: "drive", robot: robot.name, ...motion, madeAtMs: session.madeAtMs, pictureAgeMaxMs });
+      this.#moving = { robot: robot.name, motion, sentAtMs: nowMs };
+    }
+  }
+}
+
+/** Such a change goes at once. A stick's every tremor would flood a thin link. */
+function turnsAbout(a: Motion, b: Motion): boolean {
+  return Math.sign(a.forward) !== Math.sign(b.forward) || Math.sign(a.turn) !== Math.sign(b.turn);
+}

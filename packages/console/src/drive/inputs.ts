@@ -1,0 +1,71 @@
+export interface Motion {
+  readonly forward: number;
+  /** To the right. */
+  readonly turn: number;
+}
+
+export type Direction = "forward" | "back" | "left" | "right";
+
+/** By place on the keyboard, so that the four are together on any layout. */
+const KEYS: Readonly<Record<string, Direction>> = {
+  ...{ KeyW: "forward", KeyS: "back", KeyA: "left", KeyD: "right" },
+  ...{ ArrowUp: "forward", ArrowDown: "back", ArrowLeft: "left", ArrowRight: "right" },
+};
+/** A stick at rest strays by less. */
+const DEAD_ZONE = 0.15;
+/** B on an Xbox pad, and the circle on a PlayStation's. */
+const STOP_BUTTON = 1;
+
+export function directionOf({ code, target, ctrlKey, metaKey, altKey }: KeyboardEvent): Direction | undefined {
+  const typing = target instanceof HTMLInputElement || target instanceof HTMLSelectElement;
+  return (typing && code.startsWith("Arrow")) || ctrlKey || metaKey || altKey ? undefined : KEYS[code];
+}
+
+function beyondDeadZone(axis = 0): number {
+  return (Math.sign(axis) * Math.max(0, Math.min(1, Math.abs(axis)) - DEAD_ZONE)) / (1 - DEAD_ZONE);
+}
+
+/** A pad of unknown layout may have a throttle where the stick should be, so it is not used. */
+export function gamepads(): Gamepad[] {
+  return (navigator.getGamepads?.() ?? []).filter(
+    (pad): pad is Gamepad => pad?.connected === true && pad.mapping === "standard",
+  );
+}
+
+export function stopIsPressed(): boolean {
+  return gamepads().some(({ buttons }) => buttons[STOP_BUTTON]?.pressed);
+}
+
+/** What the operator is holding: keys, buttons on the screen, or the left stick. */
+export class Inputs {
+  /** By the key or finger that holds each. */
+  readonly #held = new Map<string, Direction>();
+  /** The pads whose stick has been seen at rest since the last `drop`. */
+  readonly #centred = new Set<number>();
+
+  press(by: string, direction: Direction): void {
+    this.#held.set(by, direction);
+  }
+
+  release(by: string): void {
+    this.#held.delete(by);
+  }
+
+  /** Whatever is held counts no more until it is pressed anew, so a robot never sets off again by itself. */
+  drop(): void {
+    this.#held.clear();
+    this.#centred.clear();
+  }
+
+  read(): Motion {
+    const held = new Set(this.#held.values());
+    const axis = (plus: Direction, minus: Direction): number => Number(held.has(plus)) - Number(held.has(minus));
+    if (held.size > 0) return { forward: axis("forward", "back"), turn: axis("right", "left") };
+    for (const { index, axes } of gamepads()) {
+      const motion = { forward: -beyondDeadZone(axes[1]), turn: beyondDeadZone(axes[0]) };
+      if (motion.forward === 0 && motion.turn === 0) this.#centred.add(index);
+      else if (this.#centred.has(index)) return motion;
+    }
+    return { forward: 0, turn: 0 };
+  }
+}

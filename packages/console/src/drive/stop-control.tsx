@@ -1,0 +1,57 @@
+import type { VNode } from "preact";
+import type { RobotRow } from "../messages.js";
+import { useSession } from "../use-session.js";
+
+function Step({ done, children }: { readonly done: boolean; readonly children: string }): VNode {
+  return (
+    <span class="stop-step" data-done={done}>
+      {done ? "✓" : "○"} {children}
+    </span>
+  );
+}
+
+function describe(stopped: readonly RobotRow[], alone: boolean): VNode {
+  const confirmed = stopped.filter(({ stop }) => stop!.confirmed).length;
+  const sole = confirmed > 0 ? "Confirmed by the robot" : "Not confirmed yet";
+  return (
+    <>
+      <Step done>{alone ? "Stop sent" : `Stop sent to ${stopped.length}`}</Step>
+      <Step done={confirmed === stopped.length}>{alone ? sole : `Confirmed by ${confirmed} of them`}</Step>
+    </>
+  );
+}
+
+/** For the robot that is shown, or among the tiles for all. */
+export function StopControl({ robot }: { readonly robot: RobotRow | undefined }): VNode {
+  const session = useSession();
+  const { readOnly } = session.hello!;
+  const stopped = (robot ? [robot] : [...session.mirror.robots.values()]).filter(({ stop }) => stop);
+  const release = (): void =>
+    session.send({ type: "release", robot: robot!.name, stop: robot!.stop!.id, madeAtMs: session.madeAtMs });
+  const unsent = session.unsentStops.size > 0;
+  return (
+    <div class="row stop">
+      <div class="stop-state" role="status">
+        {unsent && (
+          <Step done={false}>{session.live ? "Stop not sent yet" : "Stop NOT sent: the receiver is gone"}</Step>
+        )}
+        {!unsent && stopped.length > 0 && describe(stopped, robot !== undefined)}
+      </div>
+      {!readOnly && robot?.stop && (
+        <button type="button" disabled={!session.live || robot.link !== "up"} onClick={release}>
+          Release
+        </button>
+      )}
+      {!readOnly && (
+        <button
+          type="button"
+          class="danger"
+          aria-keyshortcuts="Escape"
+          onClick={() => session.stop(robot?.name || null)}
+        >
+          {robot ? "Stop" : "Stop all"} <kbd>Esc</kbd>
+        </button>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,95 @@
+import type { VNode } from "preact";
+import { openAlerts } from "./alerts/alert-list.js";
+import { Banner } from "./banner.js";
+import { type Condition, conditionOf, GONE, LIVE } from "./condition.js";
+import { duration } from "./format.js";
+import type { RobotRow } from "./messages.js";
+import { Thumbnail } from "./picture/picture-view.js";
+import type { Session } from "./session.js";
+import { useSession } from "./use-session.js";
+
+/** Above a robot that has yet to call, and below one whose picture cannot be trusted. */
+const ALERTING = 4;
+const UNCONFIRMED_STOP = 10;
+const NOTEWORTHY = 0.5;
+
+interface Standing {
+  readonly robot: RobotRow;
+  readonly condition: Condition;
+  readonly alerts: number;
+  readonly severity: number;
+}
+
+/** Equals go by name and not by age, so that tiles keep still. */
+export function worstFirst(session: Session): Standing[] {
+  const { live, nowMs, mirror } = session;
+  const counts = new Map<string, number>();
+  for (const { alert } of openAlerts(session)) counts.set(alert.robot, (counts.get(alert.robot) ?? 0) + alert.count);
+  const standings = [...mirror.robots.values()].map((robot) => {
+    const alerts = counts.get(robot.name) ?? 0;
+    const [first, ...others] = robot.streams;
+    const conditions = [first, ...others.filter(({ paused }) => !paused)].map((stream) =>
+      conditionOf(live, robot, stream, stream?.captured ?? null, nowMs),
+    );
+    const condition = conditions.reduce((worst, each) => (each.severity > worst.severity ? each : worst));
+    const severity = Math.max(
+      condition.severity,
+      alerts > 0 ? ALERTING : 0,
+      robot.stop?.confirmed === false && robot.link === "lost" ? UNCONFIRMED_STOP : 0,
+      robot.stop || robot.lowBandwidth ? NOTEWORTHY : 0,
+    );
+    return { robot, condition, alerts, severity };
+  });
+  return standings.sort(
+    (a, b) => b.severity - a.severity || a.robot.name.localeCompare(b.robot.name, "en", { numeric: true }),
+  );
+}
+
+export function inTrouble({ severity }: Standing): boolean {
+  return severity >= ALERTING;
+}
+
+function Tile({ standing: { robot, condition, alerts } }: { readonly standing: Standing }): VNode {
+  const session = useSession();
+  const { name, streams, stop, lowBandwidth, roundTripMs, loss } = robot;
+  const recorded = condition === LIVE && session.hello?.mode === "replay";
+  const figures =
+    session.live && roundTripMs !== null && `${duration(roundTripMs)} round trip · ${Math.round(100 * loss!)}% loss`;
+  return (
+    <button
+      type="button"
+      class="tile"
+      data-tone={alerts > 0 ? "bad" : condition.tone}
+      onClick={() => session.choose(name)}
+    >
+      <span class="row">
+        <bdi class="tile-name">{name}</bdi>
+        <span class="chip" data-tone={condition.tone}>
+          {recorded ? "Recorded" : condition.title}
+        </span>
+      </span>
+      <Thumbnail robot={name} stream={streams[0]?.name ?? ""} />
+      <span class="row tile-foot">
+        {alerts > 0 && <span class="alert-count">{alerts === 1 ? "1 alert" : `${alerts} alerts`}</span>}
+        {stop && <span class="warn">{stop.confirmed ? "Stop confirmed" : "Stop not confirmed"}</span>}
+        {lowBandwidth && <span class="warn">Low bandwidth</span>}
+        <span class="muted">{figures}</span>
+      </span>
+    </button>
+  );
+}
+
+export function Fleet(): VNode {
+  const session = useSession();
+  return (
+    <section class="fleet" aria-label="Robots">
+      {!session.live && <Banner condition={GONE} />}
+      {session.mirror.robots.size === 0 && <p class="muted">There are no robots to show.</p>}
+      <div class="tiles">
+        {worstFirst(session).map((standing) => (
+          <Tile key={standing.robot.name} standing={standing} />
+        ))}
+      </div>
+    </section>
+  );
+}

@@ -1,0 +1,40 @@
+export type Scale = "C" | "F" | "counts";
+
+const ZERO_CELSIUS = 27_315;
+
+/** Rounded up from a second on, since an age must not read as less than it is. */
+export function durationParts(givenMs: number): [figure: string, unit: string] {
+  const ms = Math.max(0, Math.round(givenMs));
+  if (ms < 1000) return [`${ms}`, "ms"];
+  if (ms <= 59_900) return [(Math.ceil(ms / 100) / 10).toFixed(1), "s"];
+  const seconds = Math.ceil(ms / 1000);
+  const two = (count: number): string => `${count % 60}`.padStart(2, "0");
+  if (seconds < 3600) return [`${Math.floor(seconds / 60)}`, `min ${two(seconds)} s`];
+  const minutes = Math.ceil(seconds / 60);
+  return [`${Math.floor(minutes / 60)}`, `h ${two(minutes)} min`];
+}
+
+export function duration(ms: number): string {
+  return durationParts(ms).join(" ");
+}
+
+/** A pixel's value. Counts are not temperatures, so they are never shown in degrees. */
+export function reading(value: number, units: "counts" | "centikelvin", scale: Scale, decimals = 1): string {
+  if (units === "counts" || scale === "counts") return `${value}`;
+  const celsius = (value - ZERO_CELSIUS) / 100;
+  return `${(scale === "C" ? celsius : celsius * 1.8 + 32).toFixed(decimals)} °${scale}`;
+}
+
+/** Ten digits hold a latitude to a centimetre, and hide the noise of binary fractions. */
+export function scalar(value: unknown): string {
+  if (typeof value === "string") return value;
+  if (typeof value === "number" && !Number.isInteger(value)) return `${Number(value.toPrecision(10))}`;
+  return JSON.stringify(value) ?? "";
+}
+
+/** A value as lines of a table, each under the path that its plot has. */
+export function fieldsOf(value: unknown, path = "", depth = 0): [field: string, text: string][] {
+  const entries = typeof value === "object" && value !== null && depth < 2 ? Object.entries(value) : [];
+  if (entries.length === 0) return [[path, scalar(value)]];
+  return entries.flatMap(([key, field]) => fieldsOf(field, path ? `${path}.${key}` : key, depth + 1));
+}

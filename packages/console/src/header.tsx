@@ -1,0 +1,66 @@
+import type { VNode } from "preact";
+import { openAlerts } from "./alerts/alert-list.js";
+import { StopControl } from "./drive/stop-control.js";
+import { inTrouble, worstFirst } from "./fleet.js";
+import { duration } from "./format.js";
+import type { RobotRow } from "./messages.js";
+import { useSession } from "./use-session.js";
+
+const LINKS = { up: ["good", "Link up"], lost: ["bad", "Link lost"], waiting: ["idle", "Waiting"] } as const;
+
+function Chip({ tone, children }: { readonly tone: string; readonly children: string }): VNode {
+  return (
+    <span class="chip" data-tone={tone}>
+      {children}
+    </span>
+  );
+}
+
+function LinkChips({ robot }: { readonly robot: RobotRow }): VNode {
+  const [tone, text] = LINKS[robot.link];
+  return (
+    <>
+      <Chip tone={tone}>{text}</Chip>
+      {robot.lowBandwidth && <Chip tone="warn">Low bandwidth</Chip>}
+      {robot.roundTripMs !== null && <span class="muted round-trip">{duration(robot.roundTripMs)} round trip</span>}
+    </>
+  );
+}
+
+export function Header({ robot }: { readonly robot: RobotRow | undefined }): VNode {
+  const session = useSession();
+  const { mode } = session.hello!;
+  const count = session.mirror.robots.size;
+  const troubled = worstFirst(session).filter((each) => inTrouble(each) && each.robot !== robot).length;
+  const alerts = openAlerts(session).length;
+  return (
+    <header class="top">
+      <span class="brand">
+        <img src="icon.svg" alt="" />
+        <span>Emberlink</span>
+      </span>
+      {mode !== "live" && <span class="mode-badge">{mode}</span>}
+      {robot && count > 1 && (
+        <button type="button" onClick={() => session.choose(null)}>
+          ‹ All robots {session.live && troubled > 0 && <span class="alert-count">{troubled}</span>}
+        </button>
+      )}
+      <h1>
+        <bdi>{robot ? robot.name || "No robot yet" : `${count} robots`}</bdi>
+      </h1>
+      {!session.live && <Chip tone="bad">Receiver gone</Chip>}
+      {session.live && robot && <LinkChips robot={robot} />}
+      {session.live && !robot && troubled > 0 && <Chip tone="warn">{`${troubled} in trouble`}</Chip>}
+      {alerts > 0 && (
+        <button
+          type="button"
+          class="alert-jump"
+          onClick={() => document.querySelector<HTMLElement>(".alerts")!.focus()}
+        >
+          Alerts
+        </button>
+      )}
+      <StopControl robot={robot} />
+    </header>
+  );
+}

@@ -1,0 +1,82 @@
+import type { VNode } from "preact";
+import { useMemo } from "preact/hooks";
+import { duration, fieldsOf } from "../format.js";
+import type { ValueRow } from "../messages.js";
+import type { Detail, Series } from "../mirror.js";
+import { useSession } from "../use-session.js";
+import type { Span } from "./span.js";
+import { Sparkline } from "./sparkline.js";
+
+const MAX_FIELDS = 12;
+
+interface Props {
+  readonly row: ValueRow;
+  readonly series: Series | undefined;
+  readonly span: Span;
+}
+
+/** Of the sender's own range of a thermal camera, the picture already shows where the hottest pixel is. */
+function linesOf({ name, value }: ValueRow): [field: string, text: string][] {
+  const fields = new Map(fieldsOf(value));
+  if (!/^thermal($|\.)/.test(name) || !fields.has("maxEarlierMs")) return [...fields];
+  const unit = fields.get("unit") === "C" ? " °C" : "";
+  return ["max", "mean", "min"].map((field) => [field, `${fields.get(field)}${unit}`]);
+}
+
+function Value({ row, series, span, current }: Props & { readonly current: boolean }): VNode {
+  const { nowMs } = useSession();
+  const lines = useMemo(() => linesOf(row), [row]);
+  const bare = lines.length === 1 && lines[0]![0] === "";
+  const cells = ([field, text]: [string, string]): VNode => (
+    <>
+      <bdi class="value" title={text}>
+        {text}
+      </bdi>
+      <span>{series && <Sparkline series={series} field={field} span={span} />}</span>
+    </>
+  );
+  return (
+    <li class="reading" data-name={row.name} data-current={current && !row.stalled}>
+      <div>
+        <bdi class="name" title={row.name}>
+          {row.name}
+        </bdi>
+        {bare && cells(lines[0]!)}
+        <span class="age">
+          {row.stalled && <b>stalled </b>}
+          {duration(nowMs - row.atMs)}
+        </span>
+      </div>
+      {!bare &&
+        lines.slice(0, MAX_FIELDS).map((line) => (
+          <div key={line[0]} class="field">
+            <bdi title={line[0]}>{line[0]}</bdi>
+            {cells(line)}
+          </div>
+        ))}
+      {lines.length > MAX_FIELDS && (
+        <p class="muted" title={JSON.stringify(row.value)}>
+          and {lines.length - MAX_FIELDS} more fields
+        </p>
+      )}
+    </li>
+  );
+}
+
+/** `current` says that new values can arrive. */
+export function Telemetry({ detail, span, current }: { detail: Detail; span: Span; current: boolean }): VNode {
+  const rows = [...detail.values.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+  return (
+    <section class="card telemetry" aria-label="Telemetry">
+      <header>
+        <h2>Telemetry</h2>
+        <span class="muted">{rows.length === 0 ? "none yet" : `last ${(span.to - span.from) / 60} min`}</span>
+      </header>
+      <ul>
+        {rows.map((row) => (
+          <Value key={row.name} row={row} series={detail.series.get(row.name)} span={span} current={current} />
+        ))}
+      </ul>
+    </section>
+  );
+}

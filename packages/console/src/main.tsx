@@ -1,0 +1,28 @@
+import "uplot/dist/uPlot.min.css";
+import "./styles/base.css";
+import "./styles/fleet.css";
+import "./styles/layout.css";
+import "./styles/thermal.css";
+import "./styles/picture.css";
+import "./styles/alerts.css";
+import "./styles/drive.css";
+import "./styles/telemetry.css";
+import "./styles/streams.css";
+import "./styles/history.css";
+import { render } from "preact";
+import { App } from "./app.js";
+import { Driver } from "./drive/driver.js";
+import { Session } from "./session.js";
+import { SessionContext } from "./use-session.js";
+
+// A fragment is never sent to a server, so the token appears in no log.
+const token = new URLSearchParams(location.hash.slice(1)).get("token") ?? "";
+addEventListener("hashchange", () => location.reload());
+
+const session = new Session(token);
+render(
+  <SessionContext.Provider value={session}>
+    <App driver={new Driver(session)} />
+  </SessionContext.Provider>,
+  document.body.appendChild(document.createElement("div")),
+);

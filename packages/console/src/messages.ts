@@ -1,0 +1,1 @@
+export type * from "../../link/src/console/messages.js";

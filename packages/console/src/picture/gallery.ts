@@ -1,0 +1,73 @@
+import type { Update, Watch } from "../messages.js";
+import { readPicture, type ShownPicture } from "./shown-picture.js";
+
+type Source = Pick<Watch, "robot" | "stream">;
+
+const keyOf = ({ robot, stream }: Source): string => JSON.stringify([robot, stream]);
+
+/** The newest picture of each stream that is on the screen. */
+export class Gallery {
+  readonly #onWatchesChange: () => void;
+  readonly #views = new Map<() => void, Watch>();
+  readonly #pictures = new Map<string, ShownPicture>();
+  #changed = false;
+
+  constructor(onWatchesChange: () => void) {
+    this.#onWatchesChange = onWatchesChange;
+  }
+
+  /** One for each stream, which is small only if all its views are. */
+  get watches(): Watch[] {
+    const largestLast = [...this.#views.values()].sort((a, b) => Number(b.small) - Number(a.small));
+    return [...new Map(largestLast.map((watch) => [keyOf(watch), watch])).values()];
+  }
+
+  get(source: Source): ShownPicture | undefined {
+    return this.#pictures.get(keyOf(source));
+  }
+
+  /** Calls `listener` with each new picture. Gives the function that ends that. */
+  watch(watch: Watch, listener: () => void): () => void {
+    this.#views.set(listener, watch);
+    this.#noteChange();
+    return () => {
+      this.#views.delete(listener);
+      this.#noteChange();
+    };
+  }
+
+  add(bytes: ArrayBuffer): Source {
+    const picture = readPicture(bytes);
+    const { robot, stream } = picture;
+    for (const [listener, watch] of this.#views) {
+      if (watch.robot !== robot || watch.stream !== stream) continue;
+      this.#pictures.set(keyOf(picture), picture);
+      listener();
+    }
+    return { robot, stream };
+  }
+
+  /** Takes down what the server has. */
+  follow({ epoch, robots }: Update): void {
+    for (const [key, picture] of this.#pictures) if (picture.epoch !== epoch) this.#pictures.delete(key);
+    for (const [robot, { streams }] of robots.rows)
+      for (const { name, format } of streams)
+        if (format === null) this.#pictures.delete(keyOf({ robot, stream: name }));
+  }
+
+  clear(): void {
+    this.#pictures.clear();
+  }
+
+  /** All that one drawing of the page changes makes one call. */
+  #noteChange(): void {
+    if (this.#changed) return;
+    this.#changed = true;
+    queueMicrotask(() => {
+      this.#changed = false;
+      const watched = new Set(this.watches.map(keyOf));
+      for (const key of this.#pictures.keys()) if (!watched.has(key)) this.#pictures.delete(key);
+      this.#onWatchesChange();
+    });
+  }
+}

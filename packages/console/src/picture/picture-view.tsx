@@ -1,0 +1,94 @@
+import type { ComponentChildren, VNode } from "preact";
+import { useMemo } from "preact/hooks";
+import { durationParts } from "../format.js";
+import { useSession } from "../use-session.js";
+import { survey } from "./shown-picture.js";
+import { StripAges, Veils } from "./strips.js";
+import { Spots, ThermalControls, ThermalScale } from "./thermal.js";
+import { type PictureState, usePicture } from "./use-picture.js";
+
+const STATES = { live: "Live", stale: "Stale", blank: "Incomplete" } as const;
+
+interface Source {
+  readonly robot: string;
+  readonly stream: string;
+}
+
+interface Props extends Source {
+  readonly title: string;
+  readonly subtitle?: string | null | undefined;
+  /** Offers the choice of palette and scale, which hold for every picture. */
+  readonly controls?: boolean;
+  /** Laid over the top of the picture. */
+  readonly children?: ComponentChildren;
+}
+
+function Age({ view: { picture, nowMs } }: { readonly view: PictureState }): VNode {
+  const [figure, unit] = picture?.captured ? durationParts(nowMs - picture.captured.atMs) : ["–", ""];
+  return (
+    <span class="picture-age">
+      {figure} <small>{unit}</small>
+    </span>
+  );
+}
+
+function ratioOf({ picture }: PictureState): Record<string, number> {
+  return { "--ratio": picture ? picture.width / picture.height : 4 / 3 };
+}
+
+/** A stream's picture in full, with its ages. */
+export function PictureView({ robot, stream, title, subtitle, controls = false, children }: Props): VNode {
+  const replay = useSession().hello?.mode === "replay";
+  const view = usePicture({ robot, stream, small: false });
+  const { picture, palette, state } = view;
+  const thermal = palette !== undefined;
+  const surveyed = useMemo(() => (picture && thermal ? survey(picture) : undefined), [picture, thermal]);
+  const label = replay && state === "live" ? "Recorded" : STATES[state];
+  return (
+    <section class="picture card" data-stream={stream} data-state={state} aria-label={`Picture: ${title}`}>
+      <header>
+        <div class="picture-title">
+          <h2>{title}</h2>
+          <span class="muted">{subtitle}</span>
+        </div>
+        {controls && picture && thermal && <ThermalControls picture={picture} />}
+        <div class="picture-reading">
+          <span class="picture-caption">
+            <b>{picture ? label : "No picture"}</b>
+            Picture age
+          </span>
+          <Age view={view} />
+        </div>
+      </header>
+      <div class="stage">
+        <div class="frame" style={ratioOf(view)}>
+          {picture && (
+            <>
+              <canvas ref={view.canvas} />
+              <Veils view={view} picture={picture} />
+              <StripAges view={view} picture={picture} />
+              {surveyed && <ThermalScale picture={picture} survey={surveyed} palette={palette!} />}
+              {surveyed && <Spots picture={picture} survey={surveyed} />}
+            </>
+          )}
+          {replay && <span class="replay-tag">Replay</span>}
+        </div>
+        {children}
+      </div>
+    </section>
+  );
+}
+
+/** The same for a tile, with one age. */
+export function Thumbnail({ robot, stream }: Source): VNode {
+  const view = usePicture({ robot, stream, small: true });
+  return (
+    <div class="thumbnail" data-state={view.state}>
+      <div class="frame" style={ratioOf(view)}>
+        {view.picture && <canvas ref={view.canvas} />}
+        {view.picture && <Veils view={view} picture={view.picture} />}
+      </div>
+      <Age view={view} />
+    </div>
+  );
+}

@@ -1,0 +1,93 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { reading, type Scale } from "../format.js";
+import { preferences } from "../preferences.js";
+import { useSession } from "../use-session.js";
+import { gradient, PALETTE_NAMES, type PaletteName } from "./palettes.js";
+import { arrivedRuns, type ShownPicture, type Survey } from "./shown-picture.js";
+
+const SCALES: readonly (readonly [Scale, string])[] = [
+  ["C", "°C"],
+  ["F", "°F"],
+  ["counts", "Counts"],
+];
+
+interface Props {
+  readonly picture: ShownPicture;
+  readonly survey: Survey;
+}
+
+export function ThermalScale({ picture, survey, palette }: Props & { readonly palette: PaletteName }): VNode {
+  return (
+    <div class="thermal-scale" style={{ "--ramp": gradient(palette) }}>
+      {survey.marks.map(({ tone, value }, i) => (
+        <span key={i} style={{ bottom: `${tone / 2.55}%` }}>
+          {reading(value, picture.thermalUnits, preferences.scale.value, 0)}
+        </span>
+      ))}
+    </div>
+  );
+}
+
+/** Marks the hottest pixel, and tells the value under the pointer. */
+export function Spots({ picture, survey }: Props): VNode {
+  const [pointer, setPointer] = useState<{ readonly across: number; readonly down: number }>();
+  const { width, height, values, thermalUnits } = picture;
+  const point = (event: PointerEvent): void => {
+    const box = (event.currentTarget as HTMLElement).getBoundingClientRect();
+    setPointer({ across: (event.clientX - box.left) / box.width, down: (event.clientY - box.top) / box.height });
+  };
+  const spot = (kind: string, x: number, y: number): VNode => {
+    const at = y * width + x;
+    const arrived = arrivedRuns(picture).some(([start, end]) => at >= start && at < end);
+    const place = { left: `${(100 * (x + 0.5)) / width}%`, top: `${(100 * (y + 0.5)) / height}%` };
+    return (
+      <div class={`spot ${kind}`} style={place} data-left={x > width * 0.7} data-above={y > height * 0.85}>
+        <span>{arrived ? reading(values![at]!, thermalUnits, preferences.scale.value) : "no data"}</span>
+      </div>
+    );
+  };
+  const pixel = (share: number, extent: number): number =>
+    Math.max(0, Math.min(extent - 1, Math.floor(share * extent)));
+  return (
+    <div
+      class="spots"
+      onPointerMove={point}
+      onPointerDown={point}
+      onPointerLeave={({ pointerType }) => pointerType === "mouse" && setPointer(undefined)}
+    >
+      {spot("hot-spot", survey.hottest.x, survey.hottest.y)}
+      {pointer && spot("pointer-spot", pixel(pointer.across, width), pixel(pointer.down, height))}
+    </div>
+  );
+}
+
+export function ThermalControls({ picture }: { readonly picture: ShownPicture }): VNode {
+  const session = useSession();
+  const inDegrees = picture.thermalUnits === "centikelvin";
+  return (
+    <div class="row thermal-controls">
+      <select
+        aria-label="Palette"
+        value={preferences.palette.value}
+        onChange={({ currentTarget }) => session.prefer(preferences.palette, currentTarget.value as PaletteName)}
+      >
+        {PALETTE_NAMES.map((name) => (
+          <option key={name}>{name}</option>
+        ))}
+      </select>
+      <div class="segmented">
+        {SCALES.filter(([scale]) => inDegrees || scale === "counts").map(([scale, label]) => (
+          <button
+            key={scale}
+            type="button"
+            aria-pressed={!inDegrees || scale === preferences.scale.value}
+            onClick={() => inDegrees && session.prefer(preferences.scale, scale)}
+          >
+            {label}
+          </button>
+        ))}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,48 @@
+import type { RefObject } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { isStale } from "../condition.js";
+import type { Dated, Watch } from "../messages.js";
+import { preferences } from "../preferences.js";
+import type { Session } from "../session.js";
+import { useRedraw, useSession } from "../use-session.js";
+import { paint } from "./paint.js";
+import type { PaletteName } from "./palettes.js";
+import type { ShownPicture } from "./shown-picture.js";
+
+export type Freshness = "live" | "stale" | "blank";
+
+export interface PictureState {
+  readonly picture: ShownPicture | undefined;
+  readonly canvas: RefObject<HTMLCanvasElement | null>;
+  /** `undefined` unless it is from a thermal camera. */
+  readonly palette: PaletteName | undefined;
+  readonly nowMs: number;
+  readonly state: Freshness;
+  freshnessOf(captured: Dated | null): Freshness;
+}
+
+/** An 8-bit camera is known to be thermal by the range that the robot publishes for it. */
+function isThermal({ mirror }: Session, { robot, stream, pixelFormat }: ShownPicture): boolean {
+  if (pixelFormat !== "gray") return pixelFormat === "gray16le";
+  const first = mirror.robots.get(robot)?.streams[0]?.name === stream;
+  return mirror.detail?.robot === robot && mirror.detail.values.has(first ? "thermal" : `thermal.${stream}`);
+}
+
+/** Keeps a stream's newest picture on `canvas`. The pixels and their ages change in the same frame. */
+export function usePicture({ robot, stream, small }: Watch): PictureState {
+  const session = useSession();
+  useRedraw((redraw) => session.gallery.watch({ robot, stream, small }, redraw), [robot, stream, small]);
+  const canvas = useRef<HTMLCanvasElement>(null);
+  const picture = session.gallery.get({ robot, stream });
+  const palette = picture && isThermal(session, picture) ? preferences.palette.value : undefined;
+  useLayoutEffect(() => {
+    if (picture && canvas.current) paint(canvas.current, picture, palette ?? "White hot");
+  }, [picture, palette]);
+
+  const { nowMs, live } = session;
+  const freshnessOf = (captured: Dated | null): Freshness => {
+    if (!captured) return "blank";
+    return live && !isStale(captured, nowMs) ? "live" : "stale";
+  };
+  return { picture, canvas, palette, nowMs, state: freshnessOf(picture?.captured ?? null), freshnessOf };
+}

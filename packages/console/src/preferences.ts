@@ -1,0 +1,13 @@
+import type { Scale } from "./format.js";
+import { PALETTE_NAMES, type PaletteName } from "./picture/palettes.js";
+import { Stored } from "./stored.js";
+
+export const SPEEDS = [0.25, 0.5, 1] as const;
+
+/** Each browser's own. */
+export const preferences = {
+  palette: new Stored<PaletteName>("local", "palette", "Iron", PALETTE_NAMES),
+  scale: new Stored<Scale>("local", "scale", "C", ["C", "F", "counts"]),
+  sound: new Stored<boolean>("local", "sound", false, [true, false]),
+  speed: new Stored<number>("local", "speed", 1, SPEEDS),
+} as const;

@@ -1,0 +1,145 @@
+import { AlertsLeftOver } from "./alerts/left-over.js";
+import type { HostClock } from "./clocks.js";
+import { Connection } from "./connection.js";
+import type { Hello, ServerMessage, Update, ViewerMessage } from "./messages.js";
+import { Mirror } from "./mirror.js";
+import { Gallery } from "./picture/gallery.js";
+import { Stored } from "./stored.js";
+
+/** How often ages are redrawn when nothing arrives. */
+const TICK_MS = 100;
+const NOTICE_MS = 8000;
+
+/** All that the page knows, and the way to the server. */
+export class Session {
+  readonly connection: Connection;
+  readonly gallery = new Gallery(() => this.#sendView());
+  readonly leftOver = new AlertsLeftOver();
+  /** Stops that were pressed, which the server has yet to take. `null` is for every robot. */
+  readonly unsentStops = new Set<string | null>();
+  mirror = new Mirror();
+  /** Of the server that `mirror` is from. */
+  hello: Hello | undefined;
+  readonly #listeners = new Set<() => void>();
+  readonly #viewer = new Stored("session", "viewer", crypto.getRandomValues(new Uint32Array(4)).join("-"));
+  readonly #chosen = new Stored<string | null>("session", "robot", null);
+  /** Of a socket whose first update is yet to come. */
+  #greeting: Hello | undefined;
+  #time: (Update["time"] & { readonly host: HostClock }) | undefined;
+  #viewedRobot: string | undefined;
+  #notice: { readonly text: string; readonly atMs: number } | undefined;
+
+  constructor(token: string) {
+    this.#viewer.set(this.#viewer.value);
+    this.connection = new Connection(token, {
+      ready: () => {
+        for (const robot of this.unsentStops) this.send({ type: "stop", robot });
+        this.#sendView();
+      },
+      message: (message) => this.#hear(message),
+      picture: (bytes) => this.send({ type: "got_picture", ...this.gallery.add(bytes) }),
+      closed: () => this.refresh(),
+    });
+    setInterval(() => this.refresh(), TICK_MS);
+    document.addEventListener("visibilitychange", () => {
+      this.#sendView();
+      this.refresh();
+    });
+  }
+
+  /** The receiver is there, and `mirror` is current. */
+  get live(): boolean {
+    return this.connection.alive && this.#time?.host === this.connection.host;
+  }
+
+  /** On the feed's clock, and never before the truth. */
+  get nowMs(): number {
+    if (!this.#time) return 0;
+    const { host, hostMs, feedMs, rate } = this.#time;
+    return feedMs + rate * (host.latest(this.connection.clock.now()) - hostMs);
+  }
+
+  /** The date for a command that is given now. Only while `live`. */
+  get madeAtMs(): number {
+    return this.connection.host.earliest(this.connection.clock.now());
+  }
+
+  /** The one that is shown in full. There is none while a fleet's tiles are. */
+  get robot(): string | undefined {
+    const { robots } = this.mirror;
+    if (robots.size === 1) return robots.keys().next().value;
+    return this.#chosen.value !== null && robots.has(this.#chosen.value) ? this.#chosen.value : undefined;
+  }
+
+  get notice(): string | undefined {
+    return this.#notice && this.connection.clock.now() - this.#notice.atMs < NOTICE_MS ? this.#notice.text : undefined;
+  }
+
+  choose(robot: string | null): void {
+    this.#chosen.set(robot);
+    this.#sendView();
+    this.refresh();
+  }
+
+  prefer<Value>(preference: Stored<Value>, value: Value): void {
+    preference.set(value);
+    this.refresh();
+  }
+
+  send(message: ViewerMessage): void {
+    this.connection.send(message);
+  }
+
+  /** Unlike any other message, a stop waits for the next socket if this one fails. */
+  stop(robot: string | null): void {
+    if (this.hello?.readOnly !== false) return;
+    this.unsentStops.add(robot);
+    this.send({ type: "stop", robot });
+    this.refresh();
+  }
+
+  /** Gives the function that unsubscribes. */
+  subscribe(listener: () => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  refresh(): void {
+    for (const listener of this.#listeners) listener();
+  }
+
+  #sendView(): void {
+    if (!this.connection.host.known) return;
+    this.#viewedRobot = this.robot;
+    const watches = document.hidden ? [] : this.gallery.watches;
+    this.send({ type: "view", viewer: this.#viewer.value, robot: this.robot ?? null, watches });
+  }
+
+  #hear(message: ServerMessage): void {
+    if (message.type === "hello") {
+      if (this.hello && message.edition !== this.hello.edition) location.reload();
+      this.#greeting = message;
+    } else if (message.type === "update") this.#update(message);
+    else if (message.type === "stop_sent") this.unsentStops.delete(message.robot);
+    else if (message.type === "refusal") this.#notice = { text: message.message, atMs: this.connection.clock.now() };
+  }
+
+  #update(update: Update): void {
+    const beforeMs = this.nowMs;
+    this.#time = { ...update.time, host: this.connection.host };
+    if (this.#greeting) {
+      if (this.hello && this.hello.run !== this.#greeting.run) {
+        // Another run may have another clock, by which the last one's pictures could pass for new.
+        this.gallery.clear();
+        this.leftOver.keep(this.hello.mode === "live" ? this.mirror : new Mirror(), this.nowMs - beforeMs);
+      }
+      [this.hello, this.#greeting, this.mirror] = [this.#greeting, undefined, new Mirror()];
+    }
+    this.mirror.apply(update, this.hello!.historyMs);
+    this.gallery.follow(update);
+    this.send({ type: "got_update" });
+    if (this.robot !== this.#viewedRobot) this.#sendView();
+    // The next tick is soon enough for the rest.
+    if (update.alerts.rows.length > 0 || document.hidden) this.refresh();
+  }
+}

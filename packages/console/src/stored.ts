@@ -1,0 +1,31 @@
+/** A value that outlasts a reload, where the browser allows that: for this tab ("session") or for all ("local"). */
+export class Stored<Value> {
+  readonly #area: "localStorage" | "sessionStorage";
+  readonly #key: string;
+  #value: Value;
+
+  constructor(area: "local" | "session", name: string, fallback: Value, allowed?: readonly Value[]) {
+    this.#area = `${area}Storage`;
+    this.#key = `emberlink.1.${name}`;
+    this.#value = fallback;
+    try {
+      const kept = JSON.parse(window[this.#area].getItem(this.#key) ?? "null");
+      if (kept !== null && (allowed?.includes(kept) ?? true)) this.#value = kept;
+    } catch {
+      // Storage is turned off, or holds something else.
+    }
+  }
+
+  get value(): Value {
+    return this.#value;
+  }
+
+  set(value: Value): void {
+    this.#value = value;
+    try {
+      window[this.#area].setItem(this.#key, JSON.stringify(value));
+    } catch {
+      // It then holds until the page is closed.
+    }
+  }
+}

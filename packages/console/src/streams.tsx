@@ -1,0 +1,81 @@
+import type { VNode } from "preact";
+import type { RobotRow, StreamRow } from "./messages.js";
+import { Thumbnail } from "./picture/picture-view.js";
+import { useSession } from "./use-session.js";
+
+const WEIGHTS = [0.25, 0.5, 1, 2, 3, 5, 10];
+
+interface Props {
+  readonly robot: RobotRow;
+  readonly shown: string | undefined;
+  show(stream: string): void;
+}
+
+function Stream({ robot, stream, shown, show }: Props & { readonly stream: StreamRow }): VNode {
+  const session = useSession();
+  const { name, weight, paused, camera } = stream;
+  const disabled = !session.live || robot.link !== "up" || session.hello!.readOnly;
+  const change = (change: { weight?: number; paused?: boolean }): void =>
+    session.send({ type: "stream", robot: robot.name, name, change });
+  const several = robot.streams.length > 1;
+  const state = paused ? "paused" : camera === "stalled" ? "stalled" : stream.format;
+  return (
+    <li class="stream">
+      {several && (
+        <button
+          type="button"
+          class="stream-choice"
+          aria-label={`Show ${name}`}
+          aria-pressed={name === shown}
+          onClick={() => show(name)}
+        >
+          <Thumbnail robot={robot.name} stream={name} />
+        </button>
+      )}
+      <div class="stream-name">
+        <bdi>{name}</bdi>
+        <span class={state === "stalled" ? "warn" : "muted"}>{state}</span>
+      </div>
+      {several && (
+        <select
+          aria-label={`Weight of ${name}`}
+          title="Its share of the link, against the other streams"
+          value={weight}
+          disabled={disabled}
+          onChange={({ currentTarget }) => change({ weight: Number(currentTarget.value) })}
+        >
+          {[...new Set([...WEIGHTS, weight])]
+            .sort((a, b) => a - b)
+            .map((each) => (
+              <option key={each} value={each}>
+                ×{each}
+              </option>
+            ))}
+        </select>
+      )}
+      <button
+        type="button"
+        aria-label={`${paused ? "Resume" : "Pause"} ${name}`}
+        disabled={disabled}
+        onClick={() => change({ paused: !paused })}
+      >
+        {paused ? "Resume" : "Pause"}
+      </button>
+    </li>
+  );
+}
+
+export function Streams(props: Props): VNode {
+  return (
+    <section class="card streams" aria-label="Streams">
+      <header>
+        <h2>Streams</h2>
+      </header>
+      <ul>
+        {props.robot.streams.map((stream) => (
+          <Stream key={stream.name} {...props} stream={stream} />
+        ))}
+      </ul>
+    </section>
+  );
+}

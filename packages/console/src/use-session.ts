@@ -1,0 +1,15 @@
+import { createContext } from "preact";
+import { useContext, useLayoutEffect, useReducer } from "preact/hooks";
+import type { Session } from "./session.js";
+
+export const SessionContext = createContext<Session | undefined>(undefined);
+
+export function useSession(): Session {
+  return useContext(SessionContext)!;
+}
+
+/** Draws the component again whenever `subscribe`'s listener is called. `subscribe` gives the function that ends that. */
+export function useRedraw(subscribe: (listener: () => void) => () => void, dependencies: readonly unknown[]): void {
+  const [, redraw] = useReducer<number, void>((count) => count + 1, 0);
+  useLayoutEffect(() => subscribe(() => redraw()), [...dependencies]);
+}

@@ -1,0 +1,34 @@
+// Which requests come from the console's own page.
+
+import type { IncomingHttpHeaders } from "node:http";
+import { isIP } from "node:net";
+import { hostname } from "node:os";
+import { sameToken } from "./token.js";
+
+export const SUBPROTOCOL = "emberlink-console";
+/** A page can set no other header on a WebSocket, and a query would end up in a proxy's log. */
+const TOKEN_PREFIX = "token.";
+
+function urlOf(text: string): URL | undefined {
+  return URL.canParse(text) ? new URL(text) : undefined;
+}
+
+/**
+ * Any other name may be a stranger's that was pointed at this host, to make their page count as ours. An address cannot be.
+ * The port is not checked, since a tunnel changes it.
+ */
+export function isOwnHost({ host }: IncomingHttpHeaders, listenHost: string): boolean {
+  const name = host && !/[@/\\?#]/.test(host) && urlOf(`http://${host}`)?.hostname.replace(/^\[|\]$/g, "");
+  if (!name) return false;
+  const own = ["localhost", listenHost, hostname(), `${hostname()}.local`];
+  return isIP(name) !== 0 || own.some((each) => each.toLowerCase() === name);
+}
+
+export function isOwnOrigin({ origin, host }: IncomingHttpHeaders): boolean {
+  return [`http://${host}`, `https://${host}`].some((own) => origin !== undefined && urlOf(own)?.origin === origin);
+}
+
+export function hasToken(headers: IncomingHttpHeaders, token: string): boolean {
+  const offered = (headers["sec-websocket-protocol"] ?? "").split(",").map((each) => each.trim());
+  return sameToken(offered.find((each) => each.startsWith(TOKEN_PREFIX)) ?? "", TOKEN_PREFIX + token);
+}

@@ -1,0 +1,200 @@
+// What the server and the page say to each other. The page compiles against this file, so it imports nothing.
+// The two ship together, so none of this is a public interface.
+//
+// Two clocks appear. `hostMs` and `madeAtMs` are on the server's, which the page tracks by pings. Every other time is
+// on the feed's, which a replay can pause.
+
+/** When something was made. A time, unlike an age, stays true however long its message waits. */
+export interface Dated {
+  readonly atMs: number;
+  /** Never after the truth. */
+  readonly earliestMs: number;
+}
+
+export interface StreamRow {
+  readonly name: string;
+  readonly weight: number;
+  readonly paused: boolean;
+  readonly camera: "unknown" | "none" | "live" | "stalled";
+  /** Of its oldest part, or `null` until every part has arrived. */
+  readonly captured: Dated | null;
+  /** As "80x60 ember", or `null` while the receiver has no picture of it. */
+  readonly format: string | null;
+}
+
+export interface RobotRow {
+  /** Empty while a lone key waits for its first robot. */
+  readonly name: string;
+  readonly link: "waiting" | "up" | "lost";
+  readonly lowBandwidth: boolean;
+  readonly clash: boolean;
+  readonly stop: { readonly id: string; readonly confirmed: boolean } | null;
+  readonly rung: number | null;
+  readonly roundTripMs: number | null;
+  readonly queueDelayMs: number | null;
+  readonly loss: number | null;
+  readonly streams: readonly StreamRow[];
+  /** `null` unless it declares a `drive` command. `stream` is the one whose picture it goes by, unless the first. */
+  readonly drive: { readonly stream: string | null } | null;
+}
+
+/** The alerts of one name that nobody has acknowledged. It is dated by the newest, whose data it has. */
+export interface AlertRow extends Dated {
+  readonly robot: string;
+  /** `null` for the line that takes all of a robot's names past the limit, and those that were missed. */
+  readonly name: string | null;
+  readonly data: unknown;
+  readonly count: number;
+  /** How many the line has ever had. An acknowledgement names it, and so clears none that the viewer has not seen. */
+  readonly through: number;
+  readonly firstAtMs: number;
+}
+
+/** The newest still of an alert line, under the same key. It is dated by its own alert. */
+export interface StillRow extends Dated {
+  readonly width: number;
+  readonly height: number;
+  /** A byte a pixel, in base64. */
+  readonly tones: string;
+}
+
+export interface ValueRow extends Dated {
+  readonly name: string;
+  readonly value: unknown;
+  readonly stalled: boolean;
+}
+
+export interface TimelineRow {
+  readonly lane: "link" | "stall" | "miss" | "low_bandwidth" | "stop";
+  readonly atMs: number;
+  /** `null` while it lasts. */
+  readonly untilMs: number | null;
+  readonly title: string;
+  readonly detail: string;
+}
+
+/** One second of a plot. A later point for the same second takes its place. */
+export interface PointRow {
+  /** A telemetry name, or `null` for the link's own figures. */
+  readonly name: string | null;
+  readonly second: number;
+  /** By field, which is empty for a value that is a bare number. */
+  readonly numbers: readonly (readonly [field: string, value: number])[];
+  readonly backfill: boolean;
+}
+
+export interface SeatRow {
+  readonly robot: string;
+  readonly holder: "you" | "other";
+  /** Why the robot did not take the last drive command, if it did not. */
+  readonly trouble: string | null;
+}
+
+export interface Changes<Row> {
+  readonly rows: readonly (readonly [key: string, row: Row])[];
+  /** All that are left, if any may have gone. */
+  readonly keys?: readonly string[];
+}
+
+export interface RobotDetail {
+  readonly robot: string;
+  /** It takes the place of all that was sent of a robot before. */
+  readonly whole: boolean;
+  readonly values: Changes<ValueRow>;
+  readonly timeline: Changes<TimelineRow>;
+  readonly points: readonly PointRow[];
+}
+
+export interface Update {
+  readonly type: "update";
+  readonly time: { readonly hostMs: number; readonly feedMs: number; readonly rate: number };
+  /** Another number means that all pictures sent before are void. */
+  readonly epoch: number;
+  readonly modeState: unknown;
+  readonly seats: readonly SeatRow[];
+  readonly robots: Changes<RobotRow>;
+  readonly alerts: Changes<AlertRow>;
+  readonly stills: Changes<StillRow>;
+  readonly detail: RobotDetail | null;
+}
+
+export interface Hello {
+  readonly type: "hello";
+  readonly mode: "live" | "replay" | "demo";
+  readonly readOnly: boolean;
+  /** Names this run of the server. */
+  readonly run: string;
+  /** Names the page's build. */
+  readonly edition: string;
+  readonly historyMs: number;
+}
+
+export type ServerMessage =
+  | Hello
+  | Update
+  | { readonly type: "pong"; readonly sentAtMs: number; readonly hostMs: number }
+  /** The stop has been handed to the link. */
+  | { readonly type: "stop_sent"; readonly robot: string | null }
+  | { readonly type: "refusal"; readonly message: string };
+
+export interface StripRow {
+  readonly top: number;
+  readonly height: number;
+  readonly captured: Dated | null;
+}
+
+/**
+ * A picture is a binary message: the length of this header in four bytes, little-endian, then the header as JSON, then
+ * the pixels. `gray16le` pixels are followed by a byte of tone each.
+ */
+export interface PictureHeader {
+  readonly robot: string;
+  readonly stream: string;
+  readonly epoch: number;
+  readonly width: number;
+  readonly height: number;
+  /** Of the source, whose rows `strips` count. It is more than `height` if the picture was shrunk. */
+  readonly sourceHeight: number;
+  readonly pixelFormat: "gray" | "gray16le" | "rgb24" | "yuv420p";
+  readonly thermalUnits: "counts" | "centikelvin";
+  readonly captured: Dated | null;
+  readonly strips: readonly StripRow[];
+}
+
+export interface Watch {
+  readonly robot: string;
+  readonly stream: string;
+  /** For a tile, which gets fewer and smaller pictures. */
+  readonly small: boolean;
+}
+
+export type ViewerMessage =
+  | { readonly type: "ping"; readonly sentAtMs: number; readonly visible: boolean }
+  /** `viewer` outlasts a reload. Nothing but pongs is sent before the first of these. */
+  | {
+      readonly type: "view";
+      readonly viewer: string;
+      readonly robot: string | null;
+      readonly watches: readonly Watch[];
+    }
+  | { readonly type: "got_update" }
+  | { readonly type: "got_picture"; readonly robot: string; readonly stream: string }
+  | { readonly type: "acknowledge"; readonly key: string; readonly through: number }
+  | { readonly type: "take" | "leave" | "halt"; readonly robot: string }
+  | {
+      readonly type: "drive";
+      readonly robot: string;
+      readonly forward: number;
+      readonly turn: number;
+      readonly madeAtMs: number;
+      readonly pictureAgeMaxMs: number | null;
+    }
+  | { readonly type: "stop"; readonly robot: string | null }
+  | { readonly type: "release"; readonly robot: string; readonly stop: string; readonly madeAtMs: number }
+  | {
+      readonly type: "stream";
+      readonly robot: string;
+      readonly name: string;
+      readonly change: { readonly weight?: number; readonly paused?: boolean };
+    }
+  | { readonly type: "act"; readonly action: unknown };

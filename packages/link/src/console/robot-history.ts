@@ -1,0 +1,63 @@
+import { MAX_TELEMETRY_NAMES } from "@emberlink/protocol";
+import type { BackfillEvent, FindingEvent, StatusEvent, TelemetryEvent } from "../receiver/types.js";
+import { dated } from "./dated.js";
+import type { RobotDetail, ValueRow } from "./messages.js";
+import { Plots } from "./plots.js";
+import { type Revisions, Table } from "./table.js";
+import { Timeline } from "./timeline.js";
+
+/** What is kept of one robot for a viewer that looks at it in full. */
+export class RobotHistory {
+  readonly timeline: Timeline;
+  readonly #values: Table<ValueRow>;
+  readonly #plots: Plots;
+  readonly #begunAt: number;
+
+  constructor(revisions: Revisions) {
+    this.#begunAt = revisions.next();
+    this.timeline = new Timeline(revisions);
+    this.#values = new Table(revisions, MAX_TELEMETRY_NAMES);
+    this.#plots = new Plots(revisions);
+  }
+
+  addStatus(status: StatusEvent): void {
+    const { pictureAgeMs, rung, queueDelayMs, loss } = status;
+    const figures = Object.entries({ pictureAgeMs, rung, queueDelayMs, loss });
+    this.#plots.addLink(
+      status.monotonicMs,
+      figures.filter((figure): figure is [string, number] => figure[1] !== null),
+    );
+    this.timeline.addStatus(status);
+  }
+
+  addSample(sample: TelemetryEvent | BackfillEvent, maxPlots: number): void {
+    const { name, value } = sample;
+    const made = dated(sample);
+    this.#plots.addSample(name, made.atMs, value, sample.type === "backfill", maxPlots);
+    if (sample.type === "backfill") return;
+    // The last sample before a stall can arrive after the news of it.
+    const stalled = made.earliestMs <= (this.timeline.stalledSinceMs(name) ?? Number.NEGATIVE_INFINITY);
+    this.#values.set(name, { name, value, ...made, stalled });
+    if (!stalled) this.timeline.endStall("telemetry", name, made.atMs);
+  }
+
+  addFinding(finding: FindingEvent): void {
+    this.timeline.addFinding(finding);
+    if ((finding.type !== "stall" && finding.type !== "resumed") || finding.kind !== "telemetry") return;
+    const row = this.#values.get(finding.name);
+    // The news of a stall can also arrive after the sample that ended it.
+    const stalled =
+      finding.type === "stall" && row !== undefined && row.earliestMs <= finding.atMs + finding.thresholdMs;
+    if (row) this.#values.set(finding.name, { ...row, stalled });
+  }
+
+  since(robot: string, revision: number): RobotDetail {
+    return {
+      robot,
+      whole: revision < this.#begunAt,
+      values: this.#values.since(revision),
+      timeline: this.timeline.entries.since(revision),
+      points: this.#plots.since(revision),
+    };
+  }
+}
