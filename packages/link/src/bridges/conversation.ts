@@ -2,11 +2,25 @@ import type { Socket } from "node:net";
 import { Writable } from "node:stream";
 import { EmberlinkError, MAX_NAME_BYTES } from "@emberlink/protocol";
 import { JsonLineReader, jsonLine, type Line } from "./json-lines.js";
+import { writeThrough } from "./output.js";
 
 /** A client that only writes is welcome, so replies past this are dropped rather than held or waited for. */
 const MAX_UNREAD_BYTES = 1 << 20;
 
 export type Request = Readonly<Record<string, unknown>>;
+
+/** Answers one line, with that line's `ref`. */
+export interface Reply {
+  (message: object): void;
+  /** Any error but a refusal is a bug, and is thrown on. */
+  refuse(error: unknown): void;
+  /** Follows the line with raw bytes. It is never dropped, and resolves once the system has taken it all. */
+  withBytes(message: object, bytes: Uint8Array): Promise<void>;
+  readonly ref: string | number | undefined;
+}
+
+/** `request` is the line without its `ref`, and `bytes` are those that followed it. */
+export type Handler = (request: Request, reply: Reply, bytes?: Uint8Array) => void;
 
 /** Reads a client's lines and answers each bad one, whether it is no JSON object or `handle` refuses it. */
 export class Conversation {
@@ -15,8 +29,10 @@ export class Conversation {
   /** Called when a client for which lines were dropped has read all the rest. */
   onCaughtUp: (() => void) | undefined;
   #dropped = 0;
+  /** Of a picture that is being written, which is no sign that the client has stopped reading. */
+  #rawBytes = 0;
 
-  constructor(client: Socket, handle: (request: Request) => void, onEnd: () => void = () => {}) {
+  constructor(client: Socket, handle: Handler, onEnd: () => void = () => {}) {
     // A failed `client.write` would destroy the socket, and with it the last lines of a client that wrote and left.
     this.output = new Writable({ write: (chunk, encoding, done) => client._write(chunk, encoding, done) });
     this.output.on("drain", () => this.#catchUp());
@@ -40,7 +56,7 @@ export class Conversation {
 
   reply(message: object): void {
     if (!this.output.writable) return;
-    if (this.#dropped > 0 || this.output.writableLength > MAX_UNREAD_BYTES) {
+    if (this.#dropped > 0 || this.output.writableLength - this.#rawBytes > MAX_UNREAD_BYTES) {
       this.#dropped += 1;
       return;
     }
@@ -55,35 +71,50 @@ export class Conversation {
     this.onCaughtUp?.();
   }
 
-  #take(line: Line, handle: (request: Request) => void): void {
-    try {
-      if ("error" in line) throw line.error;
-      const { value } = line;
-      if (typeof value !== "object" || value === null || Array.isArray(value)) {
-        throw new EmberlinkError("bad_input", `a line must be a JSON object with a "type"`);
-      }
-      handle(value as Request);
-    } catch (error) {
-      this.reply(errorLine(error, "error" in line ? undefined : line.value));
+  #take(line: Line, handle: Handler): void {
+    if ("error" in line) {
+      this.#replyTo({}).refuse(line.error);
+      return;
     }
+    const { value, bytes } = line;
+    const isObject = typeof value === "object" && value !== null && !Array.isArray(value);
+    const { ref, ...request } = isObject ? (value as Request) : ({} as Request);
+    const reply = this.#replyTo(request, validId(ref));
+    try {
+      if (!isObject) throw new EmberlinkError("bad_input", `a line must be a JSON object with a "type"`);
+      handle(request, reply, bytes);
+    } catch (error) {
+      reply.refuse(error);
+    }
+  }
+
+  #replyTo(request: Request, ref?: string | number): Reply {
+    const labels = labelsOf(request);
+    const reply = (message: object): void => this.reply({ ...message, ref });
+    return Object.assign(reply, {
+      ref,
+      refuse(error: unknown): void {
+        if (!(error instanceof EmberlinkError)) throw error;
+        reply({ type: "error", code: error.code, message: error.message, ...labels });
+      },
+      withBytes: async (message: object, bytes: Uint8Array): Promise<void> => {
+        this.output.write(jsonLine({ ...message, bytes: bytes.length, ref }));
+        this.#rawBytes += bytes.length;
+        // A write fails once the client has left, which the output's own listener deals with.
+        await writeThrough(this.output, bytes).catch(() => {});
+        this.#rawBytes -= bytes.length;
+      },
+    });
   }
 }
 
-/** The reply to a line that was refused. Any error but a refusal is a bug, and is thrown on. */
-export function errorLine(error: unknown, line: unknown): object {
-  if (!(error instanceof EmberlinkError)) throw error;
-  return { type: "error", code: error.code, message: error.message, ...labelsOf(line) };
+/** Some lines are answered only when refused, so without these a client could not tell which line it was. */
+function labelsOf({ name, tag, key, id }: Request): object {
+  return { name: validName(name), tag: validName(tag), key: validName(key), id: validId(id) };
 }
 
-/** Some lines are answered only when refused, so without these a client could not tell which line it was. */
-function labelsOf(line: unknown): object {
-  const { name, tag, key, id } = (line ?? {}) as Request;
-  return {
-    name: validName(name),
-    tag: validName(tag),
-    key: validName(key),
-    id: typeof id === "number" ? id : validName(id),
-  };
+function validId(id: unknown): string | number | undefined {
+  return typeof id === "number" ? id : validName(id);
 }
 
 function validName(name: unknown): string | undefined {

@@ -1,8 +1,8 @@
 import { EmberlinkError, MAX_NAME_BYTES } from "@emberlink/protocol";
-import type { Request } from "./conversation.js";
+import type { Handler, Request } from "./conversation.js";
 
 /** Keeps the reply to a line of any length short. */
-const MAX_NAMED_FIELDS = 8;
+const MAX_NAMED_FIELDS = 16;
 
 function quote(keys: readonly string[]): string {
   return keys
@@ -14,7 +14,7 @@ function quote(keys: readonly string[]): string {
 /** Also refuses the slip that would silently lose the content: giving it under another key. */
 export function nameOf(request: Request, contentKey: "data" | "value"): string {
   if (!(contentKey in request)) {
-    const unknown = Object.keys(request).filter((key) => key !== "type" && key !== "name");
+    const unknown = Object.keys(request).filter((key) => !["type", "name", "madeAtMs"].includes(key));
     if (unknown.length > 0 || contentKey === "value") {
       const instead = unknown.length > 0 ? `, not as ${quote(unknown)}` : "";
       throw new EmberlinkError("bad_input", `"${request.type}" takes its content as "${contentKey}"${instead}`);
@@ -35,9 +35,11 @@ export function fieldsOf<Fields>(request: Request, known: readonly (keyof Fields
 }
 
 /** Runs the handler for the line's type. */
-export function dispatch(request: Request, handlers: Readonly<Record<string, (request: Request) => void>>): void {
-  const { type } = request;
-  if (typeof type !== "string" || !Object.hasOwn(handlers, type))
-    throw new EmberlinkError("bad_input", `"type" must be ${quote(Object.keys(handlers))}`);
-  handlers[type]!(request);
+export function byType(handlers: Readonly<Record<string, Handler>>): Handler {
+  return (request, reply, bytes) => {
+    const { type } = request;
+    if (typeof type !== "string" || !Object.hasOwn(handlers, type))
+      throw new EmberlinkError("bad_input", `"type" must be ${quote(Object.keys(handlers))}`);
+    handlers[type]!(request, reply, bytes);
+  };
 }

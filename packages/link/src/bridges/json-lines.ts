@@ -1,6 +1,8 @@
+import { frameBytes, MAX_FRAME } from "@emberlink/codec";
 import { EmberlinkError } from "@emberlink/protocol";
 
 export const MAX_LINE_BYTES = 1 << 20;
+export const MAX_FRAME_BYTES = frameBytes({ ...MAX_FRAME, pixelFormat: "rgb24" });
 const NEWLINE = 0x0a;
 
 /** JSON escapes only the controls below the space. These others also move a terminal, or end a line for some readers. */
@@ -10,16 +12,37 @@ export function jsonLine(value: object): string {
   return `${JSON.stringify(value).replace(UNSAFE, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`)}\n`;
 }
 
-export type Line = { readonly value: unknown } | { readonly error: EmberlinkError };
+export type Line = { readonly value: unknown; readonly bytes?: Uint8Array } | { readonly error: EmberlinkError };
+
+/** Raw bytes that follow a line. */
+interface Attachment {
+  readonly value: unknown;
+  /** `undefined` if they are too many to keep. */
+  readonly bytes: Uint8Array | undefined;
+  missing: number;
+}
+
+/** How many raw bytes follow this line. Only a frame has any. */
+function attachedTo(value: unknown): number {
+  const { type, bytes } = (value ?? {}) as { type?: unknown; bytes?: number };
+  return type === "frame" && Number.isSafeInteger(bytes) ? Math.max(0, bytes!) : 0;
+}
 
 /** Splits a stream into lines of JSON, in bounded memory. A bad line costs only itself. */
 export class JsonLineReader {
   readonly #decoder = new TextDecoder("utf-8", { fatal: true });
   #parts: Uint8Array[] = [];
   #bytes = 0;
+  #attachment: Attachment | undefined;
 
   *push(chunk: Uint8Array): Generator<Line> {
     for (let start = 0; start < chunk.length; ) {
+      if (this.#attachment) {
+        const part = chunk.subarray(start, start + this.#attachment.missing);
+        start += part.length;
+        yield* this.#attach(this.#attachment, part);
+        continue;
+      }
       const newline = chunk.indexOf(NEWLINE, start);
       const part = chunk.subarray(start, newline < 0 ? chunk.length : newline);
       const refused = this.#bytes > MAX_LINE_BYTES;
@@ -30,13 +53,30 @@ export class JsonLineReader {
       if (this.#bytes > MAX_LINE_BYTES && !refused)
         yield { error: new EmberlinkError("too_large", "the line is past the limit of 1 MiB") };
       if (newline < 0) return;
-      yield* this.end();
+      yield* this.#endLine();
       start = newline + 1;
     }
   }
 
   /** Gives the line so far, which at the end of the stream needs no newline. */
   *end(): Generator<Line> {
+    yield* this.#endLine();
+    const cut = this.#attachment;
+    this.#attachment = undefined;
+    if (cut?.bytes)
+      yield { error: new EmberlinkError("bad_input", `the last frame lacks ${cut.missing} of its bytes`) };
+  }
+
+  *#attach(attachment: Attachment, part: Uint8Array): Generator<Line> {
+    const { value, bytes } = attachment;
+    bytes?.set(part, bytes.length - attachment.missing);
+    attachment.missing -= part.length;
+    if (attachment.missing > 0) return;
+    this.#attachment = undefined;
+    if (bytes) yield { value, bytes };
+  }
+
+  *#endLine(): Generator<Line> {
     const bytes = Buffer.concat(this.#parts);
     [this.#parts, this.#bytes] = [[], 0];
     let line: Line | undefined;
@@ -47,6 +87,14 @@ export class JsonLineReader {
       const reason = cause instanceof SyntaxError ? `is not JSON (${cause.message})` : "is not UTF-8";
       line = { error: new EmberlinkError("bad_input", `the line ${reason}; send one JSON object a line`, { cause }) };
     }
-    if (line) yield line;
+    if (!line) return;
+    if ("value" in line && attachedTo(line.value) > 0) {
+      const missing = attachedTo(line.value);
+      const kept = missing <= MAX_FRAME_BYTES;
+      this.#attachment = { value: line.value, bytes: kept ? Buffer.allocUnsafe(missing) : undefined, missing };
+      // One that is too large is given at once without its bytes, to be refused, and those are passed over.
+      if (kept) return;
+    }
+    yield line;
   }
 }

@@ -1,88 +1,81 @@
 import type { StreamChange } from "@emberlink/protocol";
 import type { CommandOptions, MessageOptions, ReleaseOptions } from "../exchange/types.js";
 import type { Receiver } from "../receiver/types.js";
-import { Conversation, errorLine, type Request } from "./conversation.js";
+import type { Warning } from "../warning.js";
+import { Conversation, type Handler } from "./conversation.js";
 import { feedEvents } from "./events-out.js";
-import { dispatch, fieldsOf } from "./fields.js";
-import { PauseWatch } from "./pause-watch.js";
-import { type Bridge, serveUnixSocket } from "./unix-server.js";
+import { byType, fieldsOf } from "./fields.js";
+import { type DateLine, ping, serveLines } from "./line-server.js";
+import { PictureFeeds } from "./picture-feeds.js";
+import type { Bridge, SocketAccess } from "./unix-server.js";
 
 type Addressed<Fields> = Fields & { readonly robot: string; readonly data?: unknown };
 
-/** Gives each client of a Unix socket the events, at its own pace, and takes what it has for the robot. */
-export async function serveEventSocket(path: string, receiver: Receiver): Promise<Bridge> {
-  const pauses = new PauseWatch();
-  const bridge = await serveUnixSocket(path, (client) => {
+/** Gives each client of a Unix socket the events and pictures, at its own pace, and takes what it has for the robot. */
+export function serveEventSocket(path: string, receiver: Receiver, access?: SocketAccess): Promise<Bridge> {
+  return serveLines(path, access, (client, dateLine) => {
     const gone = new AbortController();
-    client.on("close", () => gone.abort());
-    const handlers = siteHandlers(receiver, pauses, (message) => conversation.reply(message));
-    const conversation = new Conversation(client, (request) => dispatch(request, handlers));
+    const pictures = new PictureFeeds(receiver);
+    client.on("close", () => {
+      gone.abort();
+      pictures.close();
+    });
+    const picture: Handler = (request, reply) => pictures.ask(request, reply);
+    const conversation = new Conversation(client, byType({ ...siteHandlers(receiver, dateLine), picture, ping }));
     // A write fails once the client has left. The conversation then reads its last lines, which may be a stop.
     feedEvents(receiver, conversation.output, gone.signal).catch(() => {});
-  }).catch((error) => {
-    pauses.close();
-    throw error;
   });
-  return {
-    close() {
-      pauses.close();
-      return bridge.close();
-    },
-  };
 }
 
-function siteHandlers(
-  receiver: Receiver,
-  pauses: PauseWatch,
-  reply: (message: object) => void,
-): Record<string, (request: Request) => void> {
+function siteHandlers(receiver: Receiver, dateLine: DateLine): Record<string, Handler> {
   return {
-    command(request) {
+    command(request, reply) {
       const known = ["robot", "name", "data", "budgetMs", "madeAtMs", "pictureAgeMaxMs"] as const;
       const { robot, name, data, ...options } = fieldsOf<Addressed<CommandOptions & { name: string }>>(request, known);
-      const id = receiver.command(robot, name, data, { madeAtMs: pauses.pausedAtMs, ...options });
+      const id = receiver.command(robot, name, data, { ...options, madeAtMs: dateLine(request) });
       reply({ type: "accepted", id, name });
     },
-    stop(request) {
-      reply({ type: "accepted", id: receiver.stop(request.robot as string) });
+    stop(request, reply) {
+      // A stop is never refused, but whoever gave it must know if it stops nobody.
+      let warning: string | undefined;
+      const note = ({ code, message }: Warning): void => {
+        if (code === "unknown_robot") warning = message;
+      };
+      receiver.on("warning", note);
+      try {
+        const id = receiver.stop(request.robot as string);
+        reply({ type: "accepted", id, warning });
+      } finally {
+        receiver.off("warning", note);
+      }
     },
-    release(request) {
+    release(request, reply) {
       const known = ["robot", "stop", "budgetMs", "madeAtMs"] as const;
-      const { robot, stop, ...options } = fieldsOf<Addressed<ReleaseOptions & { stop: string }>>(request, known);
-      reply({ type: "accepted", id: receiver.release(robot, stop, { madeAtMs: pauses.pausedAtMs, ...options }) });
+      const { robot, stop, budgetMs } = fieldsOf<Addressed<ReleaseOptions & { stop: string }>>(request, known);
+      reply({ type: "accepted", id: receiver.release(robot, stop, { budgetMs, madeAtMs: dateLine(request) }) });
     },
-    answer(request) {
+    answer(request, reply) {
       const { robot, id, data } = fieldsOf<Addressed<{ id: string | number }>>(request, ["robot", "id", "data"]);
       if (receiver.answer(robot, id, data)) return;
       reply({ type: "error", code: "late_answer", message: "the answer could not be in time, and was discarded", id });
     },
-    message(request) {
-      const known = ["robot", "tag", "data", "priority", "budgetMs"] as const;
+    message(request, reply) {
+      const known = ["robot", "tag", "data", "priority", "budgetMs", "madeAtMs"] as const;
       const { robot, tag, data, ...options } = fieldsOf<Addressed<MessageOptions & { tag: string }>>(request, known);
-      reply({
-        type: "accepted",
-        id: receiver.message(robot, tag, data, { madeAtMs: pauses.pausedAtMs, ...options }),
-        tag,
-      });
+      const id = receiver.message(robot, tag, data, { ...options, madeAtMs: dateLine(request) });
+      reply({ type: "accepted", id, tag });
     },
-    stream(request) {
+    stream(request, reply) {
       const known = ["robot", "name", "weight", "paused"] as const;
       const { robot, name, weight, paused } = fieldsOf<Addressed<StreamChange & { name: string }>>(request, known);
-      receiver.setStream(robot, name, { weight, paused }).then(
-        () => reply({ type: "applied", robot, name }),
-        (error: unknown) => reply(errorLine(error, request)),
-      );
+      receiver
+        .setStream(robot, name, { weight, paused })
+        .then(() => reply({ type: "applied", robot, name }), reply.refuse);
     },
-    set(request) {
-      const { robot, key, value } = fieldsOf<Addressed<{ key: string; value: unknown }>>(request, [
-        "robot",
-        "key",
-        "value",
-      ]);
-      receiver.set(robot, key, value).then(
-        () => reply({ type: "applied", robot, key }),
-        (error: unknown) => reply(errorLine(error, request)),
-      );
+    set(request, reply) {
+      const known = ["robot", "key", "value"] as const;
+      const { robot, key, value } = fieldsOf<Addressed<{ key: string; value: unknown }>>(request, known);
+      receiver.set(robot, key, value).then(() => reply({ type: "applied", robot, key }), reply.refuse);
     },
   };
 }

@@ -10,14 +10,21 @@ import { jsonLine } from "./json-lines.js";
 const MAX_CLIENTS = 512;
 /** The shortest `sun_path` among the systems that Node runs on. Past it, Node cuts the name short without a word. */
 const MAX_PATH_BYTES = 103;
-const OWNER_ONLY_UMASK = 0o177;
+const UMASKS = { owner: 0o177, group: 0o117 } as const;
+
+/** Who may connect: the user of this process, or also the members of its group. */
+export type SocketAccess = keyof typeof UMASKS;
 
 export interface Bridge {
   close(): Promise<void>;
 }
 
-/** Serves an owner-only Unix socket, in place of any that a dead process left behind. */
-export async function serveUnixSocket(givenPath: string, onClient: (client: Socket) => void): Promise<Bridge> {
+/** Serves a Unix socket, in place of any that a dead process left behind. */
+export async function serveUnixSocket(
+  givenPath: string,
+  onClient: (client: Socket) => void,
+  access: SocketAccess = "owner",
+): Promise<Bridge> {
   // Node takes a name of digits for a TCP port.
   const path = Number.isNaN(Number(givenPath)) ? givenPath : resolve(givenPath);
   const refuse = (reason: string, cause?: unknown): EmberlinkError =>
@@ -54,7 +61,7 @@ export async function serveUnixSocket(givenPath: string, onClient: (client: Sock
   try {
     if (found) await unlink(path);
     // Changing the mode afterwards would leave a moment in which anyone could connect.
-    const umask = process.umask(OWNER_ONLY_UMASK);
+    const umask = process.umask(UMASKS[access]);
     try {
       server.listen({ path, exclusive: true });
     } finally {

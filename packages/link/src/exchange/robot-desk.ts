@@ -5,7 +5,7 @@ import type { SenderEvents, SenderStatus } from "../sender/types.js";
 import { toJson } from "../to-json.js";
 import { describeCommand, describeMessage, describeMessageOutcome } from "./describe.js";
 import { StopFile } from "./stop-file.js";
-import type { MessageOptions, Reply, RequestOptions } from "./types.js";
+import type { CommandEvent, MessageOptions, Reply, RequestOptions } from "./types.js";
 
 export interface RobotDeskSetup {
   readonly exchange: RobotExchange;
@@ -75,7 +75,7 @@ export class RobotDesk {
     switch (event.type) {
       case "command":
         // A listener may have blocked since it was judged.
-        if (now() <= event.expiresAtMs) events.emit("command", describeCommand(event, now()));
+        if (now() <= event.expiresAtMs) events.emit("command", this.#describe(event));
         break;
       case "failsafe":
         events.emit("failsafe", event);
@@ -102,6 +102,16 @@ export class RobotDesk {
       }
       default:
     }
+  }
+
+  /** With `failsafeAtMs` a program in another process can keep the deadman's time, should this one hang. */
+  #describe(event: Extract<RobotExchangeEvent, { type: "command" }>): CommandEvent {
+    const { exchange, now } = this.#setup;
+    const nowMs = now();
+    const command = describeCommand(event, nowMs);
+    const tripsAtMs = exchange.commands.deadmen.tripsAtMs(event.name);
+    if (tripsAtMs === undefined) return command;
+    return { ...command, failsafeAtMs: command.monotonicMs + Math.floor(tripsAtMs - nowMs) };
   }
 
   #resolve(reply: Reply): void {

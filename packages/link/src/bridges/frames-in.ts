@@ -1,0 +1,29 @@
+import type { FrameShape } from "@emberlink/codec";
+import { EmberlinkError } from "@emberlink/protocol";
+import { monotonicMs } from "../clock.js";
+import type { MadeAt } from "../made-at.js";
+import type { Sender } from "../sender/types.js";
+import type { Handler } from "./conversation.js";
+import { fieldsOf } from "./fields.js";
+import { MAX_FRAME_BYTES } from "./json-lines.js";
+import type { DateLine } from "./line-server.js";
+
+type FrameLine = FrameShape & MadeAt & { readonly bytes: unknown; readonly stream?: string };
+
+/** Takes one client's frames. `taken` lets it keep its newest to itself until the socket is empty. */
+export function takeFrames(sender: Sender, dateLine: DateLine): Handler {
+  let lastAtMs = Number.NEGATIVE_INFINITY;
+  return (request, reply, data) => {
+    const known = ["width", "height", "pixelFormat", "bytes", "stream", "madeAtMs"] as const;
+    const { width, height, pixelFormat, bytes, stream } = fieldsOf<FrameLine>(request, known);
+    if (typeof bytes === "number" && bytes > MAX_FRAME_BYTES)
+      throw new EmberlinkError("too_large", `a frame of ${bytes} bytes is past the limit of ${MAX_FRAME_BYTES}`);
+    if (!data) throw new EmberlinkError("bad_input", `a frame needs "bytes": how many follow its line`);
+    const datedMs = dateLine(request);
+    // A pause is dated a little early, and that must not put this frame before the one that it follows.
+    const madeAtMs = datedMs === undefined || "madeAtMs" in request ? datedMs : Math.max(datedMs, lastAtMs);
+    sender.offerFrame({ width, height, pixelFormat, data }, { stream, madeAtMs });
+    lastAtMs = madeAtMs ?? monotonicMs();
+    reply({ type: "taken", stream });
+  };
+}

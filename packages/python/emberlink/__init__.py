@@ -1,0 +1,961 @@
+"""Emberlink for Python programs: `Robot` talks to `emberlink send --socket`, and `Operator` to `emberlink recv`.
+
+No call waits for the link or for that process. Each client connects and reconnects by itself, and may be used from any
+thread. A time is a value of `time.monotonic()`, a `timeout` is in seconds, and a name that ends in `_ms` says so.
+"""
+
+from __future__ import annotations
+
+import array
+import atexit
+import itertools
+import json
+import logging
+import math
+import os
+import selectors
+import socket
+import sys
+import threading
+import time
+import uuid
+from collections import Counter, OrderedDict, deque
+from collections.abc import Callable, Hashable, Iterator
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeVar
+
+__all__ = ["Command", "Error", "Event", "Failsafe", "Missed", "Operator", "Outcome", "Picture", "PixelFormat", "Robot"]
+__version__ = "0.1.0"
+
+PixelFormat = Literal["gray", "gray16le", "rgb24", "yuv420p"]
+
+_Fields = dict[str, Any]
+_T = TypeVar("_T")
+
+_log = logging.getLogger("emberlink")
+
+# Between pings, and between attempts to connect. Shorter notices a hang sooner, and wakes both processes more often.
+_TICK_S = 0.1
+_REPEAT_WARNING_S = 10.0
+_MAX_LINE_BYTES = 1 << 20
+_MAX_FRAME_SIZE = (1920, 1080)
+# Of calls that have yet to end. These are the limits of the other process, which would refuse any more.
+_MAX_CALLS = {"alert": 256, "message": 256, "request": 256, "telemetry": 256}
+_MAX_OTHER_CALLS = 4096
+_MAX_STREAMS = 8
+# For each type of event, so that a flood of one costs the others nothing.
+_MAX_UNREAD_BYTES = 8 << 20
+_REMEMBERED_IDS = 65_536
+_TIME_FIELDS = ("monotonicMs", "expiresAtMs", "failsafeAtMs", "atMs")
+# Any other field that is None is left out.
+_NULLABLE = ("data", "value")
+_CONTROLS = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0)], "\ufffd")
+
+
+class Error(Exception):
+    """A call did not succeed. `code` is that of the socket's error line, or `disconnected`, `missed` or `closed`."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(code, message)
+        self.code = code
+
+    def __str__(self) -> str:
+        return str(self.args[1])
+
+
+class Missed(Error):
+    """A request got no answer within its budget."""
+
+
+@dataclass(frozen=True)
+class Failsafe:
+    """Stop whatever the command `name` drives, or everything if that is None."""
+
+    name: str | None
+    reason: str
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What became of a command, a release or a message, and the `reason` if it was refused."""
+
+    outcome: str
+    reason: str | None = None
+
+
+def _now_ms() -> float:
+    return time.monotonic() * 1000
+
+
+@dataclass(frozen=True)
+class Event:
+    """One line from the socket. `event["field"]` gives any field, as it stood when the line was written."""
+
+    fields: dict[str, Any]
+
+    def __getitem__(self, key: str) -> Any:
+        return self.fields[key]
+
+    def __contains__(self, key: str) -> bool:
+        return key in self.fields
+
+    @property
+    def type(self) -> str:
+        return str(self["type"])
+
+    @property
+    def robot(self) -> str | None:
+        return self.fields.get("robot")
+
+    @property
+    def name(self) -> str | None:
+        """Its name, or a message's tag."""
+        return self.fields.get("name") or self.fields.get("tag")
+
+    @property
+    def data(self) -> Any:
+        """Its data, or the value of telemetry."""
+        return self.fields.get("data", self.fields.get("value"))
+
+    @property
+    def age_ms(self) -> float:
+        """The best estimate of its age now, or in a status of the picture's. Infinite if there is none."""
+        return self._age("ageMs", "pictureAgeMs")
+
+    @property
+    def age_max_ms(self) -> float:
+        """The same, but never below the truth. Use this one to decide what is stale."""
+        return self._age("ageMaxMs", "pictureAgeMaxMs")
+
+    @property
+    def expired(self) -> bool:
+        """It is a command, a message or a request whose time has run out."""
+        if "remainingMs" in self:
+            return bool(_now_ms() > self["monotonicMs"] + self["remainingMs"])
+        return bool(_now_ms() > self.fields.get("expiresAtMs", math.inf))
+
+    def _age(self, own: str, pictures: str) -> float:
+        age = self.fields.get(own, self.fields.get(pictures))
+        return math.inf if age is None else float(age + _now_ms() - self["monotonicMs"])
+
+
+class Command(Event):
+    """An operator's command, which was within its budget when it was handed over."""
+
+    @property
+    def name(self) -> str:
+        return str(self["name"])
+
+
+@dataclass(frozen=True)
+class Picture(Event):
+    """A stream's whole picture. Its ages are those of its oldest part, and `numpy.asarray(picture)` gives its rows."""
+
+    pixels: bytes = field(repr=False)
+
+    @property
+    def robot(self) -> str:
+        return str(self["robot"])
+
+    @property
+    def stream(self) -> str:
+        return str(self["stream"])
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """Width and height."""
+        return self["width"], self["height"]
+
+    @property
+    def pixel_format(self) -> PixelFormat:
+        pixel_format: PixelFormat = self["pixelFormat"]
+        return pixel_format
+
+    @property
+    def data(self) -> bytes:
+        return self.pixels
+
+    @property
+    def __array_interface__(self) -> dict[str, Any]:
+        width, height = self.size
+        shapes = {"rgb24": (height, width, 3), "yuv420p": (len(self.pixels),)}
+        kind = "<u2" if self.pixel_format == "gray16le" else "|u1"
+        shape = shapes.get(self.pixel_format, (height, width))
+        return {"version": 3, "shape": shape, "typestr": kind, "data": self.pixels}
+
+
+def _read_frame(frame: Any, size: tuple[int, int] | None, pixel_format: PixelFormat | None) -> tuple[_Fields, bytes]:
+    """Gives the description of a frame, and a copy of its pixels."""
+    try:
+        view = memoryview(frame)
+    except TypeError:
+        raise TypeError(f"a frame must be bytes or have a buffer, as an array has, not {type(frame)}") from None
+    if view.format.lstrip("@=<>!") not in ("B", "c", "H"):
+        raise ValueError(f"a frame's samples must be uint8 or uint16, not of the struct format {view.format!r}")
+    shape, wide = tuple(view.shape or ()), view.itemsize == 2
+    pixel_format = pixel_format or ("gray16le" if wide else "rgb24" if shape[2:] == (3,) else "gray")
+    if wide and pixel_format != "gray16le":
+        raise ValueError(f"16-bit samples are gray16le, not {pixel_format}")
+    if len(shape) > 1 and pixel_format != "yuv420p":
+        if size is not None and tuple(size) != (shape[1], shape[0]):
+            raise ValueError(f"size is (width, height), which for the shape {shape} is {shape[1::-1]}, not {size}")
+        size = shape[1], shape[0]
+    if size is None:
+        raise ValueError("flat bytes and yuv420p frames need size=(width, height)")
+    width, height = size
+    if not (0 < min(size) <= _MAX_FRAME_SIZE[1] and max(size) <= _MAX_FRAME_SIZE[0]):
+        raise ValueError("a {}x{} frame is empty, or past the limit of {}x{}".format(*size, *_MAX_FRAME_SIZE))
+    area, chroma = width * height, ((width + 1) // 2) * ((height + 1) // 2)
+    lengths = {"gray": area, "gray16le": 2 * area, "rgb24": 3 * area, "yuv420p": area + 2 * chroma}
+    if pixel_format not in lengths:
+        raise ValueError(f"pixel_format must be one of {', '.join(lengths)}, not {pixel_format!r}")
+    if view.nbytes != lengths[pixel_format]:
+        needed = f"a {width}x{height} {pixel_format} frame needs {lengths[pixel_format]} bytes"
+        raise ValueError(f"{needed}, but this one has {view.nbytes}")
+    pixels = view.tobytes()
+    if wide and (view.format[0] in ">!" or (view.format[0] != "<" and sys.byteorder == "big")):
+        samples = array.array("H", pixels)
+        samples.byteswap()
+        pixels = samples.tobytes()
+    return {"width": width, "height": height, "pixelFormat": pixel_format, "bytes": len(pixels)}, pixels
+
+
+def _to_plain(value: Any) -> Any:
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise TypeError(f"{type(value)} cannot be sent as JSON")
+
+
+def _made(made_at: float | None) -> float:
+    now = time.monotonic()
+    if made_at is not None and not made_at <= now:
+        raise ValueError(f"made_at must be a past value of time.monotonic(), which reads {now:.3f}, not {made_at}")
+    return now if made_at is None else made_at
+
+
+@dataclass(eq=False)
+class _Call:
+    """A line for the socket, from when it is made until its last reply."""
+
+    type: str
+    fields: _Fields
+    # Gives the future's result, by the type of the reply that ends the call. Empty if only a refusal is answered.
+    ends: dict[str, Callable[[Event], Any]] = field(default_factory=dict)
+    # While the other process is away: fail at once, wait for it, or also be written again if it died holding this.
+    patience: Literal["fail", "wait", "repeat"] = "fail"
+    made_at: float | None = None
+    deadline: float = math.inf
+    # A newer call of this type and key takes the place of one that is still unwritten.
+    key: Hashable = None
+    pixels: bytes = b""
+    ref: int = field(default_factory=itertools.count().__next__)
+    # The other process's name for it, once that has accepted it.
+    id: str | None = None
+    written: bool = False
+
+    def __post_init__(self) -> None:
+        given = {name: value for name, value in self.fields.items() if value is not None or name in _NULLABLE}
+        line = {"type": self.type, "ref": self.ref, **given}
+        self.text = json.dumps(line, allow_nan=False, separators=(",", ":"), default=_to_plain)
+        if len(self.text) > _MAX_LINE_BYTES - 100:
+            raise ValueError(f"this {self.type} is {len(self.text)} bytes of JSON, past a line's limit of 1 MiB")
+        self.future: Future[Any] = Future()
+        # What has been handed over cannot be called back.
+        self.future.set_running_or_notify_cancel()
+
+    def line(self, offset_ms: float) -> bytes:
+        if self.made_at is None:
+            return f"{self.text}\n".encode()
+        return f'{self.text[:-1]},"madeAtMs":{max(0.0, self.made_at * 1000 + offset_ms):.3f}}}\n'.encode()
+
+    def fail(self, code: str, message: str) -> None:
+        missed = self.type == "request" and code in ("missed", "disconnected", "closed")
+        self.future.set_exception(Missed("missed", message) if missed else Error(code, message))
+
+
+class _Calls:
+    """The calls that have yet to end. Whoever takes one out of here settles its future, with no lock held."""
+
+    def __init__(self) -> None:
+        self._unwritten: OrderedDict[Hashable, _Call] = OrderedDict()
+        self._frames: OrderedDict[Hashable, _Call] = OrderedDict()
+        self._written: dict[int, _Call] = {}
+        self._counts: Counter[str] = Counter()
+        self._frame_in_socket = False
+
+    def __iter__(self) -> Iterator[_Call]:
+        return itertools.chain(self._written.values(), self._unwritten.values(), self._frames.values())
+
+    @property
+    def all_written(self) -> bool:
+        return not (self._unwritten or self._frames)
+
+    def add(self, call: _Call) -> _Call | None:
+        """Gives the call that stands for this one, or None if there are too many."""
+        queue, key = self._place(call)
+        if key in queue and call.type == "stop":
+            return queue[key]
+        if key not in queue:
+            full = self._counts[call.type] >= _MAX_CALLS.get(call.type, _MAX_OTHER_CALLS)
+            if full or (queue is self._frames and len(queue) >= _MAX_STREAMS):
+                return None
+            self._counts[call.type] += 1
+        queue[key] = call
+        if call.type == "stop":
+            queue.move_to_end(key, last=False)
+        return call
+
+    def next(self, only_stops: bool) -> _Call | None:
+        """Frames go last, and one at a time: a socket could hide seconds of them."""
+        queue = self._unwritten if self._unwritten or self._frame_in_socket else self._frames
+        if not queue or (only_stops and next(iter(queue.values())).type != "stop"):
+            return None
+        call = queue.popitem(last=False)[1]
+        call.written = True
+        self._frame_in_socket |= queue is self._frames
+        if call.ends:
+            self._written[call.ref] = call
+        else:
+            self._counts[call.type] -= 1
+        return call
+
+    def find(self, reply: _Fields) -> _Call | None:
+        if "ref" in reply:
+            return self._written.get(reply["ref"])
+        if reply["type"] != "outcome":
+            return None
+        named = (reply["id"], reply.get("robot"))
+        return next((call for call in self._written.values() if (call.id, call.fields.get("robot")) == named), None)
+
+    def remove(self, call: _Call) -> None:
+        if self._written.pop(call.ref, None):
+            self._frame_in_socket &= call.type != "frame"
+        else:
+            queue, key = self._place(call)
+            del queue[key]
+        self._counts[call.type] -= 1
+
+    def remove_all(self, condition: Callable[[_Call], bool]) -> list[_Call]:
+        calls = [call for call in self if condition(call)]
+        for call in calls:
+            self.remove(call)
+        return calls
+
+    def rewind(self) -> list[_Call]:
+        """The socket has gone. Puts back what is to be written again, and gives the rest of what was written."""
+        lost = self.remove_all(lambda call: call.ref in self._written and call.patience != "repeat")
+        for call in reversed(self._written.values()):
+            call.key, call.written = None, False
+            self._unwritten[call.ref] = call
+            self._unwritten.move_to_end(call.ref, last=False)
+        self._written.clear()
+        for key in [key for key, call in self._unwritten.items() if call.type == "stop"]:
+            self._unwritten.move_to_end(key, last=False)
+        return lost
+
+    def _place(self, call: _Call) -> tuple[OrderedDict[Hashable, _Call], Hashable]:
+        queue = self._frames if call.type == "frame" else self._unwritten
+        return queue, call.ref if call.key is None else (call.type, call.key)
+
+
+class _LineReader:
+    """Splits what a socket gives into lines, each with its length, and a picture's with the pixels that follow it."""
+
+    def __init__(self) -> None:
+        self._unread = bytearray()
+        self._picture: _Fields | None = None
+
+    def push(self, chunk: bytes) -> Iterator[tuple[Event, int]]:
+        self._unread += chunk
+        while True:
+            end = self._picture["bytes"] if self._picture else self._unread.find(b"\n") + 1
+            if not 0 < end <= len(self._unread):
+                return
+            taken = bytes(self._unread[:end])
+            del self._unread[:end]
+            if self._picture:
+                picture, self._picture = Picture(self._picture, taken), None
+                yield picture, end
+                continue
+            fields = json.loads(taken)
+            if fields["type"] == "picture":
+                self._picture = fields
+            else:
+                yield Event(fields), end
+
+
+class _Connection:
+    """The thread that keeps a socket: it writes calls, reads replies, and pings to know that the other process runs."""
+
+    def __init__(self, path: str, timeout: float, inbox: Callable[[Event, int], None], lost: Callable[[str], None]):
+        if not timeout >= 3 * _TICK_S:
+            raise ValueError(f"hang_timeout must be at least {3 * _TICK_S:.1f} seconds, not {timeout}")
+        self._path, self._timeout, self._on_event, self._on_lost = path, timeout, inbox, lost
+        self._changed = threading.Condition()
+        self._state: Literal["starting", "up", "unresponsive", "disconnected", "closed"] = "starting"
+        self._calls = _Calls()
+        self._output: deque[memoryview] = deque()
+        # The other process's monotonic clock less ours. On Linux both read CLOCK_MONOTONIC, and this stays 0.
+        self._offset_ms = 0.0
+        self._warned_at: dict[Hashable, float] = {}
+        self._bell, self._ear = socket.socketpair()
+        self._bell.setblocking(False)
+        self._thread = threading.Thread(target=self._run, name="emberlink socket", daemon=True)
+        self._thread.start()
+
+    def wait(self, timeout: float | None) -> bool:
+        with self._changed:
+            self._changed.wait_for(lambda: self._state in ("up", "closed"), timeout)
+            return self._state == "up"
+
+    def send(self, call: _Call) -> Future[Any]:
+        with self._changed:
+            if self._state == "closed":
+                raise Error("closed", "this client has been closed")
+            away = call.patience == "fail" and self._state not in ("starting", "up")
+            held = None if away else self._calls.add(call)
+        if away:
+            call.fail("disconnected", f"nothing answers at {self._path}")
+        elif not held:
+            message = f"too many {call.type} calls are pending, and this one was not accepted"
+            self._warn("buffer_full", call.type, message)
+            call.fail("too_many_alerts" if call.type == "alert" else "buffer_full", message)
+        self._wake()
+        return (held or call).future
+
+    def forget(self, call: _Call) -> None:
+        with self._changed:
+            self._calls.remove_all(lambda other: other is call)
+
+    def close(self, timeout: float) -> None:
+        def flushed() -> bool:
+            return (self._calls.all_written and not self._output) or self._state in ("disconnected", "closed")
+
+        with self._changed:
+            self._changed.wait_for(flushed, timeout)
+            self._state = "closed"
+            self._changed.notify_all()
+            left = self._calls.remove_all(lambda call: True)
+            unwritten = Counter(call.type for call in left if not call.written)
+        self._wake()
+        for kind in ("alert", "message", "stop"):
+            if unwritten[kind]:
+                _log.warning("%ss that never reached %s, and are lost: %d", kind, self._path, unwritten[kind])
+        for call in left:
+            call.fail("closed", "this client was closed before the result was known")
+        if threading.current_thread() is not self._thread:
+            self._thread.join(timeout)
+
+    def _wake(self) -> None:
+        # A full bell has been rung already, and a closed one has nobody to wake.
+        with suppress(OSError):
+            self._bell.send(b"\0")
+
+    def _run(self) -> None:
+        with self._bell, self._ear:
+            while self._state != "closed":
+                try:
+                    with socket.socket(socket.AF_UNIX) as link, selectors.DefaultSelector() as selector:
+                        link.setblocking(False)
+                        link.connect(self._path)
+                        selector.register(self._ear, selectors.EVENT_READ)
+                        selector.register(link, selectors.EVENT_READ)
+                        self._talk(link, selector)
+                # Whatever went wrong, this thread must live to give the failsafe and to try again.
+                except Exception as error:
+                    self._lose("disconnected", f"cannot use {self._path}: {getattr(error, 'strerror', None) or error}")
+                with self._changed:
+                    self._changed.wait_for(lambda: self._state == "closed", _TICK_S)
+
+    def _talk(self, link: socket.socket, selector: selectors.BaseSelector) -> None:
+        reader, inode = _LineReader(), os.stat(self._path).st_ino
+        # No time in a line can be read until the first pong has shown whose clock it is on.
+        early: list[tuple[Event, int]] | None = []
+        pinged_at, ping_is_out, silent_s = -math.inf, False, 0.0
+        while self._state != "closed":
+            now = time.monotonic()
+            if not ping_is_out and now >= pinged_at + _TICK_S:
+                self._output.append(memoryview(b'{"type":"ping"}\n'))
+                pinged_at, ping_is_out = now, True
+            self._write(link)
+            selector.modify(link, selectors.EVENT_READ | (selectors.EVENT_WRITE if self._output else 0))
+            wake_at = min(self._expire(), (now if ping_is_out else pinged_at) + _TICK_S)
+            ready = [key.fileobj for key, events in selector.select(wake_at - now) if events & selectors.EVENT_READ]
+            if self._ear in ready:
+                self._ear.recv(4096)
+            if link not in ready:
+                # A pause of this process is no silence of the other's.
+                silent_s += min(time.monotonic() - now, 2 * _TICK_S)
+                if silent_s >= self._timeout:
+                    self._lose("unresponsive", f"the process at {self._path} has not answered for {self._timeout} s")
+                    if os.stat(self._path).st_ino != inode:
+                        raise ConnectionError("another process has taken its place")
+                continue
+            silent_s, chunk = 0.0, link.recv(1 << 18)
+            if not chunk:
+                raise ConnectionError("its process has closed it")
+            for event, length in reader.push(chunk):
+                if event.type == "pong":
+                    self._take_pong(event["monotonicMs"], pinged_at * 1000)
+                    for held in early or ():
+                        self._take(*held)
+                    early, ping_is_out = None, False
+                elif early is None or event.type == "error":
+                    self._take(event, length)
+                else:
+                    early.append((event, length))
+
+    def _write(self, link: socket.socket) -> None:
+        """Chooses each line only when the socket has room for it, and leaves time to read."""
+        for _ in range(64):
+            with self._changed:
+                if not self._output:
+                    call = self._calls.next(only_stops=self._state != "up")
+                    if not call:
+                        self._changed.notify_all()
+                        return
+                    self._output.extend(memoryview(part) for part in (call.line(self._offset_ms), call.pixels) if part)
+            try:
+                rest = self._output[0][link.send(self._output[0]):]
+            except BlockingIOError:
+                return
+            if rest:
+                self._output[0] = rest
+            else:
+                self._output.popleft()
+        self._wake()
+
+    def _expire(self) -> float:
+        """Ends the requests that a hung process has left past their budgets. Gives the next deadline."""
+        now = time.monotonic()
+        with self._changed:
+            late = self._calls.remove_all(lambda call: now >= call.deadline)
+            soonest = min((call.deadline for call in self._calls), default=math.inf)
+        for call in late:
+            call.fail("missed", "no answer came within the budget")
+        return soonest
+
+    def _take_pong(self, theirs_ms: float, pinged_at_ms: float) -> None:
+        least_ms, most_ms = theirs_ms - _now_ms(), theirs_ms + 1 - pinged_at_ms
+        if not least_ms <= self._offset_ms <= most_ms:
+            self._offset_ms = least_ms
+        with self._changed:
+            if self._state not in ("up", "closed"):
+                self._state = "up"
+                self._changed.notify_all()
+
+    def _take(self, event: Event, length: int) -> None:
+        line = event.fields
+        if self._offset_ms:
+            line.update({name: line[name] - self._offset_ms for name in _TIME_FIELDS if name in line})
+        refused = event.type == "error"
+        if refused and line["code"] in ("replies_dropped", "too_many_clients"):
+            raise ConnectionError(line["message"])
+        if event.type == "missed_events" and line["of"] == "outcome":
+            raise ConnectionError("outcomes were dropped before they had been read")
+        with self._changed:
+            call = self._calls.find(line)
+            ended = call is not None and (refused or event.type in call.ends)
+            if call and ended:
+                self._calls.remove(call)
+            elif call:
+                call.id = line.get("id")
+        if refused:
+            self._warn(line["code"], event.name, f"{event.name or 'a line'} was refused: {line['message']}")
+        elif "ref" not in line:
+            self._on_event(event, length)
+        if not (call and ended):
+            return
+        if refused:
+            call.fail(line["code"], line["message"])
+        elif event.type == "miss" or time.monotonic() > call.deadline:
+            call.fail("missed", "no answer came within the budget")
+        elif "warning" in line:
+            _log.warning("%s", line["warning"])
+            call.fail("unknown_robot", line["warning"])
+        else:
+            call.future.set_result(call.ends[event.type](event))
+
+    def _lose(self, reason: Literal["unresponsive", "disconnected"], message: str) -> None:
+        with self._changed:
+            if self._state == "closed":
+                return
+            news, self._state = self._state != reason, reason
+            lost = self._calls.remove_all(lambda call: call.patience == "fail")
+            if reason == "disconnected":
+                lost += self._calls.rewind()
+                self._output.clear()
+            self._changed.notify_all()
+        if news:
+            self._on_lost(reason)
+            self._warn(reason, None, message)
+        for call in lost:
+            call.fail("disconnected", message)
+
+    def _warn(self, code: str, name: str | None, message: str) -> None:
+        """Few programs look at every future, so a refusal is logged too, though not for each call of a loop."""
+        now = time.monotonic()
+        if now < self._warned_at.get((code, name), -math.inf) + _REPEAT_WARNING_S:
+            return
+        if len(self._warned_at) >= 256:
+            self._warned_at.clear()
+        self._warned_at[code, name] = now
+        _log.warning("%s", message.translate(_CONTROLS))
+
+
+class _Inbox:
+    """Events that the program has yet to take, in order. One with a key takes the place of the last with that key."""
+
+    def __init__(self) -> None:
+        self._changed = threading.Condition()
+        self._events: OrderedDict[Hashable, Event] = OrderedDict()
+        self._lengths: dict[str, OrderedDict[Hashable, int]] = {}
+        self._bytes: Counter[str] = Counter()
+        self._dropped: Counter[tuple[str, str | None]] = Counter()
+        self._closed = False
+
+    def put(self, event: Event, length: int, key: Hashable = None) -> None:
+        key = object() if key is None else (event.type, key)
+        with self._changed:
+            if self._closed:
+                return
+            if key in self._events:
+                self._remove(key)
+            lengths = self._lengths.setdefault(event.type, OrderedDict())
+            self._events[key], lengths[key] = event, length
+            self._bytes[event.type] += length
+            while self._bytes[event.type] > _MAX_UNREAD_BYTES:
+                self._dropped[event.type, self._remove(next(iter(lengths))).robot] += 1
+            self._changed.notify_all()
+
+    def discard(self, kind: str, name: str | None) -> None:
+        """Drops the events of this type and name, or with None of any name."""
+        with self._changed:
+            for key in list(self._lengths.get(kind, ())):
+                if name in (None, self._events[key].name):
+                    self._remove(key)
+
+    def get(self, timeout: float | None) -> Event | None:
+        """Gives None once it is closed and empty, and raises TimeoutError."""
+        with self._changed:
+            if not self._changed.wait_for(lambda: self._events or self._closed, timeout):
+                raise TimeoutError(f"no event came in {timeout} s")
+            if self._dropped:
+                (kind, robot), count = self._dropped.popitem()
+                missed = {"type": "missed_alerts"} if kind == "alert" else {"type": "missed_events", "of": kind}
+                return Event({**missed, "robot": robot, "count": count})
+            return self._remove(next(iter(self._events))) if self._events else None
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            self._changed.notify_all()
+
+    def _remove(self, key: Hashable) -> Event:
+        event = self._events.pop(key)
+        self._bytes[event.type] -= self._lengths[event.type].pop(key)
+        return event
+
+
+def _nothing(_: object) -> None:
+    return None
+
+
+def _outcome(event: Event) -> Outcome:
+    return Outcome(event["outcome"], event.fields.get("reason"))
+
+
+class Robot:
+    """The robot's program's end of the link, through the socket of `emberlink send`.
+
+    The three callbacks run one at a time, in order, on a thread of this client's. Keep them short, since a failsafe
+    waits for the one that is running. `on_failsafe` is called whenever something must stop: for a deadman, for an
+    operator's stop, when `send` is gone or has been silent for `hang_timeout`, when `on_command` raises, and on
+    closing. `on_event` gets all else, such as `message`, `stop` and `release`.
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        on_command: Callable[[Command], object] = _nothing,
+        on_failsafe: Callable[[Failsafe], object] = _nothing,
+        on_event: Callable[[Event], object] = _nothing,
+        hang_timeout: float = 1.0,
+    ) -> None:
+        self._on_command, self._on_failsafe, self._on_event = on_command, on_failsafe, on_event
+        self._inbox = _Inbox()
+        # By command: when its deadman trips, or else why it has.
+        self._trips_at_ms: dict[str, float] = {}
+        self._tripped: dict[str, str] = {}
+        self._connection = _Connection(os.fspath(path), hang_timeout, self._receive, self._fail_all)
+        self._thread = threading.Thread(target=self._run_callbacks, name="emberlink callbacks", daemon=True)
+        self._thread.start()
+        atexit.register(self.close)
+
+    def __enter__(self: _T) -> _T:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def wait_connected(self, timeout: float | None = None) -> bool:
+        """Tells whether `send` answers, waiting up to `timeout` for it to. This says nothing of the radio."""
+        return self._connection.wait(timeout)
+
+    def offer_frame(
+        self,
+        frame: object,
+        size: tuple[int, int] | None = None,
+        pixel_format: PixelFormat | None = None,
+        *,
+        stream: str | None = None,
+        made_at: float | None = None,
+    ) -> None:
+        """Sends a copy of this frame in place of any earlier one of its stream.
+
+        An array tells its own size and format: (height, width) of uint8 or uint16, or (height, width, 3) of RGB.
+        Flat bytes need `size` as (width, height), and are `gray` unless told.
+        """
+        made_at = _made(made_at)
+        shape, pixels = _read_frame(frame, size, pixel_format)
+        fields = {**shape, "stream": stream}
+        call = _Call("frame", fields, {"taken": _nothing}, "wait", made_at, key=(stream,), pixels=pixels)
+        self._connection.send(call)
+
+    def alert(self, name: str, data: Any = None, *, made_at: float | None = None) -> Future[str]:
+        """Raises an alert, and keeps it through restarts of `send` until it is delivered. The result is its id."""
+        fields = {"name": name, "data": data}
+        return self._connection.send(_Call("alert", fields, {"delivered": _its("id")}, "repeat", _made(made_at)))
+
+    def telemetry(self, name: str, value: Any, *, made_at: float | None = None) -> None:
+        """Sends this value in place of any earlier one of its name."""
+        self._connection.send(_Call("telemetry", {"name": name, "value": value}, {}, "wait", _made(made_at), key=name))
+
+    def request(
+        self, name: str, data: Any = None, *, budget_ms: int | None = None, made_at: float | None = None
+    ) -> Future[Any]:
+        """Asks the site. The result is the answer's data, or else `Missed` is raised."""
+        made_at = _made(made_at)
+        fields = {"id": uuid.uuid4().hex[-16:], "name": name, "data": data, "budgetMs": budget_ms}
+        deadline = math.inf if budget_ms is None else made_at + budget_ms / 1000
+        ends = {"answer": _its("data"), "miss": _nothing}
+        return self._connection.send(_Call("request", fields, ends, "fail", made_at, deadline))
+
+    def message(
+        self, tag: str, data: Any = None, *, priority: int | None = None, budget_ms: int | None = None
+    ) -> Future[Outcome]:
+        """Sends up to 256 KiB of JSON to the site."""
+        fields = {"tag": tag, "data": data, "priority": priority, "budgetMs": budget_ms}
+        return self._connection.send(_Call("message", fields, {"outcome": _outcome}, "wait", time.monotonic()))
+
+    def set(self, key: str, value: Any) -> Future[None]:
+        """Changes one of the rules of `send`, until that is reloaded or restarted."""
+        return self._connection.send(_Call("set", {"key": key, "value": value}, {"applied": _nothing}))
+
+    def set_stream(self, name: str, *, weight: float | None = None, paused: bool | None = None) -> Future[None]:
+        """Changes a stream's weight, or pauses or starts it."""
+        fields = {"name": name, "weight": weight, "paused": paused}
+        return self._connection.send(_Call("stream", fields, {"applied": _nothing}))
+
+    def status(self) -> Future[Event]:
+        """Asks `send` for the state of the link."""
+        return self._connection.send(_Call("status", {}, {"status": lambda status: status}))
+
+    def close(self, timeout: float = 2.0) -> None:
+        """Gives a last failsafe, and waits up to `timeout` for what is unwritten to reach `send`."""
+        atexit.unregister(self.close)
+        self._fail_all("closed")
+        self._inbox.close()
+        if threading.current_thread() is not self._thread:
+            self._thread.join(timeout)
+        self._connection.close(timeout)
+
+    def _receive(self, event: Event, length: int) -> None:
+        if event.type == "failsafe":
+            self._inbox.discard("command", event.name)
+        elif event.type == "stop":
+            self._fail_all("stop")
+        self._inbox.put(event, length, (event.name,) if event.type in ("command", "failsafe") else None)
+
+    def _fail_all(self, reason: str) -> None:
+        self._receive(Event({"type": "failsafe", "reason": reason}), 0)
+
+    def _run_callbacks(self) -> None:
+        while True:
+            self._trip_overdue()
+            soonest_ms = min(self._trips_at_ms.values(), default=None)
+            try:
+                event = self._inbox.get(None if soonest_ms is None else (soonest_ms - _now_ms()) / 1000)
+            except TimeoutError:
+                continue
+            if event is None:
+                return
+            if event.type == "failsafe":
+                self._trip(event.name, event["reason"])
+            elif event.type == "command":
+                self._obey(Command(event.fields))
+            elif not event.expired:
+                _call_back(self._on_event, event)
+
+    def _obey(self, command: Command) -> None:
+        if command.expired:
+            return
+        self._tripped.pop(command.name, None)
+        self._trips_at_ms.pop(command.name, None)
+        if "failsafeAtMs" in command:
+            self._trips_at_ms[command.name] = command["failsafeAtMs"]
+        if not _call_back(self._on_command, command):
+            self._trip(command.name, "error")
+
+    def _trip_overdue(self) -> None:
+        """Keeps the time of each deadman of `send`, which can say nothing while it hangs."""
+        for name in [name for name, at_ms in self._trips_at_ms.items() if at_ms <= _now_ms()]:
+            self._trip(name, "timeout")
+
+    def _trip(self, name: str | None, reason: str) -> None:
+        if name is None:
+            self._trips_at_ms.clear()
+            self._tripped.clear()
+        elif self._tripped.get(name) == reason:
+            return
+        else:
+            self._trips_at_ms.pop(name, None)
+            self._tripped[name] = reason
+        _call_back(self._on_failsafe, Failsafe(name, reason))
+
+
+def _its(name: str) -> Callable[[Event], Any]:
+    return lambda event: event.fields.get(name)
+
+
+def _call_back(callback: Callable[[_T], object], argument: _T) -> bool:
+    try:
+        callback(argument)
+    # Even sys.exit() would end only this thread, and with it every later failsafe.
+    except BaseException:
+        _log.exception("a callback failed on %r", argument)
+        return False
+    return True
+
+
+class Operator:
+    """The operator's program's end of the link, through the socket of `emberlink recv`."""
+
+    def __init__(self, path: str | os.PathLike[str], *, hang_timeout: float = 1.0) -> None:
+        self._inbox = _Inbox()
+        self._seen: OrderedDict[Hashable, None] = OrderedDict()
+        self._connection = _Connection(os.fspath(path), hang_timeout, self._receive, self._note_loss)
+        atexit.register(self.close)
+
+    def __enter__(self: _T) -> _T:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def wait_connected(self, timeout: float | None = None) -> bool:
+        """Tells whether `recv` answers, waiting up to `timeout` for it to. This says nothing of the radio."""
+        return self._connection.wait(timeout)
+
+    def events(self, *, timeout: float | None = None) -> Iterator[Event]:
+        """Gives each alert once and the newest of every value, until closed. A wait of `timeout` is a TimeoutError."""
+        while (event := self._inbox.get(timeout)) is not None:
+            if not event.expired:
+                yield event
+
+    def pictures(
+        self,
+        robot: str | None = None,
+        stream: str | None = None,
+        *,
+        pixel_format: PixelFormat | None = None,
+        timeout: float | None = None,
+    ) -> Iterator[Picture]:
+        """Gives the newest picture whenever the loop is ready for one and it has changed. Ends like `events`."""
+        fields = {"robot": robot, "stream": stream, "pixelFormat": pixel_format}
+        call = _Call("picture", fields, {"picture": lambda picture: picture}, "repeat")
+        try:
+            while True:
+                future = self._connection.send(call)
+                if not wait([future], timeout).done:
+                    raise TimeoutError(f"no new picture came in {timeout} s")
+                yield future.result()
+                call = _Call("picture", fields, call.ends, "repeat", ref=call.ref)
+        except Error as error:
+            if error.code != "closed":
+                raise
+        finally:
+            self._connection.forget(call)
+
+    def command(
+        self,
+        robot: str,
+        name: str,
+        data: Any = None,
+        *,
+        seen: Picture | None = None,
+        budget_ms: int | None = None,
+        made_at: float | None = None,
+    ) -> Future[Outcome]:
+        """Sends a command in place of any earlier one of its name. `seen` is the picture that it was decided on."""
+        made_at = _made(made_at)
+        fields = {"robot": robot, "name": name, "data": data, "budgetMs": budget_ms}
+        if seen is not None:
+            fields["pictureAgeMaxMs"] = min(max(0.0, seen.age_max_ms - (_now_ms() - made_at * 1000)), 2**32)
+        return self._connection.send(_Call("command", fields, {"outcome": _outcome}, "fail", made_at))
+
+    def stop(self, robot: str | None = None) -> Future[str]:
+        """Latches a stop for this robot, or for all. The result is its id, and a `stop` event confirms it."""
+        return self._connection.send(_Call("stop", {"robot": robot}, {"accepted": _its("id")}, "repeat", key=(robot,)))
+
+    def release(self, robot: str, stop: str) -> Future[Outcome]:
+        """Clears the stop that has this id."""
+        fields = {"robot": robot, "stop": stop}
+        return self._connection.send(_Call("release", fields, {"outcome": _outcome}, "fail", time.monotonic()))
+
+    def answer(self, request: Event, data: Any = None) -> None:
+        """Answers a `request` event. An answer that could no longer be in time is discarded."""
+        self._connection.send(_Call("answer", {"robot": request.robot, "id": request["id"], "data": data}))
+
+    def message(
+        self, robot: str, tag: str, data: Any = None, *, priority: int | None = None, budget_ms: int | None = None
+    ) -> Future[Outcome]:
+        """Sends up to 256 KiB of JSON to a robot."""
+        fields = {"robot": robot, "tag": tag, "data": data, "priority": priority, "budgetMs": budget_ms}
+        return self._connection.send(_Call("message", fields, {"outcome": _outcome}, "fail", time.monotonic()))
+
+    def set(self, robot: str, key: str, value: Any) -> Future[None]:
+        """Changes one of a robot's `low_bandwidth.*` rules."""
+        return self._connection.send(_Call("set", {"robot": robot, "key": key, "value": value}, {"applied": _nothing}))
+
+    def set_stream(
+        self, robot: str, name: str, *, weight: float | None = None, paused: bool | None = None
+    ) -> Future[None]:
+        """Changes a stream's weight, pauses it, or asks for it with `paused=False`."""
+        fields = {"robot": robot, "name": name, "weight": weight, "paused": paused}
+        return self._connection.send(_Call("stream", fields, {"applied": _nothing}))
+
+    def close(self, timeout: float = 2.0) -> None:
+        """Waits up to `timeout` for what is unwritten to reach `recv`, and ends every loop."""
+        atexit.unregister(self.close)
+        self._inbox.close()
+        self._connection.close(timeout)
+
+    def _receive(self, event: Event, length: int) -> None:
+        # After a reconnection `recv` gives again all that it has kept.
+        if event.type in ("alert", "message"):
+            key = event.robot, event["id"]
+            if key in self._seen:
+                return
+            self._seen[key] = None
+            if len(self._seen) > _REMEMBERED_IDS:
+                self._seen.popitem(last=False)
+        self._inbox.put(event, length, (event.robot, event.name) if event.type in ("status", "telemetry") else None)
+
+    def _note_loss(self, reason: str) -> None:
+        # A status that said "up" must not be the last word from a process that has gone.
+        self._inbox.discard("status", None)
+        self._inbox.put(Event({"type": "disconnected", "reason": reason}), 0, ())

@@ -1,0 +1,6 @@
+# For `emberlink send HOST:PORT --key robot.key --socket robot.sock --config thermal_rover.yaml`
+name: rover
+thermal_units: centikelvin
+alert_above: 50C
+commands:
+  drive: { budget_ms: 400, deadman_ms: 800 }

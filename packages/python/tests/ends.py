@@ -1,0 +1,88 @@
+"""The real commands on loopback, with Python clients at both ends. Nothing outlives its test."""
+
+import os
+import queue
+import re
+import subprocess
+import tempfile
+import time
+import unittest
+from pathlib import Path
+
+import emberlink
+
+MAIN = Path(__file__).resolve().parents[3] / "dist/cli/src/main.js"
+# Only a test that is failing waits this long.
+PATIENCE = 40
+
+
+class Heard(queue.Queue):
+    """What a robot's callbacks were given, in order."""
+
+    def until(self, wanted):
+        """Gives all that came up to the first that `wanted` is equal to, or is true of."""
+        deadline, heard = time.monotonic() + PATIENCE, []
+        while not heard or not (wanted(heard[-1]) if callable(wanted) else wanted == heard[-1]):
+            heard.append(self.get(timeout=deadline - time.monotonic()))
+        return heard
+
+
+def is_command(heard):
+    return isinstance(heard, emberlink.Command)
+
+
+def first(items, wanted):
+    deadline = time.monotonic() + PATIENCE
+    for item in items:
+        if wanted(item):
+            return item
+        assert time.monotonic() < deadline, f"the last was {item}"
+    raise AssertionError("there were no more")
+
+
+class EndsTest(unittest.TestCase):
+    def setUp(self):
+        scratch = tempfile.TemporaryDirectory(prefix="emberlink-")
+        self.addCleanup(scratch.cleanup)
+        self.folder = Path(scratch.name)
+        (self.folder / "key").write_text(f"emberlink-key-1:{'07' * 32}\n")
+        self.address = "127.0.0.1:0"
+
+    def run_command(self, *args):
+        command = [os.environ.get("NODE", "node"), MAIN, *args, "--key", "key"]
+        process = subprocess.Popen(command, cwd=self.folder, stderr=subprocess.PIPE, text=True)
+        self.addCleanup(process.communicate)
+        self.addCleanup(process.kill)
+        return process
+
+    def start_recv(self):
+        process = self.run_command("recv", "--listen", self.address, "--socket", "site.sock")
+        self.address = first((re.search(r"listening on (\S+)", line) for line in process.stderr), bool)[1]
+        return process
+
+    def start_send(self, config=""):
+        (self.folder / "robot.yaml").write_text(f"name: rover\nsocket: robot.sock\ncodec: raw\n{config}")
+        return self.run_command("send", self.address, "--config", "robot.yaml")
+
+    def robot(self, **options):
+        heard = Heard()
+        callbacks = dict.fromkeys(("on_command", "on_failsafe", "on_event"), heard.put)
+        robot = emberlink.Robot(self.folder / "robot.sock", **{**callbacks, "hang_timeout": PATIENCE, **options})
+        self.addCleanup(robot.close)
+        return robot, heard
+
+    def operator(self):
+        operator = emberlink.Operator(self.folder / "site.sock", hang_timeout=PATIENCE)
+        self.addCleanup(operator.close)
+        return operator
+
+    def event(self, operator, kind, **fields):
+        wanted = {"type": kind, **fields}
+        return first(operator.events(timeout=PATIENCE), lambda event: wanted.items() <= event.fields.items())
+
+    def drive(self, operator, data):
+        """Commands until the robot has one, as an operator would."""
+        def outcomes():
+            while True:
+                yield operator.command("rover", "drive", data).result(PATIENCE).outcome
+        first(outcomes(), lambda outcome: outcome == "delivered")

@@ -1,0 +1,88 @@
+"""Each process in turn dies or hangs."""
+
+import signal
+import threading
+import time
+
+from emberlink import Failsafe, Missed
+from ends import PATIENCE, EndsTest, first, is_command
+
+
+class FailsafeTest(EndsTest):
+    def test_send_hangs_dies_and_comes_back(self):
+        recv, site = self.start_recv(), self.operator()
+        config = "commands: { drive: { deadman_ms: 400 } }"
+        send = self.start_send(config)
+        # The first never gives up on `send`, so only its own deadman can tell it anything.
+        (patient, by_deadman), (rover, heard) = self.robot(), self.robot(hang_timeout=0.5)
+        for client in (by_deadman, heard):
+            client.until(Failsafe("drive", "startup"))
+        self.event(site, "status", link="up")
+        while not any(is_command(item) for item in list(by_deadman.queue)):
+            self.drive(site, 1)
+        send.send_signal(signal.SIGSTOP)
+        by_deadman.until(Failsafe("drive", "timeout"))
+        heard.until(Failsafe(None, "unresponsive"))
+        self.assertIsInstance(patient.request("detect", budget_ms=10).exception(PATIENCE), Missed)
+        # Far more than a socket holds, so a call that waited for `send` would never return.
+        for level in range(256):
+            patient.offer_frame(bytes([level]) * 320 * 240, (320, 240), stream="large")
+        patient.close(0)
+        rover.offer_frame(b"\x07" * 64, (8, 8), stream="small")
+        offered_at = time.monotonic()
+
+        send.send_signal(signal.SIGCONT)
+        self.assertTrue(rover.wait_connected(PATIENCE))
+        picture = first(site.pictures(stream="small", timeout=PATIENCE), lambda got: got.data == b"\x07" * 64)
+        self.assertLess(1000 * (time.monotonic() - offered_at), picture.age_max_ms + 2)
+
+        recv.kill()
+        self.event(site, "disconnected")
+        self.assertEqual(site.command("rover", "drive").exception(0).code, "disconnected")
+        alert = rover.alert("gas")
+        first(iter(lambda: rover.status().exception(PATIENCE) or False, None), lambda error: not error)
+        send.kill()
+        heard.until(Failsafe(None, "disconnected"))
+        self.assertIsInstance(rover.request("detect").exception(PATIENCE), Missed)
+        stop = site.stop("rover")
+
+        self.start_recv()
+        self.start_send(config)
+        self.event(site, "alert", id=alert.result(PATIENCE))
+        heard.until(Failsafe(None, "stop"))
+        while site.release("rover", stop.result(PATIENCE)).result(PATIENCE).outcome == "expired":
+            pass
+        while not any(is_command(item) and item.data == 2 for item in list(heard.queue)):
+            self.drive(site, 2)
+        rover.close()
+        self.assertEqual(heard.queue[-1], Failsafe(None, "closed"))
+
+    def test_a_slow_or_failing_callback_runs_nothing_stale(self):
+        self.start_recv()
+        self.start_send("commands: { drive: { budget_ms: 60000 }, horn: { budget_ms: 300 } }")
+        site, entered, free = self.operator(), threading.Event(), threading.Event()
+        self.addCleanup(free.set)
+
+        def obey(command):
+            heard.put(command)
+            entered.set()
+            free.wait()
+            if command.data == "bad":
+                raise KeyError("speed")
+
+        rover, heard = self.robot(on_command=obey)
+        self.assertTrue(rover.wait_connected(PATIENCE))
+        self.event(site, "status", link="up")
+        self.drive(site, "first")
+        self.assertTrue(entered.wait(PATIENCE))
+        while site.command("rover", "horn").result(PATIENCE).outcome != "delivered":
+            pass
+        for data in ("replaced", "bad"):
+            self.drive(site, data)
+        # The horn's budget runs out, and the reply shows that all before it has been read.
+        time.sleep(0.3)
+        rover.status().result(PATIENCE)
+        with self.assertLogs("emberlink", "ERROR"):
+            free.set()
+            run = heard.until(Failsafe("drive", "error"))
+        self.assertEqual([command.data for command in run if is_command(command)], ["first", "bad"])

@@ -1,0 +1,108 @@
+"""Both clients against the real commands, while all is well."""
+
+import time
+from unittest import mock
+
+import numpy
+
+from emberlink import Error, Failsafe, Missed, Outcome
+from ends import PATIENCE, EndsTest, first, is_command
+
+
+class LinkTest(EndsTest):
+    def test_everything_crosses(self):
+        self.start_recv()
+        self.start_send("thermal_units: centikelvin\nalert_above: 50C\ncommands: { drive: { budget_ms: 60000 } }")
+        self.site, (self.rover, self.heard) = self.operator(), self.robot()
+        self.assertTrue(self.rover.wait_connected(PATIENCE))
+        self.event(self.site, "status", link="up")
+        # One pair of processes serves them all, since starting it is most of the cost.
+        for check in (self.frames, self.values, self.requests, self.commands, self.refusals, self.another_clock):
+            with self.subTest(check.__name__):
+                check()
+
+    def picture_of(self, frame, stream):
+        return first(self.site.pictures("rover", stream, timeout=PATIENCE), lambda got: numpy.array_equal(got, frame))
+
+    def frames(self):
+        room = numpy.full((12, 16), 29_315, numpy.uint16)
+        room[3, 5] = 40_000
+        self.rover.offer_frame(room.astype(">u2"), made_at=time.monotonic() - 5)
+        picture = self.picture_of(room, "camera")
+        self.assertEqual((picture.size, picture.pixel_format), ((16, 12), "gray16le"))
+        self.assertEqual(self.event(self.site, "alert", name="hot-spot").data["x"], 5)
+        age_ms = picture.age_max_ms
+        self.assertTrue(5000 <= age_ms < picture.age_max_ms < 60_000)
+        shown = next(self.site.pictures(pixel_format="rgb24", timeout=PATIENCE))
+        self.assertEqual(numpy.asarray(shown).shape, (12, 16, 3))
+
+        ramp = numpy.arange(192, dtype=numpy.uint8).reshape(16, 12)
+        self.rover.offer_frame(ramp.T, stream="rear")
+        self.picture_of(ramp.T, "rear")
+        slow = self.site.pictures(stream="rear", timeout=PATIENCE)
+        next(slow)
+        for level in range(200):
+            self.rover.offer_frame(bytes([level]) * 192, (16, 12), stream="rear")
+        self.picture_of(numpy.full((12, 16), 199), "rear")
+        self.assertEqual(next(slow).data, bytes([199]) * 192)
+        with self.assertRaises(TimeoutError):
+            next(self.site.pictures(stream="absent", timeout=0.01))
+
+    def values(self):
+        self.rover.telemetry("pose", numpy.array([1.5, 2], numpy.float32))
+        self.assertEqual(self.event(self.site, "telemetry", name="pose").data, [1.5, 2])
+        delivered = self.rover.alert("gas", {"ppm": 410, "où": "\n"})
+        alert = self.event(self.site, "alert", id=delivered.result(PATIENCE))
+        self.assertEqual((alert.robot, alert.name, alert.data), ("rover", "gas", {"ppm": 410, "où": "\n"}))
+        self.assertEqual(self.rover.message("map", [1]).result(PATIENCE), Outcome("delivered"))
+        self.assertEqual(self.event(self.site, "message", tag="map").data, [1])
+        self.assertEqual(self.site.message("rover", "plan", [2]).result(PATIENCE), Outcome("delivered"))
+        self.heard.until(lambda heard: heard.name == "plan" and heard.data == [2])
+        self.assertEqual(self.rover.status().result(PATIENCE)["stop"], None)
+
+    def requests(self):
+        asked = self.rover.request("detect", "cat?", budget_ms=60_000)
+        self.site.answer(self.event(self.site, "request", data="cat?"), ["cat"])
+        self.assertEqual(asked.result(PATIENCE), ["cat"])
+        self.assertIsInstance(self.rover.request("detect", budget_ms=20).exception(PATIENCE), Missed)
+
+    def commands(self):
+        self.drive(self.site, 1)
+        self.assertEqual(self.heard.until(is_command)[-1].data, 1)
+        stop = self.site.stop().result(PATIENCE)
+        self.heard.until(Failsafe(None, "stop"))
+        self.assertEqual(self.site.command("rover", "drive").result(PATIENCE), Outcome("refused", "stopped"))
+        first(iter(lambda: self.site.release("rover", stop).result(PATIENCE), None), Outcome("delivered").__eq__)
+
+        self.rover.set("commands.drive.max_picture_age_ms", 4000).result(PATIENCE)
+        old = next(self.site.pictures(timeout=PATIENCE))
+        self.rover.offer_frame(numpy.full((12, 16), 29_315, numpy.uint16))
+        first(self.site.pictures(timeout=PATIENCE), lambda picture: picture.age_max_ms < 4000)
+        outcome = self.site.command("rover", "drive", seen=old).result(PATIENCE)
+        self.assertEqual(outcome, Outcome("refused", "old_picture"))
+        self.rover.set("commands.drive.max_picture_age_ms", None).result(PATIENCE)
+
+    def refusals(self):
+        for code, call in [
+            ("too_large", lambda: self.rover.alert("gas", "x" * 1000)),
+            ("unknown_robot", lambda: self.site.command("rovre", "drive")),
+            ("unknown_robot", lambda: self.site.stop("rovre")),
+            ("unknown_stream", lambda: self.site.set_stream("rover", "mast", paused=False)),
+            ("unknown_stream", lambda: self.rover.set_stream("mast", weight=2)),
+            ("not_allowed", lambda: self.site.set("rover", "stall_factor", 3)),
+        ]:
+            with self.assertLogs("emberlink"), self.assertRaises(Error) as caught:
+                call().result(PATIENCE)
+            self.assertEqual(caught.exception.code, code)
+
+    def another_clock(self):
+        """As on macOS, where Python's monotonic clock is not Node's."""
+        self.rover.close()
+        self.site.close()
+        real = time.monotonic
+        with mock.patch("emberlink.time", mock.Mock(monotonic=lambda: real() + 3600)):
+            site, (rover, heard) = self.operator(), self.robot()
+            rover.alert("late")
+            self.assertLess(abs(self.event(site, "alert", name="late").age_ms), 60_000)
+            self.drive(site, 2)
+            self.assertLess(abs(heard.until(is_command)[-1].age_ms), 60_000)
