@@ -3,8 +3,10 @@ import { Command, CommanderError } from "commander";
 import { demoCommand } from "./commands/demo.js";
 import { keygenCommand } from "./commands/keygen.js";
 import { recvCommand } from "./commands/recv.js";
+import { relayCommand } from "./commands/relay.js";
 import { sendCommand } from "./commands/send.js";
 import { simulateCommand } from "./commands/simulate.js";
+import { tokenCommand } from "./commands/token.js";
 import { printable } from "./terminal/text.js";
 
 const EXIT = { success: 0, failure: 1, usage: 2 } as const;
@@ -22,7 +24,15 @@ export async function runProgram(args: readonly string[]): Promise<number> {
   const fail = (): void => {
     code = EXIT.failure;
   };
-  for (const command of [keygenCommand(), sendCommand(), recvCommand(), demoCommand(), simulateCommand(fail)]) {
+  for (const command of [
+    keygenCommand(),
+    sendCommand(),
+    recvCommand(),
+    relayCommand(),
+    tokenCommand(),
+    demoCommand(),
+    simulateCommand(fail),
+  ]) {
     program.addCommand(command.copyInheritedSettings(program));
   }
 

@@ -7,9 +7,8 @@ import { codeOf, reasonOf } from "./system-error.js";
 
 /** Names the format, and lets a secret scanner recognise a key. */
 const PREFIX = "emberlink-key-1:";
-const KEY_LINE = new RegExp(`^${PREFIX}([0-9a-f]{${2 * KEY_BYTES}})$`, "i");
 /** Room for comments. It also bounds the read, should the path be a video or a device. */
-const MAX_FILE_BYTES = 4096;
+export const MAX_FILE_BYTES = 4096;
 
 /** Makes a new key and writes it to a file that only its owner can read. Never overwrites. */
 export async function createKey(path: string): Promise<Uint8Array> {
@@ -39,10 +38,10 @@ export async function readKey(path: string): Promise<Uint8Array> {
 }
 
 /** Passes over what editors and shells add: a byte order mark, UTF-16, any line ending, blank lines and comments. */
-export function parseKey(bytes: Uint8Array): Uint8Array | undefined {
+export function parseKey(bytes: Uint8Array, prefix: string = PREFIX): Uint8Array | undefined {
   const encoding = bytes[0] === 0xff ? "utf-16le" : bytes[0] === 0xfe ? "utf-16be" : "utf-8";
   const lines = new TextDecoder(encoding).decode(bytes).split(/[\r\n]/);
   const content = lines.map((line) => line.replace(/#.*|\s/g, "")).join("");
-  const digits = KEY_LINE.exec(content)?.[1];
+  const digits = new RegExp(`^${prefix}([0-9a-f]{${2 * KEY_BYTES}})$`, "i").exec(content)?.[1];
   return digits === undefined ? undefined : Buffer.from(digits, "hex");
 }

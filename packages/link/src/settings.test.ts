@@ -45,7 +45,7 @@ test.each([
 });
 
 test("a missing option, and missing options, are named", () => {
-  expect(() => parseSettings(senderSettings, { key })).toThrow(/^to must be HOST:PORT/);
+  expect(() => parseSettings(senderSettings, { to: "192.0.2.7:5600" })).toThrow(/^key must be/);
   expect(() => parseSettings(senderSettings, undefined)).toThrow("the options must be a section of keys and values");
 });
 

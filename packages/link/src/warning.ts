@@ -5,6 +5,7 @@ export interface Warning {
     | "lookup_failed"
     | "send_failed"
     | "unknown_key"
+    | "displaced"
     | "source"
     | "hot_spot"
     | "bad_picture"

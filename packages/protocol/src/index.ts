@@ -2,7 +2,7 @@ export { checkBudget, type Rules } from "./budget.js";
 export type { Failsafe } from "./command/deadmen.js";
 export { ANY_ROBOT } from "./command/stop-orders.js";
 export { bytesPerMsOf, LADDERS, type LadderName } from "./control/ladder.js";
-export { type Address, drain, type Endpoint, type Transmit } from "./endpoint.js";
+export { type Address, drain, type Endpoint, sameAddress, type Transmit } from "./endpoint.js";
 export { EmberlinkError, type ErrorCode } from "./error.js";
 export type { Message } from "./parcel/messages.js";
 export type { ReceivedSlice, ReceivedStrip, ReceiverEvent } from "./receiver/events.js";
@@ -10,6 +10,8 @@ export { type Age, ageOf, type Moment, uncertaintyOf } from "./receiver/peer-clo
 export { ReceiverEndpoint, type RobotView } from "./receiver/receiver-endpoint.js";
 export { newStopId, type SiteExchange, type SiteExchangeEvent } from "./receiver/site-exchange.js";
 export { Switchboard } from "./receiver/switchboard.js";
+export type { RefusalCounts } from "./refusals.js";
+export * from "./relay/index.js";
 export { isRequestId, type RequestId } from "./request/miss.js";
 export { WorkQueue } from "./request/work-queue.js";
 export type { CryptoSuite } from "./secure/crypto-suite.js";
@@ -23,6 +25,7 @@ export type { Sample } from "./sender/telemetry-outbox.js";
 export { TokenBucket } from "./token-bucket.js";
 export type { Finding } from "./topics/findings.js";
 export { DEFAULT_TOPIC_RULES, type TopicRule, type TopicRules } from "./topics/rules.js";
+export type { Traffic } from "./traffic-meter.js";
 export {
   DEFAULT_STREAM,
   IP_UDP_BYTES,

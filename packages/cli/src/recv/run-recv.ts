@@ -4,9 +4,11 @@ import { type FrameShape, sameShape } from "@emberlink/codec";
 import {
   type Bridge,
   isStandardOutput,
+  type MetricsServer,
   type Options,
   recvCommandSettings,
   serveEventSocket,
+  serveReceiverMetrics,
   writeEvents,
   writeFrames,
 } from "@emberlink/link";
@@ -24,7 +26,8 @@ import { adviseWatching } from "./play-command.js";
 const LAST_WRITES_MS = 500;
 
 interface RecvOptions {
-  readonly listen: string;
+  readonly listen?: string;
+  readonly relay?: string;
   readonly key: string;
   readonly framesOut?: string;
   readonly pixelFormat?: string;
@@ -55,14 +58,21 @@ function checkOutputs({ key, framesOut, events, size }: RecvOptions): void {
 export async function runRecv(flags: Options): Promise<void> {
   outliveTerminal();
   const configuration = new Configuration("recv", flags);
-  configuration.require("listen", "key");
-  const { size, pixelFormat, robot, stream } = checkFlags(recvCommandSettings, configuration.options);
+  configuration.require(configuration.options.relay === undefined ? "listen" : "relay", "key");
+  const {
+    size,
+    pixelFormat,
+    robot,
+    stream,
+    metrics: metricsAddress,
+  } = checkFlags(recvCommandSettings, configuration.options);
   const shape = { size, pixelFormat };
   const given = configuration.options as unknown as RecvOptions;
-  const { listen, framesOut, events, socket } = given;
+  const { listen, relay, framesOut, events, socket } = given;
   const folder = await KeyFolder.at(given.key);
   const options = {
     listen,
+    relay,
     ...(folder ? { keys: await folder.read() } : { key: await readKey(given.key) }),
     stopFile: stopFileFor(given),
   };
@@ -81,6 +91,7 @@ export async function runRecv(flags: Options): Promise<void> {
   const receiver = await createReceiver(options);
   const outputs: Promise<void>[] = [];
   let bridge: Bridge | undefined;
+  let metrics: MetricsServer | undefined;
   let failure: unknown;
   let open = socket === undefined ? 0 : 1;
 
@@ -104,6 +115,8 @@ export async function runRecv(flags: Options): Promise<void> {
   };
 
   try {
+    if (metricsAddress) metrics = await serveReceiverMetrics(metricsAddress, receiver);
+    if (metrics) display.log(`metrics at ${metrics.url}`);
     if (socket !== undefined) bridge = await serveEventSocket(socket, receiver);
     if (events !== undefined) outputs.push(watch("--events", writeEvents(receiver, events, stop.signal)));
     if (framesOut !== undefined) {
@@ -112,7 +125,8 @@ export async function runRecv(flags: Options): Promise<void> {
     }
     showReceiver(receiver, display, { fleet: folder !== undefined, robot, stream });
     folder?.follow(receiver, display, stop.signal);
-    display.log(`listening on ${receiver.address}`);
+    if (listen !== undefined) display.log(`listening on ${receiver.address}`);
+    if (relay !== undefined) display.log(`waiting at the relay ${relay}`);
     configuration.follow({ keys: [], apply: () => {} }, display);
     await aborted(stop.signal);
     if (failure) throw failure;
@@ -121,6 +135,7 @@ export async function runRecv(flags: Options): Promise<void> {
     await receiver.close();
     await Promise.race([Promise.all(outputs), aborted(AbortSignal.timeout(LAST_WRITES_MS))]);
     await bridge?.close();
+    await metrics?.close();
     await display.close();
   }
 }

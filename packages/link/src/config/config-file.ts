@@ -3,14 +3,14 @@ import { dirname, isAbsolute, join } from "node:path";
 import { parseYaml, readTextFile } from "@emberlink/files";
 import { EmberlinkError } from "@emberlink/protocol";
 import * as z from "zod/mini";
-import { recvCommandSettings, sendCommandSettings } from "../settings.js";
+import { recvCommandSettings, relayCommandSettings, sendCommandSettings } from "../settings.js";
 import { adviseKey, contentsOf, dotted, snakeCase } from "./keys.js";
 import { parseSettings } from "./parse.js";
 import { isSection } from "./values.js";
 
 const MAX_FILE_BYTES = 2 ** 20;
-const SCHEMAS = { send: sendCommandSettings, recv: recvCommandSettings } as const;
-const PATH_KEYS = ["key", "socket", "stopFile", "source", "events", "framesOut"] as const;
+const SCHEMAS = { send: sendCommandSettings, recv: recvCommandSettings, relay: relayCommandSettings } as const;
+const PATH_KEYS = ["key", "token", "socket", "stopFile", "source", "events", "framesOut"] as const;
 /** Standard input or output, the built-in source, and URLs. */
 const NO_PATH = /^(-$|walkthrough$|[a-z][a-z\d+.-]+:\/\/)/i;
 

@@ -15,8 +15,10 @@ import { RobotDesk } from "../exchange/robot-desk.js";
 import { readStopFile } from "../exchange/stop-file.js";
 import type { MessageOptions, Reply, RequestOptions } from "../exchange/types.js";
 import { elapsedSince, type MadeAt } from "../made-at.js";
-import { Uplink } from "../net/uplink.js";
+import { PROBE, type SenderProbe } from "../metrics/probe.js";
+import type { Way } from "../net/uplink.js";
 import { nodeCrypto } from "../node-crypto.js";
+import { checkDestination, openWay } from "../relay/relayed-uplink.js";
 import { MAX_MTU, parseSettings, type SenderSettings, senderSettings } from "../settings.js";
 import type { Source } from "../sources/source.js";
 import { toJson } from "../to-json.js";
@@ -33,6 +35,7 @@ const FLUSH_POLL_MS = 20;
 /** Starts the robot's end. It resolves at once, and connects and reconnects by itself. */
 export async function createSender(options: SenderOptions): Promise<Sender> {
   const settings = parseSettings(senderSettings, options);
+  checkDestination(settings);
   checkThresholds(settings);
   const [heldStop] = (await readStopFile(settings.stopFile)).values();
   const sender = new UdpSender(settings, heldStop);
@@ -49,7 +52,7 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
   readonly #rules: RuleKeeper;
   readonly #cameras: Cameras;
   readonly #closing = new AbortController();
-  #uplink: Uplink | undefined;
+  #uplink: Way | undefined;
   #ticker: NodeJS.Timeout | undefined;
 
   constructor(settings: SenderSettings, heldStop: string | undefined) {
@@ -104,8 +107,12 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
     });
   }
 
+  get [PROBE](): SenderProbe {
+    return { robot: this.#settings.name, endpoint: this.#endpoint, clock: this.#clock };
+  }
+
   async open(): Promise<void> {
-    const uplink = await Uplink.open(this.#settings.to, {
+    const uplink = await openWay(this.#settings, this.#clock, {
       onDatagram: (datagram, from) => this.#driver.receive(datagram, from),
       onAddresses: (addresses: readonly Address[]) => {
         this.#endpoint.setAddresses(addresses);

@@ -4,6 +4,7 @@ import { RecentMap } from "../recent-map.js";
 import { countRefusal, noRefusals, type Refusal, type RefusalCounts } from "../refusals.js";
 import type { CryptoSuite } from "../secure/crypto-suite.js";
 import type { OpenedPacket } from "../secure/session.js";
+import { noTraffic, type Traffic } from "../traffic-meter.js";
 import { hex } from "../wire/bytes.js";
 import { DEFAULT_STREAM, IDLE_TIMEOUT_MS } from "../wire/constants.js";
 import { type EnvelopeOf, readEnvelope } from "../wire/datagram.js";
@@ -43,6 +44,7 @@ export type RobotView =
 /** The operator's end of the link, for one key. */
 export class ReceiverEndpoint implements Endpoint<ReceiverEvent> {
   readonly exchange: SiteExchange;
+  readonly traffic: Traffic = noTraffic();
   readonly #crypto: CryptoSuite;
   readonly #name: string | undefined;
   readonly #gate: Gate;
@@ -122,6 +124,7 @@ export class ReceiverEndpoint implements Endpoint<ReceiverEvent> {
     let refusal: Refusal | undefined = "malformed";
     if (envelope?.kind === "call") refusal = this.#handleCall(envelope, from, nowMs);
     else if (envelope?.kind === "data") refusal = this.#handleData(envelope, from, nowMs);
+    if (envelope?.kind === "call" && !refusal) this.traffic.received.countHandshake(datagram.length);
     countRefusal(this.#refused, refusal);
   }
 
@@ -163,6 +166,7 @@ export class ReceiverEndpoint implements Endpoint<ReceiverEvent> {
   #handleCall(call: EnvelopeOf<"call">, from: Address, nowMs: number): Refusal | undefined {
     const answer = this.#gate.answer(call, from, nowMs);
     if (typeof answer !== "string") {
+      this.traffic.sent.countHandshake(answer.length);
       this.#transmits.push({ to: from, datagram: answer });
       return undefined;
     }
@@ -176,6 +180,7 @@ export class ReceiverEndpoint implements Endpoint<ReceiverEvent> {
     const id = data.connectionId;
     const known = this.#connection?.session.connectionId === id ? this.#connection : this.#rivals.find(id);
     const halfOpen = known ? undefined : this.#gate.halfOpen(id);
+    if (halfOpen) halfOpen.session.traffic = this.traffic;
     const packet = (known ?? halfOpen)?.session.open(data) ?? "unauthentic";
     if (typeof packet === "string") return packet;
 
