@@ -142,3 +142,26 @@ test("a bad line is refused with its cause", async () => {
     });
   }
 });
+
+test("a request whose id has been used does not get the earlier one's answer", async () => {
+  const { talk } = await sockets();
+  const [asker, server] = [await talk("robot"), await talk("site")];
+  const ask = (data) => asker.say({ type: "request", id: 7, name: "detect", data, budgetMs: 60_000 });
+  ask("first");
+  ask("twin");
+  expect((await asker.hears("error")).message).toContain("is pending");
+  server.say({ type: "answer", robot, id: (await server.hears("request")).id, data: "to the first" });
+  await asker.hears("answer");
+  ask("second");
+  const { id } = await server.hears("request", 2);
+  server.say({ type: "answer", robot, id: 7, data: "to the first, from a slower worker" });
+  server.say({ type: "answer", robot, id, data: "to the second" });
+  expect(await asker.hears("answer", 2)).toMatchObject({ id: 7, data: "to the second" });
+});
+
+test("a stop for a mistyped name tells its client that it stops nobody", async () => {
+  const operator = await (await sockets()).talk("site");
+  for (const name of ["rovre", robot]) operator.say({ type: "stop", robot: name });
+  expect((await operator.hears("accepted")).warning).toContain('"rover", which is not stopped');
+  expect(await operator.hears("accepted", 2)).not.toHaveProperty("warning");
+});

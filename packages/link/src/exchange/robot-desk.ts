@@ -1,11 +1,20 @@
 import type { EventEmitter } from "node:events";
-import { EmberlinkError, type RequestId, type RobotExchange, type RobotExchangeEvent } from "@emberlink/protocol";
+import {
+  EmberlinkError,
+  RecentMap,
+  type RequestId,
+  type RobotExchange,
+  type RobotExchangeEvent,
+} from "@emberlink/protocol";
 import { elapsedSince } from "../made-at.js";
 import type { SenderEvents, SenderStatus } from "../sender/types.js";
 import { toJson } from "../to-json.js";
 import { describeCommand, describeMessage, describeMessageOutcome } from "./describe.js";
 import { StopFile } from "./stop-file.js";
 import type { CommandEvent, MessageOptions, Reply, RequestOptions } from "./types.js";
+
+/** As many as the site remembers requests. */
+const REMEMBERED_IDS = 4096;
 
 export interface RobotDeskSetup {
   readonly exchange: RobotExchange;
@@ -21,8 +30,9 @@ export interface RobotDeskSetup {
 export class RobotDesk {
   readonly #setup: RobotDeskSetup;
   readonly #stopFile: StopFile;
-  /** The limit on pending requests bounds it. */
-  readonly #awaiting = new Map<RequestId, ((reply: Reply) => void)[]>();
+  /** By the id that the site knows. The limit on pending requests bounds it. */
+  readonly #awaiting = new Map<RequestId, { readonly id: RequestId; resolve(reply: Reply): void }>();
+  readonly #usedIds = new RecentMap<RequestId, true>(REMEMBERED_IDS);
 
   constructor(setup: RobotDeskSetup) {
     this.#setup = setup;
@@ -54,17 +64,26 @@ export class RobotDesk {
     });
   }
 
-  request(name: string, data: unknown = null, { fallback, madeAtMs, ...options }: RequestOptions = {}): Promise<Reply> {
+  request(
+    name: string,
+    data: unknown = null,
+    { id, budgetMs, fallback, madeAtMs }: RequestOptions = {},
+  ): Promise<Reply> {
     const { exchange, now, wake } = this.#setup;
     if (fallback !== undefined && typeof fallback !== "function")
       throw new EmberlinkError("bad_input", "a request's fallback must be a function");
     const atMs = now() - elapsedSince(madeAtMs);
-    const id = exchange.requests.send({ ...options, name, json: toJson(data, "a request's data") }, atMs);
+    if ([...this.#awaiting.values()].some((pending) => pending.id === id))
+      throw new EmberlinkError(
+        "bad_input",
+        `a request with the id ${JSON.stringify(id)} is pending; give each its own`,
+      );
+    // The site answers by id, so one that has been used would draw the earlier request's late answer. It gets a new one.
+    const fresh = id === undefined || this.#usedIds.get(id) ? undefined : id;
+    const sentId = exchange.requests.send({ id: fresh, name, budgetMs, json: toJson(data, "a request's data") }, atMs);
+    this.#usedIds.set(id ?? sentId, true);
     wake();
-    // An id is free again once its request has ended, which may be a moment before its reply is handed over.
-    const replied = new Promise<Reply>((resolve) =>
-      this.#awaiting.set(id, [...(this.#awaiting.get(id) ?? []), resolve]),
-    );
+    const replied = new Promise<Reply>((resolve) => this.#awaiting.set(sentId, { id: id ?? sentId, resolve }));
     return replied.then(async (reply) =>
       reply.type === "miss" && fallback ? { ...reply, data: await fallback(data) } : reply,
     );
@@ -115,9 +134,8 @@ export class RobotDesk {
   }
 
   #resolve(reply: Reply): void {
-    const [resolve, ...later] = this.#awaiting.get(reply.id)!;
-    if (later.length > 0) this.#awaiting.set(reply.id, later);
-    else this.#awaiting.delete(reply.id);
-    resolve!(reply);
+    const { id, resolve } = this.#awaiting.get(reply.id)!;
+    this.#awaiting.delete(reply.id);
+    resolve({ ...reply, id });
   }
 }
