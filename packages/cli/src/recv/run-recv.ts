@@ -64,6 +64,7 @@ export async function runRecv(flags: Options): Promise<void> {
     pixelFormat,
     robot,
     stream,
+    socketAccess,
     metrics: metricsAddress,
   } = checkFlags(recvCommandSettings, configuration.options);
   const shape = { size, pixelFormat };
@@ -117,7 +118,7 @@ export async function runRecv(flags: Options): Promise<void> {
   try {
     if (metricsAddress) metrics = await serveReceiverMetrics(metricsAddress, receiver);
     if (metrics) display.log(`metrics at ${metrics.url}`);
-    if (socket !== undefined) bridge = await serveEventSocket(socket, receiver);
+    if (socket !== undefined) bridge = await serveEventSocket(socket, receiver, socketAccess);
     if (events !== undefined) outputs.push(watch("--events", writeEvents(receiver, events, stop.signal)));
     if (framesOut !== undefined) {
       const chosen = choosePictures(receiver, { robot, stream }, display);

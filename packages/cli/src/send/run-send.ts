@@ -21,16 +21,28 @@ import { blame, type FrameOptions, planStreams } from "./streams.js";
 const FLUSH_MS = { ended: 10_000, stopped: 2000 } as const;
 
 type SendOptions = Omit<SenderOptions, "key" | "streams"> &
-  FrameOptions & { key: string; socket?: string; metrics?: string };
+  FrameOptions & { key: string; socket?: string; socketAccess?: string; metrics?: string };
 
 export async function runSend({ stream: streamFlags = [], ...flags }: Options): Promise<void> {
   outliveTerminal();
   const configuration = new Configuration("send", flags);
   configuration.require(configuration.options.relay === undefined ? "to" : "relay", "key");
-  const { metrics: metricsAddress } = checkFlags(sendCommandSettings, configuration.options);
+  const { metrics: metricsAddress, socketAccess } = checkFlags(sendCommandSettings, configuration.options);
   // The library reads text as the schema does, so it is given what the user wrote.
   const given = configuration.options as unknown as SendOptions;
-  const { key, socket, metrics: _, source, size, pixelFormat, fps, loop, telemetryRows, ...linkOptions } = given;
+  const {
+    key,
+    socket,
+    socketAccess: _access,
+    metrics: _,
+    source,
+    size,
+    pixelFormat,
+    fps,
+    loop,
+    telemetryRows,
+    ...linkOptions
+  } = given;
   const to = linkOptions.to ?? `the relay ${linkOptions.relay}`;
   const secret = await readKey(key);
   const { streams, sources } = planStreams(given, streamFlags as string[]);
@@ -49,7 +61,7 @@ export async function runSend({ stream: streamFlags = [], ...flags }: Options): 
     configuration.follow({ keys: Object.keys(robotRules.shape), apply: (rules) => sender.configure(rules) }, display);
     if (metricsAddress) metrics = await serveSenderMetrics(metricsAddress, sender);
     if (metrics) display.log(`metrics at ${metrics.url}`);
-    if (socket !== undefined) bridge = await serveRobotSocket(socket, sender, finishing.signal);
+    if (socket !== undefined) bridge = await serveRobotSocket(socket, sender, finishing.signal, socketAccess);
     await Promise.race([sources.size > 0 ? playAll(sender, sources, interrupted) : aborted(interrupted), failed]);
     if (!interrupted.aborted) {
       finishing.abort();

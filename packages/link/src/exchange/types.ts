@@ -15,6 +15,8 @@ export interface CommandEvent extends Aged {
   readonly data: unknown;
   /** On the host's monotonic clock. Do not act on it later. */
   readonly expiresAtMs: number;
+  /** On the same clock, if it has a deadman: when that trips unless another such command comes. */
+  readonly failsafeAtMs?: number;
 }
 
 export interface FailsafeEvent {
@@ -118,7 +120,7 @@ export interface MessageOptions {
 }
 
 export interface RequestOptions {
-  /** What the site will call it. Never use one twice. One is made up unless given. */
+  /** What the site will call it. One is made up unless given, or if this one has been used. */
   readonly id?: string | number;
   /** In place of the one that is set for its name. */
   readonly budgetMs?: number;

@@ -6,6 +6,9 @@ import { checkThreshold, ThermalWatch } from "../thermal/thermal-watch.js";
 import type { Warn } from "../warning.js";
 import { checkFrame, FrameIntake, type HeldFrame } from "./frame-intake.js";
 
+/** Two frames with one date can come out this far apart, by rounding. */
+const SAME_MOMENT_MS = 1;
+
 export interface CamerasSetup {
   readonly endpoint: SenderEndpoint<HeldFrame>;
   readonly settings: SenderSettings;
@@ -23,6 +26,8 @@ interface Camera {
   readonly settings: StreamSettings;
   readonly intake: FrameIntake;
   readonly thermal: ThermalWatch;
+  /** A frame that is dated before the one that is held does not take its place. */
+  newestAtMs: number;
 }
 
 /** The stream that frames go to unless another is named. */
@@ -57,10 +62,10 @@ export class Cameras {
     this.#setup = setup;
   }
 
-  offer(frame: Frame, stream: string | undefined): void {
+  offer(frame: Frame, stream: string | undefined, waitedMs: number): void {
     checkFrame(frame);
     const camera = this.#open(stream);
-    this.#take(camera, frame, camera.settings.thermalUnits ?? "counts", "send");
+    this.#take(camera, frame, camera.settings.thermalUnits ?? "counts", "send", waitedMs);
   }
 
   async play(source: Source, stream: string | undefined, signal: AbortSignal | undefined): Promise<void> {
@@ -120,24 +125,27 @@ export class Cameras {
       },
       name === defaultStream(sender) ? undefined : name,
     );
-    const camera = { name, settings, thermal, intake: new FrameIntake(settings.codec ?? sender.codec) };
+    const camera = {
+      name,
+      settings,
+      thermal,
+      newestAtMs: Number.NEGATIVE_INFINITY,
+      intake: new FrameIntake(settings.codec ?? sender.codec),
+    };
     this.#cameras.set(name, camera);
     return camera;
   }
 
-  #take(
-    { name, settings, intake, thermal }: Camera,
-    frame: Frame,
-    units16: ThermalUnits,
-    purpose: "send" | "inspect",
-  ): void {
+  #take(camera: Camera, frame: Frame, units16: ThermalUnits, purpose: "send" | "inspect", waitedMs = 0): void {
+    const { name, settings, intake, thermal } = camera;
     const { endpoint, now, wake } = this.#setup;
     if (intake.isRepeat(frame)) return;
     const nowMs = now();
-    const capturedAtMs = nowMs - (settings.sourceLatencyMs ?? 0);
+    const capturedAtMs = nowMs - waitedMs - (settings.sourceLatencyMs ?? 0);
     const units = frame.pixelFormat === "gray16le" ? units16 : "counts";
     thermal.inspect(frame, units, capturedAtMs);
-    if (purpose === "send") {
+    if (purpose === "send" && capturedAtMs > camera.newestAtMs - SAME_MOMENT_MS) {
+      camera.newestAtMs = capturedAtMs;
       const held = intake.take(frame, units);
       endpoint.offerFrame(held, stripLayout(held.layout), capturedAtMs, nowMs, name);
     } else {
