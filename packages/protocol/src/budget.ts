@@ -41,6 +41,6 @@ export function commandBudgetMs(rule: CommandRule | undefined): number {
 export function checkBudget(budgetMs: number | undefined): number | undefined {
   if (budgetMs === undefined) return undefined;
   if (typeof budgetMs === "number" && budgetMs >= 1 && budgetMs <= MAX_BUDGET_MS) return Math.floor(budgetMs);
-  const given = typeof budgetMs === "number" ? budgetMs : `a ${typeof budgetMs}`;
+  const given = typeof budgetMs === "number" ? budgetMs : `a value of type ${budgetMs === null ? "null" : typeof budgetMs}`;
   throw new EmberlinkError("bad_input", `budgetMs must be a number from 1 to ${MAX_BUDGET_MS}, not ${given}`);
 }
