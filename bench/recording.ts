@@ -1,0 +1,89 @@
+// The program behind npm run bench:recording.
+
+import { spawnSync } from "node:child_process";
+import { appendFileSync, mkdtempSync, rmSync, statSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { convert, type Frame, resize } from "@emberlink/codec";
+import { encodePicture } from "@emberlink/link/recording";
+import { EmberlinkError } from "@emberlink/protocol";
+import { Walkthrough } from "@emberlink/sim";
+import { Command } from "commander";
+import { aged, scriptedRun, statusOf } from "../packages/link/src/recording/testing/scripted-run.js";
+import { runCommand, wholeFrom } from "./command-line.js";
+import { videoClip } from "./measure/clip.js";
+import { describeMachine } from "./report/results-file.js";
+import { type Table, textTable } from "./report/tables.js";
+
+const MAIN = fileURLToPath(new URL("../dist/cli/src/main.js", import.meta.url));
+const TELL_PEAK = `data:text/javascript,process.on("exit",()=>console.error("peak",process.resourceUsage().maxRSS))`;
+const SIZE = { width: 320, height: 240 } as const;
+/** So many are encoded, and then repeated. */
+const DISTINCT_FRAMES = 100;
+const BOUNDS = { seconds: 10, megabytes: 300 } as const;
+
+function framesOf(source: string | undefined): Frame[] {
+  const shape = { ...SIZE, pixelFormat: "yuv420p" } as const;
+  if (source !== undefined) {
+    return videoClip(source, { ...shape, fps: 10 }, DISTINCT_FRAMES / 10).frames.map((data) => ({ ...shape, data }));
+  }
+  const walkthrough = new Walkthrough();
+  return Array.from({ length: DISTINCT_FRAMES }, (_, i) => convert(resize(walkthrough.frameAt(i), SIZE), "yuv420p"));
+}
+
+/** Pictures and five telemetry names at 10 Hz, a status at 4 Hz and an alert a minute. */
+async function record(path: string, frames: readonly Frame[], seconds: number): Promise<void> {
+  const files = await Promise.all(frames.map(encodePicture));
+  const robot = "rover";
+  const run = scriptedRun(seconds, (scene, atMs) => {
+    const view = { ...SIZE, pixelFormat: "yuv420p", stream: "camera", ageMs: 80 + (atMs % 100) } as const;
+    const age = aged(atMs, 30);
+    if (atMs % 250 === 0) scene.event(statusOf(robot, "up", [view], atMs));
+    if (atMs % 60_000 === 0) scene.event({ type: "alert", robot, id: `${atMs}`, name: "gas", data: null, ...age });
+    if (atMs % 100 !== 0) return;
+    scene.picture(robot, view, files[(atMs / 100) % files.length]!);
+    for (const name of ["pose", "speed", "imu", "battery", "motors"]) {
+      scene.event({ type: "telemetry", robot, name, value: { x: Math.sin(atMs / 9000), y: atMs / 1000 }, ...age });
+    }
+  });
+  for (const bytes of run) appendFileSync(path, bytes);
+}
+
+function timeInspect(...args: string[]): { seconds: number; megabytes: number } {
+  const startMs = performance.now();
+  const command = ["--import", TELL_PEAK, MAIN, "inspect", ...args];
+  const { status, stderr } = spawnSync(process.execPath, command, { encoding: "utf8" });
+  if (status !== 0) throw new EmberlinkError("open_failed", `inspect failed; has npm run build been run? ${stderr}`);
+  return { seconds: (performance.now() - startMs) / 1000, megabytes: Number(/peak (\d+)/.exec(stderr)![1]) / 1024 };
+}
+
+async function main({ source, minutes }: { source?: string; minutes: number }): Promise<void> {
+  const folder = mkdtempSync(join(tmpdir(), "emberlink-"));
+  const path = join(folder, "run.mcap");
+  try {
+    await record(path, framesOf(source), 60 * minutes);
+    const runs = { inspect: timeInspect(path), "inspect --csv": timeInspect(path, "--csv", join(folder, "run.csv")) };
+    const rows: Table = [
+      ["Command", "Time, s", "Peak memory, MB"],
+      ...Object.entries(runs).map(([name, run]) => [name, run.seconds.toFixed(1), run.megabytes.toFixed(0)]),
+    ];
+    const held = Object.values(runs).every((run) => run.seconds < BOUNDS.seconds && run.megabytes < BOUNDS.megabytes);
+    console.log(`${minutes} min take ${(statSync(path).size / 1e6).toFixed(0)} MB.\n${textTable(rows)}`);
+    console.log(
+      `${held ? "Within" : "NOT within"} ${BOUNDS.seconds} s and ${BOUNDS.megabytes} MB, on ${describeMachine()}.`,
+    );
+    if (!held) process.exitCode = 1;
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
+
+await runCommand(
+  new Command("npm run bench:recording --")
+    .description("make a long recording in virtual time, 320x240 at 10 Hz with telemetry, and time inspect on it")
+    .option("--source <FILE>", "a video to take the pictures from (default: the walkthrough)")
+    .option("--minutes <N>", "the recording's length", wholeFrom(1, 1440), 60)
+    .exitOverride()
+    .action(main),
+);

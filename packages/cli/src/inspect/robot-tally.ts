@@ -1,0 +1,148 @@
+import type { StatusEvent } from "@emberlink/link";
+import type { RecordedEvent } from "@emberlink/link/recording";
+import { Histogram } from "@emberlink/sim";
+import { type RowAllowance, Rows } from "./rows.js";
+import { SpellTally } from "./spell-tally.js";
+import type { CommandTally, MissTally, RobotStory, TelemetryTally } from "./story.js";
+
+/** A status says "lost" once the link has been silent for this long, and the outage began with the silence. */
+const SILENCE_BEFORE_LOST_MS = 1500;
+const MAX_LISTED_OUTAGES = 1000;
+
+/** Sums up one robot's events. */
+export class RobotTally {
+  readonly robot: string;
+  readonly #outages = new SpellTally(MAX_LISTED_OUTAGES);
+  readonly #streams: Rows<{ readonly name: string; pictures: number; readonly ages: Histogram }>;
+  readonly #alerts: Rows<{ name: string; count: number; firstAtMs: number; lastAtMs: number; ages: Histogram }>;
+  readonly #stalls: Rows<{ readonly kind: string; readonly name: string; readonly spells: SpellTally }>;
+  readonly #misses: Rows<MissTally>;
+  readonly #commands: Rows<CommandTally>;
+  readonly #telemetry: Rows<TelemetryTally>;
+  #connected = false;
+  #lastStatusAtMs = 0;
+  #upAgainAtMs = 0;
+
+  constructor(robot: string, allowance: RowAllowance) {
+    this.robot = robot;
+    this.#streams = new Rows(allowance);
+    this.#alerts = new Rows(allowance);
+    this.#stalls = new Rows(allowance);
+    this.#misses = new Rows(allowance);
+    this.#commands = new Rows(allowance);
+    this.#telemetry = new Rows(allowance);
+  }
+
+  add(event: RecordedEvent, atMs: number): void {
+    switch (event.type) {
+      case "status":
+        this.#addStatus(event, atMs);
+        break;
+      case "alert":
+        this.#addAlert(event.name, Math.round(atMs - event.ageMs), event.ageMs);
+        break;
+      case "telemetry":
+      case "backfill": {
+        const row = this.#telemetry.at(event.name, () => ({ name: event.name, samples: 0, backfill: 0 }));
+        if (row) row[event.type === "telemetry" ? "samples" : "backfill"] += 1;
+        this.#stalls.get(`telemetry ${event.name}`)?.spells.noteWell(atMs - event.ageMs);
+        break;
+      }
+      case "stall":
+        this.#stall(event)?.begin(atMs - event.ageMs);
+        break;
+      case "resumed":
+        // The stall itself may be from before the recording.
+        this.#stall(event)?.begin(atMs - event.ageMs - event.silenceMs);
+        this.#stall(event)?.end(atMs - event.ageMs, true);
+        break;
+      case "miss":
+        this.#addMiss("request", event.name, event.stage);
+        break;
+      case "command": {
+        const row = this.#command(event.name);
+        if (row) row.count += 1;
+        break;
+      }
+      case "outcome":
+        if (event.of === "message" && event.outcome === "missed") this.#addMiss("message", event.tag ?? "");
+        if (event.of !== "command") break;
+        if (event.outcome === "expired") this.#addMiss("command", event.name ?? "");
+        countIn(this.#command(event.name ?? "")?.outcomes, event.outcome);
+        break;
+      case "revoked":
+        this.#outages.end(atMs, false);
+    }
+  }
+
+  addPictures(stream: string, count: number): void {
+    const row = this.#stream(stream);
+    if (row) row.pictures += count;
+    this.#connected = true;
+  }
+
+  /** What was still wrong counts up to the robot's last status. */
+  finish(): RobotStory {
+    const endMs = this.#lastStatusAtMs;
+    for (const spells of [this.#outages, ...this.#stalls.sorted.map((row) => row.spells)]) spells.end(endMs, false);
+    return {
+      robot: this.robot,
+      connected: this.#connected,
+      streams: this.#streams.sorted.map(({ ages, ...row }) => ({ ...row, pictureAgeMs: ages.spread })),
+      outages: { ...this.#outages.sum, list: this.#outages.list },
+      alerts: this.#alerts.sorted.map(({ ages, ...row }) => ({ ...row, ageMs: ages.spread })),
+      stalls: this.#stalls.sorted.map(({ spells, ...row }) => ({ ...row, ...spells.sum })),
+      misses: this.#misses.sorted,
+      commands: this.#commands.sorted,
+      telemetry: this.#telemetry.sorted,
+    };
+  }
+
+  #addStatus({ link, streams }: StatusEvent, atMs: number): void {
+    this.#lastStatusAtMs = atMs;
+    this.#connected ||= link !== "waiting";
+    if (link === "lost") this.#outages.begin(Math.max(this.#upAgainAtMs, atMs - SILENCE_BEFORE_LOST_MS));
+    else if (this.#outages.ongoing) {
+      this.#outages.end(atMs, true);
+      this.#upAgainAtMs = atMs;
+    }
+    for (const { name, paused, pictureAgeMs } of streams) {
+      const row = this.#stream(name);
+      if (paused || pictureAgeMs === null) continue;
+      row?.ages.add(Math.max(0, pictureAgeMs));
+      this.#stalls.get(`camera ${name}`)?.spells.noteWell(atMs - pictureAgeMs);
+    }
+  }
+
+  #addAlert(name: string, raisedAtMs: number, ageMs: number): void {
+    const make = () => ({ name, count: 0, firstAtMs: raisedAtMs, lastAtMs: raisedAtMs, ages: new Histogram() });
+    const row = this.#alerts.at(name, make);
+    if (!row) return;
+    row.count += 1;
+    row.firstAtMs = Math.min(row.firstAtMs, raisedAtMs);
+    row.lastAtMs = Math.max(row.lastAtMs, raisedAtMs);
+    row.ages.add(Math.max(0, ageMs));
+  }
+
+  #addMiss(of: MissTally["of"], name: string, stage?: string): void {
+    const row = this.#misses.at(`${of} ${name}`, () => ({ of, name, count: 0, stages: Object.create(null) }));
+    if (row) row.count += 1;
+    if (stage !== undefined) countIn(row?.stages, stage);
+  }
+
+  #stream(name: string): { pictures: number; readonly ages: Histogram } | undefined {
+    return this.#streams.at(name, () => ({ name, pictures: 0, ages: new Histogram() }));
+  }
+
+  #stall({ kind, name }: { readonly kind: string; readonly name: string }): SpellTally | undefined {
+    return this.#stalls.at(`${kind} ${name}`, () => ({ kind, name, spells: new SpellTally() }))?.spells;
+  }
+
+  #command(name: string): CommandTally | undefined {
+    return this.#commands.at(name, () => ({ name, count: 0, outcomes: Object.create(null) }));
+  }
+}
+
+function countIn(counts: Record<string, number> | undefined, key: string): void {
+  if (counts) counts[key] = (counts[key] ?? 0) + 1;
+}

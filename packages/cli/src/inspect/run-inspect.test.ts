@@ -1,0 +1,115 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { FORMAT_1 } from "../../../link/src/recording/testing/sample.js";
+import { aged, STARTED_AT, scriptedRun, statusOf } from "../../../link/src/recording/testing/scripted-run.js";
+import { scratchFile, scratchFolder } from "../../../link/src/sources/testing/files.js";
+import { runInspect } from "./run-inspect.js";
+import { csvRows } from "./telemetry-csv.js";
+
+async function inspect(path, flags = {}) {
+  let text = "";
+  const spy = vi.spyOn(process.stdout, "write").mockImplementation((part, done) => {
+    text += part;
+    done();
+  });
+  onTestFinished(() => spy.mockRestore());
+  await runInspect(path, flags);
+  return text;
+}
+const storyOf = async (path) => JSON.parse(await inspect(path, { json: true }));
+const recorded = (seconds, play) => scratchFile("run.mcap", Buffer.concat([...scriptedRun(seconds, play)]));
+
+test("it tells the stored recording's story by robot and name", async () => {
+  const story = await storyOf(FORMAT_1);
+  expect(story).toMatchObject({
+    formatVersion: 1,
+    durationMs: 5900,
+    closed: true,
+    skipped: { pictures: 4, events: 0 },
+  });
+  expect(story.robots).toMatchObject([
+    {
+      robot: "ant",
+      streams: [{ name: "thermal", pictures: 6, pictureAgeMs: { p50: 100, p95: 600, max: 600 } }],
+      outages: { count: 0 },
+      alerts: [{ name: "gas", count: 2, firstAtMs: 1100, lastAtMs: 1300, ageMs: { max: 100 } }],
+      stalls: [{ kind: "telemetry", name: "pose", count: 1, totalMs: 2000 }],
+      misses: [
+        { of: "command", name: "drive", count: 1 },
+        { of: "request", name: "plan", count: 1, stages: { work: 1 } },
+      ],
+      commands: [{ name: "drive", count: 1, outcomes: { expired: 1 } }],
+      telemetry: [{ name: "battery", samples: 1, backfill: 1 }, { name: "gps" }],
+    },
+    {
+      robot: "bee",
+      streams: [{ pictureAgeMs: { max: 2600 } }],
+      outages: { count: 1, list: [{ atMs: 1000, durationMs: 3000, ended: true }] },
+    },
+  ]);
+  const text = await inspect(FORMAT_1);
+  expect(text).toMatch(/^ant +thermal +6 +100 +600 +600 +600$/m);
+  expect(text).toMatch(/^0:00:01.1 +ant +alert gas {"ppm":410}, and 1 more$/m);
+});
+
+test("an outage or stall that never ends counts to the end, and a robot's words stay text", async () => {
+  const [robot, name] = ["r\x1b[2J", "\x9b31m\u202e"];
+  const path = recorded(10, (scene, atMs) => {
+    if (atMs % 1000 === 0) scene.event(statusOf(robot, atMs < 5000 ? "up" : "lost", [], atMs));
+    if (atMs === 2000) scene.event({ type: "stall", robot, kind: "camera", name, ...aged(atMs, 500) });
+  });
+  expect((await storyOf(path)).robots).toMatchObject([
+    { robot, outages: { list: [{ atMs: 3500, durationMs: 5500, ended: false }] }, stalls: [{ name, totalMs: 7500 }] },
+  ]);
+  for (const json of [false, true]) expect(await inspect(path, { json })).toMatch(/^[ -~\n]*$/);
+});
+
+test("a stall that a restart of the robot ends, untold, lasts only until the next sample", async () => {
+  const pose = { robot: "rover", kind: "telemetry", name: "pose" };
+  const path = recorded(20, (scene, atMs) => {
+    if (atMs % 1000 === 0) scene.event(statusOf("rover", "up", [], atMs));
+    if (atMs === 2000 || atMs === 10_000) scene.event({ type: "stall", ...pose, ...aged(atMs, 0) });
+    if (atMs === 5000 || atMs === 12_000) scene.event({ type: "telemetry", ...pose, value: 1, ...aged(atMs, 0) });
+  });
+  expect((await storyOf(path)).robots[0].stalls).toMatchObject([{ count: 2, totalMs: 5000, longestMs: 3000 }]);
+});
+
+test.each([0, 5, 60, 9000])("a file cut at byte %i is told as far as it goes", async (size) => {
+  const text = await inspect(scratchFile("cut.mcap", readFileSync(FORMAT_1).subarray(0, size)));
+  expect(text).toMatch(size < 100 ? /nothing recorded, 0 robots.*\n.*not closed/ : /2 robots.*\n.*not closed/);
+});
+
+test("telemetry goes to a new CSV file, a row for each value, dated at the robot", async () => {
+  const csv = join(scratchFolder(), "t.csv");
+  await inspect(FORMAT_1, { csv });
+  expect(readFileSync(csv, "utf8").split("\r\n")).toEqual([
+    "\ufefftime,elapsed_s,robot,name,field,value,age_ms,backfill",
+    '2030-01-02T03:04:05.100Z,0.1,"ant","gps","lat",52.5,100,false',
+    '2030-01-02T03:04:05.100Z,0.1,"ant","gps","lon",13.4,100,false',
+    '2030-01-02T03:04:05.300Z,0.3,"ant","battery",,87,100,false',
+    '2030-01-02T03:04:09.100Z,4.1,"ant","battery",,86,100,true',
+    "",
+  ]);
+  expect(`\ufeff${await inspect(FORMAT_1, { csv: "-" })}`).toBe(readFileSync(csv, "utf8"));
+  await expect(inspect(FORMAT_1, { csv })).rejects.toThrow(/it exists/);
+});
+
+test.each([
+  ["=1+1", `"'=1+1"`],
+  [" @SUM(A1)", `"' @SUM(A1)"`],
+  ["-2+3", `"'-2+3"`],
+  ["＋1", `"'＋1"`],
+  ["a;=1", `"a;'=1"`],
+  ['a",=1', `"a"",=1"`],
+  ["\t=1\r\n", `"\\u0009=1\\u000d\\u000a"`],
+])("in CSV, %j is no formula as a robot, name, field or value", (text, cell) => {
+  const value = { type: "telemetry", robot: text, name: text, value: { [text]: text }, ...aged(0, 0) };
+  expect(csvRows({ atMs: 0, value }, STARTED_AT)).toContain(`,0,${cell},${cell},${cell},${cell},0,`);
+});
+
+test("in CSV, a negative number stays a number, and nested values are spread out", () => {
+  const value = { type: "telemetry", robot: "r", name: "n", value: { at: [-1.5, null], list: [] }, ...aged(0, 0) };
+  const rows = csvRows({ atMs: 0, value }, STARTED_AT).trim().split("\r\n");
+  expect(rows.map((row) => row.split(",").slice(4, 6).join())).toEqual(['"at.0",-1.5', '"at.1",', '"list",[]']);
+});

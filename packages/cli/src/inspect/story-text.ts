@@ -1,0 +1,93 @@
+import { type Cell, figure, table } from "../simulate/table.js";
+import { printable } from "../terminal/text.js";
+import type { RobotStory, Spells, Story } from "./story.js";
+
+const MAX_TIMELINE_LINES = 40;
+
+export function storyText(story: Story, path: string): string {
+  const section = (title: string, headings: string[], rowsOf: (robot: RobotStory) => Cell[][]): string => {
+    const rows = story.robots.flatMap((robot) => rowsOf(robot).map((row) => [robot.robot, ...row]));
+    return rows.length === 0 ? `${title}: none` : `${title}\n${table(["robot", ...headings], rows)}`;
+  };
+  const spells = ({ count, totalMs, longestMs }: Spells): Cell[] => [count, totalMs / 1000, longestMs / 1000];
+  const spellHeadings = ["count", "total, s", "longest, s"];
+
+  return [
+    headline(story, path),
+    section("Picture age", ["stream", "pictures", "p50, ms", "p95, ms", "p99, ms", "max, ms"], ({ streams }) =>
+      streams.map(({ name, pictures, pictureAgeMs: { p50, p95, p99, max } }) => [name, pictures, p50, p95, p99, max]),
+    ),
+    section("Outages", spellHeadings, ({ outages }) => (outages.count > 0 ? [spells(outages)] : [])),
+    section("Alerts", ["name", "count", "first", "last", "slowest, ms"], ({ alerts }) =>
+      alerts.map((row) => [row.name, row.count, clock(row.firstAtMs), clock(row.lastAtMs), row.ageMs.max]),
+    ),
+    section("Stalls", ["kind", "name", ...spellHeadings], ({ stalls }) =>
+      stalls.map((row) => [row.kind, row.name, ...spells(row)]),
+    ),
+    section("Missed budgets", ["of", "name", "count", "stages"], ({ misses }) =>
+      misses.map(({ of, name, count, stages }) => [of, name, count, listed(stages)]),
+    ),
+    section("Commands", ["name", "count", "outcomes"], ({ commands }) =>
+      commands.map(({ name, count, outcomes }) => [name, count, listed(outcomes)]),
+    ),
+    section("Telemetry", ["names", "samples", "backfill"], ({ telemetry }) => {
+      const sum = (key: "samples" | "backfill"): number => telemetry.reduce((total, row) => total + row[key], 0);
+      return telemetry.length > 0 ? [[telemetry.length, sum("samples"), sum("backfill")]] : [];
+    }),
+    timelineText(story),
+  ].join("\n\n");
+}
+
+/** What makes the story less than whole, a sentence each. */
+export function caveats({ closed, unreadBytes, skipped, omitted }: Story): string[] {
+  return [
+    !closed && "The file was not closed: it was cut short, or is still being written.",
+    unreadBytes > 0 && `${figure(unreadBytes)} bytes are incomplete or damaged, and were passed over.`,
+    skipped.pictures + skipped.events > 0 &&
+      `The recorder fell behind, and left out ${figure(skipped.pictures)} pictures and ${figure(skipped.events)} events.`,
+    omitted.events > 0 && `${figure(omitted.events)} events are of further names than the tables hold.`,
+  ].filter((sentence) => sentence !== false);
+}
+
+function headline(story: Story, path: string): string {
+  const { startedAt, durationMs, bytes, robots } = story;
+  const span = startedAt === null ? "nothing recorded" : `${clock(durationMs)} from ${startedAt}`;
+  const size = bytes < 1e6 ? `${figure(bytes / 1e3)} kB` : `${figure(bytes / 1e6)} MB`;
+  const absent = robots.filter(({ connected }) => !connected).map(({ robot }) => robot);
+  const present = robots.length - absent.length;
+  return [
+    `${path}: ${span}, ${present} ${present === 1 ? "robot" : "robots"}, ${size}`,
+    ...(absent.length > 0 ? [`Never connected: ${absent.join(", ")}`] : []),
+    ...caveats(story),
+  ]
+    .map(printable)
+    .join("\n");
+}
+
+function timelineText({ timeline, omitted }: Story): string {
+  if (timeline.length === 0) return "Timeline: empty";
+  const rows = timeline
+    .slice(0, MAX_TIMELINE_LINES)
+    .map(({ atMs, robot, text, count }) => [
+      clock(atMs),
+      robot ?? "",
+      count > 1 ? `${text}, and ${count - 1} more` : text,
+    ]);
+  const more = timeline.length - rows.length + omitted.timeline;
+  return `Timeline\n${table(["time", "robot", "event"], rows)}${more > 0 ? `\n${figure(more)} more; see --json` : ""}`;
+}
+
+function listed(counts: Readonly<Record<string, number>>): string {
+  return Object.entries(counts)
+    .sort(([, a], [, b]) => b - a)
+    .map(([key, count]) => `${figure(count)} ${key}`)
+    .join(", ");
+}
+
+/** As H:MM:SS.s. What happened before the recording, and was told during it, is negative. */
+function clock(ms: number): string {
+  const tenths = Math.round(Math.abs(ms) / 100);
+  const minutes = String(Math.floor(tenths / 600) % 60).padStart(2, "0");
+  const seconds = ((tenths % 600) / 10).toFixed(1).padStart(4, "0");
+  return `${ms < 0 && tenths > 0 ? "-" : ""}${Math.floor(tenths / 36_000)}:${minutes}:${seconds}`;
+}

@@ -1,0 +1,83 @@
+// What `inspect --json` prints. Every `atMs` counts from the recording's start, and is when the thing happened.
+
+import type { Spread } from "@emberlink/sim";
+
+export interface Story {
+  /** This and `startedAt` are `null` if the file was cut before it gave them. */
+  readonly formatVersion: number | null;
+  readonly startedAt: string | null;
+  readonly durationMs: number;
+  readonly bytes: number;
+  /** False if it was cut short, or is still being written. */
+  readonly closed: boolean;
+  readonly unreadBytes: number;
+  /** What the recorder left out. */
+  readonly skipped: { readonly pictures: number; readonly events: number };
+  readonly robots: readonly RobotStory[];
+  readonly timeline: readonly Entry[];
+  /** Entries past the timeline's limit, and events whose robot or name is past the limit of the tables. */
+  readonly omitted: { readonly timeline: number; readonly events: number };
+}
+
+export interface Entry {
+  readonly atMs: number;
+  readonly robot: string | null;
+  readonly text: string;
+  /** Of the like entries that followed closely, this one included. */
+  count: number;
+}
+
+export interface Outage {
+  readonly atMs: number;
+  readonly durationMs: number;
+  /** False if the recording, or the robot's key, ended first. */
+  readonly ended: boolean;
+}
+
+export interface RobotStory {
+  readonly robot: string;
+  readonly connected: boolean;
+  readonly streams: readonly { readonly name: string; readonly pictures: number; readonly pictureAgeMs: Spread }[];
+  /** `list` has the first of them. */
+  readonly outages: Spells & { readonly list: readonly Outage[] };
+  readonly alerts: readonly AlertTally[];
+  readonly stalls: readonly (Spells & { readonly kind: string; readonly name: string })[];
+  readonly misses: readonly MissTally[];
+  readonly commands: readonly CommandTally[];
+  readonly telemetry: readonly TelemetryTally[];
+}
+
+export interface Spells {
+  readonly count: number;
+  readonly totalMs: number;
+  readonly longestMs: number;
+}
+
+export interface AlertTally {
+  readonly name: string;
+  readonly count: number;
+  readonly firstAtMs: number;
+  readonly lastAtMs: number;
+  /** Their ages on arrival. */
+  readonly ageMs: Spread;
+}
+
+export interface MissTally {
+  readonly of: "request" | "command" | "message";
+  readonly name: string;
+  count: number;
+  /** Of requests: how many were at each stage when their budget ran out. */
+  readonly stages: Record<string, number>;
+}
+
+export interface CommandTally {
+  readonly name: string;
+  count: number;
+  readonly outcomes: Record<string, number>;
+}
+
+export interface TelemetryTally {
+  readonly name: string;
+  samples: number;
+  backfill: number;
+}

@@ -1,0 +1,43 @@
+// What a recording holds. Files of every version that was ever released must go on opening.
+
+import type { SiteCommandEvent } from "../exchange/types.js";
+import type { LinkEvent, Picture } from "../receiver/types.js";
+import type { Warning } from "../warning.js";
+
+/** Rises only when an older reader would misread a file. New types and fields need no new version. */
+export const FORMAT_VERSION = 1;
+/** The library in the MCAP header, and the name of the metadata record that follows it. */
+export const MAKER = "emberlink";
+
+/** So much is left out of the file at this point, because the disk or the processor did not keep up. */
+export interface SkippedEvent {
+  readonly type: "skipped";
+  readonly pictures: number;
+  readonly events: number;
+}
+
+export type WarningEvent = Warning & { readonly type: "warning" };
+export type RecordedEvent = LinkEvent | SiteCommandEvent | WarningEvent | SkippedEvent;
+
+/** All of a picture but its pixels. */
+export type PictureAges = Omit<Picture, "data">;
+
+export interface PictureFile {
+  readonly format: "png" | "jpeg";
+  readonly bytes: Uint8Array;
+}
+
+export interface StoredPicture {
+  readonly ages: PictureAges;
+  readonly file: PictureFile;
+}
+
+/** `atMs` counts from the recording's start, and is the moment at which the ages in `value` held. */
+export interface Timed<Value> {
+  readonly atMs: number;
+  readonly value: Value;
+}
+
+export function robotOf(event: RecordedEvent): string | undefined {
+  return ("robot" in event ? event.robot : undefined) ?? undefined;
+}
