@@ -17,6 +17,7 @@ export { UdpSocket } from "./net/udp-socket.js";
 export { nodeCrypto } from "./node-crypto.js";
 export { createReceiver } from "./receiver/receiver.js";
 export type * from "./receiver/types.js";
+export * from "./relay/index.js";
 export { createSender } from "./sender/sender.js";
 export type * from "./sender/types.js";
 export * from "./settings.js";

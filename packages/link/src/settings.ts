@@ -56,11 +56,18 @@ const cameraSettings = z.strictObject({
 
 const streamSettings = z.extend(cameraSettings, { codec: z.optional(oneOf(CODECS)), ...streamChange.shape });
 
+const remote = text("HOST:PORT, such as 192.0.2.7:5600, base.example.org:5600 or [2001:db8::7]:5600", (words) => {
+  const address = parseAddress(words);
+  return address?.port ? address : undefined;
+});
+
+const listen = text("HOST:PORT, such as 0.0.0.0:5600 or [::]:5600", (words) =>
+  parseAddress(words.replace(/^:?(?=\d+$)/, "0.0.0.0:")),
+);
+
 export const senderSettings = z.strictObject({
-  to: text("HOST:PORT, such as 192.0.2.7:5600, base.example.org:5600 or [2001:db8::7]:5600", (words) => {
-    const address = parseAddress(words);
-    return address?.port ? address : undefined;
-  }),
+  to: z.optional(remote),
+  relay: z.optional(remote),
   key,
   name: z._default(shortName, () => hostname().slice(0, MAX_NAME_BYTES) || "robot"),
   codec: z._default(oneOf(CODECS), "ember"),
@@ -75,9 +82,8 @@ export const senderSettings = z.strictObject({
 });
 
 const siteSettings = z.strictObject({
-  listen: text("HOST:PORT, such as 0.0.0.0:5600 or [::]:5600", (words) =>
-    parseAddress(words.replace(/^:?(?=\d+$)/, "0.0.0.0:")),
-  ),
+  listen: z.optional(listen),
+  relay: z.optional(remote),
   stopFile: z.optional(path),
 });
 
@@ -132,6 +138,9 @@ export const recvCommandSettings = z.extend(siteSettings, {
   stream: z.optional(shortName),
   ...shapeSettings.shape,
 });
+
+/** All that `emberlink relay` takes. */
+export const relayCommandSettings = z.strictObject({ listen, token: path });
 
 export type SenderSettings = z.output<typeof senderSettings>;
 export type StreamSettings = z.output<typeof streamSettings>;

@@ -6,6 +6,7 @@ export function recvCommand(): Command {
     .description("run the operator's end: show the picture and hand over alerts and telemetry")
     .option("--config <FILE>", "a YAML file of these settings; flags win")
     .option("--listen <HOST:PORT>", "0.0.0.0:5600 for IPv4, or [::]:5600 for both IPv4 and IPv6")
+    .option("--relay <HOST:PORT>", "meet robots at this relay, in place of --listen or beside it")
     .option("--key <PATH>", "the key file from keygen, or a folder of them for a fleet; SIGHUP reads the folder again")
     .option("--frames-out <FILE>", "write the picture, raw, each time that it changes; - for standard output")
     .option("--robot <NAME>", "the robot that --frames-out writes and the terminal draws")

@@ -6,6 +6,7 @@ export function sendCommand(): Command {
     .argument("[HOST:PORT]", "the receiver; an IPv6 address goes in brackets")
     .option("--config <FILE>", "a YAML file of these settings and the robot's rules; flags win, and SIGHUP reloads it")
     .option("--key <FILE>", "the key file from keygen")
+    .option("--relay <HOST:PORT>", "meet the receiver at this relay, in place of calling its address")
     .option("--name <ROBOT>", "what the receiver calls this robot (default: the host's name)")
     .option("--socket <PATH>", "talk to the robot's programs in JSON lines on this Unix socket")
     .option("--stop-file <FILE>", "keep a stop here across restarts (default: the socket's path and .stop)")

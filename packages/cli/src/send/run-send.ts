@@ -26,12 +26,12 @@ type SendOptions = Omit<SenderOptions, "key" | "streams"> &
 export async function runSend({ stream: streamFlags = [], ...flags }: Options): Promise<void> {
   outliveTerminal();
   const configuration = new Configuration("send", flags);
-  configuration.require("to", "key");
+  configuration.require(configuration.options.relay === undefined ? "to" : "relay", "key");
   const { metrics: metricsAddress } = checkFlags(sendCommandSettings, configuration.options);
   // The library reads text as the schema does, so it is given what the user wrote.
   const given = configuration.options as unknown as SendOptions;
   const { key, socket, metrics: _, source, size, pixelFormat, fps, loop, telemetryRows, ...linkOptions } = given;
-  const { to } = linkOptions;
+  const to = linkOptions.to ?? `the relay ${linkOptions.relay}`;
   const secret = await readKey(key);
   const { streams, sources } = planStreams(given, streamFlags as string[]);
   const options = { ...linkOptions, streams, key: secret, stopFile: stopFileFor(given) };

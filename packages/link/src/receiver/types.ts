@@ -27,8 +27,10 @@ export interface KeyChanges {
 }
 
 export interface ReceiverOptions {
-  /** As `HOST:PORT`. Port 0 takes a free one. */
-  readonly listen: string;
+  /** As `HOST:PORT`. Port 0 takes a free one. Give this, `relay` or both. */
+  readonly listen?: string;
+  /** A relay at which to meet robots, as `HOST:PORT`. */
+  readonly relay?: string;
   /** From `readKey`, for one robot that names itself. Give this or `keys`. */
   readonly key?: Uint8Array;
   /** From `readKeys`, for a fleet. */
@@ -213,7 +215,7 @@ export interface ReceiverEvents extends FindingEvents {
 
 /** The operator's end of the link. */
 export interface Receiver extends EventEmitter<ReceiverEvents> {
-  /** Where it listens, as `HOST:PORT`. */
+  /** Where it listens, as `HOST:PORT`; without `listen`, the relay's address. */
   readonly address: string;
   /** Their names, sorted. A fleet's include those that have yet to connect. */
   readonly robots: readonly string[];

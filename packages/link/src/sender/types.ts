@@ -17,8 +17,10 @@ import type { Source } from "../sources/source.js";
 import type { Warning } from "../warning.js";
 
 export interface SenderOptions extends SenderRules, CameraOptions {
-  /** The receiver, as `HOST:PORT`. */
-  readonly to: string;
+  /** The receiver, as `HOST:PORT`. Give this or `relay`. */
+  readonly to?: string;
+  /** A relay at which to meet the receiver, as `HOST:PORT`. */
+  readonly relay?: string;
   /** From `readKey`. */
   readonly key: Uint8Array;
   /** What the receiver calls this robot. The host's name unless given. */
