@@ -138,6 +138,7 @@ export const recvCommandSettings = z.extend(siteSettings, {
   socketAccess,
   events: z.optional(path),
   framesOut: z.optional(path),
+  record: z.optional(path),
   robot: z.optional(shortName),
   stream: z.optional(shortName),
   ...shapeSettings.shape,

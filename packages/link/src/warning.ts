@@ -11,6 +11,7 @@ export interface Warning {
     | "bad_picture"
     | "settings"
     | "stop_file"
+    | "recording"
     | "unknown_robot"
     | "noisy_robot"
     | "handler_failed";

@@ -18,6 +18,7 @@ export function recvCommand(): Command {
     .option("--size <WxH>", "of --frames-out (default: the source's)")
     .option("--events <FILE>", "append alerts, telemetry and status as JSON lines; - for standard output")
     .option("--metrics <HOST:PORT>", "serve /metrics here, for Prometheus")
+    .option("--record <FILE>", "record all that is shown to this new MCAP file, or to a new one in this folder")
     .option("--socket <PATH>", "serve the events and take commands on this Unix socket")
     .option("--socket-access <WHO>", "who may use the socket: owner (default) or group")
     .option("--stop-file <FILE>", "keep a stop here across restarts (default: the socket's path and .stop)")

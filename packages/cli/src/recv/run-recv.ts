@@ -21,6 +21,7 @@ import { showReceiver } from "../terminal/receiver-view.js";
 import { choosePictures } from "./choose-pictures.js";
 import { KeyFolder } from "./key-folder.js";
 import { adviseWatching } from "./play-command.js";
+import { prepareRecording } from "./record.js";
 
 /** How long outputs get to take their last events, should their readers be stuck. */
 const LAST_WRITES_MS = 500;
@@ -33,16 +34,20 @@ interface RecvOptions {
   readonly pixelFormat?: string;
   readonly size?: string;
   readonly events?: string;
+  readonly record?: string;
   readonly socket?: string;
   readonly stopFile?: string;
 }
 
-function checkOutputs({ key, framesOut, events, size }: RecvOptions): void {
-  const paths = [key, framesOut, events]
+function checkOutputs({ key, framesOut, events, record, size }: RecvOptions): void {
+  const paths = [key, framesOut, events, record]
     .filter((path) => path !== undefined)
     .map((path) => (isStandardOutput(path) ? "-" : resolve(path)));
   if (new Set(paths).size < paths.length) {
-    throw new EmberlinkError("bad_option", "--key, --frames-out and --events must each name a place of its own");
+    throw new EmberlinkError(
+      "bad_option",
+      "--key, --frames-out, --record and --events must each name a place of its own",
+    );
   }
   if (framesOut === undefined && size !== undefined) {
     throw new EmberlinkError("bad_option", "--size is the size of --frames-out, which is not given");
@@ -89,12 +94,17 @@ export async function runRecv(flags: Options): Promise<void> {
   onInterrupt().addEventListener("abort", () => stop.abort());
   // Events on the terminal would be torn by a live view.
   const display = new Display({ plain: isStandardOutput(events) && process.stdout.isTTY });
-  const receiver = await createReceiver(options);
+  const recording = await prepareRecording(given.record, display);
+  const receiver = await createReceiver(options).catch(async (error: unknown) => {
+    await recording?.close();
+    throw error;
+  });
+  recording?.follow(receiver);
   const outputs: Promise<void>[] = [];
   let bridge: Bridge | undefined;
   let metrics: MetricsServer | undefined;
   let failure: unknown;
-  let open = socket === undefined ? 0 : 1;
+  let open = socket === undefined && !recording ? 0 : 1;
 
   /** One output's end must not cost the others their alerts, so only the last one's ends the command. */
   const watch = async (flag: string, output: Promise<void>): Promise<void> => {
@@ -135,6 +145,7 @@ export async function runRecv(flags: Options): Promise<void> {
     stop.abort();
     await receiver.close();
     await Promise.race([Promise.all(outputs), aborted(AbortSignal.timeout(LAST_WRITES_MS))]);
+    await recording?.close();
     await bridge?.close();
     await metrics?.close();
     await display.close();

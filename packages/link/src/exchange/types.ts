@@ -106,6 +106,20 @@ export interface SiteStopEvent extends StopEvent {
   readonly confirmed: boolean;
 }
 
+/** A command as it was given at the site, by whatever means. Its `outcome` follows. */
+export interface SiteCommandEvent {
+  readonly type: "command";
+  readonly robot: string;
+  readonly id: string;
+  readonly name: string;
+  readonly data: unknown;
+  /** Since the operator gave it. */
+  readonly ageMs: number;
+  /** Of the picture that the operator saw then, or `null` if there was none. */
+  readonly pictureAgeMaxMs: number | null;
+  readonly monotonicMs: number;
+}
+
 export type SiteReleaseEvent = ReleaseEvent & { readonly robot: string };
 export type SiteMessageEvent = MessageEvent & { readonly robot: string };
 export type SiteEvent = OutcomeEvent | RequestEvent | MissEvent | SiteStopEvent | SiteReleaseEvent | SiteMessageEvent;

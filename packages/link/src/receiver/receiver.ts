@@ -80,6 +80,7 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
       closing: this.#closing.signal,
       now: () => this.#clock.now(),
       warn: (warning) => this.emit("warning", warning),
+      announce: (command) => this.emit("command", command),
       tell: (happening) => {
         this.#handleHappening(happening);
         this.#tell(describeAtSite(happening, this.#clock.now()));

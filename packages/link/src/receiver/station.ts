@@ -191,8 +191,7 @@ export class Station {
       case "notices_dropped":
       case "misses_dropped": {
         const of = event.type === "misses_dropped" ? "miss" : "notice";
-        this.log.keep(() => ({ type: "missed_events", robot: event.robot, of, count: event.count }));
-        tell(undefined);
+        this.keep(() => ({ type: "missed_events", robot: event.robot, of, count: event.count }));
         break;
       }
       // The switchboard passes on no stranger's call.
