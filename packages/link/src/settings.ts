@@ -43,6 +43,8 @@ const fps = text(`a number from ${MIN_FPS} to ${MAX_FPS}, such as 9, 29.97 or 30
   return rest.length === 0 && seconds > 0 && value >= MIN_FPS && value <= MAX_FPS ? value : undefined;
 });
 
+const socketAccess = z.optional(oneOf(["owner", "group"]));
+
 const latency = numberSetting(0, 10_000);
 
 /** What is true of one camera. */
@@ -56,11 +58,18 @@ const cameraSettings = z.strictObject({
 
 const streamSettings = z.extend(cameraSettings, { codec: z.optional(oneOf(CODECS)), ...streamChange.shape });
 
+const remote = text("HOST:PORT, such as 192.0.2.7:5600, base.example.org:5600 or [2001:db8::7]:5600", (words) => {
+  const address = parseAddress(words);
+  return address?.port ? address : undefined;
+});
+
+const listen = text("HOST:PORT, such as 0.0.0.0:5600 or [::]:5600", (words) =>
+  parseAddress(words.replace(/^:?(?=\d+$)/, "0.0.0.0:")),
+);
+
 export const senderSettings = z.strictObject({
-  to: text("HOST:PORT, such as 192.0.2.7:5600, base.example.org:5600 or [2001:db8::7]:5600", (words) => {
-    const address = parseAddress(words);
-    return address?.port ? address : undefined;
-  }),
+  to: z.optional(remote),
+  relay: z.optional(remote),
   key,
   name: z._default(shortName, () => hostname().slice(0, MAX_NAME_BYTES) || "robot"),
   codec: z._default(oneOf(CODECS), "ember"),
@@ -75,9 +84,8 @@ export const senderSettings = z.strictObject({
 });
 
 const siteSettings = z.strictObject({
-  listen: text("HOST:PORT, such as 0.0.0.0:5600 or [::]:5600", (words) =>
-    parseAddress(words.replace(/^:?(?=\d+$)/, "0.0.0.0:")),
-  ),
+  listen: z.optional(listen),
+  relay: z.optional(remote),
   stopFile: z.optional(path),
 });
 
@@ -109,10 +117,14 @@ export const sourceSettings = z.extend(shapeSettings, {
   telemetryRows: z.optional(numberSetting(0, 16, "whole number")),
 });
 
+const metrics = z.optional(text("HOST:PORT, such as 127.0.0.1:9464, or 0.0.0.0:9464 for other hosts", parseAddress));
+
 /** All that `emberlink send` takes. */
 export const sendCommandSettings = z.extend(senderSettings, {
   key: path,
   socket: z.optional(path),
+  socketAccess,
+  metrics,
   source: z.optional(path),
   ...sourceSettings.shape,
   streams: byName(z.extend(streamSettings, { source: z.optional(path), ...sourceSettings.shape }), MAX_STREAMS),
@@ -121,13 +133,19 @@ export const sendCommandSettings = z.extend(senderSettings, {
 /** All that `emberlink recv` takes. */
 export const recvCommandSettings = z.extend(siteSettings, {
   key: path,
+  metrics,
   socket: z.optional(path),
+  socketAccess,
   events: z.optional(path),
   framesOut: z.optional(path),
+  record: z.optional(path),
   robot: z.optional(shortName),
   stream: z.optional(shortName),
   ...shapeSettings.shape,
 });
+
+/** All that `emberlink relay` takes. */
+export const relayCommandSettings = z.strictObject({ listen, token: path });
 
 export type SenderSettings = z.output<typeof senderSettings>;
 export type StreamSettings = z.output<typeof streamSettings>;

@@ -5,11 +5,13 @@ export interface Warning {
     | "lookup_failed"
     | "send_failed"
     | "unknown_key"
+    | "displaced"
     | "source"
     | "hot_spot"
     | "bad_picture"
     | "settings"
     | "stop_file"
+    | "recording"
     | "unknown_robot"
     | "noisy_robot"
     | "handler_failed";

@@ -5,6 +5,7 @@ export { parseLinkPreset } from "./link/parse-preset.js";
 export type { Bounds, DirectionSpec, LinkPreset, Span } from "./link/preset.js";
 export { percentile } from "./percentile.js";
 export { seededRandom } from "./random.js";
+export { Histogram } from "./scenario/histogram.js";
 export type { Arrival } from "./scenario/ledger.js";
 export { parseScenario, readScenario } from "./scenario/parse-scenario.js";
 export { plotsOf } from "./scenario/plots.js";

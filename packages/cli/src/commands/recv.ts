@@ -6,6 +6,7 @@ export function recvCommand(): Command {
     .description("run the operator's end: show the picture and hand over alerts and telemetry")
     .option("--config <FILE>", "a YAML file of these settings; flags win")
     .option("--listen <HOST:PORT>", "0.0.0.0:5600 for IPv4, or [::]:5600 for both IPv4 and IPv6")
+    .option("--relay <HOST:PORT>", "meet robots at this relay, in place of --listen or beside it")
     .option("--key <PATH>", "the key file from keygen, or a folder of them for a fleet; SIGHUP reads the folder again")
     .option("--frames-out <FILE>", "write the picture, raw, each time that it changes; - for standard output")
     .option("--robot <NAME>", "the robot that --frames-out writes and the terminal draws")
@@ -16,7 +17,10 @@ export function recvCommand(): Command {
     .option("--pixel-format <FORMAT>", "of --frames-out: gray, gray16le, rgb24 or yuv420p (default: the source's)")
     .option("--size <WxH>", "of --frames-out (default: the source's)")
     .option("--events <FILE>", "append alerts, telemetry and status as JSON lines; - for standard output")
+    .option("--metrics <HOST:PORT>", "serve /metrics here, for Prometheus")
+    .option("--record <FILE>", "record all that is shown to this new MCAP file, or to a new one in this folder")
     .option("--socket <PATH>", "serve the events and take commands on this Unix socket")
+    .option("--socket-access <WHO>", "who may use the socket: owner (default) or group")
     .option("--stop-file <FILE>", "keep a stop here across restarts (default: the socket's path and .stop)")
     .addHelpText(
       "after",

@@ -4,9 +4,11 @@ import { type FrameShape, sameShape } from "@emberlink/codec";
 import {
   type Bridge,
   isStandardOutput,
+  type MetricsServer,
   type Options,
   recvCommandSettings,
   serveEventSocket,
+  serveReceiverMetrics,
   writeEvents,
   writeFrames,
 } from "@emberlink/link";
@@ -19,27 +21,33 @@ import { showReceiver } from "../terminal/receiver-view.js";
 import { choosePictures } from "./choose-pictures.js";
 import { KeyFolder } from "./key-folder.js";
 import { adviseWatching } from "./play-command.js";
+import { prepareRecording } from "./record.js";
 
 /** How long outputs get to take their last events, should their readers be stuck. */
 const LAST_WRITES_MS = 500;
 
 interface RecvOptions {
-  readonly listen: string;
+  readonly listen?: string;
+  readonly relay?: string;
   readonly key: string;
   readonly framesOut?: string;
   readonly pixelFormat?: string;
   readonly size?: string;
   readonly events?: string;
+  readonly record?: string;
   readonly socket?: string;
   readonly stopFile?: string;
 }
 
-function checkOutputs({ key, framesOut, events, size }: RecvOptions): void {
-  const paths = [key, framesOut, events]
+function checkOutputs({ key, framesOut, events, record, size }: RecvOptions): void {
+  const paths = [key, framesOut, events, record]
     .filter((path) => path !== undefined)
     .map((path) => (isStandardOutput(path) ? "-" : resolve(path)));
   if (new Set(paths).size < paths.length) {
-    throw new EmberlinkError("bad_option", "--key, --frames-out and --events must each name a place of its own");
+    throw new EmberlinkError(
+      "bad_option",
+      "--key, --frames-out, --record and --events must each name a place of its own",
+    );
   }
   if (framesOut === undefined && size !== undefined) {
     throw new EmberlinkError("bad_option", "--size is the size of --frames-out, which is not given");
@@ -55,14 +63,22 @@ function checkOutputs({ key, framesOut, events, size }: RecvOptions): void {
 export async function runRecv(flags: Options): Promise<void> {
   outliveTerminal();
   const configuration = new Configuration("recv", flags);
-  configuration.require("listen", "key");
-  const { size, pixelFormat, robot, stream } = checkFlags(recvCommandSettings, configuration.options);
+  configuration.require(configuration.options.relay === undefined ? "listen" : "relay", "key");
+  const {
+    size,
+    pixelFormat,
+    robot,
+    stream,
+    socketAccess,
+    metrics: metricsAddress,
+  } = checkFlags(recvCommandSettings, configuration.options);
   const shape = { size, pixelFormat };
   const given = configuration.options as unknown as RecvOptions;
-  const { listen, framesOut, events, socket } = given;
+  const { listen, relay, framesOut, events, socket } = given;
   const folder = await KeyFolder.at(given.key);
   const options = {
     listen,
+    relay,
     ...(folder ? { keys: await folder.read() } : { key: await readKey(given.key) }),
     stopFile: stopFileFor(given),
   };
@@ -78,11 +94,17 @@ export async function runRecv(flags: Options): Promise<void> {
   onInterrupt().addEventListener("abort", () => stop.abort());
   // Events on the terminal would be torn by a live view.
   const display = new Display({ plain: isStandardOutput(events) && process.stdout.isTTY });
-  const receiver = await createReceiver(options);
+  const recording = await prepareRecording(given.record, display);
+  const receiver = await createReceiver(options).catch(async (error: unknown) => {
+    await recording?.close();
+    throw error;
+  });
+  recording?.follow(receiver);
   const outputs: Promise<void>[] = [];
   let bridge: Bridge | undefined;
+  let metrics: MetricsServer | undefined;
   let failure: unknown;
-  let open = socket === undefined ? 0 : 1;
+  let open = socket === undefined && !recording ? 0 : 1;
 
   /** One output's end must not cost the others their alerts, so only the last one's ends the command. */
   const watch = async (flag: string, output: Promise<void>): Promise<void> => {
@@ -104,7 +126,9 @@ export async function runRecv(flags: Options): Promise<void> {
   };
 
   try {
-    if (socket !== undefined) bridge = await serveEventSocket(socket, receiver);
+    if (metricsAddress) metrics = await serveReceiverMetrics(metricsAddress, receiver);
+    if (metrics) display.log(`metrics at ${metrics.url}`);
+    if (socket !== undefined) bridge = await serveEventSocket(socket, receiver, socketAccess);
     if (events !== undefined) outputs.push(watch("--events", writeEvents(receiver, events, stop.signal)));
     if (framesOut !== undefined) {
       const chosen = choosePictures(receiver, { robot, stream }, display);
@@ -112,7 +136,8 @@ export async function runRecv(flags: Options): Promise<void> {
     }
     showReceiver(receiver, display, { fleet: folder !== undefined, robot, stream });
     folder?.follow(receiver, display, stop.signal);
-    display.log(`listening on ${receiver.address}`);
+    if (listen !== undefined) display.log(`listening on ${receiver.address}`);
+    if (relay !== undefined) display.log(`waiting at the relay ${relay}`);
     configuration.follow({ keys: [], apply: () => {} }, display);
     await aborted(stop.signal);
     if (failure) throw failure;
@@ -120,7 +145,9 @@ export async function runRecv(flags: Options): Promise<void> {
     stop.abort();
     await receiver.close();
     await Promise.race([Promise.all(outputs), aborted(AbortSignal.timeout(LAST_WRITES_MS))]);
+    await recording?.close();
     await bridge?.close();
+    await metrics?.close();
     await display.close();
   }
 }

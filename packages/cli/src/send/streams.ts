@@ -6,7 +6,7 @@ type Filmed = SourceOptions & { readonly source?: string };
 
 /** What flags and file say of frames, as the user wrote it. */
 export type FrameOptions = Filmed &
-  CameraOptions & { readonly streams?: Readonly<Record<string, Filmed & StreamOptions>> };
+  CameraOptions & { readonly socket?: string; readonly streams?: Readonly<Record<string, Filmed & StreamOptions>> };
 
 export interface StreamPlan {
   /** For the sender, first stream first. */
@@ -16,7 +16,8 @@ export interface StreamPlan {
 
 /**
  * Works out the streams and their sources. `--source` is the first stream; then come those of the file, and then those
- * that only a `--stream NAME=SOURCE` flag names. The settings beside `--source` describe the first stream.
+ * that only a `--stream NAME=SOURCE` flag names. The settings beside `--source` describe the first stream. With a socket
+ * a stream needs no source, since a program can offer its frames.
  */
 export function planStreams(given: FrameOptions, streamFlags: readonly string[]): StreamPlan {
   const { source, size, pixelFormat, fps, loop, telemetryRows } = given;
@@ -29,16 +30,18 @@ export function planStreams(given: FrameOptions, streamFlags: readonly string[])
     ([, value]) => value !== undefined,
   );
   const [first] = plans.keys();
+  const offered = given.socket !== undefined;
   if (first !== undefined) plans.set(first, { ...plans.get(first), ...Object.fromEntries(ofFirst) });
-  else if (ofFirst.length > 0 || given.alertAbove !== undefined)
+  else if (ofFirst.length > 0 || (given.alertAbove !== undefined && !offered))
     throw refusal("there are settings about frames, but no --source; for standard input, add --source -");
-  checkPlans(plans);
+  checkPlans(plans, offered);
 
   const [streams, sources] = [new Map<string, StreamOptions>(), new Map<string, Source>()];
   for (const [name, { source, size, pixelFormat, fps, loop, telemetryRows, ...options }] of plans) {
     streams.set(name, options);
+    if (source === undefined) continue;
     try {
-      sources.set(name, openSource(source!, { size, pixelFormat, fps, loop, telemetryRows }));
+      sources.set(name, openSource(source, { size, pixelFormat, fps, loop, telemetryRows }));
     } catch (error) {
       throw blame(name, error);
     }
@@ -65,10 +68,12 @@ function readFlags(flags: readonly string[], hasSource: boolean): Map<string, st
   return locations;
 }
 
-function checkPlans(plans: ReadonlyMap<string, Filmed>): void {
+function checkPlans(plans: ReadonlyMap<string, Filmed>, offered: boolean): void {
   if (plans.size > MAX_STREAMS) throw refusal(`there are ${plans.size} streams; the limit is ${MAX_STREAMS}`);
-  for (const [name, { source }] of plans) {
-    if (source === undefined) throw refusal(`streams.${name} has no source; add one there, or --stream ${name}=SOURCE`);
+  for (const [name, { source, size, pixelFormat, fps, loop, telemetryRows }] of plans) {
+    const readsSource = !offered || (size ?? pixelFormat ?? fps ?? loop ?? telemetryRows) !== undefined;
+    if (source === undefined && readsSource)
+      throw refusal(`streams.${name} has no source; add one there, or --stream ${name}=SOURCE`);
   }
   if ([...plans.values()].filter(({ source }) => source === "-").length > 1)
     throw refusal("only one stream can read standard input");

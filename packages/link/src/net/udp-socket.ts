@@ -14,6 +14,12 @@ const REMEDIES: Readonly<Record<string, string>> = {
   EACCES: "permission denied; choose a port of 1024 or above",
 };
 
+/** `purpose` completes "cannot … on HOST:PORT". */
+export function listenFailure(purpose: string, local: Address, cause: unknown): EmberlinkError {
+  const remedy = REMEDIES[codeOf(cause) ?? ""] ?? `${reasonOf(cause)}; check the address`;
+  return new EmberlinkError("open_failed", `cannot ${purpose} on ${formatAddress(local)}: ${remedy}`, { cause });
+}
+
 export type OnDatagram = (datagram: Uint8Array, from: Address) => void;
 
 /** A bound UDP socket. */
@@ -43,9 +49,13 @@ export class UdpSocket {
       return new UdpSocket(socket, { host: bound.address, port: bound.port });
     } catch (cause) {
       await socket?.close();
-      const remedy = REMEDIES[codeOf(cause) ?? ""] ?? `${reasonOf(cause)}; check the address`;
-      throw new EmberlinkError("open_failed", `cannot listen on ${formatAddress(local)}: ${remedy}`, { cause });
+      throw listenFailure("listen", local, cause);
     }
+  }
+
+  /** The system's buffer is full, so whatever is sent now waits in this process. */
+  get backedUp(): boolean {
+    return !this.#closing && this.#socket.socket.getSendQueueCount() > 0;
   }
 
   /** `to.host` must be an IP address. Rejections such as ENETUNREACH are routine, and the socket stays usable. */

@@ -88,6 +88,11 @@ export class Station {
     return this.#name ?? this.endpoint.robot;
   }
 
+  /** How many datagrams were dropped to leave time for other robots. */
+  get shed(): number {
+    return this.#shed;
+  }
+
   /** `alone` says that no other robot has a claim on the receiver's time. */
   receive(datagram: Uint8Array, from: Address, alone: boolean): void {
     const startMs = this.#outlet.clock.now();
@@ -186,8 +191,7 @@ export class Station {
       case "notices_dropped":
       case "misses_dropped": {
         const of = event.type === "misses_dropped" ? "miss" : "notice";
-        this.log.keep(() => ({ type: "missed_events", robot: event.robot, of, count: event.count }));
-        tell(undefined);
+        this.keep(() => ({ type: "missed_events", robot: event.robot, of, count: event.count }));
         break;
       }
       // The switchboard passes on no stranger's call.

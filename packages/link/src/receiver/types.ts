@@ -10,6 +10,7 @@ import type {
   RequestEvent,
   RequestHandler,
   ServeOptions,
+  SiteCommandEvent,
   SiteEvent,
   SiteMessageEvent,
   SiteReleaseEvent,
@@ -27,8 +28,10 @@ export interface KeyChanges {
 }
 
 export interface ReceiverOptions {
-  /** As `HOST:PORT`. Port 0 takes a free one. */
-  readonly listen: string;
+  /** As `HOST:PORT`. Port 0 takes a free one. Give this, `relay` or both. */
+  readonly listen?: string;
+  /** A relay at which to meet robots, as `HOST:PORT`. */
+  readonly relay?: string;
   /** From `readKey`, for one robot that names itself. Give this or `keys`. */
   readonly key?: Uint8Array;
   /** From `readKeys`, for a fleet. */
@@ -194,6 +197,8 @@ export interface ReceiverEvents extends FindingEvents {
   alert: [AlertEvent];
   telemetry: [TelemetryEvent];
   backfill: [BackfillEvent];
+  /** Each that is given here, by this program, a socket's client or the console. */
+  command: [SiteCommandEvent];
   /** What became of a command, a release or a message. */
   outcome: [OutcomeEvent];
   /** When it is given, and again when the robot confirms it. */
@@ -202,6 +207,8 @@ export interface ReceiverEvents extends FindingEvents {
   request: [RequestEvent];
   miss: [MissEvent];
   message: [SiteMessageEvent];
+  /** The robot could not keep some of its misses or notices. */
+  missed_events: [MissedEventsEvent];
   clash: [ClashEvent];
   revoked: [RevokedEvent];
   /** Four times a second for each robot. */
@@ -213,7 +220,7 @@ export interface ReceiverEvents extends FindingEvents {
 
 /** The operator's end of the link. */
 export interface Receiver extends EventEmitter<ReceiverEvents> {
-  /** Where it listens, as `HOST:PORT`. */
+  /** Where it listens, as `HOST:PORT`; without `listen`, the relay's address. */
   readonly address: string;
   /** Their names, sorted. A fleet's include those that have yet to connect. */
   readonly robots: readonly string[];

@@ -17,8 +17,10 @@ import type { Source } from "../sources/source.js";
 import type { Warning } from "../warning.js";
 
 export interface SenderOptions extends SenderRules, CameraOptions {
-  /** The receiver, as `HOST:PORT`. */
-  readonly to: string;
+  /** The receiver, as `HOST:PORT`. Give this or `relay`. */
+  readonly to?: string;
+  /** A relay at which to meet the receiver, as `HOST:PORT`. */
+  readonly relay?: string;
   /** From `readKey`. */
   readonly key: Uint8Array;
   /** What the receiver calls this robot. The host's name unless given. */
@@ -120,8 +122,8 @@ export interface SenderEvents {
 
 /** The robot's end of the link. No call waits for the link, and each refusal is an `EmberlinkError`. */
 export interface Sender extends EventEmitter<SenderEvents> {
-  /** Sends this frame in place of any earlier one of its stream. Its age counts from now, and its bytes are copied. */
-  offerFrame(frame: Frame, options?: { readonly stream?: string }): void;
+  /** Sends this frame in place of any earlier one of its stream. Its bytes are copied. */
+  offerFrame(frame: Frame, options?: { readonly stream?: string } & MadeAt): void;
   /** Offers a source's frames until it ends, `signal` aborts or the sender is closed. */
   play(source: Source, options?: { readonly stream?: string; readonly signal?: AbortSignal }): Promise<void>;
   /** Changes a stream's weight, or pauses or starts it, as the operator can. */

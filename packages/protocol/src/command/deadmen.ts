@@ -30,6 +30,12 @@ export class Deadmen {
     return soonestMs;
   }
 
+  /** `undefined` unless that command has a deadman which is being fed. */
+  tripsAtMs(name: string): number | undefined {
+    const deadman = this.#byName.get(name);
+    return typeof deadman?.state === "number" ? tripsAtMs(deadman) : undefined;
+  }
+
   /** A new deadman starts tripped. One that stays keeps its state, under its new period. One that goes trips first. */
   configure(rules: Rules["commands"]): void {
     const before = this.#byName;

@@ -1,7 +1,8 @@
 import type { Refusal } from "../refusals.js";
+import type { Traffic } from "../traffic-meter.js";
 import { concat, expand16 } from "../wire/bytes.js";
 import { dataHeader, type EnvelopeOf } from "../wire/datagram.js";
-import { type PacketWriter, readPacket, type WireRecord } from "../wire/packet.js";
+import { type PacketWriter, type RecordSize, readPacket, type WireRecord } from "../wire/packet.js";
 import type { CryptoSuite } from "./crypto-suite.js";
 import type { TransportKeys } from "./noise.js";
 import { ReplayWindow } from "./replay-window.js";
@@ -16,6 +17,8 @@ export interface OpenedPacket {
 /** The keys and packet numbers of one connection. */
 export class Session {
   readonly connectionId: number;
+  /** Where its packets are counted. */
+  traffic: Traffic | undefined;
   readonly #crypto: CryptoSuite;
   readonly #keys: TransportKeys;
   readonly #received = new ReplayWindow();
@@ -30,7 +33,9 @@ export class Session {
   seal(packet: PacketWriter): { number: number; datagram: Uint8Array } {
     const number = this.#nextNumber++;
     const header = dataHeader(this.connectionId, number);
-    return { number, datagram: concat(header, this.#crypto.seal(this.#keys.send, number, header, packet.finish())) };
+    const datagram = concat(header, this.#crypto.seal(this.#keys.send, number, header, packet.finish()));
+    this.traffic?.sent.countPacket(datagram.length, packet.sizes);
+    return { number, datagram };
   }
 
   open({ header, body, lowPacketNumber }: EnvelopeOf<"data">): OpenedPacket | Refusal {
@@ -38,7 +43,10 @@ export class Session {
     const plaintext = number < 0 ? undefined : this.#crypto.open(this.#keys.receive, number, header, body);
     if (!plaintext) return "unauthentic";
     if (!this.#received.admit(number)) return "replayed";
-    const records = readPacket(plaintext);
-    return records ? { number, newest: number === this.#received.highest, records } : "malformed";
+    const sizes: RecordSize[] = [];
+    const records = readPacket(plaintext, sizes);
+    if (!records) return "malformed";
+    this.traffic?.received.countPacket(header.length + body.length, sizes);
+    return { number, newest: number === this.#received.highest, records };
   }
 }
