@@ -1,4 +1,4 @@
-import { commandBudgetMs, DEFAULT_BUDGET_MS, type Rules, type Terms } from "../budget.js";
+import { type CommandRule, commandBudgetMs, DEFAULT_BUDGET_MS, type Rules, type Terms } from "../budget.js";
 import { ageOf, type Moment, type PeerClock } from "../receiver/peer-clock.js";
 import { RecentMap } from "../recent-map.js";
 import type { OrderHead, Verdict } from "../wire/command-records.js";
@@ -30,6 +30,7 @@ export class CommandInbox {
   readonly #books = new RecentMap<string, VerdictBook>(REMEMBERED_SITES);
   #book = new VerdictBook();
   #rules: Rules["commands"] = new Map();
+  #releasedAtMs = Number.NEGATIVE_INFINITY;
 
   constructor(heldStop: string | undefined, emit: (event: CommandEvent) => void) {
     this.#emit = emit;
@@ -45,6 +46,15 @@ export class CommandInbox {
     return [...this.#rules].map(([name, rule]) =>
       rule.stream === undefined ? [name, commandBudgetMs(rule)] : [name, commandBudgetMs(rule), rule.stream],
     );
+  }
+
+  ruleOf(name: string): CommandRule | undefined {
+    return this.#rules.get(name);
+  }
+
+  /** Whether a stop has held at any time from then on. */
+  stoppedSince(atMs: number): boolean {
+    return this.latch.held !== undefined || atMs <= this.#releasedAtMs;
   }
 
   configure(rules: Rules["commands"]): void {
@@ -75,16 +85,14 @@ export class CommandInbox {
   }
 
   #judgeCommand(command: RecordOf<"command">, made: Moment, nowMs: number): Verdict {
-    const { name, pictureAgeMaxMs } = command;
+    const { name } = command;
     const rule = this.#rules.get(name);
     const spareMs = spareMsOf(command, commandBudgetMs(rule), made, nowMs);
     if (!this.#book.admit(name, command.number)) return "overtaken";
     if (spareMs < 0) return "late";
     if (this.latch.held !== undefined) return "stopped";
-    if (rule?.maxPictureAgeMs !== undefined) {
-      if (pictureAgeMaxMs === undefined || command.stream !== (rule.stream ?? "")) return "no_picture";
-      if (pictureAgeMaxMs > rule.maxPictureAgeMs) return "old_picture";
-    }
+    const fault = pictureFault(rule, command);
+    if (fault) return fault;
     this.deadmen.feed(name, made.earliestMs, nowMs);
     this.#emit({ type: "command", name, value: parseOrKeep(command.json), made, expiresAtMs: nowMs + spareMs });
     return "delivered";
@@ -93,9 +101,20 @@ export class CommandInbox {
   #judgeRelease(release: RecordOf<"release">, made: Moment, nowMs: number): Verdict {
     if (spareMsOf(release, DEFAULT_BUDGET_MS, made, nowMs) < 0) return "late";
     if (!this.latch.release(release.stop)) return "wrong_stop";
+    this.#releasedAtMs = nowMs;
     this.#emit({ type: "release", id: release.stop });
     return "delivered";
   }
+}
+
+/** Why the picture that an order was given on will not do, if it will not. */
+export function pictureFault(
+  rule: CommandRule | undefined,
+  { pictureAgeMaxMs, stream }: Pick<RecordOf<"command">, "pictureAgeMaxMs" | "stream">,
+): "no_picture" | "old_picture" | undefined {
+  if (rule?.maxPictureAgeMs === undefined) return undefined;
+  if (pictureAgeMaxMs === undefined || stream !== (rule.stream ?? "")) return "no_picture";
+  return pictureAgeMaxMs > rule.maxPictureAgeMs ? "old_picture" : undefined;
 }
 
 /** What is provably left of the lesser of the two ends' budgets. */

@@ -69,6 +69,10 @@ export class CommandOutbox {
     return this.#terms.get(name)?.[2];
   }
 
+  budgetMsOf(name: string): number {
+    return this.#terms.get(name)?.[1] ?? DEFAULT_BUDGET_MS;
+  }
+
   add(order: Order, nowMs: number): void {
     const { body } = order;
     const budgetMs = checkBudget(order.budgetMs);
@@ -187,7 +191,7 @@ export class CommandOutbox {
 
   #timerAtMs({ closed, name, madeAtMs, budgetMs }: Open): number {
     if (closed) return closed.atMs + OUTCOME_PATIENCE_MS;
-    return madeAtMs + Math.min(budgetMs ?? NEVER, this.#terms.get(name)?.[1] ?? DEFAULT_BUDGET_MS);
+    return madeAtMs + Math.min(budgetMs ?? NEVER, this.budgetMsOf(name));
   }
 
   #close(order: Open, as: Outcome, nowMs: number): void {

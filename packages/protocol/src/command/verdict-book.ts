@@ -13,8 +13,14 @@ export class VerdictBook {
   readonly #verdicts = new RecentMap<number, Verdict>(4 * MAX_OPEN_COMMANDS);
   readonly #newest = new RecentMap<string, number>(4 * MAX_COMMAND_NAMES);
   readonly #owed = new Map<number, Verdict>();
+  readonly #type: "verdicts" | "mavlink_verdicts";
   #lastRun = -1;
   #toldAtMs = Number.NEGATIVE_INFINITY;
+
+  /** `type` is the record that tells them. */
+  constructor(type: "verdicts" | "mavlink_verdicts" = "verdicts") {
+    this.#type = type;
+  }
 
   get dueAtMs(): number {
     return this.#owed.size > 0 ? this.#toldAtMs + INTERVAL_MS : Number.POSITIVE_INFINITY;
@@ -36,7 +42,7 @@ export class VerdictBook {
 
   fill(outgoing: Outgoing, nowMs: number): void {
     const verdicts = [...this.#owed].slice(0, PER_RECORD);
-    if (verdicts.length === 0 || !outgoing.add({ type: "verdicts", verdicts })) return;
+    if (verdicts.length === 0 || !outgoing.add({ type: this.#type, verdicts })) return;
     for (const [number] of verdicts) this.#owed.delete(number);
     if (this.#owed.size === 0) this.#toldAtMs = nowMs;
   }

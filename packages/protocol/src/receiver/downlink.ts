@@ -77,15 +77,17 @@ export class Downlink {
 
   /** What to send now, if anything. */
   poll(nowMs: number): Transmit[] {
-    const { commands, post } = this.#setup.exchange;
+    const { commands, mavlink, post } = this.#setup.exchange;
     this.#polledAtMs = nowMs;
+    mavlink.outbox.expire(nowMs);
     this.#log = post.outbox.empty ? undefined : (this.#log ?? new SentLog());
     const ready = this.#readyTimes(nowMs);
     if (nowMs >= ready.report) return this.#sendReport(nowMs);
-    if (nowMs >= ready.commands) {
+    if (nowMs >= Math.min(ready.commands, ready.mavlink)) {
       const outgoing = this.#beginWithStop();
       this.#commandedAtMs = nowMs;
-      commands.fill(outgoing, this.#pacer, nowMs);
+      if (nowMs >= ready.commands) commands.fill(outgoing, this.#pacer, nowMs);
+      else mavlink.outbox.fill(outgoing, this.#pacer, this.#roundTripMs, nowMs);
       return this.#sendEverywhere("alert", outgoing, nowMs);
     }
     if (nowMs >= ready.parcels) return this.#sendPieces(false, nowMs);
@@ -96,9 +98,9 @@ export class Downlink {
     return this.#robotState?.roundTripMs ?? ASSUMED_ROUND_TRIP_MS;
   }
 
-  #readyTimes(nowMs: number): Record<"report" | "commands" | "parcels" | "messages", number> {
+  #readyTimes(nowMs: number): Record<"report" | "commands" | "mavlink" | "parcels" | "messages", number> {
     const { startMs, arrivals, exchange } = this.#setup;
-    const { commands, stops, post } = exchange;
+    const { commands, mavlink, stops, post } = exchange;
     const newStop = stops.current?.confirmed === false && stops.current.id !== this.#toldStop;
     const maxFlightMs = this.#pace.maxFlightMs + Math.max(0, this.#roundTripMs - this.#controller.roundTripMs);
     const blocked = nowMs - (this.#log?.flightSinceMs ?? nowMs) > maxFlightMs;
@@ -106,6 +108,7 @@ export class Downlink {
     return {
       report: newStop ? NOW : startMs + arrivals.dueAt,
       commands: commands.readyAtMs(this.#pacer),
+      mavlink: mavlink.outbox.readyAtMs(this.#pacer),
       parcels: Math.max(openAtMs, post.outbox.dueAtMs(false), this.#pacer.telemetryAtMs()),
       messages: Math.max(openAtMs, post.outbox.dueAtMs(true), this.#pacer.bulkAtMs()),
     };

@@ -2,6 +2,7 @@ import { isTerms } from "../budget.js";
 import { COMMAND_HEAD_BYTES, CommandOutbox, type Order, type Outcome } from "../command/command-outbox.js";
 import { ANY_ROBOT, type StopEvent, StopOrders } from "../command/stop-orders.js";
 import { EmberlinkError } from "../error.js";
+import { SiteMavlink } from "../mavlink/site-mavlink.js";
 import type { Message, Postmark } from "../parcel/messages.js";
 import { noticesOf } from "../parcel/notice-lane.js";
 import { Post, type PostEvent } from "../parcel/post.js";
@@ -44,6 +45,7 @@ export class SiteExchange {
   /** Names this run of the site, so that its numbers are told from an earlier run's. */
   readonly instance: Uint8Array;
   readonly commands = new CommandOutbox();
+  readonly mavlink = new SiteMavlink(this.commands);
   readonly stops: StopOrders;
   readonly post: Post;
   /** Of UDP payload, as the robot has said. */
@@ -79,6 +81,7 @@ export class SiteExchange {
 
   setClash(clash: boolean, nowMs: number): void {
     this.#clash = clash;
+    this.mavlink.setClash(clash);
     if (clash) this.commands.withdrawForClash(nowMs);
   }
 
@@ -140,10 +143,11 @@ export class SiteExchange {
     if (robot === this.#robot) this.#requests.noteStart(id, atMs);
   }
 
-  handleConnect(robot: string, instance: string): void {
+  handleConnect(robot: string, instance: string, features: number): void {
     // What was meant for one robot must not reach another.
     if (robot !== this.#robot) this.close();
     this.#robot = robot;
+    this.mavlink.handleConnect(instance, features);
     if (!this.post.handleConnect(instance)) return;
     this.maxDatagramBytes = MAX_DATAGRAM_BYTES;
     this.commands.abandonSent();
@@ -160,6 +164,7 @@ export class SiteExchange {
   /** Gives everything that is pending its outcome. */
   close(): void {
     this.commands.abandonAll();
+    this.mavlink.outbox.clear();
     this.post.abandonAll();
   }
 

@@ -1,5 +1,7 @@
 import type { Rules } from "../budget.js";
 import { type CommandEvent, CommandInbox } from "../command/command-inbox.js";
+import type { AutopilotEvent } from "../mavlink/ground-inbox.js";
+import { type MavlinkHost, RobotMavlink } from "../mavlink/robot-mavlink.js";
 import type { Messages } from "../parcel/messages.js";
 import { NoticeLane } from "../parcel/notice-lane.js";
 import { Post, type PostEvent } from "../parcel/post.js";
@@ -8,18 +10,25 @@ import type { OpenedPacket } from "../secure/session.js";
 import type { PeerMs } from "../wire/constants.js";
 import type { OutboundConnection } from "./outbound-connection.js";
 
-export type RobotExchangeEvent = CommandEvent | ReplyEvent | PostEvent;
+export type RobotExchangeEvent = CommandEvent | ReplyEvent | PostEvent | AutopilotEvent;
 
-/** The robot's side of all that goes both ways: commands, the stop, requests, messages and notices. */
+/** The robot's side of all that goes both ways: commands, the stop, requests, messages, notices and MAVLink. */
 export class RobotExchange {
   readonly commands: CommandInbox;
   readonly requests: RequestOutbox;
   readonly post: Post;
+  readonly mavlink: RobotMavlink | undefined;
   readonly #budgets: NoticeLane;
   #connected = false;
 
-  constructor(instance: string, heldStop: string | undefined, emit: (event: RobotExchangeEvent) => void) {
+  constructor(
+    instance: string,
+    heldStop: string | undefined,
+    emit: (event: RobotExchangeEvent) => void,
+    mavlink?: MavlinkHost,
+  ) {
     this.commands = new CommandInbox(heldStop, emit);
+    this.mavlink = mavlink && new RobotMavlink(mavlink, this.commands, emit);
     this.post = new Post({
       instance,
       emit,
@@ -34,7 +43,8 @@ export class RobotExchange {
   }
 
   get timerAtMs(): number {
-    return Math.min(this.commands.deadmen.timerAtMs, this.requests.timerAtMs, this.post.timerAtMs);
+    const mavlinkAtMs = this.mavlink?.timerAtMs ?? Number.POSITIVE_INFINITY;
+    return Math.min(this.commands.deadmen.timerAtMs, this.requests.timerAtMs, this.post.timerAtMs, mavlinkAtMs);
   }
 
   configure(rules: Rules, nowMs: number): void {
@@ -48,6 +58,7 @@ export class RobotExchange {
   handleConnect(connection: OutboundConnection, site: string, nowMs: number): void {
     this.#connected = true;
     this.commands.handleConnect(site);
+    this.mavlink?.handleConnect(site, connection.session.features);
     const { terms, latch } = this.commands;
     if (this.post.handleConnect(site) && terms.length > 0) this.#budgets.post(terms, nowMs);
     if (latch.record) connection.heartbeat.announce(latch.record);
@@ -61,6 +72,8 @@ export class RobotExchange {
       if (record.type === "stop") this.commands.handleStop(record.id, !newest);
       else if (record.type === "command" || record.type === "release") this.commands.handleOrder(record, clock, nowMs);
       else if (record.type === "inquiry") this.commands.handleInquiry(record.numbers);
+      else if (record.type === "mavlink_down")
+        this.mavlink?.inbox.handleFrame(record, clock.toMoment(record.madeAt as PeerMs, nowMs), nowMs);
       else if (record.type === "piece")
         taken = this.post.handlePiece(record, clock.toMoment(record.madeAt as PeerMs, nowMs), nowMs) && taken;
       asked ||= record.type === "piece" || record.type === "ping";
@@ -74,6 +87,7 @@ export class RobotExchange {
     this.commands.deadmen.handleTimeout(nowMs);
     this.requests.handleTimeout(nowMs);
     this.post.handleTimeout(nowMs);
+    this.mavlink?.handleTimeout(nowMs);
   }
 
   /** Gives everything that is pending its outcome, and trips the deadmen. */

@@ -141,6 +141,11 @@ export class ByteReader {
     return this.#bytes.subarray(this.#at - count, this.#at);
   }
 
+  /** All that is left, without moving on. */
+  peek(): Uint8Array {
+    return this.#bytes.subarray(this.#at);
+  }
+
   text(count: number = this.remaining): string {
     const bytes = this.bytes(count);
     try {

@@ -1,5 +1,5 @@
 import { type ByteReader, type ByteWriter, hex, unhex, utf8 } from "./bytes.js";
-import { type Formats, optional, readList, readName, readOptional } from "./format.js";
+import { type Format, type Formats, optional, readList, readName, readOptional } from "./format.js";
 
 export const STOP_ID_BYTES = 8;
 
@@ -52,6 +52,20 @@ function readStopId(reader: ByteReader): string {
   return hex(reader.bytes(STOP_ID_BYTES));
 }
 
+export function verdictsFormat(code: number): Format<CommandBodies["verdicts"]> {
+  return {
+    code,
+    write(body, writer) {
+      for (const [number, verdict] of body.verdicts) writer.varint(number).u8(VERDICTS.indexOf(verdict));
+      return writer.finish();
+    },
+    read: (reader) => ({
+      // A later version's verdict is passed over, which leaves the outcome unknown.
+      verdicts: readList(reader, () => [reader.varint(), VERDICTS[reader.u8()]!] as const).filter(([, known]) => known),
+    }),
+  };
+}
+
 export const COMMAND_FORMATS: Formats<CommandBodies> = {
   command: {
     code: 16,
@@ -82,17 +96,7 @@ export const COMMAND_FORMATS: Formats<CommandBodies> = {
     },
     read: (reader) => ({ numbers: readList(reader, () => reader.varint()) }),
   },
-  verdicts: {
-    code: 19,
-    write(body, writer) {
-      for (const [number, verdict] of body.verdicts) writer.varint(number).u8(VERDICTS.indexOf(verdict));
-      return writer.finish();
-    },
-    read: (reader) => ({
-      // A later version's verdict is passed over, which leaves the outcome unknown.
-      verdicts: readList(reader, () => [reader.varint(), VERDICTS[reader.u8()]!] as const).filter(([, known]) => known),
-    }),
-  },
+  verdicts: verdictsFormat(19),
   stop: {
     code: 20,
     write: (body, writer) => writer.finish(unhex(body.id)),

@@ -1,8 +1,10 @@
 // Facts of the wire, which both ends rely on. docs/wire.md describes them. Tuning constants stand beside their use.
 
 export const VERSION = 1;
-/** No optional feature is defined yet. Each end ignores the bits that it does not know. */
-export const FEATURES = 0;
+/** A robot offers those that it uses. Each end ignores the bits that it does not know. */
+export const FEATURE = { mavlink: 1 } as const;
+/** All that a receiver accepts. */
+export const FEATURES = FEATURE.mavlink;
 
 /** Fits IPv6 on a 1,280-byte path. */
 export const MAX_DATAGRAM_BYTES = 1232;

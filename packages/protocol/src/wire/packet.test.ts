@@ -1,11 +1,14 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { readFrame } from "../mavlink/frame.js";
 import { concat, expand16, hex } from "./bytes.js";
 import { HEADER_BYTES, MAX_DATAGRAM_BYTES, TAG_BYTES } from "./constants.js";
 import { readEnvelope } from "./datagram.js";
 import { PacketWriter, readPacket } from "./packet.js";
 
 const ROOM = MAX_DATAGRAM_BYTES - HEADER_BYTES - TAG_BYTES;
+
+const frame = readFrame(Uint8Array.of(0xfe, 1, 2, 3, 4, 5, 6, 7, 8));
 
 function pack(...records) {
   const packet = new PacketWriter(ROOM);
@@ -151,6 +154,22 @@ describe("packets", () => {
       "100104040100016131",
     ],
     [{ type: "release", number: 1, madeAt: 2, stop: "0102030405060708" }, "110104000102030405060708"],
+    [
+      {
+        type: "mavlink_up",
+        run: { number: 1, lead: 1, frames: [frame] },
+        state: [
+          { frame, madeAt: 3 },
+          { frame, madeAt: 2 },
+        ],
+      },
+      "0b020101fe010203040506070806fe010203040506070801fe0102030405060708",
+    ],
+    [
+      { type: "mavlink_down", number: 1, madeAt: 2, pictureAgeMaxMs: 0, stream: "", frame },
+      "0c01040100fe0102030405060708",
+    ],
+    [{ type: "mavlink_verdicts", verdicts: [[1, "stopped"]] }, "0d0104"],
     [{ type: "inquiry", numbers: [1, 300] }, "1201ac02"],
     [
       {

@@ -2,6 +2,7 @@ import { type ByteReader, ByteWriter, MalformedError, utf8 } from "./bytes.js";
 import { COMMAND_FORMATS, type CommandBodies } from "./command-records.js";
 import { MAX_JSON_BYTES } from "./constants.js";
 import { type Format, type Formats, readName, type Tagged } from "./format.js";
+import { MAVLINK_FORMATS, type MavlinkBodies } from "./mavlink-records.js";
 import { PARCEL_FORMATS, type ParcelBodies } from "./parcel-records.js";
 import { CAMERA_STATES, type CameraState, STREAM_FORMATS, type StreamBodies } from "./stream-records.js";
 
@@ -42,7 +43,7 @@ export interface Report {
 }
 
 /** Times are whole milliseconds on the writer's connection clock. */
-interface Bodies extends CommandBodies, ParcelBodies, StreamBodies {
+interface Bodies extends CommandBodies, MavlinkBodies, ParcelBodies, StreamBodies {
   hello: { readonly instance: Uint8Array; readonly name: string };
   clock: { readonly sentAt: number; readonly echo?: { readonly reportSentAt: number; readonly heldMs: number } };
   state: RobotState;
@@ -152,6 +153,7 @@ const FORMATS: Formats<Bodies> = {
   challenge: tokenFormat(8),
   response: tokenFormat(9),
   ...COMMAND_FORMATS,
+  ...MAVLINK_FORMATS,
   ...PARCEL_FORMATS,
   ...STREAM_FORMATS,
 };

@@ -40,6 +40,8 @@ export class Robot {
   readonly delivered: string[] = [];
   /** What it heard of commands, stops, requests, messages and notices, with the true times. */
   readonly events: (RobotExchangeEvent & { readonly atMs: number })[] = [];
+  /** Set it to be the autopilot. */
+  onMavlink: ((frame: Uint8Array) => void) | undefined;
   /** While set, the camera delivers nothing. */
   cameraPaused = false;
   readonly #setup: RobotSetup;
@@ -120,6 +122,10 @@ export class Robot {
   #handleEvent(event: SenderEvent<Shot>): void {
     if (event.type === "delivered") {
       this.delivered.push(event.id);
+      return;
+    }
+    if (event.type === "mavlink") {
+      this.onMavlink?.(event.frame);
       return;
     }
     if (event.type !== "cut") {

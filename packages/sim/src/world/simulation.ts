@@ -21,6 +21,7 @@ export type RobotOptions = Partial<
     | "maxDatagramBytes"
     | "rules"
     | "heldStop"
+    | "mavlink"
     | "name"
     | "topicRules"
   >

@@ -17,7 +17,7 @@ import type { Radio } from "./radio.js";
 import type { Scheduler } from "./scheduler.js";
 import { SimScreen } from "./sim-screen.js";
 
-type SiteEvent = SiteExchangeEvent | Extract<ReceiverEvent, { type: "clash" }>;
+type SiteEvent = SiteExchangeEvent | Extract<ReceiverEvent, { type: "clash" | "mavlink_refused" }>;
 
 export interface SiteSetup {
   readonly scheduler: Scheduler;
@@ -49,6 +49,8 @@ export class Site {
   readonly events: (SiteEvent & { readonly atMs: number })[] = [];
   /** Set it to act on those as they come. */
   onEvent: ((event: SiteExchangeEvent) => void) | undefined;
+  /** Set it to be the ground station. */
+  onMavlink: ((frame: Uint8Array) => void) | undefined;
   readonly #setup: SiteSetup;
   readonly #host: Host<ReceiverEvent, ReceiverEndpoint>;
   /** By stream. */
@@ -134,12 +136,15 @@ export class Site {
       case "slice":
         this.screenOf(event.stream)!.addSlice(event, this.#setup.captures.capturedAtMs(event.payload));
         break;
+      case "mavlink":
+        this.onMavlink?.(event.frame);
+        break;
       case "stranger":
         this.strangers.push(event.from);
         break;
       default:
         this.events.push({ atMs: this.#setup.scheduler.nowMs, ...event });
-        if (event.type !== "clash") this.onEvent?.(event);
+        if (event.type !== "clash" && event.type !== "mavlink_refused") this.onEvent?.(event);
     }
   }
 }

@@ -1,0 +1,52 @@
+import type { Address } from "@emberlink/protocol";
+import { PauseWatch } from "../bridges/pause-watch.js";
+import { elapsedSince } from "../made-at.js";
+import { UdpSocket } from "../net/udp-socket.js";
+
+/** `waitedMs` is the longest that it can have lain unread. */
+type OnDatagram = (datagram: Uint8Array, from: Address, waitedMs: number) => void;
+
+/** A UDP socket that dates what it reads. MAVLink carries no time, so what piled up during a pause would pass for new. */
+export class FrameSocket {
+  #pauses: PauseWatch | undefined;
+  #socket: UdpSocket | undefined;
+  /** Set until all that came during a pause has been read, however long that takes. */
+  #backlog: { readonly sinceMs: number; growing: boolean } | undefined;
+
+  async open(local: Address, onDatagram: OnDatagram): Promise<void> {
+    this.#socket = await UdpSocket.open(local, (datagram, from) => onDatagram(datagram, from, this.#waitedMs()));
+    this.#pauses = new PauseWatch();
+  }
+
+  /** A frame that cannot be sent is a frame lost, which MAVLink's peers expect. */
+  send(frame: Uint8Array, to: Address): void {
+    this.#socket?.send(frame, to).catch(() => {});
+  }
+
+  async close(): Promise<void> {
+    this.#pauses?.close();
+    await this.#socket?.close();
+  }
+
+  #waitedMs(): number {
+    const pausedAtMs = this.#pauses?.pausedAtMs;
+    if (!this.#backlog && pausedAtMs !== undefined) {
+      this.#backlog = { sinceMs: pausedAtMs, growing: true };
+      this.#awaitQuietTurn();
+    }
+    if (this.#backlog) this.#backlog.growing = true;
+    return elapsedSince(this.#backlog?.sinceMs);
+  }
+
+  /** A turn of the event loop that reads nothing shows the socket to be empty. */
+  #awaitQuietTurn(): void {
+    setImmediate(() => {
+      if (!this.#backlog?.growing) {
+        this.#backlog = undefined;
+        return;
+      }
+      this.#backlog.growing = false;
+      this.#awaitQuietTurn();
+    });
+  }
+}

@@ -1,0 +1,109 @@
+import { isIPv6 } from "node:net";
+import { type Address, EmberlinkError, FrameSplitter, type GroundEvent, sameAddress } from "@emberlink/protocol";
+import { formatAddress } from "../net/address.js";
+import type { Station } from "../receiver/station.js";
+import type { Warn } from "../warning.js";
+import { LOOPBACK, resolve } from "./address.js";
+import { Complaints } from "./complaints.js";
+import { FrameSocket } from "./frame-socket.js";
+
+const REFUSALS = {
+  late: "they did not provably arrive within commands.mavlink.budget_ms",
+  stopped: "a stop holds; land and return still pass",
+  old_picture: "the picture is older than commands.mavlink.max_picture_age_ms; land and return still pass",
+  no_picture: "commands.mavlink.max_picture_age_ms needs a picture, and there is none; land and return still pass",
+} as const;
+
+type Trouble = keyof typeof REFUSALS | "unused" | "absent" | "clash" | "stranger" | "overflow";
+
+export interface GroundChoice {
+  /** The ground station. Without one, MAVLink only gives telemetry. */
+  readonly to: Address | undefined;
+  readonly robot: string | undefined;
+}
+
+export interface GroundPortSetup extends Pick<GroundChoice, "to"> {
+  readonly warn: Warn;
+  /** The one whose vehicle the ground station is for, if it is there. */
+  station(): Station | undefined;
+  now(): number;
+}
+
+/** Where the receiver reaches the ground station. Only that one's answers are heard. */
+export class GroundPort {
+  readonly #setup: GroundPortSetup;
+  readonly #splitter = new FrameSplitter();
+  readonly #complaints: Complaints<Trouble>;
+  #line: { readonly socket: FrameSocket; readonly to: Address } | undefined;
+
+  constructor(setup: GroundPortSetup) {
+    this.#setup = setup;
+    this.#complaints = new Complaints(setup.warn);
+  }
+
+  async open(): Promise<void> {
+    if (!this.#setup.to) return;
+    const to = await resolve(this.#setup.to);
+    if (to.host === "0.0.0.0" || to.host === "::") {
+      const message = `a receiver sends MAVLink to the ground station, so it needs that one's address and not ${to.host}`;
+      throw new EmberlinkError("bad_option", message);
+    }
+    this.#line = { socket: new FrameSocket(), to };
+    await this.#line.socket.open({ host: hostFacing(to), port: 0 }, (...read) => this.#handleDatagram(...read));
+  }
+
+  handleEvent(station: Station, event: GroundEvent): void {
+    if (!this.#line) {
+      this.#complain(
+        "unused",
+        station,
+        "sends MAVLink, and only its telemetry is shown; give --mavlink to use a ground station",
+      );
+    } else if (station === this.#setup.station()) {
+      if (event.type === "mavlink") this.#line.socket.send(event.frame, this.#line.to);
+      else this.#complain(event.reason, station, `refuses frames of the ground station: ${REFUSALS[event.reason]}`);
+    }
+  }
+
+  /** Call every so often. */
+  tend(): void {
+    const station = this.#line && this.#setup.station();
+    if (station?.endpoint.exchange.mavlink.offered === false)
+      this.#complain("absent", station, "sends no MAVLink; give --mavlink to its emberlink send too");
+  }
+
+  async close(): Promise<void> {
+    await this.#line?.socket.close();
+  }
+
+  #handleDatagram(datagram: Uint8Array, from: Address, waitedMs: number): void {
+    const [station, nowMs, { to }] = [this.#setup.station(), this.#setup.now(), this.#line!];
+    if (!sameAddress(from, to)) {
+      const message = `ignoring MAVLink from ${formatAddress(from)}, since the ground station is ${formatAddress(to)}`;
+      this.#complaints.note("stranger", message, nowMs);
+      return;
+    }
+    if (!station) return;
+    const { endpoint, gallery } = station;
+    const { mavlink, clash } = endpoint.exchange;
+    const madeAtMs = nowMs - waitedMs;
+    const pictureAgeMaxMsOf = (stream: string | undefined): number | undefined =>
+      gallery.ageMaxMsAt(stream ?? endpoint.firstStream, endpoint.instance, madeAtMs);
+    const { dropped } = mavlink.outbox;
+    for (const frame of this.#splitter.split(datagram, nowMs)) mavlink.offer(frame, madeAtMs, pictureAgeMaxMsOf, nowMs);
+    station.wake();
+    if (clash) this.#complain("clash", station, "gets no MAVLink while two robots run with its key");
+    if (mavlink.outbox.dropped > dropped)
+      this.#complain("overflow", station, "is sent more MAVLink than the link carries, so some is dropped");
+  }
+
+  #complain(kind: Trouble, { robot }: Station, what: string): void {
+    this.#complaints.note(kind, `${robot} ${what}`, this.#setup.now(), robot);
+  }
+}
+
+/** A ground station on this host needs no port that other hosts can reach. */
+function hostFacing({ host }: Address): string {
+  if (isIPv6(host)) return host === "::1" ? host : "::";
+  return host.startsWith("127.") ? LOOPBACK : "0.0.0.0";
+}

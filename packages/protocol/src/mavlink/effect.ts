@@ -1,0 +1,115 @@
+// What a frame from the ground station can do to the vehicle. Whatever is not listed here is taken to move it.
+
+import type { MessageName } from "./catalogue.js";
+import { fieldsOf, type MavFrame } from "./frame.js";
+import { isGoTo } from "./to-vehicle.js";
+import type { Vehicles } from "./vehicles.js";
+
+/** A stop refuses `change` and `motion`, and an old picture refuses `motion`. A `rescue` lands, returns or halts. */
+export type Effect = "none" | "rescue" | "change" | "motion";
+
+// biome-ignore format: a table
+const HARMLESS: ReadonlySet<MessageName> = new Set<MessageName>([
+  "HEARTBEAT", "SYSTEM_TIME", "TIMESYNC", "PING", "STATUSTEXT", "COMMAND_ACK", "RADIO_STATUS",
+  "PARAM_REQUEST_LIST", "PARAM_REQUEST_READ", "PARAM_EXT_REQUEST_LIST", "PARAM_EXT_REQUEST_READ",
+  "MISSION_REQUEST_LIST", "MISSION_REQUEST", "MISSION_REQUEST_INT", "MISSION_ACK", "FENCE_FETCH_POINT", "RALLY_FETCH_POINT",
+  "REQUEST_DATA_STREAM", "AUTOPILOT_VERSION_REQUEST", "REQUEST_EVENT", "LOG_REQUEST_LIST", "LOG_REQUEST_DATA",
+  "LOG_REQUEST_END", "OPEN_DRONE_ID_BASIC_ID", "OPEN_DRONE_ID_SELF_ID", "OPEN_DRONE_ID_SYSTEM",
+  "OPEN_DRONE_ID_SYSTEM_UPDATE", "OPEN_DRONE_ID_OPERATOR_ID",
+  // The vehicle needs these to hold its place.
+  "GPS_RTCM_DATA", "GPS_INJECT_DATA", "GPS_INPUT", "VISION_POSITION_ESTIMATE", "ATT_POS_MOCAP", "ODOMETRY",
+  "TERRAIN_DATA", "TERRAIN_CHECK",
+]);
+
+// biome-ignore format: a table
+const CHANGES: ReadonlySet<MessageName> = new Set<MessageName>([
+  "PARAM_SET", "PARAM_EXT_SET", "MISSION_COUNT", "MISSION_ITEM", "MISSION_ITEM_INT", "MISSION_WRITE_PARTIAL_LIST",
+  "MISSION_CLEAR_ALL", "FENCE_POINT", "RALLY_POINT", "SETUP_SIGNING", "LOG_ERASE", "MOUNT_CONTROL",
+  "GIMBAL_MANAGER_SET_ATTITUDE", "GIMBAL_MANAGER_SET_PITCHYAW", "GIMBAL_MANAGER_SET_MANUAL_CONTROL",
+]);
+
+/** By `MAV_CMD` name. */
+// biome-ignore format: a table
+export const COMMANDS = {
+  none: {
+    RUN_PREARM_CHECKS: 401, GET_HOME_POSITION: 410, GET_MESSAGE_INTERVAL: 510, SET_MESSAGE_INTERVAL: 511,
+    REQUEST_MESSAGE: 512, REQUEST_PROTOCOL_VERSION: 519, REQUEST_AUTOPILOT_CAPABILITIES: 520,
+    REQUEST_CAMERA_INFORMATION: 521, REQUEST_CAMERA_SETTINGS: 522, REQUEST_STORAGE_INFORMATION: 525,
+    REQUEST_CAMERA_CAPTURE_STATUS: 527, REQUEST_VIDEO_STREAM_INFORMATION: 2504, REQUEST_VIDEO_STREAM_STATUS: 2505,
+    DO_SEND_BANNER: 42428,
+  },
+  rescue: {
+    NAV_RETURN_TO_LAUNCH: 20, NAV_LAND: 21, NAV_LAND_LOCAL: 23, NAV_VTOL_LAND: 85, DO_FLIGHTTERMINATION: 185,
+    DO_RETURN_PATH_START: 188, DO_LAND_START: 189, DO_RALLY_LAND: 190, DO_PARACHUTE: 208,
+  },
+  change: {
+    DO_SET_HOME: 179, DO_DIGICAM_CONTROL: 203, DO_MOUNT_CONFIGURE: 204, DO_MOUNT_CONTROL: 205, DO_FENCE_ENABLE: 207,
+    PREFLIGHT_STORAGE: 245, SET_CAMERA_MODE: 530, SET_CAMERA_ZOOM: 531, SET_CAMERA_FOCUS: 532,
+    DO_GIMBAL_MANAGER_PITCHYAW: 1000, DO_GIMBAL_MANAGER_CONFIGURE: 1001, IMAGE_START_CAPTURE: 2000,
+    IMAGE_STOP_CAPTURE: 2001, VIDEO_START_CAPTURE: 2500, VIDEO_STOP_CAPTURE: 2501, VIDEO_START_STREAMING: 2502,
+    VIDEO_STOP_STREAMING: 2503,
+  },
+  /** Their parameters decide. */
+  mixed: { DO_SET_MODE: 176, DO_REPOSITION: 192, DO_PAUSE_CONTINUE: 193, DO_SET_STANDARD_MODE: 262, COMPONENT_ARM_DISARM: 400 },
+} as const;
+
+const LISTED_COMMANDS: ReadonlyMap<number, Effect> = new Map(
+  (["none", "rescue", "change"] as const).flatMap((effect) =>
+    Object.values(COMMANDS[effect]).map((id) => [id, effect] as const),
+  ),
+);
+/** `MAV_STANDARD_MODE`: safe recovery, and land. */
+const STANDARD_RESCUES = [5, 7];
+/** The opcodes of MAVLink FTP that list, read or close. */
+const FILE_READS = [0, 1, 2, 3, 4, 5, 14, 15];
+
+export function effectOf(frame: MavFrame, vehicles: Vehicles): Effect {
+  const { name } = frame;
+  if (name === undefined || isGoTo(frame)) return "motion";
+  if (HARMLESS.has(name)) return "none";
+  if (CHANGES.has(name)) return "change";
+  const fields = fieldsOf(frame);
+  switch (name) {
+    case "COMMAND_LONG":
+    case "COMMAND_INT":
+      return LISTED_COMMANDS.get(fields.getUint16(28, true)) ?? rescueIf(halts(name, fields, vehicles));
+    case "SET_MODE":
+      return rescueIf(vehicles.isRescueMode(fields.getUint8(4), fields.getUint8(5), fields.getUint32(0, true)));
+    case "RC_CHANNELS_OVERRIDE":
+      return rescueIf(releasesSticks(fields));
+    case "FILE_TRANSFER_PROTOCOL":
+      return FILE_READS.includes(fields.getUint8(6)) ? "none" : "change";
+    default:
+      return "motion";
+  }
+}
+
+function rescueIf(rescue: boolean): Effect {
+  return rescue ? "rescue" : "motion";
+}
+
+function halts(name: "COMMAND_LONG" | "COMMAND_INT", fields: DataView, vehicles: Vehicles): boolean {
+  const param = (number: number): number => fields.getFloat32(4 * (number - 1), true);
+  switch (fields.getUint16(28, true)) {
+    case COMMANDS.mixed.COMPONENT_ARM_DISARM:
+    case COMMANDS.mixed.DO_PAUSE_CONTINUE:
+      return param(1) === 0;
+    case COMMANDS.mixed.DO_SET_STANDARD_MODE:
+      return STANDARD_RESCUES.includes(param(1));
+    case COMMANDS.mixed.DO_SET_MODE:
+      return vehicles.isRescueMode(fields.getUint8(30), param(1), param(2), param(3));
+    case COMMANDS.mixed.DO_REPOSITION:
+      // To nowhere, which is how PX4 is paused.
+      return name === "COMMAND_LONG" && [4, 5, 6, 7].every((number) => Number.isNaN(param(number)));
+    default:
+      return false;
+  }
+}
+
+/** It sets no channel, and so only hands control back to the pilot's own radio. */
+function releasesSticks(fields: DataView): boolean {
+  return Array.from({ length: 18 }, (_, index) => index).every((index) => {
+    const value = fields.getUint16(index < 8 ? 2 * index : 2 * index + 2, true);
+    return value === 0 || value === 0xffff || (index >= 8 && value === 0xfffe);
+  });
+}

@@ -1,0 +1,81 @@
+import { type MessageName, messageOf } from "./catalogue.js";
+
+const V1 = { magic: 0xfe, headBytes: 6 } as const;
+const V2 = { magic: 0xfd, headBytes: 10 } as const;
+const CHECKSUM_BYTES = 2;
+const SIGNATURE_BYTES = 13;
+const MAX_PAYLOAD_BYTES = 255;
+/** The only flag that is defined. Any other may change the frame's length. */
+const SIGNED = 1;
+
+/** A frame of MAVLink 1 or 2. Only `bytes` is ever passed on. */
+export interface MavFrame {
+  readonly bytes: Uint8Array;
+  readonly system: number;
+  readonly component: number;
+  readonly id: number;
+  /** Only if the checksum proves it, since another dialect may use the id for something else. */
+  readonly name: MessageName | undefined;
+  readonly payload: Uint8Array;
+  readonly signature: { readonly linkId: number; readonly timestamp: number } | undefined;
+}
+
+/** The length of the frame that `bytes` begin with. `Infinity` if they are too few to tell, and `undefined` if none does. */
+export function frameLength(bytes: Uint8Array): number | undefined {
+  const [magic, payloadBytes, flags] = bytes;
+  if (magic !== V1.magic && magic !== V2.magic) return undefined;
+  if (payloadBytes === undefined || flags === undefined) return Number.POSITIVE_INFINITY;
+  if (magic === V1.magic) return V1.headBytes + payloadBytes + CHECKSUM_BYTES;
+  return flags > SIGNED ? undefined : V2.headBytes + payloadBytes + CHECKSUM_BYTES + flags * SIGNATURE_BYTES;
+}
+
+/** The frame that `given` begins with, if it holds a whole one. */
+export function readFrame(given: Uint8Array): MavFrame | undefined {
+  const length = frameLength(given);
+  if (length === undefined || length > given.length) return undefined;
+  const bytes = given.subarray(0, length);
+  const [headBytes, senderAt] = bytes[0] === V1.magic ? [V1.headBytes, 3] : [V2.headBytes, 5];
+  const checksumAt = headBytes + bytes[1]!;
+  const id = littleEndian(bytes.subarray(senderAt + 2, headBytes));
+  const known = messageOf(id);
+  const written = littleEndian(bytes.subarray(checksumAt, checksumAt + CHECKSUM_BYTES));
+  const signature = bytes.subarray(checksumAt + CHECKSUM_BYTES);
+  return {
+    bytes,
+    system: bytes[senderAt]!,
+    component: bytes[senderAt + 1]!,
+    id,
+    name: known && checksum(bytes.subarray(1, checksumAt), known.seed) === written ? known.name : undefined,
+    payload: bytes.subarray(headBytes, checksumAt),
+    signature:
+      signature.length > 0 ? { linkId: signature[0]!, timestamp: littleEndian(signature.subarray(1, 7)) } : undefined,
+  };
+}
+
+/** The payload with the trailing zeros that MAVLink 2 leaves out, so that any field can be read. All are little-endian. */
+export function fieldsOf({ payload }: MavFrame): DataView {
+  const whole = new Uint8Array(MAX_PAYLOAD_BYTES);
+  whole.set(payload);
+  return new DataView(whole.buffer);
+}
+
+/** The bytes of a text field, which ends at its first zero. */
+export function textOf({ payload }: MavFrame, offset: number, maxBytes: number): Uint8Array {
+  const field = payload.subarray(offset, offset + maxBytes);
+  return field.includes(0) ? field.subarray(0, field.indexOf(0)) : field;
+}
+
+function littleEndian(bytes: Uint8Array): number {
+  return bytes.reduceRight((value, byte) => value * 0x100 + byte, 0);
+}
+
+/** CRC-16/MCRF4XX, over the bytes and then the message's seed. */
+function checksum(bytes: Uint8Array, seed: number): number {
+  return crcStep(bytes.reduce(crcStep, 0xffff), seed);
+}
+
+function crcStep(crc: number, byte: number): number {
+  let next = crc ^ byte;
+  for (let bit = 0; bit < 8; bit++) next = next & 1 ? (next >>> 1) ^ 0x8408 : next >>> 1;
+  return next;
+}

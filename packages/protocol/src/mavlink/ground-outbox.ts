@@ -1,0 +1,115 @@
+import type { Outgoing } from "../sender/outgoing.js";
+import type { Pacer } from "../sender/pacer.js";
+import { utf8 } from "../wire/bytes.js";
+import type { MavFrame } from "./frame.js";
+import { isDecision, isStreamed, subjectOf } from "./to-vehicle.js";
+
+const NEVER = Number.POSITIVE_INFINITY;
+const MAX_PENDING = 512;
+/** A budget has room for few round trips, so a short frame is repeated without waiting for one. */
+const BRISK = { maxBytes: 80, afterMs: 100 } as const;
+/** How much longer than a round trip a verdict may take. */
+const VERDICT_MARGIN_MS = 200;
+/** A record's type, length and numbers, each at its longest. */
+const HEAD_BYTES = 1 + 2 + 7 + 7 + 5 + 1;
+/** Who gets the room in a datagram, and in the outbox. */
+const RANK = { decision: 0, streamed: 1, other: 2 } as const;
+
+export interface GroundFrame {
+  readonly frame: MavFrame;
+  readonly madeAtMs: number;
+  readonly budgetMs: number;
+  readonly pictureAgeMaxMs: number | undefined;
+  /** Whose picture that is. Empty for the first stream's. */
+  readonly stream: string;
+}
+
+interface Pending extends GroundFrame {
+  readonly number: number;
+  readonly subject: string;
+  readonly rank: number;
+  readonly bytes: number;
+  /** `undefined` until it has left. */
+  repeatAtMs: number | undefined;
+}
+
+/** Repeats the ground station's frames until the robot has judged them, they are replaced, or their budget has run out. */
+export class GroundOutbox {
+  /** By subject, oldest first. */
+  readonly #pending = new Map<string, Pending>();
+  #nextNumber = 0;
+  #dropped = 0;
+
+  /** How many found no room. */
+  get dropped(): number {
+    return this.#dropped;
+  }
+
+  add(given: GroundFrame, nowMs: number): void {
+    const { frame, stream } = given;
+    this.expire(nowMs);
+    if (hasExpired(given, nowMs)) return;
+    const subject = subjectOf(frame);
+    const rank = isDecision(frame) ? RANK.decision : isStreamed(frame) ? RANK.streamed : RANK.other;
+    const bytes = HEAD_BYTES + utf8(stream).length + frame.bytes.length;
+    this.#pending.delete(subject);
+    this.#pending.set(subject, { ...given, number: this.#nextNumber++, subject, rank, bytes, repeatAtMs: undefined });
+    if (this.#pending.size <= MAX_PENDING) return;
+    const least = [...this.#pending.values()].reduce((worst, each) => (each.rank > worst.rank ? each : worst));
+    this.#pending.delete(least.subject);
+    this.#dropped += 1;
+  }
+
+  /** The robot has judged it. */
+  settle(number: number): void {
+    for (const pending of this.#pending.values()) if (pending.number === number) this.#pending.delete(pending.subject);
+  }
+
+  expire(nowMs: number): void {
+    for (const pending of this.#pending.values()) if (hasExpired(pending, nowMs)) this.#pending.delete(pending.subject);
+  }
+
+  clear(): void {
+    this.#pending.clear();
+  }
+
+  readyAtMs(pacer: Pacer): number {
+    let soonestMs = NEVER;
+    for (const pending of this.#pending.values()) soonestMs = Math.min(soonestMs, readyAtMs(pending, pacer));
+    return soonestMs;
+  }
+
+  /** Adds what is due. Every open decision goes too, so that no loss lets a later frame pass it. */
+  fill(outgoing: Outgoing, pacer: Pacer, roundTripMs: number, nowMs: number): void {
+    const wanted = [...this.#pending.values()]
+      .filter((pending) => pending.rank === RANK.decision || readyAtMs(pending, pacer) <= nowMs)
+      .sort((a, b) => a.rank - b.rank || repeatsLast(a, b));
+    let freeBytes = outgoing.packet.freeBytes;
+    const full = wanted.findIndex(({ bytes }, index) => {
+      freeBytes -= bytes;
+      return freeBytes < 0 && index > 0;
+    });
+    for (const pending of (full < 0 ? wanted : wanted.slice(0, full)).sort((a, b) => a.number - b.number)) {
+      const { number, madeAtMs, pictureAgeMaxMs, stream, frame } = pending;
+      const madeAt = outgoing.wireTime(madeAtMs);
+      outgoing.add({ type: "mavlink_down", number, madeAt, pictureAgeMaxMs, stream, frame });
+      const brisk = frame.bytes.length <= BRISK.maxBytes;
+      pending.repeatAtMs = nowMs + (brisk ? BRISK.afterMs : roundTripMs + VERDICT_MARGIN_MS);
+    }
+  }
+}
+
+function hasExpired({ madeAtMs, budgetMs }: GroundFrame, nowMs: number): boolean {
+  return nowMs >= madeAtMs + budgetMs;
+}
+
+function readyAtMs({ rank, repeatAtMs }: Pending, pacer: Pacer): number {
+  return repeatAtMs === undefined
+    ? pacer.alertAtMs(rank === RANK.decision)
+    : Math.max(repeatAtMs, pacer.alertAtMs(false));
+}
+
+/** Decisions keep their order. */
+function repeatsLast(a: Pending, b: Pending): number {
+  return a.rank === RANK.decision ? 0 : Number(a.repeatAtMs !== undefined) - Number(b.repeatAtMs !== undefined);
+}

@@ -1,0 +1,77 @@
+import { readFrame } from "@emberlink/protocol";
+import { parse } from "../../../../protocol/src/mavlink/testing/frames.js";
+import { Trial, type TrialOptions } from "../../testing/trial.js";
+
+export interface Timed {
+  readonly bytes: Uint8Array;
+  /** The true time. */
+  readonly atMs: number;
+}
+
+/** A frame as it was handed over, and what the independent parser makes of it. */
+export type Arrival = Timed & Partial<NonNullable<ReturnType<typeof parse>>>;
+
+/** A trial with an autopilot on the robot and a ground station at the site. */
+export class Flight extends Trial {
+  readonly atGround: Arrival[] = [];
+  readonly atVehicle: Arrival[] = [];
+  /** Set these to answer. */
+  onGround: ((arrival: Arrival) => void) | undefined;
+  onVehicle: ((arrival: Arrival) => void) | undefined;
+  /** Of the operator's picture, by stream. */
+  pictureAgeMs: (stream: string | undefined) => number | undefined = () => 0;
+  readonly #options: TrialOptions;
+
+  constructor(link: string | object, options: TrialOptions = {}) {
+    super(link, { mavlink: true, ...options });
+    this.#options = { mavlink: true, ...options };
+    this.#listen();
+  }
+
+  fromVehicle(...frames: Uint8Array[]): this {
+    this.robot.act(({ exchange }, nowMs) => {
+      for (const frame of frames) exchange.mavlink!.offer(readFrame(frame)!, nowMs, nowMs);
+    });
+    return this;
+  }
+
+  fromGround(...frames: Uint8Array[]): this {
+    this.site.act(({ exchange }, nowMs) => {
+      for (const frame of frames) exchange.mavlink.offer(readFrame(frame)!, nowMs, this.pictureAgeMs, nowMs);
+    });
+    return this;
+  }
+
+  /** Loses every datagram, or all that go one way, from now until that time. */
+  cutUntil(seconds: number, way?: "up" | "down"): this {
+    const lost = (each: string): boolean => this.sim.nowMs < 1000 * seconds && each === (way ?? each);
+    this.sim.radio.fault = (datagram) => (lost(datagram.way) ? [] : [datagram]);
+    return this;
+  }
+
+  restart(end: "robot" | "site"): this {
+    this[end].kill();
+    if (end === "robot") this.robot = this.sim.startRobot(this.#options);
+    else this.site = this.sim.startSite();
+    this.#listen();
+    return this;
+  }
+
+  #listen(): void {
+    const note = (arrivals: Arrival[], bytes: Uint8Array, answer: Flight["onGround"]): void => {
+      const arrival = { bytes: Uint8Array.from(bytes), atMs: this.sim.nowMs, ...parse(bytes) };
+      arrivals.push(arrival);
+      if (answer) this.sim.scheduler.at(arrival.atMs + 1, () => answer(arrival));
+    };
+    this.site.onMavlink = (bytes) => note(this.atGround, bytes, this.onGround);
+    this.robot.onMavlink = (bytes) => note(this.atVehicle, bytes, this.onVehicle);
+  }
+}
+
+export function named(arrivals: readonly Arrival[], ...names: string[]): Arrival[] {
+  return arrivals.filter(({ name }) => names.includes(name!));
+}
+
+export function bytesOf(frames: readonly Timed[]): Uint8Array[] {
+  return frames.map(({ bytes }) => bytes);
+}
