@@ -43,6 +43,8 @@ const fps = text(`a number from ${MIN_FPS} to ${MAX_FPS}, such as 9, 29.97 or 30
   return rest.length === 0 && seconds > 0 && value >= MIN_FPS && value <= MAX_FPS ? value : undefined;
 });
 
+const socketAccess = z.optional(oneOf(["owner", "group"]));
+
 const latency = numberSetting(0, 10_000);
 
 /** What is true of one camera. */
@@ -121,6 +123,7 @@ const metrics = z.optional(text("HOST:PORT, such as 127.0.0.1:9464, or 0.0.0.0:9
 export const sendCommandSettings = z.extend(senderSettings, {
   key: path,
   socket: z.optional(path),
+  socketAccess,
   metrics,
   source: z.optional(path),
   ...sourceSettings.shape,
@@ -132,8 +135,10 @@ export const recvCommandSettings = z.extend(siteSettings, {
   key: path,
   metrics,
   socket: z.optional(path),
+  socketAccess,
   events: z.optional(path),
   framesOut: z.optional(path),
+  record: z.optional(path),
   robot: z.optional(shortName),
   stream: z.optional(shortName),
   ...shapeSettings.shape,

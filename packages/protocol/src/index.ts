@@ -10,6 +10,7 @@ export { type Age, ageOf, type Moment, uncertaintyOf } from "./receiver/peer-clo
 export { ReceiverEndpoint, type RobotView } from "./receiver/receiver-endpoint.js";
 export { newStopId, type SiteExchange, type SiteExchangeEvent } from "./receiver/site-exchange.js";
 export { Switchboard } from "./receiver/switchboard.js";
+export { RecentMap } from "./recent-map.js";
 export type { RefusalCounts } from "./refusals.js";
 export * from "./relay/index.js";
 export { isRequestId, type RequestId } from "./request/miss.js";

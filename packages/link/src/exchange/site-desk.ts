@@ -1,4 +1,5 @@
 import { EmberlinkError, isRequestId, MAX_NAME_BYTES, newStopId, type SiteExchange } from "@emberlink/protocol";
+import { monotonicMs } from "../clock.js";
 import { elapsedSince } from "../made-at.js";
 import { nodeCrypto } from "../node-crypto.js";
 import type { Roster } from "../receiver/roster.js";
@@ -8,7 +9,14 @@ import type { Warn } from "../warning.js";
 import type { SiteHappening } from "./describe.js";
 import { RequestServer } from "./request-server.js";
 import { StopFile } from "./stop-file.js";
-import type { CommandOptions, MessageOptions, ReleaseOptions, RequestHandler, ServeOptions } from "./types.js";
+import type {
+  CommandOptions,
+  MessageOptions,
+  ReleaseOptions,
+  RequestHandler,
+  ServeOptions,
+  SiteCommandEvent,
+} from "./types.js";
 
 export interface SiteDeskSetup {
   readonly roster: Roster;
@@ -18,6 +26,7 @@ export interface SiteDeskSetup {
   now(): number;
   /** Of a stop that is for no station. */
   tell(happening: SiteHappening): void;
+  announce(command: SiteCommandEvent): void;
   readonly warn: Warn;
 }
 
@@ -45,7 +54,22 @@ export class SiteDesk {
           gallery.ageMaxMsAt(stream ?? endpoint.firstStream, endpoint.instance, madeAtMs),
           options.pictureAgeMaxMs,
         );
-      return exchange.command(robot, { name, json, madeAtMs, pictureAgeMaxMsOf, budgetMs: options.budgetMs }, nowMs);
+      const id = exchange.command(
+        robot,
+        { name, json, madeAtMs, pictureAgeMaxMsOf, budgetMs: options.budgetMs },
+        nowMs,
+      );
+      this.#setup.announce({
+        type: "command",
+        robot,
+        id,
+        name,
+        data: JSON.parse(json),
+        ageMs: Math.round(nowMs - madeAtMs),
+        pictureAgeMaxMs: pictureAgeMaxMsOf(exchange.commands.streamOf(name)) ?? null,
+        monotonicMs: Math.floor(monotonicMs()),
+      });
+      return id;
     });
   }
 

@@ -10,6 +10,7 @@ import type {
   RequestEvent,
   RequestHandler,
   ServeOptions,
+  SiteCommandEvent,
   SiteEvent,
   SiteMessageEvent,
   SiteReleaseEvent,
@@ -196,6 +197,8 @@ export interface ReceiverEvents extends FindingEvents {
   alert: [AlertEvent];
   telemetry: [TelemetryEvent];
   backfill: [BackfillEvent];
+  /** Each that is given here, by this program, a socket's client or the console. */
+  command: [SiteCommandEvent];
   /** What became of a command, a release or a message. */
   outcome: [OutcomeEvent];
   /** When it is given, and again when the robot confirms it. */
@@ -204,6 +207,8 @@ export interface ReceiverEvents extends FindingEvents {
   request: [RequestEvent];
   miss: [MissEvent];
   message: [SiteMessageEvent];
+  /** The robot could not keep some of its misses or notices. */
+  missed_events: [MissedEventsEvent];
   clash: [ClashEvent];
   revoked: [RevokedEvent];
   /** Four times a second for each robot. */

@@ -132,9 +132,9 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
     this.#driver.wake();
   }
 
-  offerFrame(frame: Frame, { stream }: { stream?: string } = {}): void {
+  offerFrame(frame: Frame, { stream, madeAtMs }: { stream?: string } & MadeAt = {}): void {
     this.#checkOpen();
-    this.#cameras.offer(frame, stream);
+    this.#cameras.offer(frame, stream, elapsedSince(madeAtMs));
   }
 
   async play(source: Source, { stream, signal }: { stream?: string; signal?: AbortSignal } = {}): Promise<void> {
