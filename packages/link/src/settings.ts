@@ -8,6 +8,7 @@ import { parseSettings } from "./config/parse.js";
 import { robotRules } from "./config/robot-rules.js";
 import { streamChange } from "./config/streams.js";
 import { byName, isSection, numberSetting, oneOf, onOrOff, setting, shortName, text } from "./config/values.js";
+import { mavlinkAddress } from "./mavlink/address.js";
 import { parseAddress } from "./net/address.js";
 import { parseThreshold } from "./thermal/threshold.js";
 
@@ -80,6 +81,7 @@ export const senderSettings = z.strictObject({
   sourceLatencyMs: z._default(latency, 0),
   streams: byName(streamSettings, MAX_STREAMS),
   stopFile: z.optional(path),
+  mavlink: z.optional(mavlinkAddress),
   ...robotRules.shape,
 });
 
@@ -87,9 +89,14 @@ const siteSettings = z.strictObject({
   listen: z.optional(listen),
   relay: z.optional(remote),
   stopFile: z.optional(path),
+  mavlink: z.optional(mavlinkAddress),
 });
 
-export const receiverSettings = z.extend(siteSettings, { key: z.optional(key), keys: z.optional(z.unknown()) });
+export const receiverSettings = z.extend(siteSettings, {
+  key: z.optional(key),
+  keys: z.optional(z.unknown()),
+  mavlinkRobot: z.optional(shortName),
+});
 
 const fleetSettings = z.object({ keys: byName(key, Number.POSITIVE_INFINITY) });
 

@@ -37,6 +37,7 @@ interface RecvOptions {
   readonly record?: string;
   readonly socket?: string;
   readonly stopFile?: string;
+  readonly mavlink?: string;
 }
 
 function checkOutputs({ key, framesOut, events, record, size }: RecvOptions): void {
@@ -81,6 +82,8 @@ export async function runRecv(flags: Options): Promise<void> {
     relay,
     ...(folder ? { keys: await folder.read() } : { key: await readKey(given.key) }),
     stopFile: stopFileFor(given),
+    mavlink: given.mavlink,
+    mavlinkRobot: robot,
   };
   checkOutputs(given);
   if (folder && framesOut !== undefined && robot === undefined) {
@@ -89,6 +92,8 @@ export async function runRecv(flags: Options): Promise<void> {
       "with a folder of keys, --frames-out needs --robot NAME to say whose picture",
     );
   }
+  if (folder && given.mavlink !== undefined && robot === undefined)
+    throw new EmberlinkError("bad_option", "with a folder of keys, --mavlink needs --robot NAME to say whose vehicle");
 
   const stop = new AbortController();
   onInterrupt().addEventListener("abort", () => stop.abort());

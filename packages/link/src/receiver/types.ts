@@ -38,6 +38,10 @@ export interface ReceiverOptions {
   readonly keys?: RobotKeys;
   /** Keeps a stop across a restart, also when the robot has yet to hear of it. */
   readonly stopFile?: string;
+  /** The ground station, as `udp:HOST:PORT`. */
+  readonly mavlink?: string;
+  /** The robot that the ground station is for. A fleet must name one. */
+  readonly mavlinkRobot?: string;
 }
 
 interface Dated {

@@ -22,12 +22,14 @@ export interface Established {
 export class Dialer {
   readonly #crypto: CryptoSuite;
   readonly #key: Uint8Array;
+  readonly #features: number;
   readonly #calls = new RecentMap<number, { call: Call; address: Address; sentAtMs: number }>(MAX_OPEN_CALLS);
   #addresses: readonly Address[] = [];
   #turn = 0;
   #calledAtMs = Number.NEGATIVE_INFINITY;
 
-  constructor(crypto: CryptoSuite, key: Uint8Array) {
+  constructor(crypto: CryptoSuite, key: Uint8Array, features: number) {
+    this.#features = features;
     this.#crypto = crypto;
     this.#key = key;
   }
@@ -42,7 +44,7 @@ export class Dialer {
 
   call(nowMs: number): Transmit {
     const address = this.#addresses[this.#turn++ % this.#addresses.length]!;
-    const call = makeCall(this.#crypto, this.#key);
+    const call = makeCall(this.#crypto, this.#key, this.#features);
     this.#calls.set(call.id, { call, address, sentAtMs: nowMs });
     this.#calledAtMs = nowMs;
     return { to: address, datagram: call.datagram };
