@@ -19,6 +19,9 @@ const KINDS: Partial<Record<WireRecord["type"], TrafficKind>> = {
   stop: "command",
   release: "command",
   latch: "command",
+  mavlink_up: "telemetry",
+  mavlink_down: "command",
+  mavlink_verdicts: "command",
   piece: "message",
 };
 

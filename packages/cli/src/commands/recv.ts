@@ -9,7 +9,7 @@ export function recvCommand(): Command {
     .option("--relay <HOST:PORT>", "meet robots at this relay, in place of --listen or beside it")
     .option("--key <PATH>", "the key file from keygen, or a folder of them for a fleet; SIGHUP reads the folder again")
     .option("--frames-out <FILE>", "write the picture, raw, each time that it changes; - for standard output")
-    .option("--robot <NAME>", "the robot that --frames-out writes and the terminal draws")
+    .option("--robot <NAME>", "the robot that --frames-out writes, --mavlink reaches and the terminal draws")
     .option(
       "--stream <NAME>",
       "the stream that --frames-out writes and the terminal draws (default: the robot's first)",
@@ -22,6 +22,10 @@ export function recvCommand(): Command {
     .option("--socket <PATH>", "serve the events and take commands on this Unix socket")
     .option("--socket-access <WHO>", "who may use the socket: owner (default) or group")
     .option("--stop-file <FILE>", "keep a stop here across restarts (default: the socket's path and .stop)")
+    .option(
+      "--mavlink <udp:HOST:PORT>",
+      "send the vehicle's MAVLink to this ground station, and carry its replies back",
+    )
     .addHelpText(
       "after",
       `

@@ -12,6 +12,7 @@ export function sendCommand(): Command {
     .option("--socket-access <WHO>", "who may use the socket: owner (default) or group")
     .option("--stop-file <FILE>", "keep a stop here across restarts (default: the socket's path and .stop)")
     .option("--metrics <HOST:PORT>", "serve /metrics here, for Prometheus")
+    .option("--mavlink <udp:HOST:PORT>", "listen here for the autopilot or its router; udp:PORT is on loopback")
     .optionsGroup("Frames:")
     .option("--source <SOURCE>", "walkthrough, - for standard input, a file, a folder, /dev/videoN or a URL")
     .option(

@@ -15,6 +15,7 @@ import { RobotDesk } from "../exchange/robot-desk.js";
 import { readStopFile } from "../exchange/stop-file.js";
 import type { MessageOptions, Reply, RequestOptions } from "../exchange/types.js";
 import { elapsedSince, type MadeAt } from "../made-at.js";
+import { AutopilotPort } from "../mavlink/autopilot-port.js";
 import { PROBE, type SenderProbe } from "../metrics/probe.js";
 import type { Way } from "../net/uplink.js";
 import { nodeCrypto } from "../node-crypto.js";
@@ -39,7 +40,7 @@ export async function createSender(options: SenderOptions): Promise<Sender> {
   checkThresholds(settings);
   const [heldStop] = (await readStopFile(settings.stopFile)).values();
   const sender = new UdpSender(settings, heldStop);
-  await sender.open();
+  await sender.open().catch((error) => sender.close().then(() => Promise.reject(error)));
   return sender;
 }
 
@@ -51,6 +52,7 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
   readonly #desk: RobotDesk;
   readonly #rules: RuleKeeper;
   readonly #cameras: Cameras;
+  readonly #autopilot: AutopilotPort | undefined;
   readonly #closing = new AbortController();
   #uplink: Way | undefined;
   #ticker: NodeJS.Timeout | undefined;
@@ -71,6 +73,7 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
         heldStop,
         streams,
         topicRules: settings,
+        mavlink: settings.mavlink !== undefined,
       },
       this.#clock.now(),
     );
@@ -105,6 +108,15 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
       warn: (warning) => this.emit("warning", warning),
       fail: (error) => this.emit("error", error),
     });
+    this.#autopilot =
+      settings.mavlink &&
+      new AutopilotPort({
+        listen: settings.mavlink,
+        mavlink: this.#endpoint.exchange.mavlink!,
+        now: () => this.#clock.now(),
+        wake: () => this.#driver.wake(),
+        warn: (warning) => this.emit("warning", warning),
+      });
   }
 
   get [PROBE](): SenderProbe {
@@ -112,6 +124,7 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
   }
 
   async open(): Promise<void> {
+    await this.#autopilot?.open();
     const uplink = await openWay(this.#settings, this.#clock, {
       onDatagram: (datagram, from) => this.#driver.receive(datagram, from),
       onAddresses: (addresses: readonly Address[]) => {
@@ -125,6 +138,7 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
     this.#ticker = setInterval(() => {
       const status = this.status();
       uplink.tend(status.link, this.#clock.now());
+      this.#autopilot?.tend();
       this.emit("status", status);
     }, STATUS_INTERVAL_MS);
     // By then the caller has its listeners on.
@@ -240,13 +254,14 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
     clearInterval(this.#ticker);
     this.#endpoint.exchange.close(this.#clock.now());
     this.#driver.stop();
-    await Promise.all([this.#uplink?.close(), this.#desk.saved, this.#cameras.close()]);
+    await Promise.all([this.#uplink?.close(), this.#desk.saved, this.#cameras.close(), this.#autopilot?.close()]);
   }
 
   #handleEvent(event: SenderEvent<HeldFrame>): void {
     if (event.type === "cut") this.#cameras.cut(event);
     else if (event.type === "delivered") this.emit("delivered", { id: event.id });
     else if (event.type === "notice") this.#rules.handleNotice(event.value, event.made);
+    else if (event.type === "mavlink") this.#autopilot?.handleEvent(event);
     else this.#desk.handleEvent(event);
   }
 

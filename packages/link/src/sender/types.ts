@@ -36,6 +36,8 @@ export interface SenderOptions extends SenderRules, CameraOptions {
   readonly streams?: Readonly<Record<string, StreamOptions>> | ReadonlyMap<string, StreamOptions>;
   /** Keeps a stop across a restart, also when the site cannot be reached to tell of it. */
   readonly stopFile?: string;
+  /** Where to listen for the autopilot or its router, as `udp:HOST:PORT`. */
+  readonly mavlink?: string;
 }
 
 /** Given beside `streams`, these describe the first of them. */

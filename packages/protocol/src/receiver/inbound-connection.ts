@@ -20,7 +20,7 @@ import { TimeAnchors } from "./time-anchors.js";
 type Types = ReadonlySet<WireRecord["type"]>;
 /** What still counts from a connection that has been displaced, and what it must not take for delivered. */
 const HEEDED_IF_DISPLACED: Types = new Set(["clock", "response", "alert", "latch"]);
-const MISSED_IF_DISPLACED: Types = new Set(["strip", "slice", "piece", "sample", "retained", "backfill"]);
+const MISSED_IF_DISPLACED: Types = new Set(["strip", "slice", "piece", "sample", "retained", "backfill", "mavlink_up"]);
 
 export interface InboundSetup {
   readonly crypto: CryptoSuite;
@@ -162,6 +162,11 @@ export class InboundConnection {
         break;
       case "verdicts":
         for (const [number, verdict] of record.verdicts) exchange.commands.handleVerdict(number, verdict);
+        break;
+      case "mavlink_up":
+      case "mavlink_verdicts":
+        for (const event of exchange.mavlink.handleRecord(record, packet.number, this.clock, nowMs))
+          this.#setup.emit({ robot: this.robot, ...event });
         break;
       case "latch":
         if (record.version > (this.#latch?.version ?? -1)) this.#latch = record;

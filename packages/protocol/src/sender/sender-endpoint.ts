@@ -2,6 +2,7 @@ import type { Rules } from "../budget.js";
 import { Controller } from "../control/controller.js";
 import { LADDERS, type LadderName } from "../control/ladder.js";
 import type { Address, Endpoint, Transmit } from "../endpoint.js";
+import type { MavlinkHost } from "../mavlink/robot-mavlink.js";
 import type { NoticeLane } from "../parcel/notice-lane.js";
 import { countRefusal, noRefusals, type Refusal, type RefusalCounts } from "../refusals.js";
 import type { CryptoSuite } from "../secure/crypto-suite.js";
@@ -10,7 +11,7 @@ import { DEFAULT_TOPIC_RULES, type TopicRules } from "../topics/rules.js";
 import { TopicPolicy } from "../topics/topic-policy.js";
 import { noTraffic, type Traffic } from "../traffic-meter.js";
 import { hex } from "../wire/bytes.js";
-import { DEFAULT_STREAM, HEADER_BYTES, MAX_DATAGRAM_BYTES, TAG_BYTES } from "../wire/constants.js";
+import { DEFAULT_STREAM, FEATURE, HEADER_BYTES, MAX_DATAGRAM_BYTES, TAG_BYTES } from "../wire/constants.js";
 import { type EnvelopeOf, readEnvelope } from "../wire/datagram.js";
 import { INSTANCE_BYTES, type Report, type RobotState } from "../wire/records.js";
 import type { StreamState } from "../wire/stream-records.js";
@@ -39,6 +40,7 @@ export interface SenderSetup {
   readonly topicRules?: TopicRules;
   /** The streams that are known from the start, first stream first. */
   readonly streams?: ReadonlyMap<string, StreamChange>;
+  readonly mavlink?: boolean;
 }
 
 export type SenderEvent<Frame> =
@@ -94,6 +96,7 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
       ladder,
       pinnedRung,
       heldStop,
+      mavlink,
       streams = new Map(),
       topicRules = DEFAULT_TOPIC_RULES,
       maxDatagramBytes = MAX_DATAGRAM_BYTES,
@@ -103,12 +106,13 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
     checkName(name, "a robot");
     this.#name = name;
     this.#instance = crypto.randomBytes(INSTANCE_BYTES);
-    this.exchange = new RobotExchange(hex(this.#instance), heldStop, (event) => {
+    const emit = (event: RobotExchangeEvent): void => {
       this.observer?.(event);
       this.#events.push(event);
-    });
+    };
+    this.exchange = new RobotExchange(hex(this.#instance), heldStop, emit, mavlink ? this.#mavlinkHost() : undefined);
     this.#maxDatagramBytes = maxDatagramBytes;
-    this.#dialer = new Dialer(crypto, key);
+    this.#dialer = new Dialer(crypto, key, mavlink ? FEATURE.mavlink : 0);
     this.#controller = new Controller(LADDERS[ladder], pinnedRung);
     this.#topics = new TopicPolicy(topicRules, this.#telemetry, (finding, atMs) => this.#tell(finding, atMs), nowMs);
     const pacer = new Pacer(nowMs);
@@ -271,6 +275,15 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
 
   get #roomBytes(): number {
     return this.#maxDatagramBytes - HEADER_BYTES - TAG_BYTES;
+  }
+
+  #mavlinkHost(): MavlinkHost {
+    return {
+      raiseAlert: (...alert) => this.raiseAlert(...alert),
+      pendingAlerts: () => this.#alerts.pendingCount,
+      noteSample: (name, madeAtMs, nowMs) => this.#topics.stalls.note({ kind: "telemetry", name }, madeAtMs, nowMs),
+      capMs: (name) => this.#telemetry.capMs(name),
+    };
   }
 
   #alertId(number: number): string {
