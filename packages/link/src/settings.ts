@@ -4,6 +4,7 @@ import { hostname } from "node:os";
 import { CODECS, MAX_FRAME, PIXEL_FORMATS, type Size, THERMAL_UNITS, withinFrameLimit } from "@emberlink/codec";
 import { EmberlinkError, KEY_BYTES, LADDERS, MAX_NAME_BYTES, MAX_ROBOTS, MAX_STREAMS } from "@emberlink/protocol";
 import * as z from "zod/mini";
+import { consoleAddress } from "./config/console-address.js";
 import { parseSettings } from "./config/parse.js";
 import { robotRules } from "./config/robot-rules.js";
 import { streamChange } from "./config/streams.js";
@@ -146,6 +147,8 @@ export const recvCommandSettings = z.extend(siteSettings, {
   events: z.optional(path),
   framesOut: z.optional(path),
   record: z.optional(path),
+  console: z.optional(consoleAddress),
+  consoleTokenFile: z.optional(path),
   robot: z.optional(shortName),
   stream: z.optional(shortName),
   ...shapeSettings.shape,

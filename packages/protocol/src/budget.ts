@@ -22,14 +22,14 @@ export interface Rules {
   readonly requests: ReadonlyMap<string, { readonly budgetMs?: number }>;
 }
 
-/** What a site must know of a rule: when a command has expired, and which picture to date it by. */
-export type Terms = readonly [name: string, budgetMs: number, stream?: string];
+/** What a site must know of a rule: when a command has expired, which picture to date it by, and whether it has a deadman. */
+export type Terms = readonly [name: string, budgetMs: number, stream?: string, deadmanMs?: number];
 
 export function isTerms(value: unknown): value is Terms {
   if (!Array.isArray(value)) return false;
-  const [name, budgetMs, stream = ""] = value;
+  const [name, budgetMs, stream = "", deadmanMs = 0] = value;
   const fits = typeof stream === "string" && utf8(stream).length <= MAX_NAME_BYTES;
-  return typeof name === "string" && Number.isFinite(budgetMs) && fits;
+  return typeof name === "string" && Number.isFinite(budgetMs) && fits && Number.isFinite(deadmanMs);
 }
 
 /** A command that has outlived its deadman would run with the failsafe already due, so that bounds its budget too. */
@@ -41,6 +41,7 @@ export function commandBudgetMs(rule: CommandRule | undefined): number {
 export function checkBudget(budgetMs: number | undefined): number | undefined {
   if (budgetMs === undefined) return undefined;
   if (typeof budgetMs === "number" && budgetMs >= 1 && budgetMs <= MAX_BUDGET_MS) return Math.floor(budgetMs);
-  const given = typeof budgetMs === "number" ? budgetMs : `a value of type ${budgetMs === null ? "null" : typeof budgetMs}`;
+  const given =
+    typeof budgetMs === "number" ? budgetMs : `a value of type ${budgetMs === null ? "null" : typeof budgetMs}`;
   throw new EmberlinkError("bad_input", `budgetMs must be a number from 1 to ${MAX_BUDGET_MS}, not ${given}`);
 }

@@ -72,6 +72,8 @@ export async function runRecv(flags: Options): Promise<void> {
     stream,
     socketAccess,
     metrics: metricsAddress,
+    console: consoleAddress,
+    consoleTokenFile: tokenFile,
   } = checkFlags(recvCommandSettings, configuration.options);
   const shape = { size, pixelFormat };
   const given = configuration.options as unknown as RecvOptions;
@@ -108,8 +110,9 @@ export async function runRecv(flags: Options): Promise<void> {
   const outputs: Promise<void>[] = [];
   let bridge: Bridge | undefined;
   let metrics: MetricsServer | undefined;
+  let page: { close(): Promise<void> } | undefined;
   let failure: unknown;
-  let open = socket === undefined && !recording ? 0 : 1;
+  let open = socket === undefined && !recording && !consoleAddress ? 0 : 1;
 
   /** One output's end must not cost the others their alerts, so only the last one's ends the command. */
   const watch = async (flag: string, output: Promise<void>): Promise<void> => {
@@ -133,6 +136,12 @@ export async function runRecv(flags: Options): Promise<void> {
   try {
     if (metricsAddress) metrics = await serveReceiverMetrics(metricsAddress, receiver);
     if (metrics) display.log(`metrics at ${metrics.url}`);
+    if (consoleAddress) {
+      const { openConsole, receiverFeed } = await import("../console/open-console.js");
+      page = await openConsole({ feed: receiverFeed(receiver), listen: consoleAddress, tokenFile }, (message) =>
+        display.log(message),
+      );
+    }
     if (socket !== undefined) bridge = await serveEventSocket(socket, receiver, socketAccess);
     if (events !== undefined) outputs.push(watch("--events", writeEvents(receiver, events, stop.signal)));
     if (framesOut !== undefined) {
@@ -148,6 +157,7 @@ export async function runRecv(flags: Options): Promise<void> {
     if (failure) throw failure;
   } finally {
     stop.abort();
+    await page?.close();
     await receiver.close();
     await Promise.race([Promise.all(outputs), aborted(AbortSignal.timeout(LAST_WRITES_MS))]);
     await recording?.close();

@@ -23,6 +23,7 @@ import { type Keys, Roster } from "./roster.js";
 import type { Station } from "./station.js";
 import { StopLog } from "./stop-log.js";
 import type {
+  DeclaredCommand,
   KeyChanges,
   LinkEvent,
   Picture,
@@ -167,6 +168,16 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
       status: (station) => station.status(this.#roster.unclaimed),
     });
     return this.#eventBell.follow(next, signal);
+  }
+
+  commands(robot?: string): DeclaredCommand[] {
+    const { terms } = this.#roster.require(robot).endpoint.exchange.commands;
+    return terms.map(([name, budgetMs, stream, deadmanMs = null]) => ({
+      name,
+      budgetMs,
+      deadmanMs,
+      stream: stream || null,
+    }));
   }
 
   command(robot: string, name: string, data?: unknown, options?: CommandOptions): string {

@@ -188,6 +188,15 @@ export interface Picture extends Frame, PictureFormat, PictureAge, Dated {
   readonly stream: string;
 }
 
+/** A command that a robot lists under `commands` in its settings. */
+export interface DeclaredCommand {
+  readonly name: string;
+  readonly budgetMs: number;
+  readonly deadmanMs: number | null;
+  /** Whose picture the robot goes by, or `null` for the first stream's. */
+  readonly stream: string | null;
+}
+
 export interface PictureChoice {
   /** Needed among several. */
   readonly robot?: string | undefined;
@@ -238,6 +247,8 @@ export interface Receiver extends EventEmitter<ReceiverEvents> {
   pictures(options?: PictureChoice & { readonly signal?: AbortSignal }): AsyncIterableIterator<Picture>;
   /** Gives every alert that is still kept, each once, and the newest of everything else. Ends like `pictures`. */
   events(options?: { readonly signal?: AbortSignal }): AsyncIterableIterator<LinkEvent>;
+  /** Those that the robot declares, which it tells soon after it connects. The name is needed among several. */
+  commands(robot?: string): DeclaredCommand[];
   /** Sends a command in place of any earlier one of its name. Gives the id that its `outcome` will have. */
   command(robot: string, name: string, data?: unknown, options?: CommandOptions): string;
   /** Latches a stop, and gives its id. Without a name it is for every robot. */

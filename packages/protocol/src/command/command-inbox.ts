@@ -43,9 +43,10 @@ export class CommandInbox {
   }
 
   get terms(): Terms[] {
-    return [...this.#rules].map(([name, rule]) =>
-      rule.stream === undefined ? [name, commandBudgetMs(rule)] : [name, commandBudgetMs(rule), rule.stream],
-    );
+    return [...this.#rules].map(([name, rule]) => {
+      const terms = [name, commandBudgetMs(rule), rule.stream ?? ""] as const;
+      return rule.deadmanMs === undefined ? terms : [...terms, rule.deadmanMs];
+    });
   }
 
   ruleOf(name: string): CommandRule | undefined {
