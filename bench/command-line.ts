@@ -74,7 +74,7 @@ export function numberFrom(least: number, most: number): (text: string) => numbe
   };
 }
 
-function wholeFrom(least: number, most: number): (text: string) => number {
+export function wholeFrom(least: number, most: number): (text: string) => number {
   return (text) => {
     if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
     throw new InvalidArgumentError(`It must be a whole number from ${least} to ${most}.`);

@@ -10,6 +10,7 @@ export {
   createKey,
   createReceiver,
   createSender,
+  type DeclaredCommand,
   type FailsafeEvent,
   type FindingEvent,
   type FrameSink,

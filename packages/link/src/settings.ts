@@ -4,10 +4,12 @@ import { hostname } from "node:os";
 import { CODECS, MAX_FRAME, PIXEL_FORMATS, type Size, THERMAL_UNITS, withinFrameLimit } from "@emberlink/codec";
 import { EmberlinkError, KEY_BYTES, LADDERS, MAX_NAME_BYTES, MAX_ROBOTS, MAX_STREAMS } from "@emberlink/protocol";
 import * as z from "zod/mini";
+import { consoleAddress } from "./config/console-address.js";
 import { parseSettings } from "./config/parse.js";
 import { robotRules } from "./config/robot-rules.js";
 import { streamChange } from "./config/streams.js";
 import { byName, isSection, numberSetting, oneOf, onOrOff, setting, shortName, text } from "./config/values.js";
+import { mavlinkAddress } from "./mavlink/address.js";
 import { parseAddress } from "./net/address.js";
 import { parseThreshold } from "./thermal/threshold.js";
 
@@ -42,6 +44,8 @@ const fps = text(`a number from ${MIN_FPS} to ${MAX_FPS}, such as 9, 29.97 or 30
   const value = frames! / seconds;
   return rest.length === 0 && seconds > 0 && value >= MIN_FPS && value <= MAX_FPS ? value : undefined;
 });
+
+const socketAccess = z.optional(oneOf(["owner", "group"]));
 
 const latency = numberSetting(0, 10_000);
 
@@ -78,6 +82,7 @@ export const senderSettings = z.strictObject({
   sourceLatencyMs: z._default(latency, 0),
   streams: byName(streamSettings, MAX_STREAMS),
   stopFile: z.optional(path),
+  mavlink: z.optional(mavlinkAddress),
   ...robotRules.shape,
 });
 
@@ -85,9 +90,14 @@ const siteSettings = z.strictObject({
   listen: z.optional(listen),
   relay: z.optional(remote),
   stopFile: z.optional(path),
+  mavlink: z.optional(mavlinkAddress),
 });
 
-export const receiverSettings = z.extend(siteSettings, { key: z.optional(key), keys: z.optional(z.unknown()) });
+export const receiverSettings = z.extend(siteSettings, {
+  key: z.optional(key),
+  keys: z.optional(z.unknown()),
+  mavlinkRobot: z.optional(shortName),
+});
 
 const fleetSettings = z.object({ keys: byName(key, Number.POSITIVE_INFINITY) });
 
@@ -121,6 +131,7 @@ const metrics = z.optional(text("HOST:PORT, such as 127.0.0.1:9464, or 0.0.0.0:9
 export const sendCommandSettings = z.extend(senderSettings, {
   key: path,
   socket: z.optional(path),
+  socketAccess,
   metrics,
   source: z.optional(path),
   ...sourceSettings.shape,
@@ -132,8 +143,12 @@ export const recvCommandSettings = z.extend(siteSettings, {
   key: path,
   metrics,
   socket: z.optional(path),
+  socketAccess,
   events: z.optional(path),
   framesOut: z.optional(path),
+  record: z.optional(path),
+  console: z.optional(consoleAddress),
+  consoleTokenFile: z.optional(path),
   robot: z.optional(shortName),
   stream: z.optional(shortName),
   ...shapeSettings.shape,

@@ -11,8 +11,10 @@ export interface Warning {
     | "bad_picture"
     | "settings"
     | "stop_file"
+    | "recording"
     | "unknown_robot"
     | "noisy_robot"
+    | "mavlink"
     | "handler_failed";
   /** At a receiver, the robot that it is about, if any. */
   readonly robot?: string | undefined;

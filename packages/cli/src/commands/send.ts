@@ -9,8 +9,10 @@ export function sendCommand(): Command {
     .option("--relay <HOST:PORT>", "meet the receiver at this relay, in place of calling its address")
     .option("--name <ROBOT>", "what the receiver calls this robot (default: the host's name)")
     .option("--socket <PATH>", "talk to the robot's programs in JSON lines on this Unix socket")
+    .option("--socket-access <WHO>", "who may use the socket: owner (default) or group")
     .option("--stop-file <FILE>", "keep a stop here across restarts (default: the socket's path and .stop)")
     .option("--metrics <HOST:PORT>", "serve /metrics here, for Prometheus")
+    .option("--mavlink <udp:HOST:PORT>", "listen here for the autopilot or its router; udp:PORT is on loopback")
     .optionsGroup("Frames:")
     .option("--source <SOURCE>", "walkthrough, - for standard input, a file, a folder, /dev/videoN or a URL")
     .option(

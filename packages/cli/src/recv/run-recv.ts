@@ -21,6 +21,7 @@ import { showReceiver } from "../terminal/receiver-view.js";
 import { choosePictures } from "./choose-pictures.js";
 import { KeyFolder } from "./key-folder.js";
 import { adviseWatching } from "./play-command.js";
+import { prepareRecording } from "./record.js";
 
 /** How long outputs get to take their last events, should their readers be stuck. */
 const LAST_WRITES_MS = 500;
@@ -33,16 +34,21 @@ interface RecvOptions {
   readonly pixelFormat?: string;
   readonly size?: string;
   readonly events?: string;
+  readonly record?: string;
   readonly socket?: string;
   readonly stopFile?: string;
+  readonly mavlink?: string;
 }
 
-function checkOutputs({ key, framesOut, events, size }: RecvOptions): void {
-  const paths = [key, framesOut, events]
+function checkOutputs({ key, framesOut, events, record, size }: RecvOptions): void {
+  const paths = [key, framesOut, events, record]
     .filter((path) => path !== undefined)
     .map((path) => (isStandardOutput(path) ? "-" : resolve(path)));
   if (new Set(paths).size < paths.length) {
-    throw new EmberlinkError("bad_option", "--key, --frames-out and --events must each name a place of its own");
+    throw new EmberlinkError(
+      "bad_option",
+      "--key, --frames-out, --record and --events must each name a place of its own",
+    );
   }
   if (framesOut === undefined && size !== undefined) {
     throw new EmberlinkError("bad_option", "--size is the size of --frames-out, which is not given");
@@ -64,7 +70,10 @@ export async function runRecv(flags: Options): Promise<void> {
     pixelFormat,
     robot,
     stream,
+    socketAccess,
     metrics: metricsAddress,
+    console: consoleAddress,
+    consoleTokenFile: tokenFile,
   } = checkFlags(recvCommandSettings, configuration.options);
   const shape = { size, pixelFormat };
   const given = configuration.options as unknown as RecvOptions;
@@ -75,6 +84,8 @@ export async function runRecv(flags: Options): Promise<void> {
     relay,
     ...(folder ? { keys: await folder.read() } : { key: await readKey(given.key) }),
     stopFile: stopFileFor(given),
+    mavlink: given.mavlink,
+    mavlinkRobot: robot,
   };
   checkOutputs(given);
   if (folder && framesOut !== undefined && robot === undefined) {
@@ -83,17 +94,25 @@ export async function runRecv(flags: Options): Promise<void> {
       "with a folder of keys, --frames-out needs --robot NAME to say whose picture",
     );
   }
+  if (folder && given.mavlink !== undefined && robot === undefined)
+    throw new EmberlinkError("bad_option", "with a folder of keys, --mavlink needs --robot NAME to say whose vehicle");
 
   const stop = new AbortController();
   onInterrupt().addEventListener("abort", () => stop.abort());
   // Events on the terminal would be torn by a live view.
   const display = new Display({ plain: isStandardOutput(events) && process.stdout.isTTY });
-  const receiver = await createReceiver(options);
+  const recording = await prepareRecording(given.record, display);
+  const receiver = await createReceiver(options).catch(async (error: unknown) => {
+    await recording?.close();
+    throw error;
+  });
+  recording?.follow(receiver);
   const outputs: Promise<void>[] = [];
   let bridge: Bridge | undefined;
   let metrics: MetricsServer | undefined;
+  let page: { close(): Promise<void> } | undefined;
   let failure: unknown;
-  let open = socket === undefined ? 0 : 1;
+  let open = socket === undefined && !recording && !consoleAddress ? 0 : 1;
 
   /** One output's end must not cost the others their alerts, so only the last one's ends the command. */
   const watch = async (flag: string, output: Promise<void>): Promise<void> => {
@@ -117,7 +136,13 @@ export async function runRecv(flags: Options): Promise<void> {
   try {
     if (metricsAddress) metrics = await serveReceiverMetrics(metricsAddress, receiver);
     if (metrics) display.log(`metrics at ${metrics.url}`);
-    if (socket !== undefined) bridge = await serveEventSocket(socket, receiver);
+    if (consoleAddress) {
+      const { openConsole, receiverFeed } = await import("../console/open-console.js");
+      page = await openConsole({ feed: receiverFeed(receiver), listen: consoleAddress, tokenFile }, (message) =>
+        display.log(message),
+      );
+    }
+    if (socket !== undefined) bridge = await serveEventSocket(socket, receiver, socketAccess);
     if (events !== undefined) outputs.push(watch("--events", writeEvents(receiver, events, stop.signal)));
     if (framesOut !== undefined) {
       const chosen = choosePictures(receiver, { robot, stream }, display);
@@ -132,8 +157,10 @@ export async function runRecv(flags: Options): Promise<void> {
     if (failure) throw failure;
   } finally {
     stop.abort();
+    await page?.close();
     await receiver.close();
     await Promise.race([Promise.all(outputs), aborted(AbortSignal.timeout(LAST_WRITES_MS))]);
+    await recording?.close();
     await bridge?.close();
     await metrics?.close();
     await display.close();

@@ -10,6 +10,7 @@ import type {
   RequestEvent,
   RequestHandler,
   ServeOptions,
+  SiteCommandEvent,
   SiteEvent,
   SiteMessageEvent,
   SiteReleaseEvent,
@@ -37,6 +38,10 @@ export interface ReceiverOptions {
   readonly keys?: RobotKeys;
   /** Keeps a stop across a restart, also when the robot has yet to hear of it. */
   readonly stopFile?: string;
+  /** The ground station, as `udp:HOST:PORT`. */
+  readonly mavlink?: string;
+  /** The robot that the ground station is for. A fleet must name one. */
+  readonly mavlinkRobot?: string;
 }
 
 interface Dated {
@@ -183,6 +188,15 @@ export interface Picture extends Frame, PictureFormat, PictureAge, Dated {
   readonly stream: string;
 }
 
+/** A command that a robot lists under `commands` in its settings. */
+export interface DeclaredCommand {
+  readonly name: string;
+  readonly budgetMs: number;
+  readonly deadmanMs: number | null;
+  /** Whose picture the robot goes by, or `null` for the first stream's. */
+  readonly stream: string | null;
+}
+
 export interface PictureChoice {
   /** Needed among several. */
   readonly robot?: string | undefined;
@@ -196,6 +210,8 @@ export interface ReceiverEvents extends FindingEvents {
   alert: [AlertEvent];
   telemetry: [TelemetryEvent];
   backfill: [BackfillEvent];
+  /** Each that is given here, by this program, a socket's client or the console. */
+  command: [SiteCommandEvent];
   /** What became of a command, a release or a message. */
   outcome: [OutcomeEvent];
   /** When it is given, and again when the robot confirms it. */
@@ -204,6 +220,8 @@ export interface ReceiverEvents extends FindingEvents {
   request: [RequestEvent];
   miss: [MissEvent];
   message: [SiteMessageEvent];
+  /** The robot could not keep some of its misses or notices. */
+  missed_events: [MissedEventsEvent];
   clash: [ClashEvent];
   revoked: [RevokedEvent];
   /** Four times a second for each robot. */
@@ -229,6 +247,8 @@ export interface Receiver extends EventEmitter<ReceiverEvents> {
   pictures(options?: PictureChoice & { readonly signal?: AbortSignal }): AsyncIterableIterator<Picture>;
   /** Gives every alert that is still kept, each once, and the newest of everything else. Ends like `pictures`. */
   events(options?: { readonly signal?: AbortSignal }): AsyncIterableIterator<LinkEvent>;
+  /** Those that the robot declares, which it tells soon after it connects. The name is needed among several. */
+  commands(robot?: string): DeclaredCommand[];
   /** Sends a command in place of any earlier one of its name. Gives the id that its `outcome` will have. */
   command(robot: string, name: string, data?: unknown, options?: CommandOptions): string;
   /** Latches a stop, and gives its id. Without a name it is for every robot. */

@@ -36,6 +36,8 @@ export interface SenderOptions extends SenderRules, CameraOptions {
   readonly streams?: Readonly<Record<string, StreamOptions>> | ReadonlyMap<string, StreamOptions>;
   /** Keeps a stop across a restart, also when the site cannot be reached to tell of it. */
   readonly stopFile?: string;
+  /** Where to listen for the autopilot or its router, as `udp:HOST:PORT`. */
+  readonly mavlink?: string;
 }
 
 /** Given beside `streams`, these describe the first of them. */
@@ -122,8 +124,8 @@ export interface SenderEvents {
 
 /** The robot's end of the link. No call waits for the link, and each refusal is an `EmberlinkError`. */
 export interface Sender extends EventEmitter<SenderEvents> {
-  /** Sends this frame in place of any earlier one of its stream. Its age counts from now, and its bytes are copied. */
-  offerFrame(frame: Frame, options?: { readonly stream?: string }): void;
+  /** Sends this frame in place of any earlier one of its stream. Its bytes are copied. */
+  offerFrame(frame: Frame, options?: { readonly stream?: string } & MadeAt): void;
   /** Offers a source's frames until it ends, `signal` aborts or the sender is closed. */
   play(source: Source, options?: { readonly stream?: string; readonly signal?: AbortSignal }): Promise<void>;
   /** Changes a stream's weight, or pauses or starts it, as the operator can. */

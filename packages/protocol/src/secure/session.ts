@@ -19,12 +19,15 @@ export class Session {
   readonly connectionId: number;
   /** Where its packets are counted. */
   traffic: Traffic | undefined;
+  /** The feature bits that both ends have. */
+  readonly features: number;
   readonly #crypto: CryptoSuite;
   readonly #keys: TransportKeys;
   readonly #received = new ReplayWindow();
   #nextNumber = 0;
 
-  constructor(crypto: CryptoSuite, connectionId: number, keys: TransportKeys) {
+  constructor(crypto: CryptoSuite, connectionId: number, keys: TransportKeys, features: number = 0) {
+    this.features = features;
     this.#crypto = crypto;
     this.connectionId = connectionId;
     this.#keys = keys;
