@@ -2,11 +2,13 @@ import { Command } from "commander";
 
 export function demoCommand(): Command {
   return new Command("demo")
-    .description("run both ends here, with a thermal walkthrough crossing an emulated radio")
+    .description("run both ends here, and drive a robot over an emulated radio in your browser, beside TCP")
     .option("--link <LINK>", "good, weak, deep, blackout, fade, or a preset or trace file", "deep")
-    .option("--seconds <N>", "how long to run", "40")
+    .option("--terminal", "draw the picture here, and serve no page")
+    .option("--console <HOST:PORT>", "where to serve the page (default: a free port on 127.0.0.1)")
+    .option("--seconds <N>", "how long to run (default: an hour, or 40 with --terminal)")
     .option("--codec <NAME>", "as for send")
     .option("--ladder <NAME>", "as for send")
-    .addHelpText("after", "\nExample:\n  emberlink demo --link blackout")
+    .addHelpText("after", "\nExamples:\n  emberlink demo\n  emberlink demo --terminal --link blackout")
     .action(async (flags: object) => (await import("../demo/run-demo.js")).runDemo(flags));
 }

@@ -1,10 +1,13 @@
 import { formatAddress, UdpSocket } from "@emberlink/link";
 import { type Address, IP_UDP_BYTES } from "@emberlink/protocol";
-import { LinkDirection, type LinkPreset } from "@emberlink/sim";
+import type { LinkPreset } from "@emberlink/sim";
+import { SwitchableLink } from "@emberlink/sim/demo";
 
 export interface EmulatedRadio {
   /** Send here in place of the receiver. */
   readonly address: string;
+  /** Its clock is `performance.now`. */
+  readonly link: SwitchableLink;
   close(): Promise<void>;
 }
 
@@ -14,21 +17,24 @@ export async function startEmulatedRadio(
   receiver: Address,
   seed: number = 1,
 ): Promise<EmulatedRadio> {
-  const directions = { up: new LinkDirection(preset.up, 2 * seed), down: new LinkDirection(preset.down, 2 * seed + 1) };
+  const link = new SwitchableLink(preset, seed, performance.now());
   const flying = { up: [] as Uint8Array[], down: [] as Uint8Array[] };
-  const startMs = performance.now();
   let robot: Address | undefined;
 
   const socket = await UdpSocket.open({ host: receiver.host, port: 0 }, (datagram, from) => {
     const way = from.port === receiver.port ? "down" : "up";
     if (way === "up") robot = from;
     const to = way === "up" ? receiver : robot;
-    const nowMs = performance.now() - startMs;
-    const transit = directions[way].transit(nowMs, datagram.length + IP_UDP_BYTES);
-    if (!to || transit.fate !== "delivered") return;
+    const nowMs = performance.now();
+    const arrivalMs = link.arrivalMs(way, datagram.length + IP_UDP_BYTES, nowMs);
+    if (!to || arrivalMs === undefined) return;
     // Timers of nearly the same moment may fire out of order, and the model's radio does not reorder.
     flying[way].push(datagram);
-    setTimeout(() => socket.send(flying[way].shift()!, to).catch(() => {}), transit.arrivesAtMs - nowMs).unref();
+    const arrive = (): void => {
+      const oldest = flying[way].shift()!;
+      if (!link.cut) socket.send(oldest, to).catch(() => {});
+    };
+    setTimeout(arrive, arrivalMs - nowMs).unref();
   });
-  return { address: formatAddress(socket.address), close: () => socket.close() };
+  return { address: formatAddress(socket.address), link, close: () => socket.close() };
 }

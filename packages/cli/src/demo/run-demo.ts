@@ -1,54 +1,82 @@
 import { randomBytes } from "node:crypto";
-import { createReceiver, createSender, openSource, type SenderOptions } from "@emberlink/api";
-import { numberSetting, parseAddress, senderSettings } from "@emberlink/link";
-import { KEY_BYTES } from "@emberlink/protocol";
+import { createReceiver, createSender, type SenderOptions } from "@emberlink/api";
+import { numberSetting, parseAddress, recvCommandSettings, senderSettings } from "@emberlink/link";
+import { EmberlinkError, KEY_BYTES } from "@emberlink/protocol";
 import { loadLinkPreset } from "@emberlink/sim";
 import * as z from "zod/mini";
 import { checkFlags } from "../flags.js";
 import { onInterrupt } from "../interrupt.js";
 import { Display } from "../terminal/display.js";
-import { showReceiver } from "../terminal/receiver-view.js";
 import { printable } from "../terminal/text.js";
 import { startEmulatedRadio } from "./emulated-radio.js";
 import { Scorecard } from "./scorecard.js";
+import { ROBOT, type Show, type Stage } from "./stage.js";
+import { showInTerminal } from "./terminal-show.js";
 
-const ALERT_INTERVAL_MS = 2300;
 const FLUSH_MS = 2000;
+const TERMINAL_SECONDS = 40;
+const MAX_SECONDS = 3600;
 
 const demoSettings = z.extend(z.pick(senderSettings, { codec: true, ladder: true }), {
   link: z.string(),
-  seconds: numberSetting(1, 3600),
+  seconds: z.optional(numberSetting(1, MAX_SECONDS)),
+  terminal: z.optional(z.boolean()),
+  console: recvCommandSettings.shape.console,
 });
 
 /** Both ends, over real UDP on loopback, through the link model. */
 export async function runDemo(flags: object): Promise<void> {
-  const { link, seconds, ...linkOptions } = checkFlags(demoSettings, flags);
+  const {
+    link,
+    console: listen,
+    terminal = listen === false,
+    seconds: given,
+    ...linkOptions
+  } = checkFlags(demoSettings, flags);
+  if (terminal && listen) throw new EmberlinkError("bad_option", "give --terminal or --console, not both");
+  const seconds = given ?? (terminal ? TERMINAL_SECONDS : MAX_SECONDS);
   const preset = loadLinkPreset(link);
+  const interrupted = onInterrupt();
   const key = randomBytes(KEY_BYTES);
   const receiver = await createReceiver({ listen: "127.0.0.1:0", key });
   const radio = await startEmulatedRadio(preset, parseAddress(receiver.address)!);
-  const options: SenderOptions = { ...linkOptions, to: radio.address, key, name: "demo", alertAbove: "50C" };
-  const sender = await createSender(options);
-
+  const options: SenderOptions = { ...linkOptions, to: radio.address, key, name: ROBOT, alertAbove: "50C" };
+  // The page heads a picture with its stream's name.
+  const sender = await createSender(terminal ? options : { ...options, streams: { Emberlink: {} } });
   const display = new Display();
-  const scorecard = new Scorecard(receiver);
-  const startMs = performance.now();
-  display.log(`the walkthrough over ${preset.name} for ${seconds} s. ${preset.description}`);
-  showReceiver(receiver, display);
-  let alerts = 0;
-  const pretendSensor = setInterval(() => sender.alert("gas", { ppm: 400 + 10 * ++alerts }), ALERT_INTERVAL_MS);
+  const stage: Stage = { sender, radio, receiver, display };
 
-  const interrupted = onInterrupt();
+  try {
+    display.log(`the walkthrough over ${preset.name} for ${seconds} s, or until Ctrl-C. ${preset.description}`);
+    const show = terminal
+      ? showInTerminal(stage)
+      : await (await import("./page-show.js")).showInPage(stage, listen || undefined);
+    const summary = await perform(stage, show, seconds, interrupted);
+    await display.close();
+    process.stdout.write(`${summary.join("\n")}\n`);
+  } finally {
+    await Promise.all([sender.close(), radio.close(), receiver.close(), display.close()]);
+  }
+}
+
+/** Gives the lines of the summary. */
+async function perform(stage: Stage, show: Show, seconds: number, interrupted: AbortSignal): Promise<string[]> {
+  const { sender, radio, receiver } = stage;
+  const scorecard = new Scorecard(receiver);
+  const links = new Set([radio.link.preset.name]);
+  receiver.on("status", () => links.add(radio.link.preset.name));
+  const startMs = performance.now();
   const over = new AbortController();
   const end = setTimeout(() => over.abort(), seconds * 1000);
-  await sender.play(openSource("walkthrough"), { signal: AbortSignal.any([interrupted, over.signal]) });
+  try {
+    await sender.play(show.camera, { signal: AbortSignal.any([interrupted, over.signal]) });
+  } finally {
+    clearTimeout(end);
+    scorecard.stopSampling();
+    await show.close();
+  }
   const ranSeconds = Math.round((performance.now() - startMs) / 1000);
-  clearTimeout(end);
-  clearInterval(pretendSensor);
-  scorecard.stopSampling();
   if (sender.status().pendingAlerts > 0) await sender.flush({ timeoutMs: FLUSH_MS });
-  await Promise.all([sender.close(), radio.close(), receiver.close(), display.close()]);
-
-  const heading = `${ranSeconds} s over ${printable(preset.name)}, by the receiver's own figures:`;
-  process.stdout.write(`${[heading, ...scorecard.summary(sender.status().pendingAlerts)].join("\n")}\n`);
+  const heading = `${ranSeconds} s over ${printable([...links].join(", "))}, by the receiver's own figures:`;
+  return [heading, ...scorecard.summary(sender.status().pendingAlerts)];
 }

@@ -1,0 +1,49 @@
+import { parseAddress } from "@emberlink/link";
+import { loadLinkPreset } from "@emberlink/sim";
+import { expect, onTestFinished, test } from "vitest";
+import { eventually, startRobot, startSite } from "../../../link/src/testing/ends.js";
+import { Comparison } from "./comparison.js";
+import { DrivenRobot } from "./driven-robot.js";
+import { startEmulatedRadio } from "./emulated-radio.js";
+
+async function startStage() {
+  const { receiver } = await startSite();
+  const radio = await startEmulatedRadio(loadLinkPreset("good"), parseAddress(receiver.address));
+  onTestFinished(() => radio.close());
+  return { receiver, radio, sender: (await startRobot(radio.address)).sender };
+}
+
+test("an action that the panel would never send is refused, and changes nothing", async () => {
+  const comparison = new Comparison(await startStage());
+  onTestFinished(() => comparison.close());
+  for (const action of [null, { type: "cut", cut: "yes" }, { type: "link", link: 5 }, { type: "link", link: "deep" }]) {
+    expect(() => comparison.act(action)).toThrow(expect.objectContaining({ code: "bad_input" }));
+  }
+  expect(comparison.state()).toMatchObject({ link: 0, cut: false });
+});
+
+test("the robot stands while a stop holds, and when its commands cease", async () => {
+  const { sender, receiver } = await startStage();
+  const robot = new DrivenRobot(sender);
+  const poses = [];
+  void sender.play(robot.camera(() => poses.push(JSON.stringify(robot.rover.pose))));
+  const moving = (expected, meanwhile = () => {}) => {
+    poses.length = 0;
+    return eventually(() => {
+      meanwhile();
+      expect(poses.length).toBeGreaterThan(1);
+      expect(poses.at(-1) !== poses.at(-2)).toBe(expected);
+    });
+  };
+  await moving(true);
+  await eventually(() => expect(receiver.status().link).toBe("up"));
+  const stop = receiver.stop("rover");
+  await moving(false);
+  await moving(true, () => receiver.status().stop && receiver.release("rover", stop));
+
+  await eventually(() => {
+    receiver.command("rover", "drive", { forward: 0, turn: 1 });
+    expect(robot.rover.touring).toBe(false);
+  });
+  await moving(false);
+});

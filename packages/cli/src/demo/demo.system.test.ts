@@ -1,0 +1,42 @@
+import { expect, test } from "vitest";
+import { eventually } from "../../../link/src/testing/ends.js";
+import { useBrowser } from "../console/testing/browser.js";
+import { EMBERLINK, start } from "../testing/command.js";
+
+const openPage = useBrowser();
+
+test("the demo's page shows TCP beside Emberlink, and its user drives, cuts the link and switches it", async (context) => {
+  const demo = start(["env", "BROWSER=none", ...EMBERLINK, "demo", "--link", "good"]);
+  const [, url] = await demo.says(/console at (\S+)/);
+  await demo.says(/no browser could be opened/);
+  const page = await openPage(context, url);
+  const button = (name) => page.getByRole("button", { name, exact: true });
+  const picture = (stream, state) => page.locator(`.picture[data-stream=${stream}][data-state=${state}]`).waitFor();
+  const both = (state) => Promise.all([picture("Emberlink", state), picture("tcp", state)]);
+  await both("live");
+  await page.getByText("This TCP is a model").waitFor();
+
+  // The page lets go of a key if it is kept waiting, as on a busy machine.
+  await eventually(async () => {
+    await page.keyboard.up("d");
+    await page.keyboard.down("d");
+    await button("Back to the tour").waitFor({ timeout: 1000 });
+  });
+  await page.keyboard.up("d");
+
+  await button("Cut the link").click();
+  await Promise.all([both("stale"), page.getByText("Link lost").first().waitFor()]);
+  await button("Restore the link").click();
+  await page.getByText(/Emberlink was back in .* TCP was back in/).waitFor();
+
+  // Raw frames cannot fit this link, and only TCP falls behind.
+  await button("Raw").click();
+  await button("deep").click();
+  await page.getByText("100 kbps, 100 ms, 10% loss").waitFor();
+  await picture("tcp", "stale");
+  await picture("Emberlink", "live");
+
+  demo.child.kill("SIGINT");
+  expect(await demo.exited).toBe(0);
+  await page.getByText("Receiver gone").first().waitFor();
+});
