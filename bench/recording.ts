@@ -6,10 +6,12 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { convert, type Frame, resize } from "@emberlink/codec";
-import { encodePicture } from "@emberlink/link/recording";
+import { encodePicture, Recording } from "@emberlink/link/recording";
 import { EmberlinkError } from "@emberlink/protocol";
 import { Walkthrough } from "@emberlink/sim";
 import { Command } from "commander";
+import { Player } from "../packages/cli/src/replay/player.js";
+import { survey } from "../packages/cli/src/replay/survey.js";
 import { aged, scriptedRun, statusOf } from "../packages/link/src/recording/testing/scripted-run.js";
 import { runCommand, wholeFrom } from "./command-line.js";
 import { videoClip } from "./measure/clip.js";
@@ -58,6 +60,26 @@ function timeInspect(...args: string[]): { seconds: number; megabytes: number } 
   return { seconds: (performance.now() - startMs) / 1000, megabytes: Number(/peak (\d+)/.exec(stderr)![1]) / 1024 };
 }
 
+/** Without the console's own work. */
+async function timeReplay(path: string): Promise<string> {
+  const [startMs, end] = [performance.now(), new AbortController()];
+  const recording = new Recording(path);
+  const surveyed = survey(recording);
+  const openMs = performance.now() - startMs;
+  const player = new Player(recording, surveyed, (error) => end.abort(error));
+  player.follow({ event() {}, picture() {}, reset() {} }, end.signal);
+  let slowestMs = 0;
+  for (const share of [0.9, 0.1, 0.5, 1, 0.3]) {
+    const seekMs = performance.now();
+    await player.seek(share * surveyed.durationMs);
+    slowestMs = Math.max(slowestMs, performance.now() - seekMs);
+  }
+  end.signal.throwIfAborted();
+  end.abort();
+  recording.close();
+  return `replay opens it in ${(openMs / 1000).toFixed(1)} s, and the slowest of five seeks takes ${slowestMs.toFixed(0)} ms.`;
+}
+
 async function main({ source, minutes }: { source?: string; minutes: number }): Promise<void> {
   const folder = mkdtempSync(join(tmpdir(), "emberlink-"));
   const path = join(folder, "run.mcap");
@@ -73,6 +95,7 @@ async function main({ source, minutes }: { source?: string; minutes: number }): 
     console.log(
       `${held ? "Within" : "NOT within"} ${BOUNDS.seconds} s and ${BOUNDS.megabytes} MB, on ${describeMachine()}.`,
     );
+    console.log(await timeReplay(path));
     if (!held) process.exitCode = 1;
   } finally {
     rmSync(folder, { recursive: true });

@@ -1,8 +1,8 @@
 import { open, rm } from "node:fs/promises";
 import { Recording, reasonOf } from "@emberlink/link/recording";
 import { EmberlinkError } from "@emberlink/protocol";
-import { Progress } from "../simulate/progress.js";
 import { printable } from "../terminal/text.js";
+import { readingProgress } from "./reading-progress.js";
 import type { Story } from "./story.js";
 import { caveats, storyText } from "./story-text.js";
 import { Storyteller } from "./storyteller.js";
@@ -11,8 +11,6 @@ import { CSV_HEADING, csvRows } from "./telemetry-csv.js";
 const WRITE_LENGTH = 1 << 16;
 /** Without it Excel reads UTF-8 as a local code page. */
 const BYTE_ORDER_MARK = "\ufeff";
-/** Roughly, of the time that it takes to read a file. */
-const SCAN_SHARE = 0.2;
 
 interface InspectFlags {
   readonly json?: boolean;
@@ -28,12 +26,10 @@ export async function runInspect(path: string, { json, csv }: InspectFlags): Pro
   if (json && csv === "-") {
     throw new EmberlinkError("bad_option", "--json and --csv - would both write to standard output; give --csv a file");
   }
-  const progress = new Progress(`reading ${path}`);
-  const recording = new Recording(path, (share) => progress.show(SCAN_SHARE * share));
+  const progress = readingProgress(path);
+  const recording = new Recording(path, progress.ofScan);
   const read = (write?: Write): Promise<Story> =>
-    readStory(recording, write, (share) => progress.show(SCAN_SHARE + (1 - SCAN_SHARE) * share)).finally(() =>
-      progress.clear(),
-    );
+    readStory(recording, write, progress.ofEvents).finally(progress.clear);
   try {
     if (csv === "-") {
       for (const sentence of caveats(await read(print))) process.stderr.write(`${sentence}\n`);

@@ -81,6 +81,14 @@ test("behind a stuck disk the backlog is bounded, pixels go first and alerts las
   expect(ofType("skipped")).toEqual([{ type: "skipped", pictures: 1, events: 200 - ofType("message").length }]);
 });
 
+test("data too deeply nested to write is counted, and harms nothing else", async () => {
+  const { recorder, tell, readBack } = onDisk(async () => {});
+  tell("message", { tag: "map", data: JSON.parse("[".repeat(100_000) + "]".repeat(100_000)) });
+  tell("alert");
+  await recorder.close();
+  expect(readBack()).toMatchObject([{ type: "alert" }, { type: "skipped", events: 1 }]);
+});
+
 test("a disk that never answers cannot hold up the end", async () => {
   const { recorder, tell } = onDisk(() => new Promise(() => {}));
   tell("alert");

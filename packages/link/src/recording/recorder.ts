@@ -100,8 +100,14 @@ export class Recorder {
 
   #addEvent(event: RecordedEvent): void {
     this.#empty = false;
-    if (this.#hasRoom(BULK.has(event.type) ? "bulk" : "other")) this.#encoder.addEvent(event, this.#nowMs);
-    else this.#skipped.events += 1;
+    try {
+      if (this.#hasRoom(BULK.has(event.type) ? "bulk" : "other")) this.#encoder.addEvent(event, this.#nowMs);
+      else this.#skipped.events += 1;
+    } catch (error) {
+      // JSON can be read at a depth of nesting at which it cannot be written.
+      if (!(error instanceof RangeError)) throw error;
+      this.#skipped.events += 1;
+    }
     if (this.#encoder.heldBytes >= FLUSH_BYTES) this.#flush();
   }
 
@@ -146,5 +152,7 @@ export class Recorder {
     if (this.#closing) return;
     const message = `RECORDING STOPPED: cannot write ${this.path}: ${reason}; the link goes on, and what was written still reads`;
     this.#warn({ code: "recording", message });
+    // While the file is open, deleting it would free no space.
+    void this.close();
   }
 }

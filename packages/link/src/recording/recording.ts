@@ -56,6 +56,12 @@ export class Recording {
     return [...this.#damaged.values()].reduce((sum, bytes) => sum + bytes, this.#file.size - this.#contents.end);
   }
 
+  /** On average, of the chunks that hold events. Each is a second long at most. */
+  get eventChunkBytes(): number {
+    const { eventChunks } = this.#contents;
+    return eventChunks.reduce((sum, { start, end }) => sum + end - start, 0) / Math.max(1, eventChunks.length);
+  }
+
   get streams(): readonly RecordedStream[] {
     return [...this.#contents.streams.values()];
   }
@@ -75,7 +81,7 @@ export class Recording {
 
   /** The picture that stood on the screen at `atMs`, unless that is one from `sinceMs` or before. */
   pictureAt({ channelId, chunks }: RecordedStream, atMs: number, sinceMs = -1): Timed<StoredPicture> | undefined {
-    for (let index = chunks.findLastIndex((chunk) => chunk.atMs <= atMs); index >= 0; index--) {
+    for (let index = countUpTo(chunks, atMs) - 1; index >= 0; index--) {
       const { place } = chunks[index]!;
       if (place.toMs <= sinceMs) break;
       const messages = this.#messagesIn(place);
@@ -117,6 +123,16 @@ export class Recording {
     this.#held = { place, messages };
     return messages;
   }
+}
+
+function countUpTo(rising: readonly { readonly atMs: number }[], atMs: number): number {
+  let [low, high] = [0, rising.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (rising[middle]!.atMs <= atMs) low = middle + 1;
+    else high = middle;
+  }
+  return low;
 }
 
 function parseJson(data: Buffer): unknown {

@@ -1,0 +1,18 @@
+import { Progress } from "../simulate/progress.js";
+
+/** Roughly, of the time that it takes to read a file. */
+const SCAN_SHARE = 0.2;
+
+/** One line for both passes over a recording: finding its chunks, and reading its events. */
+export function readingProgress(path: string): {
+  ofScan(share: number): void;
+  ofEvents(share: number): void;
+  clear(): void;
+} {
+  const progress = new Progress(`reading ${path}`);
+  return {
+    ofScan: (share) => progress.show(SCAN_SHARE * share),
+    ofEvents: (share) => progress.show(SCAN_SHARE + (1 - SCAN_SHARE) * share),
+    clear: () => progress.clear(),
+  };
+}

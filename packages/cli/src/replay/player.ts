@@ -1,0 +1,151 @@
+import type { Picture } from "@emberlink/link";
+import type { ConsoleFeed, FeedListener } from "@emberlink/link/console";
+import {
+  decodePicture,
+  type RecordedEvent,
+  type RecordedStream,
+  type Recording,
+  type Timed,
+} from "@emberlink/link/recording";
+import type { ReplayState } from "./controls.js";
+import { Stage } from "./stage.js";
+import type { Survey } from "./survey.js";
+
+const TICK_MS = 20;
+
+/** What stands on the screen, and what comes next. */
+interface Place {
+  readonly stage: Stage;
+  readonly events: Iterator<Timed<RecordedEvent>, void>;
+  /** When the picture of each stream was first shown. */
+  readonly pictures: Map<RecordedStream, number>;
+  next: Timed<RecordedEvent> | undefined;
+  reachedMs: number;
+}
+
+/** A recording as the console's feed. Its clock is the time since the recording's start, and it begins paused. */
+export class Player implements ConsoleFeed {
+  readonly #recording: Recording;
+  readonly #survey: Survey;
+  readonly #onFailure: (error: unknown) => void;
+  #listener: FeedListener | undefined;
+  #place: Place | undefined;
+  #anchor = { feedMs: 0, hostMs: performance.now() };
+  #playing = false;
+  #speed = 1;
+  /** Of a seek that has yet to start. A later one takes its place. */
+  #goalMs: number | undefined = 0;
+  /** The end of the last step that was asked for. Steps run one at a time. */
+  #settled: Promise<void> = Promise.resolve();
+  #stepWaits = false;
+
+  /** `onFailure` hears of a file that can no longer be read. */
+  constructor(recording: Recording, survey: Survey, onFailure: (error: unknown) => void) {
+    this.#recording = recording;
+    this.#survey = survey;
+    this.#onFailure = onFailure;
+  }
+
+  get state(): Pick<ReplayState, "playing" | "speed" | "command"> {
+    const command = this.#place?.stage.commandAt(this.time().nowMs) ?? null;
+    return { playing: this.#playing, speed: this.#speed, command };
+  }
+
+  time(): { nowMs: number; rate: number } {
+    const rate = this.#playing ? this.#speed : 0;
+    const nowMs = this.#anchor.feedMs + rate * (performance.now() - this.#anchor.hostMs);
+    return nowMs < this.#survey.durationMs ? { nowMs, rate } : { nowMs: this.#survey.durationMs, rate: 0 };
+  }
+
+  follow(listener: FeedListener, signal: AbortSignal): void {
+    this.#listener = listener;
+    const timer = setInterval(() => this.#playing && this.#step(), TICK_MS);
+    signal.addEventListener("abort", () => {
+      clearInterval(timer);
+      this.#listener = undefined;
+    });
+    void this.#step();
+  }
+
+  /** This and the next three resolve once the console has all that belongs to the new position. */
+  play(): Promise<void> {
+    if (this.time().nowMs >= this.#survey.durationMs) this.#goalMs ??= 0;
+    return this.#setPace(true, this.#speed);
+  }
+
+  pause(): Promise<void> {
+    return this.#setPace(false, this.#speed);
+  }
+
+  setSpeed(speed: number): Promise<void> {
+    return this.#setPace(this.#playing, speed);
+  }
+
+  seek(toMs: number): Promise<void> {
+    this.#goalMs = Math.max(0, Math.min(this.#survey.durationMs, toMs));
+    return this.#step();
+  }
+
+  #setPace(playing: boolean, speed: number): Promise<void> {
+    this.#anchor = { feedMs: this.time().nowMs, hostMs: performance.now() };
+    this.#playing = playing;
+    this.#speed = speed;
+    return this.#step();
+  }
+
+  /** A step goes to wherever the clock is when it starts, so one that waits serves all who ask meanwhile. */
+  #step(): Promise<void> {
+    if (this.#stepWaits) return this.#settled;
+    this.#stepWaits = true;
+    this.#settled = this.#settled
+      .then(() => {
+        this.#stepWaits = false;
+        return this.#listener && this.#catchUp(this.#listener);
+      })
+      .catch(this.#onFailure);
+    return this.#settled;
+  }
+
+  async #catchUp(listener: FeedListener): Promise<void> {
+    const { windowMs, durationMs, backstory } = this.#survey;
+    const goalMs = this.#goalMs;
+    this.#goalMs = undefined;
+    const atMs = goalMs ?? this.time().nowMs;
+    // After a long hold-up it is quicker to start afresh than to go through all that was missed.
+    let place = goalMs === undefined && atMs - this.#place!.reachedMs < windowMs ? this.#place : undefined;
+    const pictures = await this.#picturesAt(atMs, place);
+
+    // From here nothing is awaited, so no viewer sees one moment's things on another's clock.
+    if (!place) {
+      const events = this.#recording.events(atMs - windowMs);
+      const stage = new Stage(listener, backstory.before(atMs));
+      place = { stage, events, pictures: new Map(), next: events.next().value ?? undefined, reachedMs: atMs };
+    }
+    for (; place.next && place.next.atMs <= atMs; place.next = place.events.next().value ?? undefined) {
+      place.stage.show(place.next);
+    }
+    for (const [stream, shownAtMs, picture] of pictures) {
+      place.pictures.set(stream, shownAtMs);
+      if (picture) place.stage.showPicture({ atMs: shownAtMs, value: picture });
+    }
+    place.reachedMs = atMs;
+    this.#place = place;
+    if (atMs >= durationMs && this.#goalMs === undefined) this.#playing = false;
+    if (goalMs !== undefined || atMs >= durationMs) this.#anchor = { feedMs: atMs, hostMs: performance.now() };
+  }
+
+  /** Those that differ from what `place` shows. */
+  #picturesAt(atMs: number, place: Place | undefined): Promise<[RecordedStream, number, Picture | undefined][]> {
+    const decodings = this.#recording.streams.flatMap((stream) => {
+      const stored = this.#recording.pictureAt(stream, atMs, place?.pictures.get(stream));
+      if (!stored) return [];
+      const { ages, file } = stored.value;
+      return decodePicture(file, ages).then((frame): [RecordedStream, number, Picture | undefined] => [
+        stream,
+        stored.atMs,
+        frame && { ...ages, ...frame },
+      ]);
+    });
+    return Promise.all(decodings);
+  }
+}

@@ -1,0 +1,45 @@
+import { basename } from "node:path";
+import { recvCommandSettings } from "@emberlink/link";
+import { Recording } from "@emberlink/link/recording";
+import { EmberlinkError } from "@emberlink/protocol";
+import * as z from "zod/mini";
+import { openConsole } from "../console/open-console.js";
+import { checkFlags } from "../flags.js";
+import { readingProgress } from "../inspect/reading-progress.js";
+import { aborted, onInterrupt } from "../interrupt.js";
+import { printable } from "../terminal/text.js";
+import { Player } from "./player.js";
+import { replayMode } from "./replay-mode.js";
+import { survey } from "./survey.js";
+
+/** Never the live console's, so that a page left open on that can never turn into a replay. */
+const DEFAULT_ADDRESS = { host: "127.0.0.1", port: 0 } as const;
+
+const replaySettings = z.pick(recvCommandSettings, { console: true });
+
+export async function runReplay(path: string, flags: object): Promise<void> {
+  const listen = checkFlags(replaySettings, flags).console || DEFAULT_ADDRESS;
+  const log = (message: string): void => void process.stderr.write(`${printable(message)}\n`);
+  const progress = readingProgress(path);
+  const recording = new Recording(path, progress.ofScan);
+  try {
+    const surveyed = survey(recording, progress.ofEvents);
+    progress.clear();
+    const { durationMs, alertsAtMs, outages } = surveyed;
+    const { opening, closed, unreadBytes } = recording;
+    if (!opening || durationMs === 0) throw new EmberlinkError("bad_input", `${path} holds nothing to play`);
+    if (!closed || unreadBytes > 0) log(`${path} was cut short or damaged; playing all that reads`);
+
+    const failure = new AbortController();
+    const player = new Player(recording, surveyed, (error) => failure.abort(error));
+    const about = { file: basename(path), startedAtMs: opening.startedAt.getTime(), durationMs, closed };
+    const interrupted = onInterrupt();
+    const mode = replayMode(player, { ...about, alertsAtMs, outages });
+    const server = await openConsole({ feed: player, mode, listen }, log);
+    await Promise.race([aborted(interrupted), aborted(failure.signal)]);
+    await server.close();
+    failure.signal.throwIfAborted();
+  } finally {
+    recording.close();
+  }
+}
