@@ -59,6 +59,8 @@ export class GroundPort {
         station,
         "sends MAVLink, and only its telemetry is shown; give --mavlink to use a ground station",
       );
+    } else if (!this.#setup.station()) {
+      this.#complain("unused", station, "sends MAVLink, but --robot names a robot that is not here");
     } else if (station === this.#setup.station()) {
       if (event.type === "mavlink") this.#line.socket.send(event.frame, this.#line.to);
       else this.#complain(event.reason, station, `refuses frames of the ground station: ${REFUSALS[event.reason]}`);

@@ -33,7 +33,7 @@ export function frameLength(bytes: Uint8Array): number | undefined {
 export function readFrame(given: Uint8Array): MavFrame | undefined {
   const length = frameLength(given);
   if (length === undefined || length > given.length) return undefined;
-  const bytes = given.subarray(0, length);
+  const bytes = given.slice(0, length);
   const [headBytes, senderAt] = bytes[0] === V1.magic ? [V1.headBytes, 3] : [V2.headBytes, 5];
   const checksumAt = headBytes + bytes[1]!;
   const id = littleEndian(bytes.subarray(senderAt + 2, headBytes));

@@ -26,6 +26,8 @@ class SiteRecord {
   readonly verdicts = new VerdictBook("mavlink_verdicts");
   readonly newest = new RecentMap<string, number>(REMEMBERED_SUBJECTS);
   lastDecision = -1;
+  /** Of the decisions. Nothing earlier may move the vehicle after it. */
+  lastRescue = -1;
 }
 
 /** Decides which of the ground station's frames the autopilot is given. Every doubt counts against a frame. */
@@ -63,14 +65,17 @@ export class GroundInbox {
     const spareMs = commandBudgetMs(rule) - ageOf(made, nowMs).ageMaxMs;
     if (number < (site.newest.get(subject) ?? -1)) return "overtaken";
     site.newest.set(subject, number);
-    if (effect !== "none" && number < site.lastDecision) return "overtaken";
+    const decides = effect !== "none" && isDecision(frame);
+    if ((decides && number < site.lastDecision) || (effect === "motion" && number < site.lastRescue))
+      return "overtaken";
     if (spareMs < 0) return "late";
     if ((effect === "change" || effect === "motion") && this.#commands.stoppedSince(made.earliestMs)) return "stopped";
     const fault = effect === "motion" ? pictureFault(rule, record) : undefined;
     if (fault) return fault;
     if (!this.#signed.admit(frame, nowMs)) return "overtaken";
 
-    if (effect !== "none" && isDecision(frame)) site.lastDecision = number;
+    if (decides) site.lastDecision = number;
+    if (decides && effect === "rescue") site.lastRescue = number;
     if (effect === "motion") this.#commands.deadmen.feed(MAVLINK_RULE, made.earliestMs, nowMs);
     this.#emit({ type: "mavlink", frame: frame.bytes, expiresAtMs: nowMs + spareMs });
     return "delivered";

@@ -10,15 +10,16 @@ export class FrameSplitter {
   #startAtMs = 0;
 
   split(datagram: Uint8Array, nowMs: number): MavFrame[] {
-    const carried = nowMs - this.#startAtMs <= PATIENCE_MS && !holdsWholeFrames(datagram);
+    const tidy = holdsWholeFrames(datagram);
+    const carried = !tidy && nowMs - this.#startAtMs <= PATIENCE_MS;
     let rest = carried ? concat(this.#start, datagram) : concat(datagram);
     const frames: MavFrame[] = [];
     while (rest.length > 0) {
       const frame = readFrame(rest);
-      if (frame && isCredible(frame, rest)) {
+      if (frame && (tidy || isCredible(frame, rest))) {
         frames.push(frame);
         rest = rest.subarray(frame.bytes.length);
-      } else if (!frame && frameLength(rest) !== undefined && !hidesKnownFrame(rest)) {
+      } else if (!frame && frameLength(rest) !== undefined && !hidesKnownFrame(rest, rest.length)) {
         break;
       } else {
         rest = rest.subarray(1);
@@ -38,10 +39,11 @@ function holdsWholeFrames(datagram: Uint8Array): boolean {
 
 /** An unknown message's checksum cannot be checked, so it must at least end where another frame begins, or the data end. */
 function isCredible({ name, bytes: { length } }: MavFrame, rest: Uint8Array): boolean {
-  return name !== undefined || length === rest.length || frameLength(rest.subarray(length)) !== undefined;
+  if (name !== undefined) return true;
+  return (length === rest.length || frameLength(rest.subarray(length)) !== undefined) && !hidesKnownFrame(rest, length);
 }
 
-/** Then its start was noise, and waiting for its end would hold up a true frame. */
-function hidesKnownFrame(rest: Uint8Array): boolean {
-  return rest.some((_byte, at) => readFrame(rest.subarray(at))?.name !== undefined);
+/** If one begins within `length` bytes, what looked like the start of a frame was noise. */
+function hidesKnownFrame(rest: Uint8Array, length: number): boolean {
+  return rest.subarray(0, length).some((_byte, at) => readFrame(rest.subarray(at))?.name !== undefined);
 }

@@ -30,7 +30,7 @@ export function isGoTo(frame: MavFrame): boolean {
   return (frame.name === "MISSION_ITEM" || frame.name === "MISSION_ITEM_INT") && (frame.payload[35] ?? 0) > 1;
 }
 
-/** A decision may undo any earlier one, as disarming undoes arming. So nothing earlier may act after it. */
+/** A decision may undo any earlier one, as disarming undoes arming. So they must keep their order. */
 export function isDecision(frame: MavFrame): boolean {
   const { name } = frame;
   const command = name === "COMMAND_LONG" || name === "COMMAND_INT";

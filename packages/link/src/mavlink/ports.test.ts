@@ -1,0 +1,117 @@
+import { describe, expect, it, onTestFinished } from "vitest";
+import { COPTER, commandOf, frameOf, fromGround, parse } from "../../../protocol/src/mavlink/testing/frames.js";
+import { createReceiver } from "../receiver/receiver.js";
+import { createSender } from "../sender/sender.js";
+import { eventually, KEY, silentAddress, startRobot, startSite } from "../testing/ends.js";
+import { flatFrame } from "../testing/frames.js";
+import { mavlinkAddress } from "./address.js";
+import { PeerLock } from "./peer-lock.js";
+import { freePort, startPeer } from "./testing/peer.js";
+
+const heartbeat = (system = 1) => frameOf("HEARTBEAT", COPTER, { system });
+const says = (warnings, pattern) =>
+  eventually(() => expect(warnings.map(({ message }) => message).join()).toMatch(pattern));
+
+async function startGround(options = { key: KEY }) {
+  const ground = await startPeer();
+  const receiver = await createReceiver({ listen: "127.0.0.1:0", mavlink: `udp:localhost:${ground.port}`, ...options });
+  onTestFinished(() => receiver.close());
+  const warnings = [];
+  receiver.on("warning", (warning) => warnings.push(warning));
+  return { ground, receiver, warnings };
+}
+
+async function startVehicle({ address }, options = {}) {
+  const [autopilot, port] = [await startPeer(), await freePort()];
+  return { autopilot, port, ...(await startRobot(address, { mavlink: `udp:${port}`, ...options })) };
+}
+
+describe("the ports", () => {
+  it("hear only the autopilot that came first, and only the ground station", async () => {
+    const { ground, receiver, warnings } = await startGround();
+    const { autopilot, port, robotWarnings } = await startVehicle(receiver);
+    await autopilot.reach(ground, heartbeat, port);
+    const second = await startPeer();
+    await second.send(heartbeat(2), port);
+    await second.send(commandOf("NAV_TAKEOFF"), ground.caller.port);
+    await says(
+      robotWarnings,
+      `ignoring 127.0.0.1:${second.port}, since MAVLink is locked to 127.0.0.1:${autopilot.port}`,
+    );
+    await says(warnings, `ignoring MAVLink from 127.0.0.1:${second.port}`);
+    await ground.reach(autopilot, () => fromGround("HEARTBEAT"));
+    await autopilot.reach(ground, () => frameOf("ATTITUDE"), port);
+    expect(autopilot.frames.filter((frame) => parse(frame).name !== "HEARTBEAT")).toEqual([]);
+    expect(ground.frames.filter((frame) => frame[5] !== 1)).toEqual([]);
+    expect(second.frames).toEqual([]);
+  });
+
+  it("judge sticks by the receiver's own picture", async () => {
+    const { ground, receiver, warnings } = await startGround();
+    const commands = { mavlink: { budgetMs: 30_000, maxPictureAgeMs: 60_000 } };
+    const { autopilot, port, sender } = await startVehicle(receiver, { commands, codec: "raw" });
+    await autopilot.reach(ground, heartbeat, port);
+    await eventually(async () => {
+      await ground.send(fromGround("MANUAL_CONTROL"));
+      expect(warnings).toMatchObject([
+        { code: "mavlink", robot: "rover", message: expect.stringMatching(/needs a picture/) },
+      ]);
+    });
+    expect(autopilot.frames).toEqual([]);
+    sender.offerFrame(flatFrame(1, 8, 8));
+    await ground.reach(autopilot, () => fromGround("MANUAL_CONTROL"));
+  });
+
+  it("join the ground station to one robot of a fleet, and give every robot's telemetry", async () => {
+    const keys = { ant: KEY, bee: KEY.with(0, 1) };
+    await expect(startGround({ keys })).rejects.toMatchObject({
+      code: "bad_option",
+      message: expect.stringMatching(/mavlinkRobot/),
+    });
+    const { ground, receiver } = await startGround({ keys, mavlinkRobot: "bee" });
+    const [ant, bee] = [await startVehicle(receiver), await startVehicle(receiver, { key: keys.bee })];
+    const told = new Set();
+    receiver.on("telemetry", ({ robot, name }) => told.add(`${robot} ${name}`));
+    await eventually(async () => {
+      await Promise.all([ant.autopilot.send(heartbeat(1), ant.port), bee.autopilot.send(heartbeat(2), bee.port)]);
+      expect(told).toEqual(new Set(["ant mavlink.1.mode", "bee mavlink.2.mode"]));
+    });
+    await bee.autopilot.reach(ground, () => heartbeat(2), bee.port);
+    await ground.reach(bee.autopilot, () => commandOf("NAV_LAND"));
+    expect(ground.frames.filter((frame) => frame[5] !== 2)).toEqual([]);
+    expect(ant.autopilot.frames).toEqual([]);
+  });
+
+  it("say so when only one end has MAVLink", async () => {
+    const { receiver, warnings } = await startGround();
+    await startRobot(receiver.address);
+    const site = await startSite();
+    const { autopilot, port } = await startVehicle(site.receiver);
+    await autopilot.send(frameOf("STATUSTEXT", { severity: 2, text: "EKF variance" }), port);
+    await says(warnings, /rover sends no MAVLink; give --mavlink/);
+    await says(site.siteWarnings, /rover sends MAVLink, and only its telemetry is shown/);
+    await eventually(() => expect(site.alerts).toMatchObject([{ data: { text: "EKF variance" } }]));
+  });
+
+  it("refuse a port that is taken, and a ground station at no address", async () => {
+    const { address } = await silentAddress();
+    await expect(createSender({ to: address, key: KEY, mavlink: `udp:${address}` })).rejects.toThrow(/port is in use/);
+    await expect(startGround({ key: KEY, mavlink: `udp:0.0.0.0:${await freePort()}` })).rejects.toThrow(/not 0.0.0.0/);
+  });
+});
+
+it("an address is on loopback unless it names a host", () => {
+  const read = (words) => mavlinkAddress.safeParse(words).data;
+  for (const words of ["udp:14550", "udp::14550", " UDP://127.0.0.1:14550 "])
+    expect(read(words)).toEqual({ host: "127.0.0.1", port: 14550 });
+  expect(read("udp:[::1]:14550")).toEqual({ host: "::1", port: 14550 });
+  for (const words of ["tcp:127.0.0.1:5760", "/dev/ttyAMA0", "udp:0", "udp:host", "udp:70000"])
+    expect(read(words)).toBeUndefined();
+});
+
+it("the lock is not taken by noise, and passes only to the host of a peer that has fallen silent", () => {
+  const lock = new PeerLock();
+  const from = (host, port, atMs, datagram = heartbeat()) => lock.read(datagram, { host, port }, atMs)?.length;
+  expect([from("b", 1, 0, Uint8Array.of(1, 2)), from("a", 1, 0), from("a", 2, 4999)]).toEqual([0, 1, undefined]);
+  expect([from("b", 1, 9000), from("a", 2, 9000), from("a", 1, 9001)]).toEqual([undefined, 1, undefined]);
+});
