@@ -4,10 +4,12 @@ import { hostname } from "node:os";
 import { CODECS, MAX_FRAME, PIXEL_FORMATS, type Size, THERMAL_UNITS, withinFrameLimit } from "@emberlink/codec";
 import { EmberlinkError, KEY_BYTES, LADDERS, MAX_NAME_BYTES, MAX_ROBOTS, MAX_STREAMS } from "@emberlink/protocol";
 import * as z from "zod/mini";
+import { consoleAddress } from "./config/console-address.js";
 import { parseSettings } from "./config/parse.js";
 import { robotRules } from "./config/robot-rules.js";
 import { streamChange } from "./config/streams.js";
 import { byName, isSection, numberSetting, oneOf, onOrOff, setting, shortName, text } from "./config/values.js";
+import { mavlinkAddress } from "./mavlink/address.js";
 import { parseAddress } from "./net/address.js";
 import { parseThreshold } from "./thermal/threshold.js";
 
@@ -80,6 +82,7 @@ export const senderSettings = z.strictObject({
   sourceLatencyMs: z._default(latency, 0),
   streams: byName(streamSettings, MAX_STREAMS),
   stopFile: z.optional(path),
+  mavlink: z.optional(mavlinkAddress),
   ...robotRules.shape,
 });
 
@@ -87,9 +90,14 @@ const siteSettings = z.strictObject({
   listen: z.optional(listen),
   relay: z.optional(remote),
   stopFile: z.optional(path),
+  mavlink: z.optional(mavlinkAddress),
 });
 
-export const receiverSettings = z.extend(siteSettings, { key: z.optional(key), keys: z.optional(z.unknown()) });
+export const receiverSettings = z.extend(siteSettings, {
+  key: z.optional(key),
+  keys: z.optional(z.unknown()),
+  mavlinkRobot: z.optional(shortName),
+});
 
 const fleetSettings = z.object({ keys: byName(key, Number.POSITIVE_INFINITY) });
 
@@ -139,6 +147,8 @@ export const recvCommandSettings = z.extend(siteSettings, {
   events: z.optional(path),
   framesOut: z.optional(path),
   record: z.optional(path),
+  console: z.optional(consoleAddress),
+  consoleTokenFile: z.optional(path),
   robot: z.optional(shortName),
   stream: z.optional(shortName),
   ...shapeSettings.shape,

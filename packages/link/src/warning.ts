@@ -14,6 +14,7 @@ export interface Warning {
     | "recording"
     | "unknown_robot"
     | "noisy_robot"
+    | "mavlink"
     | "handler_failed";
   /** At a receiver, the robot that it is about, if any. */
   readonly robot?: string | undefined;

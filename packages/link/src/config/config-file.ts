@@ -10,7 +10,17 @@ import { isSection } from "./values.js";
 
 const MAX_FILE_BYTES = 2 ** 20;
 const SCHEMAS = { send: sendCommandSettings, recv: recvCommandSettings, relay: relayCommandSettings } as const;
-const PATH_KEYS = ["key", "token", "socket", "stopFile", "source", "events", "framesOut", "record"] as const;
+const PATH_KEYS = [
+  "key",
+  "token",
+  "socket",
+  "stopFile",
+  "source",
+  "events",
+  "framesOut",
+  "record",
+  "consoleTokenFile",
+] as const;
 /** Standard input or output, the built-in source, and URLs. */
 const NO_PATH = /^(-$|walkthrough$|[a-z][a-z\d+.-]+:\/\/)/i;
 

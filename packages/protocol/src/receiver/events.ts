@@ -1,4 +1,5 @@
 import type { Address } from "../endpoint.js";
+import type { GroundEvent } from "../mavlink/site-mavlink.js";
 import type { Region } from "../wire/strip.js";
 import type { Moment } from "./peer-clock.js";
 import type { SiteExchangeEvent } from "./site-exchange.js";
@@ -30,6 +31,7 @@ interface ReceivedSample {
 
 export type ReceiverEvent =
   | SiteExchangeEvent
+  | (GroundEvent & { readonly robot: string })
   | {
       readonly type: "alert";
       readonly robot: string;

@@ -17,7 +17,8 @@ const NEVER = Number.POSITIVE_INFINITY;
 /** About how long a datagram of backfill may hold up whatever comes next. Less wastes more on headers. */
 const BACKFILL_AIRTIME_MS = 15;
 
-type Work = "heartbeat" | "alert" | "replies" | "parcels" | "telemetry" | "messages" | "strips" | "cut" | "backfill";
+type Work =
+  "heartbeat" | "alert" | "replies" | "mavlink" | "parcels" | "telemetry" | "messages" | "strips" | "cut" | "backfill";
 
 export interface DispatcherSetup<Frame> {
   readonly controller: Controller;
@@ -38,6 +39,8 @@ export class Dispatcher<Frame> {
   #pace: Pace;
   /** Telemetry and parcels share a bucket, and take turns at it. */
   #telemetrysTurn = true;
+  /** MAVLink spends from that bucket too, and has every other turn. */
+  #mavlinkWentLast = false;
 
   constructor(setup: DispatcherSetup<Frame>) {
     this.#setup = setup;
@@ -81,15 +84,25 @@ export class Dispatcher<Frame> {
       exchange.commands.verdicts.fill(outgoing, nowMs);
       this.#send(connection, "control", outgoing, nowMs);
     } else if (
+      nowMs >= ready.mavlink &&
+      !(this.#mavlinkWentLast && nowMs >= Math.min(ready.parcels, ready.messages, ready.telemetry))
+    ) {
+      exchange.mavlink!.fill(outgoing, this.#pace.nominal, controller, nowMs);
+      if (outgoing.packet.empty) this.sendNext(connection, nowMs);
+      else this.#sendBehindHeartbeat(connection, "telemetry", outgoing, nowMs);
+      this.#mavlinkWentLast = true;
+    } else if (
       nowMs >= Math.min(ready.parcels, ready.messages) &&
       !(this.#telemetrysTurn && nowMs >= ready.telemetry)
     ) {
       const bulk = nowMs < ready.parcels;
       this.#telemetrysTurn = true;
+      this.#mavlinkWentLast = false;
       exchange.post.outbox.fill(outgoing, bulk, controller.roundTripMs, nowMs);
       this.#sendBehindHeartbeat(connection, bulk ? "bulk" : "telemetry", outgoing, nowMs);
     } else if (nowMs >= ready.telemetry) {
       this.#telemetrysTurn = false;
+      this.#mavlinkWentLast = false;
       telemetry.fill(outgoing, nowMs);
       this.#sendBehindHeartbeat(connection, "telemetry", outgoing, nowMs);
     } else if (nowMs >= ready.cut) {
@@ -116,6 +129,7 @@ export class Dispatcher<Frame> {
       alert: alerts.readyAtMs(pacer, nowMs),
       heartbeat: connection.heartbeat.dueAtMs(blocked || connection.inDoubt),
       replies: Math.min(commands.verdicts.dueAtMs, connection.arrivals.dueAtMs),
+      mavlink: Math.max(openAtMs, exchange.mavlink?.dueAtMs ?? NEVER, pacer.telemetryAtMs()),
       parcels: Math.max(openAtMs, post.outbox.dueAtMs(false), pacer.telemetryAtMs()),
       messages: Math.max(openAtMs, post.outbox.dueAtMs(true), pacer.bulkAtMs()),
       telemetry: Math.max(openAtMs, telemetry.dueAtMs(), pacer.telemetryAtMs()),
