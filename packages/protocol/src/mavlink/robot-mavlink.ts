@@ -8,6 +8,7 @@ import { UP_HEAD_BYTES } from "../wire/mavlink-records.js";
 import type { MavFrame } from "./frame.js";
 import { carriageOf } from "./from-vehicle.js";
 import { type AutopilotEvent, GroundInbox } from "./ground-inbox.js";
+import { Readings } from "./readings.js";
 import { type LinkState, SequenceOutbox } from "./sequence-outbox.js";
 import { StateOutbox } from "./state-outbox.js";
 import { type SevereText, StatusAlerts } from "./status-alerts.js";
@@ -43,6 +44,8 @@ export class RobotMavlink {
   readonly #state: StateOutbox;
   readonly #sequence = new SequenceOutbox();
   readonly #alerts = new StatusAlerts((text, madeAtMs, nowMs) => this.#raise(text, madeAtMs, nowMs));
+  /** Only for their names, which stall with the frames that the site reads them from. */
+  readonly #readings = new Readings();
   readonly #watched = new Set<string>();
   #sequenceShare: TokenBucket | undefined;
   #gatherUntilMs = NOW;
@@ -87,6 +90,8 @@ export class RobotMavlink {
     this.#state.add(kind, topic, frame, madeAtMs);
     if (kind === "state" && this.#watched.size < MAX_WATCHED_TOPICS) this.#watched.add(topic);
     if (this.#watched.has(topic)) this.#host.noteSample(topic, madeAtMs, nowMs);
+    const reading = this.#readings.of(frame);
+    if (reading) this.#host.noteSample(reading.name, madeAtMs, nowMs);
   }
 
   handleConnect(site: string, features: number): void {

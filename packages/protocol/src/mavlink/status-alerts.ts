@@ -66,7 +66,7 @@ export class StatusAlerts {
     if (!this.#draft) return;
     const { severity, bytes, system, component, madeAtMs } = this.#draft;
     this.#draft = undefined;
-    const severe = { severity, text: decoder.decode(bytes), system, component };
+    const severe = { text: decoder.decode(bytes), severity, system, component };
     const key = JSON.stringify(severe);
     if (nowMs - (this.#raisedAtMs.get(key) ?? Number.NEGATIVE_INFINITY) < REPEAT_AFTER_MS) return;
     this.#raisedAtMs.set(key, nowMs);

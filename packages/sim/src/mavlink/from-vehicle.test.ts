@@ -99,7 +99,10 @@ describe("state", () => {
     const stop = stream(flight, 100, "BATTERY_STATUS", { id: 1 });
     expect(flight.runTo(5).cutUntil(7).runTo(9).site.findings).toEqual([]);
     stop();
-    expect(flight.runTo(11).site.findings).toMatchObject([{ type: "stall", name: "mavlink.1.1.BATTERY_STATUS.1" }]);
+    expect(flight.runTo(11).site.findings).toMatchObject([
+      { type: "stall", name: "mavlink.1.1.BATTERY_STATUS.1" },
+      { type: "stall", name: "mavlink.1.battery.1" },
+    ]);
   });
 
   it("is capped in low-bandwidth mode, but for the heartbeat and what is kept", () => {
@@ -143,6 +146,14 @@ describe("reliable frames", () => {
       .fromVehicle(...Array(8200).fill(frameOf("COMMAND_ACK")));
     expect(flight.robot.endpoint.exchange.mavlink.dropped).toBe(8);
   });
+});
+
+it("a receiver without the feature bit is sent no frames, and still gets the alerts", () => {
+  const flight = connected();
+  flight.robot.act(({ exchange }) => exchange.mavlink.handleConnect("an earlier version", 0));
+  flight.fromVehicle(frameOf("ATTITUDE"), text(2, "EKF variance")).runTo(4);
+  expect(flight.atGround).toEqual([]);
+  expect(flight.site.alerts).toHaveLength(1);
 });
 
 describe("signed frames", () => {

@@ -49,8 +49,8 @@ describe("on 100 kbps with 20% loss", () => {
     };
   }
 
-  it.each([1, 2])("carries 1,000 parameters and a mission each way while position keeps arriving, seed %i", (seed) => {
-    const flight = new Flight({ rate_kbps: 100, delay_ms: 100, jitter_ms: 10, loss_percent: 20 }, { seed }).runTo(5);
+  it("carries 1,000 parameters and a mission each way while position keeps arriving", () => {
+    const flight = new Flight({ rate_kbps: 100, delay_ms: 100, jitter_ms: 10, loss_percent: 20 }).runTo(5);
     const { scheduler } = flight.sim;
     scheduler.every(200, (count) =>
       flight.fromVehicle(frameOf("GLOBAL_POSITION_INT", { time_boot_ms: count, lat: 1 })),

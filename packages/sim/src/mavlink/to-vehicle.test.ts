@@ -135,6 +135,17 @@ describe("order", () => {
     expect(passing(flight, [frames[1]])).toEqual(frames);
   });
 
+  it("is kept by the robot too, when a command that the site gave up comes after the next", () => {
+    const flight = connected();
+    flight.sim.radio.fault = (datagram) => [{ ...datagram, lateMs: flight.sim.nowMs === 3000 ? 300 : 0 }];
+    flight
+      .fromGround(commandOf("DO_SET_SERVO", 9, 1900))
+      .runTo(3.01)
+      .site.endpoint.exchange.mavlink.outbox.clear();
+    const next = commandOf("DO_SET_SERVO", 9, 1100);
+    expect(passing(flight, [next])).toEqual([next]);
+  });
+
   it("lets no setpoint act after a later land", () => {
     const flight = connected().cutUntil(3.04).fromGround(fromGround("SET_POSITION_TARGET_GLOBAL_INT")).runTo(3.05);
     const land = commandOf("NAV_LAND");
