@@ -5,6 +5,7 @@ import { inspectCommand } from "./commands/inspect.js";
 import { keygenCommand } from "./commands/keygen.js";
 import { recvCommand } from "./commands/recv.js";
 import { relayCommand } from "./commands/relay.js";
+import { replayCommand } from "./commands/replay.js";
 import { sendCommand } from "./commands/send.js";
 import { simulateCommand } from "./commands/simulate.js";
 import { tokenCommand } from "./commands/token.js";
@@ -32,6 +33,7 @@ export async function runProgram(args: readonly string[]): Promise<number> {
     relayCommand(),
     tokenCommand(),
     inspectCommand(),
+    replayCommand(),
     demoCommand(),
     simulateCommand(fail),
   ]) {
