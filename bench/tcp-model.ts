@@ -26,7 +26,9 @@ function pair(...valuesMs: number[]): string {
 const lines = readFileSync(new URL("results.jsonl", import.meta.url), "utf8")
   .trim()
   .split("\n");
-console.log("| Link | Kernel, raw | Model, raw | Model, as in the demo | The same with a 4 KiB buffer |");
+console.log(
+  "| Link | Kernel, benchmark's load | Model, benchmark's load | Model, same codec | The same with a 4 KiB buffer |",
+);
 console.log("|---|---:|---:|---:|---:|");
 for (const { link, sender, seconds, figures } of lines.map((line) => JSON.parse(line))) {
   if (sender !== "tcp") continue;

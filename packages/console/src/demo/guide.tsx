@@ -26,7 +26,9 @@ function wordsFor({ cut, recoveryMs, touring }: DemoState): Words {
     return {
       headline: afterCut(recoveryMs),
       detail: "Emberlink resumes with the newest frame. TCP waits out a timeout, then delivers the old frames first.",
-      next: touring ? "Now drive, with W A S D or the arrow keys." : "Try the other links. Where little is lost, TCP keeps up.",
+      next: touring
+        ? "Now drive, with W A S D or the arrow keys."
+        : "Try the other links. Where little is lost, TCP keeps up.",
     };
   }
   if (!touring) {
