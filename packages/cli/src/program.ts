@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { demoCommand } from "./commands/demo.js";
+import { inspectCommand } from "./commands/inspect.js";
 import { keygenCommand } from "./commands/keygen.js";
 import { recvCommand } from "./commands/recv.js";
 import { relayCommand } from "./commands/relay.js";
@@ -30,6 +31,7 @@ export async function runProgram(args: readonly string[]): Promise<number> {
     recvCommand(),
     relayCommand(),
     tokenCommand(),
+    inspectCommand(),
     demoCommand(),
     simulateCommand(fail),
   ]) {

@@ -15,6 +15,8 @@ export interface CommandEvent extends Aged {
   readonly data: unknown;
   /** On the host's monotonic clock. Do not act on it later. */
   readonly expiresAtMs: number;
+  /** On the same clock, if it has a deadman: when that trips unless another such command comes. */
+  readonly failsafeAtMs?: number;
 }
 
 export interface FailsafeEvent {
@@ -104,6 +106,20 @@ export interface SiteStopEvent extends StopEvent {
   readonly confirmed: boolean;
 }
 
+/** A command as it was given at the site, by whatever means. Its `outcome` follows. */
+export interface SiteCommandEvent {
+  readonly type: "command";
+  readonly robot: string;
+  readonly id: string;
+  readonly name: string;
+  readonly data: unknown;
+  /** Since the operator gave it. */
+  readonly ageMs: number;
+  /** Of the picture that the operator saw then, or `null` if there was none. */
+  readonly pictureAgeMaxMs: number | null;
+  readonly monotonicMs: number;
+}
+
 export type SiteReleaseEvent = ReleaseEvent & { readonly robot: string };
 export type SiteMessageEvent = MessageEvent & { readonly robot: string };
 export type SiteEvent = OutcomeEvent | RequestEvent | MissEvent | SiteStopEvent | SiteReleaseEvent | SiteMessageEvent;
@@ -118,7 +134,7 @@ export interface MessageOptions {
 }
 
 export interface RequestOptions {
-  /** What the site will call it. Never use one twice. One is made up unless given. */
+  /** What the site will call it. One is made up unless given, or if this one has been used. */
   readonly id?: string | number;
   /** In place of the one that is set for its name. */
   readonly budgetMs?: number;

@@ -59,6 +59,10 @@ export class CommandOutbox {
     return soonestMs;
   }
 
+  get terms(): Terms[] {
+    return [...this.#terms.values()];
+  }
+
   /** These only guide the site. It is the robot that enforces them. */
   setTerms(terms: readonly Terms[]): void {
     this.#terms = new Map(terms.map((each) => [each[0], each]));
@@ -66,7 +70,11 @@ export class CommandOutbox {
 
   /** The stream whose picture the robot wants to know the age of, unless that is the first. */
   streamOf(name: string): string | undefined {
-    return this.#terms.get(name)?.[2];
+    return this.#terms.get(name)?.[2] || undefined;
+  }
+
+  budgetMsOf(name: string): number {
+    return this.#terms.get(name)?.[1] ?? DEFAULT_BUDGET_MS;
   }
 
   add(order: Order, nowMs: number): void {
@@ -187,7 +195,7 @@ export class CommandOutbox {
 
   #timerAtMs({ closed, name, madeAtMs, budgetMs }: Open): number {
     if (closed) return closed.atMs + OUTCOME_PATIENCE_MS;
-    return madeAtMs + Math.min(budgetMs ?? NEVER, this.#terms.get(name)?.[1] ?? DEFAULT_BUDGET_MS);
+    return madeAtMs + Math.min(budgetMs ?? NEVER, this.budgetMsOf(name));
   }
 
   #close(order: Open, as: Outcome, nowMs: number): void {

@@ -29,10 +29,10 @@ export interface Call {
   finish(answer: EnvelopeOf<"answer">): { session: Session; site: string } | undefined;
 }
 
-export function makeCall(crypto: CryptoSuite, key: Uint8Array): Call {
+export function makeCall(crypto: CryptoSuite, key: Uint8Array, features: number = 0): Call {
   const id = randomId(crypto);
   const header = callHeader(keyHint(crypto, key), id);
-  const noise = initiate(setup(crypto, key, header), new ByteWriter().u8(VERSION).varint(FEATURES).finish(PADDING));
+  const noise = initiate(setup(crypto, key, header), new ByteWriter().u8(VERSION).varint(features).finish(PADDING));
   return {
     id,
     datagram: concat(header, noise.message),
@@ -45,7 +45,10 @@ export function makeCall(crypto: CryptoSuite, key: Uint8Array): Call {
         site: hex(reader.bytes(INSTANCE_BYTES)),
       }));
       if (terms?.version !== VERSION) return undefined;
-      return { session: new Session(crypto, terms.connectionId, result.keys), site: terms.site };
+      return {
+        session: new Session(crypto, terms.connectionId, result.keys, terms.features & features),
+        site: terms.site,
+      };
     },
   };
 }
@@ -62,12 +65,13 @@ export function checkCall(crypto: CryptoSuite, key: Uint8Array, call: EnvelopeOf
   if (!noise || !offer || offer.version < VERSION) return undefined;
   return {
     answer(connectionId, instance) {
-      const terms = new ByteWriter().u8(VERSION).varint(offer.features & FEATURES);
+      const features = offer.features & FEATURES;
+      const terms = new ByteWriter().u8(VERSION).varint(features);
       const reply = noise.reply(terms.u32(connectionId).finish(instance));
       if (!reply) return undefined;
       return {
         datagram: concat(answerHeader(call.callId), reply.message),
-        session: new Session(crypto, connectionId, reply.keys),
+        session: new Session(crypto, connectionId, reply.keys, features),
       };
     },
   };

@@ -52,7 +52,7 @@ export class TelemetryOutbox {
       // Time under the old ceiling must not turn into dwell when that is lifted.
       const heldUntilMs = Math.min(nowMs, releaseAtMs(channel));
       if (channel.unsentSinceMs !== undefined) channel.unsentSinceMs = Math.max(channel.unsentSinceMs, heldUntilMs);
-      channel.capMs = this.#capMs(name);
+      channel.capMs = this.capMs(name);
     }
   }
 
@@ -76,7 +76,7 @@ export class TelemetryOutbox {
       waitingSinceMs: last?.waitingSinceMs ?? nowMs,
       unsentSinceMs: last?.unsentSinceMs ?? nowMs,
       sentAtMs: last?.sentAtMs ?? Number.NEGATIVE_INFINITY,
-      capMs: this.#capMs(name),
+      capMs: this.capMs(name),
       delivered: false,
     });
   }
@@ -129,7 +129,8 @@ export class TelemetryOutbox {
     }
   }
 
-  #capMs(name: string): number {
+  /** The least time between two sendings of a name that the low-bandwidth mode allows. */
+  capMs(name: string): number {
     return this.#rules.get(name)?.lowBandwidth === "keep" ? 0 : 1000 / this.#maxHz;
   }
 
