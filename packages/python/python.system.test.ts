@@ -79,10 +79,12 @@ test.for([
   let speed = 1;
   const driving = setInterval(() => receiver.command("rover", "drive", { speed }), 50);
   onTestFinished(() => clearInterval(driving));
-  await rover.printed("stdout", /motors at 1\n$/);
+  const { length } = await rover.printed("stdout", /motors at 1\n$/);
   link.cut = true;
   speed = 2;
-  expect(await rover.printed("stdout", /motors at 1\nmotors stopped: timeout\n$/)).not.toContain("motors at 2");
+  const log = await rover.printed("stdout", new RegExp(`^.{${length},}motors stopped: timeout\n`, "s"));
+  expect(log).not.toContain("motors at 2");
+  expect(log.slice(log.lastIndexOf("motors stopped"))).not.toContain("motors at");
   link.cut = false;
   await rover.printed("stdout", /motors at 2\n/);
 });
