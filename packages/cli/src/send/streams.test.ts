@@ -15,7 +15,13 @@ test("--source comes first, then the file's streams, then those of flags, which 
   ]);
 });
 
+test("beside a socket, a stream needs no source", () => {
+  const { streams, sources } = planStreams({ socket: "s", streams: { rear: { weight: 2 } } }, []);
+  expect([[...streams], sources.size]).toEqual([[["rear", { weight: 2 }]], 0]);
+});
+
 test.each([
+  [{ socket: "s", streams: { rear: { size: "80x60" } } }, [], "streams.rear has no source"],
   [{}, ["walkthrough"], "NAME=SOURCE"],
   [{}, ["a=walkthrough", "a=-"], "a is given two sources"],
   [{ source: "-" }, ["b=-"], "only one stream can read standard input"],
