@@ -77,16 +77,16 @@ test.for([
   });
 
   let speed = 1;
-  const driving = setInterval(() => receiver.command("rover", "drive", { speed }), 50);
+  const driving = setInterval(() => receiver.command("rover", "drive", { forward: speed, turn: 0 }), 50);
   onTestFinished(() => clearInterval(driving));
-  const { length } = await rover.printed("stdout", /motors at 1\n$/);
+  const { length } = await rover.printed("stdout", /motors at 1 turning 0\n$/);
   link.cut = true;
   speed = 2;
   const log = await rover.printed("stdout", new RegExp(`^.{${length},}motors stopped: timeout\n`, "s"));
   expect(log).not.toContain("motors at 2");
   expect(log.slice(log.lastIndexOf("motors stopped"))).not.toContain("motors at");
   link.cut = false;
-  await rover.printed("stdout", /motors at 2\n/);
+  await rover.printed("stdout", /motors at 2 turning 0\n/);
 });
 
 test("pip installs it offline, and a type checker then sees its types", async (context) => {

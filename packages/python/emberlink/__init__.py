@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import array
 import atexit
+import inspect
 import itertools
 import json
 import logging
@@ -40,6 +41,11 @@ _log = logging.getLogger("emberlink")
 _TICK_S = 0.1
 _REPEAT_WARNING_S = 10.0
 _MAX_LINE_BYTES = 1 << 20
+# Of the lines that are written at once, and that a stop may have to wait behind.
+_BATCH_BYTES = 1 << 16
+_MAX_PATH_BYTES = 103
+# A program that has put SIGPIPE back to its default would die, with no failsafe, of writing to a dead process.
+_NO_SIGNAL = getattr(socket, "MSG_NOSIGNAL", 0)
 _MAX_FRAME_SIZE = (1920, 1080)
 # Of calls that have yet to end. These are the limits of the other process, which would refuse any more.
 _MAX_CALLS = {"alert": 256, "message": 256, "request": 256, "telemetry": 256}
@@ -274,6 +280,23 @@ class _Call:
         missed = self.type == "request" and code in ("missed", "disconnected", "closed")
         self.future.set_exception(Missed("missed", message) if missed else Error(code, message))
 
+    def end(self, reply: Event) -> None:
+        if reply.type == "error":
+            self.fail(reply["code"], reply["message"])
+        elif reply.type == "miss" or time.monotonic() > self.deadline:
+            self.fail("missed", "no answer came within the budget")
+        elif "warning" in reply:
+            _log.warning("%s", reply["warning"])
+            self.fail("unknown_robot", reply["warning"])
+        else:
+            self.future.set_result(self.ends[reply.type](reply))
+
+
+def _fail_each(calls: list[_Call], code: str, message: str) -> None:
+    """For the socket's thread, which must outlive whatever a future's done-callback does."""
+    for call in calls:
+        _call_back(lambda future: call.fail(code, message), call.future)
+
 
 class _Calls:
     """The calls that have yet to end. Whoever takes one out of here settles its future, with no lock held."""
@@ -307,19 +330,26 @@ class _Calls:
             queue.move_to_end(key, last=False)
         return call
 
-    def next(self, only_stops: bool) -> _Call | None:
-        """Frames go last, and one at a time: a socket could hide seconds of them."""
-        queue = self._unwritten if self._unwritten or self._frame_in_socket else self._frames
-        if not queue or (only_stops and next(iter(queue.values())).type != "stop"):
-            return None
-        call = queue.popitem(last=False)[1]
-        call.written = True
-        self._frame_in_socket |= queue is self._frames
-        if call.ends:
-            self._written[call.ref] = call
-        else:
-            self._counts[call.type] -= 1
-        return call
+    def take(self, only_stops: bool) -> list[_Call]:
+        """Gives what to write next. A frame goes last, and only one at a time: a socket could hide seconds of them."""
+        calls, length = [], 0
+        for call in self._unwritten.values():
+            if length >= _BATCH_BYTES or (only_stops and call.type != "stop"):
+                break
+            calls.append(call)
+            length += len(call.text)
+        if self._frames and not (only_stops or self._frame_in_socket):
+            calls.append(next(iter(self._frames.values())))
+            self._frame_in_socket = True
+        for call in calls:
+            queue, key = self._place(call)
+            del queue[key]
+            call.written = True
+            if call.ends:
+                self._written[call.ref] = call
+            else:
+                self._counts[call.type] -= 1
+        return calls
 
     def find(self, reply: _Fields) -> _Call | None:
         if "ref" in reply:
@@ -392,7 +422,10 @@ class _Connection:
     def __init__(self, path: str, timeout: float, inbox: Callable[[Event, int], None], lost: Callable[[str], None]):
         if not timeout >= 3 * _TICK_S:
             raise ValueError(f"hang_timeout must be at least {3 * _TICK_S:.1f} seconds, not {timeout}")
-        self._path, self._timeout, self._on_event, self._on_lost = path, timeout, inbox, lost
+        # The program may change its folder before the next connection. A socket's path cannot be long, though.
+        whole = os.path.abspath(path)
+        self._path = whole if len(os.fsencode(whole)) <= _MAX_PATH_BYTES else path
+        self._timeout, self._on_event, self._on_lost = timeout, inbox, lost
         self._changed = threading.Condition()
         self._state: Literal["starting", "up", "unresponsive", "disconnected", "closed"] = "starting"
         self._calls = _Calls()
@@ -451,7 +484,7 @@ class _Connection:
     def _wake(self) -> None:
         # A full bell has been rung already, and a closed one has nobody to wake.
         with suppress(OSError):
-            self._bell.send(b"\0")
+            self._bell.send(b"\0", _NO_SIGNAL)
 
     def _run(self) -> None:
         with self._bell, self._ear:
@@ -508,24 +541,31 @@ class _Connection:
                     early.append((event, length))
 
     def _write(self, link: socket.socket) -> None:
-        """Chooses each line only when the socket has room for it, and leaves time to read."""
-        for _ in range(64):
-            with self._changed:
-                if not self._output:
-                    call = self._calls.next(only_stops=self._state != "up")
-                    if not call:
-                        self._changed.notify_all()
-                        return
-                    self._output.extend(memoryview(part) for part in (call.line(self._offset_ms), call.pixels) if part)
-            try:
-                rest = self._output[0][link.send(self._output[0]):]
-            except BlockingIOError:
-                return
-            if rest:
-                self._output[0] = rest
-            else:
-                self._output.popleft()
-        self._wake()
+        """Writes one batch, chosen once the last has gone, and then leaves time to read.
+
+        Beside a busy thread each system call costs a wait for the interpreter's lock, so a line each would fall behind.
+        """
+        self._flush(link)
+        if self._output:
+            return
+        with self._changed:
+            calls = self._calls.take(only_stops=self._state != "up")
+            if calls:
+                lines = b"".join(call.line(self._offset_ms) for call in calls)
+                self._output.extend(memoryview(part) for part in (lines, calls[-1].pixels) if part)
+        self._flush(link)
+        with self._changed:
+            if self._calls.all_written:
+                self._changed.notify_all()
+            elif calls:
+                self._wake()
+
+    def _flush(self, link: socket.socket) -> None:
+        with suppress(BlockingIOError):
+            while self._output:
+                self._output[0] = self._output[0][link.send(self._output[0], _NO_SIGNAL):]
+                if not self._output[0]:
+                    self._output.popleft()
 
     def _expire(self) -> float:
         """Ends the requests that a hung process has left past their budgets. Gives the next deadline."""
@@ -533,8 +573,7 @@ class _Connection:
         with self._changed:
             late = self._calls.remove_all(lambda call: now >= call.deadline)
             soonest = min((call.deadline for call in self._calls), default=math.inf)
-        for call in late:
-            call.fail("missed", "no answer came within the budget")
+        _fail_each(late, "missed", "no answer came within the budget")
         return soonest
 
     def _take_pong(self, theirs_ms: float, pinged_at_ms: float) -> None:
@@ -566,17 +605,8 @@ class _Connection:
             self._warn(line["code"], event.name, f"{event.name or 'a line'} was refused: {line['message']}")
         elif "ref" not in line:
             self._on_event(event, length)
-        if not (call and ended):
-            return
-        if refused:
-            call.fail(line["code"], line["message"])
-        elif event.type == "miss" or time.monotonic() > call.deadline:
-            call.fail("missed", "no answer came within the budget")
-        elif "warning" in line:
-            _log.warning("%s", line["warning"])
-            call.fail("unknown_robot", line["warning"])
-        else:
-            call.future.set_result(call.ends[event.type](event))
+        if call and ended:
+            _call_back(call.end, event)
 
     def _lose(self, reason: Literal["unresponsive", "disconnected"], message: str) -> None:
         with self._changed:
@@ -591,8 +621,7 @@ class _Connection:
         if news:
             self._on_lost(reason)
             self._warn(reason, None, message)
-        for call in lost:
-            call.fail("disconnected", message)
+        _fail_each(lost, "disconnected", message)
 
     def _warn(self, code: str, name: str | None, message: str) -> None:
         """Few programs look at every future, so a refusal is logged too, though not for each call of a loop."""
@@ -606,7 +635,7 @@ class _Connection:
 
 
 class _Inbox:
-    """Events that the program has yet to take, in order. One with a key takes the place of the last with that key."""
+    """Events that the program has yet to take: failsafes, then the rest in order. Of one key only the newest stays."""
 
     def __init__(self) -> None:
         self._changed = threading.Condition()
@@ -642,15 +671,19 @@ class _Inbox:
         with self._changed:
             if not self._changed.wait_for(lambda: self._events or self._closed, timeout):
                 raise TimeoutError(f"no event came in {timeout} s")
+            for key in self._lengths.get("failsafe", ()):
+                return self._remove(key)
             if self._dropped:
                 (kind, robot), count = self._dropped.popitem()
                 missed = {"type": "missed_alerts"} if kind == "alert" else {"type": "missed_events", "of": kind}
                 return Event({**missed, "robot": robot, "count": count})
             return self._remove(next(iter(self._events))) if self._events else None
 
-    def close(self) -> None:
+    def close(self, *, keep_unread: bool) -> None:
         with self._changed:
             self._closed = True
+            if not keep_unread:
+                self._events, self._lengths, self._dropped = OrderedDict(), {}, Counter()
             self._changed.notify_all()
 
     def _remove(self, key: Hashable) -> Event:
@@ -670,9 +703,9 @@ def _outcome(event: Event) -> Outcome:
 class Robot:
     """The robot's program's end of the link, through the socket of `emberlink send`.
 
-    The three callbacks run one at a time, in order, on a thread of this client's. Keep them short, since a failsafe
-    waits for the one that is running. `on_failsafe` is called whenever something must stop: for a deadman, for an
-    operator's stop, when `send` is gone or has been silent for `hang_timeout`, when `on_command` raises, and on
+    The three callbacks run one at a time on a thread of this client's. Keep them short, since a failsafe waits for
+    the one that is running, though for no other. `on_failsafe` is called whenever something must stop: for a deadman,
+    for an operator's stop, when `send` is gone or has been silent for `hang_timeout`, when `on_command` raises, and on
     closing. `on_event` gets all else, such as `message`, `stop` and `release`.
     """
 
@@ -685,6 +718,10 @@ class Robot:
         on_event: Callable[[Event], object] = _nothing,
         hang_timeout: float = 1.0,
     ) -> None:
+        for name, callback in (("on_command", on_command), ("on_failsafe", on_failsafe), ("on_event", on_event)):
+            # Nothing would await a coroutine, so it would stop no motor.
+            if not callable(callback) or inspect.iscoroutinefunction(callback):
+                raise TypeError(f"{name} must be a plain function, and not async, but is {callback!r}")
         self._on_command, self._on_failsafe, self._on_event = on_command, on_failsafe, on_event
         self._inbox = _Inbox()
         # By command: when its deadman trips, or else why it has.
@@ -767,10 +804,11 @@ class Robot:
     def close(self, timeout: float = 2.0) -> None:
         """Gives a last failsafe, and waits up to `timeout` for what is unwritten to reach `send`."""
         atexit.unregister(self.close)
-        self._fail_all("closed")
-        self._inbox.close()
+        self._inbox.close(keep_unread=False)
         if threading.current_thread() is not self._thread:
             self._thread.join(timeout)
+            if self._thread.is_alive():
+                _log.warning("a callback has not returned, so the last failsafe may not have run")
         self._connection.close(timeout)
 
     def _receive(self, event: Event, length: int) -> None:
@@ -792,6 +830,7 @@ class Robot:
             except TimeoutError:
                 continue
             if event is None:
+                self._trip(None, "closed")
                 return
             if event.type == "failsafe":
                 self._trip(event.name, event["reason"])
@@ -941,7 +980,7 @@ class Operator:
     def close(self, timeout: float = 2.0) -> None:
         """Waits up to `timeout` for what is unwritten to reach `recv`, and ends every loop."""
         atexit.unregister(self.close)
-        self._inbox.close()
+        self._inbox.close(keep_unread=True)
         self._connection.close(timeout)
 
     def _receive(self, event: Event, length: int) -> None:

@@ -10,7 +10,7 @@ import emberlink
 
 def drive(command: emberlink.Command) -> None:
     if command.name == "drive":
-        print("motors at", command.data["speed"], flush=True)
+        print("motors at", command.data["forward"], "turning", command.data["turn"], flush=True)
 
 
 def halt(failsafe: emberlink.Failsafe) -> None:

@@ -45,7 +45,7 @@ class InputTest(EndsTest):
         for value in range(10):
             inbox.put(Event({"type": "telemetry", "value": value}), 100, "pose")
             inbox.put(Event({"type": "message", "robot": "rover", "data": value}), 4 << 20)
-        inbox.close()
+        inbox.close(keep_unread=True)
         missed, *rest = iter(lambda: inbox.get(0), None)
         self.assertEqual(missed.fields, {"type": "missed_events", "of": "message", "robot": "rover", "count": 8})
         kept = [(event.type, event.data) for event in rest]

@@ -5,6 +5,7 @@ from unittest import mock
 
 import numpy
 
+import emberlink
 from emberlink import Error, Failsafe, Missed, Outcome
 from ends import PATIENCE, EndsTest, first, is_command
 
@@ -17,7 +18,8 @@ class LinkTest(EndsTest):
         self.assertTrue(self.rover.wait_connected(PATIENCE))
         self.event(self.site, "status", link="up")
         # One pair of processes serves them all, since starting it is most of the cost.
-        for check in (self.frames, self.values, self.requests, self.commands, self.refusals, self.another_clock):
+        checks = (self.frames, self.flood, self.values, self.requests, self.commands, self.refusals, self.another_clock)
+        for check in checks:
             with self.subTest(check.__name__):
                 check()
 
@@ -47,6 +49,19 @@ class LinkTest(EndsTest):
         self.assertEqual(next(slow).data, bytes([199]) * 192)
         with self.assertRaises(TimeoutError):
             next(self.site.pictures(stream="absent", timeout=0.01))
+
+    def flood(self):
+        """Values come as fast as they are written, as they do when a busy thread slows the one that writes."""
+        write = emberlink._Call.line
+
+        def write_and_publish(call, offset_ms):
+            self.rover.telemetry("tilt", 1)
+            return write(call, offset_ms)
+
+        with mock.patch("emberlink._Call.line", write_and_publish):
+            self.rover.telemetry("tilt", 0)
+            self.rover.offer_frame(bytes([200]) * 192, (16, 12), stream="rear")
+            self.picture_of(numpy.full((12, 16), 200), "rear")
 
     def values(self):
         self.rover.telemetry("pose", numpy.array([1.5, 2], numpy.float32))
