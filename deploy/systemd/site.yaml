@@ -6,5 +6,5 @@ listen: 0.0.0.0:5600
 # A folder with NAME.key for each robot.
 key: keys
 
-# The operator's page. Its address is in the journal.
+# The operator's page. The journal gives its address, and names the file that holds its token.
 # console: 127.0.0.1:8600

@@ -5,6 +5,7 @@ import { formatSize, requireUnscaled } from "../options.js";
 import { pause } from "../pause.js";
 import type { FrameSink, Source } from "../source.js";
 import { type FfmpegJob, inputName, mayScaleSixteenBits, unscaled } from "./command.js";
+import { deviceTrouble } from "./device.js";
 import { FfmpegProcess } from "./process.js";
 import { Y4mParser } from "./y4m.js";
 
@@ -27,6 +28,9 @@ export function cameraSource(job: FfmpegJob): Source {
       let current = job;
       let lastWarning: string | undefined;
       while (!signal.aborted) {
+        // Whatever is wrong with a camera that has come back is news.
+        if (job.input.kind === "device" && (await waitForDevice(job.input.path, sink, signal))) lastWarning = undefined;
+        if (signal.aborted) return;
         const startedMs = performance.now();
         const ending = await capture(current, job, sink, signal);
         if (signal.aborted) return;
@@ -44,6 +48,17 @@ export function cameraSource(job: FfmpegJob): Source {
       }
     },
   };
+}
+
+/** Tells whether it had to wait. No ffmpeg is started meanwhile, which on a small computer would take a whole core. */
+async function waitForDevice(path: string, sink: FrameSink, signal: AbortSignal): Promise<boolean> {
+  let told: string | undefined;
+  for (let trouble = deviceTrouble(path); trouble && !signal.aborted; trouble = deviceTrouble(path)) {
+    if (trouble !== told) sink.warn(trouble);
+    told = trouble;
+    await pause(RETRY_MS, signal);
+  }
+  return told !== undefined;
 }
 
 function describeFailure({ input }: FfmpegJob, delivered: boolean, reason: string): string {
