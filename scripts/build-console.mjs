@@ -1,6 +1,6 @@
 // Bundles the operator's page into packages/console/dist, from where the server reads it.
 
-import { readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 
@@ -8,11 +8,12 @@ const BUNDLED = ["preact", "uplot"];
 
 const path = (name) => fileURLToPath(new URL(`../${name}`, import.meta.url));
 
-await build({
+const { outputFiles } = await build({
   absWorkingDir: path("packages/console"),
   entryPoints: { console: "src/main.tsx", index: "src/index.html", icon: "src/icon.svg" },
   loader: { ".html": "copy", ".svg": "copy" },
   outdir: "dist",
+  write: false,
   bundle: true,
   minify: true,
   format: "esm",
@@ -21,4 +22,11 @@ await build({
 });
 
 const licences = BUNDLED.map((name) => `${name}\n\n${readFileSync(path(`node_modules/${name}/LICENSE`), "utf8")}`);
-writeFileSync(path("packages/console/dist/LICENSES.txt"), licences.join("\n"));
+const files = [...outputFiles, { path: path("packages/console/dist/LICENSES.txt"), contents: licences.join("\n") }];
+
+mkdirSync(path("packages/console/dist"), { recursive: true });
+// Tests build it side by side, and none must read a file that is half written.
+for (const file of files) {
+  writeFileSync(`${file.path}.${process.pid}`, file.contents);
+  renameSync(`${file.path}.${process.pid}`, file.path);
+}

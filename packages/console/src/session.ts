@@ -127,6 +127,7 @@ export class Session {
   #update(update: Update): void {
     const beforeMs = this.nowMs;
     this.#time = { ...update.time, host: this.connection.host };
+    this.gallery.follow(update, this.mirror.robots);
     if (this.#greeting) {
       if (this.hello && this.hello.run !== this.#greeting.run) {
         // Another run may have another clock, by which the last one's pictures could pass for new.
@@ -136,7 +137,6 @@ export class Session {
       [this.hello, this.#greeting, this.mirror] = [this.#greeting, undefined, new Mirror()];
     }
     this.mirror.apply(update, this.hello!.historyMs);
-    this.gallery.follow(update);
     this.send({ type: "got_update" });
     if (this.robot !== this.#viewedRobot) this.#sendView();
     // The next tick is soon enough for the rest.

@@ -19,7 +19,8 @@ interface Figure {
   text(value: number): string;
 }
 
-const shortDuration = (ms: number): string => (ms < 1000 ? `${Math.round(ms)}` : `${Number((ms / 1000).toFixed(1))} s`);
+const shortDuration = (ms: number): string =>
+  ms < 1000 ? `${Math.round(ms)}${ms > 0 ? " ms" : ""}` : `${Number((ms / 1000).toFixed(1))} s`;
 const percent = (share: number): string => `${Math.round(100 * share)}%`;
 const rate = (rung: number): string => {
   const kbps = Math.round(rung * KBPS_PER_RUNG);
@@ -57,7 +58,7 @@ function optionsFor({ minTop, tick }: Figure): uPlot.Options {
     axes: [
       { show: false },
       {
-        size: 38,
+        size: 44,
         gap: 4,
         font: "10px system-ui, sans-serif",
         stroke: LABEL,

@@ -1,4 +1,4 @@
-import type { Update, Watch } from "../messages.js";
+import type { RobotRow, Update, Watch } from "../messages.js";
 import { readPicture, type ShownPicture } from "./shown-picture.js";
 
 type Source = Pick<Watch, "robot" | "stream">;
@@ -47,12 +47,16 @@ export class Gallery {
     return { robot, stream };
   }
 
-  /** Takes down what the server has. */
-  follow({ epoch, robots }: Update): void {
+  /** Takes down what the server has taken down. `before` is what the update is about to change. */
+  follow({ epoch, robots }: Update, before: ReadonlyMap<string, RobotRow>): void {
     for (const [key, picture] of this.#pictures) if (picture.epoch !== epoch) this.#pictures.delete(key);
-    for (const [robot, { streams }] of robots.rows)
-      for (const { name, format } of streams)
-        if (format === null) this.#pictures.delete(keyOf({ robot, stream: name }));
+    for (const [robot, { streams }] of robots.rows) {
+      for (const { name, format } of streams) {
+        // A stream's first picture may come ahead of the status that tells of it.
+        const had = before.get(robot)?.streams.find((stream) => stream.name === name)?.format;
+        if (had && format === null) this.#pictures.delete(keyOf({ robot, stream: name }));
+      }
+    }
   }
 
   clear(): void {

@@ -88,7 +88,7 @@ export function Thumbnail({ robot, stream }: Source): VNode {
         {view.picture && <canvas ref={view.canvas} />}
         {view.picture && <Veils view={view} picture={view.picture} />}
       </div>
-      <Age view={view} />
+      {view.picture ? <Age view={view} /> : <span class="no-picture">No picture</span>}
     </div>
   );
 }

@@ -36,7 +36,7 @@ export class RobotHistory {
     this.#plots.addSample(name, made.atMs, value, sample.type === "backfill", maxPlots);
     if (sample.type === "backfill") return;
     // The last sample before a stall can arrive after the news of it.
-    const stalled = made.earliestMs <= (this.timeline.stalledSinceMs(name) ?? Number.NEGATIVE_INFINITY);
+    const stalled = made.earliestMs <= (this.timeline.stalledSinceMs("telemetry", name) ?? Number.NEGATIVE_INFINITY);
     this.#values.set(name, { name, value, ...made, stalled });
     if (!stalled) this.timeline.endStall("telemetry", name, made.atMs);
   }

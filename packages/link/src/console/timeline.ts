@@ -6,6 +6,7 @@ import { type Revisions, Table } from "./table.js";
 const MAX_ENTRIES = 200;
 /** Misses of one name that come within this of each other make one entry. */
 const FOLD_MS = 10_000;
+const LIVE_FOR_MS = 1000;
 
 const STAGES: Readonly<Record<MissEvent["stage"], string>> = {
   robot: "waiting to leave the robot",
@@ -35,7 +36,12 @@ export class Timeline {
     this.#hold("stop", stop !== null, { lane: "stop", atMs, title: "Stop", detail: "" });
     // A robot that restarts tells of no end to what its last run began, so the status has the last word.
     if (lowBandwidth !== null) this.#hold("mode", lowBandwidth, lowBandwidthEntry(atMs, ""));
-    for (const { name, camera } of streams) if (camera === "live") this.endStall("camera", name, atMs);
+    for (const { name, camera, pictureAgeMaxMs } of streams) {
+      const sinceMs = this.stalledSinceMs("camera", name);
+      if (sinceMs === undefined || camera !== "live" || pictureAgeMaxMs === null) continue;
+      // The status calls a camera live for a while into its stall, so it takes a picture from after that.
+      if (atMs - pictureAgeMaxMs > sinceMs + LIVE_FOR_MS) this.endStall("camera", name, atMs - pictureAgeMaxMs);
+    }
   }
 
   addFinding(finding: FindingEvent): void {
@@ -90,9 +96,9 @@ export class Timeline {
     this.entries.set(`${++this.#added}`, { ...entry, untilMs: entry.atMs + durationMs });
   }
 
-  /** Of a telemetry name, while its stall lasts. */
-  stalledSinceMs(name: string): number | undefined {
-    const key = this.#open(`telemetry ${name}`);
+  /** While its stall lasts. */
+  stalledSinceMs(kind: "camera" | "telemetry", name: string): number | undefined {
+    const key = this.#open(`${kind} ${name}`);
     return key === undefined ? undefined : this.entries.get(key)!.atMs;
   }
 

@@ -1,8 +1,8 @@
-import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { type Browser, chromium } from "playwright-core";
+
+export { buildPage } from "../../../../link/src/console/testing/build-page.js";
 
 export const LAPTOP = { width: 1440, height: 900 } as const;
 export const TABLET = { width: 820, height: 1180 } as const;
@@ -11,12 +11,6 @@ export const CHROMIUM: string | undefined = (process.env.PATH ?? "")
   .split(delimiter)
   .map((folder) => join(folder, "chromium"))
   .find((path) => existsSync(path));
-
-/** So that a server which runs from its source has the page as its source stands. */
-export function buildPage(): void {
-  const script = fileURLToPath(new URL("../../../../../scripts/build-console.mjs", import.meta.url));
-  execFileSync(process.execPath, [script], { stdio: "inherit" });
-}
 
 export async function launchBrowser(): Promise<Browser> {
   if (!CHROMIUM) throw new Error("chromium is not on PATH; on Debian, apt-get install chromium");

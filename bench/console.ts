@@ -1,0 +1,111 @@
+// Measures what the console adds to picture age. docs/console.md gives the method and holds the figures.
+
+import { readFileSync, writeFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { percentile } from "@emberlink/sim";
+import { Command } from "commander";
+import type { Page } from "playwright-core";
+import { LAPTOP, launchBrowser } from "../packages/cli/src/console/testing/launch-browser.js";
+import { clockMs } from "./clock.js";
+import { numberFrom, runCommand } from "./command-line.js";
+import { FPS, SIZE, startStage } from "./console/stage.js";
+import { requireProgram } from "./programs.js";
+import { describeMachine } from "./report/results-file.js";
+import { markdownTable, type Table, textTable } from "./report/tables.js";
+
+const DOCS = new URL("../docs/console.md", import.meta.url);
+const DOCS_PART = /(<!-- console -->)[\s\S]*?(<!-- \/console -->)/;
+const BOUND_MS = 30;
+const SETTLE_MS = 5000;
+
+/** Notes each picture's number, and when the first frame that has it was rendered. A task posted from a frame runs after it. */
+const PROBE = `{
+  window.drawn = [];
+  let number;
+  window.WebSocket = class extends WebSocket {
+    constructor(...args) {
+      super(...args);
+      this.addEventListener("message", ({ data }) => {
+        if (typeof data === "string") return;
+        const view = new DataView(data);
+        number = view.getUint32(4 + view.getUint32(0, true), true);
+      });
+    }
+  };
+  const { putImageData } = CanvasRenderingContext2D.prototype;
+  CanvasRenderingContext2D.prototype.putImageData = function (...args) {
+    putImageData.apply(this, args);
+    const shown = number;
+    requestAnimationFrame(() => scheduler.postTask(() => drawn.push([shown, performance.now()]), { priority: "user-blocking" }));
+  };
+}`;
+
+/** The most that this process's clock can be ahead of the page's, so that doubt counts against the page. */
+async function clockLeadMs(page: Page): Promise<number> {
+  let leadMs = Number.POSITIVE_INFINITY;
+  for (let trip = 0; trip < 100; trip++) {
+    const pageMs = await page.evaluate<number>("performance.now()");
+    leadMs = Math.min(leadMs, clockMs() - pageMs);
+  }
+  return leadMs;
+}
+
+/** For each picture that the receiver announced, the time until the page had drawn it or a newer one. */
+async function measure(seconds: number): Promise<number[]> {
+  const announcedAtMs: number[] = [];
+  const stage = await startStage((picture) => {
+    const data = Uint8Array.from(picture.data);
+    new DataView(data.buffer).setUint32(0, announcedAtMs.push(clockMs()) - 1, true);
+    return { ...picture, data };
+  });
+  const browser = await launchBrowser();
+  try {
+    const page = await browser.newPage({ viewport: LAPTOP });
+    await page.addInitScript(PROBE);
+    await page.goto(stage.url);
+    await page.locator(".picture[data-state=live]").waitFor();
+    await sleep(SETTLE_MS);
+    const first = announcedAtMs.length;
+    await sleep(1000 * seconds);
+    const measured = announcedAtMs.slice(first);
+    const leadMs = await clockLeadMs(page);
+    const drawn = await page.evaluate<[number: number, atMs: number][]>("drawn");
+    return measured.map(
+      (atMs, i) => (drawn.find(([number]) => number >= first + i)?.[1] ?? Number.POSITIVE_INFINITY) + leadMs - atMs,
+    );
+  } finally {
+    await browser.close();
+    await stage.close();
+  }
+}
+
+async function main({ seconds, write }: { seconds: number; write?: boolean }): Promise<void> {
+  requireProgram("chromium", "chromium");
+  const addedMs = await measure(seconds);
+  const table: Table = [
+    ["Source", "Pictures", "Added p50", "p95", "Worst"],
+    [
+      `${SIZE.width}x${SIZE.height} at ${FPS} Hz`,
+      `${addedMs.length}`,
+      ...[0.5, 0.95, 1].map((share) => `${percentile(addedMs, share).toFixed(1)} ms`),
+    ],
+  ];
+  const holds = percentile(addedMs, 0.95) < BOUND_MS;
+  const verdict = `The bound of ${BOUND_MS} ms at p95 ${holds ? "holds" : "is missed"}.`;
+  console.log(`${textTable(table)}\n\n${verdict}`);
+  if (!holds) process.exitCode = 1;
+  if (!write) return;
+  const parts = [markdownTable(table), `${verdict} Measured for ${seconds} s on ${describeMachine()}.`];
+  writeFileSync(
+    DOCS,
+    readFileSync(DOCS, "utf8").replace(DOCS_PART, (_, open, close) => [open, ...parts, close].join("\n\n")),
+  );
+}
+
+await runCommand(
+  new Command("bench:console")
+    .description("Measures what the console adds to picture age. Needs chromium and a quiet machine.")
+    .option("--seconds <N>", "how long to measure", numberFrom(1, 600), 60)
+    .option("--write", "put the figures into docs/console.md")
+    .action(main),
+);

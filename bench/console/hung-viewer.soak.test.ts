@@ -1,0 +1,70 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
+import { monotonicMs } from "@emberlink/link";
+import { expect, onTestFinished, test } from "vitest";
+import { useBrowser } from "../../packages/cli/src/console/testing/browser.js";
+import { pictureIs } from "../../packages/cli/src/console/testing/looks.js";
+import { BareViewer } from "../../packages/link/src/console/testing/bare-viewer.js";
+import { eventually } from "../../packages/link/src/testing/ends.js";
+import { startStage } from "./stage.js";
+
+const SECONDS = Number(process.env.SOAK_SECONDS ?? 600);
+const READINGS = 10;
+/** Pictures that queued for the hung viewer would take this in two seconds. The plots, as they fill, take under 1 MB. */
+const MAX_GROWTH_MB = 4;
+
+const openPage = useBrowser();
+setFlagsFromString("--expose-gc");
+const collectGarbage: () => void = runInNewContext("gc");
+
+async function heldMegabytes(): Promise<number> {
+  // Buffers are freed some time after they are collected.
+  for (let pass = 0; pass < 2; pass++) {
+    collectGarbage();
+    await sleep(20);
+  }
+  const { heapUsed, arrayBuffers } = process.memoryUsage();
+  return (heapUsed + arrayBuffers) / 1e6;
+}
+
+test("memory is flat with a hung viewer, which then gets the newest picture", async (context) => {
+  const stage = await startStage();
+  onTestFinished(() => stage.close());
+  const page = await openPage(context, stage.url);
+  const devtools = await page.context().newCDPSession(page);
+  const camera = { robot: "rover", stream: "camera", small: false };
+  const hung = await BareViewer.watching(stage.url, camera);
+  await pictureIs(page, "live");
+  hung.socket.pause();
+  hung.send({ type: "got_picture", ...camera });
+
+  const readings: { seconds: number; server: number; page: number; resident: number }[] = [];
+  for (let n = 1; n <= READINGS; n++) {
+    await sleep((1000 * SECONDS) / READINGS);
+    await devtools.send("HeapProfiler.collectGarbage");
+    const { usedSize, backingStorageSize } = await devtools.send("Runtime.getHeapUsage");
+    const megabytes = { server: await heldMegabytes(), page: (usedSize + backingStorageSize) / 1e6 };
+    readings.push({ seconds: (n * SECONDS) / READINGS, ...megabytes, resident: process.memoryUsage.rss() / 1e6 });
+  }
+  console.log(
+    `Megabytes:\n${readings
+      .map((reading) =>
+        Object.entries(reading)
+          .map(([name, value]) => `${name} ${value.toFixed(1)}`)
+          .join(", "),
+      )
+      .join("\n")}`,
+  );
+  for (const part of ["server", "page"] as const)
+    expect(readings.at(-1)![part] - readings[0]![part], part).toBeLessThan(MAX_GROWTH_MB);
+  await pictureIs(page, "live");
+
+  hung.socket.resume();
+  await hung.catchUp();
+  const [waiting, askedAtMs] = [hung.pictures.length, monotonicMs()];
+  expect(waiting).toBeLessThanOrEqual(2);
+  hung.send({ type: "got_picture", ...camera });
+  await eventually(() => expect(hung.pictures).toHaveLength(waiting + 1));
+  expect(askedAtMs - hung.pictures.at(-1)!.captured!.atMs).toBeLessThan(2000);
+});

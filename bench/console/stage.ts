@@ -1,0 +1,50 @@
+// The scene that the console's figures are measured in: a robot, a receiver and its console, all on loopback.
+
+import { createReceiver, createSender, type Picture } from "@emberlink/api";
+import { resize } from "@emberlink/codec";
+import { type ConsoleFeed, receiverFeed, serveConsole } from "@emberlink/link/console";
+import { Walkthrough } from "@emberlink/sim";
+import { buildPage } from "../../packages/link/src/console/testing/build-page.js";
+
+export const SIZE = { width: 320, height: 240 } as const;
+export const FPS = 10;
+const CLIP_FRAMES = 10 * FPS;
+
+export interface Stage {
+  readonly url: string;
+  close(): Promise<void>;
+}
+
+/** `pass` sees each picture as the receiver announces it, and gives the one that the console gets. */
+export async function startStage(pass: (picture: Picture) => Picture = (picture) => picture): Promise<Stage> {
+  buildPage();
+  const walkthrough = new Walkthrough();
+  const clip = Array.from({ length: CLIP_FRAMES }, (_, index) => resize(walkthrough.frameAt(index), SIZE));
+  const key = crypto.getRandomValues(new Uint8Array(32));
+  const receiver = await createReceiver({ listen: "127.0.0.1:0", key });
+  const live = receiverFeed(receiver);
+  const feed: ConsoleFeed = {
+    ...live,
+    follow: (listener, signal) =>
+      live.follow({ ...listener, picture: (picture) => listener.picture(pass(picture)) }, signal),
+  };
+  const server = await serveConsole({ feed, listen: { host: "127.0.0.1", port: 0 } });
+
+  const sender = await createSender({ to: receiver.address, key, name: "rover", thermalUnits: "centikelvin" });
+  let count = 0;
+  const camera = setInterval(() => {
+    sender.offerFrame(clip[count++ % CLIP_FRAMES]!);
+    sender.telemetry("pose", { x: Math.sin(count / 50), y: Math.cos(count / 50), heading: count % 360 });
+    sender.telemetry("battery", { percent: 100 - count / 1000, volts: 25 - count / 10_000 });
+    if (count % FPS === 0) sender.alert("gas", { count });
+  }, 1000 / FPS);
+
+  return {
+    url: server.url,
+    async close() {
+      clearInterval(camera);
+      await server.close();
+      await Promise.all([sender.close(), receiver.close()]);
+    },
+  };
+}

@@ -1,0 +1,99 @@
+// A robot, a receiver and its console, with a radio and a network between them that a test can break.
+
+import { once } from "node:events";
+import { type AddressInfo, connect, createServer, type Socket } from "node:net";
+import type { Receiver, Sender, SenderOptions } from "@emberlink/api";
+import { formatAddress, parseAddress, UdpSocket } from "@emberlink/link";
+import { receiverFeed, serveConsole } from "@emberlink/link/console";
+import type { Address } from "@emberlink/protocol";
+import { onTestFinished } from "vitest";
+import { startRobot, startSite } from "../../../../link/src/testing/ends.js";
+import { roomWith } from "../../../../link/src/testing/frames.js";
+
+interface Switch {
+  on: boolean;
+}
+
+export interface Rig {
+  readonly url: string;
+  readonly receiver: Receiver;
+  readonly sender: Sender;
+  readonly radio: Switch;
+  readonly camera: Switch;
+}
+
+/** Gives the robot ten different frames a second while it is on. */
+export function startCamera(sender: Sender, stream = "camera"): Switch {
+  const camera = { on: true };
+  let count = 0;
+  const timer = setInterval(() => camera.on && sender.offerFrame(roomWith(100 + (count++ % 50)), { stream }), 100);
+  onTestFinished(() => clearInterval(timer));
+  return camera;
+}
+
+async function startRadio(to: Address, delayMs: number): Promise<Switch & { readonly address: string }> {
+  let robot: Address | undefined;
+  const socket = await UdpSocket.open({ host: to.host, port: 0 }, (datagram, from) => {
+    if (from.port !== to.port) robot = from;
+    const peer = from.port === to.port ? robot! : to;
+    if (radio.on) setTimeout(() => socket.send(datagram, peer).catch(() => {}), delayMs);
+  });
+  onTestFinished(() => socket.close());
+  const radio = { on: true, address: formatAddress(socket.address) };
+  return radio;
+}
+
+export async function startRig(options: Partial<SenderOptions> = {}, delayMs = 0): Promise<Rig> {
+  const { receiver } = await startSite();
+  const server = await serveConsole({ feed: receiverFeed(receiver), listen: { host: "127.0.0.1", port: 0 } });
+  onTestFinished(() => server.close());
+  const radio = await startRadio(parseAddress(receiver.address)!, delayMs);
+  const { sender } = await startRobot(radio.address, { thermalUnits: "centikelvin", ...options });
+  return { url: server.url, receiver, sender, radio, camera: startCamera(sender) };
+}
+
+export interface Network {
+  /** The console's address by way of this network. */
+  readonly url: string;
+  /** Holds what goes that way, as a stalled connection does, and gives the function that lets it all through. */
+  hold(way: "to the page" | "to the server"): () => void;
+}
+
+export async function startNetwork(consoleUrl: string): Promise<Network> {
+  const url = new URL(consoleUrl);
+  const port = Number(url.port);
+  const readers = { "to the page": [] as Socket[], "to the server": [] as Socket[] };
+  const held = new Set<string>();
+  const server = createServer((near) => {
+    const far = connect(port, "127.0.0.1");
+    for (const [from, to, way] of [
+      [near, far, "to the server"],
+      [far, near, "to the page"],
+    ] as const) {
+      from
+        .setNoDelay()
+        .on("data", (bytes) => to.write(bytes))
+        .on("error", () => {})
+        .on("close", () => to.destroy());
+      readers[way].push(from);
+      if (held.has(way)) from.pause();
+    }
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => {
+    server.close();
+    for (const socket of Object.values(readers).flat()) socket.destroy();
+  });
+  url.port = `${(server.address() as AddressInfo).port}`;
+  return {
+    url: url.href,
+    hold(way) {
+      held.add(way);
+      for (const socket of readers[way]) socket.pause();
+      return () => {
+        held.delete(way);
+        for (const socket of readers[way]) socket.resume();
+      };
+    },
+  };
+}
