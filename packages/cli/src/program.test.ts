@@ -117,7 +117,7 @@ test.each(["keygen", "send", "recv", "demo", "simulate"])(
 );
 
 test("the demo ends with picture age and alert latency", async () => {
-  const { code, stdout } = await run("demo --link good --seconds 3");
+  const { code, stdout } = await run("demo --terminal --link good --seconds 3");
   expect([code, stdout]).toEqual([
     0,
     expect.stringMatching(/over good.*\n {2}picture age .*\n {2}alert latency .*delivered/),
