@@ -18,14 +18,20 @@ const openPage = useBrowser();
 setFlagsFromString("--expose-gc");
 const collectGarbage: () => void = runInNewContext("gc");
 
-async function heldMegabytes(): Promise<number> {
-  // Buffers are freed some time after they are collected.
-  for (let pass = 0; pass < 2; pass++) {
-    collectGarbage();
-    await sleep(20);
-  }
+async function serverBytes(): Promise<number> {
+  collectGarbage();
   const { heapUsed, arrayBuffers } = process.memoryUsage();
-  return (heapUsed + arrayBuffers) / 1e6;
+  return heapUsed + arrayBuffers;
+}
+
+/** The least of several counts, since pictures are in flight, and buffers are freed some time after they are collected. */
+async function heldMegabytes(collectAndCount: () => Promise<number>): Promise<number> {
+  let leastBytes = Number.POSITIVE_INFINITY;
+  for (let pass = 0; pass < 8; pass++) {
+    leastBytes = Math.min(leastBytes, await collectAndCount());
+    await sleep(30);
+  }
+  return leastBytes / 1e6;
 }
 
 test("memory is flat with a hung viewer, which then gets the newest picture", async (context) => {
@@ -33,6 +39,11 @@ test("memory is flat with a hung viewer, which then gets the newest picture", as
   onTestFinished(() => stage.close());
   const page = await openPage(context, stage.url);
   const devtools = await page.context().newCDPSession(page);
+  const pageBytes = async (): Promise<number> => {
+    await devtools.send("HeapProfiler.collectGarbage");
+    const { usedSize, backingStorageSize } = await devtools.send("Runtime.getHeapUsage");
+    return usedSize + backingStorageSize;
+  };
   const camera = { robot: "rover", stream: "camera", small: false };
   const hung = await BareViewer.watching(stage.url, camera);
   await pictureIs(page, "live");
@@ -42,9 +53,7 @@ test("memory is flat with a hung viewer, which then gets the newest picture", as
   const readings: { seconds: number; server: number; page: number; resident: number }[] = [];
   for (let n = 1; n <= READINGS; n++) {
     await sleep((1000 * SECONDS) / READINGS);
-    await devtools.send("HeapProfiler.collectGarbage");
-    const { usedSize, backingStorageSize } = await devtools.send("Runtime.getHeapUsage");
-    const megabytes = { server: await heldMegabytes(), page: (usedSize + backingStorageSize) / 1e6 };
+    const megabytes = { server: await heldMegabytes(serverBytes), page: await heldMegabytes(pageBytes) };
     readings.push({ seconds: (n * SECONDS) / READINGS, ...megabytes, resident: process.memoryUsage.rss() / 1e6 });
   }
   console.log(

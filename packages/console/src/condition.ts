@@ -21,7 +21,7 @@ const condition = (severity: number, tone: Condition["tone"], title: string, det
 });
 
 export const LIVE = condition(0, "good", "Live");
-export const GONE = condition(9, "bad", "Receiver gone", "This page cannot reach emberlink recv. It keeps trying.");
+export const GONE = condition(9, "bad", "Receiver gone", "This page cannot reach the receiver, and keeps trying.");
 export const WAITING = condition(3, "idle", "Waiting for the robot", "It has not called this receiver yet.");
 
 /** By the age that is never below the truth. */

@@ -21,8 +21,11 @@ export function duration(ms: number): string {
 /** A pixel's value. Counts are not temperatures, so they are never shown in degrees. */
 export function reading(value: number, units: "counts" | "centikelvin", scale: Scale, decimals = 1): string {
   if (units === "counts" || scale === "counts") return `${value}`;
-  const celsius = (value - ZERO_CELSIUS) / 100;
-  return `${(scale === "C" ? celsius : celsius * 1.8 + 32).toFixed(decimals)} °${scale}`;
+  return degrees((value - ZERO_CELSIUS) / 100, scale, decimals);
+}
+
+export function degrees(celsius: number, scale: Scale, decimals = 1): string {
+  return scale === "F" ? `${(celsius * 1.8 + 32).toFixed(decimals)} °F` : `${celsius.toFixed(decimals)} °C`;
 }
 
 /** Ten digits hold a latitude to a centimetre, and hide the noise of binary fractions. */

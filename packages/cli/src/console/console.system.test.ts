@@ -219,7 +219,7 @@ describe("the panels", () => {
     await shows(page, ".reading[data-current=false] :is(bdi, .age)", markup, markup, "stalled 4.0 s");
     await shows(page, ".happenings bdi", "detect missed 250 ms", "Low-bandwidth mode", `${markup} stalled`);
     expect(await page.locator(".lane i").count()).toBe(3);
-    await shows(page, ".link-plots figure:has(canvas) b", "1.1 s", "36 · 363 kbps", "2 ms", "0%");
+    await shows(page, ".link-plots figure:has(canvas) b", "peak 100 ms", "36 · 363 kbps", "2 ms", "0%");
     await shows(page, "h1, .alert-name", markup, markup);
     expect(await page.locator("img[src=x]").count()).toBe(0);
   });

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { duration, fieldsOf } from "../format.js";
+import { degrees, duration, fieldsOf } from "../format.js";
 import type { AlertRow, StillRow } from "../messages.js";
 import { paint } from "../picture/paint.js";
 import { preferences } from "../preferences.js";
@@ -38,9 +38,8 @@ function Still({ still, nowMs }: { readonly still: StillRow; readonly nowMs: num
 function describe({ name, data }: AlertRow): string {
   const { value, unit, threshold, stream } = (data ?? {}) as Record<string, unknown>;
   if (name === "hot-spot" && unit === "C" && typeof value === "number" && typeof threshold === "number") {
-    const degrees = (celsius: number): string =>
-      preferences.scale.value === "F" ? `${(celsius * 1.8 + 32).toFixed(1)} °F` : `${celsius.toFixed(1)} °C`;
-    return `${degrees(value)}, above ${degrees(threshold)}${typeof stream === "string" ? `, in ${stream}` : ""}`;
+    const scale = preferences.scale.value;
+    return `${degrees(value, scale)}, above ${degrees(threshold, scale)}${typeof stream === "string" ? `, in ${stream}` : ""}`;
   }
   if (data === null) return "";
   return fieldsOf(data)

@@ -12,6 +12,8 @@ const PAD: readonly (readonly [Direction, label: string, held: (motion: Motion) 
   ["right", "▶", ({ turn }) => turn > 0],
 ];
 
+const TOUCH = matchMedia("(pointer: coarse)");
+
 interface Props {
   readonly driver: Driver;
   readonly robot: RobotRow;
@@ -52,7 +54,8 @@ export function DrivePanel({ driver, robot }: Props): VNode {
   const { holder, obstacle, motion } = driver;
   const trouble = obstacle ?? session.mirror.seats.find((seat) => seat.robot === robot.name)?.trouble;
   const moving = motion.forward !== 0 || motion.turn !== 0;
-  const hint = gamepads().length > 0 ? "Left stick, or W A S D" : "W A S D or arrows";
+  const hint =
+    gamepads().length > 0 ? "Left stick, or W A S D" : TOUCH.matches ? "Hold an arrow to drive" : "W A S D or arrows";
   const who = { you: "You have control", other: "Another viewer has control", none: "Nobody has control" };
   return (
     <section class="card drive" aria-label="Drive" data-holder={holder}>

@@ -28,7 +28,13 @@ const rate = (rung: number): string => {
 };
 
 const FIGURES: readonly Figure[] = [
-  { field: "pictureAgeMs", title: "Picture age", minTop: 200, tick: shortDuration, text: duration },
+  {
+    field: "pictureAgeMs",
+    title: "Picture age",
+    minTop: 200,
+    tick: shortDuration,
+    text: (ms) => `peak ${duration(ms)}`,
+  },
   {
     field: "rung",
     title: "Rung",
@@ -100,10 +106,10 @@ function Plot({ figure, series, span }: Props & { readonly figure: Figure }): VN
 }
 
 export function LinkPlots({ robot, series, span }: Props & { readonly robot: RobotRow }): VNode {
-  const { live, nowMs, gallery } = useSession();
-  const [first] = robot.streams;
-  const captured = first && (gallery.get({ robot: robot.name, stream: first.name }) ?? first).captured;
-  const now = { ...robot, pictureAgeMs: captured ? nowMs - captured.atMs : null };
+  const { live } = useSession();
+  // The picture has its own age beside it, and a second figure that differed by a tick would only confuse.
+  const peakMs = valuesOf(series, "pictureAgeMs", span).reduce((a, b) => (a === null || (b ?? 0) > a ? b : a));
+  const now = { ...robot, pictureAgeMs: peakMs };
   return (
     <div class="link-plots">
       {FIGURES.map((figure) => (

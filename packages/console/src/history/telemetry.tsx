@@ -1,8 +1,9 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import { duration, fieldsOf } from "../format.js";
+import { degrees, duration, fieldsOf, type Scale } from "../format.js";
 import type { ValueRow } from "../messages.js";
 import type { Detail, Series } from "../mirror.js";
+import { preferences } from "../preferences.js";
 import { useSession } from "../use-session.js";
 import type { Span } from "./span.js";
 import { Sparkline } from "./sparkline.js";
@@ -16,16 +17,17 @@ interface Props {
 }
 
 /** Of the sender's own range of a thermal camera, the picture already shows where the hottest pixel is. */
-function linesOf({ name, value }: ValueRow): [field: string, text: string][] {
+function linesOf({ name, value }: ValueRow, scale: Scale): [field: string, text: string][] {
   const fields = new Map(fieldsOf(value));
   if (!/^thermal($|\.)/.test(name) || !fields.has("maxEarlierMs")) return [...fields];
-  const unit = fields.get("unit") === "C" ? " °C" : "";
-  return ["max", "mean", "min"].map((field) => [field, `${fields.get(field)}${unit}`]);
+  const inUnits = (text = ""): string => (fields.get("unit") === "C" ? degrees(Number(text), scale) : text);
+  return ["max", "mean", "min"].map((field) => [field, inUnits(fields.get(field))]);
 }
 
 function Value({ row, series, span, current }: Props & { readonly current: boolean }): VNode {
   const { nowMs } = useSession();
-  const lines = useMemo(() => linesOf(row), [row]);
+  const scale = preferences.scale.value;
+  const lines = useMemo(() => linesOf(row, scale), [row, scale]);
   const bare = lines.length === 1 && lines[0]![0] === "";
   const cells = ([field, text]: [string, string]): VNode => (
     <>

@@ -71,9 +71,9 @@ export class AlertLines {
   acknowledge(key: string, through: number): void {
     const line = this.lines.get(key);
     if (!line) return;
-    const open = this.#recent.get(line.robot)!;
+    const open = this.#recent.get(line.robot) ?? new Map<string, Arrival[]>();
     if (through < line.through) {
-      const firstAtMs = open.get(key)!.find((arrival) => arrival.through > through)!.atMs;
+      const firstAtMs = open.get(key)?.find((arrival) => arrival.through > through)?.atMs ?? line.atMs;
       if (line.through - through < line.count)
         this.lines.set(key, { ...line, count: line.through - through, firstAtMs });
       return;
@@ -102,5 +102,7 @@ export class AlertLines {
     const open = this.#recent.get(news.robot) ?? new Map<string, Arrival[]>();
     const arrival = { id, through, atMs: news.atMs, earliestMs: news.earliestMs };
     this.#recent.set(news.robot, open.set(key, [...(open.get(key) ?? []), arrival].slice(-RECENT_ALERTS)));
+    // Only robots that keep changing their names get this far.
+    if (this.#recent.size > MAX_LINES) this.#recent.delete(this.#recent.keys().next().value!);
   }
 }

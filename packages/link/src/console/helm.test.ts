@@ -76,10 +76,11 @@ test("control passes to the holder's newest connection, and the robot halts", ()
 test("control lasts while its holder is present, and lapses after that", () => {
   const { helm, pass } = start();
   pass(LEASE_MS);
-  helm.notePresent(ANN);
+  helm.notePresent(ANN, "rover");
   helm.depart(ANN);
   pass(LEASE_MS);
   expect(() => helm.take(BOB, "rover")).toThrow();
+  helm.notePresent(ANN, "mast");
   pass(100);
   helm.take(BOB, "rover");
   expect(helm.seatsFor(BOB)).toMatchObject([{ holder: "you" }]);

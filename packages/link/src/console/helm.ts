@@ -6,7 +6,7 @@ import { AT_REST, Halt } from "./halt.js";
 import type { SeatRow, ViewerMessage } from "./messages.js";
 
 const DRIVE = "drive";
-/** A holder that has been hidden, hung or gone for this long loses control. A reload takes far less. */
+/** A holder that has been hidden, hung, gone or with another robot for this long loses control. A reload takes far less. */
 export const LEASE_MS = 10_000;
 /** The page repeats a held key every 100 ms. An older command is dropped, and this long without one is a halt. */
 export const SILENCE_MS = 500;
@@ -73,8 +73,10 @@ export class Helm {
     }
   }
 
-  notePresent(hand: Hand): void {
-    for (const seat of this.#seats.values()) if (seat.hand === hand) seat.presentAtMs = this.#clock.nowMs();
+  /** The viewer has this robot on a screen that can be seen. */
+  notePresent(hand: Hand, robot: string): void {
+    const seat = this.#seats.get(robot);
+    if (seat?.hand === hand) seat.presentAtMs = this.#clock.nowMs();
   }
 
   /** Its seats are kept for it until their lease runs out. */

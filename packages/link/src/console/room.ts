@@ -110,7 +110,7 @@ export class Room implements Scene {
   #handle(viewer: Viewer, message: ViewerMessage): void | Promise<void> {
     switch (message.type) {
       case "ping":
-        if (message.visible && viewer.hand) this.#helm?.notePresent(viewer.hand);
+        if (message.visible && viewer.hand && viewer.robot) this.#helm?.notePresent(viewer.hand, viewer.robot);
         return viewer.tell({ type: "pong", sentAtMs: message.sentAtMs, hostMs: this.nowMs() });
       case "view":
         if (!viewer.hand) {

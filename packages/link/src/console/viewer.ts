@@ -53,6 +53,11 @@ export class Viewer {
     this.heardAtMs = scene.nowMs();
   }
 
+  /** The one that it shows in full. */
+  get robot(): string | undefined {
+    return this.#detail?.robot;
+  }
+
   tell(message: ServerMessage): void {
     if (this.#outlet.bufferedAmount <= MAX_UNWRITTEN_BYTES) this.#outlet.send(JSON.stringify(message));
   }
