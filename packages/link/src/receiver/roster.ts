@@ -167,7 +167,7 @@ export class Roster {
 }
 
 /** A call says which key it is made with only by that key's hint. */
-function checkDistinct(keys: Keys): void {
+export function checkDistinct(keys: Keys): void {
   const owners = new Map<number, string>();
   for (const [name, key] of keys) {
     const hint = keyHint(nodeCrypto, key);

@@ -1,5 +1,7 @@
 import type { Address, Endpoint, Transmit } from "../endpoint.js";
 import type { NoticeLane } from "../parcel/notice-lane.js";
+import { ProbeDesk } from "../probe/probe-desk.js";
+import type { RobotNews } from "../probe/probe-records.js";
 import { RecentMap } from "../recent-map.js";
 import { countRefusal, noRefusals, type Refusal, type RefusalCounts } from "../refusals.js";
 import type { CryptoSuite } from "../secure/crypto-suite.js";
@@ -24,6 +26,7 @@ const NEVER = Number.POSITIVE_INFINITY;
 const LOST_AFTER_MS = 1500;
 const MAX_REMEMBERED_SENDERS = 16;
 const NO_STREAMS = { first: DEFAULT_STREAM, all: [] } as const;
+const UNTOLD = { rung: 0, roundTripMs: 0, loss: 0, camera: "none" } as const;
 
 export interface ReceiverSetup {
   readonly crypto: CryptoSuite;
@@ -49,6 +52,7 @@ export class ReceiverEndpoint implements Endpoint<ReceiverEvent> {
   readonly #name: string | undefined;
   readonly #gate: Gate;
   readonly #rivals = new Rivals();
+  readonly #probes = new ProbeDesk();
   readonly #strangers = new StrangerWatch();
   readonly #histories = new RecentMap<string, SenderHistory>(MAX_REMEMBERED_SENDERS);
   readonly #refused = noRefusals();
@@ -114,9 +118,7 @@ export class ReceiverEndpoint implements Endpoint<ReceiverEvent> {
   }
 
   knowsConnection(id: number): boolean {
-    return (
-      this.#connection?.session.connectionId === id || (this.#rivals.find(id) ?? this.#gate.halfOpen(id)) !== undefined
-    );
+    return this.#connection?.session.connectionId === id || (this.#rivals.find(id) ?? this.#halfOpen(id)) !== undefined;
   }
 
   handleDatagram(datagram: Uint8Array, from: Address, nowMs: number): void {
@@ -179,16 +181,32 @@ export class ReceiverEndpoint implements Endpoint<ReceiverEvent> {
   #handleData(data: EnvelopeOf<"data">, from: Address, nowMs: number): Refusal | undefined {
     const id = data.connectionId;
     const known = this.#connection?.session.connectionId === id ? this.#connection : this.#rivals.find(id);
-    const halfOpen = known ? undefined : this.#gate.halfOpen(id);
+    const halfOpen = known ? undefined : this.#halfOpen(id);
     if (halfOpen) halfOpen.session.traffic = this.traffic;
     const packet = (known ?? halfOpen)?.session.open(data) ?? "unauthentic";
     if (typeof packet === "string") return packet;
 
+    if (halfOpen) {
+      const probe = packet.records.find((record) => record.type === "probe");
+      const bytes = data.header.length + data.body.length;
+      const datagram = probe && this.#probes.echo(halfOpen, probe, bytes, this.#news(nowMs), nowMs);
+      if (datagram) this.#transmits.push({ to: from, datagram });
+      if (this.#probes.find(id)) return undefined;
+    }
     (known ?? this.#confirm(halfOpen!, packet, nowMs))?.handlePacket(packet, from, nowMs);
     // Going silent makes the robot call again, which starts both clocks afresh.
     if (this.#connection?.clockBroken(nowMs)) this.#disconnect();
     this.#review(nowMs);
     return undefined;
+  }
+
+  #halfOpen(id: number): HalfOpen | undefined {
+    return this.#probes.find(id) ?? this.#gate.halfOpen(id);
+  }
+
+  #news(nowMs: number): RobotNews {
+    const view = this.view(nowMs);
+    return view.link === "up" ? { link: "up", ...(view.state ?? UNTOLD) } : { link: view.link };
   }
 
   #confirm(halfOpen: HalfOpen, packet: OpenedPacket, nowMs: number): InboundConnection | Rival | undefined {

@@ -1,0 +1,62 @@
+import { openSource } from "@emberlink/api";
+import {
+  type Check,
+  checkDestination,
+  checkRobotLink,
+  checkSiteLink,
+  checkSources,
+  type Options,
+  type PlannedSource,
+  parseSettings,
+  recvCommandSettings,
+  sendCommandSettings,
+  senderSettings,
+  type Tell,
+} from "@emberlink/link";
+import { EmberlinkError } from "@emberlink/protocol";
+import { Configuration } from "../configuration.js";
+import { checkFlags } from "../flags.js";
+import { onInterrupt } from "../interrupt.js";
+import { type FrameOptions, planStreams } from "../send/streams.js";
+import { checkLines, summary } from "./report.js";
+
+/** Tells whether every check passed. Throws an `EmberlinkError` if the settings cannot be read. */
+export async function runDoctor(end: "send" | "recv", { json, ...flags }: Options): Promise<boolean> {
+  // The exit code still tells, if the reader has gone.
+  process.stdout.on("error", () => {});
+  const checks: Check[] = [];
+  const tell: Tell = (check) => {
+    checks.push(check);
+    if (!json) process.stdout.write(checkLines(check));
+  };
+  await (end === "send" ? checkRobot(flags, tell) : checkSite(flags, tell));
+  const ok = checks.every(({ status }) => status !== "fail");
+  process.stdout.write(json ? `${JSON.stringify({ end, ok, checks })}\n` : summary(checks));
+  return ok;
+}
+
+async function checkRobot({ stream: streamFlags = [], ...flags }: Options, tell: Tell): Promise<void> {
+  const configuration = new Configuration("send", flags);
+  configuration.require(configuration.options.relay === undefined ? "to" : "relay", "key");
+  const settings = checkFlags(sendCommandSettings, configuration.options);
+  checkDestination(settings);
+  // A source that cannot be opened is a finding, so opening waits for its turn.
+  const { streams, sources } = planStreams(
+    configuration.options as FrameOptions,
+    streamFlags as string[],
+    (location, options): PlannedSource => ({ location, open: () => openSource(location, options) }),
+  );
+  const cameras = { ...settings, streams: parseSettings(senderSettings.shape.streams, streams) };
+
+  const robot = await checkRobotLink(settings, tell);
+  // From here on there may be an ffmpeg to end.
+  const interrupted = onInterrupt();
+  await checkSources(sources, cameras, robot, tell, interrupted);
+  if (interrupted.aborted) throw new EmberlinkError("closed", "stopped before every check was done");
+}
+
+async function checkSite(flags: Options, tell: Tell): Promise<void> {
+  const configuration = new Configuration("recv", flags);
+  configuration.require(configuration.options.relay === undefined ? "listen" : "relay", "key");
+  await checkSiteLink(checkFlags(recvCommandSettings, configuration.options), tell);
+}

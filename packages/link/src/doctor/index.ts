@@ -1,0 +1,4 @@
+export type { Check, Tell } from "./check.js";
+export { checkRobotLink } from "./robot-link.js";
+export { checkSiteLink } from "./site-link.js";
+export { checkSources, type PlannedSource } from "./sources.js";

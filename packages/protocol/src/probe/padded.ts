@@ -1,0 +1,14 @@
+import { HEADER_BYTES, TAG_BYTES } from "../wire/constants.js";
+import { PacketWriter, type RecordOf } from "../wire/packet.js";
+
+/** A packet of that one record for a datagram of at most `datagramBytes`, or of just that many if `fill`. */
+export function packetOf(
+  record: RecordOf<"probe" | "echo">,
+  datagramBytes: number,
+  fill: boolean,
+): PacketWriter | undefined {
+  const roomBytes = datagramBytes - HEADER_BYTES - TAG_BYTES;
+  const [bare, filled] = [new PacketWriter(roomBytes), new PacketWriter(roomBytes)];
+  if (!bare.add(record)) return undefined;
+  return fill && filled.add({ ...record, paddingBytes: bare.freeBytes }) ? filled : bare;
+}
