@@ -105,7 +105,7 @@ beforeAll(async () => {
 
 afterAll(() => rmSync(scratch, { recursive: true }), INSTALL_TIMEOUT_MS);
 
-test("the package holds every preset, and no tests or sources", async () => {
+test("the package holds every preset, the units and the Python client, and no tests or sources", async () => {
   const listing = await run(scratch, ["tar", "-tzf", tarball]);
   const files = listing.split("\n").filter((file) => !file.startsWith("package/node_modules/"));
   const presets = readdirSync(join(CHECKOUT, "presets"), { recursive: true })
@@ -113,6 +113,8 @@ test("the package holds every preset, and no tests or sources", async () => {
     .map((name) => `package/presets/${name}`);
 
   expect(files).toEqual(expect.arrayContaining(presets));
+  expect(files).toContain("package/deploy/systemd/emberlink-send.service");
+  expect(files).toContain("package/packages/python/emberlink/py.typed");
   expect(files.filter((file) => /\.test\.|\/testing\/|(?<!\.d)\.ts$/.test(file))).toEqual([]);
 });
 
@@ -150,7 +152,9 @@ describe.each<[string, () => Promise<Installation>]>([
   });
 
   test("the demo finds its preset", async () => {
-    expect(await run(project, [emberlink, "demo", "--link", "good", "--seconds", "1"])).toMatch(/picture age/i);
+    expect(await run(project, [emberlink, "demo", "--terminal", "--link", "good", "--seconds", "1"])).toMatch(
+      /picture age/i,
+    );
   });
 
   test("the import runs the README's example", () => runReadmeExample(project));

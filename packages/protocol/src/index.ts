@@ -4,6 +4,7 @@ export { ANY_ROBOT } from "./command/stop-orders.js";
 export { bytesPerMsOf, LADDERS, type LadderName } from "./control/ladder.js";
 export { type Address, drain, type Endpoint, sameAddress, type Transmit } from "./endpoint.js";
 export { EmberlinkError, type ErrorCode } from "./error.js";
+export * from "./mavlink/index.js";
 export type { Message } from "./parcel/messages.js";
 export type { ReceivedSlice, ReceivedStrip, ReceiverEvent } from "./receiver/events.js";
 export { type Age, ageOf, type Moment, uncertaintyOf } from "./receiver/peer-clock.js";

@@ -8,8 +8,10 @@ export function recvCommand(): Command {
     .option("--listen <HOST:PORT>", "0.0.0.0:5600 for IPv4, or [::]:5600 for both IPv4 and IPv6")
     .option("--relay <HOST:PORT>", "meet robots at this relay, in place of --listen or beside it")
     .option("--key <PATH>", "the key file from keygen, or a folder of them for a fleet; SIGHUP reads the folder again")
+    .option("--console [HOST:PORT]", "serve the operator's page, and print its address (default: 127.0.0.1:8600)")
+    .option("--console-token-file <FILE>", "keep the console's token here (default: in ~/.local/state/emberlink)")
     .option("--frames-out <FILE>", "write the picture, raw, each time that it changes; - for standard output")
-    .option("--robot <NAME>", "the robot that --frames-out writes and the terminal draws")
+    .option("--robot <NAME>", "the robot that --frames-out writes, --mavlink reaches and the terminal draws")
     .option(
       "--stream <NAME>",
       "the stream that --frames-out writes and the terminal draws (default: the robot's first)",
@@ -22,10 +24,15 @@ export function recvCommand(): Command {
     .option("--socket <PATH>", "serve the events and take commands on this Unix socket")
     .option("--socket-access <WHO>", "who may use the socket: owner (default) or group")
     .option("--stop-file <FILE>", "keep a stop here across restarts (default: the socket's path and .stop)")
+    .option(
+      "--mavlink <udp:HOST:PORT>",
+      "send the vehicle's MAVLink to this ground station, and carry its replies back",
+    )
     .addHelpText(
       "after",
       `
 Examples:
+  emberlink recv --listen 0.0.0.0:5600 --key robot.key --console
   emberlink recv --listen 0.0.0.0:5600 --key robot.key --events events.jsonl
   emberlink recv --listen 0.0.0.0:5600 --key keys/ --socket site.sock
   emberlink recv --listen 0.0.0.0:5600 --key robot.key --frames-out - --pixel-format rgb24 --size 640x480 |

@@ -11,6 +11,7 @@ import type {
   RequestHandler,
   ServeOptions,
 } from "../exchange/types.js";
+import { type GroundChoice, GroundPort } from "../mavlink/ground-port.js";
 import { PROBE, type ReceiverProbe } from "../metrics/probe.js";
 import { formatAddress } from "../net/address.js";
 import { UdpSocket } from "../net/udp-socket.js";
@@ -22,6 +23,7 @@ import { type Keys, Roster } from "./roster.js";
 import type { Station } from "./station.js";
 import { StopLog } from "./stop-log.js";
 import type {
+  DeclaredCommand,
   KeyChanges,
   LinkEvent,
   Picture,
@@ -37,15 +39,18 @@ const STATUS_INTERVAL_MS = 250;
 
 /** Starts the operator's end, and resolves once it listens. */
 export async function createReceiver(options: ReceiverOptions): Promise<Receiver> {
-  const { listen, relay, key, keys, stopFile } = parseSettings(receiverSettings, options);
+  const { listen, relay, key, keys, stopFile, mavlink, mavlinkRobot } = parseSettings(receiverSettings, options);
   if (!listen && !relay)
     throw new EmberlinkError("bad_option", "listen must be a HOST:PORT of this host, unless relay is a relay's");
   if ((key === undefined) === (keys === undefined)) {
     const remedy = "give key, the 32 bytes that readKey gives, or else keys, as readKeys gives for a fleet";
     throw new EmberlinkError("bad_option", `${key ? "there are both key and keys" : "there is no key"}; ${remedy}`);
   }
-  const receiver = new UdpReceiver(key ?? parseKeys(keys), stopFile, await readStopFile(stopFile), relay);
-  await receiver.open(listen);
+  if (mavlink && keys !== undefined && mavlinkRobot === undefined)
+    throw new EmberlinkError("bad_option", "with a fleet, mavlink needs mavlinkRobot to say whose vehicle it is for");
+  const ground = { to: mavlink, robot: mavlinkRobot };
+  const receiver = new UdpReceiver(key ?? parseKeys(keys), stopFile, await readStopFile(stopFile), ground, relay);
+  await receiver.open(listen).catch((error) => receiver.close().then(() => Promise.reject(error)));
   return receiver;
 }
 
@@ -54,6 +59,7 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
   readonly #relay: RelayClient | undefined;
   readonly #roster: Roster;
   readonly #desk: SiteDesk;
+  readonly #ground: GroundPort;
   readonly #closing = new AbortController();
   readonly #stops = new StopLog();
   readonly #eventBell = new Bell();
@@ -61,8 +67,20 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
   #socket: UdpSocket | undefined;
   #ticker: NodeJS.Timeout | undefined;
 
-  constructor(keys: Uint8Array | Keys, stopFile: string | undefined, heldStops: Stops, relay?: Address) {
+  constructor(
+    keys: Uint8Array | Keys,
+    stopFile: string | undefined,
+    heldStops: Stops,
+    ground: GroundChoice,
+    relay?: Address,
+  ) {
     super();
+    this.#ground = new GroundPort({
+      to: ground.to,
+      station: () => this.#roster.find(ground.robot),
+      now: () => this.#clock.now(),
+      warn: (warning) => this.emit("warning", warning),
+    });
     this.#relay = relay && new RelayClient(relay, "receiver", this.#clock, (warning) => this.emit("warning", warning));
     this.#roster = new Roster(keys, heldStops, {
       clock: this.#clock,
@@ -73,6 +91,7 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
       tell: (event) => this.#tell(event),
       handleHappening: (happening) => this.#handleHappening(happening),
       announcePicture: (station, stream) => this.#announcePicture(station, stream),
+      handleMavlink: (station, event) => this.#ground.handleEvent(station, event),
     });
     this.#desk = new SiteDesk({
       roster: this.#roster,
@@ -102,9 +121,11 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
   }
 
   async open(listen: Address | undefined): Promise<void> {
+    await this.#ground.open();
     this.#socket = listen && (await UdpSocket.open(listen, (datagram, from) => this.#roster.receive(datagram, from)));
     this.#relay?.tend(this.#clock.now());
     this.#ticker = setInterval(() => {
+      this.#ground.tend();
       this.#relay?.tend(this.#clock.now());
       for (const station of this.#roster.stations) {
         station.log.noteStatusDue();
@@ -149,6 +170,16 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
     return this.#eventBell.follow(next, signal);
   }
 
+  commands(robot?: string): DeclaredCommand[] {
+    const { terms } = this.#roster.require(robot).endpoint.exchange.commands;
+    return terms.map(([name, budgetMs, stream, deadmanMs = null]) => ({
+      name,
+      budgetMs,
+      deadmanMs,
+      stream: stream || null,
+    }));
+  }
+
   command(robot: string, name: string, data?: unknown, options?: CommandOptions): string {
     return this.#desk.command(robot, name, data, options);
   }
@@ -187,7 +218,7 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
     for (const station of this.#roster.stations) station.close();
     this.#eventBell.close();
     this.#pictureBell.close();
-    await Promise.all([this.#socket?.close(), this.#relay?.close(), this.#desk.saved]);
+    await Promise.all([this.#socket?.close(), this.#relay?.close(), this.#ground.close(), this.#desk.saved]);
   }
 
   /** A robot that is named may yet come. Among several, none is meant by leaving the name out. */

@@ -1,4 +1,11 @@
-import { type Address, ReceiverEndpoint, type ReceiverEvent, TokenBucket, type Transmit } from "@emberlink/protocol";
+import {
+  type Address,
+  type GroundEvent,
+  ReceiverEndpoint,
+  type ReceiverEvent,
+  TokenBucket,
+  type Transmit,
+} from "@emberlink/protocol";
 import type { Clock } from "../clock.js";
 import { Driver } from "../driver.js";
 import { describeAtSite, type SiteHappening } from "../exchange/describe.js";
@@ -30,6 +37,7 @@ export interface StationOutlet {
   /** Comes before `tell`. */
   handleHappening(happening: SiteHappening): void;
   announcePicture(station: Station, stream: string): void;
+  handleMavlink(station: Station, event: GroundEvent): void;
 }
 
 export interface StationSetup {
@@ -194,6 +202,10 @@ export class Station {
         this.keep(() => ({ type: "missed_events", robot: event.robot, of, count: event.count }));
         break;
       }
+      case "mavlink":
+      case "mavlink_refused":
+        this.#outlet.handleMavlink(this, event);
+        break;
       // The switchboard passes on no stranger's call.
       case "stranger":
         break;

@@ -238,7 +238,7 @@ export class ReceiverEndpoint implements Endpoint<ReceiverEvent> {
     }
     this.#robot = robot;
     this.#instance = instance;
-    this.exchange.handleConnect(robot, instance);
+    this.exchange.handleConnect(robot, instance, halfOpen.session.features);
     this.#connection = connection;
     return connection;
   }
