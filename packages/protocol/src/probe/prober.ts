@@ -8,6 +8,8 @@ import { packetOf } from "./padded.js";
 /** The smallest that has room for any echo. */
 export const SMALL_PROBE_BYTES = 48;
 
+const NO_FEATURES = 0;
+
 export interface Probe {
   readonly bytes: number;
   readonly sentAtMs: number;
@@ -57,7 +59,7 @@ export class Prober<Event> implements Endpoint<Event>, ProbeLine<Event> {
   constructor({ crypto, key, addresses, script }: ProberSetup<Event>, nowMs: number) {
     this.nowMs = nowMs;
     this.#wait = { untilMs: nowMs };
-    this.#dialer = new Dialer(crypto, key);
+    this.#dialer = new Dialer(crypto, key, NO_FEATURES);
     this.#dialer.setAddresses(addresses);
     this.#script = script(this);
   }
