@@ -1,11 +1,12 @@
 import { bytesPerMsOf, LADDERS } from "../control/ladder.js";
 import { IP_UDP_BYTES, MAX_DATAGRAM_BYTES, MIN_DATAGRAM_BYTES } from "../wire/constants.js";
+import { msPerByte } from "./dispersion.js";
 import type { Greeting } from "./greeting.js";
 import { type Probe, type ProbeLine, type Script, SMALL_PROBE_BYTES } from "./prober.js";
 
 /** Of the link. More is quicker, and shows more in the age of a running robot's picture. */
 const SHARE = { besideRobot: 0.08, alone: 0.2 } as const;
-/** What the link is taken to carry until that is measured, unless a robot is running to tell: 200 kbps. */
+/** What the link is taken to carry until that is measured, unless a running robot's rung is lower: 200 kbps. */
 const ASSUMED_BYTES_PER_MS = 25;
 const PINGS = { most: 60, least: 16, forMs: 3000, longestAirtimeMs: 70 } as const;
 /** The least keeps one fade from taking every try, and the most keeps a survey short on the lowest rungs. */
@@ -47,7 +48,9 @@ export class Survey {
     this.#line = line;
     this.#roundTripMs = roundTripMs;
     this.#share = robot.link === "up" ? SHARE.besideRobot : SHARE.alone;
-    this.#bytesPerMs = robot.link === "up" ? bytesPerMsOf(Math.max(LADDERS.wide[0], robot.rung)) : ASSUMED_BYTES_PER_MS;
+    // A robot that has little to send may hold a rung that the link would not carry.
+    const rung = robot.link === "up" ? Math.max(LADDERS.wide[0], robot.rung) : Number.POSITIVE_INFINITY;
+    this.#bytesPerMs = Math.min(ASSUMED_BYTES_PER_MS, bytesPerMsOf(rung));
   }
 
   *run(): Script {
@@ -128,12 +131,16 @@ export class Survey {
       const train = [SMALL_PROBE_BYTES, ...Array<number>(length).fill(bytes)].map((size) => line.send(size));
       yield { untilMs: line.nowMs + this.#timeoutMs(bytes), done: () => isEchoed(train.at(-1)!) };
 
-      const spread = dispersion(train);
-      if (spread) samples.push(spread.ms / spread.bytes);
+      const sample = msPerByte(train);
+      if (sample !== undefined) samples.push(sample);
       const longestBytes = TRAINS.longest * largestBytes;
       const airtimeMs = samples.length > 0 ? trainBytes * median(samples) : trainBytes / this.#bytesPerMs;
       // Two short readings are asked for where one could be jitter.
-      if (airtimeMs < (samples.length > 1 ? TRAIN_MS : TRAIN_MS / 2) && spread && trainBytes < longestBytes)
+      if (
+        airtimeMs < (samples.length > 1 ? TRAIN_MS : TRAIN_MS / 2) &&
+        sample !== undefined &&
+        trainBytes < longestBytes
+      )
         [trainBytes, samples] = [Math.min(longestBytes, 2 * trainBytes), samples.slice(-1)];
       yield { untilMs: train[0]!.sentAtMs + airtimeMs / this.#share };
     }
@@ -166,18 +173,6 @@ export class Survey {
     const airtimeMs = Math.min(LONGEST_AIRTIME_MS, (this.#roundTripMs * bytes) / SMALL_PROBE_BYTES);
     return this.#roundTripMs + airtimeMs + ECHO_SLACK_MS;
   }
-}
-
-/** Over neighbours that both arrived, since one that was lost may or may not have used its airtime. */
-function dispersion(train: readonly Probe[]): { ms: number; bytes: number } | undefined {
-  const sum = { ms: 0, bytes: 0 };
-  for (const [i, { echo, bytes }] of train.entries()) {
-    const previous = train[i - 1]?.echo;
-    if (!echo || !previous) continue;
-    sum.ms += (echo.arrivedAtUs - previous.arrivedAtUs) / 1000;
-    sum.bytes += bytes + IP_UDP_BYTES;
-  }
-  return sum.bytes > 0 ? sum : undefined;
 }
 
 function isEchoed({ echo }: Probe): boolean {
