@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { demoCommand } from "./commands/demo.js";
+import { doctorCommand } from "./commands/doctor.js";
 import { inspectCommand } from "./commands/inspect.js";
 import { keygenCommand } from "./commands/keygen.js";
 import { recvCommand } from "./commands/recv.js";
@@ -32,6 +33,7 @@ export async function runProgram(args: readonly string[]): Promise<number> {
     recvCommand(),
     relayCommand(),
     tokenCommand(),
+    doctorCommand(fail),
     inspectCommand(),
     replayCommand(),
     demoCommand(),

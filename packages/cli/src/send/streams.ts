@@ -8,10 +8,10 @@ type Filmed = SourceOptions & { readonly source?: string };
 export type FrameOptions = Filmed &
   CameraOptions & { readonly socket?: string; readonly streams?: Readonly<Record<string, Filmed & StreamOptions>> };
 
-export interface StreamPlan {
+export interface StreamPlan<Opened> {
   /** For the sender, first stream first. */
   readonly streams: ReadonlyMap<string, StreamOptions>;
-  readonly sources: ReadonlyMap<string, Source>;
+  readonly sources: ReadonlyMap<string, Opened>;
 }
 
 /**
@@ -19,7 +19,11 @@ export interface StreamPlan {
  * that only a `--stream NAME=SOURCE` flag names. The settings beside `--source` describe the first stream. With a socket
  * a stream needs no source, since a program can offer its frames.
  */
-export function planStreams(given: FrameOptions, streamFlags: readonly string[]): StreamPlan {
+export function planStreams<Opened = Source>(
+  given: FrameOptions,
+  streamFlags: readonly string[],
+  open = openSource as (location: string, options: SourceOptions) => Opened,
+): StreamPlan<Opened> {
   const { source, size, pixelFormat, fps, loop, telemetryRows } = given;
   const plans = new Map<string, Filmed & StreamOptions>(source === undefined ? [] : [[DEFAULT_STREAM, {}]]);
   for (const [name, stream] of Object.entries(given.streams ?? {})) plans.set(name.trim(), stream);
@@ -36,12 +40,12 @@ export function planStreams(given: FrameOptions, streamFlags: readonly string[])
     throw refusal("there are settings about frames, but no --source; for standard input, add --source -");
   checkPlans(plans, offered);
 
-  const [streams, sources] = [new Map<string, StreamOptions>(), new Map<string, Source>()];
+  const [streams, sources] = [new Map<string, StreamOptions>(), new Map<string, Opened>()];
   for (const [name, { source, size, pixelFormat, fps, loop, telemetryRows, ...options }] of plans) {
     streams.set(name, options);
     if (source === undefined) continue;
     try {
-      sources.set(name, openSource(source, { size, pixelFormat, fps, loop, telemetryRows }));
+      sources.set(name, open(source, { size, pixelFormat, fps, loop, telemetryRows }));
     } catch (error) {
       throw blame(name, error);
     }
