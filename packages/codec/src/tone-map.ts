@@ -1,4 +1,4 @@
-import { levelsOf, values16 } from "./levels.js";
+import { values16 } from "./levels.js";
 import { ValueWindow } from "./value-window.js";
 
 /** The part of the gray scale that is shared out evenly, so that a big difference never looks like a small one. */
@@ -12,14 +12,23 @@ const EVEN_SHARE = 0.3;
 export function toneMap(pixels: Uint8Array): Uint8Array {
   const values = values16(pixels);
   const gray = new Uint8Array(values.length);
-  const { min, max } = levelsOf(values.filter((value) => value > 0));
-  if (max < 0) return gray;
+  let [min, max] = [0xffff, 0];
+  for (let i = 0; i < values.length; i++) {
+    const value = values[i]!;
+    if (value > max) max = value;
+    if (value < min && value > 0) min = value;
+  }
+  if (max === 0) return gray;
 
   const window = new ValueWindow(min, max);
   const counts = new Float64Array(window.codeOf(max) + 1);
+  // A code takes a logarithm, and a large picture has each value many times.
+  const codes = new Int16Array(max - min + 1).fill(-1);
   for (let i = 0; i < values.length; i++) {
-    if (values[i] === 0) continue;
-    gray[i] = window.codeOf(values[i]!);
+    const above = values[i]! - min;
+    if (above < 0) continue;
+    if (codes[above]! < 0) codes[above] = window.codeOf(values[i]!);
+    gray[i] = codes[above]!;
     counts[gray[i]!]! += 1;
   }
 
