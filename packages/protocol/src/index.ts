@@ -6,6 +6,7 @@ export { type Address, drain, type Endpoint, sameAddress, type Transmit } from "
 export { EmberlinkError, type ErrorCode } from "./error.js";
 export * from "./mavlink/index.js";
 export type { Message } from "./parcel/messages.js";
+export * from "./probe/index.js";
 export type { ReceivedSlice, ReceivedStrip, ReceiverEvent } from "./receiver/events.js";
 export { type Age, ageOf, type Moment, uncertaintyOf } from "./receiver/peer-clock.js";
 export { ReceiverEndpoint, type RobotView } from "./receiver/receiver-endpoint.js";
@@ -37,6 +38,7 @@ export {
   MAX_ROBOTS,
   MAX_STREAMS,
   MAX_TELEMETRY_NAMES,
+  MIN_DATAGRAM_BYTES,
   TAG_BYTES,
 } from "./wire/constants.js";
 export type { StreamState } from "./wire/stream-records.js";

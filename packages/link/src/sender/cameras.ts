@@ -21,6 +21,8 @@ export interface CamerasSetup {
   fail(error: Error): void;
 }
 
+export type CameraSettings = Omit<SenderSettings, "key">;
+
 interface Camera {
   readonly name: string;
   readonly settings: StreamSettings;
@@ -31,13 +33,13 @@ interface Camera {
 }
 
 /** The stream that frames go to unless another is named. */
-function defaultStream({ streams }: SenderSettings): string {
+function defaultStream({ streams }: CameraSettings): string {
   const [first = DEFAULT_STREAM] = streams.keys();
   return first;
 }
 
 /** The sender's own settings about a camera describe only that of the default stream. Its codec is every stream's default. */
-function settingsOf(name: string, sender: SenderSettings): StreamSettings {
+export function settingsOf(name: string, sender: CameraSettings): StreamSettings {
   const { alertAbove, thermalUnits, sourceLatencyMs } =
     name === defaultStream(sender) ? sender : ({} as StreamSettings);
   const own = Object.entries(sender.streams.get(name) ?? {}).filter(([, value]) => value !== undefined);
