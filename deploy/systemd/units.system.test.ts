@@ -36,6 +36,7 @@ test.for(UNITS)("systemd finds no fault with %s, and its user is one that is mad
     encoding: "utf8",
   });
   expect(plan.stderr).toContain(`Creating user '${setting(unit, "User")}'`);
+  expect(plan.stderr).toContain("Creating group 'video'");
 });
 
 test("the three command lines carry a picture and a stop, reload on SIGHUP and end well on SIGTERM", async () => {
