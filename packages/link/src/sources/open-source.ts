@@ -6,6 +6,7 @@ import { EmberlinkError } from "@emberlink/protocol";
 import { type Address, parseAddress, withoutPassword } from "./ffmpeg/address.js";
 import { cameraSource } from "./ffmpeg/camera.js";
 import { planJob } from "./ffmpeg/command.js";
+import { isAwaitedDevice } from "./ffmpeg/device.js";
 import { recordingSource } from "./ffmpeg/recording.js";
 import { imagesIn, isImageName, slideshowSource } from "./images/slideshow.js";
 import { requireWithinLimit, type SourceOptions } from "./options.js";
@@ -66,6 +67,7 @@ function openAddress(address: Address, options: SourceOptions): Source {
 }
 
 function openPath(path: string, options: SourceOptions): Source {
+  if (isAwaitedDevice(path)) return cameraSource(planJob({ kind: "device", path }, options));
   const stats = reading(withoutPassword(path), () => {
     accessSync(path, constants.R_OK);
     return statSync(path);
