@@ -20,12 +20,27 @@ function effect(frame, ...heartbeats) {
 const setMode = (custom_mode, fields) =>
   fromGround("SET_MODE", { target_system: 1, base_mode: 1, custom_mode, ...fields });
 
+const reposition = (x) => fromGround("COMMAND_INT", { command: 192, param4: NaN, x, y: x, z: NaN });
+
 describe("a frame's effect", () => {
   it.each([
     ["none", "a heartbeat", fromGround("HEARTBEAT")],
     ["none", "a request for a message", commandOf("REQUEST_MESSAGE", 148)],
     ["none", "RTK corrections", fromGround("GPS_RTCM_DATA", { len: 1 })],
     ["none", "reading a file", fromGround("FILE_TRANSFER_PROTOCOL", { payload: [0, 0, 0, 15] })],
+    ["none", "a position from motion capture", fromGround("VICON_POSITION_ESTIMATE")],
+    ["rescue", "flight termination", commandOf("DO_FLIGHTTERMINATION", 1)],
+    ["motion", "undoing flight termination", commandOf("DO_FLIGHTTERMINATION", 0)],
+    ["rescue", "releasing the parachute", commandOf("DO_PARACHUTE", 2)],
+    ["change", "disabling the parachute", commandOf("DO_PARACHUTE", 0)],
+    ["rescue", "loitering here", commandOf("NAV_LOITER_UNLIM")],
+    ["motion", "loitering elsewhere", fromGround("COMMAND_INT", { command: 17, x: 1 })],
+    ["rescue", "holding here", commandOf("OVERRIDE_GOTO", 0, 2)],
+    ["motion", "holding elsewhere", commandOf("OVERRIDE_GOTO", 0, 3)],
+    ["rescue", "PX4's pause, as COMMAND_INT", reposition(2 ** 31 - 1)],
+    ["motion", "a go-to, as COMMAND_INT", reposition(470_000_000)],
+    ["rescue", "the standard mode position hold", commandOf("DO_SET_STANDARD_MODE", 1)],
+    ["change", "the older way to set home", fromGround("SET_HOME_POSITION")],
     ["rescue", "land", commandOf("NAV_LAND")],
     ["rescue", "return, as COMMAND_INT of MAVLink 1", fromGround("COMMAND_INT", { command: 20 }, { version: 1 })],
     ["rescue", "disarm", commandOf("COMPONENT_ARM_DISARM", 0, 21196)],
@@ -54,6 +69,7 @@ describe("a frame's effect", () => {
 
   it.each([
     ["rescue", "6 on a copter", setMode(6), [COPTER]],
+    ["rescue", "that holds a copter's position", setMode(16), [COPTER]],
     ["motion", "6 on a rover", setMode(6), [ROVER]],
     ["motion", "6 on a plane", commandOf("DO_SET_MODE", 1, 6), [PLANE]],
     ["rescue", "11 on a plane", commandOf("DO_SET_MODE", 1, 11), [PLANE]],

@@ -2,7 +2,7 @@
 
 import type { MessageName } from "./catalogue.js";
 import { fieldsOf, type MavFrame } from "./frame.js";
-import { isGoTo } from "./to-vehicle.js";
+import { isGoTo, releasesSticks } from "./to-vehicle.js";
 import type { Vehicles } from "./vehicles.js";
 
 /** A stop refuses `change` and `motion`, and an old picture refuses `motion`. A `rescue` lands, returns or halts. */
@@ -15,9 +15,10 @@ const HARMLESS: ReadonlySet<MessageName> = new Set<MessageName>([
   "MISSION_REQUEST_LIST", "MISSION_REQUEST", "MISSION_REQUEST_INT", "MISSION_ACK", "FENCE_FETCH_POINT", "RALLY_FETCH_POINT",
   "REQUEST_DATA_STREAM", "AUTOPILOT_VERSION_REQUEST", "REQUEST_EVENT", "LOG_REQUEST_LIST", "LOG_REQUEST_DATA",
   "LOG_REQUEST_END", "OPEN_DRONE_ID_BASIC_ID", "OPEN_DRONE_ID_SELF_ID", "OPEN_DRONE_ID_SYSTEM",
-  "OPEN_DRONE_ID_SYSTEM_UPDATE", "OPEN_DRONE_ID_OPERATOR_ID",
+  "OPEN_DRONE_ID_SYSTEM_UPDATE", "OPEN_DRONE_ID_OPERATOR_ID", "MISSION_REQUEST_PARTIAL_LIST",
   // The vehicle needs these to hold its place.
   "GPS_RTCM_DATA", "GPS_INJECT_DATA", "GPS_INPUT", "VISION_POSITION_ESTIMATE", "ATT_POS_MOCAP", "ODOMETRY",
+  "GLOBAL_VISION_POSITION_ESTIMATE", "VISION_SPEED_ESTIMATE", "VICON_POSITION_ESTIMATE", "VISION_POSITION_DELTA",
   "TERRAIN_DATA", "TERRAIN_CHECK",
 ]);
 
@@ -26,6 +27,7 @@ const CHANGES: ReadonlySet<MessageName> = new Set<MessageName>([
   "PARAM_SET", "PARAM_EXT_SET", "MISSION_COUNT", "MISSION_ITEM", "MISSION_ITEM_INT", "MISSION_WRITE_PARTIAL_LIST",
   "MISSION_CLEAR_ALL", "FENCE_POINT", "RALLY_POINT", "SETUP_SIGNING", "LOG_ERASE", "MOUNT_CONTROL",
   "GIMBAL_MANAGER_SET_ATTITUDE", "GIMBAL_MANAGER_SET_PITCHYAW", "GIMBAL_MANAGER_SET_MANUAL_CONTROL",
+  "MOUNT_CONFIGURE", "DIGICAM_CONFIGURE", "DIGICAM_CONTROL", "SET_HOME_POSITION",
 ]);
 
 /** By `MAV_CMD` name. */
@@ -39,8 +41,8 @@ export const COMMANDS = {
     DO_SEND_BANNER: 42428,
   },
   rescue: {
-    NAV_RETURN_TO_LAUNCH: 20, NAV_LAND: 21, NAV_LAND_LOCAL: 23, NAV_VTOL_LAND: 85, DO_FLIGHTTERMINATION: 185,
-    DO_RETURN_PATH_START: 188, DO_LAND_START: 189, DO_RALLY_LAND: 190, DO_PARACHUTE: 208,
+    NAV_RETURN_TO_LAUNCH: 20, NAV_LAND: 21, NAV_LAND_LOCAL: 23, NAV_VTOL_LAND: 85, DO_RETURN_PATH_START: 188,
+    DO_LAND_START: 189, DO_RALLY_LAND: 190,
   },
   change: {
     DO_SET_HOME: 179, DO_DIGICAM_CONTROL: 203, DO_MOUNT_CONFIGURE: 204, DO_MOUNT_CONTROL: 205, DO_FENCE_ENABLE: 207,
@@ -50,7 +52,10 @@ export const COMMANDS = {
     VIDEO_STOP_STREAMING: 2503,
   },
   /** Their parameters decide. */
-  mixed: { DO_SET_MODE: 176, DO_REPOSITION: 192, DO_PAUSE_CONTINUE: 193, DO_SET_STANDARD_MODE: 262, COMPONENT_ARM_DISARM: 400 },
+  mixed: {
+    NAV_LOITER_UNLIM: 17, DO_SET_MODE: 176, DO_FLIGHTTERMINATION: 185, DO_REPOSITION: 192, DO_PAUSE_CONTINUE: 193,
+    DO_PARACHUTE: 208, OVERRIDE_GOTO: 252, DO_SET_STANDARD_MODE: 262, COMPONENT_ARM_DISARM: 400,
+  },
 } as const;
 
 const LISTED_COMMANDS: ReadonlyMap<number, Effect> = new Map(
@@ -58,8 +63,13 @@ const LISTED_COMMANDS: ReadonlyMap<number, Effect> = new Map(
     Object.values(COMMANDS[effect]).map((id) => [id, effect] as const),
   ),
 );
-/** `MAV_STANDARD_MODE`: safe recovery, and land. */
-const STANDARD_RESCUES = [5, 7];
+/** `MAV_STANDARD_MODE`: position hold, safe recovery, and land. */
+const STANDARD_RESCUES = [1, 5, 7];
+const PARACHUTE_RELEASE = 2;
+/** Of `MAV_GOTO`. */
+const GOTO = { hold: 0, atCurrentPosition: 2 } as const;
+/** In a coordinate of `COMMAND_INT`, this stands for NaN. */
+const INT32_MAX = 2 ** 31 - 1;
 /** The opcodes of MAVLink FTP that list, read or close. */
 const FILE_READS = [0, 1, 2, 3, 4, 5, 14, 15];
 
@@ -72,11 +82,11 @@ export function effectOf(frame: MavFrame, vehicles: Vehicles): Effect {
   switch (name) {
     case "COMMAND_LONG":
     case "COMMAND_INT":
-      return LISTED_COMMANDS.get(fields.getUint16(28, true)) ?? rescueIf(halts(name, fields, vehicles));
+      return LISTED_COMMANDS.get(fields.getUint16(28, true)) ?? effectByParameters(name, fields, vehicles);
     case "SET_MODE":
       return rescueIf(vehicles.isRescueMode(fields.getUint8(4), fields.getUint8(5), fields.getUint32(0, true)));
     case "RC_CHANNELS_OVERRIDE":
-      return rescueIf(releasesSticks(fields));
+      return rescueIf(releasesSticks(frame));
     case "FILE_TRANSFER_PROTOCOL":
       return FILE_READS.includes(fields.getUint8(6)) ? "none" : "change";
     default:
@@ -88,28 +98,33 @@ function rescueIf(rescue: boolean): Effect {
   return rescue ? "rescue" : "motion";
 }
 
-function halts(name: "COMMAND_LONG" | "COMMAND_INT", fields: DataView, vehicles: Vehicles): boolean {
-  const param = (number: number): number => fields.getFloat32(4 * (number - 1), true);
+function effectByParameters(name: "COMMAND_LONG" | "COMMAND_INT", fields: DataView, vehicles: Vehicles): Effect {
+  const param = (number: number): number => {
+    const at = 4 * (number - 1);
+    if (name === "COMMAND_LONG" || (number !== 5 && number !== 6)) return fields.getFloat32(at, true);
+    return fields.getInt32(at, true) === INT32_MAX ? Number.NaN : fields.getInt32(at, true);
+  };
   switch (fields.getUint16(28, true)) {
     case COMMANDS.mixed.COMPONENT_ARM_DISARM:
     case COMMANDS.mixed.DO_PAUSE_CONTINUE:
-      return param(1) === 0;
+      return rescueIf(param(1) === 0);
+    case COMMANDS.mixed.DO_FLIGHTTERMINATION:
+      // On some autopilots, less undoes a termination and frees the motors.
+      return rescueIf(param(1) > 0.5);
+    case COMMANDS.mixed.DO_PARACHUTE:
+      return param(1) === PARACHUTE_RELEASE ? "rescue" : "change";
     case COMMANDS.mixed.DO_SET_STANDARD_MODE:
-      return STANDARD_RESCUES.includes(param(1));
+      return rescueIf(STANDARD_RESCUES.includes(param(1)));
     case COMMANDS.mixed.DO_SET_MODE:
-      return vehicles.isRescueMode(fields.getUint8(30), param(1), param(2), param(3));
+      return rescueIf(vehicles.isRescueMode(fields.getUint8(30), param(1), param(2), param(3)));
+    case COMMANDS.mixed.OVERRIDE_GOTO:
+      return rescueIf(param(1) === GOTO.hold && param(2) === GOTO.atCurrentPosition);
+    case COMMANDS.mixed.NAV_LOITER_UNLIM:
+      return rescueIf([5, 6, 7].every((number) => param(number) === 0 || Number.isNaN(param(number))));
     case COMMANDS.mixed.DO_REPOSITION:
       // To nowhere, which is how PX4 is paused.
-      return name === "COMMAND_LONG" && [4, 5, 6, 7].every((number) => Number.isNaN(param(number)));
+      return rescueIf([4, 5, 6, 7].every((number) => Number.isNaN(param(number))));
     default:
-      return false;
+      return "motion";
   }
-}
-
-/** It sets no channel, and so only hands control back to the pilot's own radio. */
-function releasesSticks(fields: DataView): boolean {
-  return Array.from({ length: 18 }, (_, index) => index).every((index) => {
-    const value = fields.getUint16(index < 8 ? 2 * index : 2 * index + 2, true);
-    return value === 0 || value === 0xffff || (index >= 8 && value === 0xfffe);
-  });
 }

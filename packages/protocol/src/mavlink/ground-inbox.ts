@@ -76,7 +76,9 @@ export class GroundInbox {
 
     if (decides) site.lastDecision = number;
     if (decides && effect === "rescue") site.lastRescue = number;
-    if (effect === "motion") this.#commands.deadmen.feed(MAVLINK_RULE, made.earliestMs, nowMs);
+    // An unknown message may be mere chatter, which must not hide that the sticks have stopped.
+    if (effect === "motion" && frame.name !== undefined)
+      this.#commands.deadmen.feed(MAVLINK_RULE, made.earliestMs, nowMs);
     this.#emit({ type: "mavlink", frame: frame.bytes, expiresAtMs: nowMs + spareMs });
     return "delivered";
   }

@@ -1,6 +1,7 @@
 import type { Outgoing } from "../sender/outgoing.js";
 import type { Pacer } from "../sender/pacer.js";
 import { utf8 } from "../wire/bytes.js";
+import type { Effect } from "./effect.js";
 import type { MavFrame } from "./frame.js";
 import { isDecision, isStreamed, subjectOf } from "./to-vehicle.js";
 
@@ -13,10 +14,12 @@ const VERDICT_MARGIN_MS = 200;
 /** A record's type, length and numbers, each at its longest. */
 const HEAD_BYTES = 1 + 2 + 7 + 7 + 5 + 1;
 /** Who gets the room in a datagram, and in the outbox. */
-const RANK = { decision: 0, streamed: 1, other: 2 } as const;
+const RANK = { rescue: 0, heartbeat: 1, decision: 2, streamed: 3, other: 4 } as const;
 
 export interface GroundFrame {
   readonly frame: MavFrame;
+  /** As far as the site can tell. It is the robot that judges. */
+  readonly effect: Effect;
   readonly madeAtMs: number;
   readonly budgetMs: number;
   readonly pictureAgeMaxMs: number | undefined;
@@ -50,7 +53,7 @@ export class GroundOutbox {
     this.expire(nowMs);
     if (hasExpired(given, nowMs)) return;
     const subject = subjectOf(frame);
-    const rank = isDecision(frame) ? RANK.decision : isStreamed(frame) ? RANK.streamed : RANK.other;
+    const rank = rankOf(given);
     const bytes = HEAD_BYTES + utf8(stream).length + frame.bytes.length;
     this.#pending.delete(subject);
     this.#pending.set(subject, { ...given, number: this.#nextNumber++, subject, rank, bytes, repeatAtMs: undefined });
@@ -79,10 +82,12 @@ export class GroundOutbox {
     return soonestMs;
   }
 
-  /** Adds what is due. Every open decision goes too, so that no loss lets a later frame pass it. */
+  /** Adds what is due and what must keep its order. The first new frame of each rank rides along, so that none starves. */
   fill(outgoing: Outgoing, pacer: Pacer, roundTripMs: number, nowMs: number): void {
-    const wanted = [...this.#pending.values()]
-      .filter((pending) => pending.rank === RANK.decision || readyAtMs(pending, pacer) <= nowMs)
+    const all = [...this.#pending.values()];
+    const riders = Object.values(RANK).map((rank) => all.find((each) => each.rank === rank && isNew(each)));
+    const wanted = all
+      .filter((pending) => keepsOrder(pending) || riders.includes(pending) || readyAtMs(pending, pacer) <= nowMs)
       .sort((a, b) => a.rank - b.rank || repeatsLast(a, b));
     let freeBytes = outgoing.packet.freeBytes;
     const full = wanted.findIndex(({ bytes }, index) => {
@@ -103,13 +108,29 @@ function hasExpired({ madeAtMs, budgetMs }: GroundFrame, nowMs: number): boolean
   return nowMs >= madeAtMs + budgetMs;
 }
 
-function readyAtMs({ rank, repeatAtMs }: Pending, pacer: Pacer): number {
-  return repeatAtMs === undefined
-    ? pacer.alertAtMs(rank === RANK.decision)
-    : Math.max(repeatAtMs, pacer.alertAtMs(false));
+function rankOf({ frame, effect }: GroundFrame): number {
+  if (effect === "rescue") return RANK.rescue;
+  if (frame.name === "HEARTBEAT") return RANK.heartbeat;
+  if (isDecision(frame)) return RANK.decision;
+  return isStreamed(frame) ? RANK.streamed : RANK.other;
 }
 
-/** Decisions keep their order. */
+function isNew({ repeatAtMs }: Pending): boolean {
+  return repeatAtMs === undefined;
+}
+
+/** Decisions and setpoints go in every datagram until they are judged, so that no loss lets a later frame pass them. */
+function keepsOrder({ rank, effect }: Pending): boolean {
+  return rank === RANK.rescue || rank === RANK.decision || (rank === RANK.streamed && effect === "motion");
+}
+
+/** New commands can keep the share overdrawn for good, so whatever must get through may overdraw it as far. */
+function readyAtMs(pending: Pending, pacer: Pacer): number {
+  const { rank, repeatAtMs } = pending;
+  const overdraws = rank < RANK.decision || (rank === RANK.decision && isNew(pending));
+  return Math.max(repeatAtMs ?? Number.NEGATIVE_INFINITY, pacer.alertAtMs(overdraws));
+}
+
 function repeatsLast(a: Pending, b: Pending): number {
-  return a.rank === RANK.decision ? 0 : Number(a.repeatAtMs !== undefined) - Number(b.repeatAtMs !== undefined);
+  return a.rank === RANK.rescue || a.rank === RANK.decision ? 0 : Number(isNew(b)) - Number(isNew(a));
 }

@@ -42,11 +42,11 @@ export const MODES: Readonly<Record<Family, Readonly<Record<string, number>>>> =
 
 /** In these the vehicle lands, returns or stays where it is. */
 export const RESCUE_MODES: Readonly<Record<Family, readonly string[]>> = {
-  copter: ["LAND", "RTL", "SMART_RTL", "AUTO_RTL", "BRAKE", "LOITER"],
+  copter: ["LAND", "RTL", "SMART_RTL", "AUTO_RTL", "BRAKE", "LOITER", "POSHOLD"],
   plane: ["RTL", "QRTL", "QLAND", "LOITER_ALT_QLAND", "AUTOLAND", "LOITER", "QLOITER"],
   rover: ["RTL", "SMART_RTL", "HOLD", "LOITER"],
   sub: ["SURFACE", "POSHOLD"],
-  px4: ["LAND", "PRECISION_LAND", "RTL", "HOLD"],
+  px4: ["LAND", "PRECISION_LAND", "RTL", "HOLD", "POSITION"],
 };
 
 export function px4Mode(main: number, sub: number): number {

@@ -15,7 +15,8 @@ export interface Reading {
 
 /** Reads position, battery and mode from an autopilot's frames, as telemetry. What it does not know is `null`. */
 export class Readings {
-  readonly #vehicles = new Vehicles();
+  /** As the heartbeats that were read describe them. */
+  readonly vehicles = new Vehicles();
   readonly #names = new Set<string>();
 
   of(frame: MavFrame): Reading | undefined {
@@ -27,13 +28,13 @@ export class Readings {
   }
 
   #read(frame: MavFrame): Reading | undefined {
-    const vehicle = this.#vehicles.note(frame);
+    const vehicle = this.vehicles.note(frame);
     if (vehicle) {
       const { family, customMode, armed } = vehicle;
       return { name: "mode", value: { mode: modeName(family, customMode) ?? String(customMode), armed } };
     }
     if (frame.name === "BATTERY_STATUS") return namedBattery(fieldsOf(frame));
-    if (!this.#vehicles.isFromAutopilot(frame)) return undefined;
+    if (!this.vehicles.isFromAutopilot(frame)) return undefined;
     if (frame.name === "SYS_STATUS") return mainBattery(fieldsOf(frame));
     return frame.name === "GLOBAL_POSITION_INT" ? position(fieldsOf(frame)) : undefined;
   }

@@ -12,7 +12,6 @@ import { Readings } from "./readings.js";
 import { type LinkState, SequenceOutbox } from "./sequence-outbox.js";
 import { StateOutbox } from "./state-outbox.js";
 import { type SevereText, StatusAlerts } from "./status-alerts.js";
-import { Vehicles } from "./vehicles.js";
 
 const NOW = Number.NEGATIVE_INFINITY;
 const ALERT_NAME = "mavlink.status_text";
@@ -40,11 +39,10 @@ export interface MavlinkHost {
 export class RobotMavlink {
   readonly inbox: GroundInbox;
   readonly #host: MavlinkHost;
-  readonly #vehicles = new Vehicles();
   readonly #state: StateOutbox;
   readonly #sequence = new SequenceOutbox();
   readonly #alerts = new StatusAlerts((text, madeAtMs, nowMs) => this.#raise(text, madeAtMs, nowMs));
-  /** Only for their names, which stall with the frames that the site reads them from. */
+  /** For the vehicles, and for the names, which stall with the frames that the site reads them from. */
   readonly #readings = new Readings();
   readonly #watched = new Set<string>();
   #sequenceShare: TokenBucket | undefined;
@@ -54,7 +52,7 @@ export class RobotMavlink {
   constructor(host: MavlinkHost, commands: CommandInbox, emit: (event: AutopilotEvent) => void) {
     this.#host = host;
     this.#state = new StateOutbox(host.capMs);
-    this.inbox = new GroundInbox(commands, this.#vehicles, emit);
+    this.inbox = new GroundInbox(commands, this.#readings.vehicles, emit);
   }
 
   /** Whether the receiver that answered last can take MAVLink. */
@@ -79,7 +77,6 @@ export class RobotMavlink {
 
   /** Takes a frame from the autopilot. */
   offer(frame: MavFrame, madeAtMs: number, nowMs: number): void {
-    this.#vehicles.note(frame);
     this.#alerts.note(frame, madeAtMs, nowMs);
     const carriage = carriageOf(frame);
     if (carriage.kind === "reliable") {

@@ -6,6 +6,7 @@ import type { Verdict } from "../wire/command-records.js";
 import { FEATURE, type PeerMs } from "../wire/constants.js";
 import type { DatedFrame } from "../wire/mavlink-records.js";
 import type { RecordOf } from "../wire/packet.js";
+import { effectOf } from "./effect.js";
 import type { MavFrame } from "./frame.js";
 import { carriageOf, STATE_LIFETIME_MS } from "./from-vehicle.js";
 import { GroundOutbox } from "./ground-outbox.js";
@@ -55,7 +56,11 @@ export class SiteMavlink {
     if (!this.#offered || this.#clash) return;
     const stream = this.#commands.streamOf(MAVLINK_RULE);
     const picture = { stream: stream ?? "", pictureAgeMaxMs: pictureAgeMaxMsOf(stream) };
-    this.outbox.add({ frame, madeAtMs, budgetMs: this.#commands.budgetMsOf(MAVLINK_RULE), ...picture }, nowMs);
+    const [effect, budgetMs] = [
+      effectOf(frame, this.#robot.readings.vehicles),
+      this.#commands.budgetMsOf(MAVLINK_RULE),
+    ];
+    this.outbox.add({ frame, effect, madeAtMs, budgetMs, ...picture }, nowMs);
   }
 
   /** With two robots on one key, there is no telling which of them a frame was meant for. */

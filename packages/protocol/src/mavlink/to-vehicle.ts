@@ -30,11 +30,21 @@ export function isGoTo(frame: MavFrame): boolean {
   return (frame.name === "MISSION_ITEM" || frame.name === "MISSION_ITEM_INT") && (frame.payload[35] ?? 0) > 1;
 }
 
+/** An override that sets no channel only hands control back to the pilot's own radio. */
+export function releasesSticks(frame: MavFrame): boolean {
+  if (frame.name !== "RC_CHANNELS_OVERRIDE") return false;
+  const fields = fieldsOf(frame);
+  return Array.from({ length: 18 }, (_, index) => index).every((index) => {
+    const value = fields.getUint16(index < 8 ? 2 * index : 2 * index + 2, true);
+    return value === 0 || value === 0xffff || (index >= 8 && value === 0xfffe);
+  });
+}
+
 /** A decision may undo any earlier one, as disarming undoes arming. So they must keep their order. */
 export function isDecision(frame: MavFrame): boolean {
   const { name } = frame;
   const command = name === "COMMAND_LONG" || name === "COMMAND_INT";
-  return command || name === "SET_MODE" || name === "MISSION_SET_CURRENT" || isGoTo(frame);
+  return command || name === "SET_MODE" || name === "MISSION_SET_CURRENT" || isGoTo(frame) || releasesSticks(frame);
 }
 
 /** Of two frames with one subject, the later makes the earlier pointless. A retry has the subject of what it repeats. */
@@ -45,7 +55,7 @@ export function subjectOf(frame: MavFrame): string {
 function detailOf(frame: MavFrame): string {
   const { name, payload } = frame;
   const offsets = name && STREAMED[name];
-  if (offsets) return offsets.map((offset) => payload[offset] ?? 0).join();
+  if (offsets && !releasesSticks(frame)) return offsets.map((offset) => payload[offset] ?? 0).join();
   if (name === "PARAM_SET") return `${fieldsOf(frame).getUint16(4)}.${hex(textOf(frame, 6, 16))}`;
   if (name === "PARAM_EXT_SET") return `${fieldsOf(frame).getUint16(0)}.${hex(textOf(frame, 2, 16))}`;
   const content = name === "COMMAND_LONG" ? payload.subarray(0, CONFIRMATION_AT) : payload;

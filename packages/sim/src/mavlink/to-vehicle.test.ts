@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { COPTER, commandOf, frameOf, fromGround, unknownFrame } from "../../../protocol/src/mavlink/testing/frames.js";
 import { seededRandom } from "../random.js";
-import { heard, ROBOT, rulesOf } from "../testing/exchange.js";
+import { command, heard, ROBOT, rulesOf } from "../testing/exchange.js";
 import { randomLink } from "../testing/trial.js";
 import { bytesOf, Flight, named } from "./testing/flight.js";
 
@@ -89,9 +89,9 @@ describe("the budget", () => {
     expect(passing(flight.restart("site").runTo(8), [arm()])).toHaveLength(1);
   });
 
-  it("feeds a deadman with frames that move the vehicle, and not with heartbeats", () => {
+  it("feeds a deadman with frames that move the vehicle, and not with heartbeats or unknown messages", () => {
     const flight = connected({}, { deadmanMs: 500 });
-    flight.sim.scheduler.every(200, () => flight.fromGround(fromGround("HEARTBEAT")));
+    flight.sim.scheduler.every(200, () => flight.fromGround(fromGround("HEARTBEAT"), unknownFrame([1])));
     flight.fromGround(sticks(1)).runTo(5);
     expect(heard(flight.robot, "failsafe").map(({ reason }) => reason)).toEqual(["startup", "timeout"]);
   });
@@ -128,7 +128,43 @@ describe("a ground station's retries", () => {
   });
 });
 
+describe("land, a mode that returns, and heartbeats get through", () => {
+  it.each([
+    ["the ground station's commands", (flight, n) => flight.fromGround(commandOf("DO_SET_SERVO", 9, n))],
+    ["the operator's own commands", (flight, n) => command(flight, "lamp", [n, "x".repeat(200)])],
+  ])("when %s are more than the link carries", (_what, send) => {
+    const flight = connected("deep");
+    flight.sim.scheduler.every(15, (count) => send(flight, count));
+    flight.runTo(5);
+    const frames = [
+      commandOf("NAV_LAND"),
+      fromGround("SET_MODE", { target_system: 1, base_mode: 1, custom_mode: 6 }),
+      fromGround("HEARTBEAT"),
+    ];
+    for (const frame of frames) expect(passing(flight, [frame])).toContainEqual(frame);
+  });
+});
+
+it("a stream of commands leaves room for sticks and requests", () => {
+  const flight = connected("deep");
+  flight.sim.scheduler.every(50, (count) => flight.fromGround(commandOf("DO_GIMBAL_MANAGER_PITCHYAW", count)));
+  const frames = [sticks(1), fromGround("PARAM_REQUEST_LIST")];
+  expect(passing(flight.runTo(6), frames)).toEqual(expect.arrayContaining(frames));
+});
+
 describe("order", () => {
+  it("is kept between a lost setpoint and the go-to that follows it", () => {
+    const frames = [fromGround("SET_POSITION_TARGET_GLOBAL_INT"), commandOf("DO_REPOSITION")];
+    const flight = connected().cutUntil(3.04).fromGround(frames[0]).runTo(3.05);
+    expect(passing(flight, [frames[1]])).toEqual(frames);
+  });
+
+  it("lets no override of another channel take the place of a release", () => {
+    const override = (fields) => fromGround("RC_CHANNELS_OVERRIDE", { target_system: 1, ...fields });
+    const frames = [override({}), override({ chan3_raw: 0xffff, chan7_raw: 1900 })];
+    expect(passing(connected(), frames)).toEqual(frames);
+  });
+
   it("is kept between commands when the first is lost", () => {
     const frames = [arm(), disarm()];
     const flight = connected().cutUntil(3.04).fromGround(frames[0]).runTo(3.05);
@@ -147,7 +183,10 @@ describe("order", () => {
   });
 
   it("lets no setpoint act after a later land", () => {
-    const flight = connected().cutUntil(3.04).fromGround(fromGround("SET_POSITION_TARGET_GLOBAL_INT")).runTo(3.05);
+    const flight = connected();
+    flight.sim.radio.fault = (datagram) => [{ ...datagram, lateMs: flight.sim.nowMs === 3000 ? 300 : 0 }];
+    flight.fromGround(fromGround("SET_POSITION_TARGET_GLOBAL_INT")).runTo(3.01);
+    flight.site.endpoint.exchange.mavlink.outbox.clear();
     const land = commandOf("NAV_LAND");
     expect(passing(flight, [land])).toEqual([land]);
   });
