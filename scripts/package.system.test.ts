@@ -140,12 +140,12 @@ describe.each<[string, () => Promise<Installation>]>([
     await run(project, [emberlink, "keygen", "robot.key"]);
   }, INSTALL_TIMEOUT_MS);
 
-  // The one needs its WebAssembly and its thread, and the other sharp's native code.
+  // The one needs its WebAssembly and its thread, and the other sharp's native code. `recv` fails without its page.
   test.each(["ember", "webp"])("the command carries a picture through %s", async (codec) => {
     const address = await freeAddress();
     writeFileSync(join(project, "still.pgm"), `P5 160 120 255\n${"ember".repeat((160 * 120) / 5)}`);
     const ends: Command[] = [
-      [emberlink, "recv", "--listen", address, "--key", "robot.key", "--events", "-"],
+      [emberlink, "recv", "--listen", address, "--key", "robot.key", "--events", "-", "--console", "0"],
       [emberlink, "send", address, "--key", "robot.key", "--source", "still.pgm", "--loop", "--codec", codec],
     ];
     await runUntilPrinted(project, ends, [/"pictureAgeMs":\d/, new RegExp(`"codec":"${codec}"`)]);

@@ -19,7 +19,8 @@ interface Figure {
   text(value: number): string;
 }
 
-const shortDuration = (ms: number): string => (ms < 1000 ? `${Math.round(ms)}` : `${Number((ms / 1000).toFixed(1))} s`);
+const shortDuration = (ms: number): string =>
+  ms < 1000 ? `${Math.round(ms)}${ms > 0 ? " ms" : ""}` : `${Number((ms / 1000).toFixed(1))} s`;
 const percent = (share: number): string => `${Math.round(100 * share)}%`;
 const rate = (rung: number): string => {
   const kbps = Math.round(rung * KBPS_PER_RUNG);
@@ -27,7 +28,13 @@ const rate = (rung: number): string => {
 };
 
 const FIGURES: readonly Figure[] = [
-  { field: "pictureAgeMs", title: "Picture age", minTop: 200, tick: shortDuration, text: duration },
+  {
+    field: "pictureAgeMs",
+    title: "Picture age",
+    minTop: 200,
+    tick: shortDuration,
+    text: (ms) => `peak ${duration(ms)}`,
+  },
   {
     field: "rung",
     title: "Rung",
@@ -57,7 +64,7 @@ function optionsFor({ minTop, tick }: Figure): uPlot.Options {
     axes: [
       { show: false },
       {
-        size: 38,
+        size: 44,
         gap: 4,
         font: "10px system-ui, sans-serif",
         stroke: LABEL,
@@ -99,10 +106,10 @@ function Plot({ figure, series, span }: Props & { readonly figure: Figure }): VN
 }
 
 export function LinkPlots({ robot, series, span }: Props & { readonly robot: RobotRow }): VNode {
-  const { live, nowMs, gallery } = useSession();
-  const [first] = robot.streams;
-  const captured = first && (gallery.get({ robot: robot.name, stream: first.name }) ?? first).captured;
-  const now = { ...robot, pictureAgeMs: captured ? nowMs - captured.atMs : null };
+  const { live } = useSession();
+  // The picture has its own age beside it, and a second figure that differed by a tick would only confuse.
+  const peakMs = valuesOf(series, "pictureAgeMs", span).reduce((a, b) => (a === null || (b ?? 0) > a ? b : a));
+  const now = { ...robot, pictureAgeMs: peakMs };
   return (
     <div class="link-plots">
       {FIGURES.map((figure) => (

@@ -126,7 +126,7 @@ describe("packets", () => {
   });
 
   it("pass over a later version's records, and fields that it has appended", () => {
-    const unknown = Uint8Array.of(0x80 | 0x3f, 2, 1, 2);
+    const unknown = Uint8Array.of(0x80 | 0x37, 2, 1, 2);
     const clock = { type: "clock", sentAt: 5 };
     expect(readPacket(concat(unknown, pack(clock).bytes, Uint8Array.of(9, 9)))).toEqual([clock]);
   });
