@@ -50,6 +50,8 @@ export class Downlink {
   #commandedAtMs = NOW;
   #polledAtMs: number;
   #toldStop: string | undefined;
+  /** Commands and MAVLink spend from one share, and take turns. */
+  #mavlinkWentLast = false;
 
   constructor(setup: DownlinkSetup, nowMs: number) {
     this.#setup = setup;
@@ -86,8 +88,9 @@ export class Downlink {
     if (nowMs >= Math.min(ready.commands, ready.mavlink)) {
       const outgoing = this.#beginWithStop();
       this.#commandedAtMs = nowMs;
-      if (nowMs >= ready.commands) commands.fill(outgoing, this.#pacer, nowMs);
-      else mavlink.outbox.fill(outgoing, this.#pacer, this.#roundTripMs, nowMs);
+      this.#mavlinkWentLast = nowMs >= ready.mavlink && !(this.#mavlinkWentLast && nowMs >= ready.commands);
+      if (this.#mavlinkWentLast) mavlink.outbox.fill(outgoing, this.#pacer, this.#roundTripMs, nowMs);
+      else commands.fill(outgoing, this.#pacer, nowMs);
       return this.#sendEverywhere("alert", outgoing, nowMs);
     }
     if (nowMs >= ready.parcels) return this.#sendPieces(false, nowMs);
