@@ -10,6 +10,8 @@ const MAX_REMEMBERED_RUNS = 64;
 const MAX_IDS = 32;
 /** Twice the longest that a running end keeps quiet, and a retry. */
 const PRESENT_MS = 4500;
+/** A copy that is raced ahead of a knock must not use it up. So a run is answered for this long after each new knock. */
+const REPEAT_ANSWER_MS = 1000;
 
 /** One registered run of an end. */
 export interface Member {
@@ -33,6 +35,8 @@ export class Pair {
   readonly #members = new Map<string, Member>();
   /** By run: the serial of its last proof. */
   readonly #serials = new RecentMap<string, number>(MAX_REMEMBERED_RUNS);
+  /** By run: its newest knock. Apart from the proofs, so that replayed knocks push none of those out. */
+  readonly #knocks = new RecentMap<string, { serial: number; atMs: number }>(MAX_REMEMBERED_RUNS);
 
   constructor(name: string, signer: Signer) {
     this.name = name;
@@ -54,6 +58,13 @@ export class Pair {
 
   spend({ run, serial }: Slip): void {
     this.#serials.set(run, serial);
+  }
+
+  /** Notes a knock, and tells whether to answer it. */
+  admits({ run, serial }: Slip, nowMs: number): boolean {
+    const known = this.#knocks.get(run);
+    const newest = known && serial <= known.serial ? known : this.#knocks.set(run, { serial, atMs: nowMs });
+    return nowMs - newest.atMs <= REPEAT_ANSWER_MS;
   }
 
   has(role: Role, nowMs: number): boolean {

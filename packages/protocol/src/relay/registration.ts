@@ -43,6 +43,8 @@ export class Registration implements Endpoint<RegistrationEvent> {
   readonly #events: RegistrationEvent[] = [];
   #addresses: readonly Address[] = [];
   #address: Address | undefined;
+  /** The last address that answered as itself. A host with several may answer from another. */
+  #answersAsItself: Address | undefined;
   #standing: Standing | undefined;
   readonly #serials = { knock: 0, proof: 0, receipt: 0 };
   #unanswered = 0;
@@ -80,9 +82,10 @@ export class Registration implements Endpoint<RegistrationEvent> {
     }
     const slip = this.#signer.read(datagram);
     if (slip?.run !== this.#run) return;
-    if (slip.kind === "challenge") this.#handleChallenge(slip);
+    if (slip.kind === "challenge") this.#handleChallenge(slip, from);
     else if (slip.kind === "receipt") this.#handleReceipt(slip, nowMs);
-    else if (slip.kind === "reminder" && slip.serial === this.#serials.receipt) this.#renewAtMs = nowMs;
+    // It bears the serial of the last proof, whose receipt may have been lost.
+    else if (slip.kind === "reminder" && slip.serial >= this.#serials.receipt) this.#renewAtMs = nowMs;
   }
 
   handleTimeout(nowMs: number): void {
@@ -126,9 +129,12 @@ export class Registration implements Endpoint<RegistrationEvent> {
     if (this.#standing?.[this.#other] === false) this.#standing = { ...this.#standing, [this.#other]: true };
   }
 
-  #handleChallenge(challenge: Slip): void {
+  #handleChallenge(challenge: Slip, from: Address): void {
+    if (this.#addresses.some((each) => sameAddress(each, from))) this.#answersAsItself = from;
     const address = this.#knocks.get(challenge.serial);
     if (!address || challenge.serial <= this.#serials.proof) return;
+    // Whoever copies a knock gets a cookie for their own address, and needs only this end's signature on it.
+    if (this.#answersAsItself && sameAddress(address, this.#answersAsItself) && !sameAddress(from, address)) return;
     this.#serials.proof = challenge.serial;
     this.#address = address;
     this.#unanswered = 0;

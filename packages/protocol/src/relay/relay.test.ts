@@ -144,6 +144,48 @@ test("copies that are raced ahead of a registration, or replayed after a restart
   expect(net.relay.registrations).toBe(0);
 });
 
+test("a recorded knock that led to no proof, or that predates the relay's start, is answered for one second only", () => {
+  const net = new Internet({ ant: ANT });
+  net.loses = ({ datagram }) => datagram[0] === 18;
+  net.robot(ANT);
+  net.run(1000);
+  net.ends.clear();
+  const knocks = net.log.filter(({ datagram }) => datagram[0] === 16);
+  const answersToReplay = () => {
+    const before = sentTo(net, STRANGER).length;
+    net.run(1100);
+    for (const { datagram } of knocks) net.send(STRANGER, RELAY, datagram);
+    net.run(100);
+    return sentTo(net, STRANGER).length - before;
+  };
+  expect(answersToReplay()).toBe(0);
+  net.restartRelay();
+  expect([answersToReplay(), answersToReplay()]).toEqual([knocks.length, 0]);
+});
+
+test("a challenge that a stranger drew with a copied knock, and passed on, moves nothing", () => {
+  const { net, robot } = linked();
+  net.loses = ({ from, to, datagram }) => {
+    if (from === robot.address && isSlip({ datagram })) net.relay.handleDatagram(datagram, STRANGER, net.nowMs);
+    if (to === STRANGER) robot.registration.handleDatagram(datagram, STRANGER, net.nowMs);
+    return false;
+  };
+  net.run(11_000);
+  expect(sentTo(net, STRANGER).map(({ datagram }) => datagram[0])).toEqual([17]);
+  expect(net.relayEvents.map(({ type }) => type)).toEqual(["registered", "registered"]);
+});
+
+test("a reminder is heeded though the receipt of the last proof was lost", () => {
+  const net = new Internet({ ant: ANT });
+  const [robot, receiver] = [net.robot(ANT), net.receiver(ANT)];
+  const signer = new Signer(nodeCrypto, relayToken(nodeCrypto, ANT));
+  net.oneWayMs = 150;
+  net.loses = ({ datagram }) => datagram[0] === 19 && signer.read(datagram).serial === 2;
+  net.run(3000);
+  Object.assign(receiver, { alsoAt: receiver.address, address: net.freshAddress() });
+  expect(crossing(net, robot)).toBeLessThan(4500);
+});
+
 test("an end's own slips, reflected, and the relay's, replayed, draw nothing from it", () => {
   const { net, robot } = linked();
   net.ends.clear();

@@ -119,7 +119,7 @@ export class Relay implements Endpoint<RelayEvent> {
     const pair = this.#pairs.get(id);
     const slip = pair?.signer.read(datagram);
     if (!pair || !slip || pair.isSpent(slip)) return false;
-    if (slip.kind === "knock") {
+    if (slip.kind === "knock" && pair.admits(slip, nowMs)) {
       this.#send(pair, { ...slip, kind: "challenge", body: this.#cookies.make(id, slip, from, nowMs) }, from);
       return true;
     }
