@@ -117,11 +117,11 @@ test("no echo is larger than its probe, and a replayed probe gets none", () => {
 
 test.for(["weak", "deep"])("on %s a running robot keeps its link, its alerts and its picture", (link) => {
   const [examined, alone] = [0, 1].map(() =>
-    new Trial(link, { camera: walkthroughCamera() }).raiseAlerts(5, 15).runTo(5),
+    new Trial(link, { seed: 2, camera: walkthroughCamera() }).raiseAlerts(8, 18).runTo(8),
   );
   const { instance } = examined.site.endpoint;
-  const found = examine(examined);
-  const ages = [examined, alone].map((trial) => trial.pictureAgesMs(5, 20));
+  const found = examine(examined, keyOf(2));
+  const ages = [examined, alone].map((trial) => trial.pictureAgesMs(8, 23));
 
   expect(finish(examined, found)).toMatchObject({ greeting: { robot: { link: "up", camera: "live" } }, capacity: {} });
   expect(examined.site.endpoint.instance).toBe(instance);

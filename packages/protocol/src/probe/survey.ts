@@ -19,7 +19,7 @@ const LONGEST_AIRTIME_MS = (2 * (MAX_DATAGRAM_BYTES + IP_UDP_BYTES)) / bytesPerM
 const SIZE_DOUBT = 0.0002;
 const SIZE_TRIES = { least: 4, most: 16 } as const;
 /** A train grows until it takes this long to arrive. Longer drowns more jitter, and holds a robot's frame up for longer. */
-const TRAIN_MS = 30;
+const TRAIN_MS = { besideRobot: 15, alone: 30 } as const;
 const TRAINS = { wanted: 7, most: 24, longest: 64, forMs: 6000, minProbeBytes: 200 } as const;
 
 export type Measurement =
@@ -39,6 +39,7 @@ type Line = ProbeLine<Measurement>;
 export class Survey {
   readonly #line: Line;
   readonly #share: number;
+  readonly #trainMs: number;
   #bytesPerMs: number;
   #roundTripMs: number;
   #loss = 0;
@@ -47,7 +48,9 @@ export class Survey {
   constructor(line: Line, { robot, roundTripMs }: Extract<Greeting, { type: "answer" }>) {
     this.#line = line;
     this.#roundTripMs = roundTripMs;
-    this.#share = robot.link === "up" ? SHARE.besideRobot : SHARE.alone;
+    const company = robot.link === "up" ? "besideRobot" : "alone";
+    this.#share = SHARE[company];
+    this.#trainMs = TRAIN_MS[company];
     // A robot that has little to send may hold a rung that the link would not carry.
     const rung = robot.link === "up" ? Math.max(LADDERS.wide[0], robot.rung) : Number.POSITIVE_INFINITY;
     this.#bytesPerMs = Math.min(ASSUMED_BYTES_PER_MS, bytesPerMsOf(rung));
@@ -121,7 +124,7 @@ export class Survey {
   /** Datagrams that leave together arrive apart by their airtime. That shows the bottleneck's rate without filling it. */
   *#capacityKbps(largestBytes: number): Script<number | undefined> {
     const line = this.#line;
-    const firstBytes = clamp(Math.round(1.5 * TRAIN_MS * this.#bytesPerMs), TRAINS.minProbeBytes, largestBytes);
+    const firstBytes = clamp(Math.round(1.5 * this.#trainMs * this.#bytesPerMs), TRAINS.minProbeBytes, largestBytes);
     const endMs = line.nowMs + TRAINS.forMs;
     let [trainBytes, samples] = [firstBytes, [] as number[]];
     for (let sent = 0; sent < TRAINS.most && samples.length < TRAINS.wanted; sent++) {
@@ -137,7 +140,7 @@ export class Survey {
       const airtimeMs = samples.length > 0 ? trainBytes * median(samples) : trainBytes / this.#bytesPerMs;
       // Two short readings are asked for where one could be jitter.
       if (
-        airtimeMs < (samples.length > 1 ? TRAIN_MS : TRAIN_MS / 2) &&
+        airtimeMs < (samples.length > 1 ? this.#trainMs : this.#trainMs / 2) &&
         sample !== undefined &&
         trainBytes < longestBytes
       )
