@@ -31,7 +31,8 @@ Examples:
     .allowUnknownOption()
     .action(async (words: string[]) => {
       if (words.length === 0) doctor.help({ error: true });
-      const end = ends[(await import("../doctor/which-end.js")).whichEnd(words, ends)];
+      const named = words[0] === "--json" && Object.hasOwn(ends, words[1] ?? "") && words.splice(1, 1)[0];
+      const end = ends[(named as keyof typeof ends) || (await import("../doctor/which-end.js")).whichEnd(words, ends)];
       await end.copyInheritedSettings(doctor).parseAsync(words, { from: "user" });
     });
   return doctor.addCommand(ends.send).addCommand(ends.recv).addCommand(either, { isDefault: true, hidden: true });

@@ -5,6 +5,8 @@ import {
   checkRobotLink,
   checkSiteLink,
   checkSources,
+  checkStopFile,
+  checkThresholds,
   type Options,
   type PlannedSource,
   parseSettings,
@@ -14,11 +16,13 @@ import {
   type Tell,
 } from "@emberlink/link";
 import { EmberlinkError } from "@emberlink/protocol";
-import { Configuration } from "../configuration.js";
+import { Configuration, stopFileFor } from "../configuration.js";
 import { checkFlags } from "../flags.js";
 import { onInterrupt } from "../interrupt.js";
+import { checkOutputs } from "../recv/check-outputs.js";
 import { type FrameOptions, planStreams } from "../send/streams.js";
 import { checkLines, summary } from "./report.js";
+import { isFolder } from "./which-end.js";
 
 /** Tells whether every check passed. Throws an `EmberlinkError` if the settings cannot be read. */
 export async function runDoctor(end: "send" | "recv", { json, ...flags }: Options): Promise<boolean> {
@@ -47,7 +51,9 @@ async function checkRobot({ stream: streamFlags = [], ...flags }: Options, tell:
     (location, options): PlannedSource => ({ location, open: () => openSource(location, options) }),
   );
   const cameras = { ...settings, streams: parseSettings(senderSettings.shape.streams, streams) };
+  checkThresholds(cameras);
 
+  await checkStopFile(stopFileFor(settings), tell);
   const robot = await checkRobotLink(settings, tell);
   // From here on there may be an ffmpeg to end.
   const interrupted = onInterrupt();
@@ -58,5 +64,8 @@ async function checkRobot({ stream: streamFlags = [], ...flags }: Options, tell:
 async function checkSite(flags: Options, tell: Tell): Promise<void> {
   const configuration = new Configuration("recv", flags);
   configuration.require(configuration.options.relay === undefined ? "listen" : "relay", "key");
-  await checkSiteLink(checkFlags(recvCommandSettings, configuration.options), tell);
+  const settings = checkFlags(recvCommandSettings, configuration.options);
+  checkOutputs(settings, isFolder(settings.key));
+  await checkStopFile(stopFileFor(settings), tell);
+  await checkSiteLink(settings, tell);
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { scratchFile } from "../../../link/src/sources/testing/files.js";
+import { scratchFile, scratchFolder } from "../../../link/src/sources/testing/files.js";
 import { recvCommand } from "../commands/recv.js";
 import { sendCommand } from "../commands/send.js";
 import { checkLines } from "./report.js";
@@ -15,6 +15,13 @@ test("flags and files tell which end is meant", () => {
   expect([endOf("base.test:1"), endOf("--relay", "relay.test:1"), endOf("--config", robot)]).toEqual(
     Array(3).fill("send"),
   );
+});
+
+test("a folder of keys means recv, and a relay's file is said to be one", () => {
+  const site = scratchFile("site.yaml", "relay: relay.test:5600\nkey: .");
+  expect([endOf("--config", site), endOf("--key", scratchFolder({}))]).toEqual(["recv", "recv"]);
+  const relay = scratchFile("relay.yaml", "listen: 0.0.0.0:5600\ntoken: tokens");
+  expect(() => endOf("--config", relay)).toThrow(/is a relay's/);
 });
 
 test("a name cannot command the terminal", () => {

@@ -1,4 +1,6 @@
-import { readConfigFile } from "@emberlink/link";
+import { statSync } from "node:fs";
+import { type CommandName, type Options, readConfigFile } from "@emberlink/link";
+import { EmberlinkError } from "@emberlink/protocol";
 import type { Command } from "commander";
 
 type End = "send" | "recv";
@@ -7,12 +9,32 @@ type End = "send" | "recv";
 export function whichEnd(words: readonly string[], ends: Readonly<Record<End, Command>>): End {
   const parts = words.flatMap((word) => /^(--[^=]+)=(.*)$/s.exec(word)?.slice(1) ?? word);
   const takes = (end: End, flag: string): boolean => ends[end].options.some(({ long }) => long === flag);
+  const given = (flag: string): string | undefined =>
+    parts.includes(flag) ? parts[parts.lastIndexOf(flag) + 1] : undefined;
   if (parts.some((part) => takes("recv", part) && !takes("send", part))) return "recv";
-  const config = parts.includes("--config") ? parts[parts.indexOf("--config") + 1] : undefined;
+
+  const config = given("--config");
+  if (read(config, "relay").options.token !== undefined) {
+    const remedy = `to check a relay, give doctor an end's settings, with --relay and that end's key`;
+    throw new EmberlinkError("bad_option", `${config} is a relay's; ${remedy}`);
+  }
+  const { options, fault } = read(config, "send");
+  return fault?.includes("is a setting of recv") || isFolder(given("--key") ?? options.key) ? "recv" : "send";
+}
+
+function read(config: string | undefined, command: CommandName): { options: Options; fault?: string } {
   try {
-    if (config !== undefined) readConfigFile(config, "send");
-    return "send";
+    return { options: config === undefined ? {} : readConfigFile(config, command) };
   } catch (error) {
-    return (error as Error).message.includes("is a setting of recv") ? "recv" : "send";
+    return { options: {}, fault: (error as Error).message };
+  }
+}
+
+export function isFolder(path: unknown): boolean {
+  try {
+    return typeof path === "string" && statSync(path).isDirectory();
+  } catch {
+    // The check of the key will tell why.
+    return false;
   }
 }

@@ -2,7 +2,18 @@ import { EmberlinkError } from "@emberlink/protocol";
 
 /** Programs match on these, so none is ever renamed. */
 export type CheckName =
-  "key" | "lookup" | "port" | "relay" | "peer" | "round_trip" | "loss" | "datagram" | "capacity" | "ffmpeg" | "source";
+  | "key"
+  | "lookup"
+  | "port"
+  | "relay"
+  | "peer"
+  | "round_trip"
+  | "loss"
+  | "datagram"
+  | "capacity"
+  | "ffmpeg"
+  | "source"
+  | "stop_file";
 
 export type Verdict =
   | { readonly status: "ok" | "skip"; readonly finding: string; readonly remedy?: undefined }

@@ -36,6 +36,8 @@ test("a running receiver is asked on its port, and a robot that calls a free one
   await eventually(() => expect(receiver.status().link).toBe("up"));
   const running = await run(checkSiteLink, { listen: parseAddress(receiver.address) });
   expect(running.of("port")).toMatchObject({ status: "ok", finding: `recv is running on ${receiver.address}` });
+  const keyless = await run(checkSiteLink, { listen: parseAddress(receiver.address), key: scratchFolder({}) });
+  expect(["key", "port"].map((name) => keyless.of(name).status)).toEqual(["fail", "skip"]);
 
   const { address, release } = await silentAddress();
   const { sender } = await startRobot(address);

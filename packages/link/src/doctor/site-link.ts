@@ -83,6 +83,10 @@ async function checkPort(listen: Address, keys: Keys, seen: Sightings, tell: Tel
     }
   }
 
+  if (keys.size === 0) {
+    tell({ check: "port", ...skip(`${where} is in use, and it takes a key to ask whether by recv`) });
+    return false;
+  }
   const address = { host: LOOPBACK[own.host] ?? own.host, port: own.port };
   const unknown = await eachKey(keys, [address], (path, robot) => ask(path, robot, seen));
   if (unknown.length === keys.size) {

@@ -40,7 +40,8 @@ export async function checkSources(
   });
   const wantOfFfmpeg = opened.find(({ error }) => isWantOfFfmpeg(error));
   tell({ check: "ffmpeg", ...(wantOfFfmpeg ? failure(wantOfFfmpeg.error, "install ffmpeg") : ffmpegVersion()) });
-  if (opened.length === 0) tell({ check: "source", ...skip("there is no --source, so send has no picture") });
+  if (opened.length === 0)
+    tell({ check: "source", ...skip("there is no --source, so frames can come only from a program on the socket") });
 
   for (const [index, { stream, location, source, error }] of opened.entries()) {
     let verdict: Verdict;
