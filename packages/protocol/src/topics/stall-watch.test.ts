@@ -102,6 +102,27 @@ test.each(["timer", "samples"])("a pause is one dropout and no stall, when the %
   expect(told).toMatchObject([{ type: "dropout", durationMs: 5000, atMs: 2000 }]);
 });
 
+test.each([
+  ["after a pause", 20, 500],
+  ["at the start", 0, 30],
+])("a burst that catches up %s is not taken for the period", (_, before, burst) => {
+  const { told, feed, pause, wait } = bench();
+  feed(["thermal"], 111, before);
+  pause(60_000);
+  feed(["thermal"], 4, burst);
+  feed(["thermal"], 111, 30);
+  wait(1000);
+  expect(told).toMatchObject([{ type: "dropout" }, { type: "stall", medianPeriodMs: 111 }]);
+});
+
+test("a name that stays faster gets the shorter period", () => {
+  const { told, feed, wait } = bench();
+  feed(["pose"], 1000, 20);
+  feed(["pose"], 100, 101);
+  wait(1000);
+  expect(told).toMatchObject([{ type: "stall", medianPeriodMs: 100 }]);
+});
+
 test("a hiccup is allowed for without an event", () => {
   const { told, wait, feed, pause } = bench();
   feed(["imu"], 10, 50);
