@@ -95,7 +95,14 @@ tests:
           values: 0+500x80,
         }
       - { series: 'emberlink_refused_datagrams_total{end="receiver", robot="bee", reason="replayed"}', values: 0+1x80 }
+      - { series: 'emberlink_recording{end="receiver", instance="north"}', values: 1x40 0x40 }
+      - { series: 'emberlink_recording{end="receiver", instance="south"}', values: 1x80 }
     alert_rule_test:
+      - eval_time: 6m
+        alertname: EmberlinkRecordingStopped
+        exp_alerts:
+          - exp_labels: { severity: warning, end: receiver, instance: north }
+            exp_annotations: { summary: "The receiver at north has stopped recording; check its disk" }
       - eval_time: 6m
         alertname: EmberlinkKeyClash
         exp_alerts:

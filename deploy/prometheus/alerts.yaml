@@ -41,6 +41,12 @@ groups:
         annotations:
           summary: "Two robots are running with the key of {{ $labels.robot }}"
 
+      - alert: EmberlinkRecordingStopped
+        expr: emberlink_recording == 0
+        labels: { severity: warning }
+        annotations:
+          summary: "The receiver at {{ $labels.instance }} has stopped recording; check its disk"
+
       - alert: EmberlinkLinkFlapping
         expr: increase(emberlink_link_outages_total{end="receiver"}[5m]) > 5
         labels: { severity: warning }

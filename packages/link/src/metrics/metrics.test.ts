@@ -67,6 +67,16 @@ test("bytes are counted by kind, and add up to what crossed the wire", async () 
   });
 });
 
+test("a recording that has stopped shows, and a receiver without one has no such series", async () => {
+  const { receiver } = await startSite();
+  const recording = { running: true };
+  const scrape = watchReceiver(receiver, recording);
+  expect(sum(await scrape(), "recording")).toBe(1);
+  recording.running = false;
+  expect(sum(await scrape(), "recording")).toBe(0);
+  expect(sum(await watchReceiver(receiver)(), "recording")).toBeUndefined();
+});
+
 test("once the link is lost the picture goes on ageing, and no measure of the link is left standing", async () => {
   const { receiver, sender } = await startPair({ codec: "raw" });
   const scrape = watchReceiver(receiver);
@@ -102,7 +112,7 @@ test("both ends count alerts, stalls, misses and low-bandwidth mode", async () =
   await sender.flush(PATIENCE);
   const stalled = once(receiver, "stall");
   let tick = 0;
-  const fitfulSensor = setInterval(() => tick++ % 40 < 15 && sender.telemetry("lidar", tick), 10);
+  const fitfulSensor = setInterval(() => tick++ % 80 < 55 && sender.telemetry("lidar", tick), 10);
   onTestFinished(() => clearInterval(fitfulSensor));
   await sender.request("plan", null, { budgetMs: 20 });
   sender.message("late", null, { budgetMs: 10, madeAtMs: monotonicMs() - 1000 });

@@ -3,7 +3,7 @@ import type { Station } from "../receiver/station.js";
 import type { Receiver } from "../receiver/types.js";
 import { Instruments } from "./instruments.js";
 import { linkMetrics, Tally } from "./link-metrics.js";
-import { probeOf, type ReceiverProbe } from "./probe.js";
+import { probeOf, type ReceiverProbe, type RecordingProbe } from "./probe.js";
 import type { Scrape } from "./server.js";
 
 interface Account {
@@ -44,7 +44,7 @@ class Accounts {
 }
 
 /** Counts for as long as the receiver lives. */
-export function watchReceiver(receiver: Receiver): Scrape {
+export function watchReceiver(receiver: Receiver, recording?: RecordingProbe): Scrape {
   const roster = probeOf(receiver);
   const make = new Instruments("receiver");
   const link = linkMetrics(make);
@@ -52,6 +52,10 @@ export function watchReceiver(receiver: Receiver): Scrape {
   const ageMax = make.gauge("emberlink_picture_age_max_seconds", "An upper bound on the picture's age.", "stream");
   const clash = make.gauge("emberlink_clash", "1 while two robots are running with this one's key.");
   const alertLatency = make.latencies("emberlink_alert_latency_seconds", "The age of each alert when it arrived.");
+  const recordingRuns = make.gauge(
+    "emberlink_recording",
+    "1 while the recording is written, and 0 once it has stopped.",
+  );
 
   const accounts = new Accounts(roster, alertLatency);
   const count = (robot: string, change: (account: Account) => unknown): void => {
@@ -89,5 +93,6 @@ export function watchReceiver(receiver: Receiver): Scrape {
       accounts.closeGone();
       roster.stations.forEach(fill);
       link.refused.inc({ reason: "unclaimed" }, roster.unclaimed);
+      if (recording) recordingRuns.set({}, Number(recording.running));
     });
 }

@@ -9,6 +9,10 @@ export const PROBE = Symbol("probe");
 
 export type ReceiverProbe = Pick<Roster, "stations" | "unclaimed" | "find">;
 
+export interface RecordingProbe {
+  readonly running: boolean;
+}
+
 export interface SenderProbe {
   readonly robot: string;
   readonly endpoint: Pick<SenderEndpoint<unknown>, "traffic" | "refused" | "observer">;

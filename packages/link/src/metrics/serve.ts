@@ -3,13 +3,18 @@
 import type { Address } from "@emberlink/protocol";
 import type { Receiver } from "../receiver/types.js";
 import type { Sender } from "../sender/types.js";
+import type { RecordingProbe } from "./probe.js";
 import type { MetricsServer } from "./server.js";
 
 export type { MetricsServer };
 
-export async function serveReceiverMetrics(local: Address, receiver: Receiver): Promise<MetricsServer> {
+export async function serveReceiverMetrics(
+  local: Address,
+  receiver: Receiver,
+  recording?: RecordingProbe,
+): Promise<MetricsServer> {
   const [{ serveScrapes }, { watchReceiver }] = await Promise.all([import("./server.js"), import("./of-receiver.js")]);
-  return serveScrapes(local, watchReceiver(receiver));
+  return serveScrapes(local, watchReceiver(receiver, recording));
 }
 
 export async function serveSenderMetrics(local: Address, sender: Sender): Promise<MetricsServer> {
