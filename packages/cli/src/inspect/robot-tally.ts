@@ -8,6 +8,9 @@ import type { CommandTally, MissTally, RobotStory, TelemetryTally } from "./stor
 /** A status says "lost" once the link has been silent for this long, and the outage began with the silence. */
 const SILENCE_BEFORE_LOST_MS = 1500;
 const MAX_LISTED_OUTAGES = 1000;
+const STATUS_INTERVAL_MS = 250;
+/** The histogram keeps three digits, so more steps through a dropout would tell no more. */
+const MAX_DROPOUT_STEPS = 1000;
 
 /** Sums up one robot's events. */
 export class RobotTally {
@@ -20,6 +23,7 @@ export class RobotTally {
   readonly #commands: Rows<CommandTally>;
   readonly #telemetry: Rows<TelemetryTally>;
   #connected = false;
+  #lastStatus: StatusEvent | undefined;
   #lastStatusAtMs = 0;
   #upAgainAtMs = 0;
 
@@ -71,7 +75,23 @@ export class RobotTally {
         countIn(this.#command(event.name ?? "")?.outcomes, event.outcome);
         break;
       case "revoked":
+        this.#lastStatus = undefined;
         this.#outages.end(atMs, false);
+    }
+  }
+
+  /** The receiver gave no status in this time. The operator had no link, and a picture that went on ageing. */
+  addDropout(fromMs: number, toMs: number): void {
+    const [status, statusAtMs] = [this.#lastStatus, this.#lastStatusAtMs];
+    if (!status || status.link === "waiting" || fromMs - statusAtMs > SILENCE_BEFORE_LOST_MS) return;
+    this.#outages.begin(fromMs);
+    this.#lastStatusAtMs = toMs;
+    const missed = Math.ceil((toMs - statusAtMs) / STATUS_INTERVAL_MS) - 1;
+    const stride = Math.ceil(missed / MAX_DROPOUT_STEPS);
+    for (const { name, paused, pictureAgeMs } of status.streams) {
+      if (paused || pictureAgeMs === null) continue;
+      for (let left = missed; left > 0; left -= stride)
+        this.#stream(name)?.ages.add(pictureAgeMs + left * STATUS_INTERVAL_MS, Math.min(stride, left));
     }
   }
 
@@ -98,7 +118,9 @@ export class RobotTally {
     };
   }
 
-  #addStatus({ link, streams }: StatusEvent, atMs: number): void {
+  #addStatus(status: StatusEvent, atMs: number): void {
+    const { link, streams } = status;
+    this.#lastStatus = status;
     this.#lastStatusAtMs = atMs;
     this.#connected ||= link !== "waiting";
     if (link === "lost") this.#outages.begin(Math.max(this.#upAgainAtMs, atMs - SILENCE_BEFORE_LOST_MS));

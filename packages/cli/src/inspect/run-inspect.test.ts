@@ -75,6 +75,27 @@ test("a stall that a restart of the robot ends, untold, lasts only until the nex
   expect((await storyOf(path)).robots[0].stalls).toMatchObject([{ count: 2, totalMs: 5000, longestMs: 3000 }]);
 });
 
+test.each(["lost", "up"])("a paused receiver is an outage, with ageing pictures, if it wakes to %s", async (link) => {
+  const view = { stream: "camera", width: 8, height: 8, pixelFormat: "gray", ageMs: 100 };
+  const path = recorded(20, (scene, atMs) => {
+    if (atMs === 0) scene.event(statusOf("gone", "up", [view], atMs));
+    if (atMs % 250 !== 0 || (atMs > 5000 && atMs < 15_000)) return;
+    if (atMs === 15_000) scene.event({ type: "receiver_dropout", durationMs: 10_000, ageMs: 10_000 });
+    scene.event(statusOf("absent", "waiting", [], atMs));
+    scene.event(statusOf("rover", atMs === 15_000 ? link : "up", [view], atMs));
+  });
+  const { robots, timeline } = await storyOf(path);
+  expect(robots).toMatchObject([
+    { robot: "absent", outages: { count: 0 } },
+    { robot: "gone", outages: { count: 0 }, streams: [{ pictureAgeMs: { max: 100 } }] },
+    {
+      outages: { list: [{ atMs: 5000, durationMs: link === "up" ? 10_000 : 10_250 }] },
+      streams: [{ pictureAgeMs: { p50: 100, p95: 8850 } }],
+    },
+  ]);
+  expect(timeline).toContainEqual({ atMs: 5000, robot: null, text: "the receiver was paused for 10000 ms", count: 1 });
+});
+
 test.each([0, 5, 60, 9000])("a file cut at byte %i is told as far as it goes", async (size) => {
   const text = await inspect(scratchFile("cut.mcap", readFileSync(FORMAT_1).subarray(0, size)));
   expect(text).toMatch(size < 100 ? /nothing recorded, 0 robots.*\n.*not closed/ : /2 robots.*\n.*not closed/);

@@ -44,7 +44,7 @@ export function caveats({ closed, unreadBytes, skipped, omitted }: Story): strin
     !closed && "The file was not closed: it was cut short, or is still being written.",
     unreadBytes > 0 && `${figure(unreadBytes)} bytes are incomplete or damaged, and were passed over.`,
     skipped.pictures + skipped.events > 0 &&
-      `The recorder fell behind, and left out ${figure(skipped.pictures)} pictures and ${figure(skipped.events)} events.`,
+      `The recorder fell behind, and left out ${counted(skipped.pictures, "picture")} and ${counted(skipped.events, "event")}.`,
     omitted.events > 0 && `${figure(omitted.events)} events are of further names than the tables hold.`,
   ].filter((sentence) => sentence !== false);
 }
@@ -56,7 +56,7 @@ function headline(story: Story, path: string): string {
   const absent = robots.filter(({ connected }) => !connected).map(({ robot }) => robot);
   const present = robots.length - absent.length;
   return [
-    `${path}: ${span}, ${present} ${present === 1 ? "robot" : "robots"}, ${size}`,
+    `${path}: ${span}, ${counted(present, "robot")}, ${size}`,
     ...(absent.length > 0 ? [`Never connected: ${absent.join(", ")}`] : []),
     ...caveats(story),
   ]
@@ -75,6 +75,10 @@ function timelineText({ timeline, omitted }: Story): string {
     ]);
   const more = timeline.length - rows.length + omitted.timeline;
   return `Timeline\n${table(["time", "robot", "event"], rows)}${more > 0 ? `\n${figure(more)} more; see --json` : ""}`;
+}
+
+function counted(count: number, noun: string): string {
+  return `${figure(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 function listed(counts: Readonly<Record<string, number>>): string {

@@ -22,6 +22,9 @@ export class Storyteller {
       this.#skipped.pictures += event.pictures;
       this.#skipped.events += event.events;
     }
+    if (event.type === "receiver_dropout") {
+      for (const tally of this.#robots.sorted) tally.addDropout(atMs - event.durationMs, atMs);
+    }
     const robot = robotOf(event);
     if (robot !== undefined) this.#robot(robot)?.add(event, atMs);
   }

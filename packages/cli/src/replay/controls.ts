@@ -4,6 +4,8 @@ export interface Marks {
   readonly alertsAtMs: readonly number[];
   /** While any robot's link was lost. */
   readonly outages: readonly (readonly [fromMs: number, toMs: number])[];
+  /** While the receiver was paused, so that its last status stands though it no longer holds. */
+  readonly dropouts: Marks["outages"];
 }
 
 /** The position is the feed's clock. */

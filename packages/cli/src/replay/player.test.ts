@@ -45,6 +45,13 @@ test("a seek either way shows that moment's pictures at that moment's ages, whic
   expect([ageOf("ant"), screen.of("alert"), player.state.command.text]).toEqual([800, [], 'drive {"forward":1}']);
 });
 
+test("a pause of the receiver is marked from its start, and is no event for the console", async () => {
+  const dropout = { type: "receiver_dropout", durationMs: 2000, ageMs: 2000 };
+  const { player, screen, surveyed } = watch(recorded(4, (scene, atMs) => atMs === 3000 && scene.event(dropout)));
+  await player.seek(3000);
+  expect([surveyed.dropouts, screen.events]).toEqual([[[1000, 3000]], []]);
+});
+
 test("it plays at its speed, gives each event once, stops at the end and starts again from there", async () => {
   const { player, screen, ageOf } = watch(FORMAT_1);
   await player.setSpeed(2);

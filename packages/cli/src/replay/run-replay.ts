@@ -25,7 +25,7 @@ export async function runReplay(path: string, flags: object): Promise<void> {
   try {
     const surveyed = survey(recording, progress.ofEvents);
     progress.clear();
-    const { durationMs, alertsAtMs, outages } = surveyed;
+    const { durationMs, alertsAtMs, outages, dropouts } = surveyed;
     const { opening, closed, unreadBytes } = recording;
     if (!opening || durationMs === 0) throw new EmberlinkError("bad_input", `${path} holds nothing to play`);
     if (!closed || unreadBytes > 0) log(`${path} was cut short or damaged; playing all that reads`);
@@ -34,7 +34,7 @@ export async function runReplay(path: string, flags: object): Promise<void> {
     const player = new Player(recording, surveyed, (error) => failure.abort(error));
     const about = { file: basename(path), startedAtMs: opening.startedAt.getTime(), durationMs, closed };
     const interrupted = onInterrupt();
-    const mode = replayMode(player, { ...about, alertsAtMs, outages });
+    const mode = replayMode(player, { ...about, alertsAtMs, outages, dropouts });
     const server = await openConsole({ feed: player, mode, listen }, log);
     await Promise.race([aborted(interrupted), aborted(failure.signal)]);
     await server.close();

@@ -44,7 +44,7 @@ export class Stage {
   }
 
   #show({ atMs, value }: Timed<RecordedEvent>): void {
-    if (value.type === "warning" || value.type === "skipped") return;
+    if (value.type === "warning" || value.type === "skipped" || value.type === "receiver_dropout") return;
     if (value.type === "command") {
       const text = value.data === null ? value.name : `${value.name} ${JSON.stringify(value.data)}`;
       this.#command = { atMs, value: { robot: value.robot, text: text.slice(0, MAX_COMMAND_LENGTH) } };

@@ -21,7 +21,7 @@ export interface Survey extends Marks {
 export function survey(recording: Recording, onProgress?: (share: number) => void): Survey {
   const windowMs = Math.max(MIN_WINDOW_MS, Math.min(MAX_WINDOW_MS, (1000 * WINDOW_BYTES) / recording.eventChunkBytes));
   const backstory = new Backstory(windowMs);
-  const [alerts, outages] = [new Spans(0), new Spans(1000)];
+  const [alerts, outages, dropouts] = [new Spans(0), new Spans(1000), new Spans(0)];
   let durationMs = 0;
   for (const event of recording.events(-1, onProgress)) {
     const { atMs, value } = event;
@@ -29,8 +29,16 @@ export function survey(recording: Recording, onProgress?: (share: number) => voi
     durationMs = Math.max(durationMs, Math.ceil(atMs));
     if (value.type === "alert") alerts.add(Math.ceil(atMs));
     if (value.type === "status" && value.link === "lost") outages.add(Math.ceil(atMs));
+    if (value.type === "receiver_dropout") dropouts.add(Math.ceil(atMs - value.durationMs), Math.ceil(atMs));
   }
-  return { durationMs, windowMs, backstory, alertsAtMs: alerts.list.map(([fromMs]) => fromMs), outages: outages.list };
+  return {
+    durationMs,
+    windowMs,
+    backstory,
+    alertsAtMs: alerts.list.map(([fromMs]) => fromMs),
+    outages: outages.list,
+    dropouts: dropouts.list,
+  };
 }
 
 /** Joins rising moments that are close together into spans, and more loosely whenever there would be too many. */
@@ -42,8 +50,8 @@ class Spans {
     this.#gapMs = gapMs;
   }
 
-  add(atMs: number): void {
-    this.#join(atMs, atMs);
+  add(startMs: number, endMs = startMs): void {
+    this.#join(startMs, endMs);
     while (this.list.length > MAX_MARKS) {
       this.#gapMs = Math.max(100, 1.5 * this.#gapMs);
       for (const [fromMs, toMs] of this.list.splice(0)) this.#join(fromMs, toMs);

@@ -27,7 +27,7 @@ function useKeys(handlers: Readonly<Record<string, () => void>>): void {
 }
 
 export function ReplayPanel({ state, act, nowMs }: PanelProps<ReplayState, ReplayAction>): VNode {
-  const { file, startedAtMs, durationMs, closed, playing, speeds, command } = state;
+  const { file, startedAtMs, durationMs, closed, playing, speeds, command, dropouts } = state;
   const atMs = Math.min(durationMs, nowMs);
   const toggle = (): void => act({ type: playing ? "pause" : "play" });
   const seek = (toMs: number): void => act({ type: "seek", toMs });
@@ -67,7 +67,10 @@ export function ReplayPanel({ state, act, nowMs }: PanelProps<ReplayState, Repla
       <p class="row muted">
         <b class="replay-date">Not live. Recorded {WALL_CLOCK.format(startedAtMs + atMs)}</b>
         <bdi>{file}</bdi>
-        {!closed && <span class="replay-cut">cut short</span>}
+        {!closed && <span class="replay-caveat">cut short</span>}
+        {dropouts.some(([fromMs, toMs]) => fromMs < atMs && atMs < toMs) && (
+          <span class="replay-caveat">The receiver was paused here, and knew nothing of the link</span>
+        )}
         {command && (
           <span class="replay-command row">
             Command to <bdi>{command.robot}</bdi> <bdi class="replay-command-text">{command.text}</bdi>

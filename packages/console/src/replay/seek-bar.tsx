@@ -20,7 +20,7 @@ interface Props {
   seek(toMs: number): void;
 }
 
-export function SeekBar({ state: { durationMs, alertsAtMs, outages }, atMs, seek }: Props): VNode {
+export function SeekBar({ state: { durationMs, alertsAtMs, outages, dropouts }, atMs, seek }: Props): VNode {
   const [put, setPut] = useState<{ readonly toMs: number; readonly untilMs: number }>();
   const pressed = useRef(false);
   const shownMs = put && (pressed.current || performance.now() < put.untilMs) ? put.toMs : atMs;
@@ -33,8 +33,12 @@ export function SeekBar({ state: { durationMs, alertsAtMs, outages }, atMs, seek
     <div class="seek-bar">
       <div class="seek-track" aria-hidden="true">
         <i class="seek-played" style={{ width: share(shownMs) }} />
-        {outages.map(([fromMs, toMs]) => (
-          <i key={fromMs} class="seek-outage" style={{ left: share(fromMs), width: share(toMs - fromMs) }} />
+        {[...outages, ...dropouts].map(([fromMs, toMs]) => (
+          <i
+            key={`${fromMs} ${toMs}`}
+            class="seek-outage"
+            style={{ left: share(fromMs), width: share(toMs - fromMs) }}
+          />
         ))}
         {alertsAtMs.map((ms) => (
           <i key={`alert ${ms}`} class="seek-alert" style={{ left: share(ms) }} />

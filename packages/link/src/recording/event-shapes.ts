@@ -46,6 +46,7 @@ export const EVENT_SHAPES: Readonly<Record<RecordedEvent["type"], z.ZodMiniObjec
   clash: z.object({ ...robot, active: flag, addresses: z.array(text) }),
   revoked: z.object(robot),
   warning: z.object({ code: text, message: text, robot: z.optional(text) }),
+  receiver_dropout: z.object({ durationMs: number, ageMs: number }),
   skipped: z.object({ pictures: number, events: number }),
 };
 

@@ -16,8 +16,16 @@ export interface SkippedEvent {
   readonly events: number;
 }
 
+/** The receiver did not run, as under SIGSTOP or in a laptop's sleep, so it showed nothing new. */
+export interface ReceiverDropoutEvent {
+  readonly type: "receiver_dropout";
+  readonly durationMs: number;
+  /** Of its start. */
+  readonly ageMs: number;
+}
+
 export type WarningEvent = Warning & { readonly type: "warning" };
-export type RecordedEvent = LinkEvent | SiteCommandEvent | WarningEvent | SkippedEvent;
+export type RecordedEvent = LinkEvent | SiteCommandEvent | WarningEvent | SkippedEvent | ReceiverDropoutEvent;
 
 /** All of a picture but its pixels. */
 export type PictureAges = Omit<Picture, "data">;

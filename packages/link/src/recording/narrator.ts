@@ -43,6 +43,8 @@ function remarkOn(event: RecordedEvent): Remark | undefined {
       return warning(`${event.kind} ${event.name} is expected, and has never been seen`);
     case "dropout":
       return warning(`the sender was paused for ${event.durationMs} ms`);
+    case "receiver_dropout":
+      return warning(`the receiver was paused for ${event.durationMs} ms`);
     case "low_bandwidth":
       return event.active ? warning(`low-bandwidth mode began (${event.reason})`) : info("low-bandwidth mode ended");
     case "miss":

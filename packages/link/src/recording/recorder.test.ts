@@ -2,21 +2,27 @@ import { EventEmitter } from "node:events";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { Clock } from "../clock.js";
 import { scratchFile, scratchFolder } from "../sources/testing/files.js";
 import { eventually, KEY, PATIENCE, startRobot, startSite } from "../testing/ends.js";
 import { flatFrame, roomWith } from "../testing/frames.js";
 import { decodePicture } from "./picture-file.js";
 import { createRecorder, Recorder } from "./recorder.js";
 import { openRecording, readIndexed } from "./testing/read-back.js";
-import { aged, pictureOf } from "./testing/scripted-run.js";
+import { aged, pictureOf, statusOf } from "./testing/scripted-run.js";
 
 /** A recorder whose disk does what `append` says, and whose flushes come when the test moves the time. */
 function onDisk(append) {
-  vi.useFakeTimers({ toFake: ["setInterval", "clearInterval", "setTimeout", "clearTimeout"] });
-  onTestFinished(() => vi.useRealTimers());
+  vi.useFakeTimers({ toFake: ["setInterval", "clearInterval", "setTimeout", "clearTimeout", "Date"] });
+  const clock = vi.spyOn(Clock.prototype, "now").mockImplementation(Date.now);
+  onTestFinished(() => {
+    vi.useRealTimers();
+    clock.mockRestore();
+  });
   const [receiver, written, warnings] = [new EventEmitter(), [], []];
   const write = (bytes) => append().then(() => void written.push(bytes));
-  const recorder = new Recorder({ path: "run.mcap", append: write, close: async () => {} });
+  const discard = async () => void written.splice(0);
+  const recorder = new Recorder({ path: "run.mcap", append: write, close: async () => {}, discard });
   recorder.follow(receiver.on("warning", ({ message }) => warnings.push(message)));
   const tell = (type, fields) =>
     receiver.emit(type, { type, robot: "rover", name: "n", id: "1", ...aged(0, 5), ...fields });
@@ -63,6 +69,26 @@ test("each second is written as it ends, however little it holds", async () => {
   expect(readBack()).toMatchObject([{ type: "alert" }]);
 });
 
+test("time in which the receiver did not run is recorded, ahead of what follows it", async () => {
+  const { recorder, tell, readBack } = onDisk(async () => {});
+  await vi.advanceTimersByTimeAsync(5000);
+  vi.setSystemTime(Date.now() + 60_000);
+  tell("alert");
+  await recorder.close();
+  expect(readBack()).toMatchObject([{ type: "receiver_dropout", durationMs: 60_000 }, { type: "alert" }]);
+});
+
+test.each([
+  [3000, false],
+  [60_000, true],
+])("a start that fails leaves no file in the way of the next: after %i ms of waiting, kept is %s", async (ms, kept) => {
+  const { receiver, recorder, written } = onDisk(async () => {});
+  await vi.advanceTimersByTimeAsync(ms);
+  receiver.emit("status", statusOf("rover", "waiting", [], ms));
+  await recorder.close();
+  expect(written.length > 0).toBe(kept);
+});
+
 test("behind a stuck disk the backlog is bounded, pixels go first and alerts last, and the file says so", async () => {
   let recover = () => {};
   const stuck = new Promise((resolve) => {
@@ -101,7 +127,9 @@ test("after a failed write it says so once, lets go of the receiver and writes n
   const append = vi.fn().mockRejectedValueOnce(new Error("no space")).mockResolvedValue();
   const { receiver, recorder, warnings, tell } = onDisk(append);
   tell("alert");
+  expect(recorder.running).toBe(true);
   await vi.advanceTimersByTimeAsync(3000);
+  expect(recorder.running).toBe(false);
   expect([await recorder.close(), append.mock.calls.length, receiver.eventNames()]).toEqual([
     "no space",
     1,
@@ -114,6 +142,7 @@ test("it never overwrites, names a file in a folder for the time, and leaves non
   const folder = scratchFolder({ "old.mcap": "precious" });
   await expect(createRecorder(join(folder, "old.mcap"))).rejects.toThrow(/it exists, and a recording never overwrites/);
   await expect(createRecorder("-")).rejects.toMatchObject({ code: "bad_option" });
+  await expect(createRecorder(join(folder, "runs/"))).rejects.toThrow(/runs\/: there is no such folder/);
   const recorder = await createRecorder(folder);
   expect([recorder.path, existsSync(recorder.path)]).toEqual([
     expect.stringMatching(/\/\d{8}T\d{6}\.\d{3}Z\.mcap$/),

@@ -22,6 +22,10 @@ const BULK: ReadonlySet<RecordedEvent["type"]> = new Set(["status", "telemetry",
 /** How long a stuck disk can delay the end. */
 const CLOSE_WAIT_MS = 5000;
 const WARN_AGAIN_MS = 60_000;
+/** With neither an event nor a flush for this long, the process was not running. */
+const MIN_DROPOUT_MS = 1.5 * FLUSH_MS;
+/** A start may yet fail for this long, and a file of nothing but its waiting would stand in the way of the next. */
+const STARTING_MS = 5000;
 
 /** Makes the file, and throws an `EmberlinkError` if it cannot. Nothing is recorded before `follow`. */
 export async function createRecorder(path: string): Promise<Recorder> {
@@ -46,6 +50,7 @@ export class Recorder {
   #warn: Warn = () => {};
   #unfollow = (): void => {};
   #empty = true;
+  #awakeAtMs = 0;
   #failure: string | undefined;
   #closing: Promise<string | undefined> | undefined;
 
@@ -58,7 +63,13 @@ export class Recorder {
     return this.#store.path;
   }
 
+  /** False once a write has failed. */
+  get running(): boolean {
+    return this.#failure === undefined;
+  }
+
   follow(receiver: Receiver): void {
+    this.#awakeAtMs = this.#nowMs;
     const listeners = new Map<string, (value: never) => void>();
     for (const type of Object.keys(EVENT_SHAPES)) listeners.set(type, (event: RecordedEvent) => this.#addEvent(event));
     listeners.set("warning", (warning: Warning) => this.#addEvent({ type: "warning", ...warning }));
@@ -98,8 +109,17 @@ export class Recorder {
     await (this.#empty ? this.#store.discard() : this.#store.close());
   }
 
+  #noteAwake(): void {
+    const nowMs = this.#nowMs;
+    const durationMs = Math.round(nowMs - this.#awakeAtMs);
+    this.#awakeAtMs = nowMs;
+    if (durationMs >= MIN_DROPOUT_MS)
+      this.#encoder.addEvent({ type: "receiver_dropout", durationMs, ageMs: durationMs }, nowMs);
+  }
+
   #addEvent(event: RecordedEvent): void {
-    this.#empty = false;
+    this.#noteAwake();
+    this.#empty &&= event.type === "status" && event.link === "waiting" && this.#nowMs < STARTING_MS;
     try {
       if (this.#hasRoom(BULK.has(event.type) ? "bulk" : "other")) this.#encoder.addEvent(event, this.#nowMs);
       else this.#skipped.events += 1;
@@ -130,6 +150,7 @@ export class Recorder {
   }
 
   #flush(): void {
+    this.#noteAwake();
     if (this.#spool.pendingBytes < MAX_UNWRITTEN_BYTES.other) this.#noteSkipped();
     this.#spool.add(this.#encoder.flush());
   }

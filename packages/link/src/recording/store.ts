@@ -3,6 +3,14 @@ import { join } from "node:path";
 import { EmberlinkError } from "@emberlink/protocol";
 import { codeOf, reasonOf } from "../system-error.js";
 
+const NO_FOLDER = "there is no such folder; make it first";
+const REFUSALS: Readonly<Record<string, string>> = {
+  EEXIST: "it exists, and a recording never overwrites; give a new name, or a folder",
+  ENOENT: NO_FOLDER,
+  // Of a new name that ends in a slash.
+  EISDIR: NO_FOLDER,
+};
+
 /** Where a recording's bytes go. One call is made at a time. */
 export interface Store {
   readonly path: string;
@@ -19,10 +27,7 @@ export async function createStore(given: string, now: Date): Promise<Store> {
   const isFolder = (await stat(given).catch(() => undefined))?.isDirectory();
   const path = isFolder ? join(given, `${now.toISOString().replace(/[-:]/g, "")}.mcap`) : given;
   const file = await open(path, "wx").catch((cause: unknown) => {
-    const reason =
-      codeOf(cause) === "EEXIST"
-        ? "it exists, and a recording never overwrites; give a new name, or a folder"
-        : reasonOf(cause);
+    const reason = REFUSALS[codeOf(cause) ?? ""] ?? reasonOf(cause);
     throw new EmberlinkError("open_failed", `cannot record to ${path}: ${reason}`, { cause });
   });
   return {

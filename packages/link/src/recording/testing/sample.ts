@@ -1,4 +1,4 @@
-// A short run of a fleet with every type of event. format-1.mcap was written from it, and must never be written again.
+// A short run of a fleet with every type of event. format-1.mcap has all but `receiver_dropout`, and must never be written again.
 
 import { fileURLToPath } from "node:url";
 import type { Frame } from "@emberlink/codec";
@@ -53,6 +53,7 @@ function eventsAt(atMs: number): RecordedEvent[] {
       { type: "missed_events", robot: "ant", of: "miss", count: 2 },
       { type: "clash", robot: "ant", active: true, addresses: ["192.0.2.7:1", "192.0.2.8:1"] },
       { type: "warning", code: "unknown_key", message: "datagrams from 192.0.2.9:1 match no key" },
+      { type: "receiver_dropout", durationMs: 200, ageMs: 200 },
       { type: "skipped", pictures: 4, events: 0 },
     ],
     5900: [{ type: "revoked", robot: "bee" }],
