@@ -8,6 +8,7 @@ export { monotonicMs } from "./clock.js";
 export { type CommandName, type Options, readConfigFile } from "./config/config-file.js";
 export { snakeCase } from "./config/keys.js";
 export { robotRules } from "./config/robot-rules.js";
+export * from "./doctor/index.js";
 export type * from "./exchange/types.js";
 export { createKey, readKey } from "./key-file.js";
 export { listKeys, readKeys } from "./key-folder.js";

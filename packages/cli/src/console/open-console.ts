@@ -1,3 +1,4 @@
+import { fstatSync } from "node:fs";
 import { homedir, networkInterfaces } from "node:os";
 import { isAbsolute, join } from "node:path";
 import { type ConsoleOptions, type ConsoleServer, keptToken, serveConsole } from "@emberlink/link/console";
@@ -9,28 +10,44 @@ export interface ConsoleSetup extends Omit<ConsoleOptions, "token"> {
   readonly tokenFile?: string | undefined;
 }
 
+const STDERR = 2;
+
 type Log = (message: string) => void;
+type KeptToken = { readonly token: string; readonly file: string };
 
 /** Serves the console, and says where. */
 export async function openConsole({ tokenFile, ...options }: ConsoleSetup, log: Log): Promise<ConsoleServer> {
   const { host, port } = options.listen;
-  const token = tokenFile === undefined ? tokenForPort(port, log) : keptToken(tokenFile);
-  const server = await serveConsole({ ...options, token });
-  log(`console at ${server.url}`);
+  const kept = tokenFile === undefined ? tokenForPort(port, log) : keptIn(tokenFile);
+  const server = await serveConsole({ ...options, token: kept?.token });
+  // More people read a journal than may drive a robot, and it is often sent to other hosts.
+  const url =
+    kept && logsToJournal() ? `${server.url.replace(kept.token, "")} and the text of ${kept.file}` : server.url;
+  log(`console at ${url}`);
   if (host === "0.0.0.0" || host === "::") {
     for (const { address, family, internal } of Object.values(networkInterfaces()).flatMap((each) => each ?? []))
-      if (family === "IPv4" && !internal) log(`console also at ${server.url.replace("127.0.0.1", address)}`);
+      if (family === "IPv4" && !internal) log(`console also at ${url.replace("127.0.0.1", address)}`);
   }
   if (!/^(localhost|127\.[\d.]+|::1)$/i.test(host))
     log("the console is open to the network, and is not encrypted; use it only on one that you trust");
   return server;
 }
 
+/** systemd names the stream that it gave. A terminal that was started from a service inherits only the name. */
+function logsToJournal(): boolean {
+  const { dev, ino } = fstatSync(STDERR);
+  return process.env.JOURNAL_STREAM === `${dev}:${ino}`;
+}
+
+function keptIn(file: string): KeptToken {
+  return { token: keptToken(file), file };
+}
+
 /** An open page can reconnect after a restart only if the token is the same. On a port that was chosen by chance, none could. */
-function tokenForPort(port: number, log: Log): string | undefined {
+function tokenForPort(port: number, log: Log): KeptToken | undefined {
   if (port === 0) return undefined;
   try {
-    return keptToken(join(stateFolder(), "emberlink", `console-${port}.token`));
+    return keptIn(join(stateFolder(), "emberlink", `console-${port}.token`));
   } catch (error) {
     if (!(error instanceof EmberlinkError)) throw error;
     log(`${error.message}; this run gets a token of its own, so an open page will not outlast a restart`);

@@ -1,3 +1,4 @@
+import { PROBE_FORMATS, type ProbeBodies } from "../probe/probe-records.js";
 import { type ByteReader, ByteWriter, MalformedError, utf8 } from "./bytes.js";
 import { COMMAND_FORMATS, type CommandBodies } from "./command-records.js";
 import { MAX_JSON_BYTES } from "./constants.js";
@@ -43,7 +44,7 @@ export interface Report {
 }
 
 /** Times are whole milliseconds on the writer's connection clock. */
-interface Bodies extends CommandBodies, MavlinkBodies, ParcelBodies, StreamBodies {
+interface Bodies extends CommandBodies, MavlinkBodies, ParcelBodies, ProbeBodies, StreamBodies {
   hello: { readonly instance: Uint8Array; readonly name: string };
   clock: { readonly sentAt: number; readonly echo?: { readonly reportSentAt: number; readonly heldMs: number } };
   state: RobotState;
@@ -155,6 +156,7 @@ const FORMATS: Formats<Bodies> = {
   ...COMMAND_FORMATS,
   ...MAVLINK_FORMATS,
   ...PARCEL_FORMATS,
+  ...PROBE_FORMATS,
   ...STREAM_FORMATS,
 };
 
