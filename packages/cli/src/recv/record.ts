@@ -2,6 +2,7 @@ import type { Receiver } from "@emberlink/api";
 import type { Display } from "../terminal/display.js";
 
 export interface RecordingInHand {
+  readonly running: boolean;
   follow(receiver: Receiver): void;
   close(): Promise<void>;
 }
@@ -14,6 +15,9 @@ export async function prepareRecording(
   if (path === undefined) return undefined;
   const recorder = await (await import("@emberlink/link/recording")).createRecorder(path);
   return {
+    get running() {
+      return recorder.running;
+    },
     follow(receiver) {
       recorder.follow(receiver);
       display.log(`recording to ${recorder.path}`);
