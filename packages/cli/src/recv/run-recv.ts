@@ -134,7 +134,7 @@ export async function runRecv(flags: Options): Promise<void> {
   };
 
   try {
-    if (metricsAddress) metrics = await serveReceiverMetrics(metricsAddress, receiver);
+    if (metricsAddress) metrics = await serveReceiverMetrics(metricsAddress, receiver, recording);
     if (metrics) display.log(`metrics at ${metrics.url}`);
     if (consoleAddress) {
       const { openConsole, receiverFeed } = await import("../console/open-console.js");
