@@ -1,4 +1,3 @@
-import { resolve } from "node:path";
 import { createReceiver, readKey } from "@emberlink/api";
 import { type FrameShape, sameShape } from "@emberlink/codec";
 import {
@@ -18,6 +17,7 @@ import { checkFlags } from "../flags.js";
 import { aborted, onInterrupt, outliveTerminal } from "../interrupt.js";
 import { Display } from "../terminal/display.js";
 import { showReceiver } from "../terminal/receiver-view.js";
+import { checkOutputs } from "./check-outputs.js";
 import { choosePictures } from "./choose-pictures.js";
 import { KeyFolder } from "./key-folder.js";
 import { adviseWatching } from "./play-command.js";
@@ -38,27 +38,6 @@ interface RecvOptions {
   readonly socket?: string;
   readonly stopFile?: string;
   readonly mavlink?: string;
-}
-
-function checkOutputs({ key, framesOut, events, record, size }: RecvOptions): void {
-  const paths = [key, framesOut, events, record]
-    .filter((path) => path !== undefined)
-    .map((path) => (isStandardOutput(path) ? "-" : resolve(path)));
-  if (new Set(paths).size < paths.length) {
-    throw new EmberlinkError(
-      "bad_option",
-      "--key, --frames-out, --record and --events must each name a place of its own",
-    );
-  }
-  if (framesOut === undefined && size !== undefined) {
-    throw new EmberlinkError("bad_option", "--size is the size of --frames-out, which is not given");
-  }
-  if (isStandardOutput(framesOut) && process.stdout.isTTY) {
-    throw new EmberlinkError(
-      "bad_option",
-      "--frames-out - would write raw pixels to the terminal; pipe it to a program such as ffplay",
-    );
-  }
 }
 
 export async function runRecv(flags: Options): Promise<void> {
@@ -87,15 +66,13 @@ export async function runRecv(flags: Options): Promise<void> {
     mavlink: given.mavlink,
     mavlinkRobot: robot,
   };
-  checkOutputs(given);
-  if (folder && framesOut !== undefined && robot === undefined) {
+  checkOutputs({ ...given, robot }, folder !== undefined);
+  if (isStandardOutput(framesOut) && process.stdout.isTTY) {
     throw new EmberlinkError(
       "bad_option",
-      "with a folder of keys, --frames-out needs --robot NAME to say whose picture",
+      "--frames-out - would write raw pixels to the terminal; pipe it to a program such as ffplay",
     );
   }
-  if (folder && given.mavlink !== undefined && robot === undefined)
-    throw new EmberlinkError("bad_option", "with a folder of keys, --mavlink needs --robot NAME to say whose vehicle");
 
   const stop = new AbortController();
   onInterrupt().addEventListener("abort", () => stop.abort());
