@@ -3,13 +3,14 @@ import type { LinkEvent } from "../receiver/types.js";
 import { flatFrame } from "../testing/frames.js";
 import { MAX_ALERT_NAMES } from "./alert-lines.js";
 import { Board } from "./board.js";
-import { HISTORY_MS } from "./plots.js";
+import { HISTORY_MS, POINTS_PER_UPDATE } from "./plots.js";
+import { startOfDetail } from "./robot-history.js";
 import { Revisions } from "./table.js";
 import { pictureOf, statusOf } from "./testing/scripted-feed.js";
 
 function start() {
   const board = new Board({ revisions: new Revisions(), nowMs: () => 0, driveOf: () => undefined });
-  const whole = () => board.since(0, { robot: "rover", revision: 0 });
+  const whole = () => board.since(0, startOfDetail("rover"));
   return {
     board,
     /** It happened at `atMs`, and is told half a second later. */
@@ -138,4 +139,19 @@ test("a picture that the receiver has taken down is taken down", () => {
   expect(board.picture("rover", "camera")).toBeDefined();
   board.addEvent({ ...status, streams: [{ ...status.streams[0]!, picture: null }] });
   expect(board.picture("rover", "camera")).toBeUndefined();
+});
+
+test("a long history reaches a viewer in small updates, each point once, while new ones come", () => {
+  const { board, tell } = start();
+  const tellAll = (second: number): void => {
+    for (let n = 0; n < 20; n++) tell(1000 * second, { type: "telemetry", name: `joint ${n}`, value: second });
+  };
+  for (let second = 0; second < 250; second++) tellAll(second);
+  const place = startOfDetail("rover");
+  const updates = [250, 251, 252, 253, 254].map((second) => {
+    tellAll(second);
+    return board.since(0, place).detail!.points.map((point) => `${point.name} ${point.second}`);
+  });
+  expect(Math.max(...updates.map(({ length }) => length))).toBeLessThan(POINTS_PER_UPDATE + HISTORY_MS / 1000);
+  expect([updates.flat().length, new Set(updates.flat()).size]).toEqual([20 * 255, 20 * 255]);
 });

@@ -4,7 +4,7 @@ import { AlertLines } from "./alert-lines.js";
 import { captured } from "./dated.js";
 import type { RobotRow, Update } from "./messages.js";
 import { PictureMessage } from "./picture-message.js";
-import { RobotHistory } from "./robot-history.js";
+import { type DetailPlace, RobotHistory } from "./robot-history.js";
 import { type Revisions, Table } from "./table.js";
 
 /** Shared out evenly among the robots. A full plot takes about 100 KB. */
@@ -48,17 +48,16 @@ export class Board {
     return this.#robots.get(robot)?.pictures.get(stream);
   }
 
-  /** `detail` is of the robot that the viewer shows in full, with its place in that. */
   since(
     revision: number,
-    detail: { readonly robot: string; readonly revision: number } | undefined,
+    detail: DetailPlace | undefined,
   ): Pick<Update, "epoch" | "robots" | "alerts" | "stills" | "detail"> {
     return {
       epoch: this.#epoch,
       robots: this.#rows.since(revision),
       alerts: this.alerts.lines.since(revision),
       stills: this.alerts.stills.since(revision),
-      detail: (detail && this.#robots.get(detail.robot)?.history.since(detail.robot, detail.revision)) ?? null,
+      detail: (detail && this.#robots.get(detail.robot)?.history.since(detail)) ?? null,
     };
   }
 

@@ -107,6 +107,8 @@ test.each([
   helm.depart(ANN);
   pass(1000);
   expect(stops).toEqual(expected);
+  expect(helm.busy).toBe(deadmanMs === null);
+  helm.handleConfirmedStop("rover");
   expect(helm.busy).toBe(false);
 });
 

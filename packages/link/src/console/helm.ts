@@ -46,6 +46,8 @@ export class Helm {
   /** By robot, like `#halts`. Only a robot that declares the command gets either. */
   readonly #seats = new Map<string, Seat>();
   readonly #halts = new Map<string, Halt>();
+  /** The robots that were given the stop in place of a halt, and have yet to confirm it. */
+  readonly #stopping = new Set<string>();
 
   constructor(controls: FeedControls, clock: HelmClock) {
     this.#controls = controls;
@@ -133,6 +135,10 @@ export class Helm {
       seat.trouble = text ? { text, atMs: this.#clock.nowMs() } : undefined;
   }
 
+  handleConfirmedStop(robot: string): void {
+    this.#stopping.delete(robot);
+  }
+
   /** Call about ten times a second. */
   tick(): void {
     const nowMs = this.#clock.nowMs();
@@ -148,11 +154,16 @@ export class Helm {
 
   /** A robot has been told to halt, and is not yet known to be at rest. */
   get busy(): boolean {
-    return [...this.#halts.values()].some(({ over }) => !over);
+    return this.#stopping.size > 0 || [...this.#halts.values()].some(({ over }) => !over);
   }
 
   haltAll(): void {
     for (const [robot, seat] of this.#seats) this.#halt(robot, seat);
+  }
+
+  /** For when no halt can be repeated any more. */
+  giveUpHalts(): void {
+    for (const halt of this.#halts.values()) halt.giveUp();
   }
 
   #halt(robot: string, seat: Seat): void {
@@ -160,7 +171,10 @@ export class Helm {
     seat.movingAtMs = undefined;
     const actions = {
       rest: () => unlessRefused(() => this.#controls.command(robot, DRIVE, AT_REST, {})),
-      latchStop: () => void unlessRefused(() => this.#controls.stop(robot)),
+      latchStop: () => {
+        this.#stopping.add(robot);
+        unlessRefused(() => this.#controls.stop(robot));
+      },
     };
     this.#halts.set(robot, new Halt(this.ruleOf(robot), actions, this.#clock.nowMs()));
   }

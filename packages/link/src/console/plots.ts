@@ -5,6 +5,11 @@ export const HISTORY_MS = 300_000;
 const MAX_FIELDS = 8;
 const MAX_FIELD_LENGTH = 64;
 const MAX_DEPTH = 2;
+/** All of a robot's plots can take over 10 MB, which in one update would hold up the link's thread and the viewer's socket. */
+export const POINTS_PER_UPDATE = 1500;
+
+/** The revision up to which a viewer has each plot. */
+export type PlotPlaces = WeakMap<object, number>;
 
 type Numbers = PointRow["numbers"];
 
@@ -47,8 +52,15 @@ export class Plots {
     }
   }
 
-  since(revision: number): PointRow[] {
-    return [...this.#series.values()].flatMap((points) => points.since(revision).rows.map(([, point]) => point));
+  /** What a viewer lacks, plot by plot until an update is full. It moves `places` on. */
+  take(places: PlotPlaces): PointRow[] {
+    const taken: PointRow[] = [];
+    for (const points of this.#series.values()) {
+      if (taken.length >= POINTS_PER_UPDATE) break;
+      for (const [, point] of points.since(places.get(points) ?? 0).rows) taken.push(point);
+      places.set(points, this.#revisions.latest);
+    }
+    return taken;
   }
 
   #pointAt(name: string | null, second: number): PointRow | undefined {

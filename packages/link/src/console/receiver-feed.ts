@@ -1,5 +1,6 @@
 import { Clock, monotonicMs } from "../clock.js";
 import type { LinkEvent, Picture, Receiver, StatusEvent } from "../receiver/types.js";
+import type { Warning } from "../warning.js";
 import type { ConsoleFeed, FeedListener } from "./feed.js";
 
 /** A live feed. Its clock is the host's monotonic one plus the time spent suspended, in which things age too. */
@@ -15,6 +16,13 @@ export function receiverFeed(receiver: Receiver): ConsoleFeed {
   const follow = async (listener: FeedListener, signal: AbortSignal): Promise<void> => {
     const tellPicture = (picture: Picture | undefined): void => picture && listener.picture(redate(picture));
     receiver.on("picture", tellPicture);
+    // An operator does not watch the terminal, and must not go on believing that the run is recorded.
+    const tellWarning = ({ code, message }: Warning): void => {
+      if (code !== "recording") return;
+      const made = { monotonicMs: clock.now(), ageMs: 0, ageMaxMs: 0 };
+      listener.event({ type: "alert", robot: "", id: "", name: "Recording", data: message, ...made });
+    };
+    receiver.on("warning", tellWarning);
     /** Empty for a lone key's robot that has yet to come. */
     const shown = new Set<string>();
     const tellStatus = (status: StatusEvent): void => {
@@ -44,6 +52,7 @@ export function receiverFeed(receiver: Receiver): ConsoleFeed {
       listener.event(redate(event));
     }
     receiver.off("picture", tellPicture);
+    receiver.off("warning", tellWarning);
   };
 
   return {

@@ -2,9 +2,20 @@ import { MAX_TELEMETRY_NAMES } from "@emberlink/protocol";
 import type { BackfillEvent, FindingEvent, StatusEvent, TelemetryEvent } from "../receiver/types.js";
 import { dated } from "./dated.js";
 import type { RobotDetail, ValueRow } from "./messages.js";
-import { Plots } from "./plots.js";
+import { type PlotPlaces, Plots } from "./plots.js";
 import { type Revisions, Table } from "./table.js";
 import { Timeline } from "./timeline.js";
+
+/** A viewer's place in the history of the robot that it shows in full. */
+export interface DetailPlace {
+  readonly robot: string;
+  revision: number;
+  readonly plots: PlotPlaces;
+}
+
+export function startOfDetail(robot: string): DetailPlace {
+  return { robot, revision: 0, plots: new WeakMap() };
+}
 
 /** What is kept of one robot for a viewer that looks at it in full. */
 export class RobotHistory {
@@ -51,13 +62,13 @@ export class RobotHistory {
     if (row) this.#values.set(finding.name, { ...row, stalled });
   }
 
-  since(robot: string, revision: number): RobotDetail {
+  since({ robot, revision, plots }: DetailPlace): RobotDetail {
     return {
       robot,
       whole: revision < this.#begunAt,
       values: this.#values.since(revision),
       timeline: this.timeline.entries.since(revision),
-      points: this.#plots.since(revision),
+      points: this.#plots.take(plots),
     };
   }
 }

@@ -12,8 +12,8 @@ import { Revisions } from "./table.js";
 import { type Outlet, type Scene, Viewer } from "./viewer.js";
 
 const TICK_MS = 100;
-/** How long closing waits for a robot that is being driven to come to rest. */
-const LAST_HALT_MS = 2500;
+/** How long closing waits for a robot that is being driven to take a halt, and then as long for it to confirm a stop. */
+const LAST_HALT_MS = 1500;
 
 /** Joins a feed to its viewers, and does what they ask. It knows nothing of HTTP, and trusts whoever is let in. */
 export class Room implements Scene {
@@ -41,6 +41,7 @@ export class Room implements Scene {
         event: (event) => {
           this.board.addEvent(event);
           if (event.type === "outcome") this.#helm?.handleOutcome(event);
+          if (event.type === "stop" && event.confirmed && event.robot) this.#helm?.handleConfirmedStop(event.robot);
           if (event.type === "alert" || event.type === "stop") this.#flush();
           if (event.type === "outcome" && event.of === "release" && event.outcome !== "delivered")
             this.#tellAll(`the stop of ${event.robot} may still hold: its release was ${event.outcome}`);
@@ -101,10 +102,16 @@ export class Room implements Scene {
   /** Call once no more is heard from viewers. */
   async close(): Promise<void> {
     this.#helm?.haltAll();
-    const untilMs = this.nowMs() + LAST_HALT_MS;
-    while (this.#helm?.busy && this.nowMs() < untilMs) await sleep(10);
+    await this.#waitForRest();
+    this.#helm?.giveUpHalts();
+    await this.#waitForRest();
     clearInterval(this.#ticker);
     this.#closing.abort();
+  }
+
+  async #waitForRest(): Promise<void> {
+    const untilMs = this.nowMs() + LAST_HALT_MS;
+    while (this.#helm?.busy && this.nowMs() < untilMs) await sleep(10);
   }
 
   #handle(viewer: Viewer, message: ViewerMessage): void | Promise<void> {

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { statSync, writeFileSync } from "node:fs";
 import { get, type IncomingMessage } from "node:http";
 import { join } from "node:path";
-import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { consoleAddress } from "../config/console-address.js";
 import { scratchFolder } from "../sources/testing/files.js";
 import { eventually, startPair } from "../testing/ends.js";
@@ -135,7 +135,7 @@ test("a tile's picture is shrunk, and keeps the source's strips", async () => {
   expect(pixels).toHaveLength(320 * 181 + 2 * 160 * 91);
 });
 
-test("what arrived before the console started is shown, with the commands that the robot declares", async () => {
+test("what arrived before the console started is shown, with the robot's commands and a recording's trouble", async () => {
   const { receiver, sender, alerts } = await startPair({
     commands: { drive: { deadmanMs: 800 }, horn: { stream: "camera" } },
   });
@@ -151,9 +151,31 @@ test("what arrived before the console started is shown, with the commands that t
 
   const server = await serveConsole({ feed: receiverFeed(receiver), listen: { host: "127.0.0.1", port: 0 } });
   onTestFinished(() => server.close());
+  receiver.emit("warning", { code: "recording", message: "the disk is full" });
   const viewer = await BareViewer.watching(server.url, CAMERA);
   await eventually(() => expect(viewer.pictures).not.toEqual([]));
   const [update] = viewer.of("update");
-  expect(update!.alerts.rows).toMatchObject([["1", { name: "gas", count: 1 }]]);
+  expect(update!.alerts.rows).toMatchObject([
+    ["1", { name: "gas", count: 1 }],
+    ["2", { name: "Recording", data: "the disk is full" }],
+  ]);
   expect(update!.robots.rows).toMatchObject([["rover", { drive: { stream: null } }]]);
+});
+
+test("closing gives the stop to a robot that has no deadman and takes no halt, however long its budget", async () => {
+  const { receiver } = await startPair({ commands: { drive: { budgetMs: 60_000, maxPictureAgeMs: 1000 } } });
+  await eventually(() => expect(receiver.commands()).toHaveLength(1));
+  const server = await serveConsole({ feed: receiverFeed(receiver), listen: { host: "127.0.0.1", port: 0 } });
+  onTestFinished(() => server.close());
+  const given = vi.spyOn(receiver, "command");
+  const viewer = await BareViewer.watching(server.url, CAMERA);
+  await eventually(async () => {
+    await viewer.catchUp();
+    const madeAtMs = viewer.of("pong").at(-1)!.hostMs;
+    viewer.send({ type: "take", robot: "rover" });
+    viewer.send({ type: "drive", robot: "rover", forward: 1, turn: 0, madeAtMs, pictureAgeMaxMs: null });
+    expect(given).toHaveBeenCalled();
+  });
+  await server.close();
+  expect(receiver.status().stop).not.toBeNull();
 });

@@ -2,6 +2,7 @@ import type { Board } from "./board.js";
 import type { Hand } from "./helm.js";
 import type { ServerMessage, Update, ViewerMessage, Watch } from "./messages.js";
 import type { PictureMessage } from "./picture-message.js";
+import { type DetailPlace, startOfDetail } from "./robot-history.js";
 
 const MIN_UPDATE_GAP_MS = 50;
 /** An update goes this often even if the board has not changed, for the sake of the clock, the seats and the mode. */
@@ -42,7 +43,7 @@ export class Viewer {
   readonly #outlet: Outlet;
   readonly #scene: Scene;
   #watched = new Map<string, Watched>();
-  #detail: { readonly robot: string; revision: number } | undefined;
+  #detail: DetailPlace | undefined;
   #revision = 0;
   #updatedAtMs = Number.NEGATIVE_INFINITY;
   #awaited = false;
@@ -63,7 +64,7 @@ export class Viewer {
   }
 
   view({ robot, watches }: Extract<ViewerMessage, { type: "view" }>): void {
-    if (robot !== this.#detail?.robot) this.#detail = robot === null ? undefined : { robot, revision: 0 };
+    if (robot !== this.#detail?.robot) this.#detail = robot === null ? undefined : startOfDetail(robot);
     const before = this.#watched;
     this.#watched = new Map(
       watches.map((watch) => {
