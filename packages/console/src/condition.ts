@@ -22,6 +22,7 @@ const condition = (severity: number, tone: Condition["tone"], title: string, det
 
 export const LIVE = condition(0, "good", "Live");
 export const GONE = condition(9, "bad", "Receiver gone", "This page cannot reach the receiver, and keeps trying.");
+export const REPLAY_GONE = condition(9, "bad", "Replay gone", "This page cannot reach the replay, and keeps trying.");
 export const WAITING = condition(3, "idle", "Waiting for the robot", "It has not called this receiver yet.");
 
 /** By the age that is never below the truth. */
@@ -31,13 +32,13 @@ export function isStale(made: Dated, nowMs: number): boolean {
 
 /** The cause that is nearest to the operator comes first, since nothing is known of what lies beyond it. */
 export function conditionOf(
-  live: boolean,
+  outage: Condition | undefined,
   robot: RobotRow,
   stream: StreamRow | undefined,
   captured: Dated | null,
   nowMs: number,
 ): Condition {
-  if (!live) return GONE;
+  if (outage) return outage;
   if (robot.link === "waiting") return WAITING;
   if (robot.link === "lost") return condition(8, "bad", "Link lost", "Nothing is arriving from the robot.");
   if (robot.clash) return condition(7, "bad", "Two robots share this key", "Commands are refused until one is off.");

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { openAlerts } from "./alerts/alert-list.js";
 import { Banner } from "./banner.js";
-import { type Condition, conditionOf, GONE, LIVE } from "./condition.js";
+import { type Condition, conditionOf, LIVE } from "./condition.js";
 import { duration } from "./format.js";
 import type { RobotRow } from "./messages.js";
 import { Thumbnail } from "./picture/picture-view.js";
@@ -22,14 +22,14 @@ interface Standing {
 
 /** Equals go by name and not by age, so that tiles keep still. */
 export function worstFirst(session: Session): Standing[] {
-  const { live, nowMs, mirror } = session;
+  const { outage, nowMs, mirror } = session;
   const counts = new Map<string, number>();
   for (const { alert } of openAlerts(session)) counts.set(alert.robot, (counts.get(alert.robot) ?? 0) + alert.count);
   const standings = [...mirror.robots.values()].map((robot) => {
     const alerts = counts.get(robot.name) ?? 0;
     const [first, ...others] = robot.streams;
     const conditions = [first, ...others.filter(({ paused }) => !paused)].map((stream) =>
-      conditionOf(live, robot, stream, stream?.captured ?? null, nowMs),
+      conditionOf(outage, robot, stream, stream?.captured ?? null, nowMs),
     );
     const condition = conditions.reduce((worst, each) => (each.severity > worst.severity ? each : worst));
     const severity = Math.max(
@@ -83,7 +83,7 @@ export function Fleet(): VNode {
   const session = useSession();
   return (
     <section class="fleet" aria-label="Robots">
-      {!session.live && <Banner condition={GONE} />}
+      {session.outage && <Banner condition={session.outage} />}
       {session.mirror.robots.size === 0 && <p class="muted">There are no robots to show.</p>}
       <div class="tiles">
         {worstFirst(session).map((standing) => (

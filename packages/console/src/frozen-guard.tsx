@@ -5,21 +5,19 @@ const PATIENCE_MS = 1500;
 const RENEW_MS = 250;
 
 /**
- * Covers the page if its script stops running, when no age would move and nothing would turn stale. The cover is an animation
- * that the script keeps putting off, and which the browser's compositor plays without it.
+ * Covers the page if it is no longer drawn, when no age would move and nothing would turn stale. The cover is an animation that
+ * each drawing puts off, and which the browser's compositor plays even if the script hangs.
  */
 export function FrozenGuard(): VNode {
   const cover = useRef<HTMLDivElement>(null);
+  const renewed = useRef<{ readonly animation: Animation; readonly atMs: number } | undefined>(undefined);
   useLayoutEffect(() => {
-    const timing = { delay: PATIENCE_MS, duration: 100, fill: "both" } as const;
-    const animation = cover.current!.animate({ opacity: [0, 1] }, timing);
-    const renew = (): void => {
-      animation.currentTime = 0;
-      animation.play();
-    };
-    const timer = setInterval(renew, RENEW_MS);
-    return () => clearInterval(timer);
-  }, []);
+    const [last, atMs] = [renewed.current, performance.now()];
+    if (last && atMs - last.atMs < RENEW_MS) return;
+    last?.animation.cancel();
+    const timing = { delay: PATIENCE_MS, duration: 100, fill: "forwards" } as const;
+    renewed.current = { animation: cover.current!.animate({ opacity: [0, 1] }, timing), atMs };
+  });
   return (
     <div ref={cover} class="frozen-guard" aria-hidden="true">
       <b>This page has stopped updating</b>

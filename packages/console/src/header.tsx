@@ -29,6 +29,7 @@ function LinkChips({ robot }: { readonly robot: RobotRow }): VNode {
 
 export function Header({ robot }: { readonly robot: RobotRow | undefined }): VNode {
   const session = useSession();
+  const { outage } = session;
   const { mode } = session.hello!;
   const count = session.mirror.robots.size;
   const troubled = worstFirst(session).filter((each) => inTrouble(each) && each.robot !== robot).length;
@@ -48,7 +49,7 @@ export function Header({ robot }: { readonly robot: RobotRow | undefined }): VNo
       <h1>
         <bdi>{robot ? robot.name || "No robot yet" : `${count} robots`}</bdi>
       </h1>
-      {!session.live && <Chip tone="bad">Receiver gone</Chip>}
+      {outage && <Chip tone="bad">{outage.title}</Chip>}
       {session.live && robot && <LinkChips robot={robot} />}
       {session.live && !robot && troubled > 0 && <Chip tone="warn">{`${troubled} in trouble`}</Chip>}
       {alerts > 0 && (

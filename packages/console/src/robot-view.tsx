@@ -26,7 +26,7 @@ interface Props {
 
 /** One robot in full. */
 export function RobotView({ robot, driver, children }: Props): VNode {
-  const { live, nowMs, mirror, gallery, hello } = useSession();
+  const { live, outage, nowMs, mirror, gallery, hello } = useSession();
   const [chosen, choose] = useState<string>();
   const stream = robot.streams.find(({ name }) => name === chosen) ?? robot.streams[0];
   const name = stream?.name ?? "";
@@ -40,7 +40,7 @@ export function RobotView({ robot, driver, children }: Props): VNode {
     <main class="robot">
       <div class="pictures">
         <PictureView robot={robot.name} stream={name} title={name || "Picture"} subtitle={stream?.format} controls>
-          <Banner condition={conditionOf(live, robot, stream, captured, nowMs)} />
+          <Banner condition={conditionOf(outage, robot, stream, captured, nowMs)} />
         </PictureView>
         {children}
       </div>

@@ -1,5 +1,6 @@
 import { AlertsLeftOver } from "./alerts/left-over.js";
 import type { HostClock } from "./clocks.js";
+import { type Condition, GONE, REPLAY_GONE } from "./condition.js";
 import { Connection } from "./connection.js";
 import type { Hello, ServerMessage, Update, ViewerMessage } from "./messages.js";
 import { Mirror } from "./mirror.js";
@@ -16,7 +17,7 @@ export class Session {
   readonly gallery = new Gallery(() => this.#sendView());
   readonly leftOver = new AlertsLeftOver();
   /** Stops that were pressed, which the server has yet to take. `null` is for every robot. */
-  readonly unsentStops = new Set<string | null>();
+  readonly unsentStops = new Stored<readonly (string | null)[]>("session", "stops", []);
   mirror = new Mirror();
   /** Of the server that `mirror` is from. */
   hello: Hello | undefined;
@@ -33,7 +34,7 @@ export class Session {
     this.#viewer.set(this.#viewer.value);
     this.connection = new Connection(token, {
       ready: () => {
-        for (const robot of this.unsentStops) this.send({ type: "stop", robot });
+        for (const robot of this.unsentStops.value) this.send({ type: "stop", robot });
         this.#sendView();
       },
       message: (message) => this.#hear(message),
@@ -41,6 +42,9 @@ export class Session {
       closed: () => this.refresh(),
     });
     setInterval(() => this.refresh(), TICK_MS);
+    addEventListener("pagehide", () => {
+      if (this.hello?.mode === "live") this.leftOver.save(this.hello.run, this.mirror, this.nowMs);
+    });
     document.addEventListener("visibilitychange", () => {
       this.#sendView();
       this.refresh();
@@ -50,6 +54,12 @@ export class Session {
   /** The receiver is there, and `mirror` is current. */
   get live(): boolean {
     return this.connection.alive && this.#time?.host === this.connection.host;
+  }
+
+  /** What to say unless it is `live`. */
+  get outage(): Condition | undefined {
+    if (this.live) return undefined;
+    return this.hello?.mode === "replay" ? REPLAY_GONE : GONE;
   }
 
   /** On the feed's clock, and never before the truth. */
@@ -90,10 +100,10 @@ export class Session {
     this.connection.send(message);
   }
 
-  /** Unlike any other message, a stop waits for the next socket if this one fails. */
+  /** Unlike any other message, a stop waits for the next socket if this one fails, even across a reload. */
   stop(robot: string | null): void {
     if (this.hello?.readOnly !== false) return;
-    this.unsentStops.add(robot);
+    this.unsentStops.set([...this.#unsentBut(robot), robot]);
     this.send({ type: "stop", robot });
     this.refresh();
   }
@@ -108,6 +118,10 @@ export class Session {
     for (const listener of this.#listeners) listener();
   }
 
+  #unsentBut(robot: string | null): (string | null)[] {
+    return this.unsentStops.value.filter((each) => each !== robot);
+  }
+
   #sendView(): void {
     if (!this.connection.host.known) return;
     this.#viewedRobot = this.robot;
@@ -118,9 +132,10 @@ export class Session {
   #hear(message: ServerMessage): void {
     if (message.type === "hello") {
       if (this.hello && message.edition !== this.hello.edition) location.reload();
+      if (message.readOnly) this.unsentStops.set([]);
       this.#greeting = message;
     } else if (message.type === "update") this.#update(message);
-    else if (message.type === "stop_sent") this.unsentStops.delete(message.robot);
+    else if (message.type === "stop_sent") this.unsentStops.set(this.#unsentBut(message.robot));
     else if (message.type === "refusal") this.#notice = { text: message.message, atMs: this.connection.clock.now() };
   }
 
@@ -134,6 +149,7 @@ export class Session {
         this.gallery.clear();
         this.leftOver.keep(this.hello.mode === "live" ? this.mirror : new Mirror(), this.nowMs - beforeMs);
       }
+      if (!this.hello && this.#greeting.mode === "live") this.leftOver.restore(this.#greeting.run, this.nowMs);
       [this.hello, this.#greeting, this.mirror] = [this.#greeting, undefined, new Mirror()];
     }
     this.mirror.apply(update, this.hello!.historyMs);

@@ -12,7 +12,7 @@ import { eventually, silentAddress, startRobot } from "../../../link/src/testing
 import { flatFrame, roomWith } from "../../../link/src/testing/frames.js";
 import { EMBERLINK, start, workplace } from "../testing/command.js";
 import { TABLET, useBrowser } from "./testing/browser.js";
-import { pictureIs, pressByKeyboard, shows } from "./testing/looks.js";
+import { click, pictureIs, pressByKeyboard, shows } from "./testing/looks.js";
 import { type Rig, startCamera, startNetwork, startRig } from "./testing/rig.js";
 
 const openPage = useBrowser();
@@ -71,6 +71,10 @@ describe("the picture", () => {
     await page.getByRole("button", { name: "Counts" }).click();
     await shows(page, ".hot-spot", "37315");
 
+    feed.picture(pictureOf(roomWith(101, 40, 0), time.nowMs));
+    await shows(page, ".hot-spot", "37415");
+    expect((await page.locator(".hot-spot span").boundingBox())!.y).toBeGreaterThanOrEqual(frame.y);
+
     await page.getByLabel("Palette").selectOption("White hot");
     await eventually(async () => expect((await graysAcross(page, 0.2)).most).toBeLessThan(128));
     await page.getByLabel("Palette").selectOption("Black hot");
@@ -128,7 +132,18 @@ describe("the picture", () => {
     await eventually(async () => expect(await redInTheMiddle()).toBeGreaterThan(150));
   });
 
-  test("recv prints the address; killed, it leaves a stale page, which comes back with it and keeps its alerts", async (context) => {
+  test("so is a page whose script runs but can no longer draw", async (context) => {
+    const { url, feed, time } = await startScriptedConsole();
+    feed.event(statusOf("rover", time.nowMs));
+    const page = await openPage(context, url, { errors: /cannot draw/ });
+    await page.locator(".robot").waitFor();
+    await page.evaluate(`Array.prototype.sort = () => { throw new Error("cannot draw"); }; 0`);
+    await eventually(async () =>
+      expect(await page.evaluate(`getComputedStyle(document.querySelector(".frozen-guard")).opacity`)).toBe("1"),
+    );
+  });
+
+  test("recv prints the address; killed, it leaves a stale page, which comes back with it and keeps its alerts and stop", async (context) => {
     const file = workplace();
     const { address, release } = await silentAddress();
     const probe = createServer().listen(0, "127.0.0.1");
@@ -155,17 +170,23 @@ describe("the picture", () => {
     await page.keyboard.press("Escape");
     await shows(page, ".stop-step", /NOT sent/);
 
-    await first.exited;
+    await Promise.all([first.exited, page.goto("about:blank")]);
     const second = recv();
+    await second.says(/console at/);
+    await page.goto(url!);
     await pictureIs(page, "live");
     await shows(page, ".stop-step", /Stop sent/, /Confirmed by the robot/);
     await shows(page, ".alert-name", "gas");
     expect([...hosts]).toEqual([`127.0.0.1:${port}`]);
 
-    await page.goto(`${url}x`);
-    await shows(page, "h1", /no valid token/);
     second.child.kill("SIGTERM");
     expect(await second.exited).toBe(0);
+    await shows(page, ".stop-step", /Stop sent/, "○ Was confirmed, not known now");
+    recv();
+    await pictureIs(page, "live");
+    await shows(page, ".alert-name", "gas");
+    await page.goto(`${url}x`);
+    await shows(page, "h1", /no valid token/);
   });
 });
 
@@ -298,7 +319,7 @@ describe("driving", () => {
 
   async function takeControl(page: Page): Promise<void> {
     await pictureIs(page, "live");
-    await pressByKeyboard(page, "Take control");
+    await click(page, "Take control");
     await shows(page, ".drive-holder", "You have control");
   }
 
@@ -306,7 +327,7 @@ describe("driving", () => {
     const rig = await startRig(PATIENT);
     const { setsOff, halts } = follow(rig);
     const page = await openPage(context, rig.url, { prepare: (page) => page.addInitScript(FAKE_GAMEPAD) });
-    await takeControl(page);
+    await pressByKeyboard(page, "Take control");
     const ahead = () => setsOff({ forward: 1, turn: 0 }, () => hold(page, "w"));
     const setHidden = (hidden: boolean) =>
       page.evaluate(`Object.defineProperty(document, "hidden", { value: ${hidden}, configurable: true });
@@ -320,6 +341,14 @@ describe("driving", () => {
     await page.evaluate(`dispatchEvent(new Event("blur"))`);
     await halts();
     await page.evaluate(`dispatchEvent(new Event("focus"))`);
+
+    // An open list takes all keys, so the page would never hear of the release.
+    await ahead();
+    await page.getByLabel("Palette").click();
+    await page.keyboard.up("w");
+    await halts();
+    await page.getByRole("heading", { name: "Drive" }).click();
+    await page.evaluate("document.activeElement.blur()");
 
     await ahead();
     await setHidden(true);
@@ -375,15 +404,13 @@ describe("driving", () => {
       await vi.waitFor(() => expect(rig.sender.status().stop).toBeNull(), 2000);
     });
 
-    await pressByKeyboard(ann, "Give up control");
-    await bob.getByRole("button", { name: "Take control" }).tap();
-    const [touch, { x, y }] = [
-      await bob.context().newCDPSession(bob),
-      (await bob.getByLabel("Drive left").boundingBox())!,
-    ];
+    await click(ann, "Give up control");
+    await takeControl(bob);
+    const touch = await bob.context().newCDPSession(bob);
     const lift = () => touch.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
     await setsOff({ forward: 0, turn: -1 }, async () => {
       await lift().catch(() => {});
+      const { x, y } = (await bob.getByLabel("Drive left").boundingBox())!;
       await touch.send("Input.dispatchTouchEvent", { type: "touchStart", touchPoints: [{ x: x + 9, y: y + 9 }] });
     });
     await lift();
@@ -430,8 +457,8 @@ describe("driving", () => {
   });
 
   test("on a slow link a robot with no deadman is halted, and is stopped when it refuses that", async (context) => {
-    const rig = await startRig({ commands: { drive: { budgetMs: 1500, maxPictureAgeMs: 1500 } } }, 100);
-    const { commands, setsOff, halts } = follow(rig);
+    const rig = await startRig({ commands: { drive: { budgetMs: 30_000 } } }, 100);
+    const { setsOff, halts } = follow(rig);
     const delivered = new Set<string>();
     rig.receiver.on("outcome", ({ id, outcome }) => outcome === "delivered" && delivered.add(id));
     const given = vi.spyOn(rig.receiver, "command");
@@ -443,12 +470,15 @@ describe("driving", () => {
     await eventually(() => expect(delivered).toContain(given.mock.results.at(-1)!.value));
     expect(rig.receiver.status().stop).toBeNull();
 
+    // No picture that has crossed this link is so new.
+    rig.sender.configure({ commands: { drive: { budgetMs: 500, maxPictureAgeMs: 50 } } });
+    await eventually(() => expect(rig.receiver.commands()).toMatchObject([{ budgetMs: 500 }]));
+    given.mockClear();
     await eventually(async () => {
-      rig.camera.on = true;
       await hold(page, "w");
-      await vi.waitFor(() => expect(commands.at(-1)!.data).not.toEqual(AT_REST), 2000).catch(() => {});
-      rig.camera.on = false;
-      await vi.waitFor(() => expect(rig.sender.status().stop).not.toBeNull(), 10_000);
+      expect(given).toHaveBeenCalled();
     });
+    await page.keyboard.up("w");
+    await eventually(() => expect(rig.sender.status().stop).not.toBeNull());
   });
 });

@@ -9,6 +9,8 @@ const REPEAT_MS = 100;
 /** A page that has not run for this long may have a key's release still waiting, and a press this old is no longer meant. */
 const MAX_LAG_MS = 500;
 const AT_REST: Motion = { forward: 0, turn: 0 };
+/** After each of these a control's release may never be told, or the screen may no longer be true. */
+const INTERRUPTIONS = ["pagehide", "contextmenu", "dragstart", "gamepaddisconnected", "error", "unhandledrejection"];
 
 /** Turns what the operator holds into dated commands, for as long as they can see what the robot sees. */
 export class Driver {
@@ -31,7 +33,8 @@ export class Driver {
         this.#letGo();
       });
     }
-    for (const type of ["pagehide", "contextmenu", "gamepaddisconnected"]) addEventListener(type, () => this.#letGo());
+    for (const type of INTERRUPTIONS) addEventListener(type, () => this.#letGo());
+    addEventListener("pointerdown", ({ target }) => isList(target) && this.#letGo());
     document.addEventListener("visibilitychange", () => this.#letGo());
     setInterval(() => this.#poll(), POLL_MS);
   }
@@ -46,7 +49,7 @@ export class Driver {
     const session = this.#session;
     const robot = this.#robot;
     if (!session.live || !robot?.drive) return "The receiver is gone";
-    if (robot.stop || session.unsentStops.size > 0) return "A stop holds";
+    if (robot.stop || session.unsentStops.value.length > 0) return "A stop holds";
     if (robot.link !== "up") return "The link is lost";
     if (document.hidden || !this.#focused) return "This window is not in focus";
     const seen = this.#seen(robot);
@@ -83,12 +86,12 @@ export class Driver {
   /** The older of the picture that is shown large and the one that the robot goes by. `undefined` for a robot with no camera. */
   #seen({ name, streams, drive }: RobotRow): Dated | null | undefined {
     const ruling = streams.find((stream) => stream.name === drive?.stream) ?? streams[0];
-    if (!ruling || (ruling.camera === "none" && ruling.format === null)) return undefined;
-    const [a, b] = [ruling.name, this.shownStream ?? ruling.name].map(
-      (stream) => this.#session.gallery.get({ robot: name, stream })?.captured,
-    );
-    if (!a || !b) return null;
-    return a.earliestMs < b.earliestMs ? a : b;
+    const hasCamera = ruling !== undefined && (ruling.camera !== "none" || ruling.format !== null);
+    const seen = streams
+      .filter((stream) => (stream === ruling ? hasCamera : stream.name === this.shownStream))
+      .map((stream) => this.#session.gallery.get({ robot: name, stream: stream.name })?.captured ?? null);
+    if (seen.length === 0) return undefined;
+    return seen.reduce((a, b) => a && b && (a.earliestMs < b.earliestMs ? a : b));
   }
 
   #handleKey(event: KeyboardEvent): void {
@@ -96,6 +99,7 @@ export class Driver {
     // While this is down, a Mac tells of no other key's release.
     if (event.key === "Meta") this.#letGo();
     const direction = directionOf(event);
+    if (!direction && isList(event.target)) this.#letGo();
     if (!direction || !this.#mayDrive) return;
     event.preventDefault();
     if (!event.repeat) this.press(event.code, direction, event);
@@ -143,6 +147,11 @@ export class Driver {
       this.#moving = { robot: robot.name, motion, sentAtMs: nowMs };
     }
   }
+}
+
+/** While its choices are open it takes all keys, with no loss of focus to tell of that. */
+function isList(target: EventTarget | null): boolean {
+  return target instanceof HTMLSelectElement;
 }
 
 /** Such a change goes at once. A stick's every tremor would flood a thin link. */

@@ -10,13 +10,16 @@ function Step({ done, children }: { readonly done: boolean; readonly children: s
   );
 }
 
-function describe(stopped: readonly RobotRow[], alone: boolean): VNode {
+function describe(stopped: readonly RobotRow[], alone: boolean, live: boolean): VNode {
   const confirmed = stopped.filter(({ stop }) => stop!.confirmed).length;
   const sole = confirmed > 0 ? "Confirmed by the robot" : "Not confirmed yet";
+  const known = alone ? sole : `Confirmed by ${confirmed} of them`;
+  // Another viewer may have released it since.
+  const text = live || confirmed === 0 ? known : "Was confirmed, not known now";
   return (
     <>
       <Step done>{alone ? "Stop sent" : `Stop sent to ${stopped.length}`}</Step>
-      <Step done={confirmed === stopped.length}>{alone ? sole : `Confirmed by ${confirmed} of them`}</Step>
+      <Step done={live && confirmed === stopped.length}>{text}</Step>
     </>
   );
 }
@@ -28,14 +31,14 @@ export function StopControl({ robot }: { readonly robot: RobotRow | undefined })
   const stopped = (robot ? [robot] : [...session.mirror.robots.values()]).filter(({ stop }) => stop);
   const release = (): void =>
     session.send({ type: "release", robot: robot!.name, stop: robot!.stop!.id, madeAtMs: session.madeAtMs });
-  const unsent = session.unsentStops.size > 0;
+  const unsent = session.unsentStops.value.length > 0;
   return (
     <div class="row stop">
       <div class="stop-state" role="status">
         {unsent && (
           <Step done={false}>{session.live ? "Stop not sent yet" : "Stop NOT sent: the receiver is gone"}</Step>
         )}
-        {!unsent && stopped.length > 0 && describe(stopped, robot !== undefined)}
+        {!unsent && stopped.length > 0 && describe(stopped, robot !== undefined, session.live)}
       </div>
       {!readOnly && robot?.stop && (
         <button type="button" disabled={!session.live || robot.link !== "up"} onClick={release}>

@@ -8,10 +8,10 @@ const tables = new Map<PaletteName, Uint32Array>();
 export function toRgba(picture: Pixels, palette: PaletteName): Uint8ClampedArray<ArrayBuffer> {
   const { width, height, pixelFormat, pixels } = picture;
   const count = width * height;
-  const rgba = new Uint8ClampedArray(4 * count).fill(255);
-  if (pixelFormat === "yuv420p") fromYuv(picture, rgba);
+  const rgba = new Uint8ClampedArray(4 * count);
+  if (pixelFormat === "yuv420p") fromYuv(picture, rgba.fill(255));
   else if (pixelFormat === "rgb24") {
-    for (let from = 0, to = 0; to < rgba.length; to++) if ((to & 3) !== 3) rgba[to] = pixels[from++]!;
+    for (let from = 0, to = 0; to < rgba.length; to++) rgba[to] = (to & 3) === 3 ? 255 : pixels[from++]!;
   } else {
     const table = tables.get(palette) ?? new Uint32Array(colours(palette).buffer);
     tables.set(palette, table);

@@ -42,7 +42,13 @@ export function Spots({ picture, survey }: Props): VNode {
     const arrived = arrivedRuns(picture).some(([start, end]) => at >= start && at < end);
     const place = { left: `${(100 * (x + 0.5)) / width}%`, top: `${(100 * (y + 0.5)) / height}%` };
     return (
-      <div class={`spot ${kind}`} style={place} data-left={x > width * 0.7} data-above={y > height * 0.85}>
+      <div
+        class={`spot ${kind}`}
+        style={place}
+        data-left={x > width * 0.7}
+        data-above={y > height * 0.85}
+        data-below={y < height * 0.05}
+      >
         <span>{arrived ? reading(values![at]!, thermalUnits, preferences.scale.value) : "no data"}</span>
       </div>
     );

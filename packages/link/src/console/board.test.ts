@@ -155,3 +155,14 @@ test("a long history reaches a viewer in small updates, each point once, while n
   expect(Math.max(...updates.map(({ length }) => length))).toBeLessThan(POINTS_PER_UPDATE + HISTORY_MS / 1000);
   expect([updates.flat().length, new Set(updates.flat()).size]).toEqual([20 * 255, 20 * 255]);
 });
+
+test("a stop is not shown as confirmed while the link is lost after its release was sent", () => {
+  const { board } = start();
+  const confirmedWhile = (link: "up" | "lost"): boolean => {
+    board.addEvent(statusOf("rover", 0, { link, stop: { id: "a", confirmed: true } }));
+    return board.since(0, undefined).robots.rows[0]![1].stop!.confirmed;
+  };
+  expect(confirmedWhile("lost")).toBe(true);
+  board.noteRelease("rover", "a");
+  expect([confirmedWhile("lost"), confirmedWhile("up")]).toEqual([false, true]);
+});

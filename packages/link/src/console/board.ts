@@ -23,6 +23,8 @@ interface Robot {
   readonly history: RobotHistory;
   /** By stream. */
   readonly pictures: Map<string, PictureMessage>;
+  /** The last stop that a viewer has tried to release. */
+  releasing?: string;
 }
 
 /** All that the console shows, as its newest state. A viewer is only a place in it, so a slow one costs nothing. */
@@ -68,6 +70,11 @@ export class Board {
     if (pictures.size > MAX_PICTURES) pictures.delete(pictures.keys().next().value!);
   }
 
+  noteRelease(robot: string, stop: string): void {
+    const known = this.#robots.get(robot);
+    if (known) known.releasing = stop;
+  }
+
   addEvent(event: LinkEvent): void {
     switch (event.type) {
       case "status":
@@ -108,11 +115,14 @@ export class Board {
 
   #addStatus(status: StatusEvent): void {
     const name = status.robot ?? "";
-    const { history, pictures } = this.#robot(name);
+    const { history, pictures, releasing } = this.#robot(name);
     history.addStatus(status);
     // The receiver takes a picture down when it may be another robot's.
     for (const stream of status.streams) if (!stream.picture) pictures.delete(stream.name);
-    const { link, clash, stop, rung, roundTripMs, queueDelayMs, loss } = status;
+    const { link, clash, rung, roundTripMs, queueDelayMs, loss } = status;
+    // The release may have arrived just before the link went.
+    const doubted = status.stop !== null && status.stop.id === releasing && link !== "up";
+    const stop = doubted ? { ...status.stop, confirmed: false } : status.stop;
     const drive = this.#setup.driveOf(name);
     this.#rows.set(name, {
       ...{ name, link, clash, stop, rung, roundTripMs, queueDelayMs, loss },

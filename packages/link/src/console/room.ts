@@ -140,6 +140,7 @@ export class Room implements Scene {
         this.#controls.stop(message.robot ?? undefined);
         return viewer.tell({ type: "stop_sent", robot: message.robot });
       case "release":
+        this.board.noteRelease(message.robot, message.stop);
         return void this.#controls.release(message.robot, message.stop, {
           madeAtMs: this.#toMonotonicMs(message.madeAtMs),
         });

@@ -9,6 +9,8 @@ export { LAPTOP, TABLET } from "./launch-browser.js";
 export interface PageOptions extends BrowserContextOptions {
   /** Runs before the page is loaded. */
   readonly prepare?: (page: Page) => Promise<unknown>;
+  /** Those that the test causes on purpose. */
+  readonly errors?: RegExp;
 }
 
 export type OpenPage = (context: TestContext, url: string, options?: PageOptions) => Promise<Page>;
@@ -22,7 +24,7 @@ export function useBrowser(): OpenPage {
   }, 2 * PATIENCE.timeoutMs);
   afterAll(() => browser?.close(), PATIENCE.timeoutMs);
 
-  return async (context, url, { prepare, ...options } = {}) => {
+  return async (context, url, { prepare, errors: meant, ...options } = {}) => {
     skipAloud(context, !browser && "it needs chromium");
     const profile = await browser!.newContext({ viewport: LAPTOP, ...options });
     const errors: string[] = [];
@@ -32,7 +34,7 @@ export function useBrowser(): OpenPage {
     }, PATIENCE.timeoutMs);
     const page = await profile.newPage();
     page.setDefaultTimeout(PATIENCE.timeoutMs);
-    page.on("pageerror", (error) => errors.push(`${error.stack}`));
+    page.on("pageerror", (error) => meant?.test(error.message) || errors.push(`${error.stack}`));
     page.on("console", (message) => /Content Security Policy/i.test(message.text()) && errors.push(message.text()));
     await prepare?.(page);
     await page.goto(url);
