@@ -16,9 +16,9 @@ export class Histogram {
   }
 
   /** `Infinity` ranks above all else. */
-  add(ms: number): void {
+  add(ms: number, count = 1): void {
     const unit = 10 ** Math.max(-1, Math.floor(Math.log10(ms)) - 2);
-    this.#count(Number.isFinite(ms) ? Math.round(ms / unit) * unit : ms, 1);
+    this.#count(Number.isFinite(ms) ? Math.round(ms / unit) * unit : ms, count);
     this.#maxMs = Math.max(this.#maxMs, ms);
   }
 
