@@ -4,7 +4,7 @@ import { AlertLines } from "./alert-lines.js";
 import { captured } from "./dated.js";
 import type { RobotRow, Update } from "./messages.js";
 import { PictureMessage } from "./picture-message.js";
-import { RobotHistory } from "./robot-history.js";
+import { type DetailPlace, RobotHistory } from "./robot-history.js";
 import { type Revisions, Table } from "./table.js";
 
 /** Shared out evenly among the robots. A full plot takes about 100 KB. */
@@ -23,6 +23,8 @@ interface Robot {
   readonly history: RobotHistory;
   /** By stream. */
   readonly pictures: Map<string, PictureMessage>;
+  /** The last stop that a viewer has tried to release. */
+  releasing?: string;
 }
 
 /** All that the console shows, as its newest state. A viewer is only a place in it, so a slow one costs nothing. */
@@ -48,17 +50,16 @@ export class Board {
     return this.#robots.get(robot)?.pictures.get(stream);
   }
 
-  /** `detail` is of the robot that the viewer shows in full, with its place in that. */
   since(
     revision: number,
-    detail: { readonly robot: string; readonly revision: number } | undefined,
+    detail: DetailPlace | undefined,
   ): Pick<Update, "epoch" | "robots" | "alerts" | "stills" | "detail"> {
     return {
       epoch: this.#epoch,
       robots: this.#rows.since(revision),
       alerts: this.alerts.lines.since(revision),
       stills: this.alerts.stills.since(revision),
-      detail: (detail && this.#robots.get(detail.robot)?.history.since(detail.robot, detail.revision)) ?? null,
+      detail: (detail && this.#robots.get(detail.robot)?.history.since(detail)) ?? null,
     };
   }
 
@@ -67,6 +68,11 @@ export class Board {
     pictures.delete(picture.stream);
     pictures.set(picture.stream, new PictureMessage(picture, this.#epoch));
     if (pictures.size > MAX_PICTURES) pictures.delete(pictures.keys().next().value!);
+  }
+
+  noteRelease(robot: string, stop: string): void {
+    const known = this.#robots.get(robot);
+    if (known) known.releasing = stop;
   }
 
   addEvent(event: LinkEvent): void {
@@ -109,11 +115,14 @@ export class Board {
 
   #addStatus(status: StatusEvent): void {
     const name = status.robot ?? "";
-    const { history, pictures } = this.#robot(name);
+    const { history, pictures, releasing } = this.#robot(name);
     history.addStatus(status);
     // The receiver takes a picture down when it may be another robot's.
     for (const stream of status.streams) if (!stream.picture) pictures.delete(stream.name);
-    const { link, clash, stop, rung, roundTripMs, queueDelayMs, loss } = status;
+    const { link, clash, rung, roundTripMs, queueDelayMs, loss } = status;
+    // The release may have arrived just before the link went.
+    const doubted = status.stop !== null && status.stop.id === releasing && link !== "up";
+    const stop = doubted ? { ...status.stop, confirmed: false } : status.stop;
     const drive = this.#setup.driveOf(name);
     this.#rows.set(name, {
       ...{ name, link, clash, stop, rung, roundTripMs, queueDelayMs, loss },
