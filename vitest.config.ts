@@ -9,23 +9,23 @@ export default defineConfig({
         test: {
           name: "unit",
           include: ["**/*.test.ts"],
-          exclude: [...never, "**/*.{system,timed,soak}.test.ts"],
+          exclude: [...never, "**/*.{install,system,timed,soak}.test.ts"],
           testTimeout: 60_000,
           // Vitest would leave a core idle, which on two cores doubles the time.
           maxWorkers: "100%",
         },
       },
-      // These mostly wait, so several share a core.
-      {
+      // These mostly wait, so several share a core. Projects start in order of name, and the installs take longest.
+      ...["install", "system"].map((name) => ({
         test: {
-          name: "system",
-          include: ["**/*.system.test.ts"],
+          name,
+          include: [`**/*.${name}.test.ts`],
           exclude: never,
           testTimeout: 180_000,
           maxWorkers: 3,
           sequence: { groupOrder: 1 },
         },
-      },
+      })),
       // These judge real-time figures, so each file has the machine to itself.
       {
         test: {

@@ -7,7 +7,7 @@ import { join, sep } from "node:path";
 const { env } = process;
 
 // `npm link emberlink` prepares the installed package too, which is built already and holds no sources.
-if (existsSync("packages")) {
+if (existsSync("scripts/build.mjs")) {
   if (!existsSync("node_modules/typescript")) installBuildTools();
   await import("./build.mjs");
   if (isGlobalInstall() && isTemporaryClone()) replaceGlobalLinkWithFolder();

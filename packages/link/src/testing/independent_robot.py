@@ -65,7 +65,7 @@ def main(port: int, key: bytes) -> None:
         record(1, b"\xab" * 8 + b"\x06python")
         + record(2, varint(int(1000 * (time.monotonic() - start))) + b"\x00")
         + record(4, bytes([5, 0, 0, 1, 1]) + struct.pack(">4H", 4, 2, 4, 1))
-        + record(63, b"from a later version"),
+        + record(55, b"from a later version"),
         record(5, varint(0) + signed(-60_000) + b"\x03gas" + b'{"ppm":410}'),
         bytes([64 + 5]) + struct.pack(">HBB", -5000 % 65536, 0, 0) + window + bytes([0, 51, 204, 255]),
         bytes([80 + 5]) + signed(-90_000) + varint(1) + varint(0) + struct.pack("<HH", 7, 10) + bytes([0, 1, 2, 3]),

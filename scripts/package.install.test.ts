@@ -31,7 +31,7 @@ async function run(folder: string, [program, ...args]: Command, extraEnv: NodeJS
   };
   const running = promisify(execFile)(program, args, { cwd: folder, env, timeout: INSTALL_TIMEOUT_MS });
   // Builds take every core that they can get, and other tests run beside these in real time.
-  if (running.child.pid) setPriority(running.child.pid, constants.priority.PRIORITY_LOW);
+  if (program === "npm" && running.child.pid) setPriority(running.child.pid, constants.priority.PRIORITY_LOW);
   return (await running).stdout;
 }
 
