@@ -160,3 +160,4 @@ export const relayCommandSettings = z.strictObject({ listen, token: path });
 export type SenderSettings = z.output<typeof senderSettings>;
 export type StreamSettings = z.output<typeof streamSettings>;
 export type ShapeSettings = z.output<typeof shapeSettings>;
+export type RecvCommandSettings = z.output<typeof recvCommandSettings>;

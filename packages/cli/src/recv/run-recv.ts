@@ -1,5 +1,4 @@
 import { createReceiver, readKey } from "@emberlink/api";
-import { type FrameShape, sameShape } from "@emberlink/codec";
 import {
   type Bridge,
   isStandardOutput,
@@ -8,8 +7,6 @@ import {
   recvCommandSettings,
   serveEventSocket,
   serveReceiverMetrics,
-  writeEvents,
-  writeFrames,
 } from "@emberlink/link";
 import { EmberlinkError } from "@emberlink/protocol";
 import { Configuration, stopFileFor } from "../configuration.js";
@@ -18,10 +15,9 @@ import { aborted, onInterrupt, outliveTerminal } from "../interrupt.js";
 import { Display } from "../terminal/display.js";
 import { showReceiver } from "../terminal/receiver-view.js";
 import { checkOutputs } from "./check-outputs.js";
-import { choosePictures } from "./choose-pictures.js";
 import { KeyFolder } from "./key-folder.js";
-import { adviseWatching } from "./play-command.js";
 import { prepareRecording } from "./record.js";
+import { writeOutputs } from "./write-outputs.js";
 
 /** How long outputs get to take their last events, should their readers be stuck. */
 const LAST_WRITES_MS = 500;
@@ -44,17 +40,8 @@ export async function runRecv(flags: Options): Promise<void> {
   outliveTerminal();
   const configuration = new Configuration("recv", flags);
   configuration.require(configuration.options.relay === undefined ? "listen" : "relay", "key");
-  const {
-    size,
-    pixelFormat,
-    robot,
-    stream,
-    socketAccess,
-    metrics: metricsAddress,
-    console: consoleAddress,
-    consoleTokenFile: tokenFile,
-  } = checkFlags(recvCommandSettings, configuration.options);
-  const shape = { size, pixelFormat };
+  const settings = checkFlags(recvCommandSettings, configuration.options);
+  const { robot, stream, console: consoleAddress, consoleTokenFile: tokenFile } = settings;
   const given = configuration.options as unknown as RecvOptions;
   const { listen, relay, framesOut, events, socket } = given;
   const folder = await KeyFolder.at(given.key);
@@ -84,34 +71,13 @@ export async function runRecv(flags: Options): Promise<void> {
     throw error;
   });
   recording?.follow(receiver);
-  const outputs: Promise<void>[] = [];
+  let written: Promise<void> | undefined;
   let bridge: Bridge | undefined;
   let metrics: MetricsServer | undefined;
   let page: { close(): Promise<void> } | undefined;
-  let failure: unknown;
-  let open = socket === undefined && !recording && !consoleAddress ? 0 : 1;
-
-  /** One output's end must not cost the others their alerts, so only the last one's ends the command. */
-  const watch = async (flag: string, output: Promise<void>): Promise<void> => {
-    open += 1;
-    const error = await output.catch((caught: Error) => caught);
-    if (stop.signal.aborted) return;
-    if (--open > 0) {
-      display.log(`${flag} has stopped: ${error?.message ?? "its reader has gone"}`);
-      return;
-    }
-    failure = error;
-    stop.abort();
-  };
-  const tellShape = (written: FrameShape, source: FrameShape): void => {
-    const from = sameShape(written, source) ? "" : ` from ${source.width}x${source.height} ${source.pixelFormat}`;
-    display.log(
-      `writing ${written.width}x${written.height} ${written.pixelFormat} frames${from}; ${adviseWatching(written)}`,
-    );
-  };
 
   try {
-    if (metricsAddress) metrics = await serveReceiverMetrics(metricsAddress, receiver, recording);
+    if (settings.metrics) metrics = await serveReceiverMetrics(settings.metrics, receiver, recording);
     if (metrics) display.log(`metrics at ${metrics.url}`);
     if (consoleAddress) {
       const { openConsole, receiverFeed } = await import("../console/open-console.js");
@@ -119,24 +85,20 @@ export async function runRecv(flags: Options): Promise<void> {
         display.log(message),
       );
     }
-    if (socket !== undefined) bridge = await serveEventSocket(socket, receiver, socketAccess);
-    if (events !== undefined) outputs.push(watch("--events", writeEvents(receiver, events, stop.signal)));
-    if (framesOut !== undefined) {
-      const chosen = choosePictures(receiver, { robot, stream }, display);
-      outputs.push(watch("--frames-out", writeFrames(chosen, framesOut, shape, tellShape, stop.signal)));
-    }
+    if (socket !== undefined) bridge = await serveEventSocket(socket, receiver, settings.socketAccess);
+    written = writeOutputs(receiver, settings, display, stop);
     showReceiver(receiver, display, { fleet: folder !== undefined, robot, stream });
     folder?.follow(receiver, display, stop.signal);
     if (listen !== undefined) display.log(`listening on ${receiver.address}`);
     if (relay !== undefined) display.log(`waiting at the relay ${relay}`);
     configuration.follow({ keys: [], apply: () => {} }, display);
     await aborted(stop.signal);
-    if (failure) throw failure;
+    if (stop.signal.reason.name !== "AbortError") throw stop.signal.reason;
   } finally {
     stop.abort();
     await page?.close();
     await receiver.close();
-    await Promise.race([Promise.all(outputs), aborted(AbortSignal.timeout(LAST_WRITES_MS))]);
+    await Promise.race([written, aborted(AbortSignal.timeout(LAST_WRITES_MS))]);
     await recording?.close();
     await bridge?.close();
     await metrics?.close();

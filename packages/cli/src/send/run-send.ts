@@ -6,6 +6,7 @@ import {
   type Options,
   robotRules,
   sendCommandSettings,
+  senderSettings,
   serveRobotSocket,
   serveSenderMetrics,
 } from "@emberlink/link";
@@ -20,8 +21,7 @@ import { blame, type FrameOptions, planStreams } from "./streams.js";
 /** How long to wait for the receiver to have everything: at the end of the input, and when told to stop. */
 const FLUSH_MS = { ended: 10_000, stopped: 2000 } as const;
 
-type SendOptions = Omit<SenderOptions, "key" | "streams"> &
-  FrameOptions & { key: string; socket?: string; socketAccess?: string; metrics?: string };
+type SendOptions = Omit<SenderOptions, "key" | "streams"> & FrameOptions & { key: string; socket?: string };
 
 export async function runSend({ stream: streamFlags = [], ...flags }: Options): Promise<void> {
   outliveTerminal();
@@ -30,20 +30,9 @@ export async function runSend({ stream: streamFlags = [], ...flags }: Options): 
   const { metrics: metricsAddress, socketAccess } = checkFlags(sendCommandSettings, configuration.options);
   // The library reads text as the schema does, so it is given what the user wrote.
   const given = configuration.options as unknown as SendOptions;
-  const {
-    key,
-    socket,
-    socketAccess: _access,
-    metrics: _,
-    source,
-    size,
-    pixelFormat,
-    fps,
-    loop,
-    telemetryRows,
-    ...linkOptions
-  } = given;
-  const to = linkOptions.to ?? `the relay ${linkOptions.relay}`;
+  const { key, socket } = given;
+  const linkOptions = Object.fromEntries(Object.entries(given).filter(([name]) => name in senderSettings.shape));
+  const to = given.to ?? `the relay ${given.relay}`;
   const secret = await readKey(key);
   const { streams, sources } = planStreams(given, streamFlags as string[]);
   const options = { ...linkOptions, streams, key: secret, stopFile: stopFileFor(given) };

@@ -1,0 +1,41 @@
+import type { Receiver } from "@emberlink/api";
+import { type FrameShape, sameShape } from "@emberlink/codec";
+import { type RecvCommandSettings, writeEvents, writeFrames } from "@emberlink/link";
+import type { Display } from "../terminal/display.js";
+import { choosePictures } from "./choose-pictures.js";
+import { adviseWatching } from "./play-command.js";
+
+/**
+ * Writes `--events` and `--frames-out` until `stop` aborts. One output's end must not cost the others their alerts, so
+ * only the last one's aborts `stop`. Its failure, if it had any, is the reason.
+ */
+export async function writeOutputs(
+  receiver: Receiver,
+  settings: RecvCommandSettings,
+  display: Display,
+  stop: AbortController,
+): Promise<void> {
+  const { events, framesOut, size, pixelFormat, robot, stream } = settings;
+  const tellShape = (written: FrameShape, source: FrameShape): void => {
+    const from = sameShape(written, source) ? "" : ` from ${source.width}x${source.height} ${source.pixelFormat}`;
+    display.log(
+      `writing ${written.width}x${written.height} ${written.pixelFormat} frames${from}; ${adviseWatching(written)}`,
+    );
+  };
+  const outputs = new Map<string, Promise<void>>();
+  if (events !== undefined) outputs.set("--events", writeEvents(receiver, events, stop.signal));
+  if (framesOut !== undefined) {
+    const chosen = choosePictures(receiver, { robot, stream }, display);
+    outputs.set("--frames-out", writeFrames(chosen, framesOut, { size, pixelFormat }, tellShape, stop.signal));
+  }
+
+  const endless = [settings.socket, settings.record, settings.console, settings.mavlink].filter(Boolean);
+  let open = outputs.size + endless.length;
+  const watch = async ([flag, output]: [string, Promise<void>]): Promise<void> => {
+    const error = await output.catch((caught: Error) => caught);
+    if (stop.signal.aborted) return;
+    if (--open > 0) return display.log(`${flag} has stopped: ${error?.message ?? "its reader has gone"}`);
+    stop.abort(error);
+  };
+  await Promise.all([...outputs].map(watch));
+}
