@@ -132,7 +132,7 @@ describe("the picture", () => {
     await eventually(async () => expect(await redInTheMiddle()).toBeGreaterThan(150));
   });
 
-  test("so is a page whose script runs but can no longer draw", async (context) => {
+  test("a page whose script runs but can no longer draw is covered too", async (context) => {
     const { url, feed, time } = await startScriptedConsole();
     feed.event(statusOf("rover", time.nowMs));
     const page = await openPage(context, url, { errors: /cannot draw/ });
@@ -236,7 +236,7 @@ describe("the panels", () => {
     const page = await openPage(context, url);
 
     await shows(page, "[data-name=battery] :is(bdi, .age)", "battery", "1.5 s", "percent", "87", "volts", "24.1");
-    expect(await page.locator("[data-name=battery] .sparkline .backfill").count()).toBe(2);
+    await shows(page, "[data-name=battery] .sparkline .backfill", "", "");
     await shows(page, ".reading[data-current=false] :is(bdi, .age)", markup, markup, "stalled 4.0 s");
     await shows(page, ".happenings bdi", "detect missed 250 ms", "Low-bandwidth mode", `${markup} stalled`);
     expect(await page.locator(".lane i").count()).toBe(3);
@@ -479,6 +479,7 @@ describe("driving", () => {
       expect(given).toHaveBeenCalled();
     });
     await page.keyboard.up("w");
-    await eventually(() => expect(rig.sender.status().stop).not.toBeNull());
+    await shows(page, ".stop-step", "✓ Stop sent", "✓ Confirmed by the robot");
+    expect(rig.sender.status().stop).not.toBeNull();
   });
 });

@@ -1,5 +1,5 @@
-import type { VNode } from "preact";
-import { useMemo } from "preact/hooks";
+import type { RefObject, VNode } from "preact";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { degrees, duration, fieldsOf, type Scale } from "../format.js";
 import type { ValueRow } from "../messages.js";
 import type { Detail, Series } from "../mirror.js";
@@ -24,21 +24,34 @@ function linesOf({ name, value }: ValueRow, scale: Scale): [field: string, text:
   return ["max", "mean", "min"].map((field) => [field, inUnits(fields.get(field))]);
 }
 
+function useInView(element: RefObject<Element | null>): boolean {
+  const [inView, setInView] = useState(false);
+  useLayoutEffect(() => {
+    const observer = new IntersectionObserver((entries) => setInView(entries.at(-1)!.isIntersecting));
+    observer.observe(element.current!);
+    return () => observer.disconnect();
+  }, [element]);
+  return inView;
+}
+
 function Value({ row, series, span, current }: Props & { readonly current: boolean }): VNode {
   const { nowMs } = useSession();
   const scale = preferences.scale.value;
   const lines = useMemo(() => linesOf(row, scale), [row, scale]);
+  const item = useRef<HTMLLIElement>(null);
+  // All plots are due in the same tick, and hundreds of them would hold up the picture and the keys.
+  const plotted = useInView(item) && series;
   const bare = lines.length === 1 && lines[0]![0] === "";
   const cells = ([field, text]: [string, string]): VNode => (
     <>
       <bdi class="value" title={text}>
         {text}
       </bdi>
-      <span>{series && <Sparkline series={series} field={field} span={span} />}</span>
+      <span>{plotted && <Sparkline series={plotted} field={field} span={span} />}</span>
     </>
   );
   return (
-    <li class="reading" data-name={row.name} data-current={current && !row.stalled}>
+    <li ref={item} class="reading" data-name={row.name} data-current={current && !row.stalled}>
       <div>
         <bdi class="name" title={row.name}>
           {row.name}
