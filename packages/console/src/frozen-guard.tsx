@@ -14,9 +14,12 @@ export function FrozenGuard(): VNode {
   useLayoutEffect(() => {
     const [last, atMs] = [renewed.current, performance.now()];
     if (last && atMs - last.atMs < RENEW_MS) return;
-    last?.animation.cancel();
-    const timing = { delay: PATIENCE_MS, duration: 100, fill: "forwards" } as const;
-    renewed.current = { animation: cover.current!.animate({ opacity: [0, 1] }, timing), atMs };
+    // Filling only forwards costs less, but then Chromium does not play it for a script that has hung.
+    const timing = { delay: PATIENCE_MS, duration: 100, fill: "both" } as const;
+    const animation = last?.animation ?? cover.current!.animate({ opacity: [0, 1] }, timing);
+    animation.currentTime = 0;
+    animation.play();
+    renewed.current = { animation, atMs };
   });
   return (
     <div ref={cover} class="frozen-guard" aria-hidden="true">

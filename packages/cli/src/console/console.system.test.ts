@@ -115,6 +115,8 @@ describe("the picture", () => {
     const { url } = await startScriptedConsole();
     const page = await openPage(context, url);
     await page.locator(".top").waitFor();
+    // By then the cover has been put off more than once, as on any page that has been open for a while.
+    await page.evaluate("new Promise((done) => setTimeout(() => requestAnimationFrame(done), 600))");
     const devtools = await page.context().newCDPSession(page);
     let frame = "";
     devtools.on("Page.screencastFrame", ({ data, sessionId }) => {
