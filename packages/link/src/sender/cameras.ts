@@ -47,7 +47,7 @@ export function settingsOf(name: string, sender: CameraSettings): StreamSettings
 }
 
 /** Refuses at the start what can be known then. Otherwise the units are known only once there is a source or a frame. */
-export function checkThresholds(sender: SenderSettings): void {
+export function checkThresholds(sender: CameraSettings): void {
   for (const name of [defaultStream(sender), ...sender.streams.keys()]) {
     const { alertAbove, thermalUnits } = settingsOf(name, sender);
     if (thermalUnits === "centikelvin") checkThreshold(alertAbove, thermalUnits);
