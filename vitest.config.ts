@@ -40,7 +40,8 @@ export default defineConfig({
       {
         test: {
           name: "soak",
-          include: ["**/*.soak.test.ts"],
+          include: ["**/*.{soak,install}.test.ts"],
+          provide: { soak: true },
           exclude: never,
           testTimeout: 3_600_000,
           fileParallelism: false,

@@ -6,7 +6,7 @@ import { constants, setPriority, tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { promisify } from "node:util";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, inject, test } from "vitest";
 import { type Command, freeAddress, runUntilPrinted } from "../packages/api/src/testing/programs.js";
 import { readmeExample, runReadmeExample } from "../packages/api/src/testing/readme-example.js";
 
@@ -94,6 +94,25 @@ function typeCheck(project: string, programs: Readonly<Record<string, string>>):
   return run(project, [process.execPath, join(CHECKOUT, "node_modules/typescript/bin/tsc"), "--noEmit"]);
 }
 
+const gitUrl = (): string => `git+${pathToFileURL(repository)}`;
+
+const ROUTES = new Map<string, () => Promise<Installation>>([
+  ["a tarball, locally", () => installLocally(tarball)],
+  ["a tarball, globally", () => installGlobally(tarball)],
+  ["a git URL, locally", () => installLocally(gitUrl())],
+  [
+    "a git URL, globally, with an empty cache",
+    () => installGlobally(gitUrl(), { flags: ["--cache", newFolder("cache")] }),
+  ],
+]);
+// Each of these is one more whole build.
+if (inject("soak")) {
+  // Whether npm's inner and outer installs collide depends on how long downloads take.
+  ROUTES.set("a git URL, globally", () => installGlobally(gitUrl()));
+  ROUTES.set("a fresh clone, globally", async () => installGlobally(".", { from: await freshClone() }));
+}
+const installations = new Map<string, Promise<Installation>>();
+
 beforeAll(async () => {
   scratch = mkdtempSync(join(tmpdir(), "emberlink-package-"));
   repository = await snapshotCheckout();
@@ -101,7 +120,9 @@ beforeAll(async () => {
   tarball = join(scratch, (await run(clone, ["npm", "pack", "--silent", "--pack-destination", scratch])).trim());
   // Nothing that is installed may lean on the folder in which it was built.
   rmSync(clone, { recursive: true });
-}, INSTALL_TIMEOUT_MS);
+  for (const [route, install] of ROUTES) installations.set(route, install());
+  await Promise.allSettled(installations.values());
+}, 2 * INSTALL_TIMEOUT_MS);
 
 afterAll(() => rmSync(scratch, { recursive: true }), INSTALL_TIMEOUT_MS);
 
@@ -118,25 +139,12 @@ test("the package holds every preset, the units and the Python client, and no te
   expect(files.filter((file) => /\.test\.|\/testing\/|(?<!\.d)\.ts$/.test(file))).toEqual([]);
 });
 
-const gitUrl = (): string => `git+${pathToFileURL(repository)}`;
-
-describe.each<[string, () => Promise<Installation>]>([
-  ["a tarball, locally", () => installLocally(tarball)],
-  ["a tarball, globally", () => installGlobally(tarball)],
-  ["a git URL, locally", () => installLocally(gitUrl())],
-  // Whether npm's inner and outer installs collide depends on how long downloads take, so both cases are here.
-  ["a git URL, globally", () => installGlobally(gitUrl())],
-  [
-    "a git URL, globally, with an empty cache",
-    () => installGlobally(gitUrl(), { flags: ["--cache", newFolder("cache")] }),
-  ],
-  ["a fresh clone, globally", async () => installGlobally(".", { from: await freshClone() })],
-])("installed from %s", (_, install) => {
+describe.each([...ROUTES.keys()])("installed from %s", (route) => {
   let project: string;
   let emberlink: string;
 
   beforeAll(async () => {
-    ({ project, emberlink } = await install());
+    ({ project, emberlink } = await installations.get(route)!);
     await run(project, [emberlink, "keygen", "robot.key"]);
   }, INSTALL_TIMEOUT_MS);
 

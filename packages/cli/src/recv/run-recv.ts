@@ -71,7 +71,7 @@ export async function runRecv(flags: Options): Promise<void> {
     throw error;
   });
   recording?.follow(receiver);
-  let written: Promise<void> | undefined;
+  let written: Promise<unknown> | undefined;
   let bridge: Bridge | undefined;
   let metrics: MetricsServer | undefined;
   let page: { close(): Promise<void> } | undefined;

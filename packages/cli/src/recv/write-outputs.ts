@@ -7,14 +7,14 @@ import { adviseWatching } from "./play-command.js";
 
 /**
  * Writes `--events` and `--frames-out` until `stop` aborts. One output's end must not cost the others their alerts, so
- * only the last one's aborts `stop`. Its failure, if it had any, is the reason.
+ * only the last one's aborts `stop`. Its failure, if it had any, is the reason. Throws at once if one cannot be opened.
  */
-export async function writeOutputs(
+export function writeOutputs(
   receiver: Receiver,
   settings: RecvCommandSettings,
   display: Display,
   stop: AbortController,
-): Promise<void> {
+): Promise<unknown> {
   const { events, framesOut, size, pixelFormat, robot, stream } = settings;
   const tellShape = (written: FrameShape, source: FrameShape): void => {
     const from = sameShape(written, source) ? "" : ` from ${source.width}x${source.height} ${source.pixelFormat}`;
@@ -37,5 +37,5 @@ export async function writeOutputs(
     if (--open > 0) return display.log(`${flag} has stopped: ${error?.message ?? "its reader has gone"}`);
     stop.abort(error);
   };
-  await Promise.all([...outputs].map(watch));
+  return Promise.all([...outputs].map(watch));
 }
