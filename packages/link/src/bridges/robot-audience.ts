@@ -13,13 +13,14 @@ export class RobotAudience {
   #kept: { readonly message: MessageEvent; readonly bytes: number }[] = [];
   #dropped = 0;
   #released: object | undefined;
+  readonly #tell = (event: object): void => {
+    for (const client of this.#clients) client.reply(event);
+  };
 
   constructor(sender: Sender) {
     this.#sender = sender;
-    const tell = (event: object): void => {
-      for (const client of this.#clients) client.reply(event);
-    };
-    sender.on("command", tell).on("failsafe", tell).on("stop", tell);
+    const tell = this.#tell;
+    sender.on("failsafe", tell).on("stop", tell);
     sender.on("release", (release) => {
       this.#released = release;
       tell(release);
@@ -30,6 +31,8 @@ export class RobotAudience {
   /** Gives the function to call when the client has gone. */
   join(client: Conversation): () => void {
     this.#clients.add(client);
+    this.#updateListeners();
+    client.output.on("close", () => this.#updateListeners());
     this.#tellState(client);
     this.#tellKept(client);
     // Among the lines that a hung client missed may be just those that it must not.
@@ -37,7 +40,16 @@ export class RobotAudience {
       if (this.#released && this.#sender.status().stop === null) client.reply(this.#released);
       this.#tellState(client);
     };
-    return () => this.#clients.delete(client);
+    return () => {
+      this.#clients.delete(client);
+      this.#updateListeners();
+    };
+  }
+
+  /** The sender refuses a command that has no listener, so the socket listens only while a client can read. */
+  #updateListeners(): void {
+    this.#sender.off("command", this.#tell);
+    if (this.#anyoneListens) this.#sender.on("command", this.#tell);
   }
 
   get #anyoneListens(): boolean {
