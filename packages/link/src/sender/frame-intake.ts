@@ -61,7 +61,7 @@ export function checkFrame({ width, height, pixelFormat, data }: Frame): void {
 /** Keeps one stream's newest frame, chooses its layout, and encodes it on demand. */
 export class FrameIntake {
   readonly #codec: CodecName;
-  readonly #ember = new EmberCoder();
+  #ember = new EmberCoder();
   #newest: HeldFrame | undefined;
   #skippedSince = false;
 
@@ -101,6 +101,13 @@ export class FrameIntake {
     if (!webp) return { payloads: cut.strips.map((strip) => encodeRaw(layout, data, strip)) };
     const strips = cut.strips.map((strip) => webp.encode(data, strip, strip.budgetBytes));
     return Promise.all(strips).then((payloads) => ({ payloads }));
+  }
+
+  /** After a failure, in which the encoder's thread or its state may have been lost. */
+  async replaceEncoder(): Promise<void> {
+    const failed = this.#ember;
+    this.#ember = new EmberCoder();
+    await failed.close();
   }
 
   close(): Promise<void> {

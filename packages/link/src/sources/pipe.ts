@@ -15,6 +15,7 @@ const READ_BYTES = 64 * 1024;
 /** Raw frames from another program, which sets their pace. */
 export function pipeSource(name: string, open: () => Readable, shape: FrameShape): Source {
   return {
+    runsOnce: true,
     async run(sink, signal) {
       const parser = new FrameAssembler(shape);
       const bursts = new BurstCheck(name, shape, (message) => sink.warn(message));

@@ -14,9 +14,12 @@ export interface FrameSink {
 export interface Source {
   /** What the 16-bit values mean, if the source knows. */
   readonly thermalUnits?: "centikelvin";
+  /** It cannot be run again after a failure, as standard input cannot. */
+  readonly runsOnce?: boolean;
   /**
    * Delivers frames until the input ends or `signal` aborts, then resolves with nothing left running.
-   * Rejects with an `EmberlinkError` when it cannot go on, and with whatever the sink throws.
+   * Rejects with an `EmberlinkError` when it cannot go on, and with whatever the sink throws. `Sender.play` may then run
+   * it again.
    */
   run(sink: FrameSink, signal: AbortSignal): Promise<void>;
 }

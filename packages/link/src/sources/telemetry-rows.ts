@@ -6,7 +6,7 @@ import type { Source } from "./source.js";
 /** Hides the last rows of every frame, where a Lepton puts counters that would pass for very hot pixels. */
 export function withoutTelemetryRows(source: Source, rows: number): Source {
   return {
-    thermalUnits: source.thermalUnits,
+    ...source,
     run: (sink, signal) =>
       source.run(
         {

@@ -18,7 +18,7 @@ export class CameraWatch {
 
   /** There is a camera, though it may never deliver. */
   expect(nowMs: number): void {
-    this.#firstDueAtMs = nowMs + START_MS;
+    this.#firstDueAtMs = Math.min(this.#firstDueAtMs, nowMs + START_MS);
   }
 
   noteFrame(nowMs: number): void {

@@ -1,5 +1,6 @@
 import type { Forecast } from "../control/controller.js";
 import { EmberlinkError } from "../error.js";
+import { readExpectNotice } from "../topics/findings.js";
 import type { TopicPolicy } from "../topics/topic-policy.js";
 import { DATAGRAM_OVERHEAD_BYTES, DEFAULT_STREAM, DEFAULT_WEIGHT, MAX_STREAMS } from "../wire/constants.js";
 import { roundWeight, type StreamState } from "../wire/stream-records.js";
@@ -14,6 +15,8 @@ import { type Cut, PictureOutbox } from "./picture-outbox.js";
 import { PixelShare } from "./pixel-shares.js";
 
 const NEVER = Number.POSITIVE_INFINITY;
+/** The wait after a codec's failure doubles between these. Each try may start a thread, and announces a layout. */
+const CODEC_RETRY_MS = { first: 250, most: 4000 } as const;
 
 /** What is left out stays as it is. */
 export interface StreamChange {
@@ -43,6 +46,8 @@ interface Stream<Frame> {
   served: number;
   /** What this connection's receiver takes its state to be. */
   told: string | undefined;
+  /** From a failure of its codec until that next succeeds. */
+  codecRetry: { readonly atMs: number; readonly waitMs: number } | undefined;
 }
 
 /** A robot's named streams: their slots on the wire, their shares of the pixels' budget, and their turns on the line. */
@@ -95,6 +100,14 @@ export class StreamSet<Frame> {
     this.open(name, nowMs);
     this.#find(name)!.camera.expect(nowMs);
     this.#setup.topics.stalls.expect({ kind: "camera", name }, nowMs);
+  }
+
+  /** If the notice is the receiver's list of an earlier run's topics, they are expected of this run too. */
+  handleNotice(notice: unknown, nowMs: number): void {
+    for (const { kind, name } of readExpectNotice(notice)) {
+      if (kind === "telemetry") this.#setup.topics.stalls.expectEarlier(name, nowMs);
+      else if (this.#find(name)) this.expect(name, nowMs);
+    }
   }
 
   offer(name: string, frame: Frame, layout: StripLayout, capturedAtMs: number, nowMs: number): void {
@@ -172,7 +185,20 @@ export class StreamSet<Frame> {
   }
 
   finishCut(name: string, encoded: Encoded, nowMs: number): void {
-    this.#find(name)!.picture.finishCut(encoded, nowMs);
+    const stream = this.#find(name)!;
+    if (!encoded.more) stream.codecRetry = undefined;
+    stream.picture.finishCut(encoded, nowMs);
+  }
+
+  /** In place of `finishCut`. The stream counts as stalled, and after a wait starts over with nothing to predict from. */
+  failCut(name: string, nowMs: number): void {
+    const stream = this.#find(name)!;
+    const waitMs = Math.min(CODEC_RETRY_MS.most, 2 * (stream.codecRetry?.waitMs ?? CODEC_RETRY_MS.first / 2));
+    stream.codecRetry = { atMs: nowMs + waitMs, waitMs };
+    // After the restart the cut belongs to an old layout, so finishing it sends nothing.
+    stream.picture.restart();
+    stream.picture.finishCut({ payloads: [] }, nowMs);
+    this.#announceLayouts();
   }
 
   /** Call only while `hasStrips`. Adds one stream's strips to an empty packet, or none if they are found stale. */
@@ -217,6 +243,7 @@ export class StreamSet<Frame> {
       hasRun: !paused,
       served: 0,
       told: undefined,
+      codecRetry: undefined,
     });
   }
 
@@ -236,10 +263,10 @@ export class StreamSet<Frame> {
   }
 }
 
-function stateOf({ name, share, picture, camera }: Stream<unknown>, nowMs: number): StreamState {
-  return { name, weight: share.weight, paused: picture.paused, camera: camera.state(nowMs) };
+function stateOf({ name, share, picture, camera, codecRetry }: Stream<unknown>, nowMs: number): StreamState {
+  return { name, weight: share.weight, paused: picture.paused, camera: codecRetry ? "stalled" : camera.state(nowMs) };
 }
 
-function cutAtMs({ picture, share, camera }: Stream<unknown>, nowMs: number): number {
-  return picture.cutAtMs(share.budget(nowMs), camera.periodMs);
+function cutAtMs({ picture, share, camera, codecRetry }: Stream<unknown>, nowMs: number): number {
+  return Math.max(picture.cutAtMs(share.budget(nowMs), camera.periodMs), codecRetry?.atMs ?? -NEVER);
 }

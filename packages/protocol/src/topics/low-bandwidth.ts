@@ -1,4 +1,4 @@
-import type { Tell } from "./findings.js";
+import type { Finding, OpenFinding, Tell } from "./findings.js";
 import type { LowBandwidthRules } from "./rules.js";
 import type { Strain } from "./strain.js";
 
@@ -16,7 +16,8 @@ export class LowBandwidthMode {
   #contraryMs: number | undefined;
   #strain: Strain = { lagMs: undefined, dwellMs: undefined };
   #judgedAtMs: number;
-  #active = false;
+  /** The finding that started the mode, while it lasts. */
+  #start: OpenFinding | undefined;
 
   constructor(rules: LowBandwidthRules, tell: Tell, nowMs: number) {
     this.#tell = tell;
@@ -26,7 +27,11 @@ export class LowBandwidthMode {
   }
 
   get active(): boolean {
-    return this.#active;
+    return this.#start !== undefined;
+  }
+
+  get open(): OpenFinding[] {
+    return this.#start ? [this.#start] : [];
   }
 
   get dueAtMs(): number {
@@ -59,10 +64,17 @@ export class LowBandwidthMode {
 
   #settle(reason: "lag" | "dwell" | "calm" | "setting", nowMs: number): void {
     const active = this.#rules.mode === "auto" ? this.#strained : this.#rules.mode === "on";
-    if (active === this.#active) return;
-    this.#active = active;
+    if (active === this.active) return;
     const { lagMs, dwellMs } = this.#strain;
-    this.#tell({ type: "low_bandwidth", active, reason, lagMs: rounded(lagMs), dwellMs: rounded(dwellMs) }, nowMs);
+    const finding: Finding = {
+      type: "low_bandwidth",
+      active,
+      reason,
+      lagMs: rounded(lagMs),
+      dwellMs: rounded(dwellMs),
+    };
+    this.#start = active ? { finding, atMs: nowMs } : undefined;
+    this.#tell(finding, nowMs);
   }
 }
 

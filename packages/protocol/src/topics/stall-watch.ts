@@ -1,6 +1,7 @@
+import { MAX_TELEMETRY_NAMES } from "../wire/constants.js";
 import { AwakeClock } from "./awake-clock.js";
 import { Cadence } from "./cadence.js";
-import type { Tell, Topic } from "./findings.js";
+import type { Finding, OpenFinding, Tell, Topic } from "./findings.js";
 import type { StallFactor, TopicRules } from "./rules.js";
 
 /** An ordinary host can keep any program waiting for nearly this long, so a shorter silence shows nothing. */
@@ -18,14 +19,15 @@ interface Watched {
   readonly cadence: Cadence;
   madeAtMs: number;
   heardAwakeMs: number;
-  /** The version of the rule by which it is stalled, while it is. */
-  stalledBy: number | undefined;
+  /** While it is stalled. */
+  stall: Extract<Finding, { type: "stall" }> | undefined;
 }
 
 interface Awaited {
   readonly kind: Topic["kind"];
   readonly sinceAwakeMs: number;
-  told: boolean;
+  /** Once its time is up. */
+  told: OpenFinding | undefined;
 }
 
 /** Notices when a topic stops updating. It sees every sample as it is handed over, and knows nothing of the link. */
@@ -35,6 +37,8 @@ export class StallWatch {
   // The limits on telemetry names and on settings bound these.
   readonly #watched: Record<Topic["kind"], Map<string, Watched>> = { telemetry: new Map(), camera: new Map() };
   readonly #awaited = new Map<string, Awaited>();
+  /** The telemetry names that an earlier run gave. They are expected whatever the rules say. */
+  readonly #earlierNames = new Set<string>();
   #rules: Rules;
   #ruleVersion = 1;
 
@@ -49,11 +53,21 @@ export class StallWatch {
     return this.#clock.alarmAtMs;
   }
 
+  /** The stalls that have not ended, and the expected topics that have still not been seen. */
+  get open(): OpenFinding[] {
+    const watched = Object.values(this.#watched).flatMap((ofKind) => [...ofKind.values()]);
+    return [
+      ...watched.flatMap(({ stall, madeAtMs }) => (stall ? { finding: stall, atMs: madeAtMs } : [])),
+      ...[...this.#awaited.values()].flatMap(({ told }) => told ?? []),
+    ];
+  }
+
   configure(rules: Rules, nowMs: number): void {
     if (!sameFactors(this.#rules, rules)) this.#ruleVersion += 1;
     this.#rules = rules;
     for (const [name, { kind }] of this.#awaited) {
-      if (kind === "telemetry" && !rules.topics.get(name)?.expected) this.#awaited.delete(name);
+      const expected = kind === "camera" || this.#earlierNames.has(name) || rules.topics.get(name)?.expected;
+      if (!expected) this.#awaited.delete(name);
     }
     for (const [name, { expected }] of rules.topics) {
       const known = this.#awaited.has(name) || this.#watched.camera.has(name);
@@ -62,22 +76,29 @@ export class StallWatch {
   }
 
   expect({ kind, name }: Topic, nowMs: number): void {
-    if (this.#watched[kind].has(name)) return;
-    this.#awaited.set(name, { kind, sinceAwakeMs: this.#clock.read(nowMs), told: false });
+    if (this.#watched[kind].has(name) || this.#awaited.get(name)?.kind === kind) return;
+    this.#awaited.set(name, { kind, sinceAwakeMs: this.#clock.read(nowMs), told: undefined });
+  }
+
+  /** Expects a telemetry name that the receiver had from an earlier run. */
+  expectEarlier(name: string, nowMs: number): void {
+    if (this.#earlierNames.size >= MAX_TELEMETRY_NAMES) return;
+    this.#earlierNames.add(name);
+    if (!this.#awaited.has(name)) this.expect({ kind: "telemetry", name }, nowMs);
   }
 
   note(topic: Topic, madeAtMs: number, nowMs: number): void {
     const awakeMs = this.#clock.read(nowMs);
     const watched = this.#watched[topic.kind].get(topic.name) ?? this.#start(topic, madeAtMs, awakeMs);
     this.#judge(watched, awakeMs);
-    if (watched.stalledBy !== undefined) {
+    if (watched.stall) {
       const silenceMs = Math.round(madeAtMs - watched.madeAtMs);
-      this.#tell({ type: "resumed", ...topic, silenceMs, ruleVersion: watched.stalledBy }, madeAtMs);
+      this.#tell({ type: "resumed", ...topic, silenceMs, ruleVersion: watched.stall.ruleVersion }, madeAtMs);
     }
     watched.cadence.note(awakeMs);
     watched.madeAtMs = madeAtMs;
     watched.heardAwakeMs = awakeMs;
-    watched.stalledBy = undefined;
+    watched.stall = undefined;
   }
 
   handleTimeout(nowMs: number): void {
@@ -89,14 +110,15 @@ export class StallWatch {
     }
     for (const [name, awaited] of this.#awaited) {
       if (awaited.told || awakeMs - awaited.sinceAwakeMs < FIRST_SAMPLE_MS) continue;
-      awaited.told = true;
-      this.#tell({ type: "never_seen", kind: awaited.kind, name, waitedMs: FIRST_SAMPLE_MS }, nowMs);
+      const finding: Finding = { type: "never_seen", kind: awaited.kind, name, waitedMs: FIRST_SAMPLE_MS };
+      awaited.told = { finding, atMs: nowMs };
+      this.#tell(finding, nowMs);
     }
     this.#clock.setAlarm(nextMs);
   }
 
   #start(topic: Topic, madeAtMs: number, heardAwakeMs: number): Watched {
-    const watched = { topic, cadence: new Cadence(), madeAtMs, heardAwakeMs, stalledBy: undefined };
+    const watched = { topic, cadence: new Cadence(), madeAtMs, heardAwakeMs, stall: undefined };
     this.#watched[topic.kind].set(topic.name, watched);
     if (topic.kind === "camera" || this.#awaited.get(topic.name)?.kind !== "camera") this.#awaited.delete(topic.name);
     return watched;
@@ -106,12 +128,12 @@ export class StallWatch {
   #judge(watched: Watched, awakeMs: number): number {
     const { periodMs } = watched.cadence;
     const factor = factorOf(this.#rules, watched.topic.name);
-    if (watched.stalledBy !== undefined || periodMs === undefined || factor === "off") return NEVER;
+    if (watched.stall || periodMs === undefined || factor === "off") return NEVER;
     const thresholdMs = Math.max(MIN_THRESHOLD_MS, Math.round(factor * periodMs));
     if (awakeMs < watched.heardAwakeMs + thresholdMs) return watched.heardAwakeMs + thresholdMs;
-    watched.stalledBy = this.#ruleVersion;
     const rule = { medianPeriodMs: periodMs, thresholdMs, ruleVersion: this.#ruleVersion };
-    this.#tell({ type: "stall", ...watched.topic, ...rule }, watched.madeAtMs);
+    watched.stall = { type: "stall", ...watched.topic, ...rule };
+    this.#tell(watched.stall, watched.madeAtMs);
     return NEVER;
   }
 }

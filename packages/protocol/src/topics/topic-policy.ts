@@ -1,5 +1,6 @@
+import type { NoticeLane } from "../parcel/notice-lane.js";
 import type { TelemetryOutbox } from "../sender/telemetry-outbox.js";
-import type { Tell } from "./findings.js";
+import type { FindingNotice, Tell } from "./findings.js";
 import { LowBandwidthMode } from "./low-bandwidth.js";
 import type { TopicRules } from "./rules.js";
 import { StallWatch } from "./stall-watch.js";
@@ -15,6 +16,8 @@ export class TopicPolicy {
   readonly #tell: Tell;
   readonly #mode: LowBandwidthMode;
   #rules: TopicRules;
+  /** The run of the receiver that was connected last. */
+  #receiver: string | undefined;
   #drops = { told: 0, atMs: Number.NEGATIVE_INFINITY };
 
   constructor(rules: TopicRules, outbox: TelemetryOutbox, tell: Tell, nowMs: number) {
@@ -55,6 +58,15 @@ export class TopicPolicy {
     this.stalls.configure(rules, nowMs);
     this.#mode.configure(rules.lowBandwidth, nowMs);
     this.#applyCeiling(nowMs);
+  }
+
+  /** A receiver that has restarted has forgotten what still holds, so that is sent again with its first dates. */
+  handleConnect(receiver: string, notices: Pick<NoticeLane, "post">): void {
+    const restarted = this.#receiver !== undefined && receiver !== this.#receiver;
+    this.#receiver = receiver;
+    if (!restarted) return;
+    for (const { finding, atMs } of [...this.stalls.open, ...this.#mode.open])
+      notices.post({ ...finding, repeated: true } satisfies FindingNotice, atMs);
   }
 
   handleTimeout(linkUp: boolean, nowMs: number): void {
