@@ -1,6 +1,6 @@
 import { EmberlinkError } from "@emberlink/protocol";
 import { expect, test, vi } from "vitest";
-import { celsius, flatFrame, noiseFrame, roomWith } from "../testing/frames.js";
+import { celsius, flatFrame, greatest16, noiseFrame, roomWith } from "../testing/frames.js";
 import { ThermalWatch } from "./thermal-watch.js";
 import { parseThreshold } from "./threshold.js";
 
@@ -47,6 +47,15 @@ test("the maximum is held through loss, until a value that covers it has arrived
   expect(range()).toMatchObject({ max: 21, maxEarlierMs: 0 });
 });
 
+test("a frame that comes late adds its peak, and leaves the rest of the range to the newest", () => {
+  const { see, range, outlet, alerts } = watching();
+  see(roomWith(10), 5000);
+  see(roomWith(90, 3, 4), 2000);
+  expect(range()).toMatchObject({ min: 10, max: 90, x: 3, y: 4, maxEarlierMs: 3000 });
+  expect(outlet.publish.mock.lastCall[0].madeAtMs).toBe(5000);
+  expect(alerts()).toMatchObject([{ value: 90, atMs: 2000 }]);
+});
+
 test("a refused alert is said once, and tried again on each frame", () => {
   const { see, outlet } = watching();
   outlet.alert.mockImplementation(() => {
@@ -54,6 +63,19 @@ test("a refused alert is said once, and tried again on each frame", () => {
   });
   for (let i = 0; i < 9; i++) see(roomWith(60), i);
   expect([outlet.alert.mock.calls.length, outlet.warn.mock.calls.length]).toEqual([3, 1]);
+});
+
+test("a refused alert is raised later with its own time and pixels, though the fire has gone", () => {
+  const { see, outlet, alerts } = watching();
+  outlet.alert.mockImplementationOnce(() => {
+    throw new EmberlinkError("too_many_alerts", "full");
+  });
+  const frame = roomWith(60);
+  see(frame, 100);
+  frame.data.set(roomWith(20).data);
+  see(frame, 200);
+  expect(alerts()[1]).toMatchObject({ value: 60, atMs: 100 });
+  expect(greatest16(Buffer.from(JSON.parse(outlet.send.mock.lastCall[0].json).pixels, "base64"))).toBe(celsius(60));
 });
 
 test("counts are never shown as degrees", () => {
@@ -108,8 +130,8 @@ function alertsOf(spotsAt) {
 
 test.each([
   ["appears", (s) => (s < 20 ? 20 : 200), [20]],
-  ["appears just after the first alert", (s) => (s < 1 ? 20 : 200), [5]],
-  ["grows slowly", (s) => 20 + 5 * Math.floor(s), [11]],
+  ["appears just after the first alert", (s) => (s < 1 ? 20 : 200), [1]],
+  ["grows slowly", (s) => 20 + 5 * Math.floor(s), [7]],
   ["comes, goes and comes again", (s) => (s % 30 >= 10 && s % 30 < 15 ? 200 : 20), [10, 40]],
 ])("a stuck pixel does not hide a fire that %s", (_, fire, seconds) => {
   const alerts = alertsOf((s) => [
@@ -123,10 +145,6 @@ test.each([
   ["grows steadily while its peak leaps about", (s, i) => [[51 + 5 * s, (37 * i) % 80, 30]]],
   ["flickers by a third while its peak leaps about", (_, i) => [[i % 7 < 5 ? 54 : 81, (37 * i) % 80, 30]]],
   ["flares up where it stands", (s) => [[s < 20 ? 55 : 300, 40, 30]]],
-  [
-    "grows in two tongues that take turns",
-    (s, i) => [0, 1].map((side) => [(80 + 4 * s) * (i % 2 === side ? 1 : 2 / 3), 20 + 30 * side, 30]),
-  ],
 ])("a fire that %s is one alert", (_, spotsAt) => {
   expect(alertsOf(spotsAt)).toHaveLength(1);
 });

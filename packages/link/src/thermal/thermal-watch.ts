@@ -1,10 +1,12 @@
-import { type Frame, frameLevels, type PixelFormat, type ThermalUnits } from "@emberlink/codec";
+import { type Frame, frameLevels, type Levels, type PixelFormat, type ThermalUnits } from "@emberlink/codec";
 import { EmberlinkError, type Message, type Sample } from "@emberlink/protocol";
 import type { Warn } from "../warning.js";
-import { FireLatch } from "./fire-latch.js";
-import { type Peak, PeakHold } from "./peak-hold.js";
+import { AlertLimiter, type Sighting } from "./alert-limiter.js";
+import { HotSpotDetector } from "./hot-spot-detector.js";
+import { PeakHold } from "./peak-hold.js";
 import { cropStill } from "./still.js";
 import { parseThreshold, reading, type Threshold, unitOf } from "./threshold.js";
+import { STEADY_MS } from "./track.js";
 
 const ALERT_NAME = "hot-spot";
 /** Ahead of messages that give no priority. */
@@ -15,6 +17,8 @@ const TELEMETRY_INTERVAL_MS = 500;
 /** -100 °C. No scene is colder, so a value below it is not centikelvin, whatever the flags say. */
 const COLDEST_CENTIKELVIN = 17_315;
 const MAX_GRAY = 0xff;
+
+type Doubt = "units" | "threshold" | "noise";
 
 /** All but `warn` may throw an `EmberlinkError`. */
 export interface ThermalOutlet {
@@ -60,8 +64,11 @@ export class ThermalWatch {
   readonly #outlet: ThermalOutlet;
   readonly #stream: string | undefined;
   readonly #refused = new Set<string>();
-  readonly #doubted = new Set<"units" | "threshold">();
-  readonly #latch: FireLatch | undefined;
+  readonly #doubted = new Set<Doubt>();
+  readonly #limiter = new AlertLimiter((sighting) => this.#raise(sighting));
+  #detector: { readonly width: number; readonly height: number; readonly detector: HotSpotDetector } | undefined;
+  #idleTimer: NodeJS.Timeout | undefined;
+  #newest: { readonly min: number; readonly mean: number; readonly atMs: number } | undefined;
   #peaks = new PeakHold();
   #units: ThermalUnits | undefined;
 
@@ -70,23 +77,56 @@ export class ThermalWatch {
     this.#stream = stream;
     this.#threshold = threshold;
     this.#outlet = outlet;
-    this.#latch = threshold && new FireLatch(threshold.value);
   }
 
-  inspect(frame: Frame, units: ThermalUnits, atMs: number): void {
-    if (frame.pixelFormat !== "gray16le" && !this.#threshold) return;
+  /** Frames may come out of order. Tells whether a frame of this format is looked at. */
+  inspect(frame: Frame, units: ThermalUnits, atMs: number): boolean {
+    if (frame.pixelFormat !== "gray16le" && !this.#threshold) return false;
     checkFormat(this.#threshold, frame.pixelFormat);
     checkThreshold(this.#threshold, units);
     const levels = frameLevels(frame)!;
-    if (units !== this.#units) [this.#units, this.#peaks] = [units, new PeakHold()];
+    if (units !== this.#units) [this.#units, this.#peaks, this.#newest] = [units, new PeakHold(), undefined];
 
-    const peak = { value: levels.max, x: levels.peak % frame.width, y: Math.floor(levels.peak / frame.width), atMs };
     this.#checkPlausible(levels.min, levels.max, units);
-    if (this.#latch?.isNews(frame, peak) && this.#raise(frame, peak, this.#threshold!.value, units))
-      this.#latch.told(peak);
+    if (this.#threshold) {
+      const tracks = this.#detectorFor(frame, this.#threshold).detect(frame, levels.max, atMs);
+      this.#limiter.update(tracks, frame, units, atMs);
+      this.#checkNoise();
+      this.#scheduleIdle();
+    }
+    this.#publishRange(levels, frame.width, units, atMs);
+    return true;
+  }
 
+  /** Raises the hot spots that are waiting for a later frame or for their turn. Call it before the sender ends. */
+  flush(): void {
+    clearTimeout(this.#idleTimer);
+    this.#limiter.flush();
+  }
+
+  #detectorFor({ width, height }: Frame, threshold: Threshold): HotSpotDetector {
+    if (this.#detector?.width !== width || this.#detector.height !== height)
+      this.#detector = { width, height, detector: new HotSpotDetector({ width, height }, threshold.value) };
+    return this.#detector.detector;
+  }
+
+  /** A still scene or a stalled camera gives no further frame, and an alert that waits must not wait for one. */
+  #scheduleIdle(): void {
+    clearTimeout(this.#idleTimer);
+    if (!this.#limiter.waiting) return;
+    this.#idleTimer = setTimeout(() => {
+      this.#limiter.idle(STEADY_MS);
+      this.#scheduleIdle();
+    }, STEADY_MS).unref();
+  }
+
+  #publishRange(levels: Levels, width: number, units: ThermalUnits, frameAtMs: number): void {
+    const peak = { value: levels.max, x: levels.peak % width, y: Math.floor(levels.peak / width), atMs: frameAtMs };
     const { held, acknowledge } = this.#peaks.add(peak);
-    const [min, mean, max] = [levels.min, levels.mean, held.value].map((value) => reading(value, units));
+    // A frame that comes late adds its peak, and leaves the rest to the newest.
+    if (!this.#newest || frameAtMs >= this.#newest.atMs) this.#newest = { ...levels, atMs: frameAtMs };
+    const { atMs } = this.#newest;
+    const [min, mean, max] = [this.#newest.min, this.#newest.mean, held.value].map((value) => reading(value, units));
     const json = JSON.stringify({
       min,
       mean,
@@ -114,25 +154,34 @@ export class ThermalWatch {
       this.#doubt(
         "threshold",
         `even the coldest pixel (${reading(min, units)} ${unitOf(units)}) is above --alert-above ` +
-          `(${reading(this.#threshold.value, units)} ${unitOf(units)}), so a fire may raise no new alert; ` +
+          `(${reading(this.#threshold.value, units)} ${unitOf(units)}), so only a much hotter fire will raise another alert; ` +
           "unless the whole scene is that hot, raise the threshold",
       );
     }
   }
 
-  #doubt(what: "units" | "threshold", message: string): void {
+  #checkNoise(): void {
+    if (this.#limiter.dropped === 0) return;
+    this.#doubt(
+      "noise",
+      "hot regions come and go faster than they can be reported, so of the brief ones only the hottest raise alerts; " +
+        "if they are noise, raise --alert-above",
+    );
+  }
+
+  #doubt(what: Doubt, message: string): void {
     if (this.#doubted.has(what)) return;
     this.#doubted.add(what);
     this.#outlet.warn({ code: "hot_spot", message });
   }
 
-  #raise(frame: Frame, { value, x, y, atMs }: Peak, threshold: number, units: ThermalUnits): boolean {
+  #raise({ peak: { value, x, y, atMs }, frame, units }: Sighting): boolean {
     const json = JSON.stringify({
       value: reading(value, units),
       unit: unitOf(units),
       x,
       y,
-      threshold: reading(threshold, units),
+      threshold: reading(this.#threshold!.value, units),
       stream: this.#stream,
     });
     return this.#attempt("a hot-spot alert", () => {

@@ -1,0 +1,172 @@
+import { forNeighbours, type Grid, gapBetween, muchHotterThan, type Region } from "./hot-regions.js";
+import { AREA_RATIO, Track } from "./track.js";
+
+// Distances are shares of the grid's longer side.
+/** Within this of a fire, anything that has not outgrown it may be that fire, or a tongue of it. */
+const NEAR = 1 / 8;
+/** Within this, a region that is like a missing fire is that fire, and a far smaller one may be its spark. */
+const REACH = 1 / 3;
+/** How far a fire that is not at rest may move from one frame to the next, if its heat stays the same. */
+const FAST_REACH = 0.6;
+/** Two values are the same heat if they differ by less than this share. */
+const SAME_HEAT = 0.1;
+/** A frame with more regions than this is noisy, and chance overlaps are likely in it. */
+const NOISY_REGIONS = 32;
+/** Only this many of the largest regions or fires are compared by distance, which keeps the work linear. */
+const MAX_COMPARED = 16;
+/** More than a grid can hold regions, so only tracks that are out of view are evicted. */
+const MAX_TRACKS = 1024;
+
+/** Gives each region of a frame its track: by overlap, else by nearest neighbour, else a new one. */
+export class RegionTracker {
+  readonly #grid: Grid;
+  readonly #side: number;
+  readonly #threshold: number;
+  #tracks: Track[] = [];
+
+  constructor(grid: Grid, threshold: number) {
+    this.#grid = grid;
+    this.#side = Math.max(grid.columns, grid.rows);
+    this.#threshold = threshold;
+  }
+
+  /** `regions` come hottest first. Frames may come out of order. */
+  update(regions: readonly Region[], atMs: number): Map<Region, Track> {
+    const matches = new Map<Region, Track>();
+    // Expiry is judged before this frame is, since a still scene gives only one cool frame.
+    const unseen = new Set(this.#tracks.filter((track) => !track.isGone(atMs)));
+    if (regions.length > 0) {
+      const fragments = this.#matchOverlaps(regions, unseen, matches, atMs);
+      const rest = regions.filter((region) => !matches.has(region) && !fragments.has(region));
+      this.#matchMoves(rest, unseen, matches, atMs);
+      for (const [region, parent] of fragments)
+        matches.set(region, new Track(region, atMs, this.#threshold, "fragment", parent));
+      this.#startTracks(rest, unseen, matches, atMs);
+    }
+    for (const track of unseen) track.miss(atMs);
+    this.#tracks = [...matches.values(), ...unseen].slice(0, MAX_TRACKS);
+    return matches;
+  }
+
+  /** The largest region that overlaps a track continues it. Gives the others, each with the track that it split from. */
+  #matchOverlaps(
+    regions: readonly Region[],
+    unseen: Set<Track>,
+    matches: Map<Region, Track>,
+    atMs: number,
+  ): Map<Region, Track> {
+    const noisy = regions.length > NOISY_REGIONS;
+    const overlapping = this.#indexByCell(unseen, (track) => track.region);
+    const returning = this.#indexByCell(unseen, (track) => track.origin?.region);
+    const fragments = new Map<Region, Track>();
+    const largestFirst = regions.toSorted((a, b) => b.cells.length - a.cells.length);
+    const overlaps = new Map(
+      largestFirst.map((region) => [
+        region,
+        overlapping(region).filter((track) => !((noisy || track.moving) && track.isOutgrownBy(region))),
+      ]),
+    );
+
+    // A track that is back at its origin had taken something else for itself, which must now be judged as new.
+    const returned = new Set<Track>();
+    for (const region of largestFirst) {
+      if (overlaps.get(region)!.length > 0) continue;
+      const track = returning(region).find((each) => unseen.has(each) && !each.isOutgrownBy(region));
+      if (!track) continue;
+      track.stay(region, atMs);
+      track.origin = undefined;
+      returned.add(track);
+      unseen.delete(track);
+      matches.set(region, track);
+    }
+
+    const rank = (track: Track): number => (noisy ? track.steadyMs : Number(track.state === "reported"));
+    for (const [region, all] of overlaps) {
+      const tracks = all.filter((track) => !returned.has(track)).sort((a, b) => rank(b) - rank(a));
+      const track = tracks.find((each) => unseen.has(each));
+      const parent = noisy ? undefined : tracks.find((each) => each.state !== "spark");
+      if (track) {
+        track.stay(region, atMs);
+        matches.set(region, track);
+        // Any others have merged into it.
+        for (const merged of tracks) unseen.delete(merged);
+      } else if (parent) {
+        fragments.set(region, parent);
+      }
+    }
+    return fragments;
+  }
+
+  #matchMoves(regions: readonly Region[], unseen: Set<Track>, matches: Map<Region, Track>, atMs: number): void {
+    const tracks = largest(
+      [...unseen].filter((track) => track.inView || !track.tentative),
+      (track) => track.area,
+    );
+    const pairs = largest(regions, (region) => region.cells.length)
+      .flatMap((region) => tracks.map((track) => ({ region, track, gap: gapBetween(region, track.region) })))
+      .filter(({ region, track, gap }) => this.#mayHaveMoved(track, region, gap / this.#side))
+      .map((pair) => ({ ...pair, cost: pair.gap * ratio(pair.region.cells.length, pair.track.region.cells.length) }))
+      .sort((a, b) => Number(a.track.tentative) - Number(b.track.tentative) || a.cost - b.cost);
+    for (const { region, track } of pairs) {
+      if (matches.has(region) || !unseen.delete(track)) continue;
+      track.move(region, atMs, this.#side);
+      matches.set(region, track);
+    }
+  }
+
+  #mayHaveMoved(track: Track, region: Region, distance: number): boolean {
+    if (track.tentative) return distance <= NEAR && !track.isOutgrownBy(region);
+    const { value, cells } = track.region;
+    const sameSize = ratio(cells.length, region.cells.length) <= AREA_RATIO;
+    const sameHeat = ratio(value, region.value) < 1 + SAME_HEAT;
+    if (distance <= FAST_REACH && sameSize && sameHeat && track.inView && track.steadyMs === 0) return true;
+    if (track.isOutgrownBy(region)) return false;
+    const muchWeaker =
+      cells.length > AREA_RATIO * region.cells.length || value > muchHotterThan(region.value, this.#threshold);
+    return distance <= (muchWeaker ? NEAR : REACH);
+  }
+
+  #startTracks(regions: readonly Region[], unseen: Set<Track>, matches: Map<Region, Track>, atMs: number): void {
+    const fires = largest(
+      [...matches.values(), ...unseen].filter((track) => !track.tentative),
+      (track) => track.area,
+    );
+    for (const region of regions) {
+      if (matches.has(region)) continue;
+      const parent = fires.find((fire) => this.#mayBeSparkOf(fire, region));
+      const track = new Track(region, atMs, this.#threshold, parent ? "spark" : "due", parent);
+      matches.set(region, track);
+      if (!parent && fires.length < MAX_COMPARED) fires.push(track);
+    }
+  }
+
+  #mayBeSparkOf(fire: Track, region: Region): boolean {
+    const reach = AREA_RATIO * region.cells.length <= fire.area ? REACH : NEAR;
+    return gapBetween(region, fire.region) <= reach * this.#side && !fire.isOutgrownBy(region);
+  }
+
+  /** Gives a function that finds the tracks whose `placeOf` a region overlaps or touches. */
+  #indexByCell(tracks: Set<Track>, placeOf: (track: Track) => Region | undefined): (region: Region) => Track[] {
+    const owners = new Map<number, Track>();
+    for (const track of tracks) {
+      for (const cell of placeOf(track)?.cells ?? []) if (!owners.has(cell)) owners.set(cell, track);
+    }
+    return ({ cells }) => {
+      const found = new Set<Track>();
+      const visit = (cell: number): void => {
+        const owner = owners.get(cell);
+        if (owner) found.add(owner);
+      };
+      for (const cell of cells) forNeighbours(this.#grid, cell, 1, visit);
+      return [...found];
+    };
+  }
+}
+
+function largest<T>(items: readonly T[], areaOf: (item: T) => number): T[] {
+  return items.toSorted((a, b) => areaOf(b) - areaOf(a)).slice(0, MAX_COMPARED);
+}
+
+function ratio(a: number, b: number): number {
+  return Math.max(a / b, b / a);
+}

@@ -1,0 +1,155 @@
+import { gapBetween, lengthOf, muchHotterThan, type Region } from "./hot-regions.js";
+
+/** A region that has been seen in one place for this long is no spark and no noise. */
+export const STEADY_MS = 1000;
+/** A tongue of flame can stay apart from its fire for longer. Raising this delays a small fire beside a large one. */
+const TONGUE_MS = 3000;
+/** A fire flickers about the threshold, so it counts as gone only after frames have shown none for this long. */
+const GONE_MS = 2000;
+/** The same for a tentative track. Longer would let one spark after another pass for a steady region. */
+const TENTATIVE_GONE_MS = 500;
+/** A track's greatest heat and area fade at this rate, which is slow beside any flicker. */
+const HALF_LIFE_MS = 5000;
+/** Regions whose areas differ by more than this factor are not alike. */
+export const AREA_RATIO = 4;
+/** A step that differs from the last by this share of the grid's longer side is one that a panning camera seldom makes. */
+const SWERVE = 1 / 16;
+/** A track that has swerved this often without a rest has been following noise. */
+const MAX_SWERVES = 6;
+/** Flicker shifts a region's centre by about this much. */
+const SAME_STEP_CELLS = 1.5;
+
+/** How far a region's centre has moved since its last frame, in cells. */
+interface Step {
+  readonly x: number;
+  readonly y: number;
+}
+
+function stepBetween(from: Region, to: Region): Step {
+  return { x: (to.left + to.right - from.left - from.right) / 2, y: (to.top + to.bottom - from.top - from.bottom) / 2 };
+}
+
+function difference(a: Step, b: Step): number {
+  return Math.hypot(a.x - b.x, a.y - b.y);
+}
+
+/**
+ * `due` needs an alert, and `reported` has had one or is part of a fire that has. The other two are tentative: a
+ * `fragment` has split from a known fire, and a `spark` has appeared beside one.
+ */
+export type TrackState = "due" | "reported" | "fragment" | "spark";
+
+/** One hot region, followed from frame to frame. */
+export class Track {
+  state: TrackState;
+  /** As it was last seen. */
+  region: Region;
+  /** Where it stood before it seemed to move. If that place is hot again, it had only flickered. */
+  origin: { readonly region: Region; readonly leftAtMs: number } | undefined;
+  /** It was last matched by distance, and not by overlap. */
+  moving = false;
+  /** For how long it has been seen in place. */
+  steadyMs = 0;
+  /** Its heat and area before any slow rise in heat, against which a fire on a warm surface shows. */
+  baseline: { readonly value: number; readonly area: number };
+  readonly #threshold: number;
+  /** The fire that a tentative track is taken to be part of. */
+  readonly #parent: Track | undefined;
+  #seenAtMs: number;
+  #missingSinceMs: number | undefined;
+  #greatest: { readonly excess: number; readonly area: number };
+  #step: Step = { x: 0, y: 0 };
+  #swerves = 0;
+
+  constructor(region: Region, atMs: number, threshold: number, state: TrackState, parent?: Track) {
+    this.state = state;
+    this.region = region;
+    this.baseline = { value: region.value, area: region.cells.length };
+    this.#threshold = threshold;
+    this.#parent = parent;
+    this.#seenAtMs = atMs;
+    this.#greatest = { excess: region.value - threshold, area: region.cells.length };
+  }
+
+  get inView(): boolean {
+    return this.#missingSinceMs === undefined;
+  }
+
+  get tentative(): boolean {
+    return this.state === "fragment" || this.state === "spark";
+  }
+
+  /** The greatest that it has lately been, in cells. */
+  get area(): number {
+    return this.#greatest.area;
+  }
+
+  /** The region is much hotter or much larger than this track has lately been. */
+  isOutgrownBy({ value, cells }: Region): boolean {
+    const hottest = muchHotterThan(this.#threshold + this.#greatest.excess, this.#threshold);
+    return value > hottest || cells.length > AREA_RATIO * this.area;
+  }
+
+  /** The region is much smaller than this fire, and no further from it than the fire is long. */
+  mayHaveTongue(region: Region): boolean {
+    return AREA_RATIO * region.cells.length <= this.area && gapBetween(region, this.region) <= lengthOf(this.region);
+  }
+
+  isGone(atMs: number): boolean {
+    return atMs - (this.#missingSinceMs ?? atMs) >= (this.tentative ? TENTATIVE_GONE_MS : GONE_MS);
+  }
+
+  /** A frame from before it was last seen says nothing of whether it is still there. */
+  miss(atMs: number): void {
+    if (atMs >= this.#seenAtMs) this.#missingSinceMs ??= atMs;
+  }
+
+  /** Takes a region that overlaps it. */
+  stay(region: Region, atMs: number): void {
+    if (this.inView) this.steadyMs += Math.max(0, atMs - this.#seenAtMs);
+    if (this.origin && atMs - this.origin.leftAtMs >= GONE_MS) this.origin = undefined;
+    this.moving = false;
+    this.#see(region, atMs);
+    if (this.tentative && this.#parent?.isOutgrownBy(region)) this.state = "due";
+    const mayBeTongue = this.state === "spark" && this.#parent!.mayHaveTongue(region);
+    if (this.steadyMs >= (mayBeTongue ? TONGUE_MS : STEADY_MS)) this.confirm();
+  }
+
+  /** Takes a region that lies apart from it, on a grid whose longer side has `side` cells. */
+  move(region: Region, atMs: number, side: number): void {
+    const step = stepBetween(this.region, region);
+    // What moves as its parent does is carried by the camera's pan, and is at rest in the scene.
+    if (this.tentative && difference(step, this.#parent!.#step) <= SAME_STEP_CELLS) {
+      this.stay(region, atMs);
+      return;
+    }
+    if (!this.tentative && difference(step, this.#step) > SWERVE * side) this.#swerves++;
+    this.origin = this.moving || this.tentative ? undefined : { region: this.region, leftAtMs: atMs };
+    this.moving = true;
+    this.steadyMs = 0;
+    this.#see(region, atMs);
+  }
+
+  /** It has lasted in one place. A spark that does is a fire, and so is whatever a track of noise has settled on. */
+  confirm(): void {
+    if (this.state === "fragment") this.state = "reported";
+    if (this.state === "spark" || this.#swerves >= MAX_SWERVES) this.state = "due";
+    this.#swerves = 0;
+    this.steadyMs = Math.max(this.steadyMs, STEADY_MS);
+  }
+
+  #see(region: Region, atMs: number): void {
+    const [value, area] = [region.value, region.cells.length];
+    const fade = 0.5 ** (Math.max(0, atMs - this.#seenAtMs) / HALF_LIFE_MS);
+    this.#greatest = {
+      excess: Math.max(value - this.#threshold, fade * this.#greatest.excess),
+      area: Math.max(area, fade * this.#greatest.area),
+    };
+    // A fire's glow spreads as its heat rises. A surface keeps its area.
+    if (value < this.baseline.value || area >= 2 * this.baseline.area) this.baseline = { value, area };
+    this.#step = stepBetween(this.region, region);
+    this.region = region;
+    this.#seenAtMs = Math.max(this.#seenAtMs, atMs);
+    this.#missingSinceMs = undefined;
+  }
+}
