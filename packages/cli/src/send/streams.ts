@@ -1,5 +1,6 @@
 import { openSource, type SenderOptions, type Source, type SourceOptions, type StreamOptions } from "@emberlink/api";
 import { DEFAULT_STREAM, EmberlinkError, MAX_STREAMS } from "@emberlink/protocol";
+import { hideAddressesIn } from "../hide-addresses.js";
 
 type CameraOptions = Pick<SenderOptions, "alertAbove" | "thermalUnits" | "sourceLatencyMs">;
 type Filmed = SourceOptions & { readonly source?: string };
@@ -63,8 +64,11 @@ function readFlags(flags: readonly string[], hasSource: boolean): Map<string, st
   const locations = new Map<string, string>();
   for (const flag of flags) {
     const [, name, location] = /^\s*([^=]*[^=\s])\s*=\s*(\S.*)$/.exec(flag) ?? [];
-    if (!name || !location)
-      throw refusal(`--stream must be NAME=SOURCE, such as colour=/dev/video2, not ${JSON.stringify(flag)}`);
+    // A bare URL may have an = in its query, and its password must not become a stream's name.
+    if (!name || !location || name.includes(":/")) {
+      const given = JSON.stringify(hideAddressesIn(flag, [flag]));
+      throw refusal(`--stream must be NAME=SOURCE, such as colour=/dev/video2, not ${given}`);
+    }
     if (locations.has(name) || (hasSource && name === DEFAULT_STREAM))
       throw refusal(`the stream ${name} is given two sources; give each its own name`);
     locations.set(name, location);

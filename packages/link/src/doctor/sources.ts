@@ -14,7 +14,7 @@ import { sample } from "./sample.js";
 
 /** A camera's own watchdog speaks after 15 s, and says more. */
 const PATIENCE_MS = { source: 20_000, standardInput: 3000 } as const;
-/** Longer than `send` waits to restart a camera's ffmpeg. */
+/** Longer than `send` first waits to restart a camera's ffmpeg. */
 const RESTART_GAP_MS = 700;
 const FFMPEG_TIMEOUT_MS = 10_000;
 

@@ -11,7 +11,7 @@ export interface Address {
   readonly scheme: string;
   /** Only the scheme, host and port, since cameras also take passwords in the path and the query. */
   readonly name: string;
-  /** It has a user, a query or a setting in its path, and so is likely to hold a password. */
+  /** It has a user, a query, or a setting or long token in its path, and so is likely to hold a secret. */
   readonly hasCredentials: boolean;
   /** Makes another program's message about this address safe to show. */
   redact(text: string): string;
@@ -36,7 +36,7 @@ export function parseAddress(location: string): Address | undefined {
     url,
     scheme,
     name,
-    hasCredentials: credentials !== "" || /[?=]/.test(rest),
+    hasCredentials: credentials !== "" || /[?=]|[\w-]{16}/.test(rest),
     redact: (text) =>
       [...settings, ...tokens]
         .reduce(

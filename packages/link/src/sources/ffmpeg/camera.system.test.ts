@@ -1,14 +1,17 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { holderOf } from "../../doctor/holder.js";
 import { openSource, type SourceOptions } from "../open-source.js";
 import { ffmpegChildren } from "../testing/ffmpeg-children.js";
 import { Recorder } from "../testing/recorder.js";
 
-const PASSWORD = "hunter2";
+/** With a quote and a space, which ffmpeg's script must escape. */
+const PASSWORD = "hunter'2 x";
 const PATIENCE = { timeout: 30_000 };
 
 async function freePort(): Promise<number> {
@@ -83,6 +86,16 @@ test("a pause is waited out, and an ffmpeg that hangs or dies is restarted with 
 
   // The abort that follows must end even a hung one.
   process.kill(ffmpegChildren()[0]!, "SIGSTOP");
+});
+
+test("the password is not in ffmpeg's arguments, and doctor still sees that the camera is in use", async () => {
+  const port = await freePort();
+  await startCamera(port);
+  await watch(port, PASSWORD).framesFlow();
+  const [pid] = ffmpegChildren();
+  expect(readFileSync(`/proc/${pid}/cmdline`, "utf8")).not.toContain("hunter");
+  const holder = await holderOf(`rtsp://admin:${PASSWORD}@127.0.0.1:${port}/live`);
+  expect(holder).toEqual({ program: "ffmpeg", pid: String(pid) });
 });
 
 test("a wrong password is reported and not shown", async () => {

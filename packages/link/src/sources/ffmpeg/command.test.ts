@@ -2,7 +2,8 @@ import { chmodSync } from "node:fs";
 import { dirname } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { scratchFile } from "../testing/files.js";
-import { ffmpegArguments, planJob } from "./command.js";
+import { parseAddress } from "./address.js";
+import { ffmpegArguments, ffmpegScript, losesRtspOverTcp, planJob } from "./command.js";
 
 function installFfmpeg(version: string): void {
   const path = scratchFile("ffmpeg", `#!/bin/sh\necho "ffmpeg version ${version} Copyright"\n`);
@@ -28,4 +29,32 @@ test("a Y16 Lepton is asked for its mode and is never scaled", () => {
   const command = ffmpegArguments(planJob({ kind: "device", path: "/dev/video0" }, options)).join(" ");
   expect(command).toContain("-f v4l2 -input_format gray16le -video_size 160x122 -i /dev/video0");
   expect(command).toContain("-vf format=gray16le");
+});
+
+test.each(["4.4.2", "5.1.9", "N-118000-g1234abc"])(
+  "no password or token is among the arguments of ffmpeg %s",
+  (version) => {
+    installFfmpeg(version);
+    for (const [kind, url] of [
+      ["stream", "rtsp://admin:SECRET@camera/live"],
+      ["stream", "rtsps://camera:7441/SECRET0123456789"],
+      ["stream", "http://camera/video.cgi?token=SECRET"],
+      ["download", "https://server/a.mp4?signature=SECRET"],
+    ] as const) {
+      const job = planJob({ kind, address: parseAddress(url)! }, {});
+      expect(ffmpegArguments(job).join(" ")).not.toContain("SECRET");
+      expect(ffmpegScript(job)).toContain(`file '${url}'\n`);
+    }
+  },
+);
+
+test.each([
+  ["5.1.9", "rtsp://admin:a@camera/live", "option rtsp_transport tcp", false],
+  ["4.4.2", "rtsp://camera/live", "-rtsp_transport tcp", false],
+  ["4.4.2", "rtsp://admin:a@camera/live", undefined, true],
+])("ffmpeg %s is asked for TCP for %s by %s", (version, url, asked, loses) => {
+  installFfmpeg(version);
+  const job = planJob({ kind: "stream", address: parseAddress(url)! }, {});
+  const told = `${ffmpegArguments(job).join(" ")} ${ffmpegScript(job)}`;
+  expect([/(option |-)rtsp_transport tcp/.exec(told)?.[0], losesRtspOverTcp(job)]).toEqual([asked, loses]);
 });

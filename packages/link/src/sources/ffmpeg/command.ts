@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { EmberlinkError } from "@emberlink/protocol";
 import { formatSize, type SourceOptions } from "../options.js";
 import type { Address } from "./address.js";
+import { concatArguments, concatScript, type DemuxerOptions } from "./concat-script.js";
 
 export type FfmpegInput =
   | { readonly kind: "file" | "device"; readonly path: string }
@@ -15,9 +16,13 @@ export interface FfmpegJob {
   readonly options: SourceOptions;
   /** ffmpeg 5.1 renamed this flag. */
   readonly timingFlag: "-fps_mode" | "-vsync";
+  /** Of ffmpeg's version. A build that states none is taken for the newest. */
+  readonly major: number;
 }
 
 const VERSION_TIMEOUT_MS = 10_000;
+/** The first ffmpeg whose concat scripts have the `option` directive. */
+const FIRST_WITH_SCRIPT_OPTIONS = 5;
 
 /** Checks that there is an ffmpeg to run. */
 export function planJob(input: FfmpegInput, options: SourceOptions): FfmpegJob {
@@ -28,7 +33,8 @@ export function planJob(input: FfmpegInput, options: SourceOptions): FfmpegJob {
   });
   if (error) throw cannotRun(input, error);
   const old = /^ffmpeg version n?(?:[1-4]\.|5\.0)/.test(stdout);
-  return { input, options, timingFlag: old ? "-vsync" : "-fps_mode" };
+  const major = Number(/^ffmpeg version n?(\d+)\./.exec(stdout)?.[1] ?? Number.POSITIVE_INFINITY);
+  return { input, options, timingFlag: old ? "-vsync" : "-fps_mode", major };
 }
 
 export function inputName(input: FfmpegInput): string {
@@ -45,35 +51,68 @@ function cannotRun(input: FfmpegInput, error: NodeJS.ErrnoException): EmberlinkE
   );
 }
 
-export function ffmpegArguments({ input, options, timingFlag }: FfmpegJob): string[] {
+export function ffmpegArguments(job: FfmpegJob): string[] {
+  const { input, options, timingFlag } = job;
   // A recording keeps its own time if ffmpeg fills its gaps with repeats. A camera's gaps must show.
   const ownTime = (input.kind === "file" || input.kind === "download") && options.fps === undefined;
   return [
     ...["-nostdin", "-hide_banner", "-loglevel", "error"],
-    ...inputArguments(input, options),
+    ...inputArguments(job),
     ...["-an", "-sn", "-dn", "-vf", filters(input, options), timingFlag, ownTime ? "cfr" : "passthrough"],
     // 16-bit gray is an extension of the format, allowed by -strict -1.
     ...["-threads", "1", "-strict", "-1", "-flush_packets", "1", "-f", "yuv4mpegpipe", "pipe:1"],
   ];
 }
 
+/** What to write to ffmpeg's standard input, if anything. */
+export function ffmpegScript(job: FfmpegJob): string | undefined {
+  const address = hiddenAddress(job);
+  return address && concatScript(address.url, job.major < FIRST_WITH_SCRIPT_OPTIONS ? {} : demuxerOptions(job.input));
+}
+
+/** The arguments by which another process can tell which camera an ffmpeg reads, though its URL is hidden. */
+export function cameraLabel({ name }: Address): [flag: string, value: string] {
+  return ["-metadata", `comment=${name}`];
+}
+
+/** Whether RTSP is left to run over UDP, as the price of hiding a password from an old ffmpeg's arguments. */
+export function losesRtspOverTcp(job: FfmpegJob): boolean {
+  return job.major < FIRST_WITH_SCRIPT_OPTIONS && hiddenAddress(job)?.scheme === "rtsp";
+}
+
+/** The address, if it goes in a script. An old ffmpeg reads less well from one, so there it takes a likely secret. */
+function hiddenAddress({ input, major }: FfmpegJob): Address | undefined {
+  if (!("address" in input)) return undefined;
+  return major >= FIRST_WITH_SCRIPT_OPTIONS || input.address.hasCredentials ? input.address : undefined;
+}
+
 /** With its defaults, ffmpeg studies a stream for five seconds and then plays those seconds. */
-const NO_PROBE = ["-probesize", "32", "-analyzeduration", "0"];
+const NO_PROBE: DemuxerOptions = { probesize: "32", analyzeduration: "0" };
 /** A stream that does not describe itself first, such as MPEG-TS, needs some study. What was studied is dropped. */
-const BRIEF_PROBE = ["-analyzeduration", "500000", "-fflags", "nobuffer"];
+const BRIEF_PROBE: DemuxerOptions = { analyzeduration: "500000", fflags: "nobuffer" };
 const LOW_DELAY = ["-flags", "low_delay", "-threads", "1"];
 
-function inputArguments(input: FfmpegInput, { size, fps, pixelFormat, loop }: SourceOptions): string[] {
+function demuxerOptions(input: FfmpegInput): DemuxerOptions {
+  if (input.kind !== "stream") return {};
+  // Over UDP, one packet lost smears the picture until the next keyframe.
+  return input.address.scheme.startsWith("rtsp") ? { ...NO_PROBE, rtsp_transport: "tcp" } : BRIEF_PROBE;
+}
+
+function asFlags(options: DemuxerOptions): string[] {
+  return Object.entries(options).flatMap(([name, value]) => [`-${name}`, value]);
+}
+
+function inputArguments(job: FfmpegJob): string[] {
+  const { input } = job;
+  const { size, fps, pixelFormat, loop } = job.options;
   const repeat = loop ? ["-stream_loop", "-1"] : [];
   switch (input.kind) {
     case "file":
       // The prefix keeps a name such as "12:30.mp4" from being taken for a protocol.
       return [...repeat, "-i", `file:${resolve(input.path)}`];
-    case "download":
-      return [...repeat, "-i", input.address.url];
     case "device":
       return [
-        ...NO_PROBE,
+        ...asFlags(NO_PROBE),
         ...LOW_DELAY,
         ...["-f", "v4l2"],
         ...(pixelFormat === "gray16le" ? ["-input_format", pixelFormat] : []),
@@ -81,10 +120,19 @@ function inputArguments(input: FfmpegInput, { size, fps, pixelFormat, loop }: So
         ...(fps ? ["-framerate", String(fps)] : []),
         ...["-i", resolve(input.path)],
       ];
-    case "stream":
-      if (!input.address.scheme.startsWith("rtsp")) return [...BRIEF_PROBE, ...LOW_DELAY, "-i", input.address.url];
-      // Over UDP, one packet lost smears the picture until the next keyframe.
-      return [...NO_PROBE, ...LOW_DELAY, "-rtsp_transport", "tcp", "-i", input.address.url];
+    case "download":
+    case "stream": {
+      const live = input.kind === "stream";
+      const pace = live ? LOW_DELAY : repeat;
+      if (!hiddenAddress(job)) return [...pace, ...asFlags(demuxerOptions(input)), "-i", input.address.url];
+      // The script's own demuxer has studied a live stream, and to study it again would only delay it.
+      return [
+        ...pace,
+        ...asFlags(live ? NO_PROBE : {}),
+        ...concatArguments(input.address),
+        ...cameraLabel(input.address),
+      ];
+    }
   }
 }
 

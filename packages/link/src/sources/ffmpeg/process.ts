@@ -1,6 +1,6 @@
 import { type ChildProcessByStdio, spawn } from "node:child_process";
-import type { Readable } from "node:stream";
-import { type FfmpegJob, ffmpegArguments } from "./command.js";
+import type { Readable, Writable } from "node:stream";
+import { type FfmpegJob, ffmpegArguments, ffmpegScript } from "./command.js";
 
 /** The first complaint names the cause and the rest follow from it, so only the start is kept. */
 const MAX_COMPLAINT_CHARACTERS = 4096;
@@ -8,7 +8,7 @@ const MAX_COMPLAINT_CHARACTERS = 4096;
 /** One run of ffmpeg. Its owner must call `stop`. */
 export class FfmpegProcess {
   readonly #job: FfmpegJob;
-  readonly #child: ChildProcessByStdio<null, Readable, Readable>;
+  readonly #child: ChildProcessByStdio<Writable, Readable, Readable>;
   readonly #closed: Promise<void>;
   #complaints = "";
 
@@ -16,11 +16,12 @@ export class FfmpegProcess {
     this.#job = job;
     // In a session of its own, or a terminal's hang-up would end it under a sender that lives on.
     const detached = process.platform !== "win32";
-    this.#child = spawn("ffmpeg", ffmpegArguments(job), { stdio: ["ignore", "pipe", "pipe"], detached });
+    this.#child = spawn("ffmpeg", ffmpegArguments(job), { stdio: ["pipe", "pipe", "pipe"], detached });
     this.#closed = new Promise((resolve) => this.#child.once("close", () => resolve()));
-    // The error itself lists the arguments, password included, so only its message is kept.
     this.#child.on("error", ({ message }) => this.#note(`${message}\n`));
     this.#child.stderr.setEncoding("utf8").on("data", (text: string) => this.#note(text));
+    // An ffmpeg that ends without reading this says why on its own.
+    this.#child.stdin.on("error", () => {}).end(ffmpegScript(job));
   }
 
   get output(): Readable {
@@ -44,10 +45,13 @@ export class FfmpegProcess {
   get complaint(): string | undefined {
     const { input } = this.#job;
     // A last line that was cut short could hold part of an address, which would escape redaction.
-    const line = this.#complaints.split("\n").slice(0, -1).find(Boolean);
+    const lines = this.#complaints.split("\n").slice(0, -1);
+    // The concat demuxer says this of every failure, and the next line gives the cause.
+    const line = lines.find((text) => text !== "" && !text.includes("Impossible to open"));
     if (line === undefined) return undefined;
     return ("address" in input ? input.address.redact(line) : line)
       .replace(/\[[^\]]* @ \w+\] /g, "")
+      .replace(/^(?:pipe:0|Error opening input): /, "")
       .replace(/\p{Cc}/gu, "")
       .replace(/[.\s]+$/, "");
   }
