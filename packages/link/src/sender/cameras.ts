@@ -1,6 +1,7 @@
 import { type Frame, stripLayout, type ThermalUnits } from "@emberlink/codec";
 import { DEFAULT_STREAM, type Encoded, type SenderEndpoint, type StreamCut } from "@emberlink/protocol";
 import type { SenderSettings, StreamSettings } from "../settings.js";
+import { runWithRetries } from "../sources/retry.js";
 import type { FrameSink, Source } from "../sources/source.js";
 import { checkThreshold, ThermalWatch } from "../thermal/thermal-watch.js";
 import type { Warn } from "../warning.js";
@@ -87,7 +88,7 @@ export class Cameras {
       warn: (message) => warn({ code: "source", message: labelled(camera.name, message) }),
     };
     endpoint.expectFrames(now(), camera.name);
-    await source.run(sink, stop);
+    await runWithRetries(source, sink, stop);
   }
 
   cut(cut: StreamCut<HeldFrame>): void {

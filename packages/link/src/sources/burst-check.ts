@@ -3,7 +3,7 @@ import { EmberlinkError } from "@emberlink/protocol";
 import { adviseShapes, describeShape, plausibleShapes } from "./raw-shape.js";
 
 /** Short enough to part frames at 60 a second, long enough not to part the reads of one frame. */
-const BURST_GAP_MS = 8;
+export const BURST_GAP_MS = 8;
 /** About a second of a thermal camera. */
 const EQUAL_BURSTS_NEEDED = 10;
 const SMALLEST_OUTPUT_BUFFER_BYTES = 4096;

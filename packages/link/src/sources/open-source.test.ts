@@ -1,6 +1,5 @@
 import { execFileSync, type StdioOptions } from "node:child_process";
-import { closeSync, openSync, readFileSync } from "node:fs";
-import { writeFile } from "node:fs/promises";
+import { closeSync, openSync, readFileSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import fc from "fast-check";
@@ -41,6 +40,19 @@ describe("a raw file", () => {
   test("repeats with --loop, and can be named by a file URL", async () => {
     const url = pathToFileURL(scratchFile("a b_4x2.gray", markedBytes(8, 3))).href;
     expect(marks((await play(url, { loop: true }, 7)).frames)).toEqual([0, 1, 2, 0, 1, 2, 0]);
+  });
+
+  test("that is cut short while it plays goes on from there once it is whole again", async () => {
+    const path = scratchFile("a_4x2.gray", markedBytes(8, 5));
+    const [source, first] = [openSource(path, { fps: 20 }), new Recorder()];
+    const offer = first.offer.bind(first);
+    first.offer = (frame) => {
+      truncateSync(path, 3 * 8 + 1);
+      offer(frame);
+    };
+    await expect(first.play(source)).rejects.toThrow(/cut short/);
+    writeFileSync(path, markedBytes(8, 5));
+    expect(marks((await new Recorder().play(source)).frames)).toEqual([3, 4]);
   });
 
   test("from a Lepton 3.5 arrives byte for byte", async (context) => {
@@ -99,31 +111,14 @@ describe("refuses at once", () => {
     expect(() => openSource("rtsp:/admin:hunter2@127.0.0.1/live")).toThrow(refusal("source_failed", /rtsp:\*\*\*@127/));
   });
 
+  test("a URL with a line break, which would end its line of ffmpeg's script", () => {
+    expect(() => openSource("rtsp://127.0.0.1/a\nb")).toThrow(refusal("bad_option", /line break/));
+  });
+
   test("a video when there is no ffmpeg", () => {
     vi.stubEnv("PATH", scratchFolder());
     onTestFinished(() => void vi.unstubAllEnvs());
     expect(() => openSource(scratchFile("a.mp4", "video"))).toThrow(refusal("source_failed", /needs ffmpeg.*Install/));
-  });
-});
-
-describe("a FIFO", () => {
-  const makeFifo = (): string => {
-    const path = join(scratchFolder(), "camera");
-    execFileSync("mkfifo", [path]);
-    return path;
-  };
-
-  test("is read from when its writer comes until it leaves", async () => {
-    const path = makeFifo();
-    const [sink] = await Promise.all([play(path, { size }), writeFile(path, markedBytes(8, 50))]);
-    expect([marks(sink.offered), sink.skipped.length]).toEqual([[49], 49]);
-  });
-
-  test("can be given up on before any writer comes", async () => {
-    const sink = new Recorder();
-    const done = sink.play(openSource(makeFifo(), { size }));
-    sink.abort();
-    expect((await done).frames).toEqual([]);
   });
 });
 

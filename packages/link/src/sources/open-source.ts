@@ -8,9 +8,10 @@ import { cameraSource } from "./ffmpeg/camera.js";
 import { planJob } from "./ffmpeg/command.js";
 import { isAwaitedDevice } from "./ffmpeg/device.js";
 import { recordingSource } from "./ffmpeg/recording.js";
+import { fifoSource } from "./fifo.js";
 import { imagesIn, isImageName, slideshowSource } from "./images/slideshow.js";
 import { requireWithinLimit, type SourceOptions } from "./options.js";
-import { openFifo, openPipe, pipeSource } from "./pipe.js";
+import { openPipe, pipeSource } from "./pipe.js";
 import { rawFileSource } from "./raw-file.js";
 import { rawShape, shapeInName } from "./raw-shape.js";
 import type { Source } from "./source.js";
@@ -43,7 +44,7 @@ function openLocation(location: string, options: SourceOptions): Source {
   const address = parseAddress(location);
   if (!address) return openPath(location, options);
   if (address.scheme !== "file") return openAddress(address, options);
-  const path = reading(address.url, () => fileURLToPath(address.url));
+  const path = reading(withoutPassword(address.url), () => fileURLToPath(address.url));
   return openPath(path, options);
 }
 
@@ -62,6 +63,11 @@ function openStandardInput(options: SourceOptions): Source {
 }
 
 function openAddress(address: Address, options: SourceOptions): Source {
+  if (/\p{Cc}/u.test(address.url))
+    throw new EmberlinkError(
+      "bad_option",
+      `The URL of ${address.name} holds a line break or another control character.`,
+    );
   if (DOWNLOAD_URL.test(address.url)) return recordingSource(planJob({ kind: "download", address }, options));
   return cameraSource(planJob({ kind: "stream", address }, options));
 }
@@ -74,7 +80,7 @@ function openPath(path: string, options: SourceOptions): Source {
   });
   const fileName = basename(path);
   if (stats.isDirectory()) return slideshowSource(imagesIn(path), options);
-  if (stats.isFIFO()) return pipeSource(path, () => openFifo(path), rawShape(path, options, fileName));
+  if (stats.isFIFO()) return fifoSource(path, rawShape(path, options, fileName));
   if (stats.isCharacterDevice() && realpathSync(path).startsWith("/dev/video")) {
     return cameraSource(planJob({ kind: "device", path }, options));
   }

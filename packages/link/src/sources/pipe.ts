@@ -1,28 +1,23 @@
-import { constants, openSync } from "node:fs";
 import { type OnReadOpts, Socket, type SocketConstructorOpts } from "node:net";
 import type { Readable } from "node:stream";
 import type { FrameShape } from "@emberlink/codec";
 import { EmberlinkError } from "@emberlink/protocol";
-import { BurstCheck } from "./burst-check.js";
 import { drain } from "./drain.js";
-import { FrameAssembler } from "./frame-assembler.js";
+import { PipeParser } from "./pipe-parser.js";
 import { lengthMisfit } from "./raw-shape.js";
 import type { Source } from "./source.js";
-import { reading } from "./unreadable.js";
 
 const READ_BYTES = 64 * 1024;
 
-/** Raw frames from another program, which sets their pace. */
+/** Raw frames from another program, which sets their pace. The source ends with the pipe. */
 export function pipeSource(name: string, open: () => Readable, shape: FrameShape): Source {
   return {
     runsOnce: true,
     async run(sink, signal) {
-      const parser = new FrameAssembler(shape);
-      const bursts = new BurstCheck(name, shape, (message) => sink.warn(message));
+      const parser = new PipeParser(name, shape, (message) => sink.warn(message));
       let totalBytes = 0;
       const inspect = (chunk: Uint8Array): void => {
         totalBytes += chunk.length;
-        bursts.record(chunk.length, performance.now());
       };
       await drain({ name, stream: open(), parser, inspect }, sink, signal);
 
@@ -36,11 +31,6 @@ export function pipeSource(name: string, open: () => Readable, shape: FrameShape
       }
     },
   };
-}
-
-/** A file stream would wait for the writer on a thread that no abort can wake; a socket waits in the event loop. */
-export function openFifo(path: string): Readable {
-  return openPipe(reading(path, () => openSync(path, constants.O_RDONLY | constants.O_NONBLOCK)));
 }
 
 /** Reads a pipe or socket into one buffer, so each chunk lasts only for its event. At 1080p it saves a third. */

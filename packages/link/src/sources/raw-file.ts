@@ -1,4 +1,4 @@
-import { closeSync, openSync, read } from "node:fs";
+import { closeSync, fstatSync, openSync, read } from "node:fs";
 import { basename } from "node:path";
 import { promisify } from "node:util";
 import { type Frame, type FrameShape, frameBytes } from "@emberlink/codec";
@@ -18,17 +18,22 @@ export interface RawFile {
   readonly lengthBytes: number;
 }
 
-/** Plays a file of raw frames, reading each as it is needed. */
+/** Plays a file of raw frames, reading each as it is needed. A run that follows a failure goes on from there. */
 export function rawFileSource({ name, file, lengthBytes }: RawFile, shape: FrameShape, options: SourceOptions): Source {
   const bytes = frameBytes(shape);
-  const count = lengthBytes / bytes;
   const named = typeof file === "string" ? contradictedShape(basename(file), shape) : undefined;
-  if (count === 0) throw new EmberlinkError("source_failed", `There are no frames in ${name}: it is empty.`);
-  if (!Number.isInteger(count)) throw lengthMisfit(name, lengthBytes, shape, named);
+  const countFrames = (totalBytes: number): number => {
+    if (totalBytes === 0) throw new EmberlinkError("source_failed", `There are no frames in ${name}: it is empty.`);
+    if (totalBytes % bytes !== 0) throw lengthMisfit(name, totalBytes, shape, named);
+    return totalBytes / bytes;
+  };
+  countFrames(lengthBytes);
+  /** The frame at which the last run failed, if it did. Earlier ones must not be shown again as new. */
+  let failedAt: number | undefined;
 
   return {
     async run(sink, signal) {
-      if (named) {
+      if (named && failedAt === undefined) {
         sink.warn(
           `The name of ${name} says ${describeShape(named)}, but it is read as ${describeShape(shape)}. ` +
             "If the name is right, correct --size or --pixel-format.",
@@ -36,17 +41,28 @@ export function rawFileSource({ name, file, lengthBytes }: RawFile, shape: Frame
       }
       const buffers = [new Uint8Array(bytes), new Uint8Array(bytes)];
       const descriptor = typeof file === "number" ? file : reading(name, () => openSync(file, "r"));
-      const frameAt = async (index: number): Promise<Frame | undefined> => {
+      let [count, index] = [0, failedAt ?? 0];
+      const nextFrame = async (): Promise<Frame | undefined> => {
         if (index >= count && !options.loop) return undefined;
         const data = buffers[index % 2]!;
         const { bytesRead } = await readAt(descriptor, data, 0, bytes, (index % count) * bytes).catch((cause) => {
           throw unreadable(name, cause);
         });
-        if (bytesRead === bytes) return { ...shape, data };
-        throw new EmberlinkError("source_failed", `Cannot read ${name}: it was cut short while playing. Play a copy.`);
+        if (bytesRead < bytes)
+          throw new EmberlinkError(
+            "source_failed",
+            `Cannot read ${name}: it was cut short while playing. Play a copy.`,
+          );
+        index += 1;
+        return { ...shape, data };
       };
       try {
-        await pacedSource(frameAt, options.fps ?? DEFAULT_FPS).run(sink, signal);
+        count = countFrames(fstatSync(descriptor).size);
+        await pacedSource(nextFrame, options.fps ?? DEFAULT_FPS).run(sink, signal);
+        failedAt = undefined;
+      } catch (error) {
+        failedAt = index;
+        throw error;
       } finally {
         if (descriptor !== file) closeSync(descriptor);
       }

@@ -3,7 +3,7 @@ import type { FrameSink, Source } from "./source.js";
 
 /** The wait between tries doubles between these. The longest is also how late a mended source may be noticed. */
 const WAIT_MS = { first: 500, most: 2000 } as const;
-/** A source that fails again sooner than this after its first frame has not recovered. */
+/** A source that fails again sooner than this after it began to deliver has not recovered. */
 const RECOVERED_MS = 10_000;
 /** A failure this soon after the start, with no frame yet, is a mistake in the settings and not an outage. */
 export const STARTUP_MS = 10_000;
@@ -21,7 +21,8 @@ export class Retries {
     return this.#reported.size > 0;
   }
 
-  noteFrame(): void {
+  /** Call whenever the source delivers. */
+  noteProgress(): void {
     this.#workingSinceMs ??= performance.now();
     this.#waitMs = WAIT_MS.first;
     if (performance.now() - this.#workingSinceMs >= RECOVERED_MS) this.#reported.clear();
@@ -53,7 +54,7 @@ export async function runWithRetries(source: Source, sink: FrameSink, signal: Ab
   let delivered = false;
   const noteFrame = (): void => {
     delivered = true;
-    retries.noteFrame();
+    retries.noteProgress();
   };
   const watched: FrameSink = {
     offer(frame) {

@@ -3,8 +3,9 @@ import { EmberlinkError } from "@emberlink/protocol";
 import { drain } from "../drain.js";
 import { formatSize, requireUnscaled } from "../options.js";
 import { pause } from "../pause.js";
+import { Retries } from "../retry.js";
 import type { FrameSink, Source } from "../source.js";
-import { type FfmpegJob, inputName, mayScaleSixteenBits, unscaled } from "./command.js";
+import { type FfmpegJob, inputName, losesRtspOverTcp, mayScaleSixteenBits, unscaled } from "./command.js";
 import { deviceTrouble } from "./device.js";
 import { FfmpegProcess } from "./process.js";
 import { Y4mParser } from "./y4m.js";
@@ -13,38 +14,45 @@ import { Y4mParser } from "./y4m.js";
 const HUNG_SECONDS = 6;
 /** A first frame waits for a connection and then for a keyframe, which some cameras send every ten seconds. */
 const FIRST_FRAME_SECONDS = 15;
-const RETRY_MS = 500;
-/** A camera that fails the same way again sooner than this has not recovered, and is not reported again. */
-const RECOVERED_MS = 10_000;
+const DEVICE_CHECK_MS = 500;
 
 type Ending =
   | { readonly kind: "needs_unscaled" }
   | { readonly kind: "failed"; readonly delivered: boolean; readonly reason: string };
 
-/** A live camera, whose ffmpeg is started again whenever it ends or hangs. */
+/** A live camera, whose ffmpeg is started again whenever it ends or hangs. It rejects if the options do not suit it. */
 export function cameraSource(job: FfmpegJob): Source {
+  let versionReported = false;
   return {
     async run(sink, signal) {
       let current = job;
-      let lastWarning: string | undefined;
+      let retries = new Retries();
+      let everDelivered = false;
+      const noteFrame = (): void => {
+        everDelivered = true;
+        retries.noteProgress();
+        if (versionReported || !losesRtspOverTcp(job)) return;
+        versionReported = true;
+        sink.warn(
+          `${inputName(job.input)} is read over UDP if it offers that, so a lost packet can smear the picture. ` +
+            "Install ffmpeg 5.0 or later, which can use TCP and still keep the password out of the list of processes.",
+        );
+      };
       while (!signal.aborted) {
         // Whatever is wrong with a camera that has come back is news.
-        if (job.input.kind === "device" && (await waitForDevice(job.input.path, sink, signal))) lastWarning = undefined;
+        if (job.input.kind === "device" && (await waitForDevice(job.input.path, sink, signal))) retries = new Retries();
         if (signal.aborted) return;
-        const startedMs = performance.now();
-        const ending = await capture(current, job, sink, signal);
+        const ending = await capture(current, job, sink, noteFrame, signal);
         if (signal.aborted) return;
         if (ending.kind === "needs_unscaled") {
           current = unscaled(job);
           continue;
         }
         const warning = describeFailure(job, ending.delivered, ending.reason);
-        const fresh = warning !== lastWarning || performance.now() - startedMs > RECOVERED_MS;
-        if (lastWarning === undefined || (ending.delivered && fresh)) {
-          lastWarning = warning;
-          sink.warn(warning);
-        }
-        await pause(RETRY_MS, signal);
+        // The tries that fail after the picture was lost are all one outage.
+        const sameOutage = everDelivered && !ending.delivered && retries.reported;
+        if (!sameOutage && retries.noteFailure(warning)) sink.warn(warning);
+        await retries.wait(signal);
       }
     },
   };
@@ -56,7 +64,7 @@ async function waitForDevice(path: string, sink: FrameSink, signal: AbortSignal)
   for (let trouble = deviceTrouble(path); trouble && !signal.aborted; trouble = deviceTrouble(path)) {
     if (trouble !== told) sink.warn(trouble);
     told = trouble;
-    await pause(RETRY_MS, signal);
+    await pause(DEVICE_CHECK_MS, signal);
   }
   return told !== undefined;
 }
@@ -71,7 +79,13 @@ function describeFailure({ input }: FfmpegJob, delivered: boolean, reason: strin
 }
 
 /** Runs one ffmpeg for as long as it delivers. `job` is what the user asked for, and `current` what is run. */
-async function capture(current: FfmpegJob, job: FfmpegJob, sink: FrameSink, signal: AbortSignal): Promise<Ending> {
+async function capture(
+  current: FfmpegJob,
+  job: FfmpegJob,
+  sink: FrameSink,
+  onFrame: () => void,
+  signal: AbortSignal,
+): Promise<Ending> {
   const name = inputName(job.input);
   const ffmpeg = new FfmpegProcess(current);
   let ending: Ending | undefined;
@@ -96,6 +110,7 @@ async function capture(current: FfmpegJob, job: FfmpegJob, sink: FrameSink, sign
     if (!delivered) checkSize(job, frame);
     delivered = true;
     silentSeconds = 0;
+    onFrame();
     return true;
   };
   const admitting: FrameSink = {

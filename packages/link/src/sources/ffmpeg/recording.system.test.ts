@@ -1,9 +1,11 @@
 import { execFileSync } from "node:child_process";
+import { hash } from "node:crypto";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
+import type { Frame } from "@emberlink/codec";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { openSource, type SourceOptions } from "../open-source.js";
 import { pacedSource } from "../paced.js";
@@ -72,6 +74,29 @@ test("a recording on a web server plays once, like a file", async () => {
   onTestFinished(() => void server.close());
   await once(server, "listening");
   expect(await play(`http://127.0.0.1:${(server.address() as AddressInfo).port}/a.mkv`)).toHaveLength(5);
+});
+
+test("a server's refusal is given as the cause, without the token", async () => {
+  const server = createServer((_, response) => response.writeHead(403).end()).listen(0, "127.0.0.1");
+  onTestFinished(() => void server.close());
+  await once(server, "listening");
+  const host = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  await expect(play(`${host}/a.mkv?token=hunter2`)).rejects.toThrow(`cannot play ${host}: Server returned 403`);
+});
+
+test("after its ffmpeg is killed, a file goes on from where it was", async () => {
+  const path = encode("a.mkv", "-f lavfi -i testsrc=size=320x240 -frames:v 30 -c:v ffv1 -pix_fmt yuv420p");
+  const [source, sink] = [openSource(path, { fps: 50 }), new Recorder()];
+  const offer = sink.offer.bind(sink);
+  sink.offer = (frame) => {
+    if (sink.offered.length === 0) process.kill(ffmpegChildren()[0]!, "SIGKILL");
+    offer(frame);
+  };
+  await expect(sink.play(source)).rejects.toThrow(/stopped partway/);
+  await sink.play(source);
+  const digest = (frames: Frame[]) => frames.map(({ data }) => hash("sha1", data));
+  const [shown, all] = [digest(sink.frames), digest(await play(path))];
+  expect([new Set(shown).size, shown.at(-1)]).toEqual([shown.length, all.at(-1)]);
 });
 
 test("an abort partway through real footage leaves no ffmpeg", async (context) => {

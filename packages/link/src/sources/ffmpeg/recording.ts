@@ -12,17 +12,31 @@ interface TimedFrame {
   readonly fps: number | undefined;
 }
 
-/** Plays a video file. The pace is kept here, and ffmpeg waits on its full pipe. */
+/**
+ * Plays a video file. The pace is kept here, and ffmpeg waits on its full pipe. Unless the file repeats anyway, a run
+ * that follows a failure goes on from there, so that no frame is shown again as new.
+ */
 export function recordingSource(job: FfmpegJob): Source {
+  let failedAt = 0;
   return {
     async run(sink, signal) {
       const frames = decodeRepeatedly(job, signal);
+      let decoded = 0;
+      const next = async (): Promise<TimedFrame | undefined> => {
+        const { value } = await frames.next();
+        decoded += 1;
+        return value;
+      };
       try {
-        const first = (await frames.next()).value;
-        if (!first) return;
+        let first = await next();
+        while (first && decoded <= failedAt) first = await next();
         const frameAt = async (index: number): Promise<Frame | undefined> =>
-          index === 0 ? first.frame : (await frames.next()).value?.frame;
-        await pacedSource(frameAt, job.options.fps ?? first.fps ?? DEFAULT_FPS).run(sink, signal);
+          (index === 0 ? first : await next())?.frame;
+        if (first) await pacedSource(frameAt, job.options.fps ?? first.fps ?? DEFAULT_FPS).run(sink, signal);
+        failedAt = 0;
+      } catch (error) {
+        if (!job.options.loop) failedAt = Math.max(failedAt, decoded);
+        throw error;
       } finally {
         await frames.return(undefined);
       }

@@ -118,3 +118,10 @@ test("an unreadable image is named", async () => {
     await expect(show("broken.png", content)).rejects.toThrow(/Cannot read .*broken\.png as an image/);
   }
 });
+
+test("a bad image in a folder is skipped, and named once however often the folder repeats", async () => {
+  const folder = scratchFolder({ "1.pgm": "junk", "2.pgm": "P2 1 1 255 2", "3.pgm": "", "4.pgm": "P2 1 1 255 4" });
+  const { frames, warnings } = await new Recorder(5).play(openSource(folder, { fps: 500, loop: true }));
+  expect(frames.map(({ data }) => data[0])).toEqual([2, 4, 2, 4, 2]);
+  expect(warnings).toEqual([expect.stringMatching(/1\.pgm.*skipped/), expect.stringMatching(/3\.pgm.*skipped/)]);
+});

@@ -29,14 +29,39 @@ export function imagesIn(folder: string): string[] {
   );
 }
 
-/** Plays images in turn, decoding each while the one before is showing. */
+/** Plays images in turn, decoding each while the one before is showing. One that cannot be used is passed over. */
 export function slideshowSource(paths: readonly string[], options: SourceOptions): Source {
-  let latest: { readonly path: string; readonly frame: Frame } | undefined;
-  const frameAt = async (index: number): Promise<Frame | undefined> => {
-    if (index >= paths.length && !options.loop) return undefined;
-    const path = paths[index % paths.length]!;
-    if (latest?.path !== path) latest = { path, frame: await decodeImage(path, options) };
-    return latest.frame;
+  return {
+    run(sink, signal) {
+      /** The paths that have been warned of. */
+      const reported = new Set<string>();
+      let position = 0;
+      let latest: { readonly path: string; readonly frame: Frame } | undefined;
+
+      const nextFrame = async (): Promise<Frame | undefined> => {
+        const failures = new Map<string, EmberlinkError>();
+        let frame: Frame | undefined;
+        while (!frame && failures.size < paths.length && (options.loop || position < paths.length)) {
+          if (signal.aborted) return undefined;
+          const path = paths[position++ % paths.length]!;
+          try {
+            if (latest?.path !== path) latest = { path, frame: await decodeImage(path, options) };
+            frame = latest.frame;
+          } catch (error) {
+            // Options that do not suit the first image are a mistake, and would not suit the rest.
+            if (!(error instanceof EmberlinkError) || (!latest && error.code !== "source_failed")) throw error;
+            failures.set(path, error);
+          }
+        }
+        if (failures.size === paths.length) throw [...failures.values()][0];
+
+        const news = [...failures].filter(([path]) => !reported.has(path));
+        for (const [path] of news) reported.add(path);
+        const others = news.length > 1 ? `, and so are the next ${news.length - 1} that cannot be used` : "";
+        if (news[0]) sink.warn(`${news[0][1].message} It is skipped${others}.`);
+        return frame;
+      };
+      return pacedSource(nextFrame, options.fps ?? DEFAULT_FPS).run(sink, signal);
+    },
   };
-  return pacedSource(frameAt, options.fps ?? DEFAULT_FPS);
 }
