@@ -1,5 +1,5 @@
 import { EventEmitter } from "node:events";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Clock } from "../clock.js";
@@ -47,6 +47,7 @@ test("a real run is recorded as it was shown, with its commands and without its 
   await receiver.close();
   expect(await recorder.close()).toBeUndefined();
 
+  expect(statSync(path).mode & 0o777).toBe(0o600);
   const recording = openRecording(path);
   const events = [...recording.events()].map(({ value }) => value);
   expect(events).toEqual(expect.arrayContaining([alerts[0], values.find(({ name }) => name === "battery")]));
@@ -123,19 +124,26 @@ test("a disk that never answers cannot hold up the end", async () => {
   expect(await closing).toBe("the disk does not answer");
 });
 
-test("after a failed write it says so once, lets go of the receiver and writes no more", async () => {
-  const append = vi.fn().mockRejectedValueOnce(new Error("no space")).mockResolvedValue();
-  const { receiver, recorder, warnings, tell } = onDisk(append);
-  tell("alert");
+test("after a failed write it says so once, keeps what comes, and goes on when the disk has room", async () => {
+  let full = true;
+  const { recorder, warnings, tell, readBack } = onDisk(async () => {
+    if (full) throw new Error("no space");
+  });
+  tell("alert", { id: "1" });
   expect(recorder.running).toBe(true);
   await vi.advanceTimersByTimeAsync(3000);
+  tell("alert", { id: "2" });
   expect(recorder.running).toBe(false);
-  expect([await recorder.close(), append.mock.calls.length, receiver.eventNames()]).toEqual([
-    "no space",
-    1,
-    ["warning"],
+  full = false;
+  await vi.advanceTimersByTimeAsync(1000);
+  expect(recorder.running).toBe(true);
+  expect(readBack().filter(({ type }) => type === "alert")).toMatchObject([{ id: "1" }, { id: "2" }]);
+  expect(warnings).toEqual([
+    expect.stringMatching(/^RECORDING STOPPED: cannot write run.mcap: no space/),
+    "recording to run.mcap again",
   ]);
-  expect(warnings).toEqual([expect.stringMatching(/^RECORDING STOPPED: cannot write run.mcap: no space/)]);
+  full = true;
+  expect(await recorder.close()).toBe("no space");
 });
 
 test("it never overwrites, names a file in a folder for the time, and leaves none that holds nothing", async () => {

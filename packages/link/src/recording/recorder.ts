@@ -56,14 +56,14 @@ export class Recorder {
 
   constructor(store: Store) {
     this.#store = store;
-    this.#spool = new Spool(store, (error) => this.#fail(reasonOf(error)));
+    this.#spool = new Spool(store, (error) => this.#noteWrite(error));
   }
 
   get path(): string {
     return this.#store.path;
   }
 
-  /** False once a write has failed. */
+  /** False from a write that fails until all that waited is written. */
   get running(): boolean {
     return this.#failure === undefined;
   }
@@ -104,6 +104,8 @@ export class Recorder {
     this.#unfollow();
     await this.#intake.drain();
     this.#noteSkipped();
+    // A write that is failing now must not be the last try.
+    await this.#spool.settled;
     if (!this.#empty) this.#spool.add(this.#encoder.end());
     await this.#spool.settled;
     await (this.#empty ? this.#store.discard() : this.#store.close());
@@ -133,7 +135,6 @@ export class Recorder {
 
   async #addPicture({ atMs, value: { data, ...ages } }: Timed<Picture>): Promise<void> {
     this.#empty = false;
-    if (this.#failure !== undefined) return;
     const file =
       this.#hasRoom("picture") &&
       (await encodePicture({ ...ages, data }).catch((error: unknown) =>
@@ -145,13 +146,17 @@ export class Recorder {
 
   #hasRoom(kind: keyof typeof MAX_UNWRITTEN_BYTES): boolean {
     if (this.#spool.pendingBytes + this.#encoder.heldBytes < MAX_UNWRITTEN_BYTES[kind]) return true;
-    this.#warnOf("disk", `the disk does not keep up with ${this.path}, so some of the run is left out, pictures first`);
+    const trouble = this.running
+      ? `the disk does not keep up with ${this.path}`
+      : `${this.path} still cannot be written`;
+    this.#warnOf("disk", `${trouble}, so some of the run is left out, pictures first`);
     return false;
   }
 
   #flush(): void {
     this.#noteAwake();
-    if (this.#spool.pendingBytes < MAX_UNWRITTEN_BYTES.other) this.#noteSkipped();
+    // A count for each second of a long failure would use up the room that is kept for alerts.
+    if (this.#spool.pendingBytes < MAX_UNWRITTEN_BYTES.bulk) this.#noteSkipped();
     this.#spool.add(this.#encoder.flush());
   }
 
@@ -167,13 +172,14 @@ export class Recorder {
     this.#warn({ code: "recording", message });
   }
 
-  #fail(reason: string): void {
+  #noteWrite(error: unknown): void {
+    const [before, reason] = [this.#failure, error === undefined ? undefined : reasonOf(error)];
     this.#failure = reason;
-    this.#unfollow();
-    if (this.#closing) return;
-    const message = `RECORDING STOPPED: cannot write ${this.path}: ${reason}; the link goes on, and what was written still reads`;
+    if (reason === before || this.#closing) return;
+    const message =
+      reason === undefined
+        ? `recording to ${this.path} again`
+        : `RECORDING STOPPED: cannot write ${this.path}: ${reason}; the link goes on, what was written still reads, and writing is tried again each second`;
     this.#warn({ code: "recording", message });
-    // While the file is open, deleting it would free no space.
-    void this.close();
   }
 }

@@ -3,45 +3,48 @@ import type { Store } from "./store.js";
 /** Bytes on their way to a store. It never makes its caller wait, who must watch `pendingBytes`. */
 export class Spool {
   readonly #store: Store;
-  readonly #onFailure: (error: unknown) => void;
+  readonly #onResult: (error: unknown) => void;
   #queue: Uint8Array[] = [];
+  /** What is being written. If that fails it stays, and is tried first, so that the file has no hole. */
+  #batch: Uint8Array | undefined;
   #pendingBytes = 0;
   #writing: Promise<void> | undefined;
-  #failed = false;
 
-  /** Nothing is written after a failure, since it would follow a hole. */
-  constructor(store: Store, onFailure: (error: unknown) => void) {
+  /** `onResult` gets the error of each write that fails, and `undefined` each time that all is written. */
+  constructor(store: Store, onResult: (error: unknown) => void) {
     this.#store = store;
-    this.#onFailure = onFailure;
+    this.#onResult = onResult;
   }
 
   get pendingBytes(): number {
     return this.#pendingBytes;
   }
 
-  /** Resolves once all that was added is written, or has failed. */
+  /** Resolves once all that was added is written, or a write has failed. */
   get settled(): Promise<void> {
     return this.#writing ?? Promise.resolve();
   }
 
+  /** Each call, even with no bytes, also tries again what has failed. */
   add(bytes: Uint8Array): void {
-    if (this.#failed || bytes.length === 0) return;
-    this.#queue.push(bytes);
+    if (bytes.length > 0) this.#queue.push(bytes);
     this.#pendingBytes += bytes.length;
-    this.#writing ??= this.#write();
+    if (this.#pendingBytes > 0) this.#writing ??= this.#write();
   }
 
   async #write(): Promise<void> {
-    while (this.#queue.length > 0 && !this.#failed) {
-      const bytes = this.#queue.length === 1 ? this.#queue[0]! : Buffer.concat(this.#queue);
-      this.#queue = [];
-      await this.#store.append(bytes).catch((error: unknown) => {
-        this.#failed = true;
-        this.#queue = [];
-        this.#onFailure(error);
-      });
-      this.#pendingBytes -= bytes.length;
+    let failure: unknown;
+    try {
+      while (this.#pendingBytes > 0) {
+        this.#batch ??= this.#queue.length === 1 ? this.#queue.pop()! : Buffer.concat(this.#queue.splice(0));
+        await this.#store.append(this.#batch);
+        this.#pendingBytes -= this.#batch.length;
+        this.#batch = undefined;
+      }
+    } catch (error) {
+      failure = error;
     }
     this.#writing = undefined;
+    this.#onResult(failure);
   }
 }
