@@ -1,6 +1,6 @@
 // Apart from the index, so that only a command that records or reads loads MCAP.
 
-export type { RecordedStream } from "./recording/contents.js";
+export type { Damage, RecordedStream } from "./recording/contents.js";
 export * from "./recording/format.js";
 export { Narrator } from "./recording/narrator.js";
 export { decodePicture, encodePicture } from "./recording/picture-file.js";

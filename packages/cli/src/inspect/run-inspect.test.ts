@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { FORMAT_1 } from "../../../link/src/recording/testing/sample.js";
@@ -101,6 +101,27 @@ test.each([0, 5, 60, 9000])("a file cut at byte %i is told as far as it goes", a
   expect(text).toMatch(size < 100 ? /nothing recorded, 0 robots.*\n.*not closed/ : /2 robots.*\n.*not closed/);
 });
 
+test("a closed file with a flipped bit is called damaged, with the place and time, and the rest is told", async () => {
+  const flipped = (offsetIn) => {
+    const bytes = readFileSync(FORMAT_1);
+    bytes[offsetIn(bytes)] ^= 0x40;
+    return scratchFile("run.mcap", bytes);
+  };
+  // The third byte of the length of the chunk that holds the first pictures.
+  const path = flipped((bytes) => bytes.indexOf('{"robot":"ant","stream":"thermal"') - 31 - 49 + 3);
+  expect(await storyOf(path)).toMatchObject({
+    closed: true,
+    durationMs: 5900,
+    damage: [{ part: "data", fromMs: 0, toMs: 600 }],
+    robots: [{ streams: [{ pictures: 5 }], alerts: [{ count: 2 }] }, { streams: [{ pictures: 3 }] }],
+  });
+  const text = await inspect(path);
+  expect(text).toMatch(/bytes at offset \d+ are damaged.* between 0:00:00.0 and 0:00:00.6/);
+  expect(text).not.toMatch(/cut short|not closed/);
+  expect(await inspect(flipped((bytes) => bytes.length - 1))).toMatch(/ kB\nThe index at the file's end is damaged/);
+  expect(await inspect(flipped(() => 0))).toMatch(/2 robots.*\nThe file's first \d+ bytes are damaged/);
+});
+
 test("telemetry goes to a new CSV file, a row for each value, dated at the robot", async () => {
   const csv = join(scratchFolder(), "t.csv");
   await inspect(FORMAT_1, { csv });
@@ -113,6 +134,7 @@ test("telemetry goes to a new CSV file, a row for each value, dated at the robot
     "",
   ]);
   expect(`\ufeff${await inspect(FORMAT_1, { csv: "-" })}`).toBe(readFileSync(csv, "utf8"));
+  expect(statSync(csv).mode & 0o777).toBe(0o600);
   await expect(inspect(FORMAT_1, { csv })).rejects.toThrow(/it exists/);
 });
 

@@ -76,7 +76,7 @@ function print(text: string): Promise<void> {
 
 /** Leaves no half of a table behind, which could pass for the whole. */
 async function intoNewFile<Result>(path: string, fill: (write: Write) => Promise<Result>): Promise<Result> {
-  const file = await open(path, "wx").catch((cause: unknown) => cannotWrite(path, cause));
+  const file = await open(path, "wx", 0o600).catch((cause: unknown) => cannotWrite(path, cause));
   const write: Write = (text) => file.appendFile(text).catch((cause: unknown) => cannotWrite(path, cause));
   try {
     await write(BYTE_ORDER_MARK);

@@ -1,5 +1,7 @@
 import { type Cell, figure, table } from "../simulate/table.js";
 import { printable } from "../terminal/text.js";
+import { clock } from "./clock-text.js";
+import { fileFaults } from "./file-faults.js";
 import type { RobotStory, Spells, Story } from "./story.js";
 
 const MAX_TIMELINE_LINES = 40;
@@ -39,10 +41,10 @@ export function storyText(story: Story, path: string): string {
 }
 
 /** What makes the story less than whole, a sentence each. */
-export function caveats({ closed, unreadBytes, skipped, omitted }: Story): string[] {
+export function caveats(story: Story): string[] {
+  const { skipped, omitted } = story;
   return [
-    !closed && "The file was not closed: it was cut short, or is still being written.",
-    unreadBytes > 0 && `${figure(unreadBytes)} bytes are incomplete or damaged, and were passed over.`,
+    ...fileFaults(story),
     skipped.pictures + skipped.events > 0 &&
       `The recorder fell behind, and left out ${counted(skipped.pictures, "picture")} and ${counted(skipped.events, "event")}.`,
     omitted.events > 0 && `${figure(omitted.events)} events are of further names than the tables hold.`,
@@ -86,12 +88,4 @@ function listed(counts: Readonly<Record<string, number>>): string {
     .sort(([, a], [, b]) => b - a)
     .map(([key, count]) => `${figure(count)} ${key}`)
     .join(", ");
-}
-
-/** As H:MM:SS.s. What happened before the recording, and was told during it, is negative. */
-function clock(ms: number): string {
-  const tenths = Math.round(Math.abs(ms) / 100);
-  const minutes = String(Math.floor(tenths / 600) % 60).padStart(2, "0");
-  const seconds = ((tenths % 600) / 10).toFixed(1).padStart(4, "0");
-  return `${ms < 0 && tenths > 0 ? "-" : ""}${Math.floor(tenths / 36_000)}:${minutes}:${seconds}`;
 }

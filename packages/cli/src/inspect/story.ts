@@ -1,9 +1,10 @@
 // What `inspect --json` prints. Every `atMs` counts from the recording's start, and is when the thing happened.
 
+import type { Damage } from "@emberlink/link/recording";
 import type { Spread } from "@emberlink/sim";
 
 export interface Story {
-  /** This and `startedAt` are `null` if the file was cut before it gave them. */
+  /** This and `startedAt` are `null` if the file was cut before it gave them. It alone is if damage has taken it. */
   readonly formatVersion: number | null;
   readonly startedAt: string | null;
   readonly durationMs: number;
@@ -11,6 +12,7 @@ export interface Story {
   /** False if it was cut short, or is still being written. */
   readonly closed: boolean;
   readonly unreadBytes: number;
+  readonly damage: readonly Damage[];
   /** What the recorder left out. */
   readonly skipped: { readonly pictures: number; readonly events: number };
   readonly robots: readonly RobotStory[];

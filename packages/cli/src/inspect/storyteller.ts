@@ -31,7 +31,7 @@ export class Storyteller {
 
   finish(recording: Recording): Story {
     for (const { robot, stream, pictures } of recording.streams) this.#robot(robot)?.addPictures(stream, pictures);
-    const { opening, bytes, closed, unreadBytes } = recording;
+    const { opening, bytes, closed, unreadBytes, damage } = recording;
     return {
       formatVersion: opening?.formatVersion ?? null,
       startedAt: opening?.startedAt.toISOString() ?? null,
@@ -39,6 +39,7 @@ export class Storyteller {
       bytes,
       closed,
       unreadBytes,
+      damage,
       skipped: this.#skipped,
       robots: this.#robots.sorted.map((tally) => tally.finish()),
       timeline: this.#timeline.entries,

@@ -1,11 +1,18 @@
-import { MCAP_MAGIC, Opcode } from "@mcap/core";
-import { RECORD_HEAD_BYTES, type RecordFile, type RecordPlace } from "./record-file.js";
-import { EVENT_SCHEMA_PREFIX, IMAGE_SCHEMA, PICTURE_SCHEMA } from "./schemas.js";
+import { Opcode } from "@mcap/core";
+import { judgeIndex, readEnding } from "./ending.js";
+import { isPictureAges } from "./event-shapes.js";
+import type { Opening } from "./opening.js";
+import type { RecordFile } from "./record-file.js";
+import { type Chunk, chunkAt, findChunk, parseMessage, recordEnd } from "./records.js";
 
-/** Where an uncompressed chunk has its two times, and the channel of its first message. */
-const IN_CHUNK = { startTime: RECORD_HEAD_BYTES, endTime: RECORD_HEAD_BYTES + 8, channel: 2 * RECORD_HEAD_BYTES + 40 };
+/** Some thirty years. A time beyond it is damage. */
+const MAX_TIME_MS = 1e12;
+/** Past it, further damage is added to the last entry. */
+const MAX_DAMAGE_ENTRIES = 1000;
 
-export interface ChunkPlace extends RecordPlace {
+export interface ChunkPlace {
+  readonly start: number;
+  readonly end: number;
   readonly fromMs: number;
   readonly toMs: number;
 }
@@ -20,69 +27,96 @@ export interface RecordedStream {
   readonly chunks: { readonly atMs: number; readonly place: ChunkPlace }[];
 }
 
+/** A stretch of the file that is not as it was written. Only in the `data` can it have held events or pictures. */
+export interface Damage {
+  readonly part: "opening" | "data" | "index";
+  readonly offset: number;
+  bytes: number;
+  /** In the data, the times between which it was written. `toMs` is `null` if no event reads after it. */
+  readonly fromMs?: number;
+  toMs?: number | null;
+}
+
 /** Where everything is. It takes some hundred bytes for each second of each stream. */
 export interface Contents {
-  readonly eventChannels: Set<number>;
   readonly eventChunks: ChunkPlace[];
   /** By `channelId`. */
   readonly streams: Map<number, RecordedStream>;
   /** It ends as a file does that was closed in good order. */
   closed: boolean;
-  /** How far whole records go. */
-  end: number;
+  /** Of the record in which the file was cut. */
+  cutBytes: number;
+  readonly damage: Damage[];
 }
 
 export function emptyContents(): Contents {
-  return { eventChannels: new Set(), eventChunks: [], streams: new Map(), closed: false, end: 0 };
+  return { eventChunks: [], streams: new Map(), closed: false, cutBytes: 0, damage: [] };
 }
 
-/** Steps from record to record without reading the chunks. A file that was cut has no index, so none is ever relied on. */
+/**
+ * Reads the whole file, and after damage searches for the next sound chunk. It goes only by what the chunks hold, since
+ * schemas, channels and message indexes have no checksum, and a file that was cut has no index.
+ */
 export function scanContents(
   file: RecordFile,
-  start: number,
+  opening: Opening,
   toMs: (logTime: bigint) => number,
   onProgress: (share: number) => void,
 ): Contents {
-  const contents = { ...emptyContents(), end: start };
-  const schemas = new Map<number, string>();
-  const pictureChannels = new Set<number>();
-  let pictureChunk: ChunkPlace | undefined;
+  const { closed, dataEnd } = readEnding(file, opening.end);
+  const contents = { ...emptyContents(), closed };
+  const { eventChunks, streams, damage } = contents;
+  const knownChannels = new Set<number>();
 
-  for (let place = file.placeAt(start); place; place = file.placeAt(place.end)) {
-    contents.end = place.end;
-    if (place.opcode === Opcode.FOOTER) {
-      contents.closed = file.read(place.end, place.end + MCAP_MAGIC.length).equals(Uint8Array.from(MCAP_MAGIC));
-      if (contents.closed) contents.end += MCAP_MAGIC.length;
-      break;
-    }
-    if (place.opcode === Opcode.CHUNK) {
-      const head = file.read(place.start, Math.min(place.end, place.start + IN_CHUNK.channel + 2));
-      if (head.length < IN_CHUNK.channel + 2) continue;
-      const timeAt = (at: number): number => toMs(head.readBigUInt64LE(at));
-      const chunk = { ...place, fromMs: timeAt(IN_CHUNK.startTime), toMs: timeAt(IN_CHUNK.endTime) };
-      pictureChunk = pictureChannels.has(head.readUInt16LE(IN_CHUNK.channel)) ? chunk : undefined;
-      if (!pictureChunk) contents.eventChunks.push(chunk);
-      onProgress(place.start / file.size);
-      continue;
-    }
-    const wanted = place.opcode === Opcode.SCHEMA || place.opcode === Opcode.CHANNEL;
-    const record = wanted || (pictureChunk && place.opcode === Opcode.MESSAGE_INDEX) ? file.parse(place) : undefined;
-    if (record?.type === "Schema") schemas.set(record.id, record.name);
-    if (record?.type === "Channel") {
-      const { id: channelId, metadata } = record;
-      const schema = schemas.get(record.schemaId);
-      if (schema === PICTURE_SCHEMA || schema === IMAGE_SCHEMA) pictureChannels.add(channelId);
-      else if (schema?.startsWith(EVENT_SCHEMA_PREFIX)) contents.eventChannels.add(channelId);
-      // A closed file lists its channels again at its end.
-      if (schema !== PICTURE_SCHEMA || contents.streams.has(channelId)) continue;
-      const names = { robot: metadata.get("robot") ?? "", stream: metadata.get("stream") ?? "" };
-      contents.streams.set(channelId, { ...names, channelId, pictures: 0, chunks: [] });
-    }
-    if (record?.type === "MessageIndex" && record.records[0]) {
-      const stream = contents.streams.get(record.channelId);
+  const addChunk = ({ start, end, startTime, endTime, messages }: Chunk): void => {
+    const place = { start, end, fromMs: toMs(startTime), toMs: toMs(endTime) };
+    let hasPictures = false;
+    for (const message of messages) {
+      const { channelId } = message;
+      const value = knownChannels.has(channelId) ? undefined : parseMessage(message);
+      knownChannels.add(channelId);
+      if (value && isPictureAges(value))
+        streams.set(channelId, { robot: value.robot, stream: value.stream, channelId, pictures: 0, chunks: [] });
+      const stream = streams.get(channelId);
       if (!stream) continue;
-      stream.pictures += record.records.length;
-      stream.chunks.push({ atMs: toMs(record.records[0][0]), place: pictureChunk! });
+      hasPictures = true;
+      stream.pictures += 1;
+      if (stream.chunks.at(-1)?.place !== place) stream.chunks.push({ atMs: toMs(message.logTime), place });
+    }
+    if (hasPictures) return;
+    eventChunks.push(place);
+    for (let at = damage.length - 1; damage[at]?.toMs === null; at--) damage[at]!.toMs = Math.ceil(place.toMs);
+  };
+  const addDamage = (offset: number, end: number): void => {
+    const fromMs = Math.floor(eventChunks.at(-1)?.toMs ?? 0);
+    if (damage.length < MAX_DAMAGE_ENTRIES)
+      damage.push({ part: "data", offset, bytes: end - offset, fromMs, toMs: null });
+    else Object.assign(damage.at(-1)!, { bytes: damage.at(-1)!.bytes + end - offset, toMs: null });
+  };
+
+  if (opening.damaged) damage.push({ part: "opening", offset: 0, bytes: opening.end });
+  const limit = dataEnd ?? file.size;
+  let at = opening.end;
+  while (at < limit) {
+    onProgress(at / file.size);
+    const [opcode, end] = [file.read(at, at + 1)[0], recordEnd(file, at)];
+    if (opcode === Opcode.DATA_END && typeof end === "number") {
+      const index = judgeIndex(file, end);
+      contents.closed ||= index === "padded";
+      if (index === "cut" && !closed) contents.cutBytes = file.size - end;
+      else damage.push({ part: "index", offset: end, bytes: file.size - end });
+      return contents;
+    }
+    const chunk = opcode === Opcode.CHUNK ? chunkAt(file, at) : undefined;
+    if (chunk && toMs(chunk.endTime) <= MAX_TIME_MS) {
+      addChunk(chunk);
+      at = chunk.end;
+    } else if (opcode !== Opcode.CHUNK && typeof end === "number") at = end;
+    else {
+      const next = findChunk(file, at + 1, limit)?.start;
+      if (next === undefined && end === "cut" && !closed) contents.cutBytes = file.size - at;
+      else addDamage(at, next ?? limit);
+      at = next ?? limit;
     }
   }
   return contents;

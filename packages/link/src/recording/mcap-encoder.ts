@@ -16,6 +16,13 @@ export function openingBytes(): Uint8Array {
   return records.buffer;
 }
 
+/** MCAP gives a metadata record no checksum, so ours carries this one of its other fields. */
+export function checksumOf(metadata: Readonly<Record<string, string>>): string {
+  return crc32(JSON.stringify(Object.entries(metadata)))
+    .toString(16)
+    .padStart(8, "0");
+}
+
 /**
  * Lays out an indexed MCAP file. The library's own writer ends a chunk only when it is full, so a crash on a quiet link
  * would lose minutes. Here the caller says where chunks end. Schemas and channels stand outside them, where a reader finds
@@ -38,7 +45,8 @@ export class McapEncoder {
   constructor(metadata: Readonly<Record<string, string>>) {
     this.#takenBytes = this.#opening!.length;
     const offset = this.#position;
-    const length = this.#records.writeMetadata({ name: MAKER, metadata: new Map(Object.entries(metadata)) });
+    const fields = new Map(Object.entries({ ...metadata, checksum: checksumOf(metadata) }));
+    const length = this.#records.writeMetadata({ name: MAKER, metadata: fields });
     this.#metadataPlace = { offset, length };
   }
 

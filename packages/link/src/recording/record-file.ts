@@ -1,20 +1,10 @@
 import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
 import { EmberlinkError } from "@emberlink/protocol";
-import { isKnownOpcode, McapStreamReader, type TypedMcapRecord } from "@mcap/core";
+import { McapStreamReader, type TypedMcapRecord } from "@mcap/core";
 import { reasonOf } from "../system-error.js";
 
-/** An opcode and a length. */
-export const RECORD_HEAD_BYTES = 9;
-/** Several times the largest that is written. A length beyond it is damage. */
-const MAX_RECORD_BYTES = 64 << 20;
 /** Covers the small records between two chunks in one read. */
 const WINDOW_BYTES = 8192;
-
-export interface RecordPlace {
-  readonly opcode: number;
-  readonly start: number;
-  readonly end: number;
-}
 
 /** An MCAP file's records, read one at a time from any place. */
 export class RecordFile {
@@ -48,18 +38,9 @@ export class RecordFile {
     return this.#window.bytes.subarray(start - this.#window.start, end - this.#window.start);
   }
 
-  /** `undefined` unless a whole record starts there. */
-  placeAt(start: number): RecordPlace | undefined {
-    const head = this.read(start, start + RECORD_HEAD_BYTES);
-    if (head.length < RECORD_HEAD_BYTES || !isKnownOpcode(head[0]!)) return undefined;
-    const length = Number(head.readBigUInt64LE(1));
-    const end = start + RECORD_HEAD_BYTES + length;
-    return length <= MAX_RECORD_BYTES && end <= this.size ? { opcode: head[0]!, start, end } : undefined;
-  }
-
-  /** `undefined` if it is malformed. A chunk's checksum is left to the caller. */
-  parse({ start, end }: RecordPlace): TypedMcapRecord | undefined {
-    const reader = new McapStreamReader({ noMagicPrefix: true, includeChunks: true });
+  /** The record that lies there, or `undefined` if it is malformed. */
+  parse(start: number, end: number): TypedMcapRecord | undefined {
+    const reader = new McapStreamReader({ noMagicPrefix: true });
     reader.append(this.read(start, end));
     try {
       return reader.nextRecord();

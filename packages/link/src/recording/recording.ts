@@ -1,31 +1,24 @@
-import { crc32 } from "node:zlib";
-import { Opcode } from "@mcap/core";
-import { type ChunkPlace, type Contents, emptyContents, type RecordedStream, scanContents } from "./contents.js";
+import {
+  type ChunkPlace,
+  type Contents,
+  type Damage,
+  emptyContents,
+  type RecordedStream,
+  scanContents,
+} from "./contents.js";
 import { isPictureAges, isRecordedEvent } from "./event-shapes.js";
 import type { PictureFile, RecordedEvent, StoredPicture, Timed } from "./format.js";
 import { type Opening, readOpening } from "./opening.js";
-import { RECORD_HEAD_BYTES, RecordFile } from "./record-file.js";
+import { RecordFile } from "./record-file.js";
+import { chunkAt, parseMessage, type StoredMessage } from "./records.js";
 
-/** Where a message record has its channel, its log time and its data. */
-const IN_MESSAGE = { channel: RECORD_HEAD_BYTES, logTime: RECORD_HEAD_BYTES + 6, data: RECORD_HEAD_BYTES + 22 };
-/** Some thirty years. A time beyond it is damage. */
-const MAX_TIME_MS = 1e12;
-
-interface StoredMessage {
-  readonly channelId: number;
-  readonly atMs: number;
-  readonly data: Buffer;
-}
-
-/** A recording, whether it was closed or cut. It holds one chunk at a time. Times count from its start. */
+/** A recording, whether it was closed, cut or damaged. It holds one chunk at a time. Times count from its start. */
 export class Recording {
   /** `undefined` if it was cut before it said anything. */
   readonly opening: Opening | undefined;
   readonly #file: RecordFile;
   readonly #contents: Contents;
   readonly #startNs: bigint;
-  /** By where they start. */
-  readonly #damaged = new Map<number, number>();
   #held: { readonly place: ChunkPlace; readonly messages: readonly StoredMessage[] } | undefined;
 
   /** Throws an `EmberlinkError` unless it is a recording that this version reads. */
@@ -35,7 +28,7 @@ export class Recording {
       this.opening = readOpening(this.#file, path);
       this.#startNs = BigInt(this.opening?.startedAt.getTime() ?? 0) * 1_000_000n;
       this.#contents = this.opening
-        ? scanContents(this.#file, this.opening.end, (logTime) => this.#toMs(logTime), onProgress)
+        ? scanContents(this.#file, this.opening, (logTime) => this.#toMs(logTime), onProgress)
         : emptyContents();
     } catch (error) {
       this.#file.close();
@@ -51,9 +44,14 @@ export class Recording {
     return this.#file.size;
   }
 
-  /** Those after a cut, and those of the chunks so far found damaged. */
+  /** In the order of the file. */
+  get damage(): readonly Damage[] {
+    return this.#contents.damage;
+  }
+
+  /** Those that are damaged, and those of the record in which the file was cut. */
   get unreadBytes(): number {
-    return [...this.#damaged.values()].reduce((sum, bytes) => sum + bytes, this.#file.size - this.#contents.end);
+    return this.damage.reduce((sum, { bytes }) => sum + bytes, this.opening ? this.#contents.cutBytes : this.bytes);
   }
 
   /** On average, of the chunks that hold events. Each is a second long at most. */
@@ -66,14 +64,15 @@ export class Recording {
     return [...this.#contents.streams.values()];
   }
 
-  /** In order, from the first after `afterMs`. A chunk that fails its checksum is passed over. */
+  /** In order, from the first after `afterMs`. */
   *events(afterMs = -1, onProgress?: (share: number) => void): Generator<Timed<RecordedEvent>, void> {
-    const { eventChunks, eventChannels } = this.#contents;
+    const { eventChunks } = this.#contents;
     for (const [index, place] of eventChunks.entries()) {
       if (place.toMs <= afterMs) continue;
       onProgress?.(index / eventChunks.length);
-      for (const { channelId, atMs, data } of this.#messagesIn(place)) {
-        const value = atMs > afterMs && eventChannels.has(channelId) ? parseJson(data) : undefined;
+      for (const message of this.#messagesIn(place)) {
+        const atMs = this.#toMs(message.logTime);
+        const value = atMs > afterMs ? parseMessage(message) : undefined;
         if (isRecordedEvent(value)) yield { atMs, value };
       }
     }
@@ -85,12 +84,15 @@ export class Recording {
       const { place } = chunks[index]!;
       if (place.toMs <= sinceMs) break;
       const messages = this.#messagesIn(place);
-      const at = messages.findLastIndex((message) => message.channelId === channelId && message.atMs <= atMs);
+      const at = messages.findLastIndex(
+        (message) => message.channelId === channelId && this.#toMs(message.logTime) <= atMs,
+      );
       const [first, second] = [messages[at], messages[at + 1]];
       if (!first || !second) continue;
-      if (first.atMs <= sinceMs) break;
-      const [ages, file] = [parseJson(first.data), fileIn(parseJson(second.data))];
-      if (isPictureAges(ages) && file) return { atMs: first.atMs, value: { ages, file } };
+      const shownAtMs = this.#toMs(first.logTime);
+      if (shownAtMs <= sinceMs) break;
+      const [ages, file] = [parseMessage(first), fileIn(parseMessage(second))];
+      if (isPictureAges(ages) && file) return { atMs: shownAtMs, value: { ages, file } };
     }
     return undefined;
   }
@@ -105,21 +107,7 @@ export class Recording {
 
   #messagesIn(place: ChunkPlace): readonly StoredMessage[] {
     if (this.#held?.place === place) return this.#held.messages;
-    const chunk = this.#file.parse(place);
-    if (chunk?.type !== "Chunk" || chunk.compression !== "" || crc32(chunk.records) !== chunk.uncompressedCrc) {
-      this.#damaged.set(place.start, place.end - place.start);
-      return [];
-    }
-    // The library parses a chunk's messages only as part of a stream from the file's start, and copies each.
-    const records = Buffer.from(chunk.records.buffer, chunk.records.byteOffset, chunk.records.length);
-    const messages: StoredMessage[] = [];
-    for (let start = 0, end = 0; start + IN_MESSAGE.data <= records.length; start = end) {
-      end = start + RECORD_HEAD_BYTES + Number(records.readBigUInt64LE(start + 1));
-      const atMs = this.#toMs(records.readBigUInt64LE(start + IN_MESSAGE.logTime));
-      if (records[start] !== Opcode.MESSAGE || atMs > MAX_TIME_MS) continue;
-      const channelId = records.readUInt16LE(start + IN_MESSAGE.channel);
-      messages.push({ channelId, atMs, data: records.subarray(start + IN_MESSAGE.data, end) });
-    }
+    const messages = chunkAt(this.#file, place.start)?.messages ?? [];
     this.#held = { place, messages };
     return messages;
   }
@@ -133,14 +121,6 @@ function countUpTo(rising: readonly { readonly atMs: number }[], atMs: number): 
     else high = middle;
   }
   return low;
-}
-
-function parseJson(data: Buffer): unknown {
-  try {
-    return JSON.parse(data.toString());
-  } catch {
-    return undefined;
-  }
 }
 
 function fileIn(image: unknown): PictureFile | undefined {

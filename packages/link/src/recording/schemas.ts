@@ -6,7 +6,7 @@ import type { RecordedEvent } from "./format.js";
 
 export const IMAGE_SCHEMA = "foxglove.CompressedImage";
 export const PICTURE_SCHEMA = "emberlink.picture";
-export const EVENT_SCHEMA_PREFIX = "emberlink.";
+const EVENT_SCHEMA_PREFIX = "emberlink.";
 
 export type SchemaName = keyof typeof FOXGLOVE_FIELDS | typeof PICTURE_SCHEMA | `emberlink.${RecordedEvent["type"]}`;
 
