@@ -4,6 +4,7 @@ import { bytesPerMsOf, type RefusalCounts, type Traffic } from "@emberlink/proto
 import type { StatusEvent } from "../receiver/types.js";
 import type { SenderStatus } from "../sender/types.js";
 import type { Instruments } from "./instruments.js";
+import { labelOf } from "./label.js";
 
 /** Each count is served from the start, since Prometheus cannot see the step by which a series appears. */
 export class Tally {
@@ -24,7 +25,7 @@ export class Tally {
 
 /** One robot's link, at the moment of a scrape. */
 export interface Reading {
-  /** Empty while a lone key waits for its first robot. */
+  /** As a label. Empty while a lone key waits for its first robot. */
   readonly robot: string;
   readonly status: StatusEvent | SenderStatus;
   readonly tally: Tally;
@@ -59,7 +60,8 @@ export function linkMetrics(make: Instruments) {
     if (queueDelayMs !== null) metrics.queueDelay.set({ robot }, queueDelayMs / 1000);
     if (loss !== null) metrics.loss.set({ robot }, loss);
     if (lowBandwidth !== null) metrics.lowBandwidth.set({ robot }, Number(lowBandwidth));
-    for (const { name: stream, paused, camera } of streams) {
+    for (const { name, paused, camera } of streams) {
+      const stream = labelOf(name);
       metrics.paused.set({ robot, stream }, Number(paused));
       if (camera !== "unknown") metrics.stalled.set({ robot, stream }, Number(camera === "stalled"));
     }

@@ -188,3 +188,36 @@ test("only /metrics is served, and a port that is taken is named", async () => {
     message: expect.stringMatching(/^cannot serve metrics on 127.0.0.1:\d+: the port is in use/),
   });
 });
+
+test("labels hold no control character, and names that differ stay apart", async () => {
+  const names = [
+    "r\x1b[2J",
+    "r\\u001b[2J",
+    "r\\\x1b[2J",
+    "a\r\0\x9b\u202e\u2028b",
+    "\ud800",
+    "\ud801",
+    "a,stream:b",
+    "a",
+  ];
+  const keys = Object.fromEntries(names.map((name) => [name, randomBytes(32)]));
+  const receiver = await createReceiver({ listen: "127.0.0.1:0", keys });
+  onTestFinished(() => receiver.close());
+  const scrape = watchReceiver(receiver);
+  const streams = [{ c: {}, "\x07": {} }, { "b,stream:c": {} }];
+  const { sender } = await startRobot(receiver.address, { key: keys["a,stream:b"], name: "\x1b", streams: streams[0] });
+  await startRobot(receiver.address, { key: keys.a, streams: streams[1] });
+  const seriesOf = (text, name) =>
+    new Set(
+      Buffer.from(text)
+        .toString()
+        .match(new RegExp(`^emberlink_${name}{.*}`, "gm")),
+    );
+  await eventually(() => expect(receiver.robots.flatMap((robot) => receiver.status(robot).streams)).toHaveLength(3));
+  const text = await scrape();
+  for (const each of [text, await watchSender(sender)()]) expect(each).toMatch(/^[ -~\n]*$/);
+  expect(["link_up", "alert_latency_seconds_count", "stream_paused"].map((name) => seriesOf(text, name).size)).toEqual([
+    8, 8, 3,
+  ]);
+  expect(sum(text, "link_up", { robot: "a\\u000d\\u0000\\u009b\\u202e\\u2028b" })).toBe(0);
+});

@@ -2,6 +2,7 @@ import type { Histogram } from "prom-client";
 import type { Station } from "../receiver/station.js";
 import type { Receiver } from "../receiver/types.js";
 import { Instruments } from "./instruments.js";
+import { labelOf } from "./label.js";
 import { linkMetrics, Tally } from "./link-metrics.js";
 import { probeOf, type ReceiverProbe, type RecordingProbe } from "./probe.js";
 import type { Scrape } from "./server.js";
@@ -29,7 +30,7 @@ class Accounts {
     if (station && this.#byRobot.get(robot)?.station !== station) {
       this.closeGone();
       this.#byRobot.set(robot, { station, tally: new Tally(), expiredCommands: 0 });
-      this.#alertLatency.zero({ robot });
+      this.#alertLatency.zero({ robot: labelOf(robot) });
     }
     return station && this.#byRobot.get(robot);
   }
@@ -38,7 +39,7 @@ class Accounts {
     for (const [robot, { station }] of this.#byRobot) {
       if ((station.robot ?? "") === robot && this.#roster.find(station.robot) === station) continue;
       this.#byRobot.delete(robot);
-      this.#alertLatency.remove({ robot });
+      this.#alertLatency.remove({ robot: labelOf(robot) });
     }
   }
 }
@@ -54,7 +55,7 @@ export function watchReceiver(receiver: Receiver, recording?: RecordingProbe): S
   const alertLatency = make.latencies("emberlink_alert_latency_seconds", "The age of each alert when it arrived.");
   const recordingRuns = make.gauge(
     "emberlink_recording",
-    "1 while the recording is written, and 0 once it has stopped.",
+    "1 while the recording is written, and 0 while it cannot be.",
   );
 
   const accounts = new Accounts(roster, alertLatency);
@@ -63,7 +64,9 @@ export function watchReceiver(receiver: Receiver, recording?: RecordingProbe): S
     if (account) change(account);
   };
   receiver.on("status", (status) => count(status.robot ?? "", ({ tally }) => tally.noteLink(status.link)));
-  receiver.on("alert", ({ robot, ageMs }) => count(robot, () => alertLatency.observe({ robot }, ageMs / 1000)));
+  receiver.on("alert", ({ robot, ageMs }) =>
+    count(robot, () => alertLatency.observe({ robot: labelOf(robot) }, ageMs / 1000)),
+  );
   receiver.on("stall", ({ robot, kind }) => count(robot, ({ tally }) => tally.stalls[kind]++));
   receiver.on("miss", ({ robot }) => count(robot, ({ tally }) => tally.misses.request++));
   receiver.on("outcome", ({ robot, of, outcome }) => {
@@ -72,8 +75,8 @@ export function watchReceiver(receiver: Receiver, recording?: RecordingProbe): S
   });
 
   function fill(station: Station): void {
-    const robot = station.robot ?? "";
-    const { tally, expiredCommands } = accounts.of(robot)!;
+    const robot = labelOf(station.robot ?? "");
+    const { tally, expiredCommands } = accounts.of(station.robot ?? "")!;
     const { traffic, refused } = station.endpoint;
     const status = station.status(0);
     link.fill({ robot, status, tally, traffic, refused });
@@ -81,7 +84,8 @@ export function watchReceiver(receiver: Receiver, recording?: RecordingProbe): S
     link.refused.inc({ robot, reason: "noisy" }, station.shed);
     link.refused.inc({ robot, reason: "undecodable" }, station.gallery.undecodable);
     clash.set({ robot }, Number(status.clash));
-    for (const { name: stream, pictureAgeMs, pictureAgeMaxMs } of status.streams) {
+    for (const { name, pictureAgeMs, pictureAgeMaxMs } of status.streams) {
+      const stream = labelOf(name);
       // A picture with a part that never came is older than any limit, and a rule must see it so.
       age.set({ robot, stream }, (pictureAgeMs ?? Number.POSITIVE_INFINITY) / 1000);
       ageMax.set({ robot, stream }, (pictureAgeMaxMs ?? Number.POSITIVE_INFINITY) / 1000);

@@ -1,12 +1,14 @@
 import type { Sender } from "../sender/types.js";
 import { Instruments } from "./instruments.js";
+import { labelOf } from "./label.js";
 import { linkMetrics, Tally } from "./link-metrics.js";
 import { probeOf } from "./probe.js";
 import type { Scrape } from "./server.js";
 
 /** Counts for as long as the sender lives. */
 export function watchSender(sender: Sender): Scrape {
-  const { robot, endpoint, clock } = probeOf(sender);
+  const { robot: name, endpoint, clock } = probeOf(sender);
+  const robot = labelOf(name);
   const make = new Instruments("sender");
   const link = linkMetrics(make);
   const pendingAlerts = make.gauge("emberlink_pending_alerts", "Alerts that the receiver has yet to acknowledge.");
