@@ -1,5 +1,3 @@
-import { mkdirSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { nodeCrypto, numberSetting } from "@emberlink/link";
 import { EmberlinkError } from "@emberlink/protocol";
 import {
@@ -16,6 +14,7 @@ import * as z from "zod/mini";
 import { SWEPT } from "../commands/simulate.js";
 import { checkFlags } from "../flags.js";
 import { printable } from "../terminal/text.js";
+import { preparePlotFolder, writePlots } from "./plot-folder.js";
 import { Progress } from "./progress.js";
 import { reportText, sweptValue } from "./report-text.js";
 
@@ -42,7 +41,7 @@ export async function runSimulate(path: string, given: object): Promise<boolean>
       `${judging} needs bounds; add to ${path}, say, bounds: [{ missed_percent: 1 }]`,
     );
   // Better now than after an hour's run.
-  if (flags.plots !== undefined) writePlots(flags.plots, new Map());
+  if (flags.plots !== undefined) preparePlotFolder(flags.plots);
 
   const { sweep: of, group } = flags;
   const report: Report & { readonly sweep?: Sweep } = of
@@ -70,17 +69,6 @@ function runInSweep(scenario: CheckedScenario, label: string): Report {
   const report = run(scenario, label);
   process.stderr.write(`${printable(label)}: bounds ${report.met ? "met" : "missed"}\n`);
   return report;
-}
-
-function writePlots(folder: string, plots: ReadonlyMap<string, string>): void {
-  try {
-    mkdirSync(folder, { recursive: true });
-    for (const [file, svg] of plots) writeFileSync(join(folder, file), svg);
-  } catch (cause) {
-    throw new EmberlinkError("open_failed", `cannot write plots into ${folder}: ${(cause as Error).message}`, {
-      cause,
-    });
-  }
 }
 
 /** Waits for a slow reader, since the process ends soon after. One that has had enough, as `head` has, is no error. */

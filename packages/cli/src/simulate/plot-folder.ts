@@ -1,0 +1,45 @@
+import { lstatSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { EmberlinkError } from "@emberlink/protocol";
+
+const PLOT_FILES = ["delay.svg", "picture-age.svg", "link.svg"];
+/** How every release has begun a plot. An editor that saves one writes it otherwise. */
+const PLOT_START =
+  /^<svg xmlns="[^"]+" viewBox="[\d ]+" width="\d+" height="\d+"\s+font-family="Helvetica, Arial, sans-serif" font-size="12" fill="#222">\s*<title>/;
+const MAX_PLOT_BYTES = 16 << 20;
+
+/**
+ * Makes the folder, and throws an `EmberlinkError` if a plot would overwrite anything but an earlier plot. Those are
+ * replaced, since a scenario is meant to be changed and run again, and its seed gives any of them back.
+ */
+export function preparePlotFolder(folder: string): void {
+  writing(folder, () => {
+    mkdirSync(folder, { recursive: true });
+    const other = PLOT_FILES.find((file) => !isReplaceable(join(folder, file)));
+    if (other) throw new Error(`${other} exists, and is not a plot from simulate; remove it, or give another folder`);
+  });
+}
+
+export function writePlots(folder: string, plots: ReadonlyMap<string, string>): void {
+  preparePlotFolder(folder);
+  writing(folder, () => {
+    for (const [file, svg] of plots) writeFileSync(join(folder, file), svg);
+  });
+}
+
+function isReplaceable(path: string): boolean {
+  const stats = lstatSync(path, { throwIfNoEntry: false });
+  if (!stats) return true;
+  if (!stats.isFile() || stats.size > MAX_PLOT_BYTES) return false;
+  return stats.size === 0 || PLOT_START.test(readFileSync(path, "utf8"));
+}
+
+function writing(folder: string, write: () => void): void {
+  try {
+    write();
+  } catch (cause) {
+    throw new EmberlinkError("open_failed", `cannot write plots into ${folder}: ${(cause as Error).message}`, {
+      cause,
+    });
+  }
+}

@@ -1,0 +1,26 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { scratchFolder } from "../../../link/src/sources/testing/files.js";
+import { runSimulate } from "./run-simulate.js";
+
+test("--plots replaces its own earlier plots, and no other file", async () => {
+  const spy = vi.spyOn(process.stdout, "write").mockImplementation((_, done) => done());
+  onTestFinished(() => spy.mockRestore());
+  const scenario = JSON.stringify({
+    link: { rate_kbps: 600 },
+    duration_s: 1,
+    warm_up_s: 1,
+    robots: 1,
+    traffic: [{ tag: "scan", model: "periodic", size_bytes: 20, period_ms: 100 }],
+  });
+  const plots = scratchFolder({ "first.json": scenario, "second.json": scenario });
+  const link = join(plots, "link.svg");
+  for (const name of ["first", "second"]) {
+    await runSimulate(join(plots, `${name}.json`), { plots });
+    expect(readFileSync(link, "utf8")).toContain(name);
+  }
+  writeFileSync(link, "<svg>my drawing</svg>");
+  await expect(runSimulate(join(plots, "first.json"), { plots })).rejects.toThrow(/link.svg exists, and is not a plot/);
+  expect(readFileSync(link, "utf8")).toBe("<svg>my drawing</svg>");
+});
