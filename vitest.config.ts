@@ -1,6 +1,7 @@
 import { defineConfig } from "vitest/config";
 
 const never = ["**/node_modules/**", "dist/**"];
+const setupFiles = ["scripts/temporary-state.ts"];
 
 export default defineConfig({
   test: {
@@ -8,6 +9,7 @@ export default defineConfig({
       {
         test: {
           name: "unit",
+          setupFiles,
           include: ["**/*.test.ts"],
           exclude: [...never, "**/*.{install,system,timed,soak}.test.ts"],
           testTimeout: 60_000,
@@ -19,6 +21,7 @@ export default defineConfig({
       ...["install", "system"].map((name) => ({
         test: {
           name,
+          setupFiles,
           include: [`**/*.${name}.test.ts`],
           exclude: never,
           testTimeout: 180_000,
@@ -30,6 +33,7 @@ export default defineConfig({
       {
         test: {
           name: "timed",
+          setupFiles,
           include: ["**/*.timed.test.ts"],
           exclude: never,
           testTimeout: 300_000,
@@ -40,6 +44,7 @@ export default defineConfig({
       {
         test: {
           name: "soak",
+          setupFiles,
           include: ["**/*.{soak,install}.test.ts"],
           provide: { soak: true },
           exclude: never,

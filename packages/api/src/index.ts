@@ -4,6 +4,7 @@
 
 export type { Frame, PixelFormat } from "@emberlink/codec";
 export {
+  type AcknowledgedEvent,
   type AlertEvent,
   type BackfillEvent,
   type CommandEvent,

@@ -1,5 +1,9 @@
 #!/usr/bin/env node
-import { runProgram } from "./program.js";
+import { hideAddressesFromPs } from "./hide-addresses.js";
+
+// Before the rest is loaded, so that a password is on show for as short a time as can be.
+hideAddressesFromPs(process.argv.slice(2));
+const { runProgram } = await import("./program.js");
 
 // The link must outlive whatever was reading its messages.
 process.stderr.on("error", () => {});

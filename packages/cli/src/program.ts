@@ -10,6 +10,7 @@ import { replayCommand } from "./commands/replay.js";
 import { sendCommand } from "./commands/send.js";
 import { simulateCommand } from "./commands/simulate.js";
 import { tokenCommand } from "./commands/token.js";
+import { hideAddressesIn } from "./hide-addresses.js";
 import { printable } from "./terminal/text.js";
 
 const EXIT = { success: 0, failure: 1, usage: 2 } as const;
@@ -21,7 +22,9 @@ export async function runProgram(args: readonly string[]): Promise<number> {
     .description("A robot-to-operator link that keeps the picture fresh on a bad radio, and shows its true age.")
     .version(version)
     .addHelpText("after", "\nTo see it work:\n  emberlink demo")
-    .configureOutput({ outputError: (text, write) => write(text.split("\n").map(printable).join("\n")) })
+    .configureOutput({
+      outputError: (text, write) => write(hideAddressesIn(text, args).split("\n").map(printable).join("\n")),
+    })
     .exitOverride();
   let code: number = EXIT.success;
   const fail = (): void => {

@@ -4,6 +4,8 @@ import type { Clock } from "./clock.js";
 export interface DriverHooks<Event> {
   onTransmit(transmit: Transmit): void;
   onEvent(event: Event): void;
+  /** All that was ready has been sent and said. */
+  onIdle?(): void;
 }
 
 /** Runs an endpoint on the event loop. */
@@ -38,6 +40,14 @@ export class Driver<Event> {
     });
   }
 
+  /** Sends at once what is ready, and leaves the events for later. Call it before something that may block. */
+  transmit(): void {
+    if (this.#stopped) return;
+    for (let next = this.#endpoint.pollTransmit(this.#now()); next; next = this.#endpoint.pollTransmit(this.#now()))
+      this.#hooks.onTransmit(next);
+    this.wake();
+  }
+
   /** Sends no more, and hands over the events that are left. */
   stop(): void {
     this.#stopped = true;
@@ -59,6 +69,7 @@ export class Driver<Event> {
       drain(this.#endpoint, () => this.#now(), this.#hooks.onTransmit, this.#hooks.onEvent);
     } finally {
       // Also when a listener throws, in a program that lives on after that.
+      this.#hooks.onIdle?.();
       this.#setTimer();
     }
   }

@@ -25,4 +25,5 @@ export * from "./settings.js";
 export { openSource } from "./sources/open-source.js";
 export { pacedSource } from "./sources/paced.js";
 export type { FrameSink, Source } from "./sources/source.js";
+export { stateDirOf } from "./state/location.js";
 export type { Warning } from "./warning.js";

@@ -8,7 +8,17 @@ import { consoleAddress } from "./config/console-address.js";
 import { parseSettings } from "./config/parse.js";
 import { robotRules } from "./config/robot-rules.js";
 import { streamChange } from "./config/streams.js";
-import { byName, isSection, numberSetting, oneOf, onOrOff, setting, shortName, text } from "./config/values.js";
+import {
+  byName,
+  isSection,
+  numberSetting,
+  oneOf,
+  onOrOff,
+  readOnOrOff,
+  setting,
+  shortName,
+  text,
+} from "./config/values.js";
 import { mavlinkAddress } from "./mavlink/address.js";
 import { parseAddress } from "./net/address.js";
 import { parseThreshold } from "./thermal/threshold.js";
@@ -24,6 +34,13 @@ const MIN_FPS = 0.01;
 const MAX_FPS = 240;
 
 const path = text("a path", (words) => words || undefined);
+
+const stateDir = z.optional(
+  setting("a folder, or off", (input) => {
+    if (readOnOrOff(input) === false) return false;
+    return (typeof input === "string" && input.trim()) || undefined;
+  }),
+);
 
 const key = setting(`the ${KEY_BYTES} bytes that readKey gives`, (input) =>
   input instanceof Uint8Array && input.length === KEY_BYTES ? Uint8Array.from(input) : undefined,
@@ -81,14 +98,17 @@ export const senderSettings = z.strictObject({
   ...cameraSettings.shape,
   sourceLatencyMs: z._default(latency, 0),
   streams: byName(streamSettings, MAX_STREAMS),
+  stateDir,
   stopFile: z.optional(path),
   mavlink: z.optional(mavlinkAddress),
+  mavlinkStop: z._default(oneOf(["hold", "land", "return", "none"]), "hold"),
   ...robotRules.shape,
 });
 
 const siteSettings = z.strictObject({
   listen: z.optional(listen),
   relay: z.optional(remote),
+  stateDir,
   stopFile: z.optional(path),
   mavlink: z.optional(mavlinkAddress),
 });
@@ -100,6 +120,10 @@ export const receiverSettings = z.extend(siteSettings, {
 });
 
 const fleetSettings = z.object({ keys: byName(key, Number.POSITIVE_INFINITY) });
+
+export function parseOneKey(given: unknown): Uint8Array {
+  return parseSettings(z.object({ key }), { key: given }).key;
+}
 
 /** Throws an `EmberlinkError` unless these are keys by name, and no more than one receiver takes. */
 export function parseKeys(given: unknown): ReadonlyMap<string, Uint8Array> {
@@ -146,6 +170,7 @@ export const recvCommandSettings = z.extend(siteSettings, {
   socketAccess,
   events: z.optional(path),
   framesOut: z.optional(path),
+  markStale: z.optional(onOrOff),
   record: z.optional(path),
   console: z.optional(consoleAddress),
   consoleTokenFile: z.optional(path),

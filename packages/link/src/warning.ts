@@ -11,9 +11,13 @@ export interface Warning {
     | "bad_picture"
     | "settings"
     | "stop_file"
+    | "state"
+    | "other_version"
     | "recording"
+    | "events_file"
     | "unknown_robot"
     | "noisy_robot"
+    | "unread_messages"
     | "mavlink"
     | "handler_failed";
   /** At a receiver, the robot that it is about, if any. */

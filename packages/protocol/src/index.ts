@@ -1,6 +1,10 @@
+export { REMEMBERED_ALERTS } from "./alert/alert-inbox.js";
+export type { PendingAlert } from "./alert/alert-outbox.js";
 export { checkBudget, type Rules } from "./budget.js";
+export type { RefusalReason } from "./command/command-outbox.js";
+export { withDefaults } from "./command/command-rules.js";
 export type { Failsafe } from "./command/deadmen.js";
-export { ANY_ROBOT } from "./command/stop-orders.js";
+export { ANY_ROBOT, type HeldStop } from "./command/stop-orders.js";
 export { bytesPerMsOf, LADDERS, type LadderName } from "./control/ladder.js";
 export { type Address, drain, type Endpoint, sameAddress, type Transmit } from "./endpoint.js";
 export { EmberlinkError, type ErrorCode } from "./error.js";
@@ -8,7 +12,7 @@ export * from "./mavlink/index.js";
 export type { Message } from "./parcel/messages.js";
 export * from "./probe/index.js";
 export type { ReceivedSlice, ReceivedStrip, ReceiverEvent } from "./receiver/events.js";
-export { type Age, ageOf, type Moment, uncertaintyOf } from "./receiver/peer-clock.js";
+export { type Age, ageOf, earlierBy, type Moment, uncertaintyOf } from "./receiver/peer-clock.js";
 export { ReceiverEndpoint, type RobotView } from "./receiver/receiver-endpoint.js";
 export { newStopId, type SiteExchange, type SiteExchangeEvent } from "./receiver/site-exchange.js";
 export { Switchboard } from "./receiver/switchboard.js";
@@ -29,16 +33,20 @@ export { TokenBucket } from "./token-bucket.js";
 export type { Finding } from "./topics/findings.js";
 export { DEFAULT_TOPIC_RULES, type TopicRule, type TopicRules } from "./topics/rules.js";
 export type { Traffic } from "./traffic-meter.js";
+export { alertId, parseAlertId } from "./wire/alert-records.js";
+export type { VehicleState } from "./wire/command-records.js";
 export {
   DEFAULT_STREAM,
   IP_UDP_BYTES,
   KEY_BYTES,
   MAX_DATAGRAM_BYTES,
+  MAX_JSON_BYTES,
   MAX_NAME_BYTES,
   MAX_ROBOTS,
   MAX_STREAMS,
   MAX_TELEMETRY_NAMES,
   MIN_DATAGRAM_BYTES,
   TAG_BYTES,
+  VERSION,
 } from "./wire/constants.js";
 export type { StreamState } from "./wire/stream-records.js";

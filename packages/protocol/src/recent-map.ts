@@ -16,6 +16,11 @@ export class RecentMap<Key, Value> {
     return this.#entries.get(key);
   }
 
+  /** The one that was set longest ago comes first. */
+  values(): Value[] {
+    return [...this.#entries.values()];
+  }
+
   set(key: Key, value: Value): Value {
     this.#entries.delete(key);
     this.#entries.set(key, value);

@@ -49,6 +49,7 @@ export async function runRecv(flags: Options): Promise<void> {
     listen,
     relay,
     ...(folder ? { keys: await folder.read() } : { key: await readKey(given.key) }),
+    stateDir: settings.stateDir,
     stopFile: stopFileFor(given),
     mavlink: given.mavlink,
     mavlinkRobot: robot,

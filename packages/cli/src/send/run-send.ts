@@ -1,5 +1,4 @@
-import { once } from "node:events";
-import { createSender, readKey, type Sender, type SenderOptions, type SenderStatus, type Source } from "@emberlink/api";
+import { createSender, readKey, type Sender, type SenderOptions, type SenderStatus } from "@emberlink/api";
 import {
   type Bridge,
   type MetricsServer,
@@ -16,7 +15,8 @@ import { checkFlags } from "../flags.js";
 import { aborted, onInterrupt, outliveTerminal } from "../interrupt.js";
 import { Display } from "../terminal/display.js";
 import { showSender } from "../terminal/sender-view.js";
-import { blame, type FrameOptions, planStreams } from "./streams.js";
+import { playAll } from "./play-all.js";
+import { type FrameOptions, planStreams } from "./streams.js";
 
 /** How long to wait for the receiver to have everything: at the end of the input, and when told to stop. */
 const FLUSH_MS = { ended: 10_000, stopped: 2000 } as const;
@@ -43,7 +43,6 @@ export async function runSend({ stream: streamFlags = [], ...flags }: Options): 
   let bridge: Bridge | undefined;
   let metrics: MetricsServer | undefined;
   const finishing = new AbortController();
-  const failed = codecFailure(sender);
   let lostAlerts: number;
   try {
     showSender(sender, to, display);
@@ -51,10 +50,10 @@ export async function runSend({ stream: streamFlags = [], ...flags }: Options): 
     if (metricsAddress) metrics = await serveSenderMetrics(metricsAddress, sender);
     if (metrics) display.log(`metrics at ${metrics.url}`);
     if (socket !== undefined) bridge = await serveRobotSocket(socket, sender, finishing.signal, socketAccess);
-    await Promise.race([sources.size > 0 ? playAll(sender, sources, interrupted) : aborted(interrupted), failed]);
+    await (sources.size > 0 ? playAll(sender, sources, display, interrupted) : aborted(interrupted));
     if (!interrupted.aborted) {
       finishing.abort();
-      await Promise.race([deliverTheRest(sender, to, interrupted), failed]);
+      await deliverTheRest(sender, to, interrupted);
     }
   } finally {
     const hadItsTime = finishing.signal.aborted && !interrupted.aborted;
@@ -68,14 +67,6 @@ export async function runSend({ stream: streamFlags = [], ...flags }: Options): 
     await display.close();
   }
   if (lostAlerts > 0) throw new EmberlinkError("undelivered", `stopped before every alert had reached ${to}`);
-}
-
-/** Resolves when the last source ends, and rejects when the first fails. */
-async function playAll(sender: Sender, sources: ReadonlyMap<string, Source>, signal: AbortSignal): Promise<void> {
-  const plays = [...sources].map(([stream, source]) =>
-    sender.play(source, { stream, signal }).catch((error) => Promise.reject(blame(stream, error))),
-  );
-  await Promise.all(plays);
 }
 
 function logLosses({ pendingAlerts, pendingMessages, pendingBackfill }: SenderStatus, display: Display): void {
@@ -93,14 +84,5 @@ async function deliverTheRest(sender: Sender, to: string, interrupted: AbortSign
   throw new EmberlinkError(
     "undelivered",
     `the input has ended, and its last frame, values or alerts were not delivered: ${reason}`,
-  );
-}
-
-async function codecFailure(sender: Sender): Promise<never> {
-  const [cause] = (await once(sender, "error")) as [Error];
-  throw new EmberlinkError(
-    "source_failed",
-    `the codec failed: ${cause.message}; reinstall Emberlink, or use --codec raw`,
-    { cause },
   );
 }

@@ -30,13 +30,13 @@ export function serveEventSocket(path: string, receiver: Receiver, access?: Sock
 function siteHandlers(receiver: Receiver, dateLine: DateLine): Record<string, Handler> {
   return {
     command(request, reply) {
-      const known = ["robot", "name", "data", "budgetMs", "madeAtMs", "pictureAgeMaxMs"] as const;
+      const known = ["robot", "name", "data", "budgetMs", "madeAtMs", "pictureAgeMaxMs", "heldMs"] as const;
       const { robot, name, data, ...options } = fieldsOf<Addressed<CommandOptions & { name: string }>>(request, known);
       const id = receiver.command(robot, name, data, { ...options, madeAtMs: dateLine(request) });
       reply({ type: "accepted", id, name });
     },
     stop(request, reply) {
-      // A stop is never refused, but whoever gave it must know if it stops nobody.
+      // Whoever gives a stop must know if it stops nobody.
       let warning: string | undefined;
       const note = ({ code, message }: Warning): void => {
         if (code === "unknown_robot") warning = message;
@@ -53,6 +53,10 @@ function siteHandlers(receiver: Receiver, dateLine: DateLine): Record<string, Ha
       const known = ["robot", "stop", "budgetMs", "madeAtMs"] as const;
       const { robot, stop, budgetMs } = fieldsOf<Addressed<ReleaseOptions & { stop: string }>>(request, known);
       reply({ type: "accepted", id: receiver.release(robot, stop, { budgetMs, madeAtMs: dateLine(request) }) });
+    },
+    acknowledge(request, reply) {
+      const { robot, id } = fieldsOf<Addressed<{ id: string }>>(request, ["robot", "id"]);
+      reply({ type: "applied", robot, id, wasOpen: receiver.acknowledge(robot, id) });
     },
     answer(request, reply) {
       const { robot, id, data } = fieldsOf<Addressed<{ id: string | number }>>(request, ["robot", "id", "data"]);

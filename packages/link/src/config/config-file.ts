@@ -6,7 +6,7 @@ import * as z from "zod/mini";
 import { recvCommandSettings, relayCommandSettings, sendCommandSettings } from "../settings.js";
 import { adviseKey, contentsOf, dotted, snakeCase } from "./keys.js";
 import { parseSettings } from "./parse.js";
-import { isSection } from "./values.js";
+import { isSection, readOnOrOff } from "./values.js";
 
 const MAX_FILE_BYTES = 2 ** 20;
 const SCHEMAS = { send: sendCommandSettings, recv: recvCommandSettings, relay: relayCommandSettings } as const;
@@ -14,6 +14,7 @@ const PATH_KEYS = [
   "key",
   "token",
   "socket",
+  "stateDir",
   "stopFile",
   "source",
   "events",
@@ -92,7 +93,8 @@ function withLibraryKeys(
 function withPathsFrom(folder: string, options: Options): Options {
   const placed = PATH_KEYS.flatMap((key) => {
     const path = (options[key] as string | undefined)?.trim();
-    return path === undefined ? [] : [[key, NO_PATH.test(path) || isAbsolute(path) ? path : join(folder, path)]];
+    const off = key === "stateDir" && readOnOrOff(path) === false;
+    return path === undefined || off ? [] : [[key, NO_PATH.test(path) || isAbsolute(path) ? path : join(folder, path)]];
   });
   const streams = Object.entries(options.streams ?? {}).map(([name, stream]) => [name, withPathsFrom(folder, stream)]);
   return {

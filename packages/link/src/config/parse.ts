@@ -1,6 +1,7 @@
 import { inspect } from "node:util";
 import { EmberlinkError } from "@emberlink/protocol";
 import type * as z from "zod/mini";
+import { withoutUrlSecrets } from "../sources/ffmpeg/address.js";
 import { adviseKey, dotted, follow } from "./keys.js";
 import { isSection } from "./values.js";
 
@@ -46,6 +47,7 @@ export function parseSettings<Settings>(
 function show(input: unknown): string {
   if (Array.isArray(input)) return "a list";
   if (isSection(input) && Object.keys(input).length > 2) return `a section of ${Object.keys(input).length} keys`;
-  const whole = typeof input === "string" ? JSON.stringify(input) : inspect(input, { depth: 0, breakLength: Infinity });
+  const text = typeof input === "string" ? JSON.stringify(input) : inspect(input, { depth: 0, breakLength: Infinity });
+  const whole = withoutUrlSecrets(text);
   return whole.length > MAX_SHOWN_LENGTH ? `${whole.slice(0, MAX_SHOWN_LENGTH)}…` : whole;
 }

@@ -1,6 +1,6 @@
 // The robot's settings that can change while it runs. Users keep these in files, so a key is never renamed.
 
-import { DEFAULT_TOPIC_RULES } from "@emberlink/protocol";
+import { DEFAULT_TOPIC_RULES, withDefaults } from "@emberlink/protocol";
 import * as z from "zod/mini";
 import { byName, numberSetting, oneOf, onOrOff, readNumber, readOnOrOff, setting, shortName } from "./values.js";
 
@@ -15,10 +15,14 @@ const DEFAULTS = DEFAULT_TOPIC_RULES.lowBandwidth;
 const duration = numberSetting(1, MAX_BUDGET_MS, "whole number");
 const budgetMs = z._default(duration, 1000);
 
+const durationOrOff = setting(`a whole number from 1 to ${MAX_BUDGET_MS}, or off`, (input) =>
+  readOnOrOff(input) === false ? ("off" as const) : duration.safeParse(input).data,
+);
+
 const command = z.strictObject({
   budgetMs,
-  deadmanMs: z.optional(duration),
-  maxPictureAgeMs: z.optional(duration),
+  deadmanMs: z.optional(durationOrOff),
+  maxPictureAgeMs: z.optional(durationOrOff),
   stream: z.optional(shortName),
 });
 
@@ -80,8 +84,8 @@ export type RobotRules = z.output<typeof robotRules>;
 /** What is allowed, and yet probably not meant. */
 export function doubtsAbout({ commands, lowBandwidth }: RobotRules): string[] {
   if (lowBandwidth.camera !== "stop" || lowBandwidth.mode === "off") return [];
-  return [...commands]
-    .filter(([, { maxPictureAgeMs }]) => maxPictureAgeMs !== undefined)
+  return [...withDefaults(commands, true).listed]
+    .filter(([, { maxPictureAgeMs }]) => typeof maxPictureAgeMs === "number")
     .map(
       ([name]) =>
         `commands.${name}.max_picture_age_ms needs a fresh picture, and low_bandwidth.camera is stop, so every such ` +

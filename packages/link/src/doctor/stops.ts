@@ -1,4 +1,4 @@
-import { readStopFile } from "../exchange/stop-file.js";
+import { readStopFile } from "../state/stop-file.js";
 import { failure, type Tell } from "./check.js";
 
 /** Neither end starts with a stop file that it cannot read. One that it can is not worth a line. */

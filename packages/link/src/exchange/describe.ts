@@ -67,6 +67,8 @@ export function describeAtSite(event: SiteHappening, nowMs: number): SiteEvent |
       return { ...describeMessageOutcome(event), robot };
     case "outcome":
       return "name" in event ? { ...event, of: "command" } : { ...event, of: "release" };
+    case "failsafe":
+      return event;
     case "stop":
       return { ...event, robot: robot === ANY_ROBOT ? null : robot };
     case "release":

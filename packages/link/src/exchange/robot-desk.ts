@@ -10,7 +10,6 @@ import { elapsedSince } from "../made-at.js";
 import type { SenderEvents, SenderStatus } from "../sender/types.js";
 import { toJson } from "../to-json.js";
 import { describeCommand, describeMessage, describeMessageOutcome } from "./describe.js";
-import { StopFile } from "./stop-file.js";
 import type { CommandEvent, MessageOptions, Reply, RequestOptions } from "./types.js";
 
 /** As many as the site remembers requests. */
@@ -18,8 +17,6 @@ const REMEMBERED_IDS = 4096;
 
 export interface RobotDeskSetup {
   readonly exchange: RobotExchange;
-  readonly name: string;
-  readonly stopFile: string | undefined;
   readonly events: EventEmitter<SenderEvents>;
   now(): number;
   /** The exchange has something to send or say. */
@@ -29,18 +26,12 @@ export interface RobotDeskSetup {
 /** What a program does on the robot: it asks, sends, and is commanded. `Sender` describes each call. */
 export class RobotDesk {
   readonly #setup: RobotDeskSetup;
-  readonly #stopFile: StopFile;
   /** By the id that the site knows. The limit on pending requests bounds it. */
   readonly #awaiting = new Map<RequestId, { readonly id: RequestId; resolve(reply: Reply): void }>();
   readonly #usedIds = new RecentMap<RequestId, true>(REMEMBERED_IDS);
 
   constructor(setup: RobotDeskSetup) {
     this.#setup = setup;
-    this.#stopFile = new StopFile(setup.stopFile, (warning) => setup.events.emit("warning", warning));
-  }
-
-  get saved(): Promise<void> {
-    return this.#stopFile.written;
   }
 
   get status(): Pick<SenderStatus, "stop" | "failsafes" | "pendingMessages"> {
@@ -90,21 +81,20 @@ export class RobotDesk {
   }
 
   handleEvent(event: RobotExchangeEvent): void {
-    const { events, now, name } = this.#setup;
+    const { events, exchange, now } = this.#setup;
     switch (event.type) {
       case "command":
         // A listener may have blocked since it was judged.
         if (now() <= event.expiresAtMs) events.emit("command", this.#describe(event));
+        else exchange.commands.retract(event);
         break;
       case "failsafe":
         events.emit("failsafe", event);
         break;
       case "stop":
-        this.#stopFile.save(new Map([[name, event.id]]));
         events.emit("stop", { type: "stop", id: event.id });
         break;
       case "release":
-        this.#stopFile.save(new Map());
         events.emit("release", { type: "release", stop: event.id });
         break;
       case "message":

@@ -1,14 +1,21 @@
-import { EmberlinkError, isRequestId, MAX_NAME_BYTES, newStopId, type SiteExchange } from "@emberlink/protocol";
+import {
+  EmberlinkError,
+  isRequestId,
+  MAX_NAME_BYTES,
+  MAX_ROBOTS,
+  newStopId,
+  type SiteExchange,
+} from "@emberlink/protocol";
 import { monotonicMs } from "../clock.js";
 import { elapsedSince } from "../made-at.js";
 import { nodeCrypto } from "../node-crypto.js";
 import type { Roster } from "../receiver/roster.js";
 import type { Station } from "../receiver/station.js";
+import type { StopFile } from "../state/stop-file.js";
 import { toJson } from "../to-json.js";
 import type { Warn } from "../warning.js";
 import type { SiteHappening } from "./describe.js";
 import { RequestServer } from "./request-server.js";
-import { StopFile } from "./stop-file.js";
 import type {
   CommandOptions,
   MessageOptions,
@@ -18,9 +25,12 @@ import type {
   SiteCommandEvent,
 } from "./types.js";
 
+/** Three days, which is the most that four bytes on the wire hold. */
+const MAX_HELD_MS = 2 ** 28 - 2;
+
 export interface SiteDeskSetup {
   readonly roster: Roster;
-  readonly stopFile: string | undefined;
+  readonly stopFile: StopFile;
   /** Aborts when the receiver closes. */
   readonly closing: AbortSignal;
   now(): number;
@@ -33,16 +43,10 @@ export interface SiteDeskSetup {
 /** What a program does at the site: it commands, stops, answers and sends. `Receiver` describes each call. */
 export class SiteDesk {
   readonly #setup: SiteDeskSetup;
-  readonly #stopFile: StopFile;
   #server: RequestServer | undefined;
 
   constructor(setup: SiteDeskSetup) {
     this.#setup = setup;
-    this.#stopFile = new StopFile(setup.stopFile, setup.warn);
-  }
-
-  get saved(): Promise<void> {
-    return this.#stopFile.written;
   }
 
   command(robot: string, name: string, data: unknown = null, options: CommandOptions = {}): string {
@@ -56,7 +60,7 @@ export class SiteDesk {
         );
       const id = exchange.command(
         robot,
-        { name, json, madeAtMs, pictureAgeMaxMsOf, budgetMs: options.budgetMs },
+        { name, json, madeAtMs, pictureAgeMaxMsOf, budgetMs: options.budgetMs, heldMs: checkHeld(options.heldMs) },
         nowMs,
       );
       this.#setup.announce({
@@ -76,28 +80,25 @@ export class SiteDesk {
   stop(given?: string): string {
     // A stop is never refused, so what cannot be a name stands for every robot there is.
     const robot = typeof given === "string" && given && Buffer.byteLength(given) <= MAX_NAME_BYTES ? given : undefined;
-    const { roster, now, tell, warn } = this.#setup;
+    const { roster } = this.#setup;
     this.#checkOpen();
     const id = newStopId(nodeCrypto);
     const stations = roster.stations.filter((station) => roster.sole || robot === undefined || station.robot === robot);
-    for (const station of stations) {
-      station.endpoint.exchange.stop(roster.sole ? robot : station.robot, now(), id);
-      station.wake();
-    }
-    const connected = roster.sole?.endpoint.exchange.clash ? undefined : roster.sole?.robot;
-    if (robot !== undefined && stations.length === 0) {
-      roster.holdSpareStop(robot, id);
-      tell({ type: "stop", robot, id, confirmed: false });
-      const message = `a stop is held for "${robot}", but no key has that name, so no robot is stopped by it`;
-      warn({ code: "unknown_robot", robot, message });
-    } else if (robot !== undefined && connected !== undefined && robot !== connected) {
-      const message = `a stop is held for "${robot}", but the robot here is "${connected}", which is not stopped by it`;
-      warn({ code: "unknown_robot", robot, message });
-    }
+    for (const station of stations) station.sendStop(robot, id);
+    // Only now, so that no robot's stop waits for the disk.
+    for (const station of stations) station.state.stop.save(id);
+    if (robot !== undefined && stations.length === 0) this.#holdUnkeyedStop(robot, id);
     return id;
   }
 
   release(robot: string, stop: string, { budgetMs, madeAtMs }: ReleaseOptions = {}): string {
+    const { roster, tell } = this.#setup;
+    this.#checkOpen();
+    if (stop !== undefined && roster.unkeyedStops.all.get(robot) === stop) {
+      roster.unkeyedStops.delete(robot);
+      tell({ type: "release", robot, id: stop });
+      return stop;
+    }
     return this.#act(robot, (exchange, nowMs) =>
       exchange.release(robot, stop, { budgetMs, madeAtMs: nowMs - elapsedSince(madeAtMs) }, nowMs),
     );
@@ -141,7 +142,21 @@ export class SiteDesk {
   handleEvent(event: SiteHappening): void {
     if (event.type === "request") this.#server?.add(event);
     if (event.type !== "stop" && event.type !== "release") return;
-    this.#stopFile.save(this.#setup.roster.stops);
+    this.#setup.stopFile.save(this.#setup.roster.stops);
+  }
+
+  #holdUnkeyedStop(robot: string, id: string): void {
+    const { roster, tell, warn } = this.#setup;
+    const held = roster.unkeyedStops.all;
+    // Making room would lose a stop that was accepted. This one would stop nothing now.
+    if (held.size >= MAX_ROBOTS && !held.has(robot)) {
+      const cause = `no key has the name "${robot}", and stops are already held for ${held.size} such names`;
+      throw new EmberlinkError("too_many_names", `${cause}; check the name, or release some of those`);
+    }
+    roster.unkeyedStops.set(robot, id);
+    tell({ type: "stop", robot, id, confirmed: false });
+    const message = `a stop is held for "${robot}", but no key has that name, so no robot is stopped by it`;
+    warn({ code: "unknown_robot", robot, message });
   }
 
   #act<Result>(robot: string, action: (exchange: SiteExchange, nowMs: number, station: Station) => Result): Result {
@@ -154,6 +169,12 @@ export class SiteDesk {
   #checkOpen(): void {
     if (this.#setup.closing.aborted) throw new EmberlinkError("closed", "the receiver has been closed");
   }
+}
+
+function checkHeld(heldMs: number | undefined): number | undefined {
+  if (heldMs === undefined) return undefined;
+  if (typeof heldMs === "number" && heldMs >= 0) return Math.min(MAX_HELD_MS, Math.ceil(heldMs));
+  throw new EmberlinkError("bad_input", "heldMs must be a number of milliseconds from 0 up");
 }
 
 /** A caller's screen can lag behind the receiver's picture, but never lead it. */

@@ -1,5 +1,7 @@
 // What crosses with a deadline, in the shapes that users see. Each event is also a line on a socket.
 
+import type { Failsafe, RefusalReason, VehicleState } from "@emberlink/protocol";
+
 interface Aged {
   /** The best estimate. */
   readonly ageMs: number;
@@ -22,7 +24,7 @@ export interface CommandEvent extends Aged {
 export interface FailsafeEvent {
   readonly type: "failsafe";
   readonly name: string;
-  readonly reason: "startup" | "timeout" | "stop" | "closed";
+  readonly reason: Failsafe["reason"];
 }
 
 export interface StopEvent {
@@ -51,7 +53,15 @@ export interface MessageOutcomeEvent {
   readonly of: "message";
   readonly id: string;
   readonly tag: string;
-  readonly outcome: "delivered" | "missed" | "unknown";
+  /** "delivered": a program was handed it. "unread": it arrived, and was discarded before any program took it. */
+  readonly outcome: "delivered" | "missed" | "unread" | "unknown";
+}
+
+/** The site has the message, and keeps it until a program there reads it. Its outcome follows then. */
+export interface HeldEvent {
+  readonly type: "held";
+  readonly id: string;
+  readonly tag: string;
 }
 
 export type OutcomeEvent = { readonly robot: string } & (
@@ -61,7 +71,7 @@ export type OutcomeEvent = { readonly robot: string } & (
       readonly id: string;
       readonly outcome: "delivered" | "replaced" | "expired" | "refused" | "unknown";
       /** Why it was refused. */
-      readonly reason?: "stopped" | "old_picture" | "no_picture" | "wrong_stop" | "clash";
+      readonly reason?: RefusalReason;
     } & ({ readonly of: "command"; readonly name: string } | { readonly of: "release"; readonly stop: string }))
 );
 
@@ -104,7 +114,11 @@ export interface SiteStopEvent extends StopEvent {
   readonly robot: string | null;
   /** The robot has said that it holds this stop. */
   readonly confirmed: boolean;
+  /** What its autopilot has made of the stop. Only a robot with MAVLink has it, and only once it has confirmed. */
+  readonly vehicle?: VehicleState;
 }
+
+export type SiteFailsafeEvent = FailsafeEvent & { readonly robot: string };
 
 /** A command as it was given at the site, by whatever means. Its `outcome` follows. */
 export interface SiteCommandEvent {
@@ -122,7 +136,8 @@ export interface SiteCommandEvent {
 
 export type SiteReleaseEvent = ReleaseEvent & { readonly robot: string };
 export type SiteMessageEvent = MessageEvent & { readonly robot: string };
-export type SiteEvent = OutcomeEvent | RequestEvent | MissEvent | SiteStopEvent | SiteReleaseEvent | SiteMessageEvent;
+export type SiteEvent =
+  OutcomeEvent | RequestEvent | MissEvent | SiteFailsafeEvent | SiteStopEvent | SiteReleaseEvent | SiteMessageEvent;
 
 export interface MessageOptions {
   /** From 0 to 9, and 5 unless given. The highest leaves first. */
@@ -154,6 +169,8 @@ export interface ReleaseOptions {
 export interface CommandOptions extends ReleaseOptions {
   /** Of the picture that the operator saw, if that may be older than the receiver's. `null` if there was none. */
   readonly pictureAgeMaxMs?: number | null;
+  /** For how long the operator had held the control. The robot refuses a press that has lasted through a halt. */
+  readonly heldMs?: number;
 }
 
 export interface ServeOptions {

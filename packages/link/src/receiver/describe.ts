@@ -1,7 +1,7 @@
 // The receiver's state in the shapes that users see.
 
 import type { Composite } from "@emberlink/codec";
-import { ANY_ROBOT, ageOf, type Moment, type ReceiverEndpoint } from "@emberlink/protocol";
+import { ageOf, type Moment, type ReceiverEndpoint } from "@emberlink/protocol";
 import { monotonicMs } from "../clock.js";
 import type { Gallery } from "./gallery.js";
 import type { Picture, StatusEvent } from "./types.js";
@@ -38,7 +38,7 @@ export function describeStatus(
   robot: string | undefined,
   endpoint: ReceiverEndpoint,
   gallery: Gallery,
-  droppedEarlier: number,
+  { droppedEarlier, stateError }: { readonly droppedEarlier: number; readonly stateError: string | null },
   nowMs: number,
 ): StatusEvent {
   const view = endpoint.view(nowMs);
@@ -55,7 +55,9 @@ export function describeStatus(
     link: view.link,
     camera: state?.camera ?? "unknown",
     lowBandwidth: state?.lowBandwidth ?? null,
-    stop: endpoint.exchange.stops.all.get(robot ?? ANY_ROBOT) ?? null,
+    stop: endpoint.exchange.stops.current ?? null,
+    failsafes: endpoint.exchange.failsafes,
+    stateError,
     clash: endpoint.exchange.clash,
     ...first,
     monotonicMs: Math.floor(monotonicMs()),

@@ -3,7 +3,6 @@ import { type Address, EmberlinkError, type StreamChange } from "@emberlink/prot
 import { Clock } from "../clock.js";
 import { describeAtSite, type SiteHappening } from "../exchange/describe.js";
 import { SiteDesk } from "../exchange/site-desk.js";
-import { readStopFile, type Stops } from "../exchange/stop-file.js";
 import type {
   CommandOptions,
   MessageOptions,
@@ -16,13 +15,16 @@ import { PROBE, type ReceiverProbe } from "../metrics/probe.js";
 import { formatAddress } from "../net/address.js";
 import { UdpSocket } from "../net/udp-socket.js";
 import { RelayClient } from "../relay/relay-client.js";
-import { parseKeys, parseSettings, receiverSettings } from "../settings.js";
+import { parseKeys, parseOneKey, parseSettings, receiverSettings } from "../settings.js";
+import { stateDirOf } from "../state/location.js";
+import { readStopFile, StopFile, type Stops } from "../state/stop-file.js";
 import { Bell } from "./bell.js";
 import { fleetReader } from "./fleet-reader.js";
 import { type Keys, Roster } from "./roster.js";
 import type { Station } from "./station.js";
 import { StopLog } from "./stop-log.js";
 import type {
+  AlertEvent,
   DeclaredCommand,
   KeyChanges,
   LinkEvent,
@@ -39,7 +41,10 @@ const STATUS_INTERVAL_MS = 250;
 
 /** Starts the operator's end, and resolves once it listens. */
 export async function createReceiver(options: ReceiverOptions): Promise<Receiver> {
-  const { listen, relay, key, keys, stopFile, mavlink, mavlinkRobot } = parseSettings(receiverSettings, options);
+  const { listen, relay, key, keys, stateDir, stopFile, mavlink, mavlinkRobot } = parseSettings(
+    receiverSettings,
+    options,
+  );
   if (!listen && !relay)
     throw new EmberlinkError("bad_option", "listen must be a HOST:PORT of this host, unless relay is a relay's");
   if ((key === undefined) === (keys === undefined)) {
@@ -49,9 +54,16 @@ export async function createReceiver(options: ReceiverOptions): Promise<Receiver
   if (mavlink && keys !== undefined && mavlinkRobot === undefined)
     throw new EmberlinkError("bad_option", "with a fleet, mavlink needs mavlinkRobot to say whose vehicle it is for");
   const ground = { to: mavlink, robot: mavlinkRobot };
-  const receiver = new UdpReceiver(key ?? parseKeys(keys), stopFile, await readStopFile(stopFile), ground, relay);
+  const storage = { stateDir: stateDirOf(stateDir), stopFile, inStopFile: await readStopFile(stopFile) };
+  const receiver = new UdpReceiver(key ?? parseKeys(keys), storage, ground, relay);
   await receiver.open(listen).catch((error) => receiver.close().then(() => Promise.reject(error)));
   return receiver;
+}
+
+interface Storage {
+  readonly stateDir: string | undefined;
+  readonly stopFile: string | undefined;
+  readonly inStopFile: Stops;
 }
 
 class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
@@ -61,7 +73,8 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
   readonly #desk: SiteDesk;
   readonly #ground: GroundPort;
   readonly #closing = new AbortController();
-  readonly #stops = new StopLog();
+  readonly #stops: StopLog;
+  readonly #stopFile: StopFile;
   readonly #eventBell = new Bell();
   readonly #pictureBell = new Bell();
   #socket: UdpSocket | undefined;
@@ -69,12 +82,13 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
 
   constructor(
     keys: Uint8Array | Keys,
-    stopFile: string | undefined,
-    heldStops: Stops,
+    { stateDir, stopFile, inStopFile }: Storage,
     ground: GroundChoice,
     relay?: Address,
   ) {
     super();
+    this.#stops = new StopLog(keys instanceof Uint8Array);
+    this.#stopFile = new StopFile(stopFile, (warning) => this.emit("warning", warning));
     this.#ground = new GroundPort({
       to: ground.to,
       station: () => this.#roster.find(ground.robot),
@@ -82,7 +96,9 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
       warn: (warning) => this.emit("warning", warning),
     });
     this.#relay = relay && new RelayClient(relay, "receiver", this.#clock, (warning) => this.emit("warning", warning));
-    this.#roster = new Roster(keys, heldStops, {
+    this.#roster = new Roster(keys, inStopFile, {
+      stateDir,
+      sharedStateError: () => this.#stopFile.error ?? this.#roster.unkeyedStops.error,
       clock: this.#clock,
       relay: this.#relay,
       // A report that cannot be sent is a report lost, and the robot says so.
@@ -95,7 +111,7 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
     });
     this.#desk = new SiteDesk({
       roster: this.#roster,
-      stopFile,
+      stopFile: this.#stopFile,
       closing: this.#closing.signal,
       now: () => this.#clock.now(),
       warn: (warning) => this.emit("warning", warning),
@@ -135,8 +151,31 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
   }
 
   setKeys(keys: RobotKeys): KeyChanges {
-    if (this.#closing.signal.aborted) throw new EmberlinkError("closed", "the receiver has been closed");
-    return this.#roster.setKeys(parseKeys(keys));
+    this.#checkOpen();
+    const changes = this.#roster.setKeys(parseKeys(keys));
+    // A key may bring a stop with it from an earlier run.
+    for (const robot of changes.added) {
+      const id = this.#roster.require(robot).state.stop.id;
+      if (id !== undefined) this.#handleHappening({ type: "stop", robot, id, confirmed: false });
+    }
+    return changes;
+  }
+
+  setKey(key: Uint8Array | null): void {
+    this.#checkOpen();
+    this.#roster.setKey(key === null ? null : parseOneKey(key));
+  }
+
+  openAlerts(robot?: string): AlertEvent[] {
+    const { sole, stations } = this.#roster;
+    const chosen = sole || robot === undefined ? stations : [this.#roster.require(robot)];
+    return chosen.flatMap(({ alerts }) => alerts.open(this.#clock.now()));
+  }
+
+  acknowledge(robot: string, id: string): boolean {
+    this.#checkOpen();
+    if (typeof id !== "string") throw new EmberlinkError("bad_input", `acknowledging needs the "id" of the alert`);
+    return (this.#roster.sole ?? this.#roster.require(robot)).acknowledge(id);
   }
 
   status(robot?: string): StatusEvent {
@@ -215,10 +254,20 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
   async close(): Promise<void> {
     this.#closing.abort();
     clearInterval(this.#ticker);
-    for (const station of this.#roster.stations) station.close();
+    const stored = this.#roster.close();
     this.#eventBell.close();
     this.#pictureBell.close();
-    await Promise.all([this.#socket?.close(), this.#relay?.close(), this.#ground.close(), this.#desk.saved]);
+    await Promise.all([
+      this.#socket?.close(),
+      this.#relay?.close(),
+      this.#ground.close(),
+      stored,
+      this.#stopFile.close(),
+    ]);
+  }
+
+  #checkOpen(): void {
+    if (this.#closing.signal.aborted) throw new EmberlinkError("closed", "the receiver has been closed");
   }
 
   /** A robot that is named may yet come. Among several, none is meant by leaving the name out. */

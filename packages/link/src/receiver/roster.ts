@@ -3,16 +3,17 @@ import {
   ANY_ROBOT,
   EmberlinkError,
   keyHint,
-  MAX_ROBOTS,
   Switchboard,
   sameAddress,
   type Transmit,
 } from "@emberlink/protocol";
-import type { Stops } from "../exchange/stop-file.js";
 import { formatAddress } from "../net/address.js";
 import { nodeCrypto } from "../node-crypto.js";
 import type { Leg } from "../relay/leg.js";
 import type { RelayClient } from "../relay/relay-client.js";
+import { OperatorState } from "../state/operator-state.js";
+import type { Stops } from "../state/stop-file.js";
+import { UnkeyedStops } from "../state/unkeyed-stops.js";
 import { Station, type StationOutlet, type StationSetup } from "./station.js";
 
 /** Of those that a message lists. */
@@ -23,36 +24,44 @@ export type Keys = ReadonlyMap<string, Uint8Array>;
 export interface RosterOutlet extends StationOutlet {
   /** Where each station also waits for its robot. */
   readonly relay?: RelayClient | undefined;
+  readonly stateDir: string | undefined;
 }
 
 /** A receiver's stations: one whose robot names itself, or else a fleet in which each key has a name. */
 export class Roster {
+  readonly unkeyedStops: UnkeyedStops;
   readonly #outlet: RosterOutlet;
   readonly #switchboard: Switchboard<Station>;
-  readonly #sole: Station | undefined;
+  #sole: Station | undefined;
   readonly #fleet = new Map<string, Station>();
   readonly #legs = new Map<Station, Leg>();
   #stations: readonly Station[] = [];
-  /** By robot: stops for names that have no key, kept in case they get one. The oldest make room. */
-  readonly #spareStops = new Map<string, string>();
+  /** The stations whose keys are accepted. */
+  readonly #accepted = new Set<Station>();
+  /** The last writes of the stations that have gone. */
+  #retiring: Promise<unknown> = Promise.resolve();
 
-  /** Throws an `EmberlinkError` if the keys are refused. */
-  constructor(keys: Uint8Array | Keys, heldStops: Stops, outlet: RosterOutlet) {
+  /** `inStopFile` is what that file held. Throws an `EmberlinkError` if the keys are refused or the state cannot be read. */
+  constructor(keys: Uint8Array | Keys, inStopFile: Stops, outlet: RosterOutlet) {
     this.#outlet = outlet;
     this.#switchboard = new Switchboard((from) => {
       const remedy = this.#sole ? "give both ends the same key file" : "add its key file";
       const message = `datagrams from ${formatAddress(from)} match no key; if that is your robot, ${remedy}`;
       outlet.warn({ code: "unknown_key", message });
     });
+    this.unkeyedStops = new UnkeyedStops(keys instanceof Uint8Array ? undefined : outlet.stateDir, outlet.warn);
     if (keys instanceof Uint8Array) {
-      this.#sole = this.#open({ key: keys, name: undefined, heldStops });
+      const state = this.#stateOf(keys);
+      const [stopLabel, id] = [...inStopFile].at(-1) ?? [];
+      state.stop.save(state.stop.id ?? id);
+      this.#sole = this.#open({ key: keys, name: undefined, state, stopLabel });
       this.#stations = [this.#sole];
       return;
     }
     // A stop that was for whichever robot came is for all of them.
-    const forAny = heldStops.get(ANY_ROBOT);
-    for (const name of forAny ? keys.keys() : []) this.#spareStops.set(name, forAny!);
-    for (const [name, id] of heldStops) if (name !== ANY_ROBOT) this.#spareStops.set(name, id);
+    const forAny = inStopFile.get(ANY_ROBOT);
+    for (const name of forAny ? keys.keys() : []) this.unkeyedStops.set(name, forAny!);
+    for (const [name, id] of inStopFile) if (name !== ANY_ROBOT) this.unkeyedStops.set(name, id);
     this.setKeys(keys);
   }
 
@@ -73,8 +82,8 @@ export class Roster {
 
   /** All that hold, by robot. */
   get stops(): Stops {
-    const held = this.stations.flatMap(({ endpoint }) => [...endpoint.exchange.stops.all]);
-    return new Map([...this.#spareStops, ...held.map(([robot, { id }]) => [robot, id] as const)]);
+    const held = this.stations.flatMap(({ endpoint }) => endpoint.exchange.stops.held ?? []);
+    return new Map([...this.unkeyedStops.all, ...held.map(({ robot, id }) => [robot, id] as const)]);
   }
 
   receive(datagram: Uint8Array, from: Address): void {
@@ -110,43 +119,77 @@ export class Roster {
     );
   }
 
-  holdSpareStop(robot: string, id: string): void {
-    this.#spareStops.delete(robot);
-    this.#spareStops.set(robot, id);
-    const [oldest] = this.#spareStops.keys();
-    if (this.#spareStops.size > MAX_ROBOTS) this.#spareStops.delete(oldest!);
+  /** With `null` no key is accepted, and the robot reads as lost. */
+  setKey(key: Uint8Array | null): void {
+    const earlier = this.#sole;
+    if (!earlier) throw new EmberlinkError("bad_option", `only a receiver that was given "key" can change it`);
+    const same = key !== null && Buffer.compare(key, earlier.key) === 0;
+    if (same && this.#accepted.has(earlier)) return;
+    const state = key === null || same ? earlier.state : this.#stateOf(key);
+    this.#revoke(earlier);
+    if (key === null) {
+      earlier.endpoint.disconnect();
+      earlier.wake();
+      return;
+    }
+    if (!same) this.#retire(earlier.state.moveTo(state));
+    this.#sole = this.#open({ key, name: undefined, state });
+    this.#stations = [this.#sole];
+    earlier.close();
   }
 
   /** Takes all or nothing. A station whose name and key are as before is not touched. */
   setKeys(keys: Keys): { added: string[]; revoked: string[] } {
     if (this.#sole) throw new EmberlinkError("bad_option", `only a receiver that was given "keys" can change them`);
     checkDistinct(keys);
-    const gone = [...this.#fleet].filter(
-      ([name, { key }]) => Buffer.compare(key, keys.get(name) ?? Buffer.alloc(0)) !== 0,
+    const gone = new Map(
+      [...this.#fleet].filter(([name, { key }]) => Buffer.compare(key, keys.get(name) ?? Buffer.alloc(0)) !== 0),
     );
+    const added = [...keys]
+      .filter(([name]) => gone.has(name) || !this.#fleet.has(name))
+      .map(([name, key]) => ({ name, key, state: this.#stateOf(key) }));
     for (const [name, station] of gone) {
-      this.#switchboard.remove(station);
+      this.#revoke(station);
       this.#fleet.delete(name);
-      void this.#outlet.relay?.detach(this.#legs.get(station)!);
-      this.#legs.delete(station);
-      for (const [robot, { id }] of station.endpoint.exchange.stops.all) this.holdSpareStop(robot, id);
+      const successor = added.find((each) => each.name === name);
+      const { id } = station.state.stop;
+      if (!successor && id !== undefined) this.unkeyedStops.set(name, id);
+      this.#retire(successor ? station.state.moveTo(successor.state) : station.state.close());
     }
-    const added = [...keys].filter(([name]) => !this.#fleet.has(name));
-    for (const [name, key] of added) this.#add(name, key);
+    for (const setup of added) {
+      setup.state.stop.save(setup.state.stop.id ?? this.unkeyedStops.all.get(setup.name));
+      this.unkeyedStops.delete(setup.name);
+      this.#fleet.set(setup.name, this.#open(setup));
+    }
     this.#stations = [...this.#fleet.values()];
     // Last, since this runs listeners, which must find the roster whole.
     for (const [robot, station] of gone) {
       station.close();
       station.keep(() => ({ type: "revoked", robot }));
     }
-    return { added: added.map(([name]) => name), revoked: gone.map(([name]) => name) };
+    return { added: added.map(({ name }) => name), revoked: [...gone.keys()] };
   }
 
-  #add(name: string, key: Uint8Array): void {
-    const stop = this.#spareStops.get(name);
-    const heldStops = new Map(stop === undefined ? [] : [[name, stop]]);
-    this.#spareStops.delete(name);
-    this.#fleet.set(name, this.#open({ key, name, heldStops }));
+  /** Resolves once all state is on disk, or has failed a last time. */
+  async close(): Promise<void> {
+    for (const station of this.#stations) station.close();
+    await this.#retiring;
+    await Promise.all([this.unkeyedStops.close(), ...this.#stations.map(({ state }) => state.close())]);
+  }
+
+  #stateOf(key: Uint8Array): OperatorState {
+    return new OperatorState(this.#outlet.stateDir, key, this.#outlet.warn);
+  }
+
+  #retire(lastWrites: Promise<void>): void {
+    this.#retiring = Promise.all([this.#retiring, lastWrites]).then(() => {});
+  }
+
+  #revoke(station: Station): void {
+    if (!this.#accepted.delete(station)) return;
+    this.#switchboard.remove(station);
+    void this.#outlet.relay?.detach(this.#legs.get(station)!);
+    this.#legs.delete(station);
   }
 
   #open(setup: Omit<StationSetup, "seat">): Station {
@@ -156,6 +199,7 @@ export class Roster {
         ? this.#legs.get(station)?.send(each.datagram)
         : this.#outlet.transmit(each);
     const station = this.#switchboard.add((seat) => new Station({ ...setup, seat }, { ...this.#outlet, transmit }));
+    this.#accepted.add(station);
     if (!relay) return station;
     const onDatagram = (datagram: Uint8Array): void => {
       if (this.#switchboard.route(datagram, relay.address, clock.now()) === station)

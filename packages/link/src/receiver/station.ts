@@ -1,5 +1,6 @@
 import {
   type Address,
+  ANY_ROBOT,
   type GroundEvent,
   ReceiverEndpoint,
   type ReceiverEvent,
@@ -9,12 +10,14 @@ import {
 import type { Clock } from "../clock.js";
 import { Driver } from "../driver.js";
 import { describeAtSite, type SiteHappening } from "../exchange/describe.js";
-import type { Stops } from "../exchange/stop-file.js";
 import { formatAddress } from "../net/address.js";
+import { describeOtherVersion } from "../net/other-version.js";
 import { nodeCrypto } from "../node-crypto.js";
+import type { OperatorState } from "../state/operator-state.js";
 import type { Warn } from "../warning.js";
+import { AlertLog } from "./alert-log.js";
 import { describePicture, describeStatus } from "./describe.js";
-import { alertEvent, EventLog, telemetryEvent } from "./event-log.js";
+import { EventLog, telemetryEvent } from "./event-log.js";
 import { backfillEvent, findingEvent, readFinding } from "./findings.js";
 import { Gallery } from "./gallery.js";
 import type { Entry } from "./journal.js";
@@ -31,6 +34,8 @@ const MAX_CHARGE_MS = 50;
 export interface StationOutlet {
   readonly clock: Clock;
   readonly warn: Warn;
+  /** Why a write is failing that is not one key's own, if one is. */
+  sharedStateError(): string | undefined;
   transmit(transmit: Transmit): void;
   /** The station's log has news, which is `event` unless only readers of the log get it. */
   tell(event: LinkEvent | undefined): void;
@@ -45,14 +50,18 @@ export interface StationSetup {
   /** Left out if the robot may name itself. */
   readonly name: string | undefined;
   readonly seat: number;
-  readonly heldStops: Stops;
+  readonly state: OperatorState;
+  /** The name that the stop in `state` was given with, if that is known. */
+  readonly stopLabel?: string | undefined;
 }
 
 /** All that a receiver has for one key. Its timer, buffers and limits are its own, so no robot can use up another's. */
 export class Station {
   readonly key: Uint8Array;
   readonly endpoint: ReceiverEndpoint;
-  readonly log = new EventLog(() => this.robot!);
+  readonly state: OperatorState;
+  readonly alerts: AlertLog;
+  readonly log: EventLog;
   readonly gallery: Gallery;
   readonly settings: RemoteSettings;
   readonly #name: string | undefined;
@@ -63,16 +72,27 @@ export class Station {
   #shownInstance: string | undefined;
   /** As last told, so it still holds when the takeover that ends a clash is first seen. */
   #clash = false;
+  #toldVersion: number | undefined;
   #shed = 0;
   #shedAtMs = Number.NEGATIVE_INFINITY;
 
-  constructor({ key, name, seat, heldStops }: StationSetup, outlet: StationOutlet) {
+  constructor({ key, name, seat, state, stopLabel }: StationSetup, outlet: StationOutlet) {
     const now = (): number => outlet.clock.now();
     this.key = key;
     this.#name = name;
     this.#outlet = outlet;
     this.#time = new TokenBucket(MAX_TIME_SHARE, TIME_BURST_MS, now());
-    this.endpoint = new ReceiverEndpoint({ crypto: nodeCrypto, key, name, seat, heldStops }, now());
+    this.state = state;
+    const { id } = state.stop;
+    const heldStop = id === undefined ? undefined : { id, robot: name ?? state.robot ?? stopLabel ?? ANY_ROBOT };
+    const restored = { heldStop, storedAlerts: state.alerts.ids, knownRobot: state.robot };
+    this.endpoint = new ReceiverEndpoint({ crypto: nodeCrypto, key, name, seat, ...restored }, now());
+    const confirm = (alert: string): void => {
+      this.endpoint.alerts.handleStored(alert);
+      this.wake();
+    };
+    this.alerts = new AlertLog(state.alerts, confirm, now());
+    this.log = new EventLog(() => this.robot!);
     this.#driver = new Driver(this.endpoint, outlet.clock, {
       onTransmit: outlet.transmit,
       onEvent: (event) => this.#handleEvent(event),
@@ -91,9 +111,12 @@ export class Station {
     });
   }
 
-  /** `undefined` until a robot that names itself has connected. */
+  /** `undefined` until a robot that names itself has connected, or one that an earlier run knew is overdue. */
   get robot(): string | undefined {
-    return this.#name ?? this.endpoint.robot;
+    const robot = this.#name ?? this.endpoint.robot;
+    if (robot !== undefined) return robot;
+    const view = this.endpoint.view(this.#outlet.clock.now());
+    return view.link === "lost" ? view.robot : undefined;
   }
 
   /** How many datagrams were dropped to leave time for other robots. */
@@ -125,12 +148,31 @@ export class Station {
 
   /** `unclaimed` are the datagrams on the port that were no robot's. */
   status(unclaimed: number): StatusEvent {
-    return describeStatus(this.robot, this.endpoint, this.gallery, unclaimed + this.#shed, this.#outlet.clock.now());
+    const stateError = this.state.error ?? this.#outlet.sharedStateError() ?? null;
+    return describeStatus(
+      this.robot,
+      this.endpoint,
+      this.gallery,
+      { droppedEarlier: unclaimed + this.#shed, stateError },
+      this.#outlet.clock.now(),
+    );
   }
 
   picture(stream: string = this.endpoint.firstStream): Picture | undefined {
     const composite = this.gallery.composite(stream);
     return composite?.painted ? describePicture(this.robot!, stream, composite, this.#outlet.clock.now()) : undefined;
+  }
+
+  /** The first copy leaves before this returns. */
+  sendStop(label: string | undefined, id: string): void {
+    this.endpoint.exchange.stop(this.#name ?? label ?? this.robot, this.#outlet.clock.now(), id);
+    this.#driver.transmit();
+  }
+
+  acknowledge(id: string): boolean {
+    const robot = this.alerts.acknowledge(id);
+    if (robot !== undefined) this.keep(() => ({ type: "acknowledged", robot, id }));
+    return robot !== undefined;
   }
 
   /** Adds an event that every reader gets once. */
@@ -161,6 +203,8 @@ export class Station {
     if (robot !== this.#shownRobot || this.#clash) this.gallery.clear();
     this.#shownRobot = robot;
     this.#shownInstance = instance;
+    this.#toldVersion = undefined;
+    this.state.noteRobot(robot);
   }
 
   #handleEvent(event: ReceiverEvent): void {
@@ -174,8 +218,7 @@ export class Station {
         this.gallery.handleEvent(event);
         break;
       case "alert":
-        this.log.addAlert(event);
-        tell(alertEvent(event, clock.now()));
+        this.alerts.add(event, clock.now(), (alert) => this.keep(() => alert));
         break;
       case "sample":
         this.log.addSample(event);
@@ -206,11 +249,24 @@ export class Station {
       case "mavlink_refused":
         this.#outlet.handleMavlink(this, event);
         break;
+      case "other_version": {
+        const who = `the robot at ${formatAddress(event.from)}`;
+        if (event.version !== this.#toldVersion)
+          this.#outlet.warn({
+            code: "other_version",
+            robot: this.#name,
+            message: describeOtherVersion(who, event.version),
+          });
+        this.#toldVersion = event.version;
+        break;
+      }
       // The switchboard passes on no stranger's call.
       case "stranger":
         break;
       default:
-        if (event.type !== "stop" && event.type !== "release") this.log.addHappening(event);
+        if (event.type === "stop" || event.type === "release")
+          this.state.stop.save(this.endpoint.exchange.stops.current?.id);
+        else this.log.addHappening(event);
         this.#outlet.handleHappening(event);
         tell(describeAtSite(event, clock.now()));
     }

@@ -1,25 +1,30 @@
-import { ANY_ROBOT, MAX_ROBOTS } from "@emberlink/protocol";
+import { MAX_ROBOTS } from "@emberlink/protocol";
 import { describeAtSite, type SiteHappening } from "../exchange/describe.js";
 import type { Entry } from "./journal.js";
 
-/** Each robot's, and as many again for names that have no key. */
-const KEPT_STOPS = 2 * MAX_ROBOTS;
+/** Beyond this many, releases make room. A stop that holds never does. */
+const KEPT = 3 * MAX_ROBOTS;
 
 type StopHappening = Extract<SiteHappening, { type: "stop" | "release" }>;
 
 /** Each robot's last stop or release. A stop is a state, so a reader gets the newest and no history. */
 export class StopLog {
-  /** By robot. The oldest makes room. */
+  readonly #oneKey: boolean;
+  /** By robot, oldest first. */
   readonly #stops = new Map<string, StopHappening>();
   #changes = 0;
 
+  /** With one key there is one stop, whatever names it goes by. */
+  constructor(oneKey: boolean) {
+    this.#oneKey = oneKey;
+  }
+
   add(event: StopHappening): void {
-    // A stop that had no name gets that of the first robot.
-    if (event.type === "stop" && this.#stops.get(ANY_ROBOT)?.id === event.id) this.#stops.delete(ANY_ROBOT);
+    if (this.#oneKey) this.#stops.clear();
     this.#stops.delete(event.robot);
     this.#stops.set(event.robot, event);
-    const [oldest] = this.#stops.keys();
-    if (this.#stops.size > KEPT_STOPS) this.#stops.delete(oldest!);
+    const over = this.#stops.size > KEPT && [...this.#stops.values()].find(({ type }) => type === "release");
+    if (over) this.#stops.delete(over.robot);
     this.#changes += 1;
   }
 

@@ -3,6 +3,7 @@ import type { CodecName, Frame, FrameShape, ThermalUnits } from "@emberlink/code
 import type { Finding, StreamChange, StreamState } from "@emberlink/protocol";
 import type {
   CommandOptions,
+  FailsafeEvent,
   MessageOptions,
   MissEvent,
   OutcomeEvent,
@@ -12,6 +13,7 @@ import type {
   ServeOptions,
   SiteCommandEvent,
   SiteEvent,
+  SiteFailsafeEvent,
   SiteMessageEvent,
   SiteReleaseEvent,
   SiteStopEvent,
@@ -36,7 +38,9 @@ export interface ReceiverOptions {
   readonly key?: Uint8Array;
   /** From `readKeys`, for a fleet. */
   readonly keys?: RobotKeys;
-  /** Keeps a stop across a restart, also when the robot has yet to hear of it. */
+  /** Where stops and open alerts are kept, or `false` for nowhere. The user's state folder unless given. */
+  readonly stateDir?: string | false;
+  /** A file that also holds the stops, for as long as there are any. */
   readonly stopFile?: string;
   /** The ground station, as `udp:HOST:PORT`. */
   readonly mavlink?: string;
@@ -60,9 +64,20 @@ interface Message extends Dated {
 
 export interface AlertEvent extends Message {
   readonly type: "alert";
-  /** The same at both ends, and across restarts of the receiver. */
+  /** The same at both ends, and across restarts of either. */
   readonly id: string;
   readonly data: unknown;
+  /** When it was raised, by this host's wall clock, in ISO 8601. */
+  readonly raisedAt: string;
+  /** It reached an earlier run of the receiver, and nobody has acknowledged it. */
+  readonly restored?: true;
+}
+
+export interface AcknowledgedEvent {
+  readonly type: "acknowledged";
+  readonly robot: string;
+  /** The alert's id. */
+  readonly id: string;
 }
 
 export interface TelemetryEvent extends Message {
@@ -154,7 +169,11 @@ export interface StatusEvent extends PictureAge, Dated {
   /** Whether the robot is in low-bandwidth mode; `null` unless the link is up. */
   readonly lowBandwidth: boolean | null;
   /** The stop that holds for this robot. */
-  readonly stop: Pick<SiteStopEvent, "id" | "confirmed"> | null;
+  readonly stop: Pick<SiteStopEvent, "id" | "confirmed" | "vehicle"> | null;
+  /** The robot's deadmen that are tripped, as it last said. */
+  readonly failsafes: readonly Omit<FailsafeEvent, "type">[];
+  /** Why a stop or an alert cannot be stored here, for as long as that lasts. */
+  readonly stateError: string | null;
   /** Two or more robots are running with this one's key. */
   readonly clash: boolean;
   readonly picture: PictureFormat | null;
@@ -172,6 +191,7 @@ export interface StatusEvent extends PictureAge, Dated {
 /** Later versions add types, so pass over those that you do not know. */
 export type LinkEvent =
   | AlertEvent
+  | AcknowledgedEvent
   | TelemetryEvent
   | StatusEvent
   | MissedAlertsEvent
@@ -188,7 +208,7 @@ export interface Picture extends Frame, PictureFormat, PictureAge, Dated {
   readonly stream: string;
 }
 
-/** A command that a robot lists under `commands` in its settings. */
+/** A command that a robot has a rule for: `drive`, and those under `commands` in its settings. */
 export interface DeclaredCommand {
   readonly name: string;
   readonly budgetMs: number;
@@ -208,6 +228,9 @@ type FindingEvents = { [Event in FindingEvent as Event["type"]]: [Event] };
 
 export interface ReceiverEvents extends FindingEvents {
   alert: [AlertEvent];
+  acknowledged: [AcknowledgedEvent];
+  /** A deadman of the robot has tripped. */
+  failsafe: [SiteFailsafeEvent];
   telemetry: [TelemetryEvent];
   backfill: [BackfillEvent];
   /** Each that is given here, by this program, a socket's client or the console. */
@@ -239,6 +262,12 @@ export interface Receiver extends EventEmitter<ReceiverEvents> {
   readonly robots: readonly string[];
   /** Replaces a fleet's keys. A robot whose key is gone is cut off at once, and the rest notice nothing. */
   setKeys(keys: RobotKeys): KeyChanges;
+  /** Replaces the one key, or with `null` takes it away. The stop and the open alerts move to the new key. */
+  setKey(key: Uint8Array | null): void;
+  /** The alerts that nobody has acknowledged, oldest first for each robot. Those of all robots unless one is named. */
+  openAlerts(robot?: string): AlertEvent[];
+  /** Marks an alert as dealt with, so that no later run restores it. Tells whether it was open. */
+  acknowledge(robot: string, id: string): boolean;
   /** The name is needed among several. */
   status(robot?: string): StatusEvent;
   /** The picture with its ages as of now, or `undefined` before the first strip. */
@@ -251,7 +280,7 @@ export interface Receiver extends EventEmitter<ReceiverEvents> {
   commands(robot?: string): DeclaredCommand[];
   /** Sends a command in place of any earlier one of its name. Gives the id that its `outcome` will have. */
   command(robot: string, name: string, data?: unknown, options?: CommandOptions): string;
-  /** Latches a stop, and gives its id. Without a name it is for every robot. */
+  /** Latches a stop, and gives its id. Without a name it is for every robot, and with one key any name will do. */
   stop(robot?: string): string;
   /** Clears the stop that has this id. Gives the id that its `outcome` will have. */
   release(robot: string, stop: string, options?: ReleaseOptions): string;

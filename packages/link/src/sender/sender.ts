@@ -12,21 +12,23 @@ import {
 import { Clock } from "../clock.js";
 import { Driver } from "../driver.js";
 import { RobotDesk } from "../exchange/robot-desk.js";
-import { readStopFile } from "../exchange/stop-file.js";
 import type { MessageOptions, Reply, RequestOptions } from "../exchange/types.js";
 import { elapsedSince, type MadeAt } from "../made-at.js";
 import { AutopilotPort } from "../mavlink/autopilot-port.js";
 import { PROBE, type SenderProbe } from "../metrics/probe.js";
+import { describeOtherVersion } from "../net/other-version.js";
 import type { Way } from "../net/uplink.js";
 import { nodeCrypto } from "../node-crypto.js";
 import { checkDestination, openWay } from "../relay/relayed-uplink.js";
-import { MAX_MTU, parseSettings, type SenderSettings, senderSettings } from "../settings.js";
+import { MAX_MTU, parseOneKey, parseSettings, type SenderSettings, senderSettings } from "../settings.js";
 import type { Source } from "../sources/source.js";
+import { readStopFile, type Stops } from "../state/stop-file.js";
 import { toJson } from "../to-json.js";
 import type { Warning } from "../warning.js";
 import { Cameras, checkThresholds } from "./cameras.js";
 import type { HeldFrame } from "./frame-intake.js";
 import { RuleKeeper } from "./rule-keeper.js";
+import { SenderStorage } from "./sender-storage.js";
 import type { Sender, SenderEvents, SenderOptions, SenderRules, SenderStatus } from "./types.js";
 
 const STATUS_INTERVAL_MS = 250;
@@ -38,30 +40,33 @@ export async function createSender(options: SenderOptions): Promise<Sender> {
   const settings = parseSettings(senderSettings, options);
   checkDestination(settings);
   checkThresholds(settings);
-  const [heldStop] = (await readStopFile(settings.stopFile)).values();
-  const sender = new UdpSender(settings, heldStop);
+  const sender = new UdpSender(settings, await readStopFile(settings.stopFile));
   await sender.open().catch((error) => sender.close().then(() => Promise.reject(error)));
   return sender;
 }
 
 class UdpSender extends EventEmitter<SenderEvents> implements Sender {
-  readonly #settings: SenderSettings;
+  #settings: SenderSettings;
   readonly #clock = new Clock();
   readonly #endpoint: SenderEndpoint<HeldFrame>;
   readonly #driver: Driver<SenderEvent<HeldFrame>>;
+  readonly #storage: SenderStorage;
   readonly #desk: RobotDesk;
   readonly #rules: RuleKeeper;
   readonly #cameras: Cameras;
   readonly #autopilot: AutopilotPort | undefined;
   readonly #closing = new AbortController();
   #uplink: Way | undefined;
+  #rekeying: Promise<unknown> = Promise.resolve();
+  #toldVersion: number | undefined;
   #ticker: NodeJS.Timeout | undefined;
 
-  constructor(settings: SenderSettings, heldStop: string | undefined) {
+  constructor(settings: SenderSettings, inStopFile: Stops) {
     super();
-    const { key, name, ladder, rung, mtu, stopFile, streams } = settings;
+    const { key, name, ladder, rung, mtu, streams, mavlinkStop } = settings;
     const maxDatagramBytes = MAX_DATAGRAM_BYTES - Math.max(0, MAX_MTU - mtu);
     this.#settings = settings;
+    this.#storage = new SenderStorage(settings, inStopFile, (warning) => this.emit("warning", warning));
     this.#endpoint = new SenderEndpoint(
       {
         crypto: nodeCrypto,
@@ -70,21 +75,23 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
         ladder,
         pinnedRung: rung,
         maxDatagramBytes,
-        heldStop,
+        heldStop: this.#storage.stop,
+        restoredAlerts: this.#storage.alerts(this.#clock.now()),
+        hasListener: () => this.listenerCount("command") > 0,
         streams,
         topicRules: settings,
         mavlink: settings.mavlink !== undefined,
+        mavlinkStop,
       },
       this.#clock.now(),
     );
     this.#driver = new Driver(this.#endpoint, this.#clock, {
       onTransmit: (transmit) => this.#uplink?.send(transmit),
       onEvent: (event) => this.#handleEvent(event),
+      onIdle: () => this.#saveAlerts(),
     });
     this.#desk = new RobotDesk({
       exchange: this.#endpoint.exchange,
-      name,
-      stopFile,
       events: this,
       now: () => this.#clock.now(),
       wake: () => this.#driver.wake(),
@@ -106,7 +113,8 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
       now: () => this.#clock.now(),
       wake: () => this.#driver.wake(),
       warn: (warning) => this.emit("warning", warning),
-      fail: (error) => this.emit("error", error),
+      // Node throws an "error" that has no listener, which would end the robot's program.
+      fail: (error) => this.listenerCount("error") > 0 && this.emit("error", error),
     });
     this.#autopilot =
       settings.mavlink &&
@@ -125,19 +133,11 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
 
   async open(): Promise<void> {
     await this.#autopilot?.open();
-    const uplink = await openWay(this.#settings, this.#clock, {
-      onDatagram: (datagram, from) => this.#driver.receive(datagram, from),
-      onAddresses: (addresses: readonly Address[]) => {
-        this.#endpoint.setAddresses(addresses);
-        this.#driver.wake();
-      },
-      warn: (warning: Warning) => this.emit("warning", warning),
-    });
-    this.#uplink = uplink;
-    uplink.tend("waiting", this.#clock.now());
+    await this.#openUplink();
     this.#ticker = setInterval(() => {
       const status = this.status();
-      uplink.tend(status.link, this.#clock.now());
+      this.#warnOfVersion();
+      this.#uplink?.tend(status.link, this.#clock.now());
       this.#autopilot?.tend();
       this.emit("status", status);
     }, STATUS_INTERVAL_MS);
@@ -168,7 +168,8 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
     this.#checkOpen();
     const nowMs = this.#clock.now();
     const id = this.#endpoint.raiseAlert(name, toJson(data, "an alert's data"), nowMs - elapsedSince(madeAtMs), nowMs);
-    this.#driver.wake();
+    this.#driver.transmit();
+    this.#saveAlerts();
     return id;
   }
 
@@ -198,6 +199,20 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
   configure(rules: SenderRules): void {
     this.#checkOpen();
     this.#rules.replace(rules);
+  }
+
+  async setKey(given: Uint8Array): Promise<void> {
+    this.#checkOpen();
+    const key = parseOneKey(given);
+    if (Buffer.compare(key, this.#settings.key) === 0) return;
+    this.#storage.setKey(key);
+    this.#settings = { ...this.#settings, key };
+    this.#endpoint.setKey(key);
+    this.#driver.wake();
+    // A relay knows the robot by its key too.
+    const reopened = this.#rekeying.then(() => this.#uplink?.close()).then(() => this.#openUplink());
+    this.#rekeying = reopened.catch(() => {});
+    await reopened;
   }
 
   status(): SenderStatus {
@@ -231,6 +246,7 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
       pendingAlerts,
       pendingBackfill,
       ...this.#desk.status,
+      stateError: this.#storage.error,
       ignoredDatagrams: this.#endpoint.refused.total,
     };
   }
@@ -252,17 +268,54 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
   async close(): Promise<void> {
     this.#closing.abort();
     clearInterval(this.#ticker);
-    this.#endpoint.exchange.close(this.#clock.now());
+    this.#endpoint.close(this.#clock.now());
+    this.#saveAlerts();
     this.#driver.stop();
-    await Promise.all([this.#uplink?.close(), this.#desk.saved, this.#cameras.close(), this.#autopilot?.close()]);
+    await this.#rekeying;
+    await Promise.all([this.#uplink?.close(), this.#storage.close(), this.#cameras.close(), this.#autopilot?.close()]);
   }
 
   #handleEvent(event: SenderEvent<HeldFrame>): void {
+    try {
+      this.#dispatch(event);
+    } finally {
+      // After the listeners, which a slow disk must not keep waiting.
+      if (event.type === "delivered") this.#storage.removeAlert(event.id);
+      else if (event.type === "stop" || event.type === "release")
+        this.#storage.saveStop(this.#desk.status.stop ?? undefined);
+    }
+  }
+
+  #dispatch(event: SenderEvent<HeldFrame>): void {
     if (event.type === "cut") this.#cameras.cut(event);
     else if (event.type === "delivered") this.emit("delivered", { id: event.id });
     else if (event.type === "notice") this.#rules.handleNotice(event.value, event.made);
     else if (event.type === "mavlink") this.#autopilot?.handleEvent(event);
     else this.#desk.handleEvent(event);
+  }
+
+  #saveAlerts(): void {
+    this.#storage.addAlerts(this.#endpoint.takeUnsavedAlerts(), this.#clock.now());
+  }
+
+  async #openUplink(): Promise<void> {
+    this.#uplink = await openWay(this.#settings, this.#clock, {
+      onDatagram: (datagram, from) => this.#driver.receive(datagram, from),
+      onAddresses: (addresses: readonly Address[]) => {
+        this.#endpoint.setAddresses(addresses);
+        this.#driver.wake();
+      },
+      // A receiver that answers in another version is not silent.
+      warn: (warning: Warning) => (warning.code !== "no_answer" || !this.#toldVersion) && this.emit("warning", warning),
+    });
+    this.#uplink.tend("waiting", this.#clock.now());
+  }
+
+  #warnOfVersion(): void {
+    const version = this.#endpoint.view(this.#clock.now()).otherVersion;
+    const news = version !== undefined && version !== this.#toldVersion;
+    this.#toldVersion = version;
+    if (news) this.emit("warning", { code: "other_version", message: describeOtherVersion("the receiver", version) });
   }
 
   #checkOpen(): void {

@@ -34,10 +34,14 @@ export interface SenderOptions extends SenderRules, CameraOptions {
   readonly mtu?: number;
   /** By name, first stream first. A stream that is not listed starts with its first frame. */
   readonly streams?: Readonly<Record<string, StreamOptions>> | ReadonlyMap<string, StreamOptions>;
-  /** Keeps a stop across a restart, also when the site cannot be reached to tell of it. */
+  /** Where the stop and pending alerts are kept, or `false` for nowhere. The user's state folder unless given. */
+  readonly stateDir?: string | false;
+  /** A file that also holds the stop, for as long as there is one. */
   readonly stopFile?: string;
   /** Where to listen for the autopilot or its router, as `udp:HOST:PORT`. */
   readonly mavlink?: string;
+  /** What a stop tells the autopilot to do. "hold" unless given. */
+  readonly mavlinkStop?: "hold" | "land" | "return" | "none";
 }
 
 /** Given beside `streams`, these describe the first of them. */
@@ -57,7 +61,7 @@ export interface StreamOptions extends CameraOptions, StreamChange {
 
 /** The settings that can change while the sender runs. */
 export interface SenderRules {
-  /** By name. A command that is not listed has a budget of 1,000 ms and no other rule. */
+  /** By name. A command that is not listed has a budget of 1,000 ms, and `drive` also has the defaults below. */
   readonly commands?: Readonly<Record<string, CommandRule>>;
   /** By name. A request that is not listed has a budget of 1,000 ms. */
   readonly requests?: Readonly<Record<string, { readonly budgetMs?: number }>>;
@@ -71,10 +75,10 @@ export interface SenderRules {
 interface CommandRule {
   /** It is handed over only if it is provably no older than this. */
   readonly budgetMs?: number;
-  /** A `failsafe` comes this long after the last such command was given. */
-  readonly deadmanMs?: number;
-  /** It is refused if the operator's picture was older than this, or absent. */
-  readonly maxPictureAgeMs?: number;
+  /** A `failsafe` comes this long after the last such command was given. 1,000 for `drive`; others wait for a lost link. */
+  readonly deadmanMs?: number | "off";
+  /** It is refused if the operator's picture was older than this, or absent. 2,000 for `drive` on a robot with a camera. */
+  readonly maxPictureAgeMs?: number | "off";
   /** Whose picture that is about. The first stream's unless given. */
   readonly stream?: string;
 }
@@ -99,13 +103,15 @@ export interface SenderStatus {
   readonly pendingBackfill: number;
   /** The id of the stop that holds. Look at it when you start, since it may be from an earlier run. */
   readonly stop: string | null;
-  /** The deadmen that are tripped, as all are at the start. */
+  /** The deadmen that are tripped, as all that are declared are at the start. */
   readonly failsafes: readonly Omit<FailsafeEvent, "type">[];
+  /** Why the stop or an alert cannot be stored, for as long as that lasts. */
+  readonly stateError: string | null;
   readonly ignoredDatagrams: number;
 }
 
 export interface SenderEvents {
-  /** The receiver has the alert that `alert` gave this id for. */
+  /** The receiver has stored the alert with this id, which may be from an earlier run. */
   delivered: [{ readonly id: string }];
   command: [CommandEvent];
   /** Commands of that name have stopped. The next of them ends the failsafe. */
@@ -118,7 +124,7 @@ export interface SenderEvents {
   /** Four times a second. */
   status: [SenderStatus];
   warning: [Warning];
-  /** The codec failed, so its stream sends no more frames. Alerts and telemetry go on. */
+  /** The codec failed, which is also a `warning`. Its stream is stalled until it works again. It needs no listener. */
   error: [Error];
 }
 
@@ -126,11 +132,14 @@ export interface SenderEvents {
 export interface Sender extends EventEmitter<SenderEvents> {
   /** Sends this frame in place of any earlier one of its stream. Its bytes are copied. */
   offerFrame(frame: Frame, options?: { readonly stream?: string } & MadeAt): void;
-  /** Offers a source's frames until it ends, `signal` aborts or the sender is closed. */
+  /**
+   * Offers a source's frames until it ends, `signal` aborts or the sender is closed. A source that fails is run again,
+   * with a `warning`. It rejects only for a failure at the start, before any frame, or one of standard input.
+   */
   play(source: Source, options?: { readonly stream?: string; readonly signal?: AbortSignal }): Promise<void>;
   /** Changes a stream's weight, or pauses or starts it, as the operator can. */
   setStream(name: string, change: StreamChange): void;
-  /** Sends an alert until the receiver has it. Gives the id that the receiver will show. */
+  /** Stores an alert, and sends it until the receiver has stored it. Gives the id that the receiver will show. */
   alert(name: string, data?: unknown, options?: MadeAt): string;
   /** Sends this value in place of any earlier one of its name. */
   telemetry(name: string, value: unknown, options?: MadeAt): void;
@@ -142,9 +151,11 @@ export interface Sender extends EventEmitter<SenderEvents> {
   set(key: string, value: unknown, options?: MadeAt): void;
   /** Replaces all the rules. Those left out go back to their defaults. */
   configure(rules: SenderRules): void;
+  /** Connects with this key from now on. The stop and the pending alerts move to it. */
+  setKey(key: Uint8Array): Promise<void>;
   status(): SenderStatus;
   /** Waits up to `timeoutMs` (10 s) for the receiver to have all alerts and messages and the last values and frame. Tells whether it has. */
   flush(options?: { readonly timeoutMs?: number; readonly signal?: AbortSignal }): Promise<boolean>;
-  /** Ends the link at once. Pending alerts and messages are lost, so `flush` first. */
+  /** Ends the link at once. Pending alerts wait for the next run, and messages get their outcome. */
   close(): Promise<void>;
 }

@@ -1,11 +1,21 @@
-import { type CommandRule, commandBudgetMs, DEFAULT_BUDGET_MS, type Rules, type Terms } from "../budget.js";
+import { DEFAULT_BUDGET_MS, type Rules } from "../budget.js";
 import { ageOf, type Moment, type PeerClock } from "../receiver/peer-clock.js";
 import { RecentMap } from "../recent-map.js";
 import type { OrderHead, Verdict } from "../wire/command-records.js";
 import type { PeerMs } from "../wire/constants.js";
 import { parseOrKeep } from "../wire/format.js";
 import type { RecordOf } from "../wire/packet.js";
+import {
+  type ByCommandName,
+  type CommandRule,
+  commandBudgetMs,
+  pictureFault,
+  type Terms,
+  termsOf,
+  withDefaults,
+} from "./command-rules.js";
 import { Deadmen, type Failsafe } from "./deadmen.js";
+import { HeldControls } from "./held-controls.js";
 import { StopLatch } from "./stop-latch.js";
 import { VerdictBook } from "./verdict-book.js";
 
@@ -14,6 +24,7 @@ const REMEMBERED_SITES = 4;
 export type CommandEvent =
   | {
       readonly type: "command";
+      readonly number: number;
       readonly name: string;
       readonly value: unknown;
       readonly made: Moment;
@@ -22,20 +33,41 @@ export type CommandEvent =
   | ({ readonly type: "failsafe" } & Failsafe)
   | { readonly type: "stop" | "release"; readonly id: string };
 
+/** What the inbox must know of the rest of the robot's end. */
+export interface CommandHost {
+  /** The id of the stop that held when an earlier run ended. */
+  readonly heldStop: string | undefined;
+  hasCamera(): boolean;
+  /** Whether any program would be handed a command now. */
+  hasListener(): boolean;
+  /** Repeats the record to the site until it has arrived, if there is a connection. */
+  announce(record: RecordOf<"latch" | "failsafe">): void;
+}
+
 /** Decides which of the site's commands the robot is given. Every doubt about a command's age counts against it. */
 export class CommandInbox {
   readonly deadmen: Deadmen;
   readonly latch: StopLatch;
+  readonly #host: CommandHost;
   readonly #emit: (event: CommandEvent) => void;
   readonly #books = new RecentMap<string, VerdictBook>(REMEMBERED_SITES);
+  readonly #held = new HeldControls();
   #book = new VerdictBook();
-  #rules: Rules["commands"] = new Map();
+  #rules = bothCases(new Map());
   #releasedAtMs = Number.NEGATIVE_INFINITY;
 
-  constructor(heldStop: string | undefined, emit: (event: CommandEvent) => void) {
+  constructor(host: CommandHost, emit: (event: CommandEvent) => void) {
+    this.#host = host;
     this.#emit = emit;
-    this.deadmen = new Deadmen((failsafe) => emit({ type: "failsafe", ...failsafe }));
-    this.latch = new StopLatch(heldStop);
+    this.deadmen = new Deadmen({
+      ruleOf: (name) => this.#rules.withoutCamera.get(name),
+      onTrip: (failsafe) => {
+        this.#held.halt(failsafe.name);
+        emit({ type: "failsafe", ...failsafe });
+      },
+      tell: host.announce,
+    });
+    this.latch = new StopLatch(host.heldStop, host.announce);
   }
 
   get verdicts(): VerdictBook {
@@ -43,14 +75,11 @@ export class CommandInbox {
   }
 
   get terms(): Terms[] {
-    return [...this.#rules].map(([name, rule]) => {
-      const terms = [name, commandBudgetMs(rule), rule.stream ?? ""] as const;
-      return rule.deadmanMs === undefined ? terms : [...terms, rule.deadmanMs];
-    });
+    return termsOf(this.#rules.withoutCamera);
   }
 
   ruleOf(name: string): CommandRule | undefined {
-    return this.#rules.get(name);
+    return (this.#host.hasCamera() ? this.#rules.withCamera : this.#rules.withoutCamera).get(name);
   }
 
   /** Whether a stop has held at any time from then on. */
@@ -59,12 +88,15 @@ export class CommandInbox {
   }
 
   configure(rules: Rules["commands"]): void {
-    this.#rules = rules;
-    this.deadmen.configure(rules);
+    this.#rules = bothCases(rules);
+    this.deadmen.configure(rules.keys());
   }
 
-  handleConnect(site: string): void {
+  handleConnect(site: string, nowMs: number): void {
+    // A press may have begun with an earlier run of the robot, which halted when it ended.
+    if (this.#books.values().length === 0) this.#held.haltAll(nowMs);
     this.#book = this.#books.set(site, this.#books.get(site) ?? new VerdictBook());
+    for (const record of [this.latch.record ?? [], this.deadmen.records].flat()) this.#host.announce(record);
   }
 
   handleStop(id: string, overtaken: boolean): void {
@@ -85,37 +117,73 @@ export class CommandInbox {
     for (const number of numbers) this.#book.judgeOnce(number, () => "absent");
   }
 
+  handleWithdrawal({ number, name }: RecordOf<"withdrawal">, nowMs: number): void {
+    this.#book.judgeOnce(number, () => {
+      if (this.#book.noteNewest(name, number)) this.#halt(name, nowMs);
+      return "absent";
+    });
+  }
+
+  /** Takes back a command that expired before it could be handed over. Its verdict must not have been sent yet. */
+  retract({ number, name, made }: Extract<CommandEvent, { type: "command" }>): void {
+    this.#book.amend(number, "late");
+    if (this.#book.isNewest(name, number)) this.#halt(name, made.atMs);
+  }
+
   #judgeCommand(command: RecordOf<"command">, made: Moment, nowMs: number): Verdict {
-    const { name } = command;
-    const rule = this.#rules.get(name);
+    const { number, name } = command;
+    if (!this.#book.noteNewest(name, number)) return "overtaken";
+    const rule = this.ruleOf(name);
     const spareMs = spareMsOf(command, commandBudgetMs(rule), made, nowMs);
-    if (!this.#book.admit(name, command.number)) return "overtaken";
+    // After a pause, a datagram may be read before the timer that is overdue.
+    this.deadmen.handleTimeout(nowMs);
+    const refusal = this.#refusalOf(command, rule, made, spareMs);
+    if (refusal) {
+      this.#halt(name, made.atMs);
+      return refusal;
+    }
+    this.#held.noteCommand(name, made.atMs);
+    this.deadmen.feed(name, made.earliestMs);
+    this.#emit({ type: "command", number, name, value: parseOrKeep(command.json), made, expiresAtMs: nowMs + spareMs });
+    return "delivered";
+  }
+
+  #refusalOf(
+    command: RecordOf<"command">,
+    rule: CommandRule | undefined,
+    made: Moment,
+    spareMs: number,
+  ): Verdict | undefined {
+    const { number, name, heldMs } = command;
+    if (this.#book.ranAfter(number)) return "overtaken";
     if (spareMs < 0) return "late";
     if (this.latch.held !== undefined) return "stopped";
     const fault = pictureFault(rule, command);
     if (fault) return fault;
-    this.deadmen.feed(name, made.earliestMs, nowMs);
-    this.#emit({ type: "command", name, value: parseOrKeep(command.json), made, expiresAtMs: nowMs + spareMs });
-    return "delivered";
+    if (!this.#host.hasListener()) return "no_listener";
+    return heldMs !== undefined && this.#held.isHalted(name, made.earliestMs - heldMs) ? "failsafe" : undefined;
+  }
+
+  /** The operator's newest command of that name will not run, so the one before it must not go on. */
+  #halt(name: string, madeAtMs: number): void {
+    this.#held.noteCommand(name, madeAtMs);
+    this.#held.halt(name);
+    this.deadmen.handleRefusal(name);
   }
 
   #judgeRelease(release: RecordOf<"release">, made: Moment, nowMs: number): Verdict {
     if (spareMsOf(release, DEFAULT_BUDGET_MS, made, nowMs) < 0) return "late";
     if (!this.latch.release(release.stop)) return "wrong_stop";
     this.#releasedAtMs = nowMs;
+    this.#held.haltAll(nowMs);
     this.#emit({ type: "release", id: release.stop });
     return "delivered";
   }
 }
 
-/** Why the picture that an order was given on will not do, if it will not. */
-export function pictureFault(
-  rule: CommandRule | undefined,
-  { pictureAgeMaxMs, stream }: Pick<RecordOf<"command">, "pictureAgeMaxMs" | "stream">,
-): "no_picture" | "old_picture" | undefined {
-  if (rule?.maxPictureAgeMs === undefined) return undefined;
-  if (pictureAgeMaxMs === undefined || stream !== (rule.stream ?? "")) return "no_picture";
-  return pictureAgeMaxMs > rule.maxPictureAgeMs ? "old_picture" : undefined;
+/** A camera may appear at any time, so the rules are worked out for both cases. */
+function bothCases(declared: Rules["commands"]): Record<"withCamera" | "withoutCamera", ByCommandName<CommandRule>> {
+  return { withCamera: withDefaults(declared, true), withoutCamera: withDefaults(declared, false) };
 }
 
 /** What is provably left of the lesser of the two ends' budgets. */

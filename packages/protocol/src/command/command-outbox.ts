@@ -1,11 +1,14 @@
-import { checkBudget, DEFAULT_BUDGET_MS, OUTCOME_PATIENCE_MS, type Terms } from "../budget.js";
+import { checkBudget, DEFAULT_BUDGET_MS, OUTCOME_PATIENCE_MS } from "../budget.js";
 import { EmberlinkError } from "../error.js";
+import { RecentMap } from "../recent-map.js";
 import type { Outgoing } from "../sender/outgoing.js";
 import type { Pacer } from "../sender/pacer.js";
 import { utf8 } from "../wire/bytes.js";
 import type { OrderHead, Verdict } from "../wire/command-records.js";
 import { MAX_COMMAND_NAMES, MAX_OPEN_COMMANDS, REPORT_INTERVAL_MS } from "../wire/constants.js";
 import type { RecordOf } from "../wire/packet.js";
+import { ByCommandName, DEFAULT_TERMS, type Terms } from "./command-rules.js";
+import { Withdrawals } from "./withdrawals.js";
 
 const NEVER = Number.POSITIVE_INFINITY;
 /** A repeat rides in the first report this long after the last copy, which saves it a datagram's headers. */
@@ -16,15 +19,18 @@ const REPEAT_AFTER_MS = RIDE_AFTER_MS + REPORT_INTERVAL_MS + 5;
 const VERDICT_MARGIN_MS = 150;
 const MAX_INQUIRIES = 16;
 /** A command's type, length and numbers, each at its longest. */
-export const COMMAND_HEAD_BYTES = 1 + 2 + 7 + 7 + 4 + 7 + 1 + 1;
+export const COMMAND_HEAD_BYTES = 1 + 2 + 7 + 7 + 4 + 5 + 4 + 1 + 1;
 /** No command has this name, so releases replace only each other. */
 const RELEASE = "";
 
 type Body = Omit<RecordOf<"command">, keyof OrderHead> | Omit<RecordOf<"release">, keyof OrderHead>;
 
+export type RefusalReason =
+  "stopped" | "old_picture" | "no_picture" | "no_listener" | "failsafe" | "wrong_stop" | "clash";
+
 export type Outcome =
   | { readonly outcome: "delivered" | "expired" | "replaced" | "unknown" }
-  | { readonly outcome: "refused"; readonly reason: "stopped" | "old_picture" | "no_picture" | "wrong_stop" | "clash" };
+  | { readonly outcome: "refused"; readonly reason: RefusalReason };
 
 export interface Order {
   readonly body: Body;
@@ -32,6 +38,8 @@ export interface Order {
   readonly budgetMs: number | undefined;
   /** Called once, perhaps before `add` returns. */
   onOutcome(outcome: Outcome): void;
+  /** Called if it has left and is no longer repeated, and yet has no outcome. */
+  onOverdue?(): void;
 }
 
 interface Open extends Order {
@@ -50,7 +58,10 @@ export class CommandOutbox {
   readonly #open = new Map<number, Open>();
   /** By name, oldest first: those of them that are still repeated. */
   readonly #live = new Map<string, Open>();
-  #terms: ReadonlyMap<string, Terms> = new Map();
+  readonly #withdrawals = new Withdrawals();
+  /** By name: when the newest command so far was made. */
+  readonly #newestMadeAtMs = new RecentMap<string, number>(MAX_COMMAND_NAMES);
+  #terms = byName(DEFAULT_TERMS);
   #nextNumber = 0;
 
   get timerAtMs(): number {
@@ -60,12 +71,12 @@ export class CommandOutbox {
   }
 
   get terms(): Terms[] {
-    return [...this.#terms.values()];
+    return [...this.#terms.listed.values()];
   }
 
   /** These only guide the site. It is the robot that enforces them. */
   setTerms(terms: readonly Terms[]): void {
-    this.#terms = new Map(terms.map((each) => [each[0], each]));
+    this.#terms = byName(terms);
   }
 
   /** The stream whose picture the robot wants to know the age of, unless that is the first. */
@@ -99,11 +110,15 @@ export class CommandOutbox {
       sentAtMs: undefined,
       closed: undefined,
     };
-    // One that is dead on arrival must not displace one that is not.
+    const newest = order.madeAtMs >= (this.#newestMadeAtMs.get(name) ?? order.madeAtMs);
+    if (newest) this.#newestMadeAtMs.set(name, order.madeAtMs);
+    // One that is dead on arrival must not displace one that is not, nor halt the robot if a newer one was given.
     if (nowMs >= this.#timerAtMs(open)) {
+      if (newest) this.#withdraw(open);
       order.onOutcome({ outcome: "expired" });
       return;
     }
+    this.#withdrawals.delete(name);
     if (earlier) this.#close(earlier, { outcome: "replaced" }, nowMs);
     this.#open.set(open.number, open);
     this.#live.set(name, open);
@@ -135,6 +150,7 @@ export class CommandOutbox {
   }
 
   handleVerdict(number: number, verdict: Verdict): void {
+    this.#withdrawals.handleVerdict(number);
     const order = this.#open.get(number);
     if (!order) return;
     if (verdict === "delivered") this.#settle(order, { outcome: "delivered" });
@@ -148,7 +164,7 @@ export class CommandOutbox {
     for (const order of this.#open.values()) {
       if (nowMs < this.#timerAtMs(order)) continue;
       if (order.closed) this.#settle(order, { outcome: "unknown" });
-      else this.#close(order, { outcome: "expired" }, nowMs);
+      else this.#expire(order, nowMs);
     }
   }
 
@@ -169,12 +185,13 @@ export class CommandOutbox {
     this.#write(fit(live, outgoing) ? live : due(), outgoing, nowMs);
   }
 
-  /** Adds to a report the repeats that it has room for, and inquiries after the verdicts that are overdue. */
+  /** Adds to a report the repeats and withdrawals that it has room for, and inquiries after the verdicts that are overdue. */
   ride(outgoing: Outgoing, pacer: Pacer, roundTripMs: number, nowMs: number): void {
     const live = [...this.#live.values()];
     if (live.some((order) => readyAtMs(order, pacer, RIDE_AFTER_MS) <= nowMs) && fit(live, outgoing))
       this.#write(live, outgoing, nowMs);
 
+    this.#withdrawals.fill(outgoing, nowMs);
     const overdue = [...this.#open.values()]
       .filter(({ closed, sentAtMs }) => closed && nowMs >= sentAtMs! + roundTripMs + VERDICT_MARGIN_MS)
       .slice(0, MAX_INQUIRIES);
@@ -198,10 +215,21 @@ export class CommandOutbox {
     return madeAtMs + Math.min(budgetMs ?? NEVER, this.budgetMsOf(name));
   }
 
+  #expire(order: Open, nowMs: number): void {
+    this.#withdraw(order);
+    this.#close(order, { outcome: "expired" }, nowMs);
+  }
+
+  #withdraw({ name, number, madeAtMs }: Open): void {
+    const deadmanMs = this.#terms.get(name)?.[3];
+    if (deadmanMs !== undefined) this.#withdrawals.add(name, number, madeAtMs + deadmanMs);
+  }
+
   #close(order: Open, as: Outcome, nowMs: number): void {
     this.#live.delete(order.name);
     order.closed = { as, atMs: nowMs };
     if (order.sentAtMs === undefined) this.#settle(order, as);
+    else order.onOverdue?.();
   }
 
   #settle(order: Open, outcome: Outcome): void {
@@ -209,6 +237,10 @@ export class CommandOutbox {
     if (!order.closed) this.#live.delete(order.name);
     order.onOutcome(outcome);
   }
+}
+
+function byName(terms: readonly Terms[]): ByCommandName<Terms> {
+  return new ByCommandName(new Map(terms.map((each) => [each[0], each])));
 }
 
 function readyAtMs({ sentAtMs }: Open, pacer: Pacer, waitMs: number): number {

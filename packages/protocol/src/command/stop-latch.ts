@@ -1,4 +1,5 @@
 import { RecentMap } from "../recent-map.js";
+import type { VehicleState } from "../wire/command-records.js";
 import type { RecordOf } from "../wire/packet.js";
 
 const REMEMBERED_STOPS = 64;
@@ -7,18 +8,20 @@ const REMEMBERED_STOPS = 64;
 export class StopLatch {
   /** Copies of these may still be under way, and must not latch again. */
   readonly #released = new RecentMap<string, true>(REMEMBERED_STOPS);
+  readonly #tell: (record: RecordOf<"latch">) => void;
   #record: RecordOf<"latch"> | undefined;
 
-  /** `held` is the stop that an earlier run left. */
-  constructor(held: string | undefined) {
-    if (held !== undefined) this.#set(held, true);
+  /** `held` is the stop that an earlier run left. `tell` is given the record after each change. */
+  constructor(held: string | undefined, tell: (record: RecordOf<"latch">) => void) {
+    this.#tell = tell;
+    if (held !== undefined) this.#record = { type: "latch", version: 0, id: held, holding: true, vehicle: undefined };
   }
 
   get held(): string | undefined {
     return this.#record?.holding ? this.#record.id : undefined;
   }
 
-  /** What the site must be told. It is another object after each change. */
+  /** What the site must be told. */
   get record(): RecordOf<"latch"> | undefined {
     return this.#record;
   }
@@ -41,7 +44,13 @@ export class StopLatch {
     return true;
   }
 
-  #set(id: string, holding: boolean): void {
-    this.#record = { type: "latch", version: (this.#record?.version ?? -1) + 1, id, holding };
+  /** Says what an autopilot has made of the stop that holds. */
+  reportVehicle(vehicle: VehicleState): void {
+    if (this.held !== undefined && vehicle !== this.#record?.vehicle) this.#set(this.held, true, vehicle);
+  }
+
+  #set(id: string, holding: boolean, vehicle?: VehicleState): void {
+    this.#record = { type: "latch", version: (this.#record?.version ?? -1) + 1, id, holding, vehicle };
+    this.#tell(this.#record);
   }
 }

@@ -1,77 +1,117 @@
+import type { VehicleState } from "../wire/command-records.js";
 import type { RecordOf } from "../wire/packet.js";
 
-/** Stops for names that no robot has make room, oldest first. */
-const MAX_STOPS = 256;
 /** Stands for whichever robot connects next. No robot has this name. */
 export const ANY_ROBOT = "";
 
 export interface Stop {
   readonly id: string;
-  /** The robot has said that it holds this stop. */
+  /** The robot has said that it holds this stop, and no release may have cleared it since. */
   readonly confirmed: boolean;
+  /** What the robot's autopilot has made of it. Present only while it is confirmed, on a robot with MAVLink. */
+  readonly vehicle?: VehicleState;
+}
+
+export interface HeldStop {
+  readonly robot: string;
+  readonly id: string;
 }
 
 export type StopEvent =
   | ({ readonly type: "stop"; readonly robot: string } & Stop)
   | { readonly type: "release"; readonly robot: string; readonly id: string };
 
-/** The site's stops, by robot. Each end reminds the other of a stop, so that either may restart. */
+/**
+ * The site's stop for one key. It holds for whichever robot has that key, whatever the robot calls itself. Each end
+ * reminds the other of it, so that either may restart.
+ */
 export class StopOrders {
-  readonly #stops: Map<string, Stop>;
   readonly #emit: (event: StopEvent) => void;
-  #robot: string | undefined;
+  /** The robot that connected last, or until one has, the name that the stop was given with. */
+  #robot: string;
+  #stop: Stop | undefined;
+  /** The robot's newest word, unless that is known to be out of date. */
+  #latch: RecordOf<"latch"> | undefined;
   #latchVersion = -1;
+  /** How many releases of this stop are overdue. */
+  #overdueReleases = 0;
 
-  /** `held` are the ids, by robot, that an earlier run left. */
-  constructor(held: ReadonlyMap<string, string>, emit: (event: StopEvent) => void) {
-    this.#stops = new Map([...held].map(([robot, id]) => [robot, { id, confirmed: false }]));
+  /** `held` is the stop that an earlier run left. */
+  constructor(held: HeldStop | undefined, emit: (event: StopEvent) => void) {
+    this.#robot = held?.robot ?? ANY_ROBOT;
+    this.#stop = held && { id: held.id, confirmed: false };
     this.#emit = emit;
   }
 
-  get all(): ReadonlyMap<string, Stop> {
-    return this.#stops;
+  get current(): Stop | undefined {
+    return this.#stop;
   }
 
-  /** Of the robot that connected last. */
-  get current(): Stop | undefined {
-    return this.#stops.get(this.#robot ?? ANY_ROBOT);
+  get held(): HeldStop | undefined {
+    return this.#stop && { robot: this.#robot, id: this.#stop.id };
   }
 
   stop(robot: string, id: string): void {
-    this.#set(robot, { id, confirmed: false });
-    if (this.#stops.size > MAX_STOPS) this.#stops.delete([...this.#stops.keys()].find((name) => name !== this.#robot)!);
+    this.#robot = robot;
+    this.#latch = undefined;
+    if (id !== this.#stop?.id) this.#overdueReleases = 0;
+    this.#set({ id, confirmed: false });
+  }
+
+  /** The robot says again on each connection what it holds. */
+  handleConnect(): void {
+    this.#latchVersion = -1;
   }
 
   /** This run of the robot may know nothing of its stop. */
   handleNewRobot(robot: string): void {
     this.#robot = robot;
-    this.#latchVersion = -1;
-    const stop = this.#stops.get(ANY_ROBOT) ?? this.current;
-    this.#stops.delete(ANY_ROBOT);
-    if (stop) this.stop(robot, stop.id);
+    if (this.#stop) this.stop(robot, this.#stop.id);
   }
 
-  handleLatch({ version, id, holding }: RecordOf<"latch">): void {
-    if (version <= this.#latchVersion) return;
-    this.#latchVersion = version;
-    const stop = this.current;
-    if (stop && stop.id !== id) {
-      if (stop.confirmed) this.stop(this.#robot!, stop.id);
-    } else if (!holding) {
-      this.handleRelease(id);
-    } else if (!stop?.confirmed) {
-      this.#set(this.#robot!, { id, confirmed: true });
-    }
+  handleLatch(latch: RecordOf<"latch">): void {
+    if (latch.version <= this.#latchVersion) return;
+    this.#latchVersion = latch.version;
+    this.#latch = latch;
+    if (!latch.holding) this.handleRelease(latch.id);
+    this.#review();
+  }
+
+  /** A release has had its time, and the robot has not said what became of it. So the robot may be free. */
+  handleReleaseOverdue(id: string): void {
+    if (id !== this.#stop?.id) return;
+    this.#overdueReleases += 1;
+    this.#review();
+  }
+
+  /** Ends the doubt over one overdue release. Unless its fate is `known`, only the robot's next word confirms the stop. */
+  settleOverdueRelease(id: string, known: boolean): void {
+    if (id !== this.#stop?.id || this.#overdueReleases === 0) return;
+    this.#overdueReleases -= 1;
+    if (!known) this.#latch = undefined;
+    this.#review();
   }
 
   handleRelease(id: string): void {
-    if (this.current?.id !== id) return;
-    this.#stops.delete(this.#robot!);
-    this.#emit({ type: "release", robot: this.#robot!, id });
+    if (this.#stop?.id !== id) return;
+    this.#stop = undefined;
+    this.#latch = undefined;
+    this.#overdueReleases = 0;
+    this.#emit({ type: "release", robot: this.#robot, id });
   }
 
-  #set(robot: string, stop: Stop): void {
-    this.#stops.set(robot, stop);
-    this.#emit({ type: "stop", robot, ...stop });
+  #review(): void {
+    const latched = this.#latch?.holding ? this.#latch : undefined;
+    const id = this.#stop?.id ?? latched?.id;
+    if (id === undefined) return;
+    const confirmed = latched?.id === id && this.#overdueReleases === 0;
+    const vehicle = confirmed ? latched.vehicle : undefined;
+    if (confirmed !== this.#stop?.confirmed || vehicle !== this.#stop.vehicle)
+      this.#set({ id, confirmed, ...(vehicle && { vehicle }) });
+  }
+
+  #set(stop: Stop): void {
+    this.#stop = stop;
+    this.#emit({ type: "stop", robot: this.#robot, ...stop });
   }
 }

@@ -33,11 +33,31 @@ export class VerdictBook {
     if (this.#owed.size < MAX_OPEN_COMMANDS) this.#owed.set(number, verdict);
   }
 
+  /** Changes a verdict that has not been told yet. */
+  amend(number: number, verdict: Verdict): void {
+    this.#verdicts.set(number, verdict);
+    this.#owed.set(number, verdict);
+  }
+
   /** Tells whether no later command of this name has been seen, and no later command or release has been acted on. */
   admit(name: string, number: number): boolean {
-    if (number <= Math.max(this.#lastRun, this.#newest.get(name) ?? -1)) return false;
+    return !this.ranAfter(number) && this.noteNewest(name, number);
+  }
+
+  /** Tells whether this is the newest command of its name so far. */
+  noteNewest(name: string, number: number): boolean {
+    if (number <= (this.#newest.get(name) ?? -1)) return false;
     this.#newest.set(name, number);
     return true;
+  }
+
+  isNewest(name: string, number: number): boolean {
+    return this.#newest.get(name) === number;
+  }
+
+  /** Tells whether a later command or release has been acted on. */
+  ranAfter(number: number): boolean {
+    return number <= this.#lastRun;
   }
 
   fill(outgoing: Outgoing, nowMs: number): void {

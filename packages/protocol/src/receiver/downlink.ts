@@ -1,3 +1,4 @@
+import type { AlertReceipts } from "../alert/alert-receipts.js";
 import { MIN_PROBE_BYTES } from "../control/capacity.js";
 import { Controller, type Pace } from "../control/controller.js";
 import { bytesPerMsOf, LADDERS } from "../control/ladder.js";
@@ -30,6 +31,7 @@ export interface DownlinkSetup {
   readonly startMs: number;
   readonly path: ReturnPath;
   readonly arrivals: ArrivalLog;
+  readonly receipts: AlertReceipts;
   readonly exchange: SiteExchange;
 }
 
@@ -137,10 +139,12 @@ export class Downlink {
   }
 
   #sendReport(nowMs: number): Transmit[] {
-    const { startMs, arrivals, exchange } = this.#setup;
+    const { startMs, arrivals, receipts, exchange } = this.#setup;
     const outgoing = this.#beginWithStop();
     outgoing.add({ type: "report", ...arrivals.takeReport(nowMs - startMs) });
     if (this.#log) outgoing.add({ type: "ping" });
+    if (exchange.clash) outgoing.add({ type: "clash" });
+    receipts.fill(outgoing);
     const reportBytes = outgoing.packet.bytes;
     exchange.commands.ride(outgoing, this.#pacer, this.#roundTripMs, nowMs);
     return this.#sendEverywhere("control", outgoing, nowMs, outgoing.packet.bytes - reportBytes);

@@ -32,6 +32,7 @@ interface ReceivedSample {
 export type ReceiverEvent =
   | SiteExchangeEvent
   | (GroundEvent & { readonly robot: string })
+  /** The robot repeats it until the endpoint is told that it has been stored. */
   | {
       readonly type: "alert";
       readonly robot: string;
@@ -39,6 +40,8 @@ export type ReceiverEvent =
       readonly name: string;
       readonly value: unknown;
       readonly made: Moment;
+      /** When it was made by the robot's wall clock, if the robot has rebooted since. `made` may then be too late. */
+      readonly wallMs: number | undefined;
     }
   | ({ readonly type: "sample" } & ReceivedSample)
   /** An earlier sample, and never the current value. */
@@ -49,5 +52,7 @@ export type ReceiverEvent =
   | ({ readonly type: "slice" } & ReceivedSlice)
   /** Two or more robots are running with the key, or no longer are. The first address is that of the one that is shown. */
   | { readonly type: "clash"; readonly robot: string; readonly active: boolean; readonly addresses: readonly Address[] }
+  /** A robot with our key calls in another version of the wire. */
+  | { readonly type: "other_version"; readonly version: number; readonly from: Address }
   /** Someone keeps calling with a key that is not ours. */
   | { readonly type: "stranger"; readonly from: Address };

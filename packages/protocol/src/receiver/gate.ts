@@ -6,6 +6,7 @@ import { checkCall, keyHint, randomId } from "../secure/handshake.js";
 import type { Session } from "../secure/session.js";
 import { TokenBucket } from "../token-bucket.js";
 import { hex } from "../wire/bytes.js";
+import { VERSION } from "../wire/constants.js";
 import type { EnvelopeOf } from "../wire/datagram.js";
 
 /** A robot calls four times a second. One source cannot use up the key's allowance. */
@@ -76,8 +77,13 @@ export class Gate {
     return call.keyHint === this.keyHint;
   }
 
-  /** The datagram to send back, or why there is none. */
-  answer(call: EnvelopeOf<"call">, from: Address, nowMs: number): Uint8Array | Refusal {
+  /** The datagram to send back, or why there is none. A call in another version is answered, and opens nothing. */
+  answer(
+    call: EnvelopeOf<"call">,
+    from: Address,
+    nowMs: number,
+    onOtherVersion?: (version: number) => void,
+  ): Uint8Array | Refusal {
     if (!this.knowsKeyOf(call)) return "unauthentic";
     const fingerprint = hex(call.body.subarray(0, FINGERPRINT_BYTES));
     const earlier = this.#answered.get(fingerprint);
@@ -102,7 +108,9 @@ export class Gate {
     const answer = incoming.answer(this.#seat * SEAT_FACTOR + (randomId(this.#crypto) % SEAT_FACTOR), this.#instance);
     if (!answer) return "malformed";
     this.#answered.set(fingerprint, { datagram: answer.datagram, to: from, atMs: nowMs });
-    this.#halfOpen.set(answer.session.connectionId, { session: answer.session, address: from, answeredAtMs: nowMs });
+    if (incoming.version !== VERSION) onOtherVersion?.(incoming.version);
+    else
+      this.#halfOpen.set(answer.session.connectionId, { session: answer.session, address: from, answeredAtMs: nowMs });
     return answer.datagram;
   }
 

@@ -1,6 +1,9 @@
+import type { AlertInbox } from "../alert/alert-inbox.js";
+import { AlertReceipts } from "../alert/alert-receipts.js";
 import type { Address } from "../endpoint.js";
 import type { CryptoSuite } from "../secure/crypto-suite.js";
 import type { OpenedPacket, Session } from "../secure/session.js";
+import { alertId } from "../wire/alert-records.js";
 import { MAX_DATAGRAM_BYTES, MIN_DATAGRAM_BYTES, type PeerMs } from "../wire/constants.js";
 import { parseOrKeep } from "../wire/format.js";
 import type { RecordOf, WireRecord } from "../wire/packet.js";
@@ -19,13 +22,14 @@ import { TimeAnchors } from "./time-anchors.js";
 
 type Types = ReadonlySet<WireRecord["type"]>;
 /** What still counts from a connection that has been displaced, and what it must not take for delivered. */
-const HEEDED_IF_DISPLACED: Types = new Set(["clock", "response", "alert", "latch"]);
+const HEEDED_IF_DISPLACED: Types = new Set(["clock", "response", "alert", "restored_alert", "latch"]);
 const MISSED_IF_DISPLACED: Types = new Set(["strip", "slice", "piece", "sample", "retained", "backfill", "mavlink_up"]);
 
 export interface InboundSetup {
   readonly crypto: CryptoSuite;
   readonly robot: string;
   readonly history: SenderHistory;
+  readonly alerts: AlertInbox;
   readonly exchange: SiteExchange;
   /** Above the order of every strip of earlier connections. */
   readonly firstOrder: number;
@@ -56,7 +60,8 @@ export class InboundConnection {
     this.#startMs = answeredAtMs;
     this.clock = new PeerClock(answeredAtMs, nowMs);
     this.#path = new ReturnPath(setup.crypto, address);
-    this.line = { session, startMs: answeredAtMs, path: this.#path, arrivals: this.#arrivals };
+    const receipts = new AlertReceipts(() => this.#arrivals.hasten());
+    this.line = { session, startMs: answeredAtMs, path: this.#path, arrivals: this.#arrivals, receipts };
     this.downlink = new Downlink({ ...this.line, exchange: setup.exchange }, nowMs);
     this.#heardAtMs = nowMs;
     this.#nextOrder = setup.firstOrder;
@@ -121,10 +126,15 @@ export class InboundConnection {
       case "slice":
         return this.#handlePixels(record, packet.number, nowMs);
       case "alert":
+        this.#handleAlert({ ...record, instance: this.instance, wallMs: undefined }, nowMs);
+        break;
+      case "restored_alert":
+        this.#handleAlert(record, nowMs);
+        break;
       case "sample":
       case "retained":
       case "backfill":
-        this.#handleMessage(record, nowMs);
+        this.#handleSample(record, nowMs);
         break;
       case "clock": {
         const { sentAt, echo } = record;
@@ -168,6 +178,9 @@ export class InboundConnection {
         for (const event of exchange.mavlink.handleRecord(record, packet.number, this.clock, nowMs))
           this.#setup.emit({ robot: this.robot, ...event });
         break;
+      case "failsafe":
+        exchange.handleFailsafe(record);
+        break;
       case "latch":
         if (record.version > (this.#latch?.version ?? -1)) this.#latch = record;
         break;
@@ -179,15 +192,21 @@ export class InboundConnection {
     return true;
   }
 
-  #handleMessage(record: Message & { type: "alert" | "sample" | "retained" | "backfill" }, nowMs: number): void {
+  #handleAlert(record: Omit<RecordOf<"restored_alert">, "type">, nowMs: number): void {
+    const { madeAt, wallMs, name, json } = record;
+    const { robot, alerts, emit } = this.#setup;
+    const id = alertId(record);
+    this.#arrivals.hasten();
+    if (!alerts.admit(id, this.line.receipts)) return;
+    const made = this.clock.toMoment(madeAt as PeerMs, nowMs);
+    emit({ type: "alert", robot, id, name, value: parseOrKeep(json), made, wallMs });
+  }
+
+  #handleSample(record: Message & { type: "sample" | "retained" | "backfill" }, nowMs: number): void {
     const { number, madeAt, name, json } = record;
     const { robot, history, emit } = this.#setup;
-    if (record.type === "alert") this.#arrivals.hasten();
-    const type =
-      record.type === "alert" ? history.admitAlert(number) && "alert" : history.admitSample(record.type, name, number);
-    if (!type) return;
-    const content = { robot, name, value: parseOrKeep(json), made: this.clock.toMoment(madeAt as PeerMs, nowMs) };
-    emit(type === "alert" ? { type, id: `${history.instance}-${number}`, ...content } : { type, ...content });
+    const type = history.admitSample(record.type, name, number);
+    if (type) emit({ type, robot, name, value: parseOrKeep(json), made: this.clock.toMoment(madeAt as PeerMs, nowMs) });
   }
 
   #handlePixels(strip: StripRecord | SliceRecord, packetNumber: number, nowMs: number): boolean {

@@ -1,3 +1,5 @@
+import { AlertInbox } from "../alert/alert-inbox.js";
+import type { HeldStop } from "../command/stop-orders.js";
 import type { Address, Endpoint, Transmit } from "../endpoint.js";
 import type { NoticeLane } from "../parcel/notice-lane.js";
 import { ProbeDesk } from "../probe/probe-desk.js";
@@ -6,6 +8,7 @@ import { RecentMap } from "../recent-map.js";
 import { countRefusal, noRefusals, type Refusal, type RefusalCounts } from "../refusals.js";
 import type { CryptoSuite } from "../secure/crypto-suite.js";
 import type { OpenedPacket } from "../secure/session.js";
+import { TopicHistory } from "../topics/topic-history.js";
 import { noTraffic, type Traffic } from "../traffic-meter.js";
 import { hex } from "../wire/bytes.js";
 import { DEFAULT_STREAM, IDLE_TIMEOUT_MS } from "../wire/constants.js";
@@ -24,6 +27,8 @@ import { StrangerWatch } from "./stranger-watch.js";
 const NEVER = Number.POSITIVE_INFINITY;
 /** Three of an idle robot's heartbeats, and some jitter. */
 const LOST_AFTER_MS = 1500;
+/** A robot that is running finds a restarted receiver within this time, on a bad link too. */
+const RECONNECT_MS = 3000;
 const MAX_REMEMBERED_SENDERS = 16;
 const NO_STREAMS = { first: DEFAULT_STREAM, all: [] } as const;
 const UNTOLD = { rung: 0, roundTripMs: 0, loss: 0, camera: "none" } as const;
@@ -35,8 +40,12 @@ export interface ReceiverSetup {
   readonly name?: string | undefined;
   /** From the `Switchboard`, if the port is shared. */
   readonly seat?: number;
-  /** By robot: the ids of the stops that held when an earlier run ended. */
-  readonly heldStops?: ReadonlyMap<string, string>;
+  /** The stop that held when an earlier run ended. */
+  readonly heldStop?: HeldStop | undefined;
+  /** The ids of the alerts that earlier runs stored, oldest first. */
+  readonly storedAlerts?: Iterable<string>;
+  /** The robot that was connected to an earlier run. It counts as lost unless it soon connects. */
+  readonly knownRobot?: string | undefined;
 }
 
 export type RobotView =
@@ -47,13 +56,16 @@ export type RobotView =
 /** The operator's end of the link, for one key. */
 export class ReceiverEndpoint implements Endpoint<ReceiverEvent> {
   readonly exchange: SiteExchange;
+  readonly alerts: AlertInbox;
   readonly traffic: Traffic = noTraffic();
   readonly #crypto: CryptoSuite;
   readonly #name: string | undefined;
+  readonly #known: { readonly robot: string; readonly lostAtMs: number } | undefined;
   readonly #gate: Gate;
   readonly #rivals = new Rivals();
   readonly #probes = new ProbeDesk();
   readonly #strangers = new StrangerWatch();
+  readonly #topics = new TopicHistory();
   readonly #histories = new RecentMap<string, SenderHistory>(MAX_REMEMBERED_SENDERS);
   readonly #refused = noRefusals();
   // The driver empties these two after every call, so they never hold more than one datagram gives rise to.
@@ -67,11 +79,13 @@ export class ReceiverEndpoint implements Endpoint<ReceiverEvent> {
   /** As earlier connections of this robot told them. They stand until this one tells its own. */
   #lastStreams: { readonly first: string; readonly all: readonly StreamState[] } = NO_STREAMS;
 
-  constructor({ crypto, key, name, seat, heldStops = new Map() }: ReceiverSetup, nowMs: number) {
+  constructor({ crypto, key, name, seat, heldStop, storedAlerts = [], knownRobot }: ReceiverSetup, nowMs: number) {
     this.#crypto = crypto;
-    this.exchange = new SiteExchange(crypto, heldStops, (event) => this.#events.push(event));
+    this.exchange = new SiteExchange(crypto, heldStop, (event) => this.#emit(event));
     this.#gate = new Gate(crypto, key, this.exchange.instance, nowMs, seat);
+    this.alerts = new AlertInbox(storedAlerts);
     this.#name = name;
+    this.#known = knownRobot === undefined ? undefined : { robot: name ?? knownRobot, lostAtMs: nowMs + RECONNECT_MS };
     this.#polledAtMs = nowMs;
   }
 
@@ -112,7 +126,10 @@ export class ReceiverEndpoint implements Endpoint<ReceiverEvent> {
 
   view(nowMs: number): RobotView {
     const connection = this.#connection;
-    if (this.#robot === undefined) return { link: "waiting" };
+    if (this.#robot === undefined)
+      return this.#known && nowMs >= this.#known.lostAtMs
+        ? { link: "lost", robot: this.#known.robot }
+        : { link: "waiting" };
     if (!connection || !this.#isUp(nowMs)) return { link: "lost", robot: this.#robot };
     return { link: "up", robot: this.#robot, address: connection.address, state: connection.state };
   }
@@ -138,6 +155,11 @@ export class ReceiverEndpoint implements Endpoint<ReceiverEvent> {
   }
 
   handleSuspend(): void {
+    this.disconnect();
+  }
+
+  /** Forgets every connection, so that a robot must call again. */
+  disconnect(): void {
     this.#disconnect();
     this.#rivals.clear();
     this.#gate.forgetHalfOpen();
@@ -145,9 +167,11 @@ export class ReceiverEndpoint implements Endpoint<ReceiverEvent> {
 
   pollTransmit(nowMs: number): Transmit | undefined {
     this.#polledAtMs = nowMs;
-    if (this.#servesRivals(nowMs)) this.#transmits.push(...this.#rivals.reports((robot) => this.#stopOf(robot), nowMs));
+    if (this.#servesRivals(nowMs))
+      this.#transmits.push(...this.#rivals.reports(this.exchange.stops.current?.id, nowMs));
     // A slice that is still among the events may yet be refused.
-    if (this.#connection && this.#events.length === 0) this.#transmits.push(...this.#connection.downlink.poll(nowMs));
+    if (this.#connection && !this.#events.some(({ type }) => type === "slice"))
+      this.#transmits.push(...this.#connection.downlink.poll(nowMs));
     return this.#transmits.shift();
   }
 
@@ -166,7 +190,9 @@ export class ReceiverEndpoint implements Endpoint<ReceiverEvent> {
   }
 
   #handleCall(call: EnvelopeOf<"call">, from: Address, nowMs: number): Refusal | undefined {
-    const answer = this.#gate.answer(call, from, nowMs);
+    const answer = this.#gate.answer(call, from, nowMs, (version) =>
+      this.#events.push({ type: "other_version", version, from }),
+    );
     if (typeof answer !== "string") {
       this.traffic.sent.countHandshake(answer.length);
       this.#transmits.push({ to: from, datagram: answer });
@@ -218,10 +244,11 @@ export class ReceiverEndpoint implements Endpoint<ReceiverEvent> {
     const setup = {
       robot,
       exchange: this.exchange,
+      alerts: this.alerts,
       crypto: this.#crypto,
       history: this.#historyOf(instance),
       firstOrder: this.#connection?.nextOrder ?? this.#nextOrder,
-      emit: (event: ReceiverEvent): void => void this.#events.push(event),
+      emit: (event: ReceiverEvent): void => this.#emit(event),
     };
     const connection = new InboundConnection(setup, halfOpen, nowMs);
     // One that was displaced gets its place back only when that is vacant.
@@ -239,8 +266,14 @@ export class ReceiverEndpoint implements Endpoint<ReceiverEvent> {
     this.#robot = robot;
     this.#instance = instance;
     this.exchange.handleConnect(robot, instance, halfOpen.session.features);
+    const expected = this.#topics.handleConnect(robot, instance);
+    if (expected) this.notices.post(expected, nowMs);
     this.#connection = connection;
     return connection;
+  }
+
+  #emit(event: ReceiverEvent): void {
+    this.#events.push(...this.#topics.handleEvent(event));
   }
 
   /** Brings the clash and the stop up to date with what the connections have told. */
@@ -267,11 +300,6 @@ export class ReceiverEndpoint implements Endpoint<ReceiverEvent> {
   #servesRivals(nowMs: number): boolean {
     const stop = this.exchange.stops.current;
     return this.#isUp(nowMs) || (stop !== undefined && !this.#rivals.allHold(stop.id, nowMs));
-  }
-
-  #stopOf(robot: string): string | undefined {
-    const { stops } = this.exchange;
-    return (stops.current ?? stops.all.get(robot))?.id;
   }
 
   #historyOf(instance: string): SenderHistory {

@@ -48,10 +48,13 @@ export class Rival {
   }
 
   report(stop: string | undefined, nowMs: number): Transmit[] {
-    const { session, startMs, path, arrivals } = this.connection.line;
+    const { session, startMs, path, arrivals, receipts } = this.connection.line;
     const outgoing = new Outgoing(MIN_DATAGRAM_BYTES - HEADER_BYTES - TAG_BYTES, startMs);
     if (stop !== undefined && !this.holds(stop)) outgoing.add({ type: "stop", id: stop });
     outgoing.add({ type: "report", ...arrivals.takeReport(nowMs - startMs) });
+    // No command reaches a robot that has been displaced.
+    outgoing.add({ type: "clash" });
+    receipts.fill(outgoing);
     return path.destinations(nowMs).map(({ address, challenge }) => {
       if (challenge) outgoing.add({ type: "challenge", token: challenge });
       return { to: address, datagram: session.seal(outgoing.packet).datagram };

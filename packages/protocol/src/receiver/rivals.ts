@@ -61,10 +61,8 @@ export class Rivals {
     return this.#heard(nowMs).reduce((soonestMs, rival) => Math.min(soonestMs, rival.reportAtMs), NEVER);
   }
 
-  reports(stopOf: (robot: string) => string | undefined, nowMs: number): Transmit[] {
-    return this.#heard(nowMs).flatMap((rival) =>
-      nowMs >= rival.reportAtMs ? rival.report(stopOf(rival.connection.robot), nowMs) : [],
-    );
+  reports(stop: string | undefined, nowMs: number): Transmit[] {
+    return this.#heard(nowMs).flatMap((rival) => (nowMs >= rival.reportAtMs ? rival.report(stop, nowMs) : []));
   }
 
   #heard(nowMs: number): Rival[] {

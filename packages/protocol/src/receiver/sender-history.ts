@@ -1,22 +1,16 @@
 import { RecentMap } from "../recent-map.js";
-import { ReplayWindow } from "../secure/replay-window.js";
 import { MAX_TELEMETRY_NAMES } from "../wire/constants.js";
 import { SeenNumbers } from "./seen-numbers.js";
 
 /** What one run of a sender has already delivered. It outlives connections, so that nothing is handed over twice. */
 export class SenderHistory {
   readonly instance: string;
-  readonly #alerts = new ReplayWindow();
   readonly #newestSamples = new RecentMap<string, number>(MAX_TELEMETRY_NAMES);
   /** Only of the names that have retention. */
   readonly #seenSamples = new RecentMap<string, SeenNumbers>(MAX_TELEMETRY_NAMES);
 
   constructor(instance: string) {
     this.instance = instance;
-  }
-
-  admitAlert(number: number): boolean {
-    return this.#alerts.admit(number);
   }
 
   /** Tells what to hand a sample over as, if at all. `record` is the type of the record that it came in. */

@@ -1,6 +1,8 @@
-import { isTerms } from "../budget.js";
 import { COMMAND_HEAD_BYTES, CommandOutbox, type Order, type Outcome } from "../command/command-outbox.js";
-import { ANY_ROBOT, type StopEvent, StopOrders } from "../command/stop-orders.js";
+import { DEFAULT_TERMS, isTerms } from "../command/command-rules.js";
+import type { Failsafe } from "../command/deadmen.js";
+import { KnownFailsafes } from "../command/known-failsafes.js";
+import { ANY_ROBOT, type HeldStop, type StopEvent, StopOrders } from "../command/stop-orders.js";
 import { EmberlinkError } from "../error.js";
 import { SiteMavlink } from "../mavlink/site-mavlink.js";
 import type { Message, Postmark } from "../parcel/messages.js";
@@ -12,11 +14,15 @@ import type { CryptoSuite } from "../secure/crypto-suite.js";
 import { checkMessage } from "../sender/message-limits.js";
 import { hex, utf8 } from "../wire/bytes.js";
 import { STOP_ID_BYTES } from "../wire/command-records.js";
-import { MAX_DATAGRAM_BYTES } from "../wire/constants.js";
+import { INSTANCE_BYTES, MAX_DATAGRAM_BYTES } from "../wire/constants.js";
 import type { ContentOf } from "../wire/contents.js";
-import { INSTANCE_BYTES } from "../wire/records.js";
+import type { RecordOf } from "../wire/packet.js";
 
-type Addressed = PostEvent | RequestInboxEvent | ({ readonly type: "outcome" } & OrderLabel & Outcome);
+type Addressed =
+  | PostEvent
+  | ({ readonly type: "failsafe" } & Failsafe)
+  | RequestInboxEvent
+  | ({ readonly type: "outcome" } & OrderLabel & Outcome);
 type OrderLabel = { readonly id: string } & ({ readonly name: string } | { readonly stop: string });
 
 export type SiteExchangeEvent = StopEvent | (Addressed & { readonly robot: string });
@@ -29,6 +35,8 @@ export interface Dated {
 export interface Command extends Dated {
   readonly name: string;
   readonly json: string;
+  /** For how long the operator had held the control by then. */
+  readonly heldMs?: number | undefined;
   /** Of the operator's picture when the command was made, or `undefined` if there was none. No name means the first stream. */
   pictureAgeMaxMsOf(stream: string | undefined): number | undefined;
 }
@@ -53,15 +61,16 @@ export class SiteExchange {
   readonly #crypto: CryptoSuite;
   readonly #emit: (event: Addressed) => void;
   #requests: RequestInbox;
+  #failsafes = new KnownFailsafes();
   #robot: string | undefined;
   #nextSerial = 0;
   #clash = false;
 
-  constructor(crypto: CryptoSuite, heldStops: ReadonlyMap<string, string>, emit: (event: SiteExchangeEvent) => void) {
+  constructor(crypto: CryptoSuite, heldStop: HeldStop | undefined, emit: (event: SiteExchangeEvent) => void) {
     this.instance = crypto.randomBytes(INSTANCE_BYTES);
     this.#crypto = crypto;
     this.#emit = (event) => emit({ robot: this.#robot!, ...event });
-    this.stops = new StopOrders(heldStops, emit);
+    this.stops = new StopOrders(heldStop, emit);
     this.post = new Post({
       instance: hex(this.instance),
       emit: this.#emit,
@@ -79,6 +88,15 @@ export class SiteExchange {
     return this.#clash;
   }
 
+  /** The robot's deadmen that are tripped, as it last said. */
+  get failsafes(): Failsafe[] {
+    return this.#failsafes.active;
+  }
+
+  handleFailsafe(record: RecordOf<"failsafe">): void {
+    if (this.#failsafes.admit(record)) this.#emit({ type: "failsafe", name: record.name, reason: record.reason });
+  }
+
   setClash(clash: boolean, nowMs: number): void {
     this.#clash = clash;
     this.mavlink.setClash(clash);
@@ -86,7 +104,7 @@ export class SiteExchange {
   }
 
   /** Gives the id that its outcome will have. */
-  command(robot: string, { name, json, pictureAgeMaxMsOf, ...dated }: Command, nowMs: number): string {
+  command(robot: string, { name, json, heldMs, pictureAgeMaxMsOf, ...dated }: Command, nowMs: number): string {
     this.#checkRobot(robot);
     const stream = this.commands.streamOf(name);
     const picture = { stream: stream ?? "", pictureAgeMaxMs: pictureAgeMaxMsOf(stream) };
@@ -95,16 +113,14 @@ export class SiteExchange {
     const onOutcome = (outcome: Outcome): void => this.#emit({ type: "outcome", ...label, ...outcome });
     if (this.stops.current) onOutcome({ outcome: "refused", reason: "stopped" });
     else if (this.#clash) onOutcome({ outcome: "refused", reason: "clash" });
-    else this.#order({ type: "command", name, json, ...picture }, dated, onOutcome, nowMs);
+    else this.#order({ type: "command", name, json, heldMs, ...picture }, dated, { onOutcome }, nowMs);
     return label.id;
   }
 
-  /** Gives the stop's id. Without a name it is for the robot that connected last, or else the first that does. */
+  /** Gives the stop's id. It is for the robot that has the key, and `robot` only labels it until that has connected. */
   stop(robot: string | undefined, nowMs: number, id: string = newStopId(this.#crypto)): string {
-    // Robots in a clash may go by different names, and a stop for any of them is for all.
-    const name = (this.#clash ? undefined : robot) ?? this.#robot ?? ANY_ROBOT;
-    this.stops.stop(name, id);
-    if (name === this.#robot) this.commands.withdrawAll(nowMs);
+    this.stops.stop(this.#robot ?? robot ?? ANY_ROBOT, id);
+    this.commands.withdrawAll(nowMs);
     return id;
   }
 
@@ -117,13 +133,19 @@ export class SiteExchange {
         `a release must name its "stop", by the id in the stop event or the status`,
       );
     const label = { id: this.#nextId(), stop };
+    let overdue = false;
+    const onOverdue = (): void => {
+      overdue = true;
+      this.stops.handleReleaseOverdue(stop);
+    };
     const onOutcome = (outcome: Outcome): void => {
       if (outcome.outcome === "delivered") this.stops.handleRelease(stop);
+      if (overdue) this.stops.settleOverdueRelease(stop, outcome.outcome !== "unknown");
       this.#emit({ type: "outcome", ...label, ...outcome });
     };
     if (stop !== this.stops.current?.id) onOutcome({ outcome: "refused", reason: "wrong_stop" });
     else if (this.#clash) onOutcome({ outcome: "refused", reason: "clash" });
-    else this.#order({ type: "release", stop }, dated, onOutcome, nowMs);
+    else this.#order({ type: "release", stop }, dated, { onOutcome, onOverdue }, nowMs);
     return label.id;
   }
 
@@ -147,11 +169,13 @@ export class SiteExchange {
     // What was meant for one robot must not reach another.
     if (robot !== this.#robot) this.close();
     this.#robot = robot;
+    this.stops.handleConnect();
     this.mavlink.handleConnect(instance, features);
     if (!this.post.handleConnect(instance)) return;
     this.maxDatagramBytes = MAX_DATAGRAM_BYTES;
     this.commands.abandonSent();
-    this.commands.setTerms([]);
+    this.commands.setTerms(DEFAULT_TERMS);
+    this.#failsafes = new KnownFailsafes();
     this.stops.handleNewRobot(robot);
     this.#requests = new RequestInbox(this.post.outbox, this.#emit);
   }
@@ -168,8 +192,13 @@ export class SiteExchange {
     this.post.abandonAll();
   }
 
-  #order(body: Order["body"], { madeAtMs, budgetMs }: Dated, onOutcome: Order["onOutcome"], nowMs: number): void {
-    this.commands.add({ body, madeAtMs, budgetMs, onOutcome }, nowMs);
+  #order(
+    body: Order["body"],
+    { madeAtMs, budgetMs }: Dated,
+    hooks: Pick<Order, "onOutcome" | "onOverdue">,
+    nowMs: number,
+  ): void {
+    this.commands.add({ body, madeAtMs, budgetMs, ...hooks }, nowMs);
   }
 
   #nextId(): string {

@@ -1,9 +1,8 @@
 // Emberlink's two handshake datagrams, the robot's call and the receiver's answer, around the Noise messages.
 
 import { ByteReader, ByteWriter, concat, hex, parse, utf8 } from "../wire/bytes.js";
-import { FEATURES, VERSION } from "../wire/constants.js";
+import { FEATURES, INSTANCE_BYTES, VERSION } from "../wire/constants.js";
 import { answerHeader, callHeader, type EnvelopeOf } from "../wire/datagram.js";
-import { INSTANCE_BYTES } from "../wire/records.js";
 import type { CryptoSuite } from "./crypto-suite.js";
 import { accept, initiate, type NoiseSetup } from "./noise.js";
 import { Session } from "./session.js";
@@ -22,11 +21,16 @@ export function randomId(crypto: CryptoSuite): number {
   return new ByteReader(crypto.randomBytes(4)).u32();
 }
 
+/** The other end has the key, and speaks this version of the wire. There is no connection between two versions. */
+export interface OtherVersion {
+  readonly version: number;
+}
+
 export interface Call {
   readonly id: number;
   readonly datagram: Uint8Array;
   /** Gives `undefined` unless `answer` is the authentic answer to this call. `site` is the receiver's instance. */
-  finish(answer: EnvelopeOf<"answer">): { session: Session; site: string } | undefined;
+  finish(answer: EnvelopeOf<"answer">): { session: Session; site: string } | OtherVersion | undefined;
 }
 
 export function makeCall(crypto: CryptoSuite, key: Uint8Array, features: number = 0): Call {
@@ -39,12 +43,14 @@ export function makeCall(crypto: CryptoSuite, key: Uint8Array, features: number 
     finish(answer) {
       const result = noise.finish(answer.body);
       if (!result) return undefined;
+      const [version = VERSION] = result.payload;
+      if (version !== VERSION) return { version };
       const terms = parse(result.payload, (reader) => ({
         ...readOffer(reader),
         connectionId: reader.u32(),
         site: hex(reader.bytes(INSTANCE_BYTES)),
       }));
-      if (terms?.version !== VERSION) return undefined;
+      if (!terms) return undefined;
       return {
         session: new Session(crypto, terms.connectionId, result.keys, terms.features & features),
         site: terms.site,
@@ -54,6 +60,8 @@ export function makeCall(crypto: CryptoSuite, key: Uint8Array, features: number 
 }
 
 export interface IncomingCall {
+  /** If it is not ours, the answer only says which is, and its session must not be used. */
+  readonly version: number;
   answer(connectionId: number, instance: Uint8Array): { datagram: Uint8Array; session: Session } | undefined;
 }
 
@@ -62,8 +70,9 @@ export function checkCall(crypto: CryptoSuite, key: Uint8Array, call: EnvelopeOf
   const noise = accept(setup(crypto, key, call.header), call.body);
   const offer =
     noise && parse(noise.payload, (reader) => ({ ...readOffer(reader), padding: reader.bytes(PADDING.length) }));
-  if (!noise || !offer || offer.version < VERSION) return undefined;
+  if (!noise || !offer) return undefined;
   return {
+    version: offer.version,
     answer(connectionId, instance) {
       const features = offer.features & FEATURES;
       const terms = new ByteWriter().u8(VERSION).varint(features);

@@ -21,10 +21,11 @@ export interface Established {
 /** Calls the receiver's addresses in turn until one answers. Each call has a fresh key, so none is sent twice. */
 export class Dialer {
   readonly #crypto: CryptoSuite;
-  readonly #key: Uint8Array;
+  #key: Uint8Array;
   readonly #features: number;
   readonly #calls = new RecentMap<number, { call: Call; address: Address; sentAtMs: number }>(MAX_OPEN_CALLS);
   #addresses: readonly Address[] = [];
+  #otherVersion: number | undefined;
   #turn = 0;
   #calledAtMs = Number.NEGATIVE_INFINITY;
 
@@ -36,6 +37,16 @@ export class Dialer {
 
   get readyAtMs(): number {
     return this.#addresses.length === 0 ? Number.POSITIVE_INFINITY : this.#calledAtMs + CALL_INTERVAL_MS;
+  }
+
+  /** The receiver's version of the wire, if its last answer was in another than ours. */
+  get otherVersion(): number | undefined {
+    return this.#otherVersion;
+  }
+
+  setKey(key: Uint8Array): void {
+    this.#key = key;
+    this.hangUp();
   }
 
   setAddresses(addresses: readonly Address[]): void {
@@ -55,6 +66,8 @@ export class Dialer {
     const open = this.#calls.get(answer.callId);
     const finished = open?.call.finish(answer);
     if (!open || !finished) return undefined;
+    this.#otherVersion = "version" in finished ? finished.version : undefined;
+    if ("version" in finished) return undefined;
     this.hangUp();
     return { ...finished, address: open.address, handshakeMs: nowMs - open.sentAtMs };
   }

@@ -1,3 +1,4 @@
+import type { AlertOutbox } from "../alert/alert-outbox.js";
 import { MIN_PROBE_BYTES } from "../control/capacity.js";
 import type { Controller, Pace } from "../control/controller.js";
 import { STRIP_WIRE_BYTES } from "../control/ladder.js";
@@ -5,7 +6,6 @@ import type { Transmit } from "../endpoint.js";
 import type { TopicPolicy } from "../topics/topic-policy.js";
 import { DATAGRAM_OVERHEAD_BYTES, IP_UDP_BYTES } from "../wire/constants.js";
 import type { RobotState } from "../wire/records.js";
-import type { AlertOutbox } from "./alert-outbox.js";
 import type { OutboundConnection } from "./outbound-connection.js";
 import type { Outgoing } from "./outgoing.js";
 import type { Pacer, Traffic } from "./pacer.js";

@@ -26,10 +26,9 @@ export class Heartbeat {
   #echo: { readonly sentAt: number; readonly heardAtMs: number } | undefined;
   #sentAtMs = Number.NEGATIVE_INFINITY;
 
-  /** It takes the place of an earlier record of its type and stream, whose `onArrived` is then never called. */
+  /** It takes the place of an earlier record of its subject, whose `onArrived` is then never called. */
   announce(record: WireRecord, onArrived?: () => void): void {
-    const subject = "stream" in record ? `${record.type} ${record.stream}` : record.type;
-    this.#announcements.set(subject, { record, onArrived });
+    this.#announcements.set(subjectOf(record), { record, onArrived });
     this.hasten();
   }
 
@@ -64,4 +63,9 @@ export class Heartbeat {
     this.#echo = undefined;
     this.#sentAtMs = nowMs;
   }
+}
+
+function subjectOf(record: WireRecord): string {
+  if (record.type === "failsafe") return `failsafe ${record.name}`;
+  return "stream" in record ? `${record.type} ${record.stream}` : record.type;
 }

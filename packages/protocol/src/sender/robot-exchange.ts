@@ -1,5 +1,6 @@
 import type { Rules } from "../budget.js";
-import { type CommandEvent, CommandInbox } from "../command/command-inbox.js";
+import { type CommandEvent, type CommandHost, CommandInbox } from "../command/command-inbox.js";
+import { DEFAULT_TERMS, type Terms } from "../command/command-rules.js";
 import type { AutopilotEvent } from "../mavlink/ground-inbox.js";
 import { type MavlinkHost, RobotMavlink } from "../mavlink/robot-mavlink.js";
 import type { Messages } from "../parcel/messages.js";
@@ -21,13 +22,8 @@ export class RobotExchange {
   readonly #budgets: NoticeLane;
   #connected = false;
 
-  constructor(
-    instance: string,
-    heldStop: string | undefined,
-    emit: (event: RobotExchangeEvent) => void,
-    mavlink?: MavlinkHost,
-  ) {
-    this.commands = new CommandInbox(heldStop, emit);
+  constructor(instance: string, host: CommandHost, emit: (event: RobotExchangeEvent) => void, mavlink?: MavlinkHost) {
+    this.commands = new CommandInbox(host, emit);
     this.mavlink = mavlink && new RobotMavlink(mavlink, this.commands, emit);
     this.post = new Post({
       instance,
@@ -48,29 +44,29 @@ export class RobotExchange {
   }
 
   configure(rules: Rules, nowMs: number): void {
-    const before = JSON.stringify(this.commands.terms);
+    const before = this.commands.terms;
     this.commands.configure(rules.commands);
     this.requests.configure(rules.requests);
     const { terms } = this.commands;
-    if (this.#connected && JSON.stringify(terms) !== before) this.#budgets.post(terms, nowMs);
+    if (this.#connected && !sameTerms(terms, before)) this.#budgets.post(terms, nowMs);
   }
 
   handleConnect(connection: OutboundConnection, site: string, nowMs: number): void {
     this.#connected = true;
-    this.commands.handleConnect(site);
+    this.commands.handleConnect(site, nowMs);
     this.mavlink?.handleConnect(site, connection.session.features);
-    const { terms, latch } = this.commands;
-    if (this.post.handleConnect(site) && terms.length > 0) this.#budgets.post(terms, nowMs);
-    if (latch.record) connection.heartbeat.announce(latch.record);
+    const { terms } = this.commands;
+    if (this.post.handleConnect(site) && !sameTerms(terms, DEFAULT_TERMS)) this.#budgets.post(terms, nowMs);
   }
 
   handlePacket({ number, newest, records }: OpenedPacket, connection: OutboundConnection, nowMs: number): void {
-    const { clock, heartbeat, arrivals } = connection;
-    const latched = this.commands.latch.record;
+    const { clock, arrivals } = connection;
     let [asked, taken] = [false, true];
     for (const record of records) {
       if (record.type === "stop") this.commands.handleStop(record.id, !newest);
       else if (record.type === "command" || record.type === "release") this.commands.handleOrder(record, clock, nowMs);
+      else if (record.type === "withdrawal") this.commands.handleWithdrawal(record, nowMs);
+      else if (record.type === "clash") this.commands.deadmen.tripAll("refused");
       else if (record.type === "inquiry") this.commands.handleInquiry(record.numbers);
       else if (record.type === "mavlink_down")
         this.mavlink?.inbox.handleFrame(record, clock.toMoment(record.madeAt as PeerMs, nowMs), nowMs);
@@ -79,8 +75,6 @@ export class RobotExchange {
       asked ||= record.type === "piece" || record.type === "ping";
     }
     if (taken) arrivals.record(number, asked, nowMs);
-    const { record } = this.commands.latch;
-    if (record && record !== latched) heartbeat.announce(record);
   }
 
   handleTimeout(nowMs: number): void {
@@ -96,4 +90,8 @@ export class RobotExchange {
     this.requests.abandonAll(nowMs);
     this.post.abandonAll();
   }
+}
+
+function sameTerms(a: readonly Terms[], b: readonly Terms[]): boolean {
+  return JSON.stringify(a) === JSON.stringify(b);
 }

@@ -1,4 +1,6 @@
+import { AlertOutbox, type PendingAlert } from "../alert/alert-outbox.js";
 import type { Rules } from "../budget.js";
+import type { CommandHost } from "../command/command-inbox.js";
 import { Controller } from "../control/controller.js";
 import { LADDERS, type LadderName } from "../control/ladder.js";
 import type { Address, Endpoint, Transmit } from "../endpoint.js";
@@ -11,11 +13,17 @@ import { DEFAULT_TOPIC_RULES, type TopicRules } from "../topics/rules.js";
 import { TopicPolicy } from "../topics/topic-policy.js";
 import { noTraffic, type Traffic } from "../traffic-meter.js";
 import { hex } from "../wire/bytes.js";
-import { DEFAULT_STREAM, FEATURE, HEADER_BYTES, MAX_DATAGRAM_BYTES, TAG_BYTES } from "../wire/constants.js";
+import {
+  DEFAULT_STREAM,
+  FEATURE,
+  HEADER_BYTES,
+  INSTANCE_BYTES,
+  MAX_DATAGRAM_BYTES,
+  TAG_BYTES,
+} from "../wire/constants.js";
 import { type EnvelopeOf, readEnvelope } from "../wire/datagram.js";
-import { INSTANCE_BYTES, type Report, type RobotState } from "../wire/records.js";
+import type { Report, RobotState } from "../wire/records.js";
 import type { StreamState } from "../wire/stream-records.js";
-import { AlertOutbox } from "./alert-outbox.js";
 import type { Encoded, StripLayout } from "./cutter.js";
 import { Dialer } from "./dialer.js";
 import { Dispatcher } from "./dispatcher.js";
@@ -37,10 +45,16 @@ export interface SenderSetup {
   readonly maxDatagramBytes?: number;
   /** The id of the stop that held when an earlier run ended. */
   readonly heldStop?: string | undefined;
+  /** The alerts that earlier runs left undelivered, oldest first. */
+  readonly restoredAlerts?: readonly PendingAlert[];
+  /** Whether any program would be handed a command now. Always, unless given. */
+  readonly hasListener?: () => boolean;
   readonly topicRules?: TopicRules;
   /** The streams that are known from the start, first stream first. */
   readonly streams?: ReadonlyMap<string, StreamChange>;
   readonly mavlink?: boolean;
+  /** What a stop tells the autopilot to do. Hold, unless given. */
+  readonly mavlinkStop?: "hold" | "land" | "return" | "none";
 }
 
 export type SenderEvent<Frame> =
@@ -54,6 +68,8 @@ export type Observation = Finding | RobotExchangeEvent | { readonly type: "ackno
 export interface SenderView extends RobotState {
   /** "waiting" until the first receiver has answered. */
   readonly link: "waiting" | "up" | "lost";
+  /** The version of the wire that the receiver speaks, if it is not ours. */
+  readonly otherVersion: number | undefined;
   readonly pendingAlerts: number;
   readonly pendingBackfill: number;
   readonly streams: readonly StreamState[];
@@ -71,10 +87,7 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
   readonly #maxDatagramBytes: number;
   readonly #dialer: Dialer;
   readonly #controller: Controller;
-  readonly #alerts = new AlertOutbox((number, madeAtMs) => {
-    this.observer?.({ type: "acknowledged", madeAtMs });
-    this.#events.push({ type: "delivered", id: this.#alertId(number) });
-  });
+  readonly #alerts: AlertOutbox;
   readonly #telemetry = new TelemetryOutbox();
   readonly #topics: TopicPolicy;
   readonly #streams: StreamSet<Frame>;
@@ -96,7 +109,10 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
       ladder,
       pinnedRung,
       heldStop,
+      restoredAlerts = [],
+      hasListener = () => true,
       mavlink,
+      mavlinkStop = "hold",
       streams = new Map(),
       topicRules = DEFAULT_TOPIC_RULES,
       maxDatagramBytes = MAX_DATAGRAM_BYTES,
@@ -110,7 +126,22 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
       this.observer?.(event);
       this.#events.push(event);
     };
-    this.exchange = new RobotExchange(hex(this.#instance), heldStop, emit, mavlink ? this.#mavlinkHost() : undefined);
+    this.#alerts = new AlertOutbox(hex(this.#instance), restoredAlerts, (id, madeAtMs) => {
+      this.observer?.({ type: "acknowledged", madeAtMs });
+      this.#events.push({ type: "delivered", id });
+    });
+    const host: CommandHost = {
+      heldStop,
+      hasListener,
+      hasCamera: () => this.#streams.states(this.#polledAtMs).length > 0,
+      announce: (record) => this.#connection?.heartbeat.announce(record),
+    };
+    this.exchange = new RobotExchange(
+      hex(this.#instance),
+      host,
+      emit,
+      mavlink ? this.#mavlinkHost(mavlinkStop) : undefined,
+    );
     this.#maxDatagramBytes = maxDatagramBytes;
     this.#dialer = new Dialer(crypto, key, mavlink ? FEATURE.mavlink : 0);
     this.#controller = new Controller(LADDERS[ladder], pinnedRung);
@@ -161,6 +192,7 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
     const pendingBackfill = this.#telemetry.retention.pendingCount;
     return {
       link,
+      otherVersion: this.#dialer.otherVersion,
       pendingAlerts: this.#alerts.pendingCount,
       pendingBackfill,
       streams: this.#streams.states(nowMs),
@@ -178,6 +210,18 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
     this.#dispatcher.updatePace(nowMs);
   }
 
+  /** Ends the connection, and calls with this key from now on. */
+  setKey(key: Uint8Array): void {
+    this.#disconnect();
+    this.#dialer.setKey(key);
+  }
+
+  /** Gives everything that is pending its outcome, and trips the deadmen. Alerts stay pending, for a later run. */
+  close(nowMs: number): void {
+    this.#alerts.close(nowMs);
+    this.exchange.close(nowMs);
+  }
+
   /** Where to call the receiver. A connection stays with the address that answered. */
   setAddresses(addresses: readonly Address[]): void {
     this.#dialer.setAddresses(addresses);
@@ -186,7 +230,12 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
   /** Gives the id that the receiver will show. Throws an `EmberlinkError` if the alert is refused. */
   raiseAlert(name: string, json: string, madeAtMs: number, nowMs: number): string {
     checkMessage(name, json, "an alert", this.#maxDatagramBytes);
-    return this.#alertId(this.#alerts.raise(name, json, madeAtMs, nowMs));
+    return this.#alerts.raise(name, json, madeAtMs, nowMs);
+  }
+
+  /** Gives the alerts that have been raised since the last call, for the driver to store. */
+  takeUnsavedAlerts(): PendingAlert[] {
+    return this.#alerts.takeUnsaved();
   }
 
   /** Throws an `EmberlinkError` if the sample is refused. */
@@ -221,6 +270,11 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
     this.#streams.finishCut(stream, encoded, nowMs);
   }
 
+  /** Answers a "cut" event that the codec failed at. The stream is stalled until a later cut succeeds. */
+  handleCutFailure(nowMs: number, stream: string = DEFAULT_STREAM): void {
+    this.#streams.failCut(stream, nowMs);
+  }
+
   /** Throws an `EmberlinkError`, and changes nothing, if it is refused. */
   changeStream(stream: string, change: StreamChange, nowMs: number): void {
     this.#streams.change(stream, change, nowMs);
@@ -239,9 +293,11 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
 
   handleTimeout(nowMs: number): void {
     this.exchange.handleTimeout(nowMs);
+    this.#alerts.handleTimeout(nowMs);
     const connection = this.#connection;
     if (connection && nowMs >= connection.silentAtMs) {
       connection.silent = true;
+      this.exchange.commands.deadmen.handleLinkLost();
       this.#controller.handleSilence();
       this.#dispatcher.updatePace(nowMs);
     }
@@ -256,6 +312,8 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
 
   pollTransmit(nowMs: number): Transmit | undefined {
     this.#polledAtMs = nowMs;
+    // A command that has yet to be handed over may still be retracted, so its verdict must wait.
+    if (this.#events.some(({ type }) => type === "command")) return undefined;
     if (this.#transmits.length === 0 && nowMs >= this.#callAtMs()) return this.#call(nowMs);
     if (this.#transmits.length === 0 && this.#connection) this.#dispatcher.sendNext(this.#connection, nowMs);
     return this.#transmits.shift();
@@ -267,7 +325,7 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
 
   nextDeadline(): number {
     const connection = this.#connection;
-    const timerAtMs = Math.min(this.#callAtMs(), this.exchange.timerAtMs, this.#topics.dueAtMs);
+    const timerAtMs = Math.min(this.#callAtMs(), this.exchange.timerAtMs, this.#alerts.timerAtMs, this.#topics.dueAtMs);
     if (!connection) return timerAtMs;
     const readyAtMs = this.#dispatcher.readyAtMs(connection, this.#polledAtMs);
     return Math.min(timerAtMs, connection.silentAtMs, connection.expiresAtMs, readyAtMs);
@@ -277,17 +335,14 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
     return this.#maxDatagramBytes - HEADER_BYTES - TAG_BYTES;
   }
 
-  #mavlinkHost(): MavlinkHost {
+  #mavlinkHost(onStop: NonNullable<SenderSetup["mavlinkStop"]>): MavlinkHost & { onStop: typeof onStop } {
     return {
+      onStop,
       raiseAlert: (...alert) => this.raiseAlert(...alert),
       pendingAlerts: () => this.#alerts.pendingCount,
       noteSample: (name, madeAtMs, nowMs) => this.#topics.stalls.note({ kind: "telemetry", name }, madeAtMs, nowMs),
       capMs: (name) => this.#telemetry.capMs(name),
     };
-  }
-
-  #alertId(number: number): string {
-    return `${hex(this.#instance)}-${number}`;
   }
 
   #state(nowMs: number): RobotState {
@@ -330,6 +385,7 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
     this.exchange.handleConnect(this.#connection, established.site, nowMs);
     this.#streams.handleConnect(this.#connection.heartbeat, nowMs);
     this.#telemetry.handleConnect(nowMs);
+    this.#topics.handleConnect(established.site, this.notices);
     this.#controller.handleConnect(established.handshakeMs, nowMs);
     this.#dispatcher.startAfresh(nowMs);
     return undefined;
@@ -344,10 +400,12 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
       // Reports are cumulative, so one that was overtaken has no news.
       if (record.type === "report" && packet.newest) this.#handleReport(connection, record, nowMs);
       if (record.type === "challenge") connection.heartbeat.announce({ type: "response", token: record.token });
+      if (record.type === "alerts_stored") this.#alerts.handleStored(record);
     }
     // One of the clocks has jumped, so no command can be dated until a new connection starts them afresh.
     if (connection.clock.broken(nowMs)) this.#disconnect();
     else this.exchange.handlePacket(packet, connection, nowMs);
+    for (const event of this.#events) if (event.type === "notice") this.#streams.handleNotice(event.value, nowMs);
     return undefined;
   }
 
@@ -369,6 +427,7 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
 
   #disconnect(): void {
     this.#connection = undefined;
+    this.exchange.commands.deadmen.handleLinkLost();
     this.#controller.handleSilence();
   }
 }

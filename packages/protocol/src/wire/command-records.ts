@@ -12,9 +12,19 @@ const VERDICTS = [
   "old_picture",
   "no_picture",
   "wrong_stop",
+  "no_listener",
+  "failsafe",
 ] as const;
 /** What the robot did with a command or a release. It never changes its mind. */
 export type Verdict = (typeof VERDICTS)[number];
+
+const FAILSAFE_REASONS = ["startup", "timeout", "stop", "closed", "refused", "link_lost"] as const;
+export type FailsafeReason = (typeof FAILSAFE_REASONS)[number];
+const ACTIVE_BIT = 0x80;
+
+const VEHICLE_STATES = [undefined, "commanded", "obeyed", "refused", "silent", "ignored"] as const;
+/** What an autopilot has made of a stop. */
+export type VehicleState = NonNullable<(typeof VEHICLE_STATES)[number]>;
 
 export interface OrderHead {
   readonly number: number;
@@ -26,6 +36,8 @@ export interface OrderHead {
 export interface CommandBodies {
   command: OrderHead & {
     readonly pictureAgeMaxMs: number | undefined;
+    /** For how long the operator had held the control, if the command is one of a press. */
+    readonly heldMs?: number | undefined;
     /** Whose picture that is. Empty for the first stream's. */
     readonly stream: string;
     readonly name: string;
@@ -37,7 +49,23 @@ export interface CommandBodies {
   verdicts: { readonly verdicts: readonly (readonly [number, Verdict])[] };
   stop: { readonly id: string };
   /** The robot's last stop. `version` rises with each change. */
-  latch: { readonly version: number; readonly id: string; readonly holding: boolean };
+  latch: {
+    readonly version: number;
+    readonly id: string;
+    readonly holding: boolean;
+    readonly vehicle: VehicleState | undefined;
+  };
+  /** This command has expired, and will not be sent again. */
+  withdrawal: { readonly number: number; readonly name: string };
+  /** The site refuses all commands, because two robots have the key. */
+  clash: Record<never, never>;
+  /** The last trip of one deadman. `serial` counts the trips of all, and `active` is false once it is fed again. */
+  failsafe: {
+    readonly serial: number;
+    readonly name: string;
+    readonly reason: FailsafeReason;
+    readonly active: boolean;
+  };
 }
 
 function writeHead({ number, madeAt, budgetMs }: OrderHead, writer: ByteWriter): ByteWriter {
@@ -72,12 +100,14 @@ export const COMMAND_FORMATS: Formats<CommandBodies> = {
     write: (body, writer) =>
       writeHead(body, writer)
         .varint(optional(body.pictureAgeMaxMs))
+        .varint(optional(body.heldMs))
         .name(body.stream)
         .name(body.name)
         .finish(utf8(body.json)),
     read: (reader) => ({
       ...readHead(reader),
       pictureAgeMaxMs: readOptional(reader),
+      heldMs: readOptional(reader),
       stream: reader.text(reader.u8()),
       name: readName(reader),
       json: reader.text(),
@@ -104,7 +134,37 @@ export const COMMAND_FORMATS: Formats<CommandBodies> = {
   },
   latch: {
     code: 21,
-    write: (body, writer) => writer.varint(body.version).u8(Number(body.holding)).finish(unhex(body.id)),
-    read: (reader) => ({ version: reader.varint(), holding: reader.u8() !== 0, id: readStopId(reader) }),
+    write: (body, writer) =>
+      writer
+        .varint(body.version)
+        .u8(Number(body.holding))
+        .bytes(unhex(body.id))
+        .u8(VEHICLE_STATES.indexOf(body.vehicle))
+        .finish(),
+    read: (reader) => ({
+      version: reader.varint(),
+      holding: reader.u8() !== 0,
+      id: readStopId(reader),
+      vehicle: VEHICLE_STATES[reader.u8()],
+    }),
+  },
+  withdrawal: {
+    code: 25,
+    write: (body, writer) => writer.varint(body.number).name(body.name).finish(),
+    read: (reader) => ({ number: reader.varint(), name: readName(reader) }),
+  },
+  clash: { code: 26, write: (_body, writer) => writer.finish(), read: () => ({}) },
+  failsafe: {
+    code: 27,
+    write: (body, writer) =>
+      writer
+        .varint(body.serial)
+        .name(body.name)
+        .u8(FAILSAFE_REASONS.indexOf(body.reason) | (body.active ? ACTIVE_BIT : 0))
+        .finish(),
+    read(reader) {
+      const [serial, name, state] = [reader.varint(), readName(reader), reader.u8()];
+      return { serial, name, reason: FAILSAFE_REASONS[state & ~ACTIVE_BIT] ?? "closed", active: state >= ACTIVE_BIT };
+    },
   },
 };

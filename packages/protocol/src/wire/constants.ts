@@ -1,6 +1,6 @@
 // Facts of the wire, which both ends rely on. docs/wire.md describes them. Tuning constants stand beside their use.
 
-export const VERSION = 1;
+export const VERSION = 2;
 /** A robot offers those that it uses. Each end ignores the bits that it does not know. */
 export const FEATURE = { mavlink: 1 } as const;
 /** All that a receiver accepts. */
@@ -13,6 +13,8 @@ export const MIN_DATAGRAM_BYTES = 352;
 export const HEADER_BYTES = 7;
 export const TAG_BYTES = 16;
 export const KEY_BYTES = 32;
+/** The random bytes that name one run of either end. */
+export const INSTANCE_BYTES = 8;
 /** IPv4 and UDP headers. Rates count them, as a radio does. */
 export const IP_UDP_BYTES = 28;
 /** What a datagram takes on the air besides its records. */
@@ -30,7 +32,7 @@ export const MAX_PARCEL_BYTES = MAX_BODY_BYTES + 256;
 export const MAX_COMMAND_NAMES = 256;
 /** How many commands a site may have sent and have no verdict on. */
 export const MAX_OPEN_COMMANDS = 1024;
-/** How far a packet number or alert number may lag behind the highest and still be told from a repeat. */
+/** How far a packet number may lag behind the highest and still be told from a repeat. */
 export const REPLAY_WINDOW = 1024;
 
 export const LAYOUT_SLOTS = 16;

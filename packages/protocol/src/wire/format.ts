@@ -1,5 +1,5 @@
 import { type ByteReader, type ByteWriter, MalformedError } from "./bytes.js";
-import { MAX_NAME_BYTES } from "./constants.js";
+import { MAX_JSON_BYTES, MAX_NAME_BYTES } from "./constants.js";
 
 /** How one type of record is written and read. */
 export interface Format<Body> {
@@ -18,6 +18,12 @@ export function readName(reader: ByteReader): string {
   const length = reader.u8();
   if (length === 0 || length > MAX_NAME_BYTES) throw new MalformedError("a name has a bad length");
   return reader.text(length);
+}
+
+/** Reads a value to the end of the record. */
+export function readJson(reader: ByteReader): string {
+  if (reader.remaining > MAX_JSON_BYTES) throw new MalformedError("a value is too long");
+  return reader.text();
 }
 
 /** A number that may be absent is written as one more than itself, or else as zero. */

@@ -1,13 +1,13 @@
 import { PROBE_FORMATS, type ProbeBodies } from "../probe/probe-records.js";
+import { ALERT_FORMATS, type AlertBodies } from "./alert-records.js";
 import { type ByteReader, ByteWriter, MalformedError, utf8 } from "./bytes.js";
 import { COMMAND_FORMATS, type CommandBodies } from "./command-records.js";
-import { MAX_JSON_BYTES } from "./constants.js";
-import { type Format, type Formats, readName, type Tagged } from "./format.js";
+import { INSTANCE_BYTES } from "./constants.js";
+import { type Format, type Formats, readJson, readName, type Tagged } from "./format.js";
 import { MAVLINK_FORMATS, type MavlinkBodies } from "./mavlink-records.js";
 import { PARCEL_FORMATS, type ParcelBodies } from "./parcel-records.js";
 import { CAMERA_STATES, type CameraState, STREAM_FORMATS, type StreamBodies } from "./stream-records.js";
 
-export const INSTANCE_BYTES = 8;
 export const CHALLENGE_BYTES = 8;
 /** The unit of arrival times in a report. */
 export const TICK_MS = 0.25;
@@ -44,7 +44,7 @@ export interface Report {
 }
 
 /** Times are whole milliseconds on the writer's connection clock. */
-interface Bodies extends CommandBodies, MavlinkBodies, ParcelBodies, ProbeBodies, StreamBodies {
+interface Bodies extends AlertBodies, CommandBodies, MavlinkBodies, ParcelBodies, ProbeBodies, StreamBodies {
   hello: { readonly instance: Uint8Array; readonly name: string };
   clock: { readonly sentAt: number; readonly echo?: { readonly reportSentAt: number; readonly heldMs: number } };
   state: RobotState;
@@ -64,11 +64,12 @@ function messageFormat(code: number): Format<Message> {
   return {
     code,
     write: (body, writer) => writer.varint(body.number).signed(body.madeAt).name(body.name).finish(utf8(body.json)),
-    read(reader) {
-      const head = { number: reader.varint(), madeAt: reader.signed(), name: readName(reader) };
-      if (reader.remaining > MAX_JSON_BYTES) throw new MalformedError("a value is too long");
-      return { ...head, json: reader.text() };
-    },
+    read: (reader) => ({
+      number: reader.varint(),
+      madeAt: reader.signed(),
+      name: readName(reader),
+      json: readJson(reader),
+    }),
   };
 }
 
@@ -153,6 +154,7 @@ const FORMATS: Formats<Bodies> = {
   },
   challenge: tokenFormat(8),
   response: tokenFormat(9),
+  ...ALERT_FORMATS,
   ...COMMAND_FORMATS,
   ...MAVLINK_FORMATS,
   ...PARCEL_FORMATS,

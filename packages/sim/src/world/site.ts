@@ -121,6 +121,7 @@ export class Site {
       case "backfill": {
         const heard = { ...event, ...ageOf(event.made, this.#host.nowMs), atMs: this.#setup.scheduler.nowMs };
         ({ alert: this.alerts, sample: this.samples, backfill: this.backfill })[event.type].push(heard);
+        if (event.type === "alert") this.endpoint.alerts.handleStored(event.id);
         break;
       }
       case "layout": {
@@ -138,6 +139,8 @@ export class Site {
         break;
       case "mavlink":
         this.onMavlink?.(event.frame);
+        break;
+      case "other_version":
         break;
       case "stranger":
         this.strangers.push(event.from);

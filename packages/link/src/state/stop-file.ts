@@ -3,6 +3,8 @@ import { dirname } from "node:path";
 import { EmberlinkError } from "@emberlink/protocol";
 import { codeOf, reasonOf } from "../system-error.js";
 import type { Warn } from "../warning.js";
+import { sync } from "./record-folder.js";
+import { WriteRetry } from "./write-retry.js";
 
 /** The ids of stops, by robot. */
 export type Stops = ReadonlyMap<string, string>;
@@ -29,41 +31,34 @@ export async function readStopFile(path: string | undefined): Promise<Stops> {
   }
 }
 
-/** Keeps stops across a restart at which the other end cannot tell of them. The file exists only while one holds. */
+/** A copy of the stops in a file that the user names. It exists only while one holds. */
 export class StopFile {
-  readonly #path: string | undefined;
-  readonly #warn: Warn;
-  #unwritten: Stops | undefined;
-  #written: Promise<void> = Promise.resolve();
+  readonly #retry: WriteRetry | undefined;
+  #stops: Stops = new Map();
 
   constructor(path: string | undefined, warn: Warn) {
-    this.#path = path;
-    this.#warn = warn;
-  }
-
-  /** Resolves once all that was saved is on disk, or has been warned of. */
-  get written(): Promise<void> {
-    return this.#written;
-  }
-
-  /** Never waits, since a slow disk must not hold up the stop itself. */
-  save(stops: Stops): void {
-    const path = this.#path;
     if (path === undefined) return;
-    if (!this.#unwritten) this.#written = this.#written.then(() => this.#writeNewest(path));
-    this.#unwritten = stops;
+    const write = (): Promise<void> =>
+      this.#stops.size === 0
+        ? rm(path, { force: true })
+        : replaceFile(path, `${JSON.stringify({ stops: Object.fromEntries(this.#stops) })}\n`);
+    this.#retry = new WriteRetry(`the stop file ${path}`, write, (error) =>
+      warn({ code: "stop_file", message: `${error}; still trying` }),
+    );
   }
 
-  async #writeNewest(path: string): Promise<void> {
-    const stops = this.#unwritten!;
-    this.#unwritten = undefined;
-    try {
-      if (stops.size === 0) await rm(path, { force: true });
-      else await replaceFile(path, `${JSON.stringify({ stops: Object.fromEntries(stops) })}\n`);
-    } catch (error) {
-      const message = `cannot write the stop file ${path}: ${reasonOf(error)}; only the other end will remember a stop`;
-      this.#warn({ code: "stop_file", message });
-    }
+  /** Why the last write failed, until one succeeds. */
+  get error(): string | undefined {
+    return this.#retry?.error;
+  }
+
+  save(stops: Stops): void {
+    this.#stops = stops;
+    this.#retry?.request();
+  }
+
+  async close(): Promise<void> {
+    await this.#retry?.close();
   }
 }
 
@@ -79,6 +74,5 @@ async function replaceFile(path: string, text: string): Promise<void> {
     await draft.close();
   }
   await rename(draftPath, path);
-  const folder = await open(dirname(path), "r");
-  await folder.sync().finally(() => folder.close());
+  await sync(dirname(path));
 }

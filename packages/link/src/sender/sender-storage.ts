@@ -1,0 +1,62 @@
+import type { PendingAlert } from "@emberlink/protocol";
+import type { SenderSettings } from "../settings.js";
+import { stateDirOf } from "../state/location.js";
+import { RobotState } from "../state/robot-state.js";
+import { StopFile, type Stops } from "../state/stop-file.js";
+import type { Warn } from "../warning.js";
+
+/** All that a sender keeps on disk: the state of its key, and a copy of the stop in the stop file if it has one. */
+export class SenderStorage {
+  readonly #name: string;
+  readonly #stateDir: string | undefined;
+  readonly #warn: Warn;
+  readonly #stopFile: StopFile;
+  #state: RobotState;
+  #moves: Promise<unknown> = Promise.resolve();
+
+  /** `inStopFile` is what that file held. Throws an `EmberlinkError` if the state cannot be read. */
+  constructor({ name, key, stateDir, stopFile }: SenderSettings, inStopFile: Stops, warn: Warn) {
+    this.#name = name;
+    this.#stateDir = stateDirOf(stateDir);
+    this.#warn = warn;
+    this.#stopFile = new StopFile(stopFile, warn);
+    this.#state = new RobotState(this.#stateDir, key, warn);
+    this.#state.stop.save(this.#state.stop.id ?? [...inStopFile.values()][0]);
+  }
+
+  get stop(): string | undefined {
+    return this.#state.stop.id;
+  }
+
+  get error(): string | null {
+    return this.#state.error ?? this.#stopFile.error ?? null;
+  }
+
+  alerts(nowMs: number): PendingAlert[] {
+    return this.#state.alerts(nowMs);
+  }
+
+  saveStop(id: string | undefined): void {
+    this.#state.stop.save(id);
+    this.#stopFile.save(new Map(id === undefined ? [] : [[this.#name, id]]));
+  }
+
+  addAlerts(alerts: readonly PendingAlert[], nowMs: number): void {
+    for (const alert of alerts) this.#state.addAlert(alert, nowMs);
+  }
+
+  removeAlert(id: string): void {
+    this.#state.removeAlert(id);
+  }
+
+  setKey(key: Uint8Array): void {
+    const earlier = this.#state;
+    this.#state = new RobotState(this.#stateDir, key, this.#warn);
+    this.#moves = Promise.all([this.#moves, earlier.moveTo(this.#state)]);
+  }
+
+  async close(): Promise<void> {
+    await this.#moves;
+    await Promise.all([this.#state.close(), this.#stopFile.close()]);
+  }
+}

@@ -1,0 +1,26 @@
+import { createHmac } from "node:crypto";
+import { homedir } from "node:os";
+import { isAbsolute, join, resolve } from "node:path";
+
+/** The `stateDir` setting: a folder, `false` to keep nothing, or left out for the default. */
+export type StateDirSetting = string | false | undefined;
+
+/** The default is the folder that systemd gives a service, or else the one in the XDG Base Directory Specification. */
+export function stateDirOf(setting: StateDirSetting): string | undefined {
+  if (setting !== undefined) return setting === false ? undefined : resolve(setting);
+  const { STATE_DIRECTORY = "", XDG_STATE_HOME = "" } = process.env;
+  const [ofService = ""] = STATE_DIRECTORY.split(":");
+  if (isAbsolute(ofService)) return ofService;
+  return join(isAbsolute(XDG_STATE_HOME) ? XDG_STATE_HOME : join(homedir(), ".local", "state"), "emberlink");
+}
+
+/** Where one end keeps what it knows for one key. The name gives nothing of the key away. */
+export function folderOfKey(
+  stateDir: string | undefined,
+  end: "robot" | "operator",
+  key: Uint8Array,
+): string | undefined {
+  return (
+    stateDir && join(stateDir, end, createHmac("sha256", key).update("emberlink state").digest("hex").slice(0, 16))
+  );
+}

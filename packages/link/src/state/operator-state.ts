@@ -1,0 +1,55 @@
+import * as z from "zod/mini";
+import type { Warn } from "../warning.js";
+import { folderOfKey } from "./location.js";
+import { RecordFolder } from "./record-folder.js";
+import { StoredAlerts } from "./stored-alerts.js";
+import { StoredStop } from "./stored-stop.js";
+
+const ROBOT = "robot";
+const storedRobot = z.object({ name: z.string() });
+
+/** What a receiver keeps for one key: the stop, the alerts, and which robot it has seen. */
+export class OperatorState {
+  readonly stop: StoredStop;
+  readonly alerts: StoredAlerts;
+  readonly #folder: RecordFolder;
+  #robot: string | undefined;
+
+  constructor(stateDir: string | undefined, key: Uint8Array, warn: Warn) {
+    this.#folder = new RecordFolder(folderOfKey(stateDir, "operator", key), warn);
+    this.stop = new StoredStop(this.#folder);
+    this.alerts = new StoredAlerts(this.#folder);
+    this.#robot = this.#folder.found.includes(ROBOT) ? this.#folder.read(ROBOT, storedRobot)?.name : undefined;
+  }
+
+  get error(): string | undefined {
+    return this.#folder.error;
+  }
+
+  /** The robot that connected last, in this run or an earlier one. */
+  get robot(): string | undefined {
+    return this.#robot;
+  }
+
+  noteRobot(name: string | undefined): void {
+    if (name === undefined || name === this.#robot) return;
+    this.#robot = name;
+    this.#folder.set(ROBOT, { name });
+  }
+
+  /** For when the robot's key is replaced. Nothing leaves here until it is safely there. */
+  async moveTo(other: OperatorState): Promise<void> {
+    other.stop.save(this.stop.id ?? other.stop.id);
+    other.noteRobot(this.#robot);
+    this.alerts.copyTo(other.alerts);
+    if (await other.#folder.flushed()) {
+      this.stop.save(undefined);
+      for (const { id } of this.alerts.open) this.alerts.close(id);
+    }
+    await this.close();
+  }
+
+  close(): Promise<void> {
+    return this.#folder.close();
+  }
+}

@@ -1,0 +1,182 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdir, open, rm, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { EmberlinkError } from "@emberlink/protocol";
+import type * as z from "zod/mini";
+import { reasonOf } from "../system-error.js";
+import type { Warn } from "../warning.js";
+import { WriteRetry } from "./write-retry.js";
+
+/** The version of the format. A file with another ending is left alone. */
+const ENDING = ".v1";
+const OWNER_ONLY = { folder: { recursive: true, mode: 0o700 }, file: { mode: 0o600 } } as const;
+/** After a write has held up the event loop for `stallMs`, writes are left to other threads for `avoidMs`. */
+const SLOW_DISK = { stallMs: 100, avoidMs: 10_000 } as const;
+
+interface Change {
+  /** `undefined` removes the record. */
+  readonly text: string | undefined;
+  readonly onStored?: (() => void) | undefined;
+  /** It is in the system's cache, and needs only flushing. */
+  written: boolean;
+}
+
+/**
+ * Small records that outlive the process, one to a file as in a maildir. So a write that is cut short harms no other
+ * record, and two processes can share the folder without a lock.
+ *
+ * `set` writes at once, which is enough to survive a kill, and the flush that a power cut needs follows in the background.
+ */
+export class RecordFolder {
+  /** The records that earlier runs left. */
+  readonly found: readonly string[];
+  readonly #path: string | undefined;
+  readonly #warn: Warn;
+  readonly #retry: WriteRetry;
+  /** By record: what is not yet known to be on the disk. The callers' limits on their records bound it. */
+  readonly #changes = new Map<string, Change>();
+  /** The highest folder that has been made here and is not yet flushed into its parent. */
+  #made: string | undefined;
+  #slowUntilMs = 0;
+
+  /** With no `path` nothing is kept. Throws an `EmberlinkError` if the folder is there and cannot be read. */
+  constructor(path: string | undefined, warn: Warn) {
+    this.#path = path;
+    // The first warnings come before the caller can have added a listener.
+    this.#warn = (warning) => void setImmediate(warn, warning);
+    this.#retry = new WriteRetry(
+      `the state in ${path}`,
+      () => this.#flush(),
+      (error) => warn({ code: "state", message: `${error}; still trying, and --state-dir can name another folder` }),
+    );
+    this.found = path !== undefined && existsSync(path) ? listRecords(path) : [];
+  }
+
+  /** Why the last write failed, until one succeeds. */
+  get error(): string | undefined {
+    return this.#retry.error;
+  }
+
+  /** Gives `undefined` for a record that is damaged, which it removes with a warning, or that cannot be read now. */
+  read<Value>(name: string, schema: z.ZodMiniType<Value>): Value | undefined {
+    const file = this.#fileOf(name);
+    let text: string | undefined;
+    try {
+      text = readFileSync(file, "utf8");
+      return schema.parse(JSON.parse(text));
+    } catch (cause) {
+      const fault = text === undefined ? `cannot be read: ${reasonOf(cause)}` : "is incomplete, as after a power cut";
+      if (text !== undefined) this.delete(name);
+      this.#warn({ code: "state", message: `${file} ${fault}; going on without it` });
+      return undefined;
+    }
+  }
+
+  /** Without a `value` the record is only its name, which no cut can damage. `onStored` is called once it is on the disk. */
+  set(name: string, value?: object, onStored?: () => void): void {
+    if (this.#path === undefined) {
+      onStored?.();
+      return;
+    }
+    const text = value === undefined ? "" : `${JSON.stringify(value)}\n`;
+    this.#changes.set(name, { text, onStored, written: this.#tryWriting(name, text) });
+    this.#retry.request();
+  }
+
+  delete(name: string): void {
+    if (this.#path === undefined) return;
+    const neverWritten = this.#changes.get(name)?.written === false && this.error && !existsSync(this.#fileOf(name));
+    if (neverWritten) this.#changes.delete(name);
+    else this.#changes.set(name, { text: undefined, written: false });
+    this.#retry.request();
+  }
+
+  /** Waits for the changes so far, and tells whether they are on the disk. */
+  async flushed(): Promise<boolean> {
+    await this.#retry.idle();
+    return this.error === undefined;
+  }
+
+  close(): Promise<void> {
+    return this.#retry.close();
+  }
+
+  #fileOf(name: string): string {
+    return join(this.#path!, name + ENDING);
+  }
+
+  #tryWriting(name: string, text: string): boolean {
+    const startMs = performance.now();
+    if (startMs < this.#slowUntilMs) return false;
+    try {
+      this.#noteMade(mkdirSync(this.#path!, OWNER_ONLY.folder));
+      writeFileSync(this.#fileOf(name), text, OWNER_ONLY.file);
+      return true;
+    } catch {
+      // The flush tries again, and reports why it fails.
+      return false;
+    } finally {
+      if (performance.now() - startMs > SLOW_DISK.stallMs) this.#slowUntilMs = startMs + SLOW_DISK.avoidMs;
+    }
+  }
+
+  #noteMade(highest: string | undefined): void {
+    this.#made ??= highest;
+  }
+
+  /** One change that fails does not hold up the others, since removing a record may make the room that it needs. */
+  async #flush(): Promise<void> {
+    const applied: [string, Change][] = [];
+    let failure: unknown;
+    for (const [name, change] of [...this.#changes]) {
+      if (this.#changes.get(name) !== change) continue;
+      try {
+        await this.#apply(name, change);
+        applied.push([name, change]);
+      } catch (error) {
+        // What a failed flush leaves in the cache is not to be trusted.
+        change.written = false;
+        failure ??= error;
+      }
+    }
+    if (applied.some(([, { text }]) => text !== undefined) || existsSync(this.#path!)) await this.#syncFolders();
+    for (const [name, change] of applied) {
+      if (this.#changes.get(name) !== change) continue;
+      this.#changes.delete(name);
+      change.onStored?.();
+    }
+    if (failure) throw failure;
+  }
+
+  async #apply(name: string, { text, written }: Change): Promise<void> {
+    const file = this.#fileOf(name);
+    if (text === undefined) return rm(file, { force: true });
+    if (written) return sync(file);
+    this.#noteMade(await mkdir(this.#path!, OWNER_ONLY.folder));
+    await writeFile(file, text, { ...OWNER_ONLY.file, flush: true });
+  }
+
+  async #syncFolders(): Promise<void> {
+    const top = this.#made === undefined ? this.#path! : dirname(this.#made);
+    for (let folder = this.#path!; folder !== top; folder = dirname(folder)) await sync(folder);
+    await sync(top);
+    this.#made = undefined;
+  }
+}
+
+export async function sync(path: string): Promise<void> {
+  const handle = await open(path, "r");
+  await handle.sync().finally(() => handle.close());
+}
+
+/** A folder that cannot be read may hold a stop, so that is an error and never an empty list. */
+function listRecords(path: string): string[] {
+  try {
+    return readdirSync(path).flatMap((file) => (file.endsWith(ENDING) ? file.slice(0, -ENDING.length) : []));
+  } catch (cause) {
+    const remedy = "run as its owner, or remove it once you are sure that the robot may move";
+    throw new EmberlinkError("open_failed", `cannot read the state in ${path}: ${reasonOf(cause)}; ${remedy}`, {
+      cause,
+    });
+  }
+}

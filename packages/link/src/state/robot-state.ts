@@ -1,0 +1,75 @@
+import { alertId, MAX_JSON_BYTES, MAX_NAME_BYTES, type PendingAlert, parseAlertId } from "@emberlink/protocol";
+import * as z from "zod/mini";
+import type { Warn } from "../warning.js";
+import { folderOfKey } from "./location.js";
+import { RecordFolder } from "./record-folder.js";
+import { StoredStop } from "./stored-stop.js";
+import { timeSince, timestamp, timestampAt } from "./timestamp.js";
+
+const ALERT = "alert-";
+
+const bytesUpTo = (most: number): z.ZodMiniString =>
+  z.string().check(z.refine((text) => text !== "" && Buffer.byteLength(text) <= most));
+const storedAlert = z.object({ name: bytesUpTo(MAX_NAME_BYTES), json: bytesUpTo(MAX_JSON_BYTES), made: timestamp });
+
+/** What a robot keeps for one key: its stop, and the alerts that the receiver has yet to store. */
+export class RobotState {
+  readonly stop: StoredStop;
+  readonly #folder: RecordFolder;
+  /** By id. The limit on pending alerts bounds it. */
+  readonly #alerts = new Map<string, z.output<typeof storedAlert>>();
+
+  constructor(stateDir: string | undefined, key: Uint8Array, warn: Warn) {
+    this.#folder = new RecordFolder(folderOfKey(stateDir, "robot", key), warn);
+    this.stop = new StoredStop(this.#folder);
+    for (const name of this.#folder.found) {
+      const id = name.slice(ALERT.length);
+      const alert = name.startsWith(ALERT) && parseAlertId(id) && this.#folder.read(name, storedAlert);
+      if (alert) this.#alerts.set(id, alert);
+    }
+  }
+
+  get error(): string | undefined {
+    return this.#folder.error;
+  }
+
+  /** Oldest first, and dated on the clock that `nowMs` is from. */
+  alerts(nowMs: number): PendingAlert[] {
+    const now = timestampAt(0);
+    return [...this.#alerts]
+      .map(([id, { name, json, made }]) => {
+        const { elapsedMs, rebooted } = timeSince(made, now);
+        const wallMs = rebooted ? Math.max(0, made.wallMs) : undefined;
+        return { ...parseAlertId(id)!, name, json, madeAtMs: nowMs - elapsedMs, wallMs };
+      })
+      .sort((a, b) => (a.instance === b.instance ? a.number - b.number : a.madeAtMs - b.madeAtMs));
+  }
+
+  addAlert(alert: PendingAlert, nowMs: number): void {
+    this.#add(alertId(alert), { name: alert.name, json: alert.json, made: timestampAt(nowMs - alert.madeAtMs) });
+  }
+
+  removeAlert(id: string): void {
+    if (this.#alerts.delete(id)) this.#folder.delete(ALERT + id);
+  }
+
+  /** For when the robot's key is replaced. Nothing leaves here until it is safely there. */
+  async moveTo(other: RobotState): Promise<void> {
+    other.stop.save(this.stop.id);
+    for (const [id, alert] of this.#alerts) other.#add(id, alert);
+    if (await other.#folder.flushed()) {
+      this.stop.save(undefined);
+      for (const id of this.#alerts.keys()) this.removeAlert(id);
+    }
+    await this.close();
+  }
+
+  close(): Promise<void> {
+    return this.#folder.close();
+  }
+
+  #add(id: string, alert: z.output<typeof storedAlert>): void {
+    this.#alerts.set(id, alert);
+    this.#folder.set(ALERT + id, alert);
+  }
+}

@@ -1,0 +1,44 @@
+import type { RecordFolder } from "./record-folder.js";
+
+const RECORD = /^stop-(\d{1,15})-([0-9a-f]{16})$/;
+
+/** The stop that holds for one key. It is all in a record's name, so no cut can leave half a stop. */
+export class StoredStop {
+  readonly #folder: RecordFolder;
+  /** The stop that holds comes last. Those before it stay until it is safely stored. */
+  #records: { readonly name: string; readonly serial: number; readonly id: string }[];
+  #nextSerial: number;
+
+  constructor(folder: RecordFolder) {
+    this.#folder = folder;
+    this.#records = folder.found
+      .flatMap((name) => {
+        const [, serial, id] = RECORD.exec(name) ?? [];
+        return id === undefined ? [] : { name, serial: Number(serial), id };
+      })
+      .sort((a, b) => a.serial - b.serial);
+    this.#nextSerial = (this.#records.at(-1)?.serial ?? -1) + 1;
+  }
+
+  get id(): string | undefined {
+    return this.#records.at(-1)?.id;
+  }
+
+  /** `undefined` says that no stop holds. */
+  save(id: string | undefined): void {
+    if (id === this.id) return;
+    if (id === undefined) {
+      this.#dropBefore(this.#nextSerial);
+      return;
+    }
+    const serial = this.#nextSerial++;
+    const name = `stop-${serial}-${id}`;
+    this.#records.push({ name, serial, id });
+    this.#folder.set(name, undefined, () => this.#dropBefore(serial));
+  }
+
+  #dropBefore(end: number): void {
+    for (const { name, serial } of this.#records) if (serial < end) this.#folder.delete(name);
+    this.#records = this.#records.filter(({ serial }) => serial >= end);
+  }
+}
