@@ -36,7 +36,7 @@ const MAX_FPS = 240;
 const path = text("a path", (words) => words || undefined);
 
 const stateDir = z.optional(
-  setting("a folder, or off", (input) => {
+  setting("a folder, or off", (input): string | false | undefined => {
     if (readOnOrOff(input) === false) return false;
     return (typeof input === "string" && input.trim()) || undefined;
   }),
@@ -121,7 +121,7 @@ export const receiverSettings = z.extend(siteSettings, {
 
 const fleetSettings = z.object({ keys: byName(key, Number.POSITIVE_INFINITY) });
 
-export function parseOneKey(given: unknown): Uint8Array {
+export function parseOneKey(given: unknown): SenderSettings["key"] {
   return parseSettings(z.object({ key }), { key: given }).key;
 }
 

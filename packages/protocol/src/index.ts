@@ -9,6 +9,8 @@ export { bytesPerMsOf, LADDERS, type LadderName } from "./control/ladder.js";
 export { type Address, drain, type Endpoint, sameAddress, type Transmit } from "./endpoint.js";
 export { EmberlinkError, type ErrorCode } from "./error.js";
 export * from "./mavlink/index.js";
+export type { Delivery } from "./parcel/delivery.js";
+export type { HoldLimits } from "./parcel/message-inbox.js";
 export type { Message } from "./parcel/messages.js";
 export * from "./probe/index.js";
 export type { ReceivedSlice, ReceivedStrip, ReceiverEvent } from "./receiver/events.js";

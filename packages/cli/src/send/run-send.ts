@@ -61,19 +61,25 @@ export async function runSend({ stream: streamFlags = [], ...flags }: Options): 
     if (!hadItsTime && sender.status().pendingAlerts > 0) await sender.flush({ timeoutMs: FLUSH_MS.stopped });
     lostAlerts = sender.status().pendingAlerts;
     logLosses(sender.status(), display);
+    // First, so that the socket's clients hear what became of their messages and requests.
+    await sender.close();
     await bridge?.close();
     await metrics?.close();
-    await sender.close();
     await display.close();
   }
   if (lostAlerts > 0) throw new EmberlinkError("undelivered", `stopped before every alert had reached ${to}`);
 }
 
-function logLosses({ pendingAlerts, pendingMessages, pendingBackfill }: SenderStatus, display: Display): void {
+function logLosses(
+  { pendingAlerts, pendingMessages, pendingBackfill, unreadMessages }: SenderStatus,
+  display: Display,
+): void {
   const losses = { alerts: pendingAlerts, messages: pendingMessages, "samples for backfill": pendingBackfill };
   for (const [what, count] of Object.entries(losses)) {
     if (count > 0) display.log(`${what} that were not delivered, and are lost: ${count}`);
   }
+  if (unreadMessages > 0)
+    display.log(`messages that reached the receiver, and that no program there has read: ${unreadMessages}`);
 }
 
 async function deliverTheRest(sender: Sender, to: string, interrupted: AbortSignal): Promise<void> {

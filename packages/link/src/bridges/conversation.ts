@@ -54,13 +54,19 @@ export class Conversation {
     client.on("error", () => take(reader.end()));
   }
 
-  reply(message: object): void {
-    if (!this.output.writable) return;
-    if (this.#dropped > 0 || this.output.writableLength - this.#rawBytes > MAX_UNREAD_BYTES) {
-      this.#dropped += 1;
+  /** A line that is given now will be written, unless the client leaves first. */
+  get reading(): boolean {
+    return this.output.writable && this.#dropped === 0;
+  }
+
+  /** `onEnd` hears whether the system took the whole line. */
+  reply(message: object, onEnd?: (written: boolean) => void): void {
+    if (this.reading && this.output.writableLength - this.#rawBytes <= MAX_UNREAD_BYTES) {
+      this.output.write(jsonLine(message), (error) => onEnd?.(!error));
       return;
     }
-    this.output.write(jsonLine(message));
+    if (this.output.writable) this.#dropped += 1;
+    onEnd?.(false);
   }
 
   #catchUp(): void {

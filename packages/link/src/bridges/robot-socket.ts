@@ -21,31 +21,36 @@ export function serveRobotSocket(
   const audience = new RobotAudience(sender);
   /** By the id of an alert or a message. The sender's limits on those that are pending bound it. */
   const onSettled = new Map<string, (event: object) => void>();
+  const onHeld = new Map<string, (event: object) => void>();
   const settle = (event: { readonly id: string }): void => {
     onSettled.get(event.id)?.(event);
     onSettled.delete(event.id);
+    onHeld.delete(event.id);
   };
+  sender.on("held", (event) => onHeld.get(event.id)?.(event));
   sender.on("delivered", settle).on("outcome", settle);
   const checkNotFinishing = (): void => {
     if (finishing?.aborted) throw new EmberlinkError("closed", "the sender is about to exit");
   };
 
   return serveLines(path, access, (client, dateLine) => {
-    const pending = { deliveries: 0, requests: 0 };
+    const pending = { deliveries: new Set<string>(), requests: 0 };
     // A client that has finished writing still hears what came of it, unless the link is down and that may take for ever.
     const finishIfDone = (): void => {
       if (!client.readableEnded || !conversation.output.writable || pending.requests > 0) return;
-      if (pending.deliveries === 0 || sender.status().link !== "up") conversation.output.end();
+      if (pending.deliveries.size === 0 || sender.status().link !== "up") conversation.output.end();
       else setTimeout(finishIfDone, 1000).unref();
     };
     const accept = (reply: Reply, id: string, label: object, describe: (event: object) => object): void => {
-      pending.deliveries += 1;
+      pending.deliveries.add(id);
       reply({ type: "accepted", id, ...label });
-      onSettled.set(id, (event) => {
-        pending.deliveries -= 1;
+      const tell = (event: object): void => {
         reply(describe(event));
-        if (pending.deliveries === 0) finishIfDone();
-      });
+        if (pending.deliveries.delete(id) && pending.deliveries.size === 0) finishIfDone();
+      };
+      onSettled.set(id, tell);
+      // A message may wait for a reader for ever, so it keeps no client that has finished.
+      onHeld.set(id, tell);
     };
 
     const takeFrame = takeFrames(sender, dateLine);

@@ -88,13 +88,13 @@ test("a request is answered to the client that asked, also once that has stopped
   expect(ofType(other.lines, "answer")).toEqual([]);
 });
 
-test("messages go both ways, and wait for a client if none is connected", async () => {
+test("messages go both ways, and a later client at the site gets them too", async () => {
   const { talk } = await sockets();
   const operator = await talk("site");
   const data = "é".repeat(10_000);
   operator.say({ type: "message", robot, tag: "plan", data, priority: 9 });
-  const { id, outcome } = await operator.hears("outcome");
   const planner = await talk("robot");
+  const { id, outcome } = await operator.hears("outcome");
   expect([outcome, await planner.hears("message")]).toMatchObject(["delivered", { id, tag: "plan", data }]);
 
   planner.say({ type: "message", tag: "map", data, budgetMs: 60_000 });

@@ -10,6 +10,7 @@ import { elapsedSince } from "../made-at.js";
 import type { SenderEvents, SenderStatus } from "../sender/types.js";
 import { toJson } from "../to-json.js";
 import { describeCommand, describeMessage, describeMessageOutcome } from "./describe.js";
+import { HOLD_LIMITS, MessageListeners } from "./message-listeners.js";
 import type { CommandEvent, MessageOptions, Reply, RequestOptions } from "./types.js";
 
 /** As many as the site remembers requests. */
@@ -25,21 +26,30 @@ export interface RobotDeskSetup {
 
 /** What a program does on the robot: it asks, sends, and is commanded. `Sender` describes each call. */
 export class RobotDesk {
+  readonly listeners: MessageListeners;
   readonly #setup: RobotDeskSetup;
   /** By the id that the site knows. The limit on pending requests bounds it. */
   readonly #awaiting = new Map<RequestId, { readonly id: RequestId; resolve(reply: Reply): void }>();
   readonly #usedIds = new RecentMap<RequestId, true>(REMEMBERED_IDS);
 
   constructor(setup: RobotDeskSetup) {
+    const { exchange, events, now, wake } = setup;
     this.#setup = setup;
+    this.listeners = new MessageListeners(events, now, (count) =>
+      events.emit("missed_events", { type: "missed_events", of: "message", count }),
+    );
+    exchange.post.messageInbox.holdUntilRead(HOLD_LIMITS.robot, wake);
+    // Not at once, since the endpoint is in the middle of a datagram.
+    exchange.messages.onHeld = (message) => queueMicrotask(() => events.emit("held", { type: "held", ...message }));
   }
 
-  get status(): Pick<SenderStatus, "stop" | "failsafes" | "pendingMessages"> {
+  get status(): Pick<SenderStatus, "stop" | "failsafes" | "pendingMessages" | "unreadMessages"> {
     const { commands, messages } = this.#setup.exchange;
     return {
       stop: commands.latch.held ?? null,
       failsafes: commands.deadmen.tripped,
       pendingMessages: messages.pendingCount,
+      unreadMessages: messages.unreadCount,
     };
   }
 
@@ -98,7 +108,7 @@ export class RobotDesk {
         events.emit("release", { type: "release", stop: event.id });
         break;
       case "message":
-        events.emit("message", describeMessage(event, now()));
+        this.listeners.add(event.delivery, (nowMs) => describeMessage(event, nowMs));
         break;
       case "message_outcome":
         events.emit("outcome", describeMessageOutcome(event));

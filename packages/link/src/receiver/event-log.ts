@@ -1,6 +1,7 @@
-import { ageOf, MAX_TELEMETRY_NAMES, type ReceiverEvent } from "@emberlink/protocol";
+import { ageOf, type Delivery, MAX_TELEMETRY_NAMES, type ReceiverEvent } from "@emberlink/protocol";
 import { monotonicMs } from "../clock.js";
 import { describeAtSite, type SiteHappening } from "../exchange/describe.js";
+import { handOver } from "../exchange/handover.js";
 import { backfillEvent } from "./findings.js";
 import { type Entry, Journal } from "./journal.js";
 import type { AlertEvent, LinkEvent, MissedEventsEvent, StatusEvent, TelemetryEvent } from "./types.js";
@@ -69,7 +70,7 @@ export class EventLog {
     this.#changes += 1;
     const entry: Entry = (nowMs) => describeAtSite(event, nowMs);
     if (event.type === "request") this.#requests.add(entry, JSON.stringify(event.value).length);
-    else if (event.type === "message") this.#messages.add(entry, JSON.stringify(event.value).length);
+    else if (event.type === "message") this.#addMessage(event.delivery, entry, JSON.stringify(event.value).length);
     else if (event.type === "miss") this.#misses.add(entry);
     else this.#outcomes.add(entry);
   }
@@ -136,6 +137,12 @@ export class EventLog {
       statusesRead = this.#statusCount;
       return (statusDue ? status() : undefined) ?? nextBackfill(nowMs);
     };
+  }
+
+  /** A reader that takes a message delivers it. One that has been discarded is given to none. */
+  #addMessage(delivery: Delivery, describe: Entry, bytes: number): void {
+    const entry: Entry = (nowMs) => handOver(delivery, describe(nowMs)!, nowMs);
+    this.#messages.add(entry, bytes, () => delivery.discard());
   }
 
   #journalOf(of: MissedEventsEvent["of"], capacity: number = KEPT_EVENTS): Journal {

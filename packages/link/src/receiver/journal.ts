@@ -9,7 +9,10 @@ export class Journal {
   readonly #maxBytes: number;
   readonly #missed: (count: number) => LinkEvent;
   /** By serial, oldest first. */
-  readonly #entries = new Map<number, { readonly entry: Entry; readonly bytes: number }>();
+  readonly #entries = new Map<
+    number,
+    { readonly entry: Entry; readonly bytes: number; readonly onDrop: (() => void) | undefined }
+  >();
   #bytes = 0;
   #end = 0;
 
@@ -19,14 +22,15 @@ export class Journal {
     this.#missed = missed;
   }
 
-  /** Give `bytes` for an event that may be large. */
-  add(entry: Entry, bytes: number = 0): void {
-    this.#entries.set(this.#end++, { entry, bytes });
+  /** Give `bytes` for an event that may be large. `onDrop` is called when it has to make room. */
+  add(entry: Entry, bytes: number = 0, onDrop?: () => void): void {
+    this.#entries.set(this.#end++, { entry, bytes, onDrop });
     this.#bytes += bytes;
     while (this.#entries.size > this.#capacity || this.#bytes > this.#maxBytes) {
-      const oldest = this.#start;
-      this.#bytes -= this.#entries.get(oldest)!.bytes;
-      this.#entries.delete(oldest);
+      const oldest = this.#entries.get(this.#start)!;
+      this.#bytes -= oldest.bytes;
+      this.#entries.delete(this.#start);
+      oldest.onDrop?.();
     }
   }
 

@@ -2,6 +2,7 @@ import { EventEmitter } from "node:events";
 import { type Address, EmberlinkError, type StreamChange } from "@emberlink/protocol";
 import { Clock } from "../clock.js";
 import { describeAtSite, type SiteHappening } from "../exchange/describe.js";
+import { MessageListeners } from "../exchange/message-listeners.js";
 import { SiteDesk } from "../exchange/site-desk.js";
 import type {
   CommandOptions,
@@ -75,6 +76,7 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
   readonly #closing = new AbortController();
   readonly #stops: StopLog;
   readonly #stopFile: StopFile;
+  readonly #listeners = new MessageListeners(this, () => this.#clock.now());
   readonly #eventBell = new Bell();
   readonly #pictureBell = new Bell();
   #socket: UdpSocket | undefined;
@@ -255,6 +257,7 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
     this.#closing.abort();
     clearInterval(this.#ticker);
     const stored = this.#roster.close();
+    this.#listeners.close((warning) => this.emit("warning", warning));
     this.#eventBell.close();
     this.#pictureBell.close();
     await Promise.all([
@@ -277,6 +280,8 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
 
   #handleHappening(happening: SiteHappening): void {
     if (happening.type === "stop" || happening.type === "release") this.#stops.add(happening);
+    if (happening.type === "message")
+      this.#listeners.add(happening.delivery, (nowMs) => describeAtSite(happening, nowMs));
     this.#desk.handleEvent(happening);
   }
 

@@ -10,6 +10,7 @@ import {
 import type { Clock } from "../clock.js";
 import { Driver } from "../driver.js";
 import { describeAtSite, type SiteHappening } from "../exchange/describe.js";
+import { HOLD_LIMITS } from "../exchange/message-listeners.js";
 import { formatAddress } from "../net/address.js";
 import { describeOtherVersion } from "../net/other-version.js";
 import { nodeCrypto } from "../node-crypto.js";
@@ -93,6 +94,8 @@ export class Station {
     };
     this.alerts = new AlertLog(state.alerts, confirm, now());
     this.log = new EventLog(() => this.robot!);
+    this.endpoint.exchange.requests.claimId = (request) => state.requestIds?.claim(request) ?? true;
+    this.endpoint.exchange.post.messageInbox.holdUntilRead(HOLD_LIMITS.site, () => this.wake());
     this.#driver = new Driver(this.endpoint, outlet.clock, {
       onTransmit: outlet.transmit,
       onEvent: (event) => this.#handleEvent(event),
@@ -268,7 +271,8 @@ export class Station {
           this.state.stop.save(this.endpoint.exchange.stops.current?.id);
         else this.log.addHappening(event);
         this.#outlet.handleHappening(event);
-        tell(describeAtSite(event, clock.now()));
+        // The receiver emits a message itself, since it may have to wait for a listener.
+        tell(event.type === "message" ? undefined : describeAtSite(event, clock.now()));
     }
   }
 }

@@ -271,6 +271,7 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
     this.#endpoint.close(this.#clock.now());
     this.#saveAlerts();
     this.#driver.stop();
+    this.#desk.listeners.close((warning) => this.emit("warning", warning));
     await this.#rekeying;
     await Promise.all([this.#uplink?.close(), this.#storage.close(), this.#cameras.close(), this.#autopilot?.close()]);
   }

@@ -4,6 +4,7 @@ import type { StreamChange, StreamState, TopicRule, TopicRules } from "@emberlin
 import type {
   CommandEvent,
   FailsafeEvent,
+  HeldEvent,
   MessageEvent,
   MessageOptions,
   MessageOutcomeEvent,
@@ -98,7 +99,10 @@ export interface SenderStatus {
   /** From 0 to 1. */
   readonly loss: number | null;
   readonly pendingAlerts: number;
+  /** Those that the site has not confirmed. */
   readonly pendingMessages: number;
+  /** Those that the site has, and that no program there has read. */
+  readonly unreadMessages: number;
   /** Samples that were held back, and are yet to be filled in. */
   readonly pendingBackfill: number;
   /** The id of the stop that holds. Look at it when you start, since it may be from an earlier run. */
@@ -118,7 +122,11 @@ export interface SenderEvents {
   failsafe: [FailsafeEvent];
   stop: [StopEvent];
   release: [ReleaseEvent];
+  /** One that comes while there is no listener is kept for the next. */
   message: [MessageEvent];
+  /** Comes ahead of the kept messages, if `count` others could not be kept. */
+  missed_events: [{ readonly type: "missed_events"; readonly of: "message"; readonly count: number }];
+  held: [HeldEvent];
   /** What became of a message. */
   outcome: [MessageOutcomeEvent];
   /** Four times a second. */

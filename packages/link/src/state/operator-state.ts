@@ -1,3 +1,5 @@
+import { join } from "node:path";
+import { UsedRequestIds } from "../exchange/used-request-ids.js";
 import * as z from "zod/mini";
 import type { Warn } from "../warning.js";
 import { folderOfKey } from "./location.js";
@@ -12,11 +14,15 @@ const storedRobot = z.object({ name: z.string() });
 export class OperatorState {
   readonly stop: StoredStop;
   readonly alerts: StoredAlerts;
+  /** `undefined` if no state is kept. */
+  readonly requestIds: UsedRequestIds | undefined;
   readonly #folder: RecordFolder;
   #robot: string | undefined;
 
   constructor(stateDir: string | undefined, key: Uint8Array, warn: Warn) {
-    this.#folder = new RecordFolder(folderOfKey(stateDir, "operator", key), warn);
+    const path = folderOfKey(stateDir, "operator", key);
+    this.#folder = new RecordFolder(path, warn);
+    this.requestIds = path === undefined ? undefined : new UsedRequestIds(join(path, "request-ids"));
     this.stop = new StoredStop(this.#folder);
     this.alerts = new StoredAlerts(this.#folder);
     this.#robot = this.#folder.found.includes(ROBOT) ? this.#folder.read(ROBOT, storedRobot)?.name : undefined;

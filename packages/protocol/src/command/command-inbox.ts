@@ -19,6 +19,8 @@ import { HeldControls } from "./held-controls.js";
 import { StopLatch } from "./stop-latch.js";
 import { VerdictBook } from "./verdict-book.js";
 
+export { pictureFault };
+
 const REMEMBERED_SITES = 4;
 
 export type CommandEvent =
@@ -78,8 +80,12 @@ export class CommandInbox {
     return termsOf(this.#rules.withoutCamera);
   }
 
+  get hasCamera(): boolean {
+    return this.#host.hasCamera();
+  }
+
   ruleOf(name: string): CommandRule | undefined {
-    return (this.#host.hasCamera() ? this.#rules.withCamera : this.#rules.withoutCamera).get(name);
+    return (this.hasCamera ? this.#rules.withCamera : this.#rules.withoutCamera).get(name);
   }
 
   /** Whether a stop has held at any time from then on. */

@@ -2,8 +2,10 @@ import { EmberlinkError } from "../error.js";
 import { utf8 } from "../wire/bytes.js";
 import { MAX_BODY_BYTES } from "../wire/constants.js";
 
-const MAX_COUNT = 256;
-const MAX_BYTES = 4 * MAX_BODY_BYTES;
+export const MAX_PENDING: { readonly count: number; readonly bytes: number } = {
+  count: 256,
+  bytes: 4 * MAX_BODY_BYTES,
+};
 /** The other end must write the body as JSON again, which recurses, and its stack may be smaller than ours. */
 const MAX_DEPTH = 500;
 
@@ -29,11 +31,11 @@ export class Allowance {
     }
     if (nestsTooDeeply(json))
       throw new EmberlinkError("too_large", `the ${this.#kind} is nested more than ${MAX_DEPTH} levels deep`);
-    if (this.#count >= MAX_COUNT || this.#bytes + bytes > MAX_BYTES) {
+    if (this.#count >= MAX_PENDING.count || this.#bytes + bytes > MAX_PENDING.bytes) {
       throw new EmberlinkError(
         "buffer_full",
         `${this.#count} ${this.#kind}s of ${count(this.#bytes)} bytes in all are pending, and the limits are ` +
-          `${MAX_COUNT} and ${count(MAX_BYTES)}; this one was not accepted`,
+          `${MAX_PENDING.count} and ${count(MAX_PENDING.bytes)}; this one was not accepted`,
       );
     }
     this.#count += 1;

@@ -1,15 +1,16 @@
 import { checkBudget, OUTCOME_PATIENCE_MS } from "../budget.js";
 import { EmberlinkError } from "../error.js";
-import { ageOf, type Moment } from "../receiver/peer-clock.js";
-import { RecentMap } from "../recent-map.js";
+import type { Moment } from "../receiver/peer-clock.js";
 import { checkName } from "../sender/message-limits.js";
+import { utf8 } from "../wire/bytes.js";
 import type { ContentOf } from "../wire/contents.js";
-import { parseOrKeep } from "../wire/format.js";
-import { Allowance } from "./allowance.js";
+import { Allowance, MAX_PENDING } from "./allowance.js";
 import { type ParcelOutbox, RANK } from "./parcel-outbox.js";
 
+const NEVER = Number.POSITIVE_INFINITY;
 const PRIORITY = { lowest: 0, usual: 5, highest: 9 } as const;
-const REMEMBERED_RECEIPTS = 4096;
+/** Twice what the other end holds for its programs. The oldest make room, with the outcome "unknown". */
+const MAX_UNREAD = 8192;
 
 export interface Message {
   readonly tag: string;
@@ -19,18 +20,14 @@ export interface Message {
   readonly budgetMs?: number | undefined;
 }
 
-export type MessageOutcome = "delivered" | "missed" | "unknown";
+export type MessageOutcome = "delivered" | "missed" | "unread" | "unknown";
 
-export type MessageEvent =
-  | {
-      readonly type: "message";
-      readonly id: string;
-      readonly tag: string;
-      readonly value: unknown;
-      readonly made: Moment;
-      readonly expiresAtMs: number | undefined;
-    }
-  | { readonly type: "message_outcome"; readonly id: string; readonly tag: string; readonly outcome: MessageOutcome };
+export interface MessageOutcomeEvent {
+  readonly type: "message_outcome";
+  readonly id: string;
+  readonly tag: string;
+  readonly outcome: MessageOutcome;
+}
 
 /** A parcel's date and budget, and the run of the other end that sent it. */
 export interface Postmark {
@@ -40,42 +37,63 @@ export interface Postmark {
 }
 
 interface Pending {
+  readonly serial: number;
   readonly tag: string;
-  readonly timed: boolean;
-  readonly release: () => void;
+  readonly madeAtMs: number;
+  readonly budgetMs: number | undefined;
+  rank: number;
+  /** `undefined` once the other end holds the message and there is no room here for a copy. */
+  json: string | undefined;
+  /** With the run of the other end that is connected. */
+  state: "leaving" | "left" | "held" | "recalled";
+  /** It left for an earlier run, which may have handed it over. */
+  inDoubt: boolean;
   /** When to recall it, and after that when to stop waiting for a receipt. */
   timerAtMs: number;
-  state: "leaving" | "left" | "recalled";
+  cancel?: (() => void) | undefined;
+  /** Returns its room in the allowance. */
+  giveBack: (() => void) | undefined;
 }
 
 /**
- * Messages to and from the other end. One without a deadline is delivered once its pieces are acknowledged. One with a
- * deadline may still be discarded on arrival, so the other end says which in a receipt.
+ * Messages to the other end. Each is kept until a receipt says what became of it, and is sent again to a new run. One that
+ * the other end holds for a program leaves the allowance, so that an end without a reader cannot fill that.
  */
 export class Messages {
+  /** Called when the other end first says that a message waits there for a program. */
+  onHeld: ((message: { readonly id: string; readonly tag: string }) => void) | undefined;
   readonly #instance: string;
   readonly #outbox: ParcelOutbox;
-  readonly #emit: (event: MessageEvent) => void;
+  readonly #emit: (event: MessageOutcomeEvent) => void;
   readonly #allowance = new Allowance("message");
+  /** By serial. */
   readonly #pending = new Map<number, Pending>();
-  /** By id: whether a message with a deadline was handed over. */
-  readonly #receipts = new RecentMap<string, boolean>(REMEMBERED_RECEIPTS);
+  /** Those that some run of the other end has held, oldest first. */
+  readonly #unread = new Set<Pending>();
+  /** Those of them that can be sent again, with their bytes. */
+  readonly #copies = new Map<Pending, number>();
+  #timerAtMs = NEVER;
   #nextSerial = 0;
 
-  constructor(instance: string, outbox: ParcelOutbox, emit: (event: MessageEvent) => void) {
+  constructor(instance: string, outbox: ParcelOutbox, emit: (event: MessageOutcomeEvent) => void) {
     this.#instance = instance;
     this.#outbox = outbox;
     this.#emit = emit;
   }
 
+  /** Those that the other end has not confirmed. */
   get pendingCount(): number {
-    return this.#pending.size;
+    return this.#pending.size - this.#unread.size;
   }
 
+  /** Those that have reached the other end, and that no program there has read. */
+  get unreadCount(): number {
+    return this.#unread.size;
+  }
+
+  /** It may be early. */
   get timerAtMs(): number {
-    let soonestMs = Number.POSITIVE_INFINITY;
-    for (const { timerAtMs } of this.#pending.values()) soonestMs = Math.min(soonestMs, timerAtMs);
-    return soonestMs;
+    return this.#timerAtMs;
   }
 
   /** Gives the id that both ends will show. Throws an `EmberlinkError` if the message is refused. */
@@ -84,91 +102,132 @@ export class Messages {
     checkPriority(priority);
     const budgetMs = checkBudget(given.budgetMs);
     const giveBack = this.#allowance.take(json);
-    const serial = this.#nextSerial++;
-    const cancel = this.#outbox.add({
-      content: { type: "message", serial, tag, json },
+    const pending: Pending = {
+      serial: this.#nextSerial++,
+      tag,
+      json,
+      madeAtMs,
+      budgetMs,
       rank: RANK.bulk - priority,
+      state: "leaving",
+      inDoubt: false,
+      timerAtMs: madeAtMs + (budgetMs ?? NEVER),
+      giveBack,
+    };
+    this.#pending.set(pending.serial, pending);
+    this.#timerAtMs = Math.min(this.#timerAtMs, pending.timerAtMs);
+    this.#enqueue(pending, json);
+    return messageId(this.#instance, pending.serial);
+  }
+
+  handleReceipt({ serial, fate }: ContentOf<"receipt">): void {
+    const pending = this.#pending.get(serial);
+    if (!pending) return;
+    if (fate === "held") this.#noteHeld(pending);
+    else this.#settle(pending, fate);
+  }
+
+  handleTimeout(nowMs: number): void {
+    if (nowMs < this.#timerAtMs) return;
+    this.#timerAtMs = NEVER;
+    for (const pending of this.#pending.values()) {
+      if (nowMs >= pending.timerAtMs) {
+        if (pending.state === "left" || pending.state === "held") this.#recall(pending, nowMs);
+        else this.#abandon(pending);
+      }
+      if (this.#pending.has(pending.serial)) this.#timerAtMs = Math.min(this.#timerAtMs, pending.timerAtMs);
+    }
+  }
+
+  /** The run of the other end that could have given a receipt is gone, and with it what it held. */
+  handleNewPeer(): void {
+    for (const pending of this.#pending.values()) {
+      if (pending.state === "recalled" || pending.json === undefined) {
+        this.#abandon(pending);
+        continue;
+      }
+      pending.inDoubt ||= pending.state !== "leaving";
+      pending.state = "leaving";
+      pending.cancel?.();
+      this.#enqueue(pending, pending.json);
+    }
+  }
+
+  abandonAll(): void {
+    for (const pending of this.#pending.values()) this.#abandon(pending);
+  }
+
+  #enqueue(pending: Pending, json: string): void {
+    const { serial, tag, rank, madeAtMs, budgetMs } = pending;
+    pending.cancel = this.#outbox.add({
+      content: { type: "message", serial, tag, json },
+      rank,
       madeAtMs,
       budgetMs,
       onLeft: () => {
         pending.state = "left";
       },
-      onEnd: (arrived) => arrived && !pending.timed && this.#settle(serial, "delivered"),
     });
-    const pending: Pending = {
-      tag,
-      timed: budgetMs !== undefined,
-      release() {
-        cancel();
-        giveBack();
-      },
-      timerAtMs: madeAtMs + (budgetMs ?? Number.POSITIVE_INFINITY),
-      state: "leaving",
-    };
-    this.#pending.set(serial, pending);
-    return idOf(this.#instance, serial);
   }
 
-  handleContent(content: ContentOf<"message" | "recall" | "receipt">, postmark: Postmark, nowMs: number): void {
-    const { serial } = content;
-    if (content.type === "receipt") {
-      this.#settle(serial, content.delivered ? "delivered" : "missed");
-      return;
-    }
-    const { peer, made, budgetMs } = postmark;
-    const id = idOf(peer, serial);
-    const expiresAtMs = budgetMs === undefined ? undefined : nowMs + budgetMs - ageOf(made, nowMs).ageMaxMs;
-    let delivered = this.#receipts.get(id);
-    if (content.type === "message" && delivered === undefined && nowMs <= (expiresAtMs ?? nowMs)) {
-      delivered = true;
-      this.#emit({ type: "message", id, tag: content.tag, value: parseOrKeep(content.json), made, expiresAtMs });
-    }
-    if (budgetMs === undefined) return;
-    this.#tell({ type: "receipt", serial, delivered: this.#receipts.set(id, delivered ?? false) }, nowMs);
+  #noteHeld(pending: Pending): void {
+    if (pending.state !== "recalled") pending.state = "held";
+    pending.cancel?.();
+    // The function holds the parcel's bytes.
+    pending.cancel = undefined;
+    if (this.#unread.has(pending)) return;
+    pending.giveBack?.();
+    pending.giveBack = undefined;
+    pending.rank = RANK.resend;
+    this.#unread.add(pending);
+    this.#keepCopy(pending);
+    this.onHeld?.({ id: messageId(this.#instance, pending.serial), tag: pending.tag });
+    const [oldest] = this.#unread;
+    if (this.#unread.size > MAX_UNREAD) this.#abandon(oldest!);
   }
 
-  handleTimeout(nowMs: number): void {
-    for (const [serial, pending] of this.#pending) {
-      if (nowMs < pending.timerAtMs) continue;
-      if (pending.state === "left") {
-        pending.state = "recalled";
-        pending.timerAtMs = nowMs + OUTCOME_PATIENCE_MS;
-        this.#tell({ type: "recall", serial }, nowMs);
-      } else {
-        this.#abandon(serial, pending);
-      }
+  /** The oldest make room, unless they are being sent again. */
+  #keepCopy(newest: Pending): void {
+    this.#copies.set(newest, utf8(newest.json!).length);
+    let allBytes = [...this.#copies.values()].reduce((sum, bytes) => sum + bytes);
+    for (const [pending, bytes] of this.#copies) {
+      if (this.#copies.size <= MAX_PENDING.count && allBytes <= MAX_PENDING.bytes) return;
+      if (pending.cancel) continue;
+      this.#copies.delete(pending);
+      pending.json = undefined;
+      allBytes -= bytes;
     }
   }
 
-  /** The run of the other end that could have given a receipt is gone. */
-  handleNewPeer(): void {
-    for (const [serial, pending] of this.#pending) {
-      if (pending.timed && pending.state !== "leaving") this.#abandon(serial, pending);
-    }
+  #recall(pending: Pending, nowMs: number): void {
+    pending.state = "recalled";
+    pending.timerAtMs = nowMs + OUTCOME_PATIENCE_MS;
+    this.#outbox.add({
+      content: { type: "recall", serial: pending.serial },
+      rank: RANK.notice,
+      madeAtMs: nowMs,
+      budgetMs: OUTCOME_PATIENCE_MS,
+      forThisRun: true,
+    });
   }
 
-  abandonAll(): void {
-    for (const [serial, pending] of this.#pending) this.#abandon(serial, pending);
+  #abandon(pending: Pending): void {
+    this.#settle(pending, pending.state === "leaving" ? "missed" : "unknown");
   }
 
-  #tell(content: ContentOf<"recall" | "receipt">, nowMs: number): void {
-    this.#outbox.add({ content, rank: RANK.notice, madeAtMs: nowMs, budgetMs: OUTCOME_PATIENCE_MS, forThisRun: true });
-  }
-
-  #abandon(serial: number, { state }: Pending): void {
-    this.#settle(serial, state === "leaving" ? "missed" : "unknown");
-  }
-
-  #settle(serial: number, outcome: MessageOutcome): void {
-    const pending = this.#pending.get(serial);
-    if (!pending) return;
+  #settle(pending: Pending, fate: MessageOutcome): void {
+    const { serial, tag, inDoubt } = pending;
     this.#pending.delete(serial);
-    pending.release();
-    this.#emit({ type: "message_outcome", id: idOf(this.#instance, serial), tag: pending.tag, outcome });
+    this.#unread.delete(pending);
+    this.#copies.delete(pending);
+    pending.cancel?.();
+    pending.giveBack?.();
+    const outcome = inDoubt && fate !== "delivered" ? "unknown" : fate;
+    this.#emit({ type: "message_outcome", id: messageId(this.#instance, serial), tag, outcome });
   }
 }
 
-function idOf(instance: string, serial: number): string {
+export function messageId(instance: string, serial: number): string {
   return `${instance}-m${serial}`;
 }
 

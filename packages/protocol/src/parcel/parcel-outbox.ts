@@ -6,8 +6,8 @@ import { PIECE_HEAD_BYTES } from "../wire/parcel-records.js";
 const NOW = Number.NEGATIVE_INFINITY;
 const NEVER = Number.POSITIVE_INFINITY;
 
-/** Lower leaves first. A message's place is `bulk` less its priority. */
-export const RANK = { notice: 0, timed: 1, miss: 2, bulk: 100 } as const;
+/** Lower leaves first. A message's place is `bulk` less its priority, or `resend` if an earlier run held it unread. */
+export const RANK = { notice: 0, timed: 1, miss: 2, bulk: 100, resend: 101 } as const;
 /** A short budget has no room for a round trip, so a small request or answer is repeated unasked. */
 const EARLY_REPEAT = { copies: 3, afterMs: 40, maxBytes: 300 } as const;
 /** Beyond two round trips. Reports tell of a loss much sooner, unless nothing was sent behind it. */
@@ -54,6 +54,11 @@ export class ParcelOutbox {
 
   get empty(): boolean {
     return this.#held.length === 0;
+  }
+
+  /** Nothing is left but messages that the other end has had once. */
+  get delivered(): boolean {
+    return this.#held.every(({ parcel }) => parcel.rank === RANK.resend);
   }
 
   get expiresAtMs(): number {

@@ -2,7 +2,8 @@ import type { Moment } from "../receiver/peer-clock.js";
 import { RecentMap } from "../recent-map.js";
 import { type ContentOf, readContent } from "../wire/contents.js";
 import type { Piece } from "../wire/parcel-records.js";
-import { type MessageEvent, Messages, type Postmark } from "./messages.js";
+import { type ArrivedMessage, MessageInbox } from "./message-inbox.js";
+import { type MessageOutcomeEvent, Messages, type Postmark } from "./messages.js";
 import { type Notice, NoticeLane, noticesOf } from "./notice-lane.js";
 import { ParcelInbox } from "./parcel-inbox.js";
 import { ParcelOutbox } from "./parcel-outbox.js";
@@ -10,7 +11,10 @@ import { ParcelOutbox } from "./parcel-outbox.js";
 const REMEMBERED_PEERS = 4;
 
 export type PostEvent =
-  MessageEvent | ({ readonly type: "notice" } & Notice) | { readonly type: "notices_dropped"; readonly count: number };
+  | ArrivedMessage
+  | MessageOutcomeEvent
+  | ({ readonly type: "notice" } & Notice)
+  | { readonly type: "notices_dropped"; readonly count: number };
 
 export interface PostSetup {
   /** Of this end. */
@@ -25,6 +29,7 @@ export class Post {
   readonly outbox = new ParcelOutbox();
   readonly notices = new NoticeLane("notices", this.outbox);
   readonly messages: Messages;
+  readonly messageInbox: MessageInbox;
   readonly #setup: PostSetup;
   readonly #inboxes = new RecentMap<string, ParcelInbox>(REMEMBERED_PEERS);
   #peer: { readonly instance: string; readonly inbox: ParcelInbox } | undefined;
@@ -32,10 +37,16 @@ export class Post {
   constructor(setup: PostSetup) {
     this.#setup = setup;
     this.messages = new Messages(setup.instance, this.outbox, setup.emit);
+    this.messageInbox = new MessageInbox(this.outbox, setup.emit);
+  }
+
+  /** The other end has every parcel, and each end has had a receipt for each message. Some may wait for a program. */
+  get delivered(): boolean {
+    return this.outbox.delivered && this.messages.pendingCount === 0 && this.messageInbox.confirmed;
   }
 
   get timerAtMs(): number {
-    return Math.min(this.outbox.expiresAtMs, this.messages.timerAtMs);
+    return Math.min(this.outbox.expiresAtMs, this.messages.timerAtMs, this.messageInbox.timerAtMs);
   }
 
   /** Tells whether this is another run of the other end than the last connection led to. */
@@ -45,6 +56,7 @@ export class Post {
     this.#peer = { instance, inbox: this.#inboxes.set(instance, this.#inboxes.get(instance) ?? new ParcelInbox()) };
     this.messages.handleNewPeer();
     this.outbox.startOver();
+    this.messageInbox.handleNewPeer(instance);
     return true;
   }
 
@@ -59,8 +71,10 @@ export class Post {
     switch (content.type) {
       case "message":
       case "recall":
+        this.messageInbox.handleContent(content, postmark, nowMs);
+        break;
       case "receipt":
-        this.messages.handleContent(content, postmark, nowMs);
+        this.messages.handleReceipt(content);
         break;
       case "notices":
         if (content.dropped > 0) this.#setup.emit({ type: "notices_dropped", count: content.dropped });
@@ -75,6 +89,7 @@ export class Post {
   handleTimeout(nowMs: number): void {
     this.outbox.expire(nowMs);
     this.messages.handleTimeout(nowMs);
+    this.messageInbox.handleTimeout(nowMs);
   }
 
   /** Nothing that is pending can be delivered any more. */

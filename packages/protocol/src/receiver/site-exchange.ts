@@ -56,11 +56,11 @@ export class SiteExchange {
   readonly mavlink = new SiteMavlink(this.commands);
   readonly stops: StopOrders;
   readonly post: Post;
+  readonly requests: RequestInbox;
   /** Of UDP payload, as the robot has said. */
   maxDatagramBytes = MAX_DATAGRAM_BYTES;
   readonly #crypto: CryptoSuite;
   readonly #emit: (event: Addressed) => void;
-  #requests: RequestInbox;
   #failsafes = new KnownFailsafes();
   #robot: string | undefined;
   #nextSerial = 0;
@@ -76,7 +76,7 @@ export class SiteExchange {
       emit: this.#emit,
       onContent: (content, postmark, nowMs) => this.#handleContent(content, postmark, nowMs),
     });
-    this.#requests = new RequestInbox(this.post.outbox, this.#emit);
+    this.requests = new RequestInbox(this.post.outbox, this.#emit);
   }
 
   get timerAtMs(): number {
@@ -157,12 +157,12 @@ export class SiteExchange {
 
   answer(robot: string, id: RequestId, json: string, nowMs: number): ReturnType<RequestInbox["answer"]> {
     this.#checkRobot(robot);
-    return this.#requests.answer(id, json, nowMs);
+    return this.requests.answer(id, json, nowMs);
   }
 
   /** `undefined` while the request waits for a worker, and then when work on it began. */
   noteStart(robot: string, id: RequestId, atMs: number | undefined): void {
-    if (robot === this.#robot) this.#requests.noteStart(id, atMs);
+    if (robot === this.#robot) this.requests.noteStart(id, atMs);
   }
 
   handleConnect(robot: string, instance: string, features: number): void {
@@ -177,7 +177,7 @@ export class SiteExchange {
     this.commands.setTerms(DEFAULT_TERMS);
     this.#failsafes = new KnownFailsafes();
     this.stops.handleNewRobot(robot);
-    this.#requests = new RequestInbox(this.post.outbox, this.#emit);
+    this.requests.handleNewPeer();
   }
 
   handleTimeout(nowMs: number): void {
@@ -210,8 +210,8 @@ export class SiteExchange {
     postmark: Postmark,
     nowMs: number,
   ): void {
-    if (content.type === "request") this.#requests.handleRequest(content, postmark, nowMs);
-    if (content.type === "misses") this.#requests.handleMisses(content, postmark.made);
+    if (content.type === "request") this.requests.handleRequest(content, postmark, nowMs);
+    if (content.type === "misses") this.requests.handleMisses(content, postmark.made);
     if (content.type !== "budgets") return;
     const terms = noticesOf(content, postmark.made).at(-1)?.value;
     if (Array.isArray(terms)) this.commands.setTerms(terms.filter(isTerms));

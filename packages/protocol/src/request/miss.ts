@@ -20,6 +20,11 @@ export interface Account {
   readonly spentMs: Readonly<Record<Stage, number>>;
 }
 
+/** No other request of any run has this id. */
+export function uniqueRequestId(instance: string, serial: number): string {
+  return `${instance}-r${serial}`;
+}
+
 export function isRequestId(value: unknown): value is RequestId {
   return typeof value === "string" || typeof value === "number";
 }

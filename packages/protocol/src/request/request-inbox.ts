@@ -6,7 +6,7 @@ import type { Moment } from "../receiver/peer-clock.js";
 import { RecentMap } from "../recent-map.js";
 import type { ContentOf } from "../wire/contents.js";
 import { parseOrKeep } from "../wire/format.js";
-import { type Account, accountFor, isMissReport, isRequestId, type RequestId } from "./miss.js";
+import { type Account, accountFor, isMissReport, isRequestId, type RequestId, uniqueRequestId } from "./miss.js";
 
 const REMEMBERED_REQUESTS = 4096;
 
@@ -25,6 +25,8 @@ export type RequestInboxEvent = RequestEvent | { readonly type: "misses_dropped"
 
 interface Trace {
   readonly serial: number;
+  /** As the site's programs know it. */
+  readonly id: RequestId;
   readonly madeAtMs: number;
   readonly answerByMs: number;
   readonly arrivedAtMs: number;
@@ -33,8 +35,13 @@ interface Trace {
   answeredAtMs: number | undefined;
 }
 
-/** The requests of one run of a robot. It remembers how far each got, to say where the budget of a miss went. */
+/**
+ * The requests of a robot. It remembers how far each got, to say where the budget of a miss went. A program answers by id,
+ * and may still be working on a request of an earlier run of either end, so a request whose id has been used gets a new one.
+ */
 export class RequestInbox {
+  /** Set it to rule out the ids of this end's earlier runs. It notes that `id` is used, and tells whether it was free. */
+  claimId: (id: RequestId) => boolean = () => true;
   readonly #outbox: ParcelOutbox;
   readonly #emit: (event: RequestInboxEvent) => void;
   readonly #allowance = new Allowance("answer");
@@ -46,14 +53,21 @@ export class RequestInbox {
     this.#emit = emit;
   }
 
+  /** What the last run of the robot asked can no longer be answered. */
+  handleNewPeer(): void {
+    this.#bySerial.clear();
+  }
+
   handleRequest({ serial, idJson, name, json }: ContentOf<"request">, postmark: Postmark, nowMs: number): void {
-    const { made, budgetMs = 0 } = postmark;
-    const id = parseOrKeep(idJson);
+    const { peer, made, budgetMs = 0 } = postmark;
+    const given = parseOrKeep(idJson);
     // The earliest that it can have been made is early by just the fastest way back, which the answer will need.
     const answerByMs = made.earliestMs + budgetMs;
-    if (nowMs >= answerByMs || !isRequestId(id)) return;
+    if (nowMs >= answerByMs || !isRequestId(given)) return;
+    const unique = uniqueRequestId(peer, serial);
+    const id = given !== unique && !this.#byId.get(given) && this.claimId(given) ? given : unique;
     const times = { madeAtMs: made.atMs, answerByMs, arrivedAtMs: nowMs, startedAtMs: nowMs, answeredAtMs: undefined };
-    this.#byId.set(id, this.#bySerial.set(serial, { serial, ...times }));
+    this.#byId.set(id, this.#bySerial.set(serial, { serial, id, ...times }));
     this.#emit({ type: "request", id, name, value: parseOrKeep(json), made, answerByMs });
   }
 
@@ -68,7 +82,7 @@ export class RequestInbox {
     const trace = this.#byId.get(id);
     if (!trace) return "unknown";
     if (trace.answeredAtMs !== undefined) return "answered";
-    if (nowMs >= trace.answerByMs) return "late";
+    if (nowMs >= trace.answerByMs || this.#bySerial.get(trace.serial) !== trace) return "late";
     this.#outbox.add({
       content: { type: "answer", serial: trace.serial, json },
       rank: RANK.timed,
@@ -92,7 +106,7 @@ export class RequestInbox {
         .filter((atMs) => atMs !== undefined)
         .map((atMs) => atMs - trace!.madeAtMs);
       const endsMs = typeof leftAfterMs === "number" ? [leftAfterMs, ...atSite] : [];
-      this.#emit({ type: "miss", id, name, made, budgetMs, ...accountFor(budgetMs, endsMs) });
+      this.#emit({ type: "miss", id: trace?.id ?? id, name, made, budgetMs, ...accountFor(budgetMs, endsMs) });
     }
   }
 }

@@ -8,7 +8,7 @@ import { utf8 } from "../wire/bytes.js";
 import { MAX_NAME_BYTES } from "../wire/constants.js";
 import type { ContentOf } from "../wire/contents.js";
 import { parseOrKeep } from "../wire/format.js";
-import type { MissReport, RequestId } from "./miss.js";
+import { type MissReport, type RequestId, uniqueRequestId } from "./miss.js";
 
 /** Timers are late, never early, so a miss is declared this much ahead for it to be heard within the budget. */
 const TIMER_MARGIN_MS = 3;
@@ -66,7 +66,7 @@ export class RequestOutbox {
   /** Gives its id. Throws an `EmberlinkError` if the request is refused. */
   send(request: Request, nowMs: number): RequestId {
     const serial = this.#nextSerial;
-    const { id = `${this.#instance}-r${serial}`, name, json } = request;
+    const { id = uniqueRequestId(this.#instance, serial), name, json } = request;
     checkName(name, "a request");
     this.#checkId(id);
     const budgetMs = checkBudget(request.budgetMs) ?? Math.floor(this.#rules.get(name)?.budgetMs ?? DEFAULT_BUDGET_MS);

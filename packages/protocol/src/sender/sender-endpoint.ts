@@ -97,6 +97,7 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
   readonly #transmits: Transmit[] = [];
   readonly #events: SenderEvent<Frame>[] = [];
   #connection: OutboundConnection | undefined;
+  #topicRules: TopicRules;
   #everUp = false;
   /** The time of the last poll, which found nothing more to send. */
   #polledAtMs: number;
@@ -121,6 +122,7 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
   ) {
     checkName(name, "a robot");
     this.#name = name;
+    this.#topicRules = topicRules;
     this.#instance = crypto.randomBytes(INSTANCE_BYTES);
     const emit = (event: RobotExchangeEvent): void => {
       this.observer?.(event);
@@ -172,7 +174,7 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
   get delivered(): boolean {
     return (
       this.#alerts.pendingCount === 0 &&
-      this.exchange.post.outbox.empty &&
+      this.exchange.post.delivered &&
       this.#telemetry.delivered &&
       this.#streams.delivered
     );
@@ -206,6 +208,7 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
   }
 
   configureTopics(rules: TopicRules, nowMs: number): void {
+    this.#topicRules = rules;
     this.#topics.configure(rules, nowMs);
     this.#dispatcher.updatePace(nowMs);
   }
@@ -335,9 +338,10 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
     return this.#maxDatagramBytes - HEADER_BYTES - TAG_BYTES;
   }
 
-  #mavlinkHost(onStop: NonNullable<SenderSetup["mavlinkStop"]>): MavlinkHost & { onStop: typeof onStop } {
+  #mavlinkHost(onStop: NonNullable<SenderSetup["mavlinkStop"]>): MavlinkHost & Record<string, unknown> {
     return {
       onStop,
+      hasTopicRule: (name: string) => this.#topicRules.topics.has(name),
       raiseAlert: (...alert) => this.raiseAlert(...alert),
       pendingAlerts: () => this.#alerts.pendingCount,
       noteSample: (name, madeAtMs, nowMs) => this.#topics.stalls.note({ kind: "telemetry", name }, madeAtMs, nowMs),

@@ -5,11 +5,14 @@ import { readContent, writeContent } from "./contents.js";
 
 const batch = { dropped: 2, notices: [{ earlierMs: 3, json: "{}" }] };
 
-// Released ends send these bytes. A change here needs a new kind instead.
+// A change to these bytes needs a new kind, or a new version of the wire.
 it.each([
   [{ type: "message", serial: 1, tag: "a", json: "1" }, "0101016131"],
   [{ type: "recall", serial: 1 }, "0201"],
-  [{ type: "receipt", serial: 1, delivered: true }, "030101"],
+  [{ type: "receipt", serial: 1, fate: "missed" }, "030100"],
+  [{ type: "receipt", serial: 1, fate: "delivered" }, "030101"],
+  [{ type: "receipt", serial: 1, fate: "held" }, "030102"],
+  [{ type: "receipt", serial: 1, fate: "unread" }, "030103"],
   [{ type: "request", serial: 1, idJson: "7", name: "a", json: "1" }, "04010137016131"],
   [{ type: "answer", serial: 1, json: "1" }, "050131"],
   [{ type: "misses", ...batch }, "060203027b7d"],

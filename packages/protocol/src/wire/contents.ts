@@ -1,6 +1,6 @@
 // What a parcel holds, once its pieces are put together.
 
-import { ByteWriter, concat, parse, utf8 } from "./bytes.js";
+import { ByteWriter, concat, MalformedError, parse, utf8 } from "./bytes.js";
 import { type Format, type Formats, readList, readName, type Tagged } from "./format.js";
 
 export interface Batch {
@@ -10,11 +10,15 @@ export interface Batch {
   readonly notices: readonly { readonly earlierMs: number; readonly json: string }[];
 }
 
+/** By their codes. All but "held", which says that the message waits for a program, are final. */
+const MESSAGE_FATES = ["missed", "delivered", "held", "unread"] as const;
+export type MessageFate = (typeof MESSAGE_FATES)[number];
+
 interface Bodies {
   message: { readonly serial: number; readonly tag: string; readonly json: string };
   /** The message's deadline has passed, and its sender has no receipt. */
   recall: { readonly serial: number };
-  receipt: { readonly serial: number; readonly delivered: boolean };
+  receipt: { readonly serial: number; readonly fate: MessageFate };
   request: { readonly serial: number; readonly idJson: string; readonly name: string; readonly json: string };
   answer: { readonly serial: number; readonly json: string };
   misses: Batch;
@@ -56,8 +60,12 @@ const FORMATS: Formats<Bodies> = {
   },
   receipt: {
     code: 3,
-    write: (body, writer) => writer.varint(body.serial).u8(Number(body.delivered)).finish(),
-    read: (reader) => ({ serial: reader.varint(), delivered: reader.u8() !== 0 }),
+    write: (body, writer) => writer.varint(body.serial).u8(MESSAGE_FATES.indexOf(body.fate)).finish(),
+    read(reader) {
+      const [serial, fate] = [reader.varint(), MESSAGE_FATES[reader.u8()]];
+      if (!fate) throw new MalformedError("a receipt names no known fate");
+      return { serial, fate };
+    },
   },
   request: {
     code: 4,

@@ -22,6 +22,8 @@ export type RobotOptions = Partial<
     | "rules"
     | "heldStop"
     | "mavlink"
+    | "mavlinkStop"
+    | "hasListener"
     | "name"
     | "topicRules"
   >
