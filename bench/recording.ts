@@ -42,7 +42,16 @@ async function record(path: string, frames: readonly Frame[], seconds: number): 
     const view = { ...SIZE, pixelFormat: "yuv420p", stream: "camera", ageMs: 80 + (atMs % 100) } as const;
     const age = aged(atMs, 30);
     if (atMs % 250 === 0) scene.event(statusOf(robot, "up", [view], atMs));
-    if (atMs % 60_000 === 0) scene.event({ type: "alert", robot, id: `${atMs}`, name: "gas", data: null, ...age });
+    if (atMs % 60_000 === 0)
+      scene.event({
+        type: "alert",
+        robot,
+        id: `${atMs}`,
+        name: "gas",
+        data: null,
+        raisedAt: new Date(atMs).toISOString(),
+        ...age,
+      });
     if (atMs % 100 !== 0) return;
     scene.picture(robot, view, files[(atMs / 100) % files.length]!);
     for (const name of ["pose", "speed", "imu", "battery", "motors"]) {

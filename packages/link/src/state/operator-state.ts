@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { UsedRequestIds } from "../exchange/used-request-ids.js";
 import * as z from "zod/mini";
+import { UsedRequestIds } from "../exchange/used-request-ids.js";
 import type { Warn } from "../warning.js";
 import { folderOfKey } from "./location.js";
 import { RecordFolder } from "./record-folder.js";
