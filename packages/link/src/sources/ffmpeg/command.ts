@@ -125,13 +125,10 @@ function inputArguments(job: FfmpegJob): string[] {
       const live = input.kind === "stream";
       const pace = live ? LOW_DELAY : repeat;
       if (!hiddenAddress(job)) return [...pace, ...asFlags(demuxerOptions(input)), "-i", input.address.url];
-      // The script's own demuxer has studied a live stream, and to study it again would only delay it.
-      return [
-        ...pace,
-        ...asFlags(live ? NO_PROBE : {}),
-        ...concatArguments(input.address),
-        ...cameraLabel(input.address),
-      ];
+      // The script's own demuxer has studied a live stream, and to study it again would only delay it. An old
+      // ffmpeg studies it at length, and takes from here the flag to drop what it studied.
+      const probe = job.major < FIRST_WITH_SCRIPT_OPTIONS ? { ...NO_PROBE, fflags: "nobuffer" } : NO_PROBE;
+      return [...pace, ...asFlags(live ? probe : {}), ...concatArguments(input.address), ...cameraLabel(input.address)];
     }
   }
 }
