@@ -71,6 +71,21 @@ export class Cameras {
     this.#take(camera, frame, camera.settings.thermalUnits ?? "counts", "send", waitedMs);
   }
 
+  /** Looks for hot spots in a frame that is not to be sent. Tells whether its stream looks at such frames at all. */
+  inspect(frame: Frame, stream: string | undefined, waitedMs: number): boolean {
+    checkFrame(frame);
+    const { settings, thermal } = this.#open(stream);
+    const units = frame.pixelFormat === "gray16le" ? (settings.thermalUnits ?? "counts") : "counts";
+    const inspected = thermal.inspect(frame, units, this.#setup.now() - waitedMs - (settings.sourceLatencyMs ?? 0));
+    this.#setup.wake();
+    return inspected;
+  }
+
+  /** Raises the hot-spot alerts that are waiting for a later frame or for their turn. */
+  flush(): void {
+    for (const { thermal } of this.#cameras.values()) thermal.flush();
+  }
+
   async play(source: Source, stream: string | undefined, signal: AbortSignal | undefined): Promise<void> {
     const { endpoint, closing, warn, now } = this.#setup;
     const camera = this.#open(stream);
@@ -115,13 +130,18 @@ export class Cameras {
   #open(name: string = defaultStream(this.#setup.settings)): Camera {
     const known = this.#cameras.get(name);
     if (known) return known;
-    const { endpoint, settings: sender, warn, now } = this.#setup;
+    const { endpoint, settings: sender, warn, now, wake } = this.#setup;
     endpoint.openStream(name, now());
     const settings = settingsOf(name, sender);
     const thermal = new ThermalWatch(
       settings.alertAbove,
       {
-        alert: (alertName, json, madeAtMs) => endpoint.raiseAlert(alertName, json, madeAtMs, now()),
+        alert: (alertName, json, madeAtMs) => {
+          const id = endpoint.raiseAlert(alertName, json, madeAtMs, now());
+          // An alert that had to wait is raised by a timer, with no frame to wake the driver.
+          wake();
+          return id;
+        },
         send: (message) => endpoint.exchange.messages.send(message),
         publish: (sample) => endpoint.publish(sample, now()),
         warn: ({ code, message }) => warn({ code, message: labelled(name, message) }),
