@@ -39,12 +39,21 @@ export function drain(input: LiveInput, sink: FrameSink, signal: AbortSignal): P
       stop();
       resolve();
     };
+    const fail = (error: unknown): void => {
+      try {
+        // The frame that is held came whole, and may show a hot spot.
+        if (!stopped) gate.release();
+      } catch {
+        // The first failure is the one to report.
+      }
+      stop();
+      reject(error);
+    };
     const attempt = (step: () => void): void => {
       try {
         if (!stopped) step();
       } catch (error) {
-        stop();
-        reject(error);
+        fail(error);
       }
     };
     const end = (): void =>
@@ -60,10 +69,7 @@ export function drain(input: LiveInput, sink: FrameSink, signal: AbortSignal): P
         gate.push(chunk);
       }),
     );
-    stream.on("error", (cause) => {
-      stop();
-      reject(unreadable(name, cause));
-    });
+    stream.on("error", (cause) => fail(unreadable(name, cause)));
     stream.on("end", end).on("close", end);
     signal.addEventListener("abort", finish);
     if (signal.aborted) finish();

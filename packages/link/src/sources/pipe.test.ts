@@ -133,6 +133,13 @@ test("what the sink throws for a held frame rejects the run", async () => {
   expect(await outcome).toBe(refusal);
 });
 
+test("a frame that is held when the pipe fails is still delivered", async () => {
+  const { sink, stream, write, outcome } = await openPipe(LEPTON);
+  write(markedBytes(4800, 2));
+  stream.emit("error", new Error("broken"));
+  expect([await outcome, marks(sink.frames)]).toMatchObject([{ code: "source_failed" }, [0, 1]]);
+});
+
 test("an abort in mid-frame is no error and leaves nothing running", async () => {
   const { sink, stream, write, outcome } = await openPipe(LEPTON);
   write(markedBytes(5000, 1));
