@@ -2,6 +2,7 @@ import type { Outgoing } from "../sender/outgoing.js";
 import { REPLAY_WINDOW } from "../wire/constants.js";
 import { type Content, writeContent } from "../wire/contents.js";
 import { PIECE_HEAD_BYTES } from "../wire/parcel-records.js";
+import { Admission, type Candidate } from "./admission.js";
 
 const NOW = Number.NEGATIVE_INFINITY;
 const NEVER = Number.POSITIVE_INFINITY;
@@ -36,7 +37,14 @@ interface Progress {
   /** Some piece has arrived, so the other end knows the number however far it lags. */
   known: boolean;
   /** By offset. */
-  readonly unconfirmed: Map<number, { copies: number; dueAtMs: number }>;
+  readonly unconfirmed: Map<number, SentPiece>;
+}
+
+interface SentPiece {
+  copies: number;
+  dueAtMs: number;
+  /** Its next copy is due before it is thought to be lost. */
+  early: boolean;
 }
 
 interface Held {
@@ -46,11 +54,27 @@ interface Held {
   progress: Progress;
 }
 
-/** Sends parcels in pieces until each has arrived or expired. Those who add to it bound what they add. */
+/** The piece that a parcel would send next. */
+interface Next extends Candidate {
+  readonly held: Held;
+  readonly offset: number;
+  /** Unless it is the piece's first copy. */
+  readonly repeat: SentPiece | undefined;
+}
+
+/**
+ * Sends parcels in pieces until each has arrived or expired, and passes over those that cannot arrive in time. Those who
+ * add to it bound what they add.
+ */
 export class ParcelOutbox {
   /** In the order in which they leave. */
   #held: Held[] = [];
   #nextNumber = 0;
+  readonly #admissions = { bulk: new Admission(), other: new Admission() };
+  /** As of the last datagram. */
+  #pieceBytes = 0;
+  /** The latest time that it has been told. `dueAtMs` and `fill` both judge by it, so that they cannot disagree. */
+  #nowMs = NOW;
 
   get empty(): boolean {
     return this.#held.length === 0;
@@ -69,6 +93,7 @@ export class ParcelOutbox {
   add(parcel: Parcel): () => void {
     const expiresAtMs = parcel.madeAtMs + (parcel.budgetMs ?? NEVER);
     const held = { parcel, bytes: writeContent(parcel.content), expiresAtMs, progress: unsent() };
+    this.#nowMs = Math.max(this.#nowMs, parcel.madeAtMs);
     const ahead = (other: Held): boolean =>
       other.parcel.rank === RANK.timed && parcel.rank === RANK.timed
         ? other.expiresAtMs <= expiresAtMs
@@ -78,12 +103,20 @@ export class ParcelOutbox {
   }
 
   expire(nowMs: number): void {
+    this.#nowMs = nowMs;
     for (const held of this.#held.filter(({ expiresAtMs }) => nowMs >= expiresAtMs)) this.#end(held, false);
+    this.#noteIdle();
+  }
+
+  /** A request with this budget has missed, having spent much of it here. It may have left too late for the site's work. */
+  noteLateRequest(budgetMs: number): void {
+    this.#admissions.other.noteShortfall(budgetMs, this.#nowMs);
   }
 
   /** The link is back, and what was in flight may be lost. */
   resume(): void {
-    for (const { progress } of this.#held) for (const piece of progress.unconfirmed.values()) piece.dueAtMs = NOW;
+    for (const { progress } of this.#held) for (const piece of progress.unconfirmed.values()) markLost(piece);
+    for (const admission of Object.values(this.#admissions)) admission.resume();
   }
 
   /** The other end is a new run, which has no piece of anything. */
@@ -100,46 +133,104 @@ export class ParcelOutbox {
   /** When there is next a piece to send: of a message if `bulk`, and otherwise of anything else. */
   dueAtMs(bulk: boolean): number {
     let soonestMs = NEVER;
-    for (const { bytes, progress } of this.#eligible(bulk)) {
-      if (progress.sentBytes < bytes.length) return NOW;
-      for (const { dueAtMs } of progress.unconfirmed.values()) soonestMs = Math.min(soonestMs, dueAtMs);
+    for (const held of this.#eligible(bulk)) {
+      const { bytes, progress } = held;
+      let dueAtMs = progress.sentBytes < bytes.length ? NOW : NEVER;
+      for (const piece of progress.unconfirmed.values()) dueAtMs = Math.min(dueAtMs, piece.dueAtMs);
+      if (dueAtMs < soonestMs) soonestMs = Math.min(soonestMs, Math.max(dueAtMs, this.#admittedAtMs(held)));
+      if (soonestMs === NOW) break;
     }
     return soonestMs;
   }
 
   /** `outgoing` must be empty, and as large as every other that this run of the other end is sent. */
   fill(outgoing: Outgoing, bulk: boolean, roundTripMs: number, nowMs: number): void {
-    const pieceBytes = Math.floor(PIECE_SHARE * outgoing.packet.freeBytes) - PIECE_HEAD_BYTES;
-    for (const held of this.#eligible(bulk)) {
-      const { parcel, bytes, progress } = held;
-      const repeat = [...progress.unconfirmed].find(([, { dueAtMs }]) => dueAtMs <= nowMs);
-      const [offset, piece] = repeat ?? [progress.sentBytes, { copies: 0, dueAtMs: NOW }];
-      if (offset === bytes.length) continue;
-      if (progress.number === undefined && this.#windowFull) continue;
-      const record = {
-        type: "piece",
-        number: progress.number ?? this.#nextNumber,
-        madeAt: outgoing.wireTime(parcel.madeAtMs),
-        budgetMs: parcel.budgetMs,
-        parcelBytes: bytes.length,
-        offset,
-        bytes: bytes.subarray(offset, offset + pieceBytes),
-      } as const;
-      const copies = piece.copies + 1;
-      const receipt = (arrived: boolean): void => {
-        if (arrived) this.#confirm(held, progress, offset);
-        else if (piece.copies === copies) piece.dueAtMs = NOW;
-      };
-      if (!outgoing.add(record, receipt)) return;
+    const admission = this.#admissionOf(bulk);
+    const due = this.#eligible(bulk)
+      .filter((held) => this.#admittedAtMs(held) <= nowMs)
+      .flatMap((held) => this.#nextOf(held, nowMs) ?? []);
+    this.#nowMs = nowMs;
+    this.#pieceBytes = Math.floor(PIECE_SHARE * outgoing.packet.freeBytes) - PIECE_HEAD_BYTES;
+    const hopeful = new Set(due.filter((next) => admission.canFinish(next, nowMs)));
+    const stale = admission.stale([...hopeful], nowMs);
+    // A copy that may not be needed waits for every piece that is. A probe takes the parcel with the most time left.
+    const tierOf = (next: Next): number => (hopeful.has(next) ? Number(next.repeat?.early === true) : 2);
+    const withinRank = (next: Next): number => (hopeful.has(next) ? Number(stale.has(next)) : -next.expiresAtMs);
+    due.sort((a, b) => tierOf(a) - tierOf(b) || a.rank - b.rank || withinRank(a) - withinRank(b));
 
-      const early = parcel.rank === RANK.timed && bytes.length <= EARLY_REPEAT.maxBytes && copies < EARLY_REPEAT.copies;
-      piece.copies = copies;
-      piece.dueAtMs = nowMs + (early ? EARLY_REPEAT.afterMs : 2 * roundTripMs + TIMEOUT_MARGIN_MS);
-      if (repeat) continue;
-      progress.number ??= this.#nextNumber++;
-      progress.unconfirmed.set(offset, piece);
-      progress.sentBytes += record.bytes.length;
-      if (progress.sentBytes === bytes.length) parcel.onLeft?.(nowMs);
+    let probeBytes = 0;
+    for (const next of due) {
+      if (next.held.progress.number === undefined && this.#windowFull) continue;
+      const bytesBefore = outgoing.packet.bytes;
+      if (!this.#addPiece(outgoing, next, roundTripMs, nowMs)) break;
+      if (!hopeful.has(next)) probeBytes += outgoing.packet.bytes - bytesBefore;
+    }
+    admission.noteSent(outgoing.packet.bytes, probeBytes, roundTripMs, nowMs);
+    this.#noteIdle();
+  }
+
+  /** Tells whether it fitted. */
+  #addPiece(outgoing: Outgoing, { held, offset, repeat }: Next, roundTripMs: number, nowMs: number): boolean {
+    const { parcel, bytes, progress } = held;
+    const piece = repeat ?? { copies: 0, dueAtMs: NOW, early: false };
+    const record = {
+      type: "piece",
+      number: progress.number ?? this.#nextNumber,
+      madeAt: outgoing.wireTime(parcel.madeAtMs),
+      budgetMs: parcel.budgetMs,
+      parcelBytes: bytes.length,
+      offset,
+      bytes: bytes.subarray(offset, offset + this.#pieceBytes),
+    } as const;
+    const copies = piece.copies + 1;
+    const receipt = (arrived: boolean): void => {
+      if (arrived) this.#confirm(held, progress, offset);
+      else if (piece.copies === copies) markLost(piece);
+    };
+    if (!outgoing.add(record, receipt)) return false;
+
+    piece.copies = copies;
+    piece.early = parcel.rank === RANK.timed && bytes.length <= EARLY_REPEAT.maxBytes && copies < EARLY_REPEAT.copies;
+    piece.dueAtMs = nowMs + (piece.early ? EARLY_REPEAT.afterMs : 2 * roundTripMs + TIMEOUT_MARGIN_MS);
+    if (repeat) return true;
+    progress.number ??= this.#nextNumber++;
+    progress.unconfirmed.set(offset, piece);
+    progress.sentBytes += record.bytes.length;
+    if (progress.sentBytes === bytes.length) parcel.onLeft?.(nowMs);
+    return true;
+  }
+
+  #nextOf(held: Held, nowMs: number): Next | undefined {
+    const { unconfirmed, sentBytes } = held.progress;
+    const [offset = sentBytes, repeat] = [...unconfirmed].find(([, { dueAtMs }]) => dueAtMs <= nowMs) ?? [];
+    return offset < held.bytes.length ? { ...this.#candidateOf(held), held, offset, repeat } : undefined;
+  }
+
+  #candidateOf({ parcel, bytes, expiresAtMs, progress }: Held): Candidate {
+    return {
+      rank: parcel.rank,
+      madeAtMs: parcel.madeAtMs,
+      expiresAtMs,
+      leadingBytes: Math.max(0, bytes.length - progress.sentBytes - this.#pieceBytes),
+      begun: progress.number !== undefined,
+      // An answer's budget has allowed for its way already.
+      needsRoundTrip: parcel.content.type !== "answer",
+    };
+  }
+
+  #admissionOf(bulk: boolean): Admission {
+    return bulk ? this.#admissions.bulk : this.#admissions.other;
+  }
+
+  #admittedAtMs(held: Held): number {
+    const admission = this.#admissionOf(isBulk(held.parcel));
+    return admission.canFinish(this.#candidateOf(held), this.#nowMs) ? NOW : admission.probeAtMs;
+  }
+
+  #noteIdle(): void {
+    for (const bulk of [false, true]) {
+      const admission = this.#admissionOf(bulk);
+      if (admission.backlogged && this.dueAtMs(bulk) > this.#nowMs) admission.noteIdle();
     }
   }
 
@@ -153,8 +244,7 @@ export class ParcelOutbox {
   #eligible(bulk: boolean): Held[] {
     const full = this.#windowFull;
     return this.#held.filter(
-      ({ parcel, progress }) =>
-        bulk === (parcel.content.type === "message") && !(full && progress.number === undefined),
+      ({ parcel, progress }) => bulk === isBulk(parcel) && !(full && progress.number === undefined),
     );
   }
 
@@ -172,8 +262,22 @@ export class ParcelOutbox {
   #remove(held: Held): boolean {
     const before = this.#held.length;
     this.#held = this.#held.filter((other) => other !== held);
-    return this.#held.length < before;
+    if (this.#held.length === before) return false;
+    const { parcel, bytes, progress } = held;
+    if (parcel.budgetMs !== undefined && progress.sentBytes < bytes.length)
+      this.#admissionOf(isBulk(parcel)).noteShortfall(parcel.budgetMs, this.#nowMs);
+    this.#noteIdle();
+    return true;
   }
+}
+
+function isBulk({ content }: Parcel): boolean {
+  return content.type === "message";
+}
+
+function markLost(piece: SentPiece): void {
+  piece.dueAtMs = NOW;
+  piece.early = false;
 }
 
 function unsent(): Progress {

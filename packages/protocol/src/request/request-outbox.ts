@@ -12,6 +12,8 @@ import { type MissReport, type RequestId, uniqueRequestId } from "./miss.js";
 
 /** Timers are late, never early, so a miss is declared this much ahead for it to be heard within the budget. */
 const TIMER_MARGIN_MS = 3;
+/** A miss that took more than this share of its budget to leave is a sign of overload. */
+const LATE_SHARE = 0.25;
 
 export interface Request {
   /** One is made up unless given. */
@@ -112,6 +114,7 @@ export class RequestOutbox {
   #miss(serial: number, { id, name, madeAtMs, budgetMs, leftAtMs, release }: Pending, nowMs: number): void {
     release();
     const leftAfterMs = leftAtMs === undefined ? null : Math.round(leftAtMs - madeAtMs);
+    if (leftAfterMs !== null && leftAfterMs > LATE_SHARE * budgetMs) this.#outbox.noteLateRequest(budgetMs);
     const report: MissReport = [serial, id, name, budgetMs, leftAfterMs];
     this.#misses.post(report, Math.min(nowMs, madeAtMs + budgetMs));
     this.#emit({ type: "miss", id, name, elapsedMs: nowMs - madeAtMs });
