@@ -2,9 +2,13 @@ import { expect, test } from "vitest";
 import { EventLog } from "./event-log.js";
 
 const made = { atMs: 0, earliestMs: -10 };
-const alert = (value) => ({ type: "alert", robot: "rover", id: `a-${value}`, name: "gas", value, made });
 const sample = (name, value) => ({ type: "sample", robot: "rover", name, value, made });
-const readerOf = (log, now = () => 0) => log.reader(now, () => ({ type: "status" }));
+const logOf = (...alerts) => new EventLog(() => "rover", { reader: () => () => alerts.shift() });
+const readerOf = (log) =>
+  log.reader(
+    () => 0,
+    () => ({ type: "status" }),
+  );
 
 function rest(next) {
   const events = [];
@@ -12,39 +16,14 @@ function rest(next) {
   return events;
 }
 
-test("a late reader gets the last 1,024 alerts, aged as of when it reads", () => {
-  const log = new EventLog(() => "rover");
-  for (let i = 0; i < 1024; i++) log.addAlert(alert(i));
-  const events = rest(readerOf(log, () => 5000));
-  expect(events.map(({ data }) => data)).toEqual([...Array(1024).keys()]);
-  expect(events[0].ageMs).toBe(5000);
-});
-
-test("a reader that falls further behind is told how many it missed, and holds up no other", () => {
-  const log = new EventLog(() => "rover");
-  const [slow, quick] = [readerOf(log), readerOf(log)];
-  for (let i = 0; i < 1500; i++) {
-    log.addAlert(alert(i));
-    expect(quick().data).toBe(i);
-    if (i < 10) slow();
-  }
-  const [first, ...kept] = rest(slow);
-  expect([first, kept[0].data, kept.length]).toEqual([
-    { type: "missed_alerts", robot: "rover", count: 466 },
-    476,
-    1024,
-  ]);
-});
-
 test("alerts come first, and then only the newest value of each name", () => {
-  const log = new EventLog(() => "rover");
+  const log = logOf({ type: "alert" });
   for (const value of [1, 2, 3]) log.addSample(sample("battery", value));
-  log.addAlert(alert(0));
   expect(rest(readerOf(log))).toMatchObject([{ type: "alert" }, { name: "battery", value: 3 }]);
 });
 
 test("a busy name crowds out neither a quiet one nor the status", () => {
-  const log = new EventLog(() => "rover");
+  const log = logOf();
   const next = readerOf(log);
   log.addSample(sample("busy", 0));
   log.addSample(sample("quiet", 0));
@@ -57,8 +36,18 @@ test("a busy name crowds out neither a quiet one nor the status", () => {
 });
 
 test("past 256 names, as from a robot that was restarted, the quietest goes", () => {
-  const log = new EventLog(() => "rover");
+  const log = logOf();
   for (let i = 0; i < 300; i++) log.addSample(sample(`n${i}`, i));
   const events = rest(readerOf(log));
   expect([events.length, events[0].name]).toEqual([256, "n44"]);
+});
+
+test("a message that has to make room is discarded, and one that was discarded is given to no reader", () => {
+  const [log, discarded] = [logOf(), []];
+  for (let id = 0; id < 4098; id++) {
+    const delivery = { begin: () => (id === 2 ? undefined : () => {}), discard: () => discarded.push(id) };
+    log.addHappening({ type: "message", robot: "rover", id, tag: "map", value: 1, made, delivery });
+  }
+  const next = readerOf(log);
+  expect([discarded, next(), next()]).toMatchObject([[0, 1], { type: "missed_events", count: 2 }, { id: 3 }]);
 });

@@ -2,21 +2,16 @@ import { ageOf, type Delivery, MAX_TELEMETRY_NAMES, type ReceiverEvent } from "@
 import { monotonicMs } from "../clock.js";
 import { describeAtSite, type SiteHappening } from "../exchange/describe.js";
 import { handOver } from "../exchange/handover.js";
+import type { AlertLog } from "./alert-log.js";
 import { backfillEvent } from "./findings.js";
 import { type Entry, Journal } from "./journal.js";
-import type { AlertEvent, LinkEvent, MissedEventsEvent, StatusEvent, TelemetryEvent } from "./types.js";
+import type { LinkEvent, MissedEventsEvent, StatusEvent, TelemetryEvent } from "./types.js";
 
-export const KEPT_ALERTS = 1024;
 const KEPT_EVENTS = 4096;
 const KEPT_BACKFILL = 65_536;
 const KEPT_BYTES = 8 << 20;
 
-type Alert = Extract<ReceiverEvent, { type: "alert" }>;
 type Sample = Extract<ReceiverEvent, { type: "sample" }>;
-
-export function alertEvent({ robot, id, name, value, made }: Alert, nowMs: number): AlertEvent {
-  return { type: "alert", robot, id, name, data: value, ...ageOf(made, nowMs), monotonicMs: Math.floor(monotonicMs()) };
-}
 
 export function telemetryEvent({ robot, name, value, made }: Sample, nowMs: number): TelemetryEvent {
   return { type: "telemetry", robot, name, value, ...ageOf(made, nowMs), monotonicMs: Math.floor(monotonicMs()) };
@@ -28,11 +23,7 @@ export function telemetryEvent({ robot, name, value, made }: Sample, nowMs: numb
  */
 export class EventLog {
   readonly #robot: () => string;
-  readonly #alerts = new Journal(KEPT_ALERTS, KEPT_BYTES, (count) => ({
-    type: "missed_alerts",
-    robot: this.#robot(),
-    count,
-  }));
+  readonly #alerts: Pick<AlertLog, "reader">;
   // One for each kind, so that a flood of one cannot push out another.
   readonly #requests = this.#journalOf("request");
   readonly #outcomes = this.#journalOf("outcome");
@@ -46,8 +37,9 @@ export class EventLog {
   #statusCount = 1;
   #changes = 0;
 
-  constructor(robot: () => string) {
+  constructor(robot: () => string, alerts: Pick<AlertLog, "reader">) {
     this.#robot = robot;
+    this.#alerts = alerts;
   }
 
   /** While this stays the same, a reader that had nothing to take still has nothing. */
@@ -55,9 +47,9 @@ export class EventLog {
     return this.#changes;
   }
 
-  addAlert(alert: Alert): void {
+  /** Call when the alert log has a new alert. */
+  noteAlert(): void {
     this.#changes += 1;
-    this.#alerts.add((nowMs) => alertEvent(alert, nowMs));
   }
 
   /** Adds something that the robot has told, for every reader to get once. */
@@ -97,7 +89,7 @@ export class EventLog {
   reader(now: () => number, status: () => StatusEvent | undefined): () => LinkEvent | undefined {
     // A request that can still be answered is news to a new reader. The outcome of another's command is not.
     const readers = [
-      this.#alerts.reader("first"),
+      this.#alerts.reader(),
       this.#requests.reader("kept"),
       this.#outcomes.reader("now"),
       ...[this.#notices, this.#misses, this.#messages].map((journal) => journal.reader("first")),

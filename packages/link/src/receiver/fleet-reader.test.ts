@@ -1,10 +1,15 @@
 import { expect, test } from "vitest";
+import { AlertLog } from "./alert-log.js";
 import { EventLog } from "./event-log.js";
 import { fleetReader } from "./fleet-reader.js";
 
 test("a robot's flood of alerts neither pushes out another's nor makes it wait", () => {
-  const stations = ["noisy", "quiet"].map((robot) => ({ robot, log: new EventLog(() => robot) }));
-  const raise = ({ robot, log }) => log.addAlert({ robot, name: "gas", value: 1, made: { atMs: 0, earliestMs: 0 } });
+  const stations = ["noisy", "quiet"].map((robot) => {
+    const alerts = new AlertLog({ open: [], add() {}, close() {} }, () => {}, 0);
+    return { robot, alerts, log: new EventLog(() => robot, alerts) };
+  });
+  const raise = ({ robot, alerts, log }) =>
+    alerts.add({ robot, name: "gas", value: 1, made: { atMs: 0, earliestMs: 0 } }, 0, () => log.noteAlert());
   const next = fleetReader({
     nextStop: () => undefined,
     now: () => 0,

@@ -93,7 +93,7 @@ export class Station {
       this.wake();
     };
     this.alerts = new AlertLog(state.alerts, confirm, now());
-    this.log = new EventLog(() => this.robot!);
+    this.log = new EventLog(() => this.robot!, this.alerts);
     this.endpoint.exchange.requests.claimId = (request) => state.requestIds?.claim(request) ?? true;
     this.endpoint.exchange.post.messageInbox.holdUntilRead(HOLD_LIMITS.site, () => this.wake());
     this.#driver = new Driver(this.endpoint, outlet.clock, {
@@ -221,7 +221,10 @@ export class Station {
         this.gallery.handleEvent(event);
         break;
       case "alert":
-        this.alerts.add(event, clock.now(), (alert) => this.keep(() => alert));
+        this.alerts.add(event, clock.now(), (alert) => {
+          this.log.noteAlert();
+          tell(alert);
+        });
         break;
       case "sample":
         this.log.addSample(event);
