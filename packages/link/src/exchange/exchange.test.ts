@@ -16,6 +16,7 @@ const next = async (emitter, type) => (await once(emitter, type))[0];
 async function connected(options = {}) {
   const pair = await startPair({ commands: { drive: { ...AMPLE, deadmanMs: 60_000 } }, ...options });
   await eventually(() => expect(pair.receiver.status().robot).toBe("rover"));
+  pair.sender.on("command", () => {});
   // The robot's budgets have reached the site.
   await pair.sender.flush();
   return pair;
@@ -125,10 +126,10 @@ test("a stop file that makes no sense is refused, and one that cannot be written
   await eventually(() => expect([sender.status().stop, robotWarnings]).toMatchObject([id, [{ code: "stop_file" }]]));
 });
 
-test("a stop for another name than the connected robot's is warned of", async () => {
-  const { receiver, siteWarnings } = await connected();
-  receiver.stop("rovre");
-  expect([siteWarnings, receiver.status().stop]).toMatchObject([[{ code: "unknown_robot" }], null]);
+test("with one key, a stop for another name than the robot's stops it", async () => {
+  const { sender, receiver } = await connected();
+  const id = receiver.stop("rovre");
+  expect(await next(sender, "stop")).toEqual({ type: "stop", id });
 });
 
 test("a hot-spot alert brings the camera's own pixels from around the spot", async () => {
