@@ -23,7 +23,7 @@ export class AutopilotPort {
   readonly #setup: AutopilotPortSetup;
   readonly #socket = new FrameSocket();
   readonly #lock = new PeerLock();
-  readonly #complaints: Complaints<"silence" | "stranger" | "old_receiver" | "overflow">;
+  readonly #complaints: Complaints<"silence" | "stranger" | "ground_station" | "overflow">;
   readonly #startMs: number;
   #dropped = 0;
 
@@ -50,10 +50,6 @@ export class AutopilotPort {
       const message = `no MAVLink has come to ${formatAddress(listen)}; have the autopilot or its router send there`;
       this.#complaints.note("silence", message, now());
     }
-    if (mavlink.understood === false) {
-      const message = "the receiver is too old to take MAVLink, so only severe status text reaches it; update it";
-      this.#complaints.note("old_receiver", message, now());
-    }
     if (mavlink.dropped > this.#dropped) {
       const message =
         "more MAVLink parameters, mission items and texts are waiting than can be held; the oldest are lost";
@@ -75,7 +71,12 @@ export class AutopilotPort {
       this.#complaints.note("stranger", message, nowMs);
       return;
     }
-    for (const frame of frames) mavlink.offer(frame, nowMs - waitedMs, nowMs);
+    for (const frame of frames) {
+      mavlink.offer(frame, nowMs - waitedMs, nowMs);
+      if (!mavlink.isOtherGroundStation(frame)) continue;
+      const message = `another ground station (system ${frame.system}, component ${frame.component}) sends heartbeats on the robot, so the autopilot's failsafe may not fire when this link is lost; turn them off, in MAVProxy with --heartbeat-rate=0`;
+      this.#complaints.note("ground_station", message, nowMs);
+    }
     wake();
   }
 }

@@ -9,9 +9,11 @@ import { FrameSocket } from "./frame-socket.js";
 
 const REFUSALS = {
   late: "they did not provably arrive within commands.mavlink.budget_ms",
-  stopped: "a stop holds; land and return still pass",
-  old_picture: "the picture is older than commands.mavlink.max_picture_age_ms; land and return still pass",
-  no_picture: "commands.mavlink.max_picture_age_ms needs a picture, and there is none; land and return still pass",
+  stopped: "a stop holds; what lands, returns or halts still passes",
+  old_picture:
+    "the picture is too old to steer by (commands.mavlink.max_picture_age_ms); what lands, returns or halts still passes",
+  no_picture:
+    "steering needs a picture (commands.mavlink.max_picture_age_ms), and there is none; what lands, returns or halts still passes",
 } as const;
 
 type Trouble = keyof typeof REFUSALS | "unused" | "absent" | "clash" | "stranger" | "overflow";
@@ -94,7 +96,12 @@ export class GroundPort {
     const { dropped } = mavlink.outbox;
     for (const frame of this.#splitter.split(datagram, nowMs)) mavlink.offer(frame, madeAtMs, pictureAgeMaxMsOf, nowMs);
     station.wake();
-    if (clash) this.#complain("clash", station, "gets no MAVLink while two robots run with its key");
+    if (clash)
+      this.#complain(
+        "clash",
+        station,
+        "gets only the MAVLink that lands, returns or halts while two robots run with its key",
+      );
     if (mavlink.outbox.dropped > dropped)
       this.#complain("overflow", station, "is sent more MAVLink than the link carries, so some is dropped");
   }

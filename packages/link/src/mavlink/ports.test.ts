@@ -46,6 +46,37 @@ describe("the ports", () => {
     expect(second.frames).toEqual([]);
   });
 
+  it("warn of another ground station on the robot, but not of an echo of this one's heartbeat", async () => {
+    const { ground, receiver } = await startGround();
+    const { autopilot, port, robotWarnings } = await startVehicle(receiver, {
+      commands: { mavlink: { budgetMs: 30_000 } },
+    });
+    await autopilot.reach(ground, heartbeat, port);
+    await ground.send(fromGround("HEARTBEAT", { type: 6, autopilot: 8 }));
+    await eventually(() => expect(autopilot.frames).toHaveLength(1));
+    await autopilot.send(autopilot.frames[0], port);
+    await autopilot.send(fromGround("HEARTBEAT", { type: 6, autopilot: 8 }, { component: 230 }), port);
+    await says(robotWarnings, /another ground station \(system 255, component 230\).*failsafe/);
+  });
+
+  it("carry a stop to the autopilot, and its obedience back", async () => {
+    const { ground, receiver } = await startGround();
+    const { autopilot, port } = await startVehicle(receiver);
+    const inMode = (custom_mode) => frameOf("HEARTBEAT", { ...COPTER, base_mode: 0x81, custom_mode });
+    const stops = [];
+    receiver.on("stop", (event) => stops.push(event));
+    await autopilot.reach(ground, () => inMode(3), port);
+    receiver.stop("rover");
+    await eventually(async () => {
+      await autopilot.send(inMode(3), port);
+      expect(parse(autopilot.frames[0]).fields).toMatchObject({ command: 176, param2: 17 });
+    });
+    await eventually(async () => {
+      await autopilot.send(inMode(17), port);
+      expect(stops.at(-1)).toMatchObject({ confirmed: true, vehicle: "obeyed" });
+    });
+  });
+
   it("judge sticks by the receiver's own picture", async () => {
     const { ground, receiver, warnings } = await startGround();
     const commands = { mavlink: { budgetMs: 30_000, maxPictureAgeMs: 60_000 } };

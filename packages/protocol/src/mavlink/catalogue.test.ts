@@ -3,7 +3,7 @@ import { describe, expect, it } from "vitest";
 import { MESSAGES } from "./catalogue.js";
 import { COMMANDS } from "./effect.js";
 import { INSTANCE_AT } from "./from-vehicle.js";
-import { MODES, RESCUE_MODES } from "./modes.js";
+import { AUTOMATIC_MODES, LANDING_MODES, MODES, RESCUE_MODES, RETURN_MODES } from "./modes.js";
 import { DEFINITIONS } from "./testing/frames.js";
 import { STREAMED } from "./to-vehicle.js";
 
@@ -33,8 +33,22 @@ describe("the tables agree with node-mavlink", () => {
   it("on commands and modes", () => {
     expect({ ...common.MavCmd, ...ardupilotmega.MavCmd }).toMatchObject(Object.assign({}, ...Object.values(COMMANDS)));
     const { CopterMode: copter, PlaneMode: plane, RoverMode: rover, SubMode: sub } = ardupilotmega;
-    expect({ copter, plane, rover, sub, px4: MODES.px4 }).toMatchObject(MODES);
-    for (const [family, names] of Object.entries(RESCUE_MODES))
+    const { px4: _px4, ...ardupilot } = MODES;
+    expect({ copter, plane, rover, sub }).toMatchObject(ardupilot);
+    for (const [family, names] of [RESCUE_MODES, LANDING_MODES].flatMap(Object.entries))
       expect(Object.keys(MODES[family])).toEqual(expect.arrayContaining(names));
+    expect(Object.values(MODES).flatMap(Object.keys)).toEqual(
+      expect.arrayContaining([...AUTOMATIC_MODES, ...RETURN_MODES]),
+    );
+  });
+});
+
+it("PX4's modes are numbered as in its px4_custom_mode.h", () => {
+  // biome-ignore format: a table
+  expect(MODES.px4).toEqual({
+    MANUAL: 0x10000, ALTITUDE: 0x20000, POSITION: 0x30000, ORBIT: 0x1030000, POSITION_SLOW: 0x2030000, READY: 0x1040000,
+    TAKEOFF: 0x2040000, HOLD: 0x3040000, MISSION: 0x4040000, RTL: 0x5040000, LAND: 0x6040000, FOLLOW: 0x8040000,
+    PRECISION_LAND: 0x9040000, VTOL_TAKEOFF: 0xa040000, ACRO: 0x50000, OFFBOARD: 0x60000, STABILIZED: 0x70000,
+    TERMINATION: 0xa0000, ALTITUDE_CRUISE: 0xb0000,
   });
 });

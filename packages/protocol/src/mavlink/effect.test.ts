@@ -7,6 +7,7 @@ import { Vehicles } from "./vehicles.js";
 const ROVER = { autopilot: 3, type: 10 };
 const PLANE = { autopilot: 3, type: 1 };
 const PX4 = { autopilot: 12, type: 2 };
+const SUB = { autopilot: 3, type: 12 };
 const ARMED = { base_mode: 0x80 };
 
 /** The heartbeats are of systems 1 and up. */
@@ -20,6 +21,10 @@ function effect(frame, ...heartbeats) {
 const setMode = (custom_mode, fields) =>
   fromGround("SET_MODE", { target_system: 1, base_mode: 1, custom_mode, ...fields });
 
+const sticks = (fields) => fromGround("MANUAL_CONTROL", { target: 1, ...fields });
+const override = (fields) => fromGround("RC_CHANNELS_OVERRIDE", { target_system: 1, ...fields });
+const setpoint = (fields) => fromGround("SET_POSITION_TARGET_LOCAL_NED", { target_system: 1, ...fields });
+const thrust = (value) => fromGround("SET_ATTITUDE_TARGET", { target_system: 1, type_mask: 163, thrust: value });
 const reposition = (x) => fromGround("COMMAND_INT", { command: 192, param4: NaN, x, y: x, z: NaN });
 
 describe("a frame's effect", () => {
@@ -29,9 +34,9 @@ describe("a frame's effect", () => {
     ["none", "RTK corrections", fromGround("GPS_RTCM_DATA", { len: 1 })],
     ["none", "reading a file", fromGround("FILE_TRANSFER_PROTOCOL", { payload: [0, 0, 0, 15] })],
     ["none", "a position from motion capture", fromGround("VICON_POSITION_ESTIMATE")],
-    ["rescue", "flight termination", commandOf("DO_FLIGHTTERMINATION", 1)],
+    ["cutoff", "flight termination", commandOf("DO_FLIGHTTERMINATION", 1)],
     ["motion", "undoing flight termination", commandOf("DO_FLIGHTTERMINATION", 0)],
-    ["rescue", "releasing the parachute", commandOf("DO_PARACHUTE", 2)],
+    ["cutoff", "releasing the parachute", commandOf("DO_PARACHUTE", 2)],
     ["change", "disabling the parachute", commandOf("DO_PARACHUTE", 0)],
     ["rescue", "loitering here", commandOf("NAV_LOITER_UNLIM")],
     ["motion", "loitering elsewhere", fromGround("COMMAND_INT", { command: 17, x: 1 })],
@@ -43,10 +48,18 @@ describe("a frame's effect", () => {
     ["change", "the older way to set home", fromGround("SET_HOME_POSITION")],
     ["rescue", "land", commandOf("NAV_LAND")],
     ["rescue", "return, as COMMAND_INT of MAVLink 1", fromGround("COMMAND_INT", { command: 20 }, { version: 1 })],
-    ["rescue", "disarm", commandOf("COMPONENT_ARM_DISARM", 0, 21196)],
+    ["cutoff", "disarm", commandOf("COMPONENT_ARM_DISARM", 0, 21196)],
     ["rescue", "pause", commandOf("DO_PAUSE_CONTINUE", 0)],
     ["rescue", "PX4's pause", commandOf("DO_REPOSITION", -1, 1, 0, NaN, NaN, NaN, NaN)],
-    ["rescue", "the standard mode land", commandOf("DO_SET_STANDARD_MODE", 7)],
+    ["rescue", "the standard mode that returns", commandOf("DO_SET_STANDARD_MODE", 5)],
+    ["cutoff", "the auxiliary emergency stop", commandOf("DO_AUX_FUNCTION", 31, 2)],
+    ["motion", "clearing the auxiliary emergency stop", commandOf("DO_AUX_FUNCTION", 31, 0)],
+    ["cutoff", "the arming switch at emergency stop", commandOf("DO_AUX_FUNCTION", 165, 0)],
+    ["motion", "the arming switch at arm", commandOf("DO_AUX_FUNCTION", 165, 2)],
+    ["rescue", "the auxiliary brake", commandOf("DO_AUX_FUNCTION", 33, 2)],
+    ["motion", "the auxiliary flip", commandOf("DO_AUX_FUNCTION", 2, 2)],
+    ["cutoff", "the safety switch at safe", commandOf("DO_SET_SAFETY_SWITCH_STATE", 0)],
+    ["motion", "the safety switch at dangerous", commandOf("DO_SET_SAFETY_SWITCH_STATE", 1)],
     ["rescue", "releasing an override", fromGround("RC_CHANNELS_OVERRIDE", { target_system: 1, chan9_raw: 0xfffe })],
     ["change", "writing a file", fromGround("FILE_TRANSFER_PROTOCOL", { payload: [0, 0, 0, 7] })],
     ["change", "a parameter", fromGround("PARAM_SET", { param_id: "RTL_ALT" })],
@@ -80,9 +93,57 @@ describe("a frame's effect", () => {
     ["rescue", "PX4's return, in flight", setMode(0x05040000, { base_mode: 0x81 }), [{ ...PX4, ...ARMED }]],
     ["motion", "PX4's return, with arming", setMode(0x05040000, { base_mode: 0x81 }), [PX4]],
     ["rescue", "PX4's land", commandOf("DO_SET_MODE", 1, 4, 6), [PX4]],
+    ["motion", "that PX4 would cut down to its mission", commandOf("DO_SET_MODE", 1, 4 + 5 * 256, 0), [PX4]],
     ["motion", "PX4's offboard", commandOf("DO_SET_MODE", 1, 6), [PX4]],
   ])("is %s for the mode %s", (expected, _what, frame, heartbeats) => {
     expect(effect(frame, ...heartbeats)).toBe(expected);
+  });
+
+  it.each([
+    ["neutral", "a rover's centred sticks", sticks({}), ROVER],
+    ["neutral", "a boat's, with further axes at zero", sticks({ enabled_extensions: 3 }), { ...ROVER, type: 11 }],
+    ["motion", "a rover's throttle at 500", sticks({ z: 500 }), ROVER],
+    ["motion", "a rover's steering", sticks({ y: 1 }), ROVER],
+    ["neutral", "a submarine's centred sticks", sticks({ z: 500 }), SUB],
+    ["motion", "a submarine's throttle at 0, which dives", sticks({}), SUB],
+    ["motion", "a submarine's button", sticks({ z: 500, buttons2: 1 }), SUB],
+    ["motion", "a copter's throttle at 0", sticks({}), COPTER],
+    ["motion", "a copter's throttle at 500", sticks({ z: 500 }), COPTER],
+    ["motion", "zeros to a PX4 rover, which may be full reverse", sticks({}), { ...PX4, type: 10 }],
+    ["motion", "centred sticks for an unknown vehicle", sticks({ target: 2 }), ROVER],
+    ["neutral", "a rover's centred override", override({ chan1_raw: 1500, chan3_raw: 1500 }), ROVER],
+    ["motion", "the same with a mode switch", override({ chan3_raw: 1500, chan8_raw: 1500 }), ROVER],
+    ["motion", "a copter's centred override", override({ chan3_raw: 1500 }), COPTER],
+    ["neutral", "zero velocity", setpoint({ type_mask: 3527 }), COPTER],
+    ["neutral", "zero velocity and yaw rate", setpoint({ type_mask: 1479, x: 5, afx: 1, yaw: 1 }), PX4],
+    ["neutral", "zero velocity as Rover's manual gives it", setpoint({ type_mask: 3559 }), ROVER],
+    ["neutral", "zero velocity, globally", fromGround("SET_POSITION_TARGET_GLOBAL_INT", { type_mask: 3527 }), COPTER],
+    ...["vx", "vy", "vz", "afx", "afy", "afz", "yaw_rate"].map((field) => [
+      "motion",
+      `a setpoint with ${field}`,
+      setpoint({ type_mask: 1031, [field]: 0.1 }),
+      COPTER,
+    ]),
+    ["motion", "a velocity that is no number", setpoint({ type_mask: 3527, vx: NaN }), COPTER],
+    ["motion", "zero velocity with a heading", setpoint({ type_mask: 2503 }), COPTER],
+    ["motion", "zero velocity at the origin", setpoint({ type_mask: 3520 }), COPTER],
+    ["motion", "an offset that ArduPlane climbs by", setpoint({ type_mask: 3527, coordinate_frame: 7, z: -9 }), PLANE],
+    ["neutral", "a rover's zero thrust", thrust(0), ROVER],
+    ["motion", "a rover's thrust", thrust(0.1), ROVER],
+    ["motion", "a copter's zero thrust", thrust(0), COPTER],
+  ])("is %s for %s", (expected, _what, frame, heartbeat) => {
+    expect(effect(frame, heartbeat)).toBe(expected);
+  });
+
+  it.each([
+    ["motion", "before PX4 has listed its modes", undefined],
+    ["motion", "where PX4 1.15 lists it as the mission", 0x04040000],
+    ["rescue", "where PX4 lists it as land", 0x06040000],
+  ])("is %s for standard mode 7 %s", (expected, _what, custom_mode) => {
+    const vehicles = new Vehicles();
+    vehicles.note(readFrame(frameOf("HEARTBEAT", PX4)));
+    if (custom_mode) vehicles.note(readFrame(frameOf("AVAILABLE_MODES", { standard_mode: 7, custom_mode })));
+    expect(effectOf(readFrame(commandOf("DO_SET_STANDARD_MODE", 7)), vehicles)).toBe(expected);
   });
 
   it("goes by the autopilot's heartbeat, and not by a companion's", () => {

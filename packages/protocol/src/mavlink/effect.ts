@@ -2,11 +2,19 @@
 
 import type { MessageName } from "./catalogue.js";
 import { fieldsOf, type MavFrame } from "./frame.js";
+import { controlOf } from "./neutral.js";
 import { isGoTo, releasesSticks } from "./to-vehicle.js";
 import type { Vehicles } from "./vehicles.js";
 
-/** A stop refuses `change` and `motion`, and an old picture refuses `motion`. A `rescue` lands, returns or halts. */
-export type Effect = "none" | "rescue" | "change" | "motion";
+/**
+ * A stop refuses `change` and `motion`, and an old picture refuses `motion`. A `rescue` lands, returns or halts, `neutral`
+ * is a stick position or setpoint that stands still, and a `cutoff` stops the motors, even in the air.
+ */
+export type Effect = "none" | "rescue" | "neutral" | "cutoff" | "change" | "motion";
+
+export function makesSafer(effect: Effect): boolean {
+  return effect === "rescue" || effect === "neutral" || effect === "cutoff";
+}
 
 // biome-ignore format: a table
 const HARMLESS: ReadonlySet<MessageName> = new Set<MessageName>([
@@ -55,6 +63,7 @@ export const COMMANDS = {
   mixed: {
     NAV_LOITER_UNLIM: 17, DO_SET_MODE: 176, DO_FLIGHTTERMINATION: 185, DO_REPOSITION: 192, DO_PAUSE_CONTINUE: 193,
     DO_PARACHUTE: 208, OVERRIDE_GOTO: 252, DO_SET_STANDARD_MODE: 262, COMPONENT_ARM_DISARM: 400,
+    DO_AUX_FUNCTION: 218, DO_SET_SAFETY_SWITCH_STATE: 5300,
   },
 } as const;
 
@@ -63,8 +72,15 @@ const LISTED_COMMANDS: ReadonlyMap<number, Effect> = new Map(
     Object.values(COMMANDS[effect]).map((id) => [id, effect] as const),
   ),
 );
-/** `MAV_STANDARD_MODE`: position hold, safe recovery, and land. */
-const STANDARD_RESCUES = [1, 5, 7];
+const [LOW, HIGH] = [0, 2];
+/** ArduPilot's auxiliary functions that make a vehicle safer: each one's number, and the switch position that does. */
+// biome-ignore format: a table
+const AUX_FUNCTIONS: Readonly<Record<string, readonly [number, number, Effect]>> = {
+  MOTOR_ESTOP: [31, HIGH, "cutoff"], ARM_EMERGENCY_STOP: [165, LOW, "cutoff"], MOTOR_INTERLOCK: [32, LOW, "cutoff"],
+  DISARM: [81, HIGH, "cutoff"], ARMDISARM: [153, LOW, "cutoff"], PARACHUTE_RELEASE: [22, HIGH, "cutoff"],
+  RTL: [4, HIGH, "rescue"], SMART_RTL: [42, HIGH, "rescue"], LAND: [18, HIGH, "rescue"], BRAKE: [33, HIGH, "rescue"],
+  HOLD: [54, HIGH, "rescue"], LOITER: [56, HIGH, "rescue"], POSHOLD: [69, HIGH, "rescue"],
+};
 const PARACHUTE_RELEASE = 2;
 /** Of `MAV_GOTO`. */
 const GOTO = { hold: 0, atCurrentPosition: 2 } as const;
@@ -78,6 +94,8 @@ export function effectOf(frame: MavFrame, vehicles: Vehicles): Effect {
   if (name === undefined || isGoTo(frame)) return "motion";
   if (HARMLESS.has(name)) return "none";
   if (CHANGES.has(name)) return "change";
+  if (releasesSticks(frame)) return "rescue";
+  if (controlOf(frame, vehicles)?.neutral) return "neutral";
   const fields = fieldsOf(frame);
   switch (name) {
     case "COMMAND_LONG":
@@ -85,8 +103,6 @@ export function effectOf(frame: MavFrame, vehicles: Vehicles): Effect {
       return LISTED_COMMANDS.get(fields.getUint16(28, true)) ?? effectByParameters(name, fields, vehicles);
     case "SET_MODE":
       return rescueIf(vehicles.isRescueMode(fields.getUint8(4), fields.getUint8(5), fields.getUint32(0, true)));
-    case "RC_CHANNELS_OVERRIDE":
-      return rescueIf(releasesSticks(frame));
     case "FILE_TRANSFER_PROTOCOL":
       return FILE_READS.includes(fields.getUint8(6)) ? "none" : "change";
     default:
@@ -98,6 +114,10 @@ function rescueIf(rescue: boolean): Effect {
   return rescue ? "rescue" : "motion";
 }
 
+function cutoffIf(cutoff: boolean): Effect {
+  return cutoff ? "cutoff" : "motion";
+}
+
 function effectByParameters(name: "COMMAND_LONG" | "COMMAND_INT", fields: DataView, vehicles: Vehicles): Effect {
   const param = (number: number): number => {
     const at = 4 * (number - 1);
@@ -106,15 +126,21 @@ function effectByParameters(name: "COMMAND_LONG" | "COMMAND_INT", fields: DataVi
   };
   switch (fields.getUint16(28, true)) {
     case COMMANDS.mixed.COMPONENT_ARM_DISARM:
+    case COMMANDS.mixed.DO_SET_SAFETY_SWITCH_STATE:
+      return cutoffIf(param(1) === 0);
+    case COMMANDS.mixed.DO_AUX_FUNCTION:
+      return (
+        Object.values(AUX_FUNCTIONS).find(([id, position]) => id === param(1) && position === param(2))?.[2] ?? "motion"
+      );
     case COMMANDS.mixed.DO_PAUSE_CONTINUE:
       return rescueIf(param(1) === 0);
     case COMMANDS.mixed.DO_FLIGHTTERMINATION:
       // On some autopilots, less undoes a termination and frees the motors.
-      return rescueIf(param(1) > 0.5);
+      return cutoffIf(param(1) > 0.5);
     case COMMANDS.mixed.DO_PARACHUTE:
-      return param(1) === PARACHUTE_RELEASE ? "rescue" : "change";
+      return param(1) === PARACHUTE_RELEASE ? "cutoff" : "change";
     case COMMANDS.mixed.DO_SET_STANDARD_MODE:
-      return rescueIf(STANDARD_RESCUES.includes(param(1)));
+      return rescueIf(vehicles.isRescueStandardMode(fields.getUint8(30), param(1)));
     case COMMANDS.mixed.DO_SET_MODE:
       return rescueIf(vehicles.isRescueMode(fields.getUint8(30), param(1), param(2), param(3)));
     case COMMANDS.mixed.OVERRIDE_GOTO:

@@ -1,4 +1,4 @@
-import { type MessageName, messageOf } from "./catalogue.js";
+import { MESSAGES, type MessageName, messageOf } from "./catalogue.js";
 
 const V1 = { magic: 0xfe, headBytes: 6 } as const;
 const V2 = { magic: 0xfd, headBytes: 10 } as const;
@@ -11,6 +11,7 @@ const SIGNED = 1;
 /** A frame of MAVLink 1 or 2. Only `bytes` is ever passed on. */
 export interface MavFrame {
   readonly bytes: Uint8Array;
+  readonly version: 1 | 2;
   readonly system: number;
   readonly component: number;
   readonly id: number;
@@ -18,6 +19,27 @@ export interface MavFrame {
   readonly name: MessageName | undefined;
   readonly payload: Uint8Array;
   readonly signature: { readonly linkId: number; readonly timestamp: number } | undefined;
+}
+
+/** The component id of the frames that Emberlink makes in its own name: `MAV_COMP_ID_USER75`. */
+export const OWN_COMPONENT = 99;
+
+/** Makes unsigned frames, and numbers them in turn. */
+export class FrameWriter {
+  #sequence = 0;
+
+  write(name: MessageName, payload: Uint8Array, from: Pick<MavFrame, "version" | "system" | "component">): Uint8Array {
+    const [id, seed] = MESSAGES[name];
+    const sender = [this.#sequence, from.system, from.component];
+    this.#sequence = (this.#sequence + 1) % 0x100;
+    const head =
+      from.version === 1
+        ? [V1.magic, payload.length, ...sender, id]
+        : [V2.magic, payload.length, 0, 0, ...sender, id & 0xff, id >> 8, 0];
+    const body = Uint8Array.of(...head, ...payload);
+    const sum = checksum(body.subarray(1), seed);
+    return Uint8Array.of(...body, sum & 0xff, sum >> 8);
+  }
 }
 
 /** The length of the frame that `bytes` begin with. `Infinity` if they are too few to tell, and `undefined` if none does. */
@@ -42,6 +64,7 @@ export function readFrame(given: Uint8Array): MavFrame | undefined {
   const signature = bytes.subarray(checksumAt + CHECKSUM_BYTES);
   return {
     bytes,
+    version: bytes[0] === V1.magic ? 1 : 2,
     system: bytes[senderAt]!,
     component: bytes[senderAt + 1]!,
     id,

@@ -7,13 +7,18 @@ import { type MavFrame, textOf } from "./frame.js";
 /** MAVLink cannot say how old a frame is, so the ground station is given none that may be older than this. */
 export const STATE_LIFETIME_MS = 2000;
 
-/** Answers and events, of which no later one makes up for an earlier. */
+/** A ground station waits only briefly for these, and would take an old one for the answer to its next request. */
+// biome-ignore format: a table
+const ANSWERS: ReadonlySet<MessageName> = new Set<MessageName>([
+  "COMMAND_ACK", "CHANGE_OPERATOR_CONTROL_ACK", "PARAM_EXT_ACK", "MISSION_ACK",
+  "MISSION_COUNT", "MISSION_ITEM", "MISSION_ITEM_INT", "MISSION_REQUEST", "MISSION_REQUEST_INT",
+]);
+
+/** Data and events, of which no later one makes up for an earlier. */
 // biome-ignore format: a table
 const RELIABLE: ReadonlySet<MessageName> = new Set<MessageName>([
-  "PARAM_VALUE", "PARAM_EXT_VALUE", "PARAM_EXT_ACK", "FILE_TRANSFER_PROTOCOL",
-  "MISSION_COUNT", "MISSION_ITEM", "MISSION_ITEM_INT", "MISSION_REQUEST", "MISSION_REQUEST_INT", "MISSION_ACK",
-  "MISSION_ITEM_REACHED", "FENCE_POINT", "RALLY_POINT",
-  "COMMAND_ACK", "CHANGE_OPERATOR_CONTROL_ACK", "STATUSTEXT", "EVENT", "RESPONSE_EVENT_ERROR", "SERIAL_CONTROL",
+  "PARAM_VALUE", "PARAM_EXT_VALUE", "FILE_TRANSFER_PROTOCOL", "MISSION_ITEM_REACHED", "FENCE_POINT", "RALLY_POINT",
+  "STATUSTEXT", "EVENT", "RESPONSE_EVENT_ERROR", "SERIAL_CONTROL",
   "AUTOPILOT_VERSION", "PROTOCOL_VERSION", "MESSAGE_INTERVAL", "AVAILABLE_MODES", "LOG_ENTRY",
   "COMPONENT_INFORMATION", "COMPONENT_METADATA", "CAMERA_INFORMATION", "VIDEO_STREAM_INFORMATION",
   "STORAGE_INFORMATION", "GIMBAL_MANAGER_INFORMATION", "GIMBAL_DEVICE_INFORMATION",
@@ -44,13 +49,17 @@ export const INSTANCE_AT: Readonly<Partial<Record<MessageName, number>>> = {
 };
 
 /** A `series` is any other message. It may have instances that are not known here, or be a part of something. */
-export type Carriage = { readonly kind: "reliable" } | { readonly kind: "state" | "series"; readonly topic: string };
+export type Carriage =
+  | { readonly kind: "reliable" }
+  | { readonly kind: "answer" }
+  | { readonly kind: "state" | "series"; readonly topic: string };
 
 export function carriageOf(frame: MavFrame): Carriage {
   const { system, component, id, name } = frame;
   const sender = `mavlink.${system}.${component}`;
   if (name !== undefined) {
     if (RELIABLE.has(name)) return { kind: "reliable" };
+    if (ANSWERS.has(name)) return { kind: "answer" };
     if (STATE.has(name)) return { kind: "state", topic: `${sender}.${name}` };
     const instance = instanceOf(frame, name);
     if (instance !== undefined) return { kind: "state", topic: `${sender}.${name}.${instance}` };

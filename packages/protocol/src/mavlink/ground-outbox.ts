@@ -1,18 +1,21 @@
 import type { Outgoing } from "../sender/outgoing.js";
 import type { Pacer } from "../sender/pacer.js";
 import { utf8 } from "../wire/bytes.js";
-import type { Effect } from "./effect.js";
+import type { RecordOf } from "../wire/packet.js";
+import { type Effect, makesSafer } from "./effect.js";
 import type { MavFrame } from "./frame.js";
 import { isDecision, isStreamed, subjectOf } from "./to-vehicle.js";
 
 const NEVER = Number.POSITIVE_INFINITY;
 const MAX_PENDING = 512;
+/** As many as fit beside a report in the smallest datagram. The oldest makes room. */
+const MAX_FOR_RIVALS = 3;
 /** A budget has room for few round trips, so a short frame is repeated without waiting for one. */
 const BRISK = { maxBytes: 80, afterMs: 100 } as const;
 /** How much longer than a round trip a verdict may take. */
 const VERDICT_MARGIN_MS = 200;
 /** A record's type, length and numbers, each at its longest. */
-const HEAD_BYTES = 1 + 2 + 7 + 7 + 5 + 1;
+const HEAD_BYTES = 1 + 2 + 7 + 7 + 5 + 1 + 1;
 /** Who gets the room in a datagram, and in the outbox. */
 const RANK = { rescue: 0, heartbeat: 1, decision: 2, streamed: 3, other: 4 } as const;
 
@@ -25,6 +28,7 @@ export interface GroundFrame {
   readonly pictureAgeMaxMs: number | undefined;
   /** Whose picture that is. Empty for the first stream's. */
   readonly stream: string;
+  readonly clash: boolean;
 }
 
 interface Pending extends GroundFrame {
@@ -40,6 +44,8 @@ interface Pending extends GroundFrame {
 export class GroundOutbox {
   /** By subject, oldest first. */
   readonly #pending = new Map<string, Pending>();
+  /** By subject, oldest first: what the robots in a clash that are not shown are sent too. They give no verdicts. */
+  readonly #forRivals = new Map<string, Pending>();
   #nextNumber = 0;
   #dropped = 0;
 
@@ -55,8 +61,10 @@ export class GroundOutbox {
     const subject = subjectOf(frame);
     const rank = rankOf(given);
     const bytes = HEAD_BYTES + utf8(stream).length + frame.bytes.length;
+    const pending = { ...given, number: this.#nextNumber++, subject, rank, bytes, repeatAtMs: undefined };
     this.#pending.delete(subject);
-    this.#pending.set(subject, { ...given, number: this.#nextNumber++, subject, rank, bytes, repeatAtMs: undefined });
+    this.#pending.set(subject, pending);
+    this.#keepForRivals(pending);
     if (this.#pending.size <= MAX_PENDING) return;
     const least = [...this.#pending.values()].reduce((worst, each) => (each.rank > worst.rank ? each : worst));
     this.#pending.delete(least.subject);
@@ -74,6 +82,18 @@ export class GroundOutbox {
 
   clear(): void {
     this.#pending.clear();
+    this.#forRivals.clear();
+  }
+
+  /** Call when a clash begins. */
+  keepOnlySafe(): void {
+    for (const { effect, subject } of this.#pending.values()) if (!makesSafer(effect)) this.#pending.delete(subject);
+  }
+
+  /** Adds to a report for a robot that is not shown. Its vehicle may be the one that the pilot means. */
+  fillForRival(outgoing: Outgoing, nowMs: number): void {
+    for (const pending of this.#forRivals.values())
+      if (!hasExpired(pending, nowMs)) outgoing.add({ ...recordOf(pending, outgoing), clash: true });
   }
 
   readyAtMs(pacer: Pacer): number {
@@ -95,13 +115,24 @@ export class GroundOutbox {
       return freeBytes < 0 && index > 0;
     });
     for (const pending of (full < 0 ? wanted : wanted.slice(0, full)).sort((a, b) => a.number - b.number)) {
-      const { number, madeAtMs, pictureAgeMaxMs, stream, frame } = pending;
-      const madeAt = outgoing.wireTime(madeAtMs);
-      outgoing.add({ type: "mavlink_down", number, madeAt, pictureAgeMaxMs, stream, frame });
-      const brisk = frame.bytes.length <= BRISK.maxBytes;
+      outgoing.add(recordOf(pending, outgoing));
+      const brisk = pending.frame.bytes.length <= BRISK.maxBytes;
       pending.repeatAtMs = nowMs + (brisk ? BRISK.afterMs : roundTripMs + VERDICT_MARGIN_MS);
     }
   }
+
+  /** A cutoff is left out, since it would bring down a vehicle that the pilot cannot see. */
+  #keepForRivals(pending: Pending): void {
+    if (pending.effect !== "rescue" && pending.effect !== "neutral") return;
+    this.#forRivals.delete(pending.subject);
+    const [oldest] = this.#forRivals.set(pending.subject, pending).keys();
+    if (this.#forRivals.size > MAX_FOR_RIVALS) this.#forRivals.delete(oldest!);
+  }
+}
+
+function recordOf(pending: Pending, outgoing: Outgoing): RecordOf<"mavlink_down"> {
+  const { number, madeAtMs, pictureAgeMaxMs, stream, clash, frame } = pending;
+  return { type: "mavlink_down", number, madeAt: outgoing.wireTime(madeAtMs), pictureAgeMaxMs, stream, clash, frame };
 }
 
 function hasExpired({ madeAtMs, budgetMs }: GroundFrame, nowMs: number): boolean {
@@ -109,7 +140,7 @@ function hasExpired({ madeAtMs, budgetMs }: GroundFrame, nowMs: number): boolean
 }
 
 function rankOf({ frame, effect }: GroundFrame): number {
-  if (effect === "rescue") return RANK.rescue;
+  if (effect === "rescue" || effect === "cutoff") return RANK.rescue;
   if (frame.name === "HEARTBEAT") return RANK.heartbeat;
   if (isDecision(frame)) return RANK.decision;
   return isStreamed(frame) ? RANK.streamed : RANK.other;
@@ -121,7 +152,11 @@ function isNew({ repeatAtMs }: Pending): boolean {
 
 /** Decisions and setpoints go in every datagram until they are judged, so that no loss lets a later frame pass them. */
 function keepsOrder({ rank, effect }: Pending): boolean {
-  return rank === RANK.rescue || rank === RANK.decision || (rank === RANK.streamed && effect === "motion");
+  return (
+    rank === RANK.rescue ||
+    rank === RANK.decision ||
+    (rank === RANK.streamed && (effect === "motion" || effect === "neutral"))
+  );
 }
 
 /** New commands can keep the share overdrawn for good, so whatever must get through may overdraw it as far. */

@@ -36,7 +36,8 @@ export const MODES: Readonly<Record<Family, Readonly<Record<string, number>>>> =
     MANUAL: px4Mode(1, 0), ALTITUDE: px4Mode(2, 0), POSITION: px4Mode(3, 0), ORBIT: px4Mode(3, 1), READY: px4Mode(4, 1),
     TAKEOFF: px4Mode(4, 2), HOLD: px4Mode(4, 3), MISSION: px4Mode(4, 4), RTL: px4Mode(4, 5), LAND: px4Mode(4, 6),
     FOLLOW: px4Mode(4, 8), PRECISION_LAND: px4Mode(4, 9), VTOL_TAKEOFF: px4Mode(4, 10), ACRO: px4Mode(5, 0),
-    OFFBOARD: px4Mode(6, 0), STABILIZED: px4Mode(7, 0),
+    OFFBOARD: px4Mode(6, 0), STABILIZED: px4Mode(7, 0), POSITION_SLOW: px4Mode(3, 2), TERMINATION: px4Mode(10, 0),
+    ALTITUDE_CRUISE: px4Mode(11, 0),
   },
 };
 
@@ -49,6 +50,26 @@ export const RESCUE_MODES: Readonly<Record<Family, readonly string[]>> = {
   px4: ["LAND", "PRECISION_LAND", "RTL", "HOLD", "POSITION"],
 };
 
+/** In these the vehicle is coming down, or a submarine up. */
+export const LANDING_MODES: Readonly<Record<Family, readonly string[]>> = {
+  copter: ["LAND", "AUTOROTATE"],
+  plane: ["QLAND", "LOITER_ALT_QLAND", "AUTOLAND"],
+  rover: [],
+  sub: ["SURFACE"],
+  px4: ["LAND", "PRECISION_LAND", "TERMINATION"],
+};
+
+/** Of any family. */
+export const RETURN_MODES: readonly string[] = ["RTL", "SMART_RTL", "AUTO_RTL", "QRTL"];
+
+/** Of any family. In these a mission or a program moves the vehicle, and not a pilot's sticks. */
+// biome-ignore format: a table
+export const AUTOMATIC_MODES: readonly string[] = [
+  "AUTO", "MISSION", "GUIDED", "GUIDED_NOGPS", "OFFBOARD", "TAKEOFF", "VTOL_TAKEOFF", "FOLLOW", "CIRCLE", "ORBIT", "DOCK",
+  "THERMAL",
+];
+
+/** PX4's `px4_custom_mode`: two reserved bytes, the main mode, and the sub mode. */
 export function px4Mode(main: number, sub: number): number {
   return main * 2 ** 16 + sub * 2 ** 24;
 }

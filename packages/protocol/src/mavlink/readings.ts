@@ -1,6 +1,5 @@
 import { fieldsOf, type MavFrame } from "./frame.js";
-import { modeName } from "./modes.js";
-import { Vehicles } from "./vehicles.js";
+import type { Vehicle, Vehicles } from "./vehicles.js";
 
 /** Leaves most of a robot's telemetry names to its own programs. */
 const MAX_NAMES = 64;
@@ -15,26 +14,26 @@ export interface Reading {
 
 /** Reads position, battery and mode from an autopilot's frames, as telemetry. What it does not know is `null`. */
 export class Readings {
-  /** As the heartbeats that were read describe them. */
-  readonly vehicles = new Vehicles();
+  readonly #vehicles: Vehicles;
   readonly #names = new Set<string>();
 
-  of(frame: MavFrame): Reading | undefined {
-    const reading = this.#read(frame);
+  constructor(vehicles: Vehicles) {
+    this.#vehicles = vehicles;
+  }
+
+  /** `vehicle` is what `Vehicles.note` gave for this frame. */
+  of(frame: MavFrame, vehicle: Vehicle | undefined): Reading | undefined {
+    const reading = this.#read(frame, vehicle);
     if (!reading) return undefined;
     const name = `mavlink.${frame.system}.${reading.name}`;
     if (this.#names.size < MAX_NAMES) this.#names.add(name);
     return this.#names.has(name) ? { name, value: reading.value } : undefined;
   }
 
-  #read(frame: MavFrame): Reading | undefined {
-    const vehicle = this.vehicles.note(frame);
-    if (vehicle) {
-      const { family, customMode, armed } = vehicle;
-      return { name: "mode", value: { mode: modeName(family, customMode) ?? String(customMode), armed } };
-    }
+  #read(frame: MavFrame, vehicle: Vehicle | undefined): Reading | undefined {
+    if (vehicle) return { name: "mode", value: { mode: vehicle.mode, armed: vehicle.armed } };
     if (frame.name === "BATTERY_STATUS") return namedBattery(fieldsOf(frame));
-    if (!this.vehicles.isFromAutopilot(frame)) return undefined;
+    if (!this.#vehicles.isFromAutopilot(frame)) return undefined;
     if (frame.name === "SYS_STATUS") return mainBattery(fieldsOf(frame));
     return frame.name === "GLOBAL_POSITION_INT" ? position(fieldsOf(frame)) : undefined;
   }

@@ -8,7 +8,7 @@ const NEVER = Number.POSITIVE_INFINITY;
 const MAX_WAITING = 8192;
 /** Beyond two round trips. Reports tell of a loss much sooner, unless nothing was sent behind it. */
 const TIMEOUT_MARGIN_MS = 400;
-/** A mission takes a round trip for each item, so on a lossy link a short run is sent twice unasked. */
+/** A ground station waits for a parameter that it has set, so on a lossy link a short run is sent twice unasked. */
 const EARLY_REPEAT = { maxBytes: 64, afterMs: 40, fromLoss: 0.03 } as const;
 
 export interface LinkState {
@@ -20,14 +20,22 @@ interface Sent {
   readonly number: number;
   readonly frames: readonly MavFrame[];
   readonly bytes: number;
+  /** When its first frame was made. */
+  readonly madeAtMs: number;
   copies: number;
   dueAtMs: number;
   arrived: boolean;
 }
 
+export interface TakenRun extends Omit<Run, "madeAt"> {
+  readonly madeAtMs: number;
+  readonly bytes: number;
+  readonly receipt: Receipt;
+}
+
 /** Sends frames in numbered runs until each has arrived, through outages and across connections. */
 export class SequenceOutbox {
-  readonly #waiting: MavFrame[] = [];
+  readonly #waiting: { readonly frame: MavFrame; readonly madeAtMs: number }[] = [];
   /** From the first that has not arrived. */
   readonly #sent: Sent[] = [];
   #nextNumber = 0;
@@ -42,8 +50,14 @@ export class SequenceOutbox {
     return this.#sent.reduce((soonestMs, run) => Math.min(soonestMs, run.arrived ? NEVER : run.dueAtMs), NEVER);
   }
 
-  add(frame: MavFrame): void {
-    if (this.#waiting.push(frame) <= MAX_WAITING) return;
+  /** As in `mavlink_up`. Frames that have no run yet count as one more run. */
+  get backlogEnd(): number {
+    if (this.#waiting.length > 0) return this.#nextNumber + 1;
+    return this.#sent.length > 0 ? this.#nextNumber : 0;
+  }
+
+  add(frame: MavFrame, madeAtMs: number): void {
+    if (this.#waiting.push({ frame, madeAtMs }) <= MAX_WAITING) return;
     this.#waiting.shift();
     this.#dropped += 1;
   }
@@ -54,10 +68,10 @@ export class SequenceOutbox {
   }
 
   /** A repeat if one is due, or else a new run: one frame, or as many as `maxBytes` hold. */
-  take(maxBytes: number, link: LinkState, nowMs: number): { run: Run; bytes: number; receipt: Receipt } | undefined {
+  take(maxBytes: number, link: LinkState, nowMs: number): TakenRun | undefined {
     const sent = this.#sent.find(({ arrived, dueAtMs }) => !arrived && dueAtMs <= nowMs) ?? this.#begin(maxBytes);
     if (!sent) return undefined;
-    const { number, frames, bytes } = sent;
+    const { number, frames, bytes, madeAtMs } = sent;
     const copies = ++sent.copies;
     const early = copies === 1 && bytes <= EARLY_REPEAT.maxBytes && link.loss > EARLY_REPEAT.fromLoss;
     sent.dueAtMs = nowMs + (early ? EARLY_REPEAT.afterMs : 2 * link.roundTripMs + TIMEOUT_MARGIN_MS);
@@ -66,7 +80,7 @@ export class SequenceOutbox {
       if (sent.copies === copies) sent.dueAtMs = NOW;
       while (this.#sent[0]?.arrived) this.#sent.shift();
     };
-    return { run: { number, lead: number - this.#sent[0]!.number, frames }, bytes, receipt };
+    return { number, lead: number - this.#sent[0]!.number, frames, madeAtMs, bytes, receipt };
   }
 
   get #mayBegin(): boolean {
@@ -76,13 +90,14 @@ export class SequenceOutbox {
   #begin(maxBytes: number): Sent | undefined {
     if (!this.#mayBegin) return undefined;
     let [count, bytes] = [0, 0];
-    for (const frame of this.#waiting) {
+    for (const { frame } of this.#waiting) {
       if (count > 0 && bytes + frame.bytes.length > maxBytes) break;
       count += 1;
       bytes += frame.bytes.length;
     }
-    const frames = this.#waiting.splice(0, count);
-    const sent = { number: this.#nextNumber++, frames, bytes, copies: 0, dueAtMs: NOW, arrived: false };
+    const { madeAtMs } = this.#waiting[0]!;
+    const frames = this.#waiting.splice(0, count).map(({ frame }) => frame);
+    const sent = { number: this.#nextNumber++, frames, bytes, madeAtMs, copies: 0, dueAtMs: NOW, arrived: false };
     this.#sent.push(sent);
     return sent;
   }

@@ -1,6 +1,7 @@
 import { RecentMap } from "../recent-map.js";
 import type { Receipt } from "../sender/sent-log.js";
 import { Cadence } from "../topics/cadence.js";
+import { TIME_STEP_BYTES } from "../wire/mavlink-records.js";
 import type { MavFrame } from "./frame.js";
 import { STATE_LIFETIME_MS } from "./from-vehicle.js";
 
@@ -9,8 +10,6 @@ const MAX_TOPICS = 512;
 const SERIES = { frames: 64, waitMs: 250 } as const;
 /** The repeat of a faster topic would come no sooner than its next frame. */
 const REPEAT_FROM_PERIOD_MS = 750;
-/** Of a frame's time on the wire, at its longest. */
-const TIME_BYTES = 2;
 
 export interface HeldFrame {
   readonly frame: MavFrame;
@@ -77,7 +76,7 @@ export class StateOutbox {
       );
       const [held] = channel.unsent;
       if (held) {
-        const size = held.frame.bytes.length + TIME_BYTES;
+        const size = held.frame.bytes.length + TIME_STEP_BYTES;
         if (bytes >= enoughBytes || bytes + size > roomBytes) break;
         bytes += size;
         taken.push({ channel, held: channel.unsent.shift()! });

@@ -3,6 +3,7 @@
 import { hex } from "../wire/bytes.js";
 import type { MessageName } from "./catalogue.js";
 import { fieldsOf, type MavFrame, textOf } from "./frame.js";
+import { channelsOf, isUnset } from "./neutral.js";
 
 /** The robot's rule in `commands` that all these frames go by. */
 export const MAVLINK_RULE = "mavlink";
@@ -32,12 +33,7 @@ export function isGoTo(frame: MavFrame): boolean {
 
 /** An override that sets no channel only hands control back to the pilot's own radio. */
 export function releasesSticks(frame: MavFrame): boolean {
-  if (frame.name !== "RC_CHANNELS_OVERRIDE") return false;
-  const fields = fieldsOf(frame);
-  return Array.from({ length: 18 }, (_, index) => index).every((index) => {
-    const value = fields.getUint16(index < 8 ? 2 * index : 2 * index + 2, true);
-    return value === 0 || value === 0xffff || (index >= 8 && value === 0xfffe);
-  });
+  return frame.name === "RC_CHANNELS_OVERRIDE" && channelsOf(fieldsOf(frame)).every(isUnset);
 }
 
 /** A decision may undo any earlier one, as disarming undoes arming. So they must keep their order. */

@@ -94,14 +94,23 @@ describe("state", () => {
     }
   });
 
-  it("stalls when the autopilot stops, and not when the link does", () => {
-    const flight = connected();
-    const stop = stream(flight, 100, "BATTERY_STATUS", { id: 1 });
+  it("stalls as the heartbeat, the telemetry and what has a rule, when the autopilot stops and not when the link does", () => {
+    const topics = new Map([["mavlink.1.1.VFR_HUD", {}]]);
+    const flight = connected({}, { topicRules: { ...DEFAULT_TOPIC_RULES, topics } });
+    const names = ["ATTITUDE", "VFR_HUD", "RAW_IMU", "GPS_RAW_INT", "BATTERY_STATUS"];
+    const stops = [...names.map((name) => stream(flight, 100, name)), stream(flight, 200, "HEARTBEAT", COPTER)];
     expect(flight.runTo(5).cutUntil(7).runTo(9).site.findings).toEqual([]);
-    stop();
-    expect(flight.runTo(11).site.findings).toMatchObject([
-      { type: "stall", name: "mavlink.1.1.BATTERY_STATUS.1" },
-      { type: "stall", name: "mavlink.1.battery.1" },
+    for (const stop of stops) stop();
+    expect(
+      flight
+        .runTo(12)
+        .site.findings.map(({ type, name }) => `${type} ${name}`)
+        .sort(),
+    ).toEqual([
+      "stall mavlink.1.1.HEARTBEAT",
+      "stall mavlink.1.1.VFR_HUD",
+      "stall mavlink.1.battery.0",
+      "stall mavlink.1.mode",
     ]);
   });
 
@@ -121,7 +130,7 @@ describe("reliable frames", () => {
     "keep their order through loss and a long outage, in datagrams of %i bytes",
     (maxDatagramBytes) => {
       const longest = frameOf("FILE_TRANSFER_PROTOCOL", { payload: Array(251).fill(1) });
-      const frames = [text(6, "first"), ...parameters(200), longest, frameOf("COMMAND_ACK"), frameOf("MISSION_COUNT")];
+      const frames = [text(6, "first"), ...parameters(200), longest, frameOf("MISSION_ITEM_REACHED")];
       const flight = connected("deep", { maxDatagramBytes }).fromVehicle(...frames);
       expect(flight.runTo(4).atGround.length).toBeLessThan(frames.length);
       expect(bytesOf(flight.cutUntil(20).runTo(35).atGround)).toEqual(frames);
@@ -143,17 +152,59 @@ describe("reliable frames", () => {
   it("are bounded, and the drops are counted", () => {
     const flight = connected()
       .cutUntil(60)
-      .fromVehicle(...Array(8200).fill(frameOf("COMMAND_ACK")));
+      .fromVehicle(...Array(8200).fill(frameOf("PARAM_VALUE")));
     expect(flight.robot.endpoint.exchange.mavlink.dropped).toBe(8);
   });
 });
 
-it("a receiver without the feature bit is sent no frames, and still gets the alerts", () => {
-  const flight = connected();
-  flight.robot.act(({ exchange }) => exchange.mavlink.handleConnect("an earlier version", 0));
-  flight.fromVehicle(frameOf("ATTITUDE"), text(2, "EKF variance")).runTo(4);
-  expect(flight.atGround).toEqual([]);
-  expect(flight.site.alerts).toHaveLength(1);
+describe("answers", () => {
+  const answers = () => [
+    frameOf("COMMAND_ACK", { command: 400 }),
+    frameOf("MISSION_REQUEST_INT", { seq: 3 }),
+    frameOf("MISSION_ACK"),
+    frameOf("PARAM_EXT_ACK"),
+  ];
+
+  it("outlast a short outage, and are dropped in a long one", () => {
+    const frames = answers();
+    const after = (endS) =>
+      bytesOf(
+        connected()
+          .cutUntil(endS)
+          .fromVehicle(...frames)
+          .runTo(endS + 5).atGround,
+      );
+    expect([after(3.7), after(5.1), after(20)]).toEqual([frames, [], []]);
+  });
+
+  it("do not wait behind parameters", () => {
+    const flight = connected("deep").fromVehicle(...parameters(1000), ...answers());
+    expect(named(flight.runTo(3.7).atGround, "COMMAND_ACK")).toHaveLength(1);
+  });
+
+  it.each([1, 2, 3])("are never old, doubled or out of order, whatever the network does (seed %i)", (seed) => {
+    const flight = connected({ loss_percent: 20 }, { seed, maxDatagramBytes: 352 });
+    const random = seededRandom(seed);
+    flight.sim.radio.fault = (datagram) => [datagram, { ...datagram, lateMs: 4000 * random() }];
+    const stop = stream(flight, 50, "COMMAND_ACK", () => ({ result_param2: flight.sim.nowMs }));
+    flight.runTo(13);
+    stop();
+    const arrivals = flight.runTo(18).atGround;
+    const times = arrivals.map(({ fields }) => fields.result_param2);
+    expect(times.length).toBeGreaterThan(190);
+    expect(times).toEqual([...new Set(times)].sort((a, b) => a - b));
+    expect(Math.max(...arrivals.map(({ atMs }, i) => atMs - times[i]))).toBeLessThanOrEqual(2000);
+  });
+});
+
+it("texts that were held through an outage follow a text that gives their age", () => {
+  const frames = [text(6, "Reached command #3"), text(6, "Reached command #4")];
+  const [notice, ...rest] = connected()
+    .cutUntil(30)
+    .fromVehicle(...frames)
+    .runTo(35).atGround;
+  expect(notice.fields.text).toBe(`Emberlink: next texts are up to ${Math.ceil(notice.atMs / 1000 - 3)} s old`);
+  expect(bytesOf(rest)).toEqual(frames);
 });
 
 describe("signed frames", () => {
@@ -170,16 +221,50 @@ describe("signed frames", () => {
     ).toEqual(frames);
   });
 
+  it("bring a whole parameter list across a slow link in the order of their timestamps, and telemetry meanwhile", () => {
+    const flight = connected("deep");
+    let clock = 0;
+    const send = (name, fields) => {
+      const frame = frameOf(name, fields, { signed: { linkId: 0, atMs: ++clock } });
+      flight.fromVehicle(frame);
+      return frame;
+    };
+    const list = [];
+    flight.sim.scheduler.every(
+      5,
+      () => list.length < 600 && list.push(send("PARAM_VALUE", { param_index: list.length })),
+    );
+    flight.sim.scheduler.every(200, () => send("GLOBAL_POSITION_INT", { lat: 1 }));
+    expect(flight.runTo(8).site.samples.at(-1).atMs).toBeGreaterThan(7000);
+    expect(bytesOf(named(flight.runTo(25).atGround, "PARAM_VALUE"))).toEqual(list);
+    const timestamps = flight.atGround.map(({ bytes }) => Buffer.from(bytes).readUIntLE(bytes.length - 12, 6));
+    expect(timestamps).toEqual(timestamps.toSorted((a, b) => a - b));
+    expect(named(flight.atGround, "GLOBAL_POSITION_INT").at(-1).atMs).toBeGreaterThan(24_000);
+  });
+
+  it("lose no answer to the state that follows it", () => {
+    const flight = connected("deep");
+    flight.sim.scheduler.every(50, (count) =>
+      flight.fromVehicle(signed(count % 8 ? "ATTITUDE" : "COMMAND_ACK", 0, count + 1)),
+    );
+    const timestamps = named(flight.runTo(23).atGround, "COMMAND_ACK").map(({ bytes }) =>
+      Buffer.from(bytes).readUIntLE(bytes.length - 12, 6),
+    );
+    expect(timestamps.length).toBeGreaterThan(45);
+    expect(new Set(timestamps.slice(1).map((each, i) => each - timestamps[i])).size).toBe(1);
+  });
+
   it("are dropped behind a later one of their link id, until the signer has been silent for a minute", () => {
-    const [otherLink, later, rebooted] = [
-      signed("PARAM_VALUE", 1, 10),
+    const [later, otherLink, rebooted] = [
       signed("ATTITUDE", 0, 20),
+      signed("VFR_HUD", 1, 10),
       signed("ATTITUDE", 0, 1),
     ];
     const flight = connected()
-      .cutUntil(3.1)
-      .fromVehicle(signed("PARAM_VALUE", 0, 10), otherLink);
-    flight.runTo(3.1).fromVehicle(later).runTo(64).fromVehicle(rebooted).runTo(65);
+      .fromVehicle(later)
+      .runTo(4)
+      .fromVehicle(signed("SYS_STATUS", 0, 10), otherLink);
+    flight.runTo(65).fromVehicle(rebooted).runTo(66);
     expect(bytesOf(flight.atGround)).toEqual([later, otherLink, rebooted]);
   });
 });
@@ -250,6 +335,6 @@ describe("the site is also given", () => {
     flight.fromVehicle(...Array.from({ length: 300 }, (_, i) => text(2, `fault ${i}`)));
     const id = flight.robot.raiseAlert("fire");
     expect(flight.runTo(12).site.alerts.map((alert) => alert.id)).toContain(id);
-    expect(named(flight.atGround, "STATUSTEXT")).toHaveLength(300);
+    expect(flight.atGround.filter(({ fields }) => /^fault/.test(fields.text))).toHaveLength(300);
   });
 });

@@ -97,6 +97,13 @@ describe("the budget", () => {
   });
 });
 
+it("a refused frame that moves the vehicle trips the deadman at once", () => {
+  const flight = connected({}, { deadmanMs: 1000, maxPictureAgeMs: 500 }).fromGround(sticks(1)).runTo(3.1);
+  flight.pictureAgeMs = () => 501;
+  flight.fromGround(sticks(2)).runTo(3.3);
+  expect(heard(flight.robot, "failsafe").map(({ reason }) => reason)).toEqual(["startup", "refused"]);
+});
+
 describe("a ground station's retries", () => {
   it("take the place of what they repeat", () => {
     const flight = connected().cutUntil(3.4);
@@ -266,13 +273,6 @@ describe("the stop and the picture", () => {
     flight.pictureAgeMs = () => 500;
     const frames = motion();
     expectAll(passing(flight, frames), frames);
-  });
-
-  it("nothing goes to either of two robots with one key", () => {
-    const flight = connected();
-    flight.sim.startRobot({ mavlink: true }).onMavlink = (bytes) => flight.atVehicle.push({ bytes });
-    expect(flight.runTo(6).site.endpoint.exchange.clash).toBe(true);
-    expect(passing(flight, [arm(), fromGround("HEARTBEAT")])).toEqual([]);
   });
 
   it("a robot without MAVLink is sent none", () => {

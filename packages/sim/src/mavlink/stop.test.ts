@@ -1,0 +1,226 @@
+import { describe, expect, it } from "vitest";
+import { commandOf, frameOf, fromGround } from "../../../protocol/src/mavlink/testing/frames.js";
+import { ROBOT } from "../testing/exchange.js";
+import { Autopilot } from "./testing/autopilot.js";
+import { Flight, named } from "./testing/flight.js";
+
+// The numbers are the autopilots' own, and not taken from the tables under test. Each vehicle is on its mission.
+const px4 = (main, sub) => (main << 16) | (sub << 24);
+const [BRAKE, LAND, RTL, LOITER, AUTO, STABILIZE] = [17, 9, 6, 5, 3, 0];
+const flying = (vtol_state, landed_state = 2) => ({ flight: { vtol_state, landed_state } });
+const COPTER = { autopilot: 3, type: 2, mode: AUTO };
+const PLANE = { autopilot: 3, type: 1, mode: 10, ...flying(0) };
+const ROVER = { autopilot: 3, type: 10, mode: 10 };
+const BOAT = { ...ROVER, type: 11 };
+const SUB = { autopilot: 3, type: 12, mode: 3 };
+const PX4 = { autopilot: 12, type: 2, mode: px4(4, 4), ...flying(0) };
+const setMode = (mode, subMode = 0) => [176, 1, mode, subMode];
+
+function start(state, options = {}) {
+  const flight = new Flight({}, { camera: undefined, ...options });
+  const autopilot = state && new Autopilot(flight, state);
+  const stop = () => flight.site.act(({ exchange }, nowMs) => exchange.stop(ROBOT, nowMs));
+  const shown = () => flight.site.endpoint.exchange.stops.current?.vehicle;
+  const alerts = () => flight.site.alerts.filter(({ name }) => name === "mavlink.stop").map(({ value }) => value.text);
+  return { flight: flight.runTo(2.3), autopilot, stop, shown, alerts };
+}
+
+function stopped(state, options) {
+  const trial = start(state, options);
+  const id = trial.stop();
+  trial.flight.runTo(8);
+  return { ...trial, id };
+}
+
+describe("a stop commands, once, and is shown as obeyed:", () => {
+  it.each([
+    ["hold", "a copter", COPTER, setMode(BRAKE)],
+    ["hold", "a copter of MAVLink 1", { ...COPTER, version: 1 }, setMode(BRAKE)],
+    ["hold", "a copter that is returning", { ...COPTER, mode: RTL }, setMode(BRAKE)],
+    ["hold", "a plane", PLANE, setMode(12)],
+    ["hold", "a plane that does not tell its state", { ...PLANE, flight: undefined }, setMode(12)],
+    ["hold", "a QuadPlane in forward flight", { ...PLANE, ...flying(4) }, setMode(12)],
+    ["hold", "a QuadPlane that hovers", { ...PLANE, ...flying(3) }, setMode(19)],
+    ["hold", "a QuadPlane on the ground", { ...PLANE, ...flying(3, 1) }, setMode(20)],
+    ["hold", "a rover", ROVER, setMode(4)],
+    ["hold", "a rover that returns by its failsafe", { ...ROVER, mode: 11, status: 5 }, setMode(4)],
+    ["hold", "a boat", BOAT, setMode(5)],
+    ["hold", "a submarine", SUB, setMode(16)],
+    ["hold", "PX4", PX4, setMode(4, 3)],
+    ["hold", "PX4 that may be flying to a place in HOLD", { ...PX4, mode: px4(4, 3) }, [192, -1, 1, 0]],
+    ["hold", "an unknown autopilot", { autopilot: 9, type: 2, mode: 1 }, [193, 0, 0, 0]],
+    ["land", "a copter", COPTER, setMode(LAND)],
+    ["land", "a QuadPlane that hovers", { ...PLANE, ...flying(3) }, setMode(20)],
+    ["land", "a rover", ROVER, setMode(4)],
+    ["land", "a submarine", SUB, setMode(9)],
+    ["land", "PX4", PX4, setMode(4, 6)],
+    ["return", "a copter", COPTER, setMode(RTL)],
+    ["return", "a copter on the ground", { ...COPTER, status: 3 }, setMode(BRAKE)],
+    ["return", "a plane", PLANE, setMode(11)],
+    ["return", "a rover", ROVER, setMode(11)],
+    ["return", "PX4", PX4, setMode(4, 5)],
+    ["return", "PX4 on the ground", { ...PX4, ...flying(0, 1) }, setMode(4, 3)],
+  ])("%s, for %s", (mavlinkStop, _what, state, command) => {
+    const { autopilot, shown, alerts } = stopped(state, mavlinkStop === "hold" ? {} : { mavlinkStop });
+    expect([autopilot.commands, shown(), alerts()]).toEqual([[command], "obeyed", []]);
+  });
+});
+
+describe("a stop commands nothing", () => {
+  it.each([
+    ["a disarmed copter", { ...COPTER, armed: false }, "return", "obeyed"],
+    ["a copter that is landing", { ...COPTER, mode: LAND }, "hold", "obeyed"],
+    ["a plane on its approach", { ...PLANE, ...flying(0, 4) }, "hold", "obeyed"],
+    ["a parked rover", { ...ROVER, mode: 4 }, "return", "obeyed"],
+    ["a copter that returns by its failsafe", { ...COPTER, mode: RTL, status: 5 }, "hold", "refused"],
+    ["a plane that waits for its launch", { ...PLANE, ...flying(0, 1) }, "hold", "refused"],
+    ["any vehicle, if so set", COPTER, "none", "ignored"],
+  ])("of %s", (_what, state, mavlinkStop, outcome) => {
+    const { autopilot, shown, alerts } = stopped(state, { mavlinkStop });
+    expect([autopilot.commands, shown(), alerts().length]).toEqual([[], outcome, outcome === "refused" ? 1 : 0]);
+  });
+
+  it("of a plane that is taking off, until it has climbed", () => {
+    const { flight, autopilot, shown, alerts } = stopped({ ...PLANE, ...flying(0, 3) });
+    expect([autopilot.commands, shown(), alerts()]).toEqual([[], "commanded", [expect.stringMatching(/taking off/)]]);
+    Object.assign(autopilot.state, flying(0));
+    flight.runTo(12);
+    expect([autopilot.commands, shown()]).toEqual([[setMode(12)], "obeyed"]);
+  });
+
+  it("at its release", () => {
+    const { flight, autopilot, id } = stopped(COPTER);
+    flight.site.act(({ exchange }, nowMs) => exchange.release(ROBOT, id, { madeAtMs: nowMs }, nowMs));
+    expect(flight.runTo(12).robot.endpoint.exchange.commands.latch.held).toBeUndefined();
+    expect(autopilot.commands).toEqual([setMode(BRAKE)]);
+  });
+});
+
+describe("a vehicle that does not obey", () => {
+  it.each([
+    ["a copter lands", { ...COPTER, mode: 2, refuses: [BRAKE] }, [setMode(BRAKE), setMode(LAND)]],
+    ["a boat stops its motor", { ...BOAT, refuses: [5] }, [setMode(5), setMode(4)]],
+    ["a submarine holds its depth", { ...SUB, refuses: [16] }, [setMode(16), setMode(2)]],
+    ["PX4 lands", { ...PX4, refuses: [px4(4, 3)] }, [setMode(4, 3), setMode(4, 6)]],
+  ])("for want of a position: %s, and the operator is told", (_what, state, commands) => {
+    const { autopilot, shown, alerts } = stopped(state);
+    expect([autopilot.commands, shown(), alerts()]).toEqual([commands, "obeyed", [expect.stringMatching(/instead/)]]);
+  });
+
+  it("is shown as refusing, with an alert", () => {
+    const { autopilot, shown, alerts } = stopped({ ...COPTER, refuses: [BRAKE, LAND] });
+    expect(autopilot.commands).toHaveLength(2);
+    expect([shown(), alerts()]).toEqual(["refused", ["Vehicle 1 refused BRAKE and LAND, and is in AUTO"]]);
+  });
+
+  it("is commanded until it hears, and is silent meanwhile", () => {
+    const { flight, autopilot, stop, shown, alerts } = start({ ...COPTER, deaf: true });
+    stop();
+    flight.runTo(4);
+    expect(shown()).toBe("commanded");
+    flight.runTo(8);
+    expect([shown(), alerts()]).toEqual(["silent", ["Vehicle 1 does not answer the command BRAKE"]]);
+    autopilot.state.deaf = false;
+    flight.runTo(11);
+    expect([shown(), autopilot.state.mode]).toEqual(["obeyed", BRAKE]);
+  });
+
+  it("is not believed for its acknowledgement alone", () => {
+    const { flight, stop, shown } = start(COPTER);
+    flight.onVehicle = ({ fields }) => flight.fromVehicle(frameOf("COMMAND_ACK", { command: fields.command }));
+    stop();
+    flight.runTo(8);
+    expect(shown()).toBe("refused");
+    expect(named(flight.atVehicle, "COMMAND_LONG").length).toBeGreaterThan(2);
+  });
+
+  it("because it wants signatures is said to", () => {
+    const { shown, alerts } = stopped({ ...COPTER, signs: true });
+    expect([shown(), alerts()]).toEqual(["silent", [expect.stringMatching(/signs its frames/)]]);
+  });
+
+  it("because none is heard, or no longer, is an alert too", () => {
+    const absent = stopped(undefined);
+    expect([absent.shown(), absent.alerts()]).toEqual(["silent", [expect.stringMatching(/No autopilot/)]]);
+    const { flight, autopilot, shown, alerts } = stopped(COPTER);
+    autopilot.state.dead = true;
+    flight.runTo(15);
+    expect([shown(), alerts()]).toEqual(["silent", ["Vehicle 1 sends no heartbeat"]]);
+  });
+
+  it("is what is shown of several", () => {
+    const { flight, autopilot, stop, shown, alerts } = start(COPTER);
+    const rover = new Autopilot(flight, { ...ROVER, system: 2, refuses: [4] });
+    const tracker = new Autopilot(flight, { autopilot: 3, type: 5, mode: 10, system: 3 });
+    stop();
+    flight.runTo(8);
+    expect([autopilot.commands, rover.commands, tracker.commands]).toEqual([[setMode(BRAKE)], [setMode(4)], []]);
+    expect([shown(), alerts()]).toEqual(["refused", [expect.stringMatching(/^Vehicle 2 refused HOLD/)]]);
+  });
+});
+
+describe("a safety pilot is not fought", () => {
+  it.each([STABILIZE, AUTO])("who takes over in mode %i, until there is a new stop", (mode) => {
+    const { flight, autopilot, stop, shown, alerts } = stopped(COPTER);
+    autopilot.state.mode = mode;
+    flight.runTo(14);
+    expect([autopilot.commands.length, shown(), alerts()]).toEqual([1, "refused", [expect.stringMatching(/pilot/)]]);
+    stop();
+    flight.runTo(17);
+    expect([autopilot.state.mode, shown()]).toEqual([BRAKE, "obeyed"]);
+  });
+
+  it("who takes the same mode back before a heartbeat has shown the hold", () => {
+    const { flight, autopilot, stop } = start({ ...COPTER, mode: LOITER });
+    stop();
+    flight.runTo(2.5);
+    expect(autopilot.state.mode).toBe(BRAKE);
+    autopilot.state.mode = LOITER;
+    flight.runTo(9);
+    expect(autopilot.commands).toHaveLength(1);
+  });
+
+  it("who changes the mode while the command goes unanswered", () => {
+    const { flight, autopilot } = stopped({ ...COPTER, deaf: true });
+    autopilot.state.mode = LOITER;
+    flight.runTo(9.1);
+    Object.assign(autopilot.state, { deaf: false });
+    flight.runTo(14);
+    expect(autopilot.state.mode).toBe(LOITER);
+  });
+
+  it("who arms by hand, though a mission that starts is halted", () => {
+    const { flight, autopilot } = stopped({ ...COPTER, mode: LOITER, armed: false });
+    autopilot.state.armed = true;
+    flight.runTo(12);
+    expect(autopilot.commands).toEqual([]);
+    autopilot.state.mode = AUTO;
+    flight.runTo(15);
+    expect(autopilot.commands).toEqual([setMode(BRAKE)]);
+  });
+
+  it("nor is a ground station that lands", () => {
+    const { flight, autopilot, shown } = stopped(COPTER);
+    flight.fromGround(commandOf("DO_SET_MODE", 1, LAND)).runTo(12);
+    expect([autopilot.state.mode, shown()]).toEqual([LAND, "obeyed"]);
+  });
+});
+
+it.each([
+  ["halts a mission", AUTO, [setMode(BRAKE)]],
+  ["leaves a pilot alone", LOITER, []],
+])("a stop that is restored before any heartbeat, with no link, %s", (_what, mode, commands) => {
+  const flight = new Flight({}, { camera: undefined, heldStop: "0123456789abcdef" }).cutUntil(60).runTo(4);
+  const autopilot = new Autopilot(flight, { ...COPTER, mode });
+  flight.runTo(9);
+  expect(autopilot.commands).toEqual(commands);
+});
+
+it("a stop speaks as the ground station's system, sends no heartbeat, and keeps its acknowledgement from it", () => {
+  const { flight, stop } = start(COPTER);
+  flight.fromGround(fromGround("HEARTBEAT", { type: 6, autopilot: 8 }, { system: 250 })).runTo(3);
+  flight.atVehicle.length = 0;
+  stop();
+  expect(flight.runTo(8).atVehicle.map(({ name, bytes }) => [name, bytes[5]])).toEqual([["COMMAND_LONG", 250]]);
+  expect(named(flight.atGround, "COMMAND_ACK")).toEqual([]);
+});
