@@ -111,6 +111,7 @@ export class StopAttempt {
         ...(instead && { trouble: `refused ${this.#refusals}, and is in ${vehicle.mode} instead` }),
       };
     }
+    if (plan.kind !== "command") this.#pilotFirst = true;
     if (plan.kind === "leave") return { state: "refused", trouble: `${plan.reason}, and is left alone` };
     if (this.#isPilots(sighting)) this.#watching = true;
     // A pilot may arm a vehicle that was at rest and fly it by hand. A mission that starts on it is still halted.

@@ -199,6 +199,16 @@ describe("a safety pilot is not fought", () => {
     expect(autopilot.commands).toEqual([setMode(BRAKE)]);
   });
 
+  it.each([
+    ["a failsafe's return", { ...COPTER, mode: RTL, status: 5 }, { mode: LOITER, status: 4 }],
+    ["a take-off", { ...PLANE, ...flying(0, 3) }, { mode: 5, ...flying(0) }],
+  ])("who takes over from %s, which the stop had not interrupted", (_what, state, takeover) => {
+    const { flight, autopilot, shown } = stopped(state);
+    Object.assign(autopilot.state, takeover);
+    flight.runTo(13);
+    expect([autopilot.commands, shown()]).toEqual([[], "refused"]);
+  });
+
   it("nor is a ground station that lands", () => {
     const { flight, autopilot, shown } = stopped(COPTER);
     flight.fromGround(commandOf("DO_SET_MODE", 1, LAND)).runTo(12);
