@@ -8,6 +8,7 @@ import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import sharp from "sharp";
+import { consoleAddressIn } from "../packages/cli/src/console/testing/console-address.js";
 import { LAPTOP, launchBrowser } from "../packages/cli/src/console/testing/launch-browser.js";
 
 /** Of the tour. By the end of the cut the robot is in the room with the fire. */
@@ -25,7 +26,7 @@ const demo = spawn(process.execPath, [inRepository("dist/cli/src/main.js"), "dem
 async function address(): Promise<string> {
   const log: string[] = [];
   for await (const line of createInterface(demo.stderr)) {
-    const url = /console at (\S+)/.exec(line)?.[1];
+    const url = consoleAddressIn(line);
     if (url) return url;
     log.push(line);
   }

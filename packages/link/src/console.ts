@@ -3,4 +3,4 @@
 export type { ConsoleFeed, ConsoleMode, FeedControls, FeedListener } from "./console/feed.js";
 export { receiverFeed } from "./console/receiver-feed.js";
 export { type ConsoleOptions, type ConsoleServer, serveConsole } from "./console/server.js";
-export { keptToken } from "./console/token.js";
+export { keptToken, temporaryToken } from "./console/token.js";

@@ -1,27 +1,58 @@
-import { fstatSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
+import { dirname } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { scratchFile } from "../../../link/src/sources/testing/files.js";
+import { scratchFile, scratchFolder } from "../../../link/src/sources/testing/files.js";
 import { openConsole } from "./open-console.js";
-
-const TOKEN = "t".repeat(32);
+import { consoleAddressIn } from "./testing/console-address.js";
 
 vi.mock("@emberlink/link/console", async (original) => ({
   ...(await original<object>()),
-  serveConsole: async ({ token }: { token: string }) => ({ url: `http://127.0.0.1:8600/#token=${token}` }),
+  serveConsole: async ({ token = "n".repeat(32) }) => ({
+    url: `http://127.0.0.1:8600/#token=${token}`,
+    close: async () => {},
+  }),
 }));
 
-async function logOf(journalStream: string, tokenFile: string): Promise<string> {
-  vi.stubEnv("JOURNAL_STREAM", journalStream);
-  onTestFinished(() => void vi.unstubAllEnvs());
+async function open({ isTTY = false, port = 8600, stateHome = scratchFolder({}), tokenFile = undefined as unknown }) {
+  const before = process.stderr.isTTY;
+  process.stderr.isTTY = isTTY;
+  vi.stubEnv("XDG_STATE_HOME", stateHome);
+  onTestFinished(() => {
+    process.stderr.isTTY = before;
+    vi.unstubAllEnvs();
+  });
   const lines: string[] = [];
-  await openConsole({ listen: { host: "0.0.0.0", port: 8600 }, tokenFile } as never, (line) => lines.push(line));
-  return lines.join("\n");
+  const server = await openConsole({ listen: { host: "0.0.0.0", port }, tokenFile } as never, (line) =>
+    lines.push(line),
+  );
+  onTestFinished(server.close);
+  return { server, log: lines.join("\n"), token: server.url.split("=")[1]! };
 }
 
-test("the journal is told where the token is, and anything else is told the token", async () => {
-  const [{ dev, ino }, file] = [fstatSync(2), scratchFile("token", TOKEN)];
-  const journal = await logOf(`${dev}:${ino}`, file);
-  expect(journal).toContain(`#token= and the text of ${file}`);
-  expect(journal).not.toContain(TOKEN);
-  expect(await logOf(`${dev}:${ino + 1}`, file)).toContain(`#token=${TOKEN}`);
+test.each([
+  ["a fixed port", () => ({})],
+  ["a token file", () => ({ tokenFile: scratchFile("token", "t".repeat(32)) })],
+  ["a free port, as in a replay or the demo", () => ({ port: 0 })],
+  ["a state folder that cannot be made", () => ({ stateHome: scratchFile("not-a-folder", "") })],
+])("with %s, a redirected log names the token's file, and only a terminal is shown the token", async (_, setup) => {
+  const { server, log, token } = await open(setup());
+  expect(log).not.toContain(token);
+  expect(consoleAddressIn(log)).toBe(server.url);
+
+  const onTerminal = await open({ ...setup(), isTTY: true });
+  expect(onTerminal.log).toContain(`console at ${onTerminal.server.url}`);
+});
+
+test("the file of a token that is for one run is private, and goes with the run", async () => {
+  const { server, log } = await open({ port: 0 });
+  const [, file] = /the text of (.+)/.exec(log)!;
+  expect([file!, dirname(file!)].map((path) => statSync(path).mode & 0o777)).toEqual([0o600, 0o700]);
+  await server.close();
+  expect(existsSync(dirname(file!))).toBe(false);
+});
+
+test("a temporary folder that cannot be written is named, and the token is still not logged", async () => {
+  const stateHome = scratchFolder({});
+  vi.stubEnv("TMPDIR", `${stateHome}/missing`);
+  await expect(open({ port: 0, stateHome })).rejects.toThrow(/missing.*set TMPDIR/);
 });

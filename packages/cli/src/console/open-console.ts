@@ -1,7 +1,12 @@
-import { fstatSync } from "node:fs";
 import { homedir, networkInterfaces } from "node:os";
 import { isAbsolute, join } from "node:path";
-import { type ConsoleOptions, type ConsoleServer, keptToken, serveConsole } from "@emberlink/link/console";
+import {
+  type ConsoleOptions,
+  type ConsoleServer,
+  keptToken,
+  serveConsole,
+  temporaryToken,
+} from "@emberlink/link/console";
 import { EmberlinkError } from "@emberlink/protocol";
 
 export { receiverFeed } from "@emberlink/link/console";
@@ -10,19 +15,21 @@ export interface ConsoleSetup extends Omit<ConsoleOptions, "token"> {
   readonly tokenFile?: string | undefined;
 }
 
-const STDERR = 2;
-
 type Log = (message: string) => void;
-type KeptToken = { readonly token: string; readonly file: string };
+type KeptToken = { readonly token: string; readonly file: string; remove?(): void };
 
 /** Serves the console, and says where. */
 export async function openConsole({ tokenFile, ...options }: ConsoleSetup, log: Log): Promise<ConsoleServer> {
   const { host, port } = options.listen;
-  const kept = tokenFile === undefined ? tokenForPort(port, log) : keptIn(tokenFile);
-  const server = await serveConsole({ ...options, token: kept?.token });
-  // More people read a journal than may drive a robot, and it is often sent to other hosts.
-  const url =
-    kept && logsToJournal() ? `${server.url.replace(kept.token, "")} and the text of ${kept.file}` : server.url;
+  // More people read a log than may drive a robot, and it is often sent to other hosts.
+  const logged = process.stderr.isTTY !== true;
+  const lasting = tokenFile === undefined ? tokenForPort(port, log) : keptIn(tokenFile);
+  const kept = lasting ?? (logged ? temporaryToken() : undefined);
+  const server = await serveConsole({ ...options, token: kept?.token }).catch((error: unknown) => {
+    kept?.remove?.();
+    throw error;
+  });
+  const url = kept && logged ? `${server.url.replace(kept.token, "")} and the text of ${kept.file}` : server.url;
   log(`console at ${url}`);
   if (host === "0.0.0.0" || host === "::") {
     for (const { address, family, internal } of Object.values(networkInterfaces()).flatMap((each) => each ?? []))
@@ -30,13 +37,7 @@ export async function openConsole({ tokenFile, ...options }: ConsoleSetup, log: 
   }
   if (!/^(localhost|127\.[\d.]+|::1)$/i.test(host))
     log("the console is open to the network, and is not encrypted; use it only on one that you trust");
-  return server;
-}
-
-/** systemd names the stream that it gave. A terminal that was started from a service inherits only the name. */
-function logsToJournal(): boolean {
-  const { dev, ino } = fstatSync(STDERR);
-  return process.env.JOURNAL_STREAM === `${dev}:${ino}`;
+  return { url: server.url, close: () => server.close().finally(kept?.remove) };
 }
 
 function keptIn(file: string): KeptToken {

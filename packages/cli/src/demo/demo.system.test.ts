@@ -1,13 +1,14 @@
 import { expect, test } from "vitest";
 import { eventually } from "../../../link/src/testing/ends.js";
 import { useBrowser } from "../console/testing/browser.js";
+import { consoleOf } from "../console/testing/console-address.js";
 import { EMBERLINK, start } from "../testing/command.js";
 
 const openPage = useBrowser();
 
 test("the demo's page shows TCP beside Emberlink, and its user drives, cuts the link and switches it", async (context) => {
   const demo = start(["env", "BROWSER=none", ...EMBERLINK, "demo", "--link", "good"]);
-  const [, url] = await demo.says(/console at (\S+)/);
+  const url = await consoleOf(demo);
   await demo.says(/no browser could be opened/);
   const page = await openPage(context, url);
   const button = (name) => page.getByRole("button", { name, exact: true });

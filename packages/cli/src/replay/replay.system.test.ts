@@ -4,6 +4,7 @@ import { FORMAT_1 } from "../../../link/src/recording/testing/sample.js";
 import { scratchFile } from "../../../link/src/sources/testing/files.js";
 import { eventually } from "../../../link/src/testing/ends.js";
 import { useBrowser } from "../console/testing/browser.js";
+import { consoleOf } from "../console/testing/console-address.js";
 import { emberlink } from "../testing/command.js";
 
 const openPage = useBrowser();
@@ -11,7 +12,7 @@ const openPage = useBrowser();
 test("a cut recording plays, marked as a replay, and a pause shows the ages of that moment", async (context) => {
   const whole = readFileSync(FORMAT_1);
   const replay = emberlink("replay", scratchFile("<b>run.mcap", whole.subarray(0, whole.indexOf('"type":"revoked"'))));
-  const page = await openPage(context, (await replay.says(/console at (\S+)\n/))[1]);
+  const page = await openPage(context, await consoleOf(replay));
   const says = (selector, pattern) => eventually(async () => expect(await page.innerText(selector)).toMatch(pattern));
   const press = (name) => page.getByRole("button", { name }).first().click();
 

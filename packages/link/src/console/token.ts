@@ -1,6 +1,7 @@
 import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
 import { readTextFile } from "@emberlink/files";
 import { EmberlinkError } from "@emberlink/protocol";
 import { codeOf, reasonOf } from "../system-error.js";
@@ -32,6 +33,19 @@ export function keptToken(path: string): string {
     "bad_option",
     `${path} holds no token, which is 20 to 128 letters, digits, "-" or "_"; remove the file, and a new one is made`,
   );
+}
+
+/** A new token, in a folder that is its owner's only, for a run that keeps none and cannot print one. */
+export function temporaryToken(): { readonly token: string; readonly file: string; remove(): void } {
+  let folder: string;
+  try {
+    folder = mkdtempSync(join(tmpdir(), "emberlink-console-"));
+  } catch (cause) {
+    const message = `cannot keep the console's token in ${tmpdir()}: ${reasonOf(cause)}; set TMPDIR to a folder that can be written`;
+    throw new EmberlinkError("open_failed", message, { cause });
+  }
+  const file = join(folder, "token");
+  return { token: keptToken(file), file, remove: () => rmSync(folder, { recursive: true, force: true }) };
 }
 
 export function sameToken(a: string, b: string): boolean {
