@@ -21,7 +21,7 @@ export async function startStage(pass: (picture: Picture) => Picture = (picture)
   const walkthrough = new Walkthrough();
   const clip = Array.from({ length: CLIP_FRAMES }, (_, index) => resize(walkthrough.frameAt(index), SIZE));
   const key = crypto.getRandomValues(new Uint8Array(32));
-  const receiver = await createReceiver({ listen: "127.0.0.1:0", key });
+  const receiver = await createReceiver({ listen: "127.0.0.1:0", key, stateDir: false });
   const live = receiverFeed(receiver);
   const feed: ConsoleFeed = {
     ...live,
@@ -30,7 +30,13 @@ export async function startStage(pass: (picture: Picture) => Picture = (picture)
   };
   const server = await serveConsole({ feed, listen: { host: "127.0.0.1", port: 0 } });
 
-  const sender = await createSender({ to: receiver.address, key, name: "rover", thermalUnits: "centikelvin" });
+  const sender = await createSender({
+    to: receiver.address,
+    key,
+    name: "rover",
+    stateDir: false,
+    thermalUnits: "centikelvin",
+  });
   let count = 0;
   const camera = setInterval(() => {
     sender.offerFrame(clip[count++ % CLIP_FRAMES]!);

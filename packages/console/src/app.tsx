@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useLayoutEffect } from "preact/hooks";
-import { AlertList, openAlerts } from "./alerts/alert-list.js";
+import { AlertList } from "./alerts/alert-list.js";
 import { DemoBeside, DemoPanel } from "./demo/demo-panel.js";
 import type { Driver } from "./drive/driver.js";
 import { Fleet } from "./fleet.js";
@@ -15,7 +15,7 @@ const DOORS = {
   none: ["Connecting…", "This page is waiting for the receiver, and keeps trying."],
   token: [
     "This address has no valid token",
-    "Open the whole address that emberlink printed when it started, with its #token.",
+    "Open the whole address that emberlink printed when it started. Where it names a file, put that file's text after #token=.",
   ],
   full: ["The console is full", "It has as many viewers as it takes. This page joins when one has left."],
 } as const;
@@ -25,7 +25,7 @@ export function App({ driver }: { readonly driver: Driver }): VNode {
   useRedraw((redraw) => session.subscribe(redraw), []);
   const { hello, mirror, notice } = session;
   const { refusal } = session.connection;
-  const alerts = openAlerts(session).length;
+  const alerts = mirror.alerts.size;
   const title = [
     alerts > 0 && `(${alerts})`,
     hello?.mode === "replay" && "REPLAY ·",
@@ -45,6 +45,11 @@ export function App({ driver }: { readonly driver: Driver }): VNode {
         <img src="icon.svg" alt="" />
         <h1>{heading}</h1>
         <p class="muted">{text}</p>
+        <p class="warn" role="status">
+          {session.unsentStops.value.length > 0
+            ? "Stop NOT sent. This tab sends it once it is let in."
+            : "This page cannot stop a robot."}
+        </p>
       </main>
     );
   }
@@ -59,7 +64,7 @@ export function App({ driver }: { readonly driver: Driver }): VNode {
   };
   return (
     <div class="console" data-mode={hello.mode}>
-      <Header robot={robot} />
+      <Header robot={robot} driver={driver} />
       {hello.mode === "replay" && <ReplayPanel {...panel} />}
       {hello.mode === "demo" && <DemoPanel {...panel} />}
       {robot ? (

@@ -43,14 +43,22 @@ export function conditionOf(
   if (robot.link === "lost") return condition(8, "bad", "Link lost", "Nothing is arriving from the robot.");
   if (robot.clash) return condition(7, "bad", "Two robots share this key", "Commands are refused until one is off.");
   if (stream?.camera === "stalled")
-    return condition(6, "warn", "Camera stalled", "The link is up, but the camera gives no new frames.");
+    return condition(
+      6,
+      "warn",
+      "Camera stalled",
+      `The link is up, but the camera gives no ${captured ? "new " : ""}frames.`,
+    );
   if (stream?.paused) return condition(1, "idle", "Stream paused", "It sends nothing until it is resumed.");
   if (!stream || (stream.camera === "none" && !captured))
     return condition(0, "idle", "No camera", "The link is up, and the robot sends no picture.");
+  // The picture is from before the robot restarted.
+  if (stream.camera === "none")
+    return condition(6, "warn", "No frames", "The link is up, but the robot has had no frame from this camera.");
   if (!captured) return condition(2, "idle", "Picture arriving", "Part of it has yet to come.");
   if (!isStale(captured, nowMs)) return LIVE;
   const cause = robot.lowBandwidth
     ? "The robot is in low-bandwidth mode."
-    : "The link is up, but new pictures are not getting here.";
+    : "The link is up, but no new picture has come.";
   return condition(5, "warn", "Picture stale", cause);
 }

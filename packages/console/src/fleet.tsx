@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
-import { openAlerts } from "./alerts/alert-list.js";
 import { Banner } from "./banner.js";
 import { type Condition, conditionOf, LIVE } from "./condition.js";
+import { describeStop, hasTakenEffect } from "./drive/stop-words.js";
 import { duration } from "./format.js";
 import type { RobotRow } from "./messages.js";
 import { Thumbnail } from "./picture/picture-view.js";
@@ -10,7 +10,8 @@ import { useSession } from "./use-session.js";
 
 /** Above a robot that has yet to call, and below one whose picture cannot be trusted. */
 const ALERTING = 4;
-const UNCONFIRMED_STOP = 10;
+/** A stop that cannot reach its robot, or that the vehicle has not obeyed. */
+const FAILED_STOP = 10;
 const NOTEWORTHY = 0.5;
 
 interface Standing {
@@ -24,7 +25,7 @@ interface Standing {
 export function worstFirst(session: Session): Standing[] {
   const { outage, nowMs, mirror } = session;
   const counts = new Map<string, number>();
-  for (const { alert } of openAlerts(session)) counts.set(alert.robot, (counts.get(alert.robot) ?? 0) + alert.count);
+  for (const alert of mirror.alerts.values()) counts.set(alert.robot, (counts.get(alert.robot) ?? 0) + alert.count);
   const standings = [...mirror.robots.values()].map((robot) => {
     const alerts = counts.get(robot.name) ?? 0;
     const [first, ...others] = robot.streams;
@@ -34,8 +35,8 @@ export function worstFirst(session: Session): Standing[] {
     const condition = conditions.reduce((worst, each) => (each.severity > worst.severity ? each : worst));
     const severity = Math.max(
       condition.severity,
-      alerts > 0 ? ALERTING : 0,
-      robot.stop?.confirmed === false && robot.link === "lost" ? UNCONFIRMED_STOP : 0,
+      alerts > 0 || robot.stateError !== null ? ALERTING : 0,
+      robot.stop && !hasTakenEffect(robot.stop) && (robot.stop.confirmed || robot.link === "lost") ? FAILED_STOP : 0,
       robot.stop || robot.lowBandwidth ? NOTEWORTHY : 0,
     );
     return { robot, condition, alerts, severity };
@@ -49,9 +50,9 @@ export function inTrouble({ severity }: Standing): boolean {
   return severity >= ALERTING;
 }
 
-function Tile({ standing: { robot, condition, alerts } }: { readonly standing: Standing }): VNode {
+function Tile({ standing: { robot, condition, alerts, severity } }: { readonly standing: Standing }): VNode {
   const session = useSession();
-  const { name, streams, stop, lowBandwidth, roundTripMs, loss } = robot;
+  const { name, streams, stop, stateError, lowBandwidth, roundTripMs, loss } = robot;
   const recorded = condition === LIVE && session.hello?.mode === "replay";
   const figures =
     session.live && roundTripMs !== null && `${duration(roundTripMs)} round trip · ${Math.round(100 * loss!)}% loss`;
@@ -59,7 +60,7 @@ function Tile({ standing: { robot, condition, alerts } }: { readonly standing: S
     <button
       type="button"
       class="tile"
-      data-tone={alerts > 0 ? "bad" : condition.tone}
+      data-tone={alerts > 0 || severity === FAILED_STOP ? "bad" : condition.tone}
       onClick={() => session.choose(name)}
     >
       <span class="row">
@@ -71,7 +72,8 @@ function Tile({ standing: { robot, condition, alerts } }: { readonly standing: S
       <Thumbnail robot={name} stream={streams[0]?.name ?? ""} />
       <span class="row tile-foot">
         {alerts > 0 && <span class="alert-count">{alerts === 1 ? "1 alert" : `${alerts} alerts`}</span>}
-        {stop && <span class="warn">{stop.confirmed ? "Stop confirmed" : "Stop not confirmed"}</span>}
+        {stop && <span class="warn">Stop: {describeStop(stop)}</span>}
+        {stateError !== null && <span class="warn">Not stored</span>}
         {lowBandwidth && <span class="warn">Low bandwidth</span>}
         <span class="muted">{figures}</span>
       </span>

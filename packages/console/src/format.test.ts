@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { duration, fieldsOf, reading } from "./format.js";
+import { duration, fieldsOf, reading, wallClock } from "./format.js";
 
 test("an age is never rounded down past a second", () => {
   const texts = [-3, 999.4, 999.6, 2001, 59_950, 3_599_500].map(duration);
@@ -19,4 +19,11 @@ test("an object is a line for each field, with all the digits of a position", ()
   expect(Object.fromEntries(fieldsOf({ lon: -122.4194155, sum: 0.1 + 0.2, at: [1, { z: 2 }], none: {} }))).toEqual({
     ...{ lon: "-122.4194155", sum: "0.3", "at.0": "1", "at.1": '{"z":2}', none: "{}" },
   });
+});
+
+test("a wall-clock time has its date unless that is today, and a recording's bad date draws no error", () => {
+  const at = new Date(2030, 4, 6, 9, 41, 7);
+  expect(wallClock(at, new Date(2030, 4, 6, 23))).toMatch(/^0?9.41.07/);
+  expect(wallClock(at, new Date(2030, 4, 7, 1))).toMatch(/2030.*9.41.07/);
+  expect(wallClock(new Date("never"), at)).toBe("–");
 });

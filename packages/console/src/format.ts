@@ -18,6 +18,15 @@ export function duration(ms: number): string {
   return durationParts(ms).join(" ");
 }
 
+const TIME = new Intl.DateTimeFormat(undefined, { timeStyle: "medium" });
+const DATE_AND_TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+
+/** In the viewer's zone, and with its date unless that is today. */
+export function wallClock(at: Date, now: Date): string {
+  if (Number.isNaN(at.getTime())) return "–";
+  return (at.toDateString() === now.toDateString() ? TIME : DATE_AND_TIME).format(at);
+}
+
 /** A pixel's value. Counts are not temperatures, so they are never shown in degrees. */
 export function reading(value: number, units: "counts" | "centikelvin", scale: Scale, decimals = 1): string {
   if (units === "counts" || scale === "counts") return `${value}`;

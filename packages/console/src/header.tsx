@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
-import { openAlerts } from "./alerts/alert-list.js";
-import { StopControl } from "./drive/stop-control.js";
+import type { Driver } from "./drive/driver.js";
+import { StopButton } from "./drive/stop-button.js";
+import { StopState } from "./drive/stop-state.js";
 import { inTrouble, worstFirst } from "./fleet.js";
 import { duration } from "./format.js";
 import type { RobotRow } from "./messages.js";
@@ -27,41 +28,45 @@ function LinkChips({ robot }: { readonly robot: RobotRow }): VNode {
   );
 }
 
-export function Header({ robot }: { readonly robot: RobotRow | undefined }): VNode {
+export function Header({ robot, driver }: { readonly robot: RobotRow | undefined; readonly driver: Driver }): VNode {
   const session = useSession();
   const { outage } = session;
   const { mode } = session.hello!;
   const count = session.mirror.robots.size;
   const troubled = worstFirst(session).filter((each) => inTrouble(each) && each.robot !== robot).length;
-  const alerts = openAlerts(session).length;
+  const alerts = [...session.mirror.alerts.values()].reduce((sum, { count }) => sum + count, 0);
   return (
     <header class="top">
-      <span class="brand">
-        <img src="icon.svg" alt="" />
-        <span>Emberlink</span>
-      </span>
-      {mode !== "live" && <span class="mode-badge">{mode}</span>}
-      {robot && count > 1 && (
-        <button type="button" onClick={() => session.choose(null)}>
-          ‹ All robots {session.live && troubled > 0 && <span class="alert-count">{troubled}</span>}
-        </button>
-      )}
-      <h1>
-        <bdi>{robot ? robot.name || "No robot yet" : `${count} robots`}</bdi>
-      </h1>
-      {outage && <Chip tone="bad">{outage.title}</Chip>}
-      {session.live && robot && <LinkChips robot={robot} />}
-      {session.live && !robot && troubled > 0 && <Chip tone="warn">{`${troubled} in trouble`}</Chip>}
-      {alerts > 0 && (
-        <button
-          type="button"
-          class="alert-jump"
-          onClick={() => document.querySelector<HTMLElement>(".alerts")!.focus()}
-        >
-          Alerts
-        </button>
-      )}
-      <StopControl robot={robot} />
+      <div class="top-items">
+        <span class="brand">
+          <img src="icon.svg" alt="" />
+          <span>Emberlink</span>
+        </span>
+        {mode !== "live" && <span class="mode-badge">{mode}</span>}
+        {robot && count > 1 && (
+          <button type="button" onClick={() => session.choose(null)}>
+            ‹ All robots {session.live && troubled > 0 && <span class="alert-count">{troubled}</span>}
+          </button>
+        )}
+        <h1>
+          <bdi>{robot ? robot.name || "No robot yet" : `${count} robots`}</bdi>
+        </h1>
+        {outage && <Chip tone="bad">{outage.title}</Chip>}
+        {session.live && robot && <LinkChips robot={robot} />}
+        {session.live && !robot && troubled > 0 && <Chip tone="warn">{`${troubled} in trouble`}</Chip>}
+        {alerts > 0 && (
+          <button
+            type="button"
+            class="alert-jump"
+            onClick={() => document.querySelector<HTMLElement>(".alerts")!.focus()}
+          >
+            Alerts <span class="alert-count">{alerts}</span>
+          </button>
+        )}
+        <StopState robot={robot} />
+      </div>
+      {/* Outside of what wraps, so that it never moves from under a finger. */}
+      {session.canStop && <StopButton driver={driver} forAll={!robot} />}
     </header>
   );
 }

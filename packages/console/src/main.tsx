@@ -12,12 +12,14 @@ import "./styles/history.css";
 import { render } from "preact";
 import { App } from "./app.js";
 import { Driver } from "./drive/driver.js";
+import { ignoreSecondTaps } from "./second-tap.js";
 import { Session } from "./session.js";
 import { SessionContext } from "./use-session.js";
 
 // A fragment is never sent to a server, so the token appears in no log.
 const token = new URLSearchParams(location.hash.slice(1)).get("token") ?? "";
 addEventListener("hashchange", () => location.reload());
+ignoreSecondTaps();
 
 const session = new Session(token);
 render(

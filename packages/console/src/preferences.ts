@@ -4,10 +4,10 @@ import { Stored } from "./stored.js";
 
 export const SPEEDS = [0.25, 0.5, 1] as const;
 
-/** Each browser's own. */
+/** Each browser's own, but for the speed, which every new tab starts at half. */
 export const preferences = {
   palette: new Stored<PaletteName>("local", "palette", "Iron", PALETTE_NAMES),
   scale: new Stored<Scale>("local", "scale", "C", ["C", "F", "counts"]),
-  sound: new Stored<boolean>("local", "sound", false, [true, false]),
-  speed: new Stored<number>("local", "speed", 1, SPEEDS),
+  sound: new Stored<boolean>("local", "sound", true, [true, false]),
+  speed: new Stored<number>("session", "speed", 0.5, SPEEDS),
 } as const;

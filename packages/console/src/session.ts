@@ -1,4 +1,3 @@
-import { AlertsLeftOver } from "./alerts/left-over.js";
 import type { HostClock } from "./clocks.js";
 import { type Condition, GONE, REPLAY_GONE } from "./condition.js";
 import { Connection } from "./connection.js";
@@ -6,6 +5,7 @@ import type { Hello, ServerMessage, Update, ViewerMessage } from "./messages.js"
 import { Mirror } from "./mirror.js";
 import { Gallery } from "./picture/gallery.js";
 import { Stored } from "./stored.js";
+import { claimViewerId } from "./viewer-id.js";
 
 /** How often ages are redrawn when nothing arrives. */
 const TICK_MS = 100;
@@ -15,14 +15,13 @@ const NOTICE_MS = 8000;
 export class Session {
   readonly connection: Connection;
   readonly gallery = new Gallery(() => this.#sendView());
-  readonly leftOver = new AlertsLeftOver();
   /** Stops that were pressed, which the server has yet to take. `null` is for every robot. */
   readonly unsentStops = new Stored<readonly (string | null)[]>("session", "stops", []);
   mirror = new Mirror();
   /** Of the server that `mirror` is from. */
   hello: Hello | undefined;
   readonly #listeners = new Set<() => void>();
-  readonly #viewer = new Stored("session", "viewer", crypto.getRandomValues(new Uint32Array(4)).join("-"));
+  readonly #viewer = claimViewerId();
   readonly #chosen = new Stored<string | null>("session", "robot", null);
   /** Of a socket whose first update is yet to come. */
   #greeting: Hello | undefined;
@@ -31,7 +30,6 @@ export class Session {
   #notice: { readonly text: string; readonly atMs: number } | undefined;
 
   constructor(token: string) {
-    this.#viewer.set(this.#viewer.value);
     this.connection = new Connection(token, {
       ready: () => {
         for (const robot of this.unsentStops.value) this.send({ type: "stop", robot });
@@ -42,9 +40,6 @@ export class Session {
       closed: () => this.refresh(),
     });
     setInterval(() => this.refresh(), TICK_MS);
-    addEventListener("pagehide", () => {
-      if (this.hello?.mode === "live") this.leftOver.save(this.hello.run, this.mirror, this.nowMs);
-    });
     document.addEventListener("visibilitychange", () => {
       this.#sendView();
       this.refresh();
@@ -54,6 +49,11 @@ export class Session {
   /** The receiver is there, and `mirror` is current. */
   get live(): boolean {
     return this.connection.alive && this.#time?.host === this.connection.host;
+  }
+
+  /** The page shows its stop button. A page that has been turned away does not, and takes no stop that it could not show. */
+  get canStop(): boolean {
+    return this.hello?.readOnly === false && this.connection.refusal === undefined;
   }
 
   /** What to say unless it is `live`. */
@@ -102,7 +102,7 @@ export class Session {
 
   /** Unlike any other message, a stop waits for the next socket if this one fails, even across a reload. */
   stop(robot: string | null): void {
-    if (this.hello?.readOnly !== false) return;
+    if (!this.canStop) return;
     this.unsentStops.set([...this.#unsentBut(robot), robot]);
     this.send({ type: "stop", robot });
     this.refresh();
@@ -126,7 +126,7 @@ export class Session {
     if (!this.connection.host.known) return;
     this.#viewedRobot = this.robot;
     const watches = document.hidden ? [] : this.gallery.watches;
-    this.send({ type: "view", viewer: this.#viewer.value, robot: this.robot ?? null, watches });
+    this.send({ type: "view", viewer: this.#viewer, robot: this.robot ?? null, watches });
   }
 
   #hear(message: ServerMessage): void {
@@ -140,16 +140,11 @@ export class Session {
   }
 
   #update(update: Update): void {
-    const beforeMs = this.nowMs;
     this.#time = { ...update.time, host: this.connection.host };
     this.gallery.follow(update, this.mirror.robots);
     if (this.#greeting) {
-      if (this.hello && this.hello.run !== this.#greeting.run) {
-        // Another run may have another clock, by which the last one's pictures could pass for new.
-        this.gallery.clear();
-        this.leftOver.keep(this.hello.mode === "live" ? this.mirror : new Mirror(), this.nowMs - beforeMs);
-      }
-      if (!this.hello && this.#greeting.mode === "live") this.leftOver.restore(this.#greeting.run, this.nowMs);
+      // Another run may have another clock, by which the last one's pictures could pass for new.
+      if (this.hello && this.hello.run !== this.#greeting.run) this.gallery.clear();
       [this.hello, this.#greeting, this.mirror] = [this.#greeting, undefined, new Mirror()];
     }
     this.mirror.apply(update, this.hello!.historyMs);

@@ -17,8 +17,18 @@ function Stream({ robot, stream, shown, show }: Props & { readonly stream: Strea
   const disabled = !session.live || robot.link !== "up" || session.hello!.readOnly;
   const change = (change: { weight?: number; paused?: boolean }): void =>
     session.send({ type: "stream", robot: robot.name, name, change });
+  const step = (sign: string, verb: string, to: number | undefined): VNode => (
+    <button
+      type="button"
+      aria-label={`${verb} the weight of ${name}`}
+      disabled={disabled || to === undefined}
+      onClick={() => change({ weight: to! })}
+    >
+      {sign}
+    </button>
+  );
   const several = robot.streams.length > 1;
-  const state = paused ? "paused" : camera === "stalled" ? "stalled" : stream.format;
+  const state = paused ? "paused" : camera === "stalled" ? "stalled" : camera === "none" ? "no frames" : stream.format;
   return (
     <li class="stream">
       {several && (
@@ -37,21 +47,15 @@ function Stream({ robot, stream, shown, show }: Props & { readonly stream: Strea
         <span class={state === "stalled" ? "warn" : "muted"}>{state}</span>
       </div>
       {several && (
-        <select
+        <fieldset
+          class="row stream-weight"
           aria-label={`Weight of ${name}`}
           title="Its share of the link, against the other streams"
-          value={weight}
-          disabled={disabled}
-          onChange={({ currentTarget }) => change({ weight: Number(currentTarget.value) })}
         >
-          {[...new Set([...WEIGHTS, weight])]
-            .sort((a, b) => a - b)
-            .map((each) => (
-              <option key={each} value={each}>
-                ×{each}
-              </option>
-            ))}
-        </select>
+          {step("−", "Lower", WEIGHTS.filter((each) => each < weight).at(-1))}
+          <span>×{weight}</span>
+          {step("+", "Raise", WEIGHTS.filter((each) => each > weight).at(0))}
+        </fieldset>
       )}
       <button
         type="button"

@@ -38,9 +38,16 @@ export async function runDemo(flags: object): Promise<void> {
   const preset = loadLinkPreset(link);
   const interrupted = onInterrupt();
   const key = randomBytes(KEY_BYTES);
-  const receiver = await createReceiver({ listen: "127.0.0.1:0", key });
+  const receiver = await createReceiver({ listen: "127.0.0.1:0", key, stateDir: false });
   const radio = await startEmulatedRadio(preset, parseAddress(receiver.address)!);
-  const options: SenderOptions = { ...linkOptions, to: radio.address, key, name: ROBOT, alertAbove: "50C" };
+  const options: SenderOptions = {
+    ...linkOptions,
+    to: radio.address,
+    key,
+    name: ROBOT,
+    stateDir: false,
+    alertAbove: "50C",
+  };
   // The page heads a picture with its stream's name.
   const sender = await createSender(terminal ? options : { ...options, streams: { Emberlink: {} } });
   const display = new Display();

@@ -68,6 +68,7 @@ export class Backstory {
       case "message":
         return typeof (event.data as { alert?: unknown } | null)?.alert === "string" ? "landmark" : undefined;
       case "alert":
+      case "acknowledged":
       case "stall":
       case "resumed":
       case "never_seen":
@@ -81,7 +82,7 @@ export class Backstory {
   }
 
   #changesState({ robot, link, clash, stop, lowBandwidth, streams }: StatusEvent): boolean {
-    const state = [link, clash, stop?.id, lowBandwidth, ...streams.map(({ camera }) => camera)].join();
+    const state = [link, clash, stop?.id, stop?.vehicle, lowBandwidth, ...streams.map(({ camera }) => camera)].join();
     if (this.#states.get(robot) === state || this.#length >= MAX_LENGTH.landmarks) return false;
     this.#states.set(robot, state);
     return true;

@@ -5,6 +5,7 @@ import { EmberlinkError } from "@emberlink/protocol";
 import * as z from "zod/mini";
 import { openConsole } from "../console/open-console.js";
 import { checkFlags } from "../flags.js";
+import { fileFaults } from "../inspect/file-faults.js";
 import { readingProgress } from "../inspect/reading-progress.js";
 import { aborted, onInterrupt } from "../interrupt.js";
 import { printable } from "../terminal/text.js";
@@ -26,9 +27,9 @@ export async function runReplay(path: string, flags: object): Promise<void> {
     const surveyed = survey(recording, progress.ofEvents);
     progress.clear();
     const { durationMs, alertsAtMs, outages, dropouts } = surveyed;
-    const { opening, closed, unreadBytes } = recording;
+    const { opening, closed } = recording;
     if (!opening || durationMs === 0) throw new EmberlinkError("bad_input", `${path} holds nothing to play`);
-    if (!closed || unreadBytes > 0) log(`${path} was cut short or damaged; playing all that reads`);
+    for (const fault of fileFaults(recording)) log(`${path}: ${fault}`);
 
     const failure = new AbortController();
     const player = new Player(recording, surveyed, (error) => failure.abort(error));

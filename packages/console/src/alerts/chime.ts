@@ -12,7 +12,8 @@ export class Chime {
 
   constructor() {
     // A browser lets a page make a sound only after it has been touched.
-    for (const type of ["pointerup", "keydown"]) addEventListener(type, () => void this.#audio?.resume());
+    for (const type of ["pointerdown", "pointerup", "keydown"])
+      addEventListener(type, () => void this.#audio?.resume());
   }
 
   get blocked(): boolean {

@@ -1,8 +1,8 @@
 import { isStale } from "../condition.js";
-import type { Dated, RobotRow } from "../messages.js";
+import type { Dated, RobotRow, SeatRow } from "../messages.js";
 import { preferences } from "../preferences.js";
 import type { Session } from "../session.js";
-import { type Direction, directionOf, Inputs, type Motion, stopIsPressed } from "./inputs.js";
+import { type Direction, directionOf, type Holder, Inputs, type Motion, padsPressingStop } from "./inputs.js";
 
 const POLL_MS = 25;
 const REPEAT_MS = 100;
@@ -19,9 +19,11 @@ export class Driver {
   readonly #session: Session;
   readonly #inputs = new Inputs();
   #moving: { readonly robot: string; readonly motion: Motion; readonly sentAtMs: number } | undefined;
+  /** Counts the unbroken holds of the controls. */
+  #press = 0;
   #polledAtMs = 0;
   #focused = true;
-  #stopWasPressed = false;
+  #padsPressingStop: readonly number[] = [];
 
   constructor(session: Session) {
     this.#session = session;
@@ -34,7 +36,11 @@ export class Driver {
       });
     }
     for (const type of INTERRUPTIONS) addEventListener(type, () => this.#letGo());
-    addEventListener("pointerdown", ({ target }) => isList(target) && this.#letGo());
+    // While the browser's menu is open it takes Esc and the next tap, so neither would stop the robot.
+    addEventListener("contextmenu", (event) => session.canStop && event.preventDefault());
+    // Wherever the pointer is by then. A mouse that has two buttons down tells of the first one's release only as a move.
+    for (const type of ["pointerup", "pointercancel", "pointermove"] as const)
+      addEventListener(type, ({ pointerId, buttons }) => (buttons & 1) === 0 && this.release(pointerId));
     document.addEventListener("visibilitychange", () => this.#letGo());
     setInterval(() => this.#poll(), POLL_MS);
   }
@@ -58,19 +64,34 @@ export class Driver {
   }
 
   get holder(): "you" | "other" | undefined {
-    return this.#session.mirror.seats.find(({ robot }) => robot === this.#session.robot)?.holder;
+    return this.#seat?.holder;
   }
 
-  press(by: string, direction: Direction, { timeStamp }: Event): void {
+  /** Why the server ended the last press, if it did. */
+  get fault(): string | undefined {
+    const fault = this.#seat?.fault;
+    return fault?.press === this.#press ? fault.text : undefined;
+  }
+
+  press(by: Holder, direction: Direction, { timeStamp }: Event): void {
     // First, so that what is dropped after a lag is not this.
     this.#poll();
     if (performance.now() - timeStamp < MAX_LAG_MS) this.#inputs.press(by, direction);
     this.#poll();
   }
 
-  release(by: string): void {
-    this.#inputs.release(by);
-    this.#poll();
+  release(by: Holder): void {
+    if (this.#inputs.release(by)) this.#poll();
+  }
+
+  /** For the robot that is shown, or among the tiles for all. */
+  stop(): void {
+    this.#session.stop(this.#session.robot || null);
+    this.#letGo();
+  }
+
+  get #seat(): SeatRow | undefined {
+    return this.#session.mirror.seats.find(({ robot }) => robot === this.#session.robot);
   }
 
   get #robot(): RobotRow | undefined {
@@ -95,19 +116,13 @@ export class Driver {
   }
 
   #handleKey(event: KeyboardEvent): void {
-    if (event.key === "Escape" && !event.repeat) this.#stop();
+    if (event.key === "Escape" && !event.repeat) this.stop();
     // While this is down, a Mac tells of no other key's release.
     if (event.key === "Meta") this.#letGo();
     const direction = directionOf(event);
-    if (!direction && isList(event.target)) this.#letGo();
     if (!direction || !this.#mayDrive) return;
     event.preventDefault();
     if (!event.repeat) this.press(event.code, direction, event);
-  }
-
-  #stop(): void {
-    this.#session.stop(this.#session.robot || null);
-    this.#letGo();
   }
 
   #letGo(): void {
@@ -125,33 +140,32 @@ export class Driver {
     const nowMs = session.connection.clock.now();
     const lagged = nowMs - this.#polledAtMs > MAX_LAG_MS;
     this.#polledAtMs = nowMs;
-    const stopWasPressed = this.#stopWasPressed;
-    this.#stopWasPressed = stopIsPressed();
-    if (this.#stopWasPressed && !stopWasPressed) this.#stop();
+    const before = this.#padsPressingStop;
+    this.#padsPressingStop = padsPressingStop();
+    if (this.#padsPressingStop.some((index) => !before.includes(index))) this.stop();
 
     const robot = this.#robot;
-    const switched = this.#moving !== undefined && this.#moving.robot !== robot?.name;
-    if (!robot || lagged || switched || !this.#mayDrive || this.obstacle) {
+    const ended = this.#moving !== undefined && (this.#moving.robot !== robot?.name || this.fault !== undefined);
+    if (!robot || lagged || ended || !this.#mayDrive || this.obstacle) {
       this.#letGo();
       return;
     }
     const held = this.#inputs.read();
+    if (!held) {
+      this.#rest();
+      return;
+    }
     const scaled = (axis: number): number => Math.round(100 * axis * preferences.speed.value) / 100;
     const motion = { forward: scaled(held.forward), turn: scaled(held.turn) };
-    if (motion.forward === 0 && motion.turn === 0) this.#rest();
-    else if (!this.#moving || nowMs - this.#moving.sentAtMs >= REPEAT_MS || turnsAbout(this.#moving.motion, motion)) {
-      if (this.holder === undefined) session.send({ type: "take", robot: robot.name });
-      const seen = this.#seen(robot);
-      const pictureAgeMaxMs = seen ? Math.max(0, session.nowMs - seen.earliestMs) : null;
-      session.send({ type: "drive", robot: robot.name, ...motion, madeAtMs: session.madeAtMs, pictureAgeMaxMs });
-      this.#moving = { robot: robot.name, motion, sentAtMs: nowMs };
-    }
+    if (this.#moving && nowMs - this.#moving.sentAtMs < REPEAT_MS && !turnsAbout(this.#moving.motion, motion)) return;
+    if (!this.#moving) this.#press += 1;
+    if (this.holder === undefined) session.send({ type: "take", robot: robot.name });
+    const seen = this.#seen(robot);
+    const pictureAgeMaxMs = seen ? Math.max(0, session.nowMs - seen.earliestMs) : null;
+    const { madeAtMs } = session;
+    session.send({ type: "drive", robot: robot.name, press: this.#press, ...motion, madeAtMs, pictureAgeMaxMs });
+    this.#moving = { robot: robot.name, motion, sentAtMs: nowMs };
   }
-}
-
-/** While its choices are open it takes all keys, with no loss of focus to tell of that. */
-function isList(target: EventTarget | null): boolean {
-  return target instanceof HTMLSelectElement;
 }
 
 /** Such a change goes at once. A stick's every tremor would flood a thin link. */

@@ -16,9 +16,8 @@ const DEAD_ZONE = 0.15;
 /** B on an Xbox pad, and the circle on a PlayStation's. */
 const STOP_BUTTON = 1;
 
-export function directionOf({ code, target, ctrlKey, metaKey, altKey }: KeyboardEvent): Direction | undefined {
-  const typing = target instanceof HTMLInputElement || target instanceof HTMLSelectElement;
-  return (typing && code.startsWith("Arrow")) || ctrlKey || metaKey || altKey ? undefined : KEYS[code];
+export function directionOf({ code, ctrlKey, metaKey, altKey }: KeyboardEvent): Direction | undefined {
+  return ctrlKey || metaKey || altKey ? undefined : KEYS[code];
 }
 
 function beyondDeadZone(axis = 0): number {
@@ -32,23 +31,27 @@ export function gamepads(): Gamepad[] {
   );
 }
 
-export function stopIsPressed(): boolean {
-  return gamepads().some(({ buttons }) => buttons[STOP_BUTTON]?.pressed);
+/** The indices of the pads whose stop button is down. */
+export function padsPressingStop(): number[] {
+  return gamepads().flatMap(({ index, buttons }) => (buttons[STOP_BUTTON]?.pressed ? index : []));
 }
+
+/** A key's code, or a pointer's id. */
+export type Holder = string | number;
 
 /** What the operator is holding: keys, buttons on the screen, or the left stick. */
 export class Inputs {
-  /** By the key or finger that holds each. */
-  readonly #held = new Map<string, Direction>();
+  readonly #held = new Map<Holder, Direction>();
   /** The pads whose stick has been seen at rest since the last `drop`. */
   readonly #centred = new Set<number>();
 
-  press(by: string, direction: Direction): void {
+  press(by: Holder, direction: Direction): void {
     this.#held.set(by, direction);
   }
 
-  release(by: string): void {
-    this.#held.delete(by);
+  /** Tells whether it held anything. */
+  release(by: Holder): boolean {
+    return this.#held.delete(by);
   }
 
   /** Whatever is held counts no more until it is pressed anew, so a robot never sets off again by itself. */
@@ -57,7 +60,8 @@ export class Inputs {
     this.#centred.clear();
   }
 
-  read(): Motion {
+  /** `undefined` if nothing is held. Opposite keys give zeros. */
+  read(): Motion | undefined {
     const held = new Set(this.#held.values());
     const axis = (plus: Direction, minus: Direction): number => Number(held.has(plus)) - Number(held.has(minus));
     if (held.size > 0) return { forward: axis("forward", "back"), turn: axis("right", "left") };
@@ -66,6 +70,6 @@ export class Inputs {
       if (motion.forward === 0 && motion.turn === 0) this.#centred.add(index);
       else if (this.#centred.has(index)) return motion;
     }
-    return { forward: 0, turn: 0 };
+    return undefined;
   }
 }

@@ -41,6 +41,7 @@ function Value({ row, series, span, current }: Props & { readonly current: boole
   const item = useRef<HTMLLIElement>(null);
   // All plots are due in the same tick, and hundreds of them would hold up the picture and the keys.
   const plotted = useInView(item) && series;
+  const fresh = !row.stalled && nowMs - row.earliestMs <= row.staleAfterMs;
   const bare = lines.length === 1 && lines[0]![0] === "";
   const cells = ([field, text]: [string, string]): VNode => (
     <>
@@ -51,7 +52,7 @@ function Value({ row, series, span, current }: Props & { readonly current: boole
     </>
   );
   return (
-    <li ref={item} class="reading" data-name={row.name} data-current={current && !row.stalled}>
+    <li ref={item} class="reading" data-name={row.name} data-current={current && fresh}>
       <div>
         <bdi class="name" title={row.name}>
           {row.name}

@@ -71,17 +71,20 @@ export function Spots({ picture, survey }: Props): VNode {
 export function ThermalControls({ picture }: { readonly picture: ShownPicture }): VNode {
   const session = useSession();
   const inDegrees = picture.thermalUnits === "centikelvin";
+  const palette = preferences.palette.value;
+  const nextPalette = PALETTE_NAMES[(PALETTE_NAMES.indexOf(palette) + 1) % PALETTE_NAMES.length]!;
   return (
     <div class="row thermal-controls">
-      <select
-        aria-label="Palette"
-        value={preferences.palette.value}
-        onChange={({ currentTarget }) => session.prefer(preferences.palette, currentTarget.value as PaletteName)}
+      {/* The page has no drop-down list, since an open one takes Esc and the next tap, which may be meant for the stop. */}
+      <button
+        type="button"
+        class="palette"
+        aria-label={`Palette: ${palette}`}
+        title="Next palette"
+        onClick={() => session.prefer(preferences.palette, nextPalette)}
       >
-        {PALETTE_NAMES.map((name) => (
-          <option key={name}>{name}</option>
-        ))}
-      </select>
+        {palette}
+      </button>
       <div class="segmented">
         {SCALES.filter(([scale]) => inDegrees || scale === "counts").map(([scale, label]) => (
           <button

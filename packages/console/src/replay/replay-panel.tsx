@@ -15,7 +15,7 @@ function useKeys(handlers: Readonly<Record<string, () => void>>): void {
   useEffect(() => {
     const handle = (event: KeyboardEvent): void => {
       const { key, target, ctrlKey, metaKey, altKey } = event;
-      const taken = target instanceof HTMLSelectElement || (key === " " && target instanceof HTMLButtonElement);
+      const taken = key === " " && target instanceof HTMLButtonElement;
       const handler = latest.current[key.toLowerCase()];
       if (!handler || taken || ctrlKey || metaKey || altKey) return;
       event.preventDefault();

@@ -1,41 +1,41 @@
-import { convert, frameBytes } from "@emberlink/codec";
 import { MAX_ROBOTS } from "@emberlink/protocol";
-import * as z from "zod/mini";
 import type { SiteMessageEvent } from "../exchange/types.js";
-import type { AlertEvent, MissedAlertsEvent } from "../receiver/types.js";
+import { KEPT_ALERTS } from "../receiver/alert-log.js";
+import type { AcknowledgedEvent, AlertEvent, MissedAlertsEvent } from "../receiver/types.js";
 import { dated } from "./dated.js";
-import type { AlertRow, Dated, StillRow } from "./messages.js";
+import type { AlertRow, StillRow } from "./messages.js";
+import { readStill } from "./still.js";
 import { type Revisions, Table } from "./table.js";
 
 /** For each robot. Further names share one more line. */
 export const MAX_ALERT_NAMES = 32;
 const MAX_LINES = (MAX_ROBOTS + 1) * (MAX_ALERT_NAMES + 1);
 const MAX_STILLS = 256;
-const MAX_STILL_SIDE = 256;
-/** A still takes seconds on a deep link, in which more alerts of its name may come. */
-const RECENT_ALERTS = 64;
 
-const side = z.int().check(z.gte(1), z.lte(MAX_STILL_SIDE));
-const still = z.object({
-  alert: z.string(),
-  width: side,
-  height: side,
-  pixelFormat: z.enum(["gray", "gray16le"]),
-  pixels: z.string(),
-});
-
-interface Arrival extends Dated {
+/** One alert, or a number of them of which only the count is known. */
+interface Arrival extends Omit<AlertRow, "robot" | "name" | "firstAtMs" | "serial"> {
+  /** What the receiver knows it by. */
   readonly id: string | undefined;
-  readonly through: number;
+}
+
+interface Line {
+  readonly key: string;
+  readonly robot: string;
+  readonly name: string | null;
+  /** In the order in which they came. It is never empty. */
+  arrivals: Arrival[];
+  through: number;
+  serial: number;
 }
 
 /** The alerts that nobody has acknowledged, a line for each robot and name. */
 export class AlertLines {
   readonly lines: Table<AlertRow>;
   readonly stills: Table<StillRow>;
-  /** By robot, and then by the key of an open line. */
-  readonly #recent = new Map<string, Map<string, Arrival[]>>();
+  /** By robot. */
+  readonly #open = new Map<string, Line[]>();
   #opened = 0;
+  #arrived = 0;
 
   constructor(revisions: Revisions) {
     this.lines = new Table(revisions, MAX_LINES);
@@ -43,66 +43,89 @@ export class AlertLines {
   }
 
   add(alert: AlertEvent): void {
-    const roomy = this.#keyOf(alert.robot, alert.name) || (this.#recent.get(alert.robot)?.size ?? 0) < MAX_ALERT_NAMES;
-    const { robot, name, data, id } = alert;
-    const content = roomy ? { name, data } : { name: null, data: { name, data } };
-    this.#fold({ robot, ...content, ...dated(alert), count: 1 }, id);
+    const { robot, name, data, id, raisedAt } = alert;
+    const lines = this.#open.get(robot) ?? [];
+    const roomy = lines.length < MAX_ALERT_NAMES || lines.some((line) => line.name === name);
+    const arrival = { id: id || undefined, data: roomy ? data : { name, data }, raisedAt, ...dated(alert), count: 1 };
+    this.#fold(robot, roomy ? name : null, arrival);
   }
 
   addMissed({ robot, count }: MissedAlertsEvent, nowMs: number): void {
-    this.#fold({ robot, name: null, data: { missed: count }, atMs: nowMs, earliestMs: nowMs, count }, undefined);
+    const made = { raisedAt: null, atMs: nowMs, earliestMs: nowMs };
+    this.#fold(robot, null, { id: undefined, data: { missed: count }, ...made, count });
   }
 
   /** Passes over a message that is not the still of an open alert. */
   addStill({ robot, data }: SiteMessageEvent): void {
-    const given = still.safeParse(data).data;
-    if (!given) return;
-    const { width, height, pixelFormat } = given;
-    const frame = { width, height, pixelFormat, data: Uint8Array.from(Buffer.from(given.pixels, "base64")) };
-    if (frame.data.length !== frameBytes(frame)) return;
-    for (const [key, arrivals] of this.#recent.get(robot) ?? []) {
-      const alert = arrivals.find(({ id }) => id === given.alert);
+    const still = readStill(data);
+    if (!still) return;
+    const { alert: id, ...picture } = still;
+    for (const { key, arrivals } of this.#open.get(robot) ?? []) {
+      const alert = arrivals.find((arrival) => arrival.id === id);
       if (!alert || alert.atMs < (this.stills.get(key)?.atMs ?? alert.atMs)) continue;
-      const tones = Buffer.from(convert(frame, "gray").data).toString("base64");
-      this.stills.set(key, { width, height, tones, atMs: alert.atMs, earliestMs: alert.earliestMs });
+      this.stills.set(key, { ...picture, atMs: alert.atMs, earliestMs: alert.earliestMs });
     }
   }
 
-  acknowledge(key: string, through: number): void {
-    const line = this.lines.get(key);
-    if (!line) return;
-    const open = this.#recent.get(line.robot) ?? new Map<string, Arrival[]>();
-    if (through < line.through) {
-      const firstAtMs = open.get(key)?.find((arrival) => arrival.through > through)?.atMs ?? line.atMs;
-      if (line.through - through < line.count)
-        this.lines.set(key, { ...line, count: line.through - through, firstAtMs });
-      return;
+  /** Clears what a viewer has seen of a line, and gives the alerts that the receiver must be told of. */
+  acknowledge(key: string, through: number): Omit<AcknowledgedEvent, "type">[] {
+    const robot = this.lines.get(key)?.robot ?? "";
+    const line = this.#open.get(robot)?.find((each) => each.key === key);
+    const cleared = line ? this.#clear(line, (arrival) => arrival.through <= through) : [];
+    return cleared.flatMap(({ id }) => (id === undefined ? [] : { robot, id }));
+  }
+
+  /** It may have been acknowledged by a program. */
+  handleAcknowledged({ robot, id }: AcknowledgedEvent): void {
+    for (const line of this.#open.get(robot) ?? []) this.#clear(line, (arrival) => arrival.id === id);
+  }
+
+  #clear(line: Line, chosen: (arrival: Arrival) => boolean): Arrival[] {
+    const cleared = line.arrivals.filter(chosen);
+    if (cleared.length === 0) return cleared;
+    line.arrivals = line.arrivals.filter((arrival) => !chosen(arrival));
+    if (line.arrivals.length > 0) this.#show(line);
+    else this.#close(line);
+    return cleared;
+  }
+
+  #close(line: Line): void {
+    const others = this.#open.get(line.robot)!.filter((each) => each !== line);
+    if (others.length > 0) this.#open.set(line.robot, others);
+    else this.#open.delete(line.robot);
+    this.lines.delete(line.key);
+    this.stills.delete(line.key);
+  }
+
+  #fold(robot: string, name: string | null, arrival: Omit<Arrival, "through">): void {
+    const lines = this.#open.get(robot) ?? [];
+    let line = lines.find((each) => each.name === name);
+    if (!line) {
+      // A key is never used again, so a late acknowledgement cannot clear the next line of that name.
+      line = { key: `${++this.#opened}`, robot, name, arrivals: [], through: 0, serial: 0 };
+      this.#open.set(robot, [...lines, line]);
     }
-    this.lines.delete(key);
-    this.stills.delete(key);
-    open.delete(key);
-    if (open.size === 0) this.#recent.delete(line.robot);
-  }
-
-  #keyOf(robot: string, name: string | null): string | undefined {
-    return [...(this.#recent.get(robot)?.keys() ?? [])].find((key) => this.lines.get(key)?.name === name);
-  }
-
-  #fold(news: Omit<AlertRow, "through" | "firstAtMs">, id: string | undefined): void {
-    // A key is never used again, so a late acknowledgement cannot clear the next line of that name.
-    const key = this.#keyOf(news.robot, news.name) ?? `${++this.#opened}`;
-    const line = this.lines.get(key);
-    const through = (line?.through ?? 0) + news.count;
-    this.lines.set(key, {
-      ...(line && line.atMs > news.atMs ? line : news),
-      count: (line?.count ?? 0) + news.count,
-      through,
-      firstAtMs: Math.min(line?.firstAtMs ?? news.atMs, news.atMs),
-    });
-    const open = this.#recent.get(news.robot) ?? new Map<string, Arrival[]>();
-    const arrival = { id, through, atMs: news.atMs, earliestMs: news.earliestMs };
-    this.#recent.set(news.robot, open.set(key, [...(open.get(key) ?? []), arrival].slice(-RECENT_ALERTS)));
+    line.through += arrival.count;
+    line.serial = ++this.#arrived;
+    line.arrivals.push({ ...arrival, through: line.through });
+    makeRoom(lines);
+    this.#show(line);
     // Only robots that keep changing their names get this far.
-    if (this.#recent.size > MAX_LINES) this.#recent.delete(this.#recent.keys().next().value!);
+    if (this.#open.size > MAX_LINES) for (const oldest of this.#open.values().next().value!) this.#close(oldest);
   }
+
+  #show({ key, robot, name, arrivals, through, serial }: Line): void {
+    const { data, raisedAt, atMs, earliestMs } = arrivals.reduce((a, b) => (a.atMs > b.atMs ? a : b));
+    const count = arrivals.reduce((sum, arrival) => sum + arrival.count, 0);
+    const firstAtMs = arrivals.reduce((first, arrival) => Math.min(first, arrival.atMs), atMs);
+    this.lines.set(key, { robot, name, data, raisedAt, atMs, earliestMs, count, through, firstAtMs, serial });
+  }
+}
+
+/** Past what the receiver keeps open for a robot, the oldest alerts of its longest line remain only as a count. */
+function makeRoom(lines: readonly Line[]): void {
+  if (lines.reduce((sum, { arrivals }) => sum + arrivals.length, 0) <= KEPT_ALERTS + lines.length) return;
+  const { arrivals } = lines.reduce((a, b) => (a.arrivals.length >= b.arrivals.length ? a : b));
+  const [first, second] = arrivals as [Arrival, Arrival];
+  arrivals.splice(0, 2, { ...first, id: undefined, count: first.count + second.count, through: second.through });
 }

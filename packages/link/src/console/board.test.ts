@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { KEPT_ALERTS } from "../receiver/alert-log.js";
 import type { LinkEvent } from "../receiver/types.js";
 import { flatFrame } from "../testing/frames.js";
 import { MAX_ALERT_NAMES } from "./alert-lines.js";
@@ -56,6 +57,26 @@ describe("alerts", () => {
     expect(alerts()).toMatchObject([{ count: 1, data: 4 }]);
   });
 
+  test("an acknowledgement names its alerts to the receiver, and one from a program clears just that alert", () => {
+    const { board, tell, alerts } = start();
+    for (const n of [1, 2, 3, 4]) tell(n, alert("gas", n));
+    tell(5, { type: "acknowledged", id: "gas-4" });
+    expect(alerts()).toMatchObject([{ count: 3, data: 3, atMs: 3 }]);
+    expect(board.alerts.acknowledge(alerts()[0]!.key, 2).map(({ id }) => id)).toEqual(["gas-1", "gas-2"]);
+    tell(6, { type: "acknowledged", id: "gas-3" });
+    expect(alerts()).toEqual([]);
+  });
+
+  test("a flood keeps its count, and the ids of all that the receiver still holds open", () => {
+    const { board, tell, alerts } = start();
+    tell(0, alert("fire", 0));
+    for (let n = 1; n <= 3 * KEPT_ALERTS; n++) tell(n, alert("gas", n));
+    expect(alerts()).toMatchObject([{ count: 1 }, { count: 3 * KEPT_ALERTS, firstAtMs: 1 }]);
+    const [fire, gas] = alerts().map(({ key, through }) => board.alerts.acknowledge(key, through).map(({ id }) => id));
+    expect(fire).toEqual(["fire-0"]);
+    expect(gas).toEqual(Array.from({ length: KEPT_ALERTS }, (_, n) => `gas-${2 * KEPT_ALERTS + 1 + n}`));
+  });
+
   test("a flood of names loses none from the count, pushes none out, and outlasts its robot", () => {
     const { tell, alerts } = start();
     for (let n = 0; n < 1000; n++) tell(n, alert(`name ${n}`, n));
@@ -103,6 +124,25 @@ describe("telemetry", () => {
     expect(points(null).map(({ numbers }) => new Map(numbers).get("loss"))).toEqual(Array(300).fill(0.5));
   });
 
+  test("a value from the robot's last run is stalled once the new run says that it never came", () => {
+    const { tell, values } = start();
+    tell(1000, { type: "telemetry", name: "pose", value: 1 });
+    tell(9000, { type: "never_seen", kind: "telemetry", name: "pose", waitedMs: 5000 });
+    expect(values()).toMatchObject([{ stalled: true }]);
+  });
+
+  test.each([
+    ["one sample", [0], 2000],
+    ["one long gap, which may be an outage", [0, 50_000], 2000],
+    ["10 Hz with an outage", [0, 100, 200, 50_000], 2000],
+    ["a sample each 5 s", [0, 5000, 10_000], 15_000],
+    ["a sample each minute", [0, 60_000, 120_000], 30_000],
+  ])("after %s, a value goes stale with no word of a stall", (_, timesMs, staleAfterMs) => {
+    const { tell, values } = start();
+    for (const atMs of timesMs) tell(atMs, { type: "telemetry", name: "pose", value: 1 });
+    expect(values()).toMatchObject([{ staleAfterMs }]);
+  });
+
   test("a stall holds until a later sample, even with no word of its end", () => {
     const { tell, values, timeline } = start();
     tell(900, { type: "telemetry", name: "pose", value: 1 });
@@ -131,6 +171,18 @@ test("the timeline has outages, stalls, folded misses and low-bandwidth mode, ea
   ]);
 });
 
+test("a camera's stall is one entry, whether the status or the finding tells of it first", () => {
+  const { board, tell, timeline } = start();
+  const stalled = { ...statusOf("", 0).streams[0]!, camera: "stalled", pictureAgeMaxMs: 1200 } as const;
+  board.addEvent(statusOf("rover", 5000, { streams: [stalled] }));
+  expect(timeline()).toMatchObject([{ title: "Stream camera stalled", atMs: 3800, untilMs: null }]);
+  tell(3900, { type: "stall", kind: "camera", name: "camera", medianPeriodMs: 111 });
+  tell(8000, { type: "resumed", kind: "camera", name: "camera" });
+  board.addEvent(statusOf("rover", 8100, { streams: [{ ...stalled, pictureAgeMaxMs: 4300 }] }));
+  board.addEvent(statusOf("rover", 8350));
+  expect(timeline()).toMatchObject([{ atMs: 3900, untilMs: 8000, detail: "it came every 111 ms" }]);
+});
+
 test("a picture that the receiver has taken down is taken down", () => {
   const { board } = start();
   board.addPicture(pictureOf(flatFrame(1), 0));
@@ -154,15 +206,4 @@ test("a long history reaches a viewer in small updates, each point once, while n
   });
   expect(Math.max(...updates.map(({ length }) => length))).toBeLessThan(POINTS_PER_UPDATE + HISTORY_MS / 1000);
   expect([updates.flat().length, new Set(updates.flat()).size]).toEqual([20 * 255, 20 * 255]);
-});
-
-test("a stop is not shown as confirmed while the link is lost after its release was sent", () => {
-  const { board } = start();
-  const confirmedWhile = (link: "up" | "lost"): boolean => {
-    board.addEvent(statusOf("rover", 0, { link, stop: { id: "a", confirmed: true } }));
-    return board.since(0, undefined).robots.rows[0]![1].stop!.confirmed;
-  };
-  expect(confirmedWhile("lost")).toBe(true);
-  board.noteRelease("rover", "a");
-  expect([confirmedWhile("lost"), confirmedWhile("up")]).toEqual([false, true]);
 });

@@ -23,8 +23,6 @@ interface Robot {
   readonly history: RobotHistory;
   /** By stream. */
   readonly pictures: Map<string, PictureMessage>;
-  /** The last stop that a viewer has tried to release. */
-  releasing?: string;
 }
 
 /** All that the console shows, as its newest state. A viewer is only a place in it, so a slow one costs nothing. */
@@ -70,11 +68,6 @@ export class Board {
     if (pictures.size > MAX_PICTURES) pictures.delete(pictures.keys().next().value!);
   }
 
-  noteRelease(robot: string, stop: string): void {
-    const known = this.#robots.get(robot);
-    if (known) known.releasing = stop;
-  }
-
   addEvent(event: LinkEvent): void {
     switch (event.type) {
       case "status":
@@ -82,6 +75,9 @@ export class Board {
         break;
       case "alert":
         this.alerts.add(event);
+        break;
+      case "acknowledged":
+        this.alerts.handleAcknowledged(event);
         break;
       case "missed_alerts":
         this.alerts.addMissed(event, this.#setup.nowMs());
@@ -115,17 +111,14 @@ export class Board {
 
   #addStatus(status: StatusEvent): void {
     const name = status.robot ?? "";
-    const { history, pictures, releasing } = this.#robot(name);
+    const { history, pictures } = this.#robot(name);
     history.addStatus(status);
     // The receiver takes a picture down when it may be another robot's.
     for (const stream of status.streams) if (!stream.picture) pictures.delete(stream.name);
-    const { link, clash, rung, roundTripMs, queueDelayMs, loss } = status;
-    // The release may have arrived just before the link went.
-    const doubted = status.stop !== null && status.stop.id === releasing && link !== "up";
-    const stop = doubted ? { ...status.stop, confirmed: false } : status.stop;
+    const { link, clash, stop, stateError, rung, roundTripMs, queueDelayMs, loss } = status;
     const drive = this.#setup.driveOf(name);
     this.#rows.set(name, {
-      ...{ name, link, clash, stop, rung, roundTripMs, queueDelayMs, loss },
+      ...{ name, link, clash, stop, stateError, rung, roundTripMs, queueDelayMs, loss },
       lowBandwidth: status.lowBandwidth === true,
       drive: drive ? { stream: drive.stream } : null,
       streams: status.streams.map(({ name, weight, paused, camera, picture, pictureAgeMs, pictureAgeMaxMs }) => ({

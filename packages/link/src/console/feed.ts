@@ -20,6 +20,7 @@ export interface FeedControls {
   command(robot: string, name: string, data: unknown, options: CommandOptions): string;
   stop(robot?: string): string;
   release(robot: string, stop: string, options: ReleaseOptions): string;
+  acknowledge(robot: string, id: string): boolean;
   setStream(robot: string, name: string, change: StreamChange): Promise<void>;
 }
 

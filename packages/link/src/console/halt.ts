@@ -14,8 +14,8 @@ export interface HaltActions {
 }
 
 /**
- * Brings a robot to rest. The robot may refuse that like any command, as it does when the picture is old, so it is repeated
- * until one is delivered. Failing that the deadman stops the robot, and a robot with none is given the latched stop.
+ * Brings a robot to rest. The link may lose that like any command, so it is repeated until one is delivered.
+ * Failing that the deadman stops the robot, and a robot with none is given the latched stop.
  */
 export class Halt {
   readonly #actions: HaltActions;

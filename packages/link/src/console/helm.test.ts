@@ -1,7 +1,9 @@
 import { expect, test } from "vitest";
+import type { OutcomeEvent } from "../exchange/types.js";
 import type { DeclaredCommand } from "../receiver/types.js";
 import { AT_REST } from "./halt.js";
-import { Helm, LEASE_MS, SILENCE_MS } from "./helm.js";
+import { Helm, LEASE_MS } from "./helm.js";
+import { SILENCE_MS, UNCONFIRMED_MS } from "./press.js";
 
 const [ANN, BOB] = [{ id: "ann" }, { id: "bob" }];
 const AHEAD = { forward: 1, turn: 0 };
@@ -9,6 +11,7 @@ const AHEAD = { forward: 1, turn: 0 };
 /** Ann has control of the rover. */
 function start(rule: Partial<DeclaredCommand> = { deadmanMs: 800 }) {
   let nowMs = 5000;
+  let press = 1;
   const sent: { data: unknown; options: object }[] = [];
   const stops: unknown[] = [];
   const helm = new Helm(
@@ -18,6 +21,7 @@ function start(rule: Partial<DeclaredCommand> = { deadmanMs: 800 }) {
       command: (_robot, _name, data, options) => `${sent.push({ data, options })}`,
       stop: (robot) => `${stops.push(robot)}`,
       release: () => "",
+      acknowledge: () => true,
       setStream: async () => {},
     },
     { nowMs: () => nowMs, toMonotonicMs: (atMs) => atMs - 1000 },
@@ -26,33 +30,46 @@ function start(rule: Partial<DeclaredCommand> = { deadmanMs: 800 }) {
   return {
     ...{ helm, sent, stops },
     drive: (hand = ANN, ageMs = 0) =>
-      helm.drive(hand, { type: "drive", robot: "rover", ...AHEAD, madeAtMs: nowMs - ageMs, pictureAgeMaxMs: 250 }),
-    deliver: (id: number) =>
+      helm.drive(hand, {
+        type: "drive",
+        robot: "rover",
+        press,
+        ...AHEAD,
+        madeAtMs: nowMs - ageMs,
+        pictureAgeMaxMs: 250,
+      }),
+    pressAgain: () => ++press,
+    deliver: (id: number, outcome: object = { outcome: "delivered" }) =>
       helm.handleOutcome({
         type: "outcome",
         of: "command",
         robot: "rover",
         name: "drive",
         id: `${id}`,
-        outcome: "delivered",
-      }),
+        ...outcome,
+      } as OutcomeEvent),
     pass(ms: number) {
       for (const untilMs = nowMs + ms; nowMs < untilMs; helm.tick()) nowMs += 100;
     },
   };
 }
 
-test("a command bears the page's date and the page's picture age", () => {
-  const { drive, sent } = start();
+test("a command bears the page's date, the page's picture age, and how long its control has been held", () => {
+  const { drive, pass, sent } = start();
   drive(ANN, 30);
-  expect(sent).toEqual([{ data: AHEAD, options: { madeAtMs: 3970, pictureAgeMaxMs: 250 } }]);
+  pass(100);
+  drive();
+  expect(sent).toEqual([
+    { data: AHEAD, options: { madeAtMs: 3970, pictureAgeMaxMs: 250, heldMs: 0 } },
+    { data: AHEAD, options: { madeAtMs: 4100, pictureAgeMaxMs: 250, heldMs: 130 } },
+  ]);
 });
 
 test.each([SILENCE_MS + 1, -50])("a command that is %d ms old is dropped", (ageMs) => {
   const { drive, sent, helm } = start();
   drive(ANN, ageMs);
   expect(sent).toEqual([]);
-  expect(helm.seatsFor(ANN)[0]!.trouble).toContain("held up");
+  expect(helm.seatsFor(ANN)[0]!.fault?.text).toContain("held up");
 });
 
 test("only the holder drives, and only a robot that declares the command", () => {
@@ -112,11 +129,54 @@ test.each([
   expect(helm.busy).toBe(false);
 });
 
-test("driving on ends a halt", () => {
-  const { helm, drive, pass, sent } = start();
+test("a new press ends a halt", () => {
+  const { helm, drive, pressAgain, pass, sent } = start();
   drive();
   helm.halt(ANN, "rover");
+  pressAgain();
   drive();
   pass(SILENCE_MS);
   expect(sent.map(({ data }) => data)).toEqual([AHEAD, AT_REST, AHEAD]);
+});
+
+type Scene = ReturnType<typeof start>;
+
+test.each<[string, RegExp, (scene: Scene) => void]>([
+  ["silence", /held up/, ({ pass }) => pass(SILENCE_MS + 100)],
+  ["a command that was held up", /held up/, ({ drive }) => drive(ANN, SILENCE_MS + 1)],
+  ["an expired command", /in time/, ({ deliver }) => deliver(1, { outcome: "expired" })],
+  ["a restart of the robot", /confirm/, ({ deliver }) => deliver(1, { outcome: "unknown" })],
+  ["a failsafe", /failsafe/, ({ deliver }) => deliver(1, { outcome: "refused", reason: "failsafe" })],
+  ["an old picture", /too old/, ({ deliver }) => deliver(1, { outcome: "refused", reason: "old_picture" })],
+  ["a robot with no program", /listens/, ({ deliver }) => deliver(1, { outcome: "refused", reason: "no_listener" })],
+  [
+    "commands that nothing confirms",
+    /confirm/,
+    ({ drive, pass }) => {
+      for (let ms = 0; ms <= UNCONFIRMED_MS; ms += 100, pass(100)) drive();
+    },
+  ],
+])("after %s the robot is halted, the page is told why, and only a new press drives", (_, why, happen) => {
+  const scene = start();
+  const { helm, drive, pressAgain, sent } = scene;
+  drive();
+  happen(scene);
+  drive();
+  expect(sent.at(-1)).toEqual({ data: AT_REST, options: {} });
+  expect(helm.seatsFor(ANN)[0]!.fault).toEqual({ press: 1, text: expect.stringMatching(why) });
+  pressAgain();
+  drive();
+  expect([sent.at(-1)!.data, helm.seatsFor(ANN)[0]!.fault]).toEqual([AHEAD, null]);
+});
+
+test("a command that failed ends nothing once a newer one has run, or if it was of an earlier press", () => {
+  const { helm, drive, pressAgain, deliver } = start();
+  drive();
+  pressAgain();
+  drive();
+  drive();
+  deliver(1, { outcome: "expired" });
+  deliver(3);
+  deliver(2, { outcome: "expired" });
+  expect(helm.seatsFor(ANN)[0]!.fault).toBeNull();
 });

@@ -4,21 +4,12 @@ import type { DeclaredCommand } from "../receiver/types.js";
 import type { FeedControls } from "./feed.js";
 import { AT_REST, Halt } from "./halt.js";
 import type { SeatRow, ViewerMessage } from "./messages.js";
+import { Press } from "./press.js";
+import { unlessRefused } from "./unless-refused.js";
 
 const DRIVE = "drive";
 /** A holder that has been hidden, hung, gone or with another robot for this long loses control. A reload takes far less. */
 export const LEASE_MS = 10_000;
-/** The page repeats a held key every 100 ms. An older command is dropped, and this long without one is a halt. */
-export const SILENCE_MS = 500;
-/** How long the reason for a command's failure is shown. */
-const TROUBLE_MS = 2000;
-
-const TROUBLES: Readonly<Record<string, string>> = {
-  expired: "Commands are not arriving in time",
-  old_picture: "The robot refuses: the picture is too old",
-  no_picture: "The robot refuses: the picture is not whole",
-  clash: "Refused: two robots share this key",
-};
 
 /** One connection of a viewer. Its `id` outlasts a reload. */
 export interface Hand {
@@ -34,9 +25,10 @@ export interface HelmClock {
 interface Seat {
   hand: Hand;
   presentAtMs: number;
-  /** When the command that has the robot moving was made. */
-  movingAtMs: number | undefined;
-  trouble: { readonly text: string; readonly atMs: number } | undefined;
+  /** The newest, which may have ended. */
+  press: Press | undefined;
+  /** A command has gone to the robot since the last halt. */
+  moving: boolean;
 }
 
 /** Who drives each robot, and the promise that a robot which was set moving is brought to rest. */
@@ -59,19 +51,19 @@ export class Helm {
   }
 
   seatsFor(hand: Hand | undefined): SeatRow[] {
-    return [...this.#seats].map(([robot, seat]) => ({
+    return [...this.#seats].map(([robot, { hand: holder, press }]) => ({
       robot,
-      holder: seat.hand === hand ? "you" : "other",
-      trouble: seat.trouble && this.#clock.nowMs() - seat.trouble.atMs < TROUBLE_MS ? seat.trouble.text : null,
+      holder: holder === hand ? "you" : "other",
+      fault: holder === hand && press?.fault !== undefined ? { press: press.number, text: press.fault } : null,
     }));
   }
 
-  /** A viewer's newest connection takes over its seats, so neither a reload nor a copied tab makes two drivers. */
+  /** A viewer's newest connection takes over its seats, so a reload or a reconnection keeps control. */
   arrive(hand: Hand): void {
     for (const [robot, seat] of this.#seats) {
       if (seat.hand.id !== hand.id) continue;
       this.#halt(robot, seat);
-      Object.assign(seat, { hand, presentAtMs: this.#clock.nowMs() });
+      Object.assign(seat, { hand, presentAtMs: this.#clock.nowMs(), press: undefined });
     }
   }
 
@@ -90,8 +82,7 @@ export class Helm {
     if (!this.ruleOf(robot)) throw new EmberlinkError("not_allowed", `${robot} declares no "${DRIVE}" command`);
     const seat = this.#seats.get(robot);
     if (seat && seat.hand !== hand) throw new EmberlinkError("not_allowed", `another viewer has control of ${robot}`);
-    if (!seat)
-      this.#seats.set(robot, { hand, presentAtMs: this.#clock.nowMs(), movingAtMs: undefined, trouble: undefined });
+    if (!seat) this.#seats.set(robot, { hand, presentAtMs: this.#clock.nowMs(), press: undefined, moving: false });
   }
 
   leave(hand: Hand, robot: string): void {
@@ -106,33 +97,28 @@ export class Helm {
 
   drive(
     hand: Hand,
-    { robot, forward, turn, madeAtMs, pictureAgeMaxMs }: Extract<ViewerMessage, { type: "drive" }>,
+    { robot, press: number, forward, turn, madeAtMs, pictureAgeMaxMs }: Extract<ViewerMessage, { type: "drive" }>,
   ): void {
     const seat = this.#seats.get(robot);
     if (seat?.hand !== hand) throw new EmberlinkError("not_allowed", `take control of ${robot} before driving it`);
-    const nowMs = this.#clock.nowMs();
-    if (madeAtMs > nowMs || nowMs - madeAtMs > SILENCE_MS) {
-      seat.trouble = { text: "Commands are held up between this page and the receiver", atMs: nowMs };
-      this.#halt(robot, seat);
-      return;
-    }
-    this.#controls.command(
-      robot,
-      DRIVE,
-      { forward, turn },
-      { madeAtMs: this.#clock.toMonotonicMs(madeAtMs), pictureAgeMaxMs },
-    );
+    if (seat.press?.number !== number) seat.press = new Press(number, madeAtMs, this.ruleOf(robot)?.budgetMs ?? 0);
+    const { press } = seat;
+    press.renew(madeAtMs, this.#clock.nowMs());
+    if (press.fault) this.#halt(robot, seat);
+    if (press.ended) return;
+    const heldMs = Math.max(0, madeAtMs - press.startedAtMs);
+    const options = { madeAtMs: this.#clock.toMonotonicMs(madeAtMs), pictureAgeMaxMs, heldMs };
+    press.noteSent(this.#controls.command(robot, DRIVE, { forward, turn }, options));
     this.#halts.delete(robot);
-    seat.movingAtMs = madeAtMs;
+    seat.moving = true;
   }
 
   handleOutcome(outcome: OutcomeEvent): void {
     if (outcome.of !== "command" || outcome.name !== DRIVE) return;
     this.#halts.get(outcome.robot)?.handleOutcome(outcome);
     const seat = this.#seats.get(outcome.robot);
-    const text = TROUBLES[outcome.reason ?? outcome.outcome];
-    if (seat && (text || outcome.outcome === "delivered"))
-      seat.trouble = text ? { text, atMs: this.#clock.nowMs() } : undefined;
+    seat?.press?.handleOutcome(outcome, this.#clock.nowMs());
+    if (seat?.press?.fault) this.#halt(outcome.robot, seat);
   }
 
   handleConfirmedStop(robot: string): void {
@@ -147,7 +133,8 @@ export class Helm {
       if (halt.over) this.#halts.delete(robot);
     }
     for (const [robot, seat] of this.#seats) {
-      if (nowMs - (seat.movingAtMs ?? nowMs) > SILENCE_MS) this.#halt(robot, seat);
+      seat.press?.handleTimeout(nowMs);
+      if (seat.press?.fault) this.#halt(robot, seat);
       if (nowMs - seat.presentAtMs > LEASE_MS) this.leave(seat.hand, robot);
     }
   }
@@ -167,8 +154,9 @@ export class Helm {
   }
 
   #halt(robot: string, seat: Seat): void {
-    if (seat.movingAtMs === undefined) return;
-    seat.movingAtMs = undefined;
+    if (seat.press) seat.press.ended = true;
+    if (!seat.moving) return;
+    seat.moving = false;
     const actions = {
       rest: () => unlessRefused(() => this.#controls.command(robot, DRIVE, AT_REST, {})),
       latchStop: () => {
@@ -177,15 +165,5 @@ export class Helm {
       },
     };
     this.#halts.set(robot, new Halt(this.ruleOf(robot), actions, this.#clock.nowMs()));
-  }
-}
-
-/** For a call that nobody waits on, about a robot that may have been revoked or replaced. */
-function unlessRefused<Result>(call: () => Result): Result | undefined {
-  try {
-    return call();
-  } catch (error) {
-    if (error instanceof EmberlinkError) return undefined;
-    throw error;
   }
 }

@@ -22,13 +22,22 @@ export interface StreamRow {
   readonly format: string | null;
 }
 
+export interface StopRow {
+  readonly id: string;
+  readonly confirmed: boolean;
+  /** What the autopilot has made of it, on a robot that has one. */
+  readonly vehicle?: "commanded" | "obeyed" | "refused" | "silent" | "ignored";
+}
+
 export interface RobotRow {
   /** Empty while a lone key waits for its first robot. */
   readonly name: string;
   readonly link: "waiting" | "up" | "lost";
   readonly lowBandwidth: boolean;
   readonly clash: boolean;
-  readonly stop: { readonly id: string; readonly confirmed: boolean } | null;
+  readonly stop: StopRow | null;
+  /** Why the receiver cannot store this robot's stop or alerts. */
+  readonly stateError: string | null;
   readonly rung: number | null;
   readonly roundTripMs: number | null;
   readonly queueDelayMs: number | null;
@@ -44,10 +53,14 @@ export interface AlertRow extends Dated {
   /** `null` for the line that takes all of a robot's names past the limit, and those that were missed. */
   readonly name: string | null;
   readonly data: unknown;
+  /** On the receiver's wall clock, in ISO 8601. `null` for alerts that were missed. */
+  readonly raisedAt: string | null;
   readonly count: number;
   /** How many the line has ever had. An acknowledgement names it, and so clears none that the viewer has not seen. */
   readonly through: number;
   readonly firstAtMs: number;
+  /** Higher for the line whose last alert arrived later. */
+  readonly serial: number;
 }
 
 /** The newest still of an alert line, under the same key. It is dated by its own alert. */
@@ -61,7 +74,10 @@ export interface StillRow extends Dated {
 export interface ValueRow extends Dated {
   readonly name: string;
   readonly value: unknown;
+  /** The robot has said that it stopped updating. */
   readonly stalled: boolean;
+  /** The age from which it is shown as old, with or without such word. */
+  readonly staleAfterMs: number;
 }
 
 export interface TimelineRow {
@@ -86,8 +102,8 @@ export interface PointRow {
 export interface SeatRow {
   readonly robot: string;
   readonly holder: "you" | "other";
-  /** Why the robot did not take the last drive command, if it did not. */
-  readonly trouble: string | null;
+  /** Why the server has ended this viewer's newest press, if it has. */
+  readonly fault: { readonly press: number; readonly text: string } | null;
 }
 
 export interface Changes<Row> {
@@ -184,6 +200,8 @@ export type ViewerMessage =
   | {
       readonly type: "drive";
       readonly robot: string;
+      /** The same for as long as any control is held. Once the server has ended a press, it drops the rest of it. */
+      readonly press: number;
       readonly forward: number;
       readonly turn: number;
       readonly madeAtMs: number;

@@ -24,6 +24,7 @@ const viewerMessage: z.ZodMiniType<ViewerMessage> = z.discriminatedUnion("type",
   z.object({
     type: z.literal("drive"),
     robot: name,
+    press: z.int(),
     forward: axis,
     turn: axis,
     madeAtMs: z.number(),

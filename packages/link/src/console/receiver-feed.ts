@@ -1,7 +1,9 @@
 import { Clock, monotonicMs } from "../clock.js";
+import { deferReceipt } from "../exchange/handover.js";
 import type { LinkEvent, Picture, Receiver, StatusEvent } from "../receiver/types.js";
 import type { Warning } from "../warning.js";
 import type { ConsoleFeed, FeedListener } from "./feed.js";
+import { isStill } from "./still.js";
 
 /** A live feed. Its clock is the host's monotonic one plus the time spent suspended, in which things age too. */
 export function receiverFeed(receiver: Receiver): ConsoleFeed {
@@ -19,7 +21,7 @@ export function receiverFeed(receiver: Receiver): ConsoleFeed {
     // An operator does not watch the terminal, and must not go on believing that the run is recorded.
     const tellWarning = ({ code, message }: Warning): void => {
       if (code !== "recording") return;
-      const made = { monotonicMs: clock.now(), ageMs: 0, ageMaxMs: 0 };
+      const made = { raisedAt: new Date().toISOString(), monotonicMs: clock.now(), ageMs: 0, ageMaxMs: 0 };
       listener.event({ type: "alert", robot: "", id: "", name: "Recording", data: message, ...made });
     };
     receiver.on("warning", tellWarning);
@@ -39,12 +41,14 @@ export function receiverFeed(receiver: Receiver): ConsoleFeed {
       listener.event(redate(status));
     };
 
-    // Unlike a listener, this also gives the alerts that came while the console was starting.
+    // Unlike a listener, this also gives the alerts that an earlier run left open, and those that came while the console was starting.
     for await (const event of receiver.events({ signal })) {
       if (event.type === "status") {
         tellStatus(event);
         continue;
       }
+      // The console shows no other message, so its reading one must not count as that message's delivery.
+      if (event.type === "message" && !isStill(event.data)) deferReceipt(event)(false);
       // The next status is up to 250 ms away, and whoever pressed the stop is watching.
       const latched = event.type === "stop" || event.type === "release";
       if (latched && event.robot !== null && receiver.robots.includes(event.robot))

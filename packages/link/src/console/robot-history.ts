@@ -5,6 +5,7 @@ import type { RobotDetail, ValueRow } from "./messages.js";
 import { type PlotPlaces, Plots } from "./plots.js";
 import { type Revisions, Table } from "./table.js";
 import { Timeline } from "./timeline.js";
+import { ValueLifetimes } from "./value-lifetimes.js";
 
 /** A viewer's place in the history of the robot that it shows in full. */
 export interface DetailPlace {
@@ -21,6 +22,7 @@ export function startOfDetail(robot: string): DetailPlace {
 export class RobotHistory {
   readonly timeline: Timeline;
   readonly #values: Table<ValueRow>;
+  readonly #lifetimes = new ValueLifetimes();
   readonly #plots: Plots;
   readonly #begunAt: number;
 
@@ -48,17 +50,18 @@ export class RobotHistory {
     if (sample.type === "backfill") return;
     // The last sample before a stall can arrive after the news of it.
     const stalled = made.earliestMs <= (this.timeline.stalledSinceMs("telemetry", name) ?? Number.NEGATIVE_INFINITY);
-    this.#values.set(name, { name, value, ...made, stalled });
+    this.#values.set(name, { name, value, ...made, stalled, staleAfterMs: this.#lifetimes.note(name, made.atMs) });
     if (!stalled) this.timeline.endStall("telemetry", name, made.atMs);
   }
 
   addFinding(finding: FindingEvent): void {
     this.timeline.addFinding(finding);
-    if ((finding.type !== "stall" && finding.type !== "resumed") || finding.kind !== "telemetry") return;
+    if (!("kind" in finding) || finding.kind !== "telemetry") return;
     const row = this.#values.get(finding.name);
-    // The news of a stall can also arrive after the sample that ended it.
-    const stalled =
-      finding.type === "stall" && row !== undefined && row.earliestMs <= finding.atMs + finding.thresholdMs;
+    // The news of a stall can also arrive after the sample that ended it. A name that never came may have a value from
+    // the robot's last run.
+    const silentUntilMs = finding.atMs + (finding.type === "stall" ? finding.thresholdMs : 0);
+    const stalled = finding.type !== "resumed" && row !== undefined && row.earliestMs <= silentUntilMs;
     if (row) this.#values.set(finding.name, { ...row, stalled });
   }
 

@@ -9,6 +9,7 @@ import type { Update, ViewerMessage } from "./messages.js";
 import { HISTORY_MS } from "./plots.js";
 import { readMessage } from "./read-message.js";
 import { Revisions } from "./table.js";
+import { unlessRefused } from "./unless-refused.js";
 import { type Outlet, type Scene, Viewer } from "./viewer.js";
 
 const TICK_MS = 100;
@@ -131,7 +132,8 @@ export class Room implements Scene {
       case "got_picture":
         return viewer.gotPicture(message.robot, message.stream);
       case "acknowledge":
-        this.board.alerts.acknowledge(message.key, message.through);
+        for (const { robot, id } of this.board.alerts.acknowledge(message.key, message.through))
+          unlessRefused(() => this.#feed.controls?.acknowledge(robot, id));
         return this.#flush();
       case "act":
         if (!this.#mode) throw new EmberlinkError("not_allowed", "this console is neither a replay nor the demo");
@@ -140,7 +142,6 @@ export class Room implements Scene {
         this.#controls.stop(message.robot ?? undefined);
         return viewer.tell({ type: "stop_sent", robot: message.robot });
       case "release":
-        this.board.noteRelease(message.robot, message.stop);
         return void this.#controls.release(message.robot, message.stop, {
           madeAtMs: this.#toMonotonicMs(message.madeAtMs),
         });

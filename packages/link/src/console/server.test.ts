@@ -162,8 +162,23 @@ test("what arrived before the console started is shown, with the robot's command
   expect(update!.robots.rows).toMatchObject([["rover", { drive: { stream: null } }]]);
 });
 
+test("a message that the console does not show is not delivered by its reading it", async () => {
+  const { receiver, sender } = await startPair();
+  const server = await serveConsole({ feed: receiverFeed(receiver), listen: { host: "127.0.0.1", port: 0 } });
+  onTestFinished(() => server.close());
+  const delivered: string[] = [];
+  sender.on("outcome", ({ tag, outcome }) => outcome === "delivered" && delivered.push(tag));
+  sender.message("map", { cells: [] });
+  sender.message("still", { alert: "1", width: 2, height: 1, pixelFormat: "gray", pixels: "AP8=" });
+  await eventually(() => expect(delivered).toEqual(["still"]));
+  receiver.on("message", () => {});
+  await eventually(() => expect(delivered).toEqual(["still", "map"]));
+});
+
 test("closing gives the stop to a robot that has no deadman and takes no halt, however long its budget", async () => {
-  const { receiver } = await startPair({ commands: { drive: { budgetMs: 60_000, maxPictureAgeMs: 1000 } } });
+  const { receiver } = await startPair({
+    commands: { drive: { budgetMs: 60_000, deadmanMs: "off", maxPictureAgeMs: 1000 } },
+  });
   await eventually(() => expect(receiver.commands()).toHaveLength(1));
   const server = await serveConsole({ feed: receiverFeed(receiver), listen: { host: "127.0.0.1", port: 0 } });
   onTestFinished(() => server.close());
@@ -173,7 +188,15 @@ test("closing gives the stop to a robot that has no deadman and takes no halt, h
     await viewer.catchUp();
     const madeAtMs = viewer.of("pong").at(-1)!.hostMs;
     viewer.send({ type: "take", robot: "rover" });
-    viewer.send({ type: "drive", robot: "rover", forward: 1, turn: 0, madeAtMs, pictureAgeMaxMs: null });
+    viewer.send({
+      type: "drive",
+      robot: "rover",
+      press: madeAtMs | 0,
+      forward: 1,
+      turn: 0,
+      madeAtMs,
+      pictureAgeMaxMs: null,
+    });
     expect(given).toHaveBeenCalled();
   });
   await server.close();

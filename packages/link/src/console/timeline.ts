@@ -37,6 +37,13 @@ export class Timeline {
     // A robot that restarts tells of no end to what its last run began, so the status has the last word.
     if (lowBandwidth !== null) this.#hold("mode", lowBandwidth, lowBandwidthEntry(atMs, ""));
     for (const { name, camera, pictureAgeMaxMs } of streams) {
+      // The robot makes no finding of a camera that fails before its period is known. A status that is behind the
+      // finding of a stall's end must not open that stall again.
+      const pictureAtMs = atMs - (pictureAgeMaxMs ?? 0);
+      if (camera === "stalled" && !this.#endedAfter(`camera ${name}`, pictureAtMs)) {
+        const title = `Stream ${name} ${pictureAgeMaxMs === null ? "has no frames" : "stalled"}`;
+        this.#hold(`camera ${name}`, true, { lane: "stall", atMs: pictureAtMs, title, detail: "" });
+      }
       const sinceMs = this.stalledSinceMs("camera", name);
       if (sinceMs === undefined || camera !== "live" || pictureAgeMaxMs === null) continue;
       // The status calls a camera live for a while into its stall, so it takes a picture from after that.
@@ -54,7 +61,7 @@ export class Timeline {
           finding.type === "stall"
             ? [`${topic} stalled`, `it came every ${Math.round(finding.medianPeriodMs)} ms`]
             : [`${topic} never came`, ""];
-        this.#hold(`${finding.kind} ${finding.name}`, true, { lane: "stall", atMs, title, detail });
+        this.#restate(`${finding.kind} ${finding.name}`, { lane: "stall", atMs, title, detail });
         break;
       }
       case "resumed":
@@ -62,9 +69,8 @@ export class Timeline {
         break;
       case "low_bandwidth": {
         const entry = lowBandwidthEntry(atMs, finding.reason === "setting" ? "by a setting" : `for ${finding.reason}`);
-        const open = this.#open("mode");
-        if (finding.active && open) this.entries.set(open, { ...entry, untilMs: null });
-        else this.#hold("mode", finding.active, entry);
+        if (finding.active) this.#restate("mode", entry);
+        else this.#end("mode", atMs);
         break;
       }
       case "dropout":
@@ -111,12 +117,24 @@ export class Timeline {
     return key !== undefined && this.entries.get(key)?.untilMs === null ? key : undefined;
   }
 
+  #endedAfter(subject: string, atMs: number): boolean {
+    const key = this.#latest.get(subject)?.key;
+    return key !== undefined && (this.entries.get(key)?.untilMs ?? atMs) > atMs;
+  }
+
   #hold(subject: string, active: boolean, entry: Entry): void {
     if (!active) this.#end(subject, entry.atMs);
     if (!active || this.#open(subject)) return;
     const key = `${++this.#added}`;
     this.#latest.set(subject, { key, count: 1 });
     this.entries.set(key, { ...entry, untilMs: null });
+  }
+
+  /** A finding has the true time and the cause, so it replaces an entry that a status opened. */
+  #restate(subject: string, entry: Entry): void {
+    const open = this.#open(subject);
+    if (open) this.entries.set(open, { ...entry, untilMs: null });
+    else this.#hold(subject, true, entry);
   }
 
   /** An `exact` time corrects an end that was only inferred. */

@@ -4,7 +4,7 @@ import { skipAloud } from "../../../../../bench/system/launch.js";
 import { PATIENCE } from "../../../../link/src/testing/ends.js";
 import { buildPage, CHROMIUM, LAPTOP, launchBrowser } from "./launch-browser.js";
 
-export { LAPTOP, TABLET } from "./launch-browser.js";
+export { LAPTOP, PHONE, TABLET } from "./launch-browser.js";
 
 export interface PageOptions extends BrowserContextOptions {
   /** Runs before the page is loaded. */

@@ -5,6 +5,7 @@ import { type Browser, chromium } from "playwright-core";
 export { buildPage } from "../../../../link/src/console/testing/build-page.js";
 
 export const LAPTOP = { width: 1440, height: 900 } as const;
+export const PHONE = { width: 390, height: 844 } as const;
 export const TABLET = { width: 820, height: 1180 } as const;
 
 export const CHROMIUM: string | undefined = (process.env.PATH ?? "")

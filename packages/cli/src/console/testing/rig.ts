@@ -14,11 +14,17 @@ interface Switch {
   on: boolean;
 }
 
+interface Radio extends Switch {
+  readonly address: string;
+  readonly toRobot: Switch;
+  readonly fromRobot: Switch;
+}
+
 export interface Rig {
   readonly url: string;
   readonly receiver: Receiver;
   readonly sender: Sender;
-  readonly radio: Switch;
+  readonly radio: Radio;
   readonly camera: Switch;
 }
 
@@ -31,15 +37,15 @@ export function startCamera(sender: Sender, stream = "camera"): Switch {
   return camera;
 }
 
-async function startRadio(to: Address, delayMs: number): Promise<Switch & { readonly address: string }> {
+async function startRadio(to: Address, delayMs: number): Promise<Radio> {
   let robot: Address | undefined;
   const socket = await UdpSocket.open({ host: to.host, port: 0 }, (datagram, from) => {
     if (from.port !== to.port) robot = from;
-    const peer = from.port === to.port ? robot! : to;
-    if (radio.on) setTimeout(() => socket.send(datagram, peer).catch(() => {}), delayMs);
+    const [peer, way] = from.port === to.port ? [robot!, radio.toRobot] : [to, radio.fromRobot];
+    if (radio.on && way.on) setTimeout(() => socket.send(datagram, peer).catch(() => {}), delayMs);
   });
   onTestFinished(() => socket.close());
-  const radio = { on: true, address: formatAddress(socket.address) };
+  const radio = { on: true, address: formatAddress(socket.address), toRobot: { on: true }, fromRobot: { on: true } };
   return radio;
 }
 

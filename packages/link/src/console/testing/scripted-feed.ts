@@ -9,7 +9,7 @@ export function statusOf(robot: string, monotonicMs: number, changes: Partial<St
   const screen = { camera: "live", picture, pictureAgeMs: 100, pictureAgeMaxMs: 120, strips: [] } as const;
   return {
     ...{ type: "status", robot, monotonicMs, link: "up", lowBandwidth: false, stop: null, clash: false, ...screen },
-    ...{ rung: 36, roundTripMs: 40, queueDelayMs: 2, loss: 0, ignoredDatagrams: 0 },
+    ...{ rung: 36, roundTripMs: 40, queueDelayMs: 2, loss: 0, ignoredDatagrams: 0, failsafes: [], stateError: null },
     streams: [{ name: "camera", weight: 1, paused: false, ...screen }],
     ...changes,
   };

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import type { RobotRow } from "../messages.js";
 import { useSession } from "../use-session.js";
+import { describeStop, hasTakenEffect } from "./stop-words.js";
 
 function Step({ done, children }: { readonly done: boolean; readonly children: string }): VNode {
   return (
@@ -11,9 +12,8 @@ function Step({ done, children }: { readonly done: boolean; readonly children: s
 }
 
 function describe(stopped: readonly RobotRow[], alone: boolean, live: boolean): VNode {
-  const confirmed = stopped.filter(({ stop }) => stop!.confirmed).length;
-  const sole = confirmed > 0 ? "Confirmed by the robot" : "Not confirmed yet";
-  const known = alone ? sole : `Confirmed by ${confirmed} of them`;
+  const confirmed = stopped.filter(({ stop }) => hasTakenEffect(stop!)).length;
+  const known = alone ? describeStop(stopped[0]!.stop!) : `Confirmed by ${confirmed} of them`;
   // Another viewer may have released it since.
   const text = live || confirmed === 0 ? known : "Was confirmed, not known now";
   return (
@@ -24,17 +24,22 @@ function describe(stopped: readonly RobotRow[], alone: boolean, live: boolean): 
   );
 }
 
-/** For the robot that is shown, or among the tiles for all. */
-export function StopControl({ robot }: { readonly robot: RobotRow | undefined }): VNode {
+/** What has become of the stop of the robot that is shown, or among the tiles of all. */
+export function StopState({ robot }: { readonly robot: RobotRow | undefined }): VNode | null {
   const session = useSession();
   const { readOnly } = session.hello!;
   const stopped = (robot ? [robot] : [...session.mirror.robots.values()]).filter(({ stop }) => stop);
   const release = (): void =>
     session.send({ type: "release", robot: robot!.name, stop: robot!.stop!.id, madeAtMs: session.madeAtMs });
   const unsent = session.unsentStops.value.length > 0;
+  if (!unsent && stopped.length === 0) return null;
   return (
     <div class="row stop">
-      <div class="stop-state" role="status">
+      <div
+        class="stop-state"
+        role="status"
+        data-done={session.live && stopped.every(({ stop }) => hasTakenEffect(stop!))}
+      >
         {unsent && (
           <Step done={false}>{session.live ? "Stop not sent yet" : "Stop NOT sent: the receiver is gone"}</Step>
         )}
@@ -43,16 +48,6 @@ export function StopControl({ robot }: { readonly robot: RobotRow | undefined })
       {!readOnly && robot?.stop && (
         <button type="button" disabled={!session.live || robot.link !== "up"} onClick={release}>
           Release
-        </button>
-      )}
-      {!readOnly && (
-        <button
-          type="button"
-          class="danger"
-          aria-keyshortcuts="Escape"
-          onClick={() => session.stop(robot?.name || null)}
-        >
-          {robot ? "Stop" : "Stop all"} <kbd>Esc</kbd>
         </button>
       )}
     </div>

@@ -1,0 +1,77 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect, test } from "vitest";
+import { startScriptedConsole, statusOf } from "../../../link/src/console/testing/scripted-feed.js";
+import { eventually } from "../../../link/src/testing/ends.js";
+import { TABLET, useBrowser } from "./testing/browser.js";
+import { middleOf } from "./testing/driving.js";
+import { pressByKeyboard, shows } from "./testing/looks.js";
+import { startRig } from "./testing/rig.js";
+
+const openPage = useBrowser();
+
+const COUNT_TONES = `{
+const { start } = OscillatorNode.prototype;
+OscillatorNode.prototype.start = function (at) { window.tones = (window.tones ?? 0) + 1; start.call(this, at); };
+}`;
+
+test("alerts fold, sound from the first key on, show their still, and stay for every viewer until one acknowledges them", async (context) => {
+  const { url, sender } = await startRig({ alertAbove: "50C" });
+  for (let ppm = 1; ppm <= 40; ppm++) sender.alert("gas", { ppm });
+  const [ann, bob] = [
+    await openPage(context, url, { prepare: (page) => page.addInitScript(COUNT_TONES) }),
+    await openPage(context, url),
+  ];
+  await shows(ann, ".alert:has-text('gas') .alert-count", "×40");
+  await shows(ann, ".alert:has(.still canvas) :is(.alert-data, .alert-age)", /°C, above 50.0 °C/, /s ago/);
+  await ann.keyboard.press("x");
+  await ann.waitForFunction(() => "tones" in globalThis);
+
+  await bob.reload();
+  await pressByKeyboard(bob, "Acknowledge gas");
+  for (const page of [ann, bob]) await shows(page, ".alert-name", "hot-spot");
+});
+
+/** A console with an alert of each name, raised in that order, and the function that raises one more. */
+async function startWithAlerts(...names: string[]): Promise<{ url: string; raise(name: string): void }> {
+  const { url, feed, time } = await startScriptedConsole();
+  let count = 0;
+  const made = { raisedAt: new Date().toISOString(), ageMs: 0, ageMaxMs: 0, monotonicMs: time.nowMs };
+  const raise = (name: string): void =>
+    feed.event({ type: "alert", robot: "rover", id: `${++count}`, name, data: null, ...made });
+  feed.event(statusOf("rover", time.nowMs));
+  for (const name of names) raise(name);
+  return { url, raise };
+}
+
+test.for(["mouse", "finger"])("a double tap on Acknowledge by %s clears one line", async (by, context) => {
+  const { url, raise } = await startWithAlerts("one", "two", "three");
+  const page = await openPage(context, url, { viewport: TABLET, hasTouch: by === "finger" });
+  const { x, y } = await middleOf(page.getByRole("button", { name: "Acknowledge", disabled: false }).first());
+  const tap = () => (by === "mouse" ? page.mouse.click(x, y) : page.touchscreen.tap(x, y));
+  await tap();
+  // The second half comes in the very frame in which the next line has moved up.
+  await page.waitForFunction(() => document.querySelectorAll(".alert").length === 2);
+  await tap();
+  await sleep(200);
+  raise("four");
+  await page.locator(".alert-name", { hasText: "four" }).waitFor();
+  expect(await page.locator(".alert").count()).toBe(3);
+});
+
+test("a new alert comes into view, whether its name is new or not and wherever the list was scrolled to", async (context) => {
+  const { url, raise } = await startWithAlerts(...Array.from({ length: 9 }, (_, n) => `old ${n}`));
+  const page = await openPage(context, url);
+  const isSeen = (name: string) =>
+    page.locator(".alert-name", { hasText: name }).evaluate((element) => {
+      const { x, y, height } = element.getBoundingClientRect();
+      return document.elementFromPoint(x + 2, y + height / 2) === element;
+    });
+  await page.locator(".alerts ul").evaluate((list) => list.scrollTo(0, 150));
+  raise("fire");
+  await eventually(async () => expect(await isSeen("fire")).toBe(true));
+  await shows(page, ".alerts-below", /\d more/);
+
+  expect(await isSeen("old 0")).toBe(false);
+  raise("old 0");
+  await eventually(async () => expect(await isSeen("old 0")).toBe(true));
+});

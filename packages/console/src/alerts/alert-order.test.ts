@@ -1,0 +1,41 @@
+import { expect, test } from "vitest";
+import type { AlertRow } from "../messages.js";
+import { AlertOrder, REORDER_GAP_MS, SETTLE_MS } from "./alert-order.js";
+
+/** The first two lines are in view. */
+function start() {
+  const [order, lines] = [new AlertOrder(), new Map<string, AlertRow>()];
+  let serial = 0;
+  const follow = (nowMs: number) => order.follow(lines, (key) => order.keys.indexOf(key) < 2, nowMs);
+  const raise = (key: string, nowMs: number) => {
+    lines.set(key, { serial: ++serial } as AlertRow);
+    return follow(nowMs);
+  };
+  for (const key of "abc") raise(key, 0);
+  return { order, lines, follow, raise };
+}
+
+test("a new line goes on top at once, and a tap waits until the lines have stood still", () => {
+  const { order, lines, follow, raise } = start();
+  expect([raise("d", 100), order.keys.join("")]).toEqual([true, "dcba"]);
+  expect([order.settled(99 + SETTLE_MS), order.settled(100 + SETTLE_MS)]).toEqual([false, true]);
+  lines.delete("d");
+  expect([follow(5000), order.settled(5000)]).toEqual([false, false]);
+});
+
+test("a repeat moves nothing if its line is in view, and otherwise comes on top once the lines have rested", () => {
+  const { order, follow, raise } = start();
+  expect([raise("b", 10_000), order.keys.join("")]).toEqual([false, "cba"]);
+  expect([raise("a", 10_100), order.keys.join("")]).toEqual([true, "abc"]);
+  expect(raise("c", 10_200)).toBe(false);
+  expect([follow(10_100 + REORDER_GAP_MS), order.keys.join("")]).toEqual([true, "cab"]);
+});
+
+test("during a flood of more names than fit, most taps count", () => {
+  const { order, raise } = start();
+  const settled = Array.from({ length: 600 }, (_, n) => {
+    raise("abc"[n % 3]!, 100 * n);
+    return order.settled(100 * n);
+  });
+  expect(settled.filter(Boolean).length).toBeGreaterThan(450);
+});

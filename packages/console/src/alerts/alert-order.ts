@@ -1,0 +1,37 @@
+import type { AlertRow } from "../messages.js";
+
+/** After the lines have moved, a tap is more likely to be meant for what stood there before. */
+export const SETTLE_MS = 600;
+/** Repeats move the lines no more often than this, so that they can be read and acknowledged during a flood. */
+export const REORDER_GAP_MS = 3000;
+
+/** Puts the line with the newest alert on top, where it can be seen, and moves the lines no more than that takes. */
+export class AlertOrder {
+  #keys: readonly string[] = [];
+  #movedAtMs = Number.NEGATIVE_INFINITY;
+  /** The newest `serial` that has been brought to the top. */
+  #shown = 0;
+
+  get keys(): readonly string[] {
+    return this.#keys;
+  }
+
+  settled(nowMs: number): boolean {
+    return nowMs - this.#movedAtMs >= SETTLE_MS;
+  }
+
+  /** Takes the open lines, and tells whether the list must be scrolled to its top. */
+  follow(lines: ReadonlyMap<string, AlertRow>, inView: (key: string) => boolean, nowMs: number): boolean {
+    const kept = this.#keys.filter((key) => lines.has(key));
+    const serialOf = (key: string): number => lines.get(key)!.serial;
+    // Another run of the receiver counts from the start.
+    if (kept.length === 0) this.#shown = 0;
+    const repeated = kept.filter((key) => serialOf(key) > this.#shown);
+    const hidden = repeated.length > 0 && nowMs - this.#movedAtMs >= REORDER_GAP_MS && !repeated.every(inView);
+    const reorder = kept.length < lines.size || hidden;
+    if (reorder || kept.length < this.#keys.length) this.#movedAtMs = nowMs;
+    this.#keys = reorder ? [...lines.keys()].sort((a, b) => serialOf(b) - serialOf(a)) : kept;
+    if (reorder || (repeated.length > 0 && repeated.every(inView))) this.#shown = Math.max(...this.#keys.map(serialOf));
+    return reorder;
+  }
+}

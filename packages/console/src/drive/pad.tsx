@@ -1,0 +1,43 @@
+import type { VNode } from "preact";
+import type { Driver } from "./driver.js";
+import type { Direction, Motion } from "./inputs.js";
+
+const BUTTONS: readonly (readonly [Direction, label: string, held: (motion: Motion) => boolean])[] = [
+  ["forward", "▲", ({ forward }) => forward > 0],
+  ["left", "◀", ({ turn }) => turn < 0],
+  ["back", "▼", ({ forward }) => forward < 0],
+  ["right", "▶", ({ turn }) => turn > 0],
+];
+
+/** For fingers and the mouse. The keyboard has its own keys, so Tab passes these by. */
+export function Pad({ driver, enabled }: { readonly driver: Driver; readonly enabled: boolean }): VNode {
+  const press = (direction: Direction, event: PointerEvent): void => {
+    // A browser binds a finger to what it first touched, and would not tell when it slides off.
+    const button = event.target as Element;
+    if (button.hasPointerCapture(event.pointerId)) button.releasePointerCapture(event.pointerId);
+    if (event.button === 0) driver.press(event.pointerId, direction, event);
+  };
+  return (
+    <div class="pad" data-enabled={enabled}>
+      {BUTTONS.map(([direction, label, held]) => (
+        <button
+          key={direction}
+          type="button"
+          tabIndex={-1}
+          style={{ gridArea: direction }}
+          aria-label={`Drive ${direction}`}
+          aria-pressed={held(driver.motion)}
+          onPointerDown={(event) => press(direction, event)}
+          onPointerLeave={({ pointerId }) => driver.release(pointerId)}
+          onContextMenu={(event) => {
+            // A long touch is how one drives, and asks for no menu.
+            event.preventDefault();
+            event.stopPropagation();
+          }}
+        >
+          {label}
+        </button>
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,26 @@
+import type { VNode } from "preact";
+import { useRef } from "preact/hooks";
+import type { Driver } from "./driver.js";
+
+/** It acts as soon as it is touched. A browser makes no click of a second finger's tap, or of one that slides. */
+export function StopButton({ driver, forAll }: { readonly driver: Driver; readonly forAll: boolean }): VNode {
+  const pressed = useRef(false);
+  return (
+    <button
+      type="button"
+      class="danger stop-button"
+      aria-keyshortcuts="Escape"
+      onPointerDown={() => {
+        pressed.current = true;
+        driver.stop();
+      }}
+      onClick={({ detail }) => {
+        // The keyboard and screen readers give only a click.
+        if (detail === 0 || !pressed.current) driver.stop();
+        pressed.current = false;
+      }}
+    >
+      {forAll ? "Stop all" : "Stop"} <kbd>Esc</kbd>
+    </button>
+  );
+}
