@@ -1,9 +1,9 @@
-import type { StatusEvent } from "@emberlink/link";
+import type { AlertEvent, StatusEvent } from "@emberlink/link";
 import type { RecordedEvent } from "@emberlink/link/recording";
 import { Histogram } from "@emberlink/sim";
 import { type RowAllowance, Rows } from "./rows.js";
 import { SpellTally } from "./spell-tally.js";
-import type { CommandTally, MissTally, RobotStory, TelemetryTally } from "./story.js";
+import type { CommandTally, FailsafeTally, MissTally, RobotStory, TelemetryTally } from "./story.js";
 
 /** A status says "lost" once the link has been silent for this long, and the outage began with the silence. */
 const SILENCE_BEFORE_LOST_MS = 1500;
@@ -17,14 +17,23 @@ export class RobotTally {
   readonly robot: string;
   readonly #outages = new SpellTally(MAX_LISTED_OUTAGES);
   readonly #streams: Rows<{ readonly name: string; pictures: number; readonly ages: Histogram }>;
-  readonly #alerts: Rows<{ name: string; count: number; firstAtMs: number; lastAtMs: number; ages: Histogram }>;
+  readonly #alerts: Rows<{
+    name: string;
+    count: number;
+    restored: number;
+    firstAtMs: number;
+    lastAtMs: number;
+    ages: Histogram;
+  }>;
   readonly #stalls: Rows<{ readonly kind: string; readonly name: string; readonly spells: SpellTally }>;
   readonly #misses: Rows<MissTally>;
   readonly #commands: Rows<CommandTally>;
+  readonly #failsafes: Rows<FailsafeTally>;
   readonly #telemetry: Rows<TelemetryTally>;
   #connected = false;
   #lastStatus: StatusEvent | undefined;
   #lastStatusAtMs = 0;
+  #firstStatusAtMs: number | undefined;
   #upAgainAtMs = 0;
 
   constructor(robot: string, allowance: RowAllowance) {
@@ -34,6 +43,7 @@ export class RobotTally {
     this.#stalls = new Rows(allowance);
     this.#misses = new Rows(allowance);
     this.#commands = new Rows(allowance);
+    this.#failsafes = new Rows(allowance);
     this.#telemetry = new Rows(allowance);
   }
 
@@ -43,8 +53,18 @@ export class RobotTally {
         this.#addStatus(event, atMs);
         break;
       case "alert":
-        this.#addAlert(event.name, Math.round(atMs - event.ageMs), event.ageMs);
+        this.#addAlert(event, Math.round(atMs - event.ageMs));
         break;
+      case "failsafe": {
+        const row = this.#failsafes.at(event.name, () => ({
+          name: event.name,
+          count: 0,
+          reasons: Object.create(null),
+        }));
+        if (row) row.count += 1;
+        countIn(row?.reasons, event.reason);
+        break;
+      }
       case "telemetry":
       case "backfill": {
         const row = this.#telemetry.at(event.name, () => ({ name: event.name, samples: 0, backfill: 0 }));
@@ -69,10 +89,12 @@ export class RobotTally {
         break;
       }
       case "outcome":
-        if (event.of === "message" && event.outcome === "missed") this.#addMiss("message", event.tag ?? "");
+        if (event.of === "message" && (event.outcome === "missed" || event.outcome === "unread"))
+          this.#addMiss("message", event.tag ?? "");
         if (event.of !== "command") break;
         if (event.outcome === "expired") this.#addMiss("command", event.name ?? "");
         countIn(this.#command(event.name ?? "")?.outcomes, event.outcome);
+        if (event.reason !== undefined) countIn(this.#command(event.name ?? "")?.refusals, event.reason);
         break;
       case "revoked":
         this.#lastStatus = undefined;
@@ -114,6 +136,7 @@ export class RobotTally {
       stalls: this.#stalls.sorted.map(({ spells, ...row }) => ({ ...row, ...spells.sum })),
       misses: this.#misses.sorted,
       commands: this.#commands.sorted,
+      failsafes: this.#failsafes.sorted,
       telemetry: this.#telemetry.sorted,
     };
   }
@@ -122,8 +145,11 @@ export class RobotTally {
     const { link, streams } = status;
     this.#lastStatus = status;
     this.#lastStatusAtMs = atMs;
-    this.#connected ||= link !== "waiting";
-    if (link === "lost") this.#outages.begin(Math.max(this.#upAgainAtMs, atMs - SILENCE_BEFORE_LOST_MS));
+    this.#firstStatusAtMs ??= atMs;
+    this.#connected ||= link === "up";
+    // A robot that only an earlier run of the receiver has heard is lost too, and has been silent from the start.
+    const silentSinceMs = this.#connected ? atMs - SILENCE_BEFORE_LOST_MS : this.#firstStatusAtMs;
+    if (link === "lost") this.#outages.begin(Math.max(this.#upAgainAtMs, silentSinceMs));
     else if (this.#outages.ongoing) {
       this.#outages.end(atMs, true);
       this.#upAgainAtMs = atMs;
@@ -136,14 +162,21 @@ export class RobotTally {
     }
   }
 
-  #addAlert(name: string, raisedAtMs: number, ageMs: number): void {
-    const make = () => ({ name, count: 0, firstAtMs: raisedAtMs, lastAtMs: raisedAtMs, ages: new Histogram() });
+  #addAlert({ name, ageMs, restored }: AlertEvent, raisedAtMs: number): void {
+    const make = () => ({
+      name,
+      count: 0,
+      restored: 0,
+      firstAtMs: raisedAtMs,
+      lastAtMs: raisedAtMs,
+      ages: new Histogram(),
+    });
     const row = this.#alerts.at(name, make);
     if (!row) return;
-    row.count += 1;
+    row[restored ? "restored" : "count"] += 1;
     row.firstAtMs = Math.min(row.firstAtMs, raisedAtMs);
     row.lastAtMs = Math.max(row.lastAtMs, raisedAtMs);
-    row.ages.add(Math.max(0, ageMs));
+    if (!restored) row.ages.add(Math.max(0, ageMs));
   }
 
   #addMiss(of: MissTally["of"], name: string, stage?: string): void {
@@ -161,7 +194,12 @@ export class RobotTally {
   }
 
   #command(name: string): CommandTally | undefined {
-    return this.#commands.at(name, () => ({ name, count: 0, outcomes: Object.create(null) }));
+    return this.#commands.at(name, () => ({
+      name,
+      count: 0,
+      outcomes: Object.create(null),
+      refusals: Object.create(null),
+    }));
   }
 }
 

@@ -65,6 +65,44 @@ test("an outage or stall that never ends counts to the end, and a robot's words 
   for (const json of [false, true]) expect(await inspect(path, { json })).toMatch(/^[ -~\n]*$/);
 });
 
+test("it tells restored alerts from new ones, and tells failsafes, refusals and what the vehicle made of a stop", async () => {
+  const robot = "rover";
+  const path = recorded(10, (scene, atMs) => {
+    if (atMs % 1000 === 0) scene.event(statusOf("dead", atMs < 5000 ? "waiting" : "lost", [], atMs));
+    const events = {
+      0: [{ type: "alert", robot, name: "gas", id: "a-0", restored: true, ...aged(atMs, 3_600_000) }],
+      1000: [
+        { type: "alert", robot, name: "gas", id: "a-1", ...aged(atMs, 100) },
+        { type: "acknowledged", robot, id: "a-0" },
+        { type: "outcome", of: "command", robot, name: "drive", id: "c", outcome: "refused", reason: "no_listener" },
+        { type: "outcome", of: "message", robot, tag: "map", id: "m", outcome: "unread" },
+        ...Array(2).fill({ type: "failsafe", robot, name: "drive", reason: "refused" }),
+        { type: "stop", robot, id: "s", confirmed: true, vehicle: "refused" },
+      ],
+    };
+    events[atMs]?.forEach(scene.event);
+  });
+  const { robots, timeline } = await storyOf(path);
+  expect(robots).toMatchObject([
+    { robot: "dead", connected: false, outages: { list: [{ atMs: 0, durationMs: 9000, ended: false }] } },
+    {
+      alerts: [{ count: 1, restored: 1, firstAtMs: -3_600_000, ageMs: { max: 100 } }],
+      commands: [{ outcomes: { refused: 1 }, refusals: { no_listener: 1 } }],
+      failsafes: [{ name: "drive", count: 2, reasons: { refused: 2 } }],
+      misses: [{ of: "message", name: "map", count: 1 }],
+    },
+  ]);
+  expect(timeline.map(({ text }) => text)).toEqual([
+    "alert gas, still open from an earlier run",
+    "alert gas",
+    "alert a-0 acknowledged",
+    "failsafe for drive (refused)",
+    "stop confirmed by the robot; its vehicle refused",
+    "link lost",
+  ]);
+  expect(await inspect(path)).toMatch(/^rover +drive +0 +1 refused +1 no_listener$/m);
+});
+
 test("a stall that a restart of the robot ends, untold, lasts only until the next sample", async () => {
   const pose = { robot: "rover", kind: "telemetry", name: "pose" };
   const path = recorded(20, (scene, atMs) => {

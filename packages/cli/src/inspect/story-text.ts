@@ -20,8 +20,15 @@ export function storyText(story: Story, path: string): string {
       streams.map(({ name, pictures, pictureAgeMs: { p50, p95, p99, max } }) => [name, pictures, p50, p95, p99, max]),
     ),
     section("Outages", spellHeadings, ({ outages }) => (outages.count > 0 ? [spells(outages)] : [])),
-    section("Alerts", ["name", "count", "first", "last", "slowest, ms"], ({ alerts }) =>
-      alerts.map((row) => [row.name, row.count, clock(row.firstAtMs), clock(row.lastAtMs), row.ageMs.max]),
+    section("Alerts", ["name", "count", "restored", "first", "last", "slowest, ms"], ({ alerts }) =>
+      alerts.map((row) => [
+        row.name,
+        row.count,
+        row.restored,
+        clock(row.firstAtMs),
+        clock(row.lastAtMs),
+        row.ageMs.max,
+      ]),
     ),
     section("Stalls", ["kind", "name", ...spellHeadings], ({ stalls }) =>
       stalls.map((row) => [row.kind, row.name, ...spells(row)]),
@@ -29,8 +36,11 @@ export function storyText(story: Story, path: string): string {
     section("Missed budgets", ["of", "name", "count", "stages"], ({ misses }) =>
       misses.map(({ of, name, count, stages }) => [of, name, count, listed(stages)]),
     ),
-    section("Commands", ["name", "count", "outcomes"], ({ commands }) =>
-      commands.map(({ name, count, outcomes }) => [name, count, listed(outcomes)]),
+    section("Commands", ["name", "count", "outcomes", "refused for"], ({ commands }) =>
+      commands.map(({ name, count, outcomes, refusals }) => [name, count, listed(outcomes), listed(refusals)]),
+    ),
+    section("Failsafes", ["name", "count", "reasons"], ({ failsafes }) =>
+      failsafes.map(({ name, count, reasons }) => [name, count, listed(reasons)]),
     ),
     section("Telemetry", ["names", "samples", "backfill"], ({ telemetry }) => {
       const sum = (key: "samples" | "backfill"): number => telemetry.reduce((total, row) => total + row[key], 0);

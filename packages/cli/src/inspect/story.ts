@@ -46,6 +46,7 @@ export interface RobotStory {
   readonly stalls: readonly (Spells & { readonly kind: string; readonly name: string })[];
   readonly misses: readonly MissTally[];
   readonly commands: readonly CommandTally[];
+  readonly failsafes: readonly FailsafeTally[];
   readonly telemetry: readonly TelemetryTally[];
 }
 
@@ -57,7 +58,10 @@ export interface Spells {
 
 export interface AlertTally {
   readonly name: string;
+  /** Of those that arrived in this run. */
   readonly count: number;
+  /** Of those that were still open from an earlier run. */
+  readonly restored: number;
   readonly firstAtMs: number;
   readonly lastAtMs: number;
   /** Their ages on arrival. */
@@ -76,6 +80,14 @@ export interface CommandTally {
   readonly name: string;
   count: number;
   readonly outcomes: Record<string, number>;
+  /** How many were refused for each reason. */
+  readonly refusals: Record<string, number>;
+}
+
+export interface FailsafeTally {
+  readonly name: string;
+  count: number;
+  readonly reasons: Record<string, number>;
 }
 
 export interface TelemetryTally {

@@ -2,7 +2,7 @@ import { Narrator, type RecordedEvent, robotOf } from "@emberlink/link/recording
 import type { Entry } from "./story.js";
 
 const MAX_ENTRIES = 10_000;
-/** Alerts or misses of one name that come closer together than this are one entry. */
+/** Alerts, misses or failsafes of one name, or acknowledgements, that come closer together than this are one entry. */
 const FOLD_MS = 10_000;
 
 /** The events that are worth a line, in the order in which they happened. */
@@ -25,8 +25,7 @@ export class Timeline {
     const remark = this.#narrator.remarkOn(event);
     if (!remark) return;
     const atMs = Math.round(toldAtMs - ("ageMs" in event ? event.ageMs : 0));
-    const folds = event.type === "alert" || event.type === "miss";
-    const key = folds ? JSON.stringify([event.robot, event.type, event.name]) : undefined;
+    const key = foldKey(event);
     const flood = key === undefined ? undefined : this.#floods.get(key);
     if (flood && Math.abs(atMs - flood.lastAtMs) < FOLD_MS) {
       flood.entry.count += 1;
@@ -36,5 +35,21 @@ export class Timeline {
       this.#entries.push(entry);
       if (key !== undefined) this.#floods.set(key, { entry, lastAtMs: atMs });
     } else this.#omitted += 1;
+  }
+}
+
+/** Events with the same key may share an entry. */
+function foldKey(event: RecordedEvent): string | undefined {
+  switch (event.type) {
+    case "alert":
+      return JSON.stringify([event.robot, event.type, event.name, event.restored]);
+    case "miss":
+      return JSON.stringify([event.robot, event.type, event.name]);
+    case "failsafe":
+      return JSON.stringify([event.robot, event.type, event.name, event.reason]);
+    case "acknowledged":
+      return JSON.stringify([event.robot, event.type]);
+    default:
+      return undefined;
   }
 }

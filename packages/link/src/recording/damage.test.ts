@@ -22,7 +22,10 @@ function contentsOf(recording) {
   const pictures = recording.streams.flatMap((stream) =>
     stream.chunks.map(({ place }) => recording.pictureAt(stream, place.toMs).value.ages),
   );
-  return [...[...recording.events()].map(({ value }) => value), ...pictures].map((value) => JSON.stringify(value));
+  return [...[...recording.events()].map(({ value }) => value), ...pictures].map((value) =>
+    // The reader adds these last, to a released file's events.
+    JSON.stringify(value).replace(/,("failsafes":\[\],"stateError":null|"raisedAt":"[^"]*")}$/, "}"),
+  );
 }
 
 describe.each([

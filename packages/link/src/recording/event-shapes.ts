@@ -16,6 +16,7 @@ const pictureAge = {
   strips: z.array(z.object({ top: number, height: number, ageMs: measure, ageMaxMs: measure })),
 };
 
+/** A field that the first release did not write is optional here, and `withLaterFields` supplies it. */
 export const EVENT_SHAPES: Readonly<Record<RecordedEvent["type"], z.ZodMiniObject>> = {
   status: z.object({
     robot: z.nullable(text),
@@ -23,14 +24,26 @@ export const EVENT_SHAPES: Readonly<Record<RecordedEvent["type"], z.ZodMiniObjec
     camera: text,
     ...pictureAge,
     streams: z.array(z.object({ name: text, paused: flag, camera: text, ...pictureAge })),
+    failsafes: z.optional(z.array(z.object({ name: text, reason: text }))),
+    stateError: z.optional(z.nullable(text)),
     monotonicMs: number,
   }),
-  alert: z.object({ ...named, id: text }),
+  alert: z.object({ ...named, id: text, raisedAt: z.optional(text), restored: z.optional(flag) }),
+  acknowledged: z.object({ ...robot, id: text }),
+  failsafe: z.object({ ...robot, name: text, reason: text }),
   telemetry: z.object(named),
   backfill: z.object({ ...named, uncertaintyMs: number }),
   command: z.object({ ...robot, id: text, name: text, ageMs: number, monotonicMs: number }),
-  outcome: z.object({ ...robot, id: text, of: text, outcome: text, name: z.optional(text), tag: z.optional(text) }),
-  stop: z.object({ robot: z.nullable(text), id: text, confirmed: flag }),
+  outcome: z.object({
+    ...robot,
+    id: text,
+    of: text,
+    outcome: text,
+    name: z.optional(text),
+    tag: z.optional(text),
+    reason: z.optional(text),
+  }),
+  stop: z.object({ robot: z.nullable(text), id: text, confirmed: flag, vehicle: z.optional(text) }),
   release: z.object({ ...robot, stop: text }),
   request: z.object({ ...named, remainingMs: number }),
   miss: z.object({ ...named, budgetMs: number, stage: text }),
@@ -66,6 +79,13 @@ export const PICTURE_SHAPE: z.ZodMiniObject = z.object({
 export function isRecordedEvent(value: unknown): value is RecordedEvent {
   const type = (value as Partial<RecordedEvent> | null | undefined)?.type;
   return typeof type === "string" && Object.hasOwn(EVENT_SHAPES, type) && EVENT_SHAPES[type].safeParse(value).success;
+}
+
+/** Gives an event of an earlier release the fields that its type now has. `wallMs` is when it was recorded. */
+export function withLaterFields(event: RecordedEvent, wallMs: number): RecordedEvent {
+  if (event.type === "status" && event.failsafes === undefined) return { ...event, failsafes: [], stateError: null };
+  if (event.type !== "alert" || event.raisedAt !== undefined) return event;
+  return { ...event, raisedAt: new Date(wallMs - event.ageMs).toJSON() ?? "" };
 }
 
 export function isPictureAges(value: unknown): value is PictureAges {

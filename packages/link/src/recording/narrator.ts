@@ -1,9 +1,17 @@
+import type { VehicleState } from "@emberlink/protocol";
 import type { StatusEvent } from "../receiver/types.js";
 import type { RecordedEvent } from "./format.js";
 
 /** Far more than one receiver has at a time. Past it, all links are told afresh. */
 const MAX_ROBOTS = 4096;
 const MAX_DATA_LENGTH = 200;
+const VEHICLE_TEXTS: Readonly<Record<VehicleState, string>> = {
+  commanded: "its vehicle has yet to obey",
+  obeyed: "its vehicle obeyed",
+  refused: "its vehicle refused",
+  silent: "its vehicle does not answer",
+  ignored: "its vehicle is set to be given no command",
+};
 
 export interface Remark {
   readonly level: "info" | "warning" | "error";
@@ -33,8 +41,13 @@ function remarkOn(event: RecordedEvent): Remark | undefined {
     case "alert": {
       const data = JSON.stringify(event.data ?? null);
       const shown = data.length > MAX_DATA_LENGTH ? `${data.slice(0, MAX_DATA_LENGTH)}...` : data;
-      return { level: "error", text: `alert ${event.name}${data === "null" ? "" : ` ${shown}`}` };
+      const origin = event.restored ? ", still open from an earlier run" : "";
+      return { level: "error", text: `alert ${event.name}${data === "null" ? "" : ` ${shown}`}${origin}` };
     }
+    case "acknowledged":
+      return info(`alert ${event.id} acknowledged`);
+    case "failsafe":
+      return warning(`failsafe for ${event.name} (${event.reason})`);
     case "stall":
       return warning(`${event.kind} ${event.name} stalled`);
     case "resumed":
@@ -49,8 +62,10 @@ function remarkOn(event: RecordedEvent): Remark | undefined {
       return event.active ? warning(`low-bandwidth mode began (${event.reason})`) : info("low-bandwidth mode ended");
     case "miss":
       return warning(`request ${event.name} missed its ${event.budgetMs} ms, at the stage ${event.stage}`);
-    case "stop":
-      return warning(event.confirmed ? "stop confirmed by the robot" : "stop sent");
+    case "stop": {
+      const vehicle = event.vehicle ? `; ${VEHICLE_TEXTS[event.vehicle] ?? `its vehicle: ${event.vehicle}`}` : "";
+      return warning(event.confirmed ? `stop confirmed by the robot${vehicle}` : "stop sent");
+    }
     case "release":
       return info("stop released");
     case "clash":

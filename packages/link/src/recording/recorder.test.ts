@@ -12,14 +12,14 @@ import { openRecording, readIndexed } from "./testing/read-back.js";
 import { aged, pictureOf, statusOf } from "./testing/scripted-run.js";
 
 /** A recorder whose disk does what `append` says, and whose flushes come when the test moves the time. */
-function onDisk(append) {
+function onDisk(append, open = []) {
   vi.useFakeTimers({ toFake: ["setInterval", "clearInterval", "setTimeout", "clearTimeout", "Date"] });
   const clock = vi.spyOn(Clock.prototype, "now").mockImplementation(Date.now);
   onTestFinished(() => {
     vi.useRealTimers();
     clock.mockRestore();
   });
-  const [receiver, written, warnings] = [new EventEmitter(), [], []];
+  const [receiver, written, warnings] = [Object.assign(new EventEmitter(), { openAlerts: () => open }), [], []];
   const write = (bytes) => append().then(() => void written.push(bytes));
   const discard = async () => void written.splice(0);
   const recorder = new Recorder({ path: "run.mcap", append: write, close: async () => {}, discard });
@@ -61,6 +61,17 @@ test("a real run is recorded as it was shown, with its commands and without its 
   expect((await readIndexed(path)).messages.length).toBeGreaterThan(events.length);
   for (const form of ["latin1", "hex", "base64"])
     expect(readFileSync(path, "latin1")).not.toContain(Buffer.from(KEY).toString(form));
+});
+
+test("alerts that are open from an earlier run are recorded first, but alone do not keep a failed start's file", async () => {
+  const open = [{ type: "alert", robot: "rover", name: "gas", id: "0", restored: true, ...aged(0, 9e6) }];
+  const { recorder, tell, readBack } = onDisk(async () => {}, open);
+  tell("acknowledged", { id: "0" });
+  await recorder.close();
+  expect(readBack()).toMatchObject([...open, { type: "acknowledged", id: "0" }]);
+  const failed = onDisk(async () => {}, open);
+  await failed.recorder.close();
+  expect(failed.written).toEqual([]);
 });
 
 test("each second is written as it ends, however little it holds", async () => {

@@ -1,5 +1,6 @@
 import type { EventEmitter } from "node:events";
 import { Clock } from "../clock.js";
+import { deferReceipt } from "../exchange/handover.js";
 import type { Picture, Receiver } from "../receiver/types.js";
 import { reasonOf } from "../system-error.js";
 import type { Warn, Warning } from "../warning.js";
@@ -70,6 +71,8 @@ export class Recorder {
 
   follow(receiver: Receiver): void {
     this.#awakeAtMs = this.#nowMs;
+    // These are shown, but were emitted by an earlier run. They alone do not make the file worth keeping.
+    for (const alert of receiver.openAlerts()) this.#encoder.addEvent(alert, this.#nowMs);
     const listeners = new Map<string, (value: never) => void>();
     for (const type of Object.keys(EVENT_SHAPES)) listeners.set(type, (event: RecordedEvent) => this.#addEvent(event));
     listeners.set("warning", (warning: Warning) => this.#addEvent({ type: "warning", ...warning }));
@@ -122,6 +125,7 @@ export class Recorder {
   #addEvent(event: RecordedEvent): void {
     this.#noteAwake();
     this.#empty &&= event.type === "status" && event.link === "waiting" && this.#nowMs < STARTING_MS;
+    const [handed, skippedBefore] = [deferReceipt(event), this.#skipped.events];
     try {
       if (this.#hasRoom(BULK.has(event.type) ? "bulk" : "other")) this.#encoder.addEvent(event, this.#nowMs);
       else this.#skipped.events += 1;
@@ -130,6 +134,7 @@ export class Recorder {
       if (!(error instanceof RangeError)) throw error;
       this.#skipped.events += 1;
     }
+    handed(this.running && this.#skipped.events === skippedBefore);
     if (this.#encoder.heldBytes >= FLUSH_BYTES) this.#flush();
   }
 

@@ -31,6 +31,11 @@ test("the stored recording of format 1 opens whole", async () => {
   const events = [...recording.events()];
   expect(recording).toMatchObject({ opening: { formatVersion: 1 }, closed: true, unreadBytes: 0 });
   expect([events.length, new Set(events.map(({ value }) => value.type)).size]).toEqual([48, 23]);
+  const firstOf = (type) => events.find(({ value }) => value.type === type).value;
+  expect([firstOf("alert"), firstOf("status")]).toMatchObject([
+    { raisedAt: "2030-01-02T03:04:06.100Z" },
+    { failsafes: [], stateError: null },
+  ]);
   const [ant, bee] = recording.streams;
   expect([ant, bee]).toMatchObject([
     { robot: "ant", stream: "thermal", pictures: 6 },

@@ -6,7 +6,7 @@ import {
   type RecordedStream,
   scanContents,
 } from "./contents.js";
-import { isPictureAges, isRecordedEvent } from "./event-shapes.js";
+import { isPictureAges, isRecordedEvent, withLaterFields } from "./event-shapes.js";
 import type { PictureFile, RecordedEvent, StoredPicture, Timed } from "./format.js";
 import { type Opening, readOpening } from "./opening.js";
 import { RecordFile } from "./record-file.js";
@@ -67,13 +67,14 @@ export class Recording {
   /** In order, from the first after `afterMs`. */
   *events(afterMs = -1, onProgress?: (share: number) => void): Generator<Timed<RecordedEvent>, void> {
     const { eventChunks } = this.#contents;
+    const startMs = this.opening?.startedAt.getTime() ?? 0;
     for (const [index, place] of eventChunks.entries()) {
       if (place.toMs <= afterMs) continue;
       onProgress?.(index / eventChunks.length);
       for (const message of this.#messagesIn(place)) {
         const atMs = this.#toMs(message.logTime);
         const value = atMs > afterMs ? parseMessage(message) : undefined;
-        if (isRecordedEvent(value)) yield { atMs, value };
+        if (isRecordedEvent(value)) yield { atMs, value: withLaterFields(value, startMs + atMs) };
       }
     }
   }

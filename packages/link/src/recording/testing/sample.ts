@@ -1,10 +1,10 @@
-// A short run of a fleet with every type of event. format-1.mcap has all but `receiver_dropout`, and must never be written again.
+// A short run of a fleet with every type of event. format-1.mcap has those of the first release but `receiver_dropout`, and must never be written again.
 
 import { fileURLToPath } from "node:url";
 import type { Frame } from "@emberlink/codec";
 import type { RecordedEvent } from "../format.js";
 import { encodePicture } from "../picture-file.js";
-import { aged, scriptedRun, statusOf } from "./scripted-run.js";
+import { aged, STARTED_AT, scriptedRun, statusOf } from "./scripted-run.js";
 
 export const FORMAT_1 = fileURLToPath(new URL("format-1.mcap", import.meta.url));
 
@@ -26,6 +26,7 @@ function eventsAt(atMs: number): RecordedEvent[] {
   const past = { ...ant, atMs: ant.monotonicMs - 100, uncertaintyMs: 20 };
   const pose = { kind: "telemetry", name: "pose", ruleVersion: 1 } as const;
   const spentMs = { robot: 0, uplink: 20, queue: 0, work: 280, downlink: 0 };
+  const gas = { name: "gas", raisedAt: new Date(STARTED_AT.getTime() + atMs - 100).toISOString() };
   const drive = { robot: "ant", name: "drive", id: "c1" };
   const script: Record<number, RecordedEvent[]> = {
     200: [{ type: "telemetry", name: "gps", value: { lat: 52.5, lon: 13.4 }, ...ant }],
@@ -34,9 +35,11 @@ function eventsAt(atMs: number): RecordedEvent[] {
       { type: "command", ...drive, data: { forward: 1 }, ageMs: 3, pictureAgeMaxMs: 170, monotonicMs: ant.monotonicMs },
       { type: "outcome", of: "command", ...drive, outcome: "expired" },
     ],
-    1200: [{ type: "alert", id: "a-0", name: "gas", data: { ppm: 410 }, ...ant }],
-    1400: [{ type: "alert", id: "a-1", name: "gas", data: { ppm: 500 }, ...ant }],
+    1200: [{ type: "alert", id: "a-0", ...gas, data: { ppm: 410 }, ...ant }],
+    1400: [{ type: "alert", id: "a-1", ...gas, data: { ppm: 500 }, ...ant }],
     1600: [{ type: "stall", ...pose, medianPeriodMs: 20, thresholdMs: 100, ...past }],
+    1800: [{ type: "acknowledged", robot: "ant", id: "a-0" }],
+    2000: [{ type: "failsafe", robot: "ant", name: "drive", reason: "timeout" }],
     2200: [{ type: "request", id: 1, name: "plan", data: null, remainingMs: 180, ...ant }],
     2600: [{ type: "miss", id: 1, name: "plan", budgetMs: 300, stage: "work", spentMs, ...ant }],
     3600: [{ type: "resumed", ...pose, silenceMs: 2000, ...past }],

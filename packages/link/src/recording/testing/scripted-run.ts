@@ -59,6 +59,8 @@ export function statusOf(robot: string, link: StatusEvent["link"], views: readon
     ...(screens[0] ?? { camera, picture: null, pictureAgeMs: null, pictureAgeMaxMs: null, strips: [] }),
     lowBandwidth: measured(false),
     stop: null,
+    failsafes: [],
+    stateError: null,
     clash: false,
     monotonicMs: BOOT_MS + atMs,
     rung: measured(36),
