@@ -32,6 +32,29 @@ tests:
             exp_annotations: { summary: "ant is not heard" }
       - { eval_time: 30s, alertname: EmberlinkPictureStale, exp_alerts: [] }
 
+  - name: a robot that stays dead through a restart of the receiver
+    interval: 5s
+    input_series:
+      - { series: 'emberlink_link_up{end="receiver", robot="ant"}', values: 1 0x5 stale _ 0x6 }
+    alert_rule_test:
+      - eval_time: 65s
+        alertname: EmberlinkLinkDown
+        exp_alerts:
+          - exp_labels: { severity: critical, end: receiver, robot: ant }
+            exp_annotations: { summary: "ant is not heard" }
+
+  - name: state that cannot be stored, and a write that fails only once
+    interval: 5s
+    input_series:
+      - { series: 'emberlink_state_error{end="receiver", instance="north", robot="ant"}', values: 0 1x9 }
+      - { series: 'emberlink_state_error{end="receiver", instance="south", robot="bee"}', values: 0x5 1 0 }
+    alert_rule_test:
+      - eval_time: 30s
+        alertname: EmberlinkStateNotStored
+        exp_alerts:
+          - exp_labels: { severity: critical, end: receiver, instance: north, robot: ant }
+            exp_annotations: { summary: "The receiver at north cannot store stops and alerts; check its disk" }
+
   - name: a lone key that no robot has used
     interval: 5s
     input_series:

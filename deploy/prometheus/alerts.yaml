@@ -41,6 +41,13 @@ groups:
         annotations:
           summary: "Two robots are running with the key of {{ $labels.robot }}"
 
+      - alert: EmberlinkStateNotStored
+        expr: emberlink_state_error == 1
+        for: 15s
+        labels: { severity: critical }
+        annotations:
+          summary: "The {{ $labels.end }} at {{ $labels.instance }} cannot store stops and alerts; check its disk"
+
       - alert: EmberlinkRecordingStopped
         expr: emberlink_recording == 0
         labels: { severity: warning }

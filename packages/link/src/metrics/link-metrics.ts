@@ -36,6 +36,7 @@ export interface Reading {
 export function linkMetrics(make: Instruments) {
   const metrics = {
     up: make.gauge("emberlink_link_up", "1 while the other end is heard."),
+    stateError: make.gauge("emberlink_state_error", "1 while a stop or an alert cannot be stored."),
     outages: make.counter("emberlink_link_outages_total", "Times that the link was lost."),
     rung: make.gauge("emberlink_rung_bytes_per_second", "The rate that the robot allows itself."),
     roundTrip: make.gauge("emberlink_round_trip_seconds", "The round trip."),
@@ -52,8 +53,9 @@ export function linkMetrics(make: Instruments) {
   };
 
   function fillStatus(robot: string, status: Reading["status"]): void {
-    const { link, rung, roundTripMs, queueDelayMs, loss, lowBandwidth, streams } = status;
+    const { link, rung, roundTripMs, queueDelayMs, loss, lowBandwidth, streams, stateError } = status;
     metrics.up.set({ robot }, Number(link === "up"));
+    metrics.stateError.set({ robot }, Number(stateError !== null));
     // What is not known now is left out, so that no last value passes for the present one.
     if (rung !== null) metrics.rung.set({ robot }, Math.round(1000 * bytesPerMsOf(rung)));
     if (roundTripMs !== null) metrics.roundTrip.set({ robot }, roundTripMs / 1000);

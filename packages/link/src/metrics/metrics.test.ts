@@ -1,12 +1,15 @@
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
+import { rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { IP_UDP_BYTES } from "@emberlink/protocol";
 import { expect, onTestFinished, test } from "vitest";
 import { monotonicMs } from "../clock.js";
 import { parseAddress } from "../net/address.js";
 import { UdpSocket } from "../net/udp-socket.js";
 import { createReceiver } from "../receiver/receiver.js";
-import { eventually, PATIENCE, startPair, startRobot, startSite } from "../testing/ends.js";
+import { scratchFolder } from "../sources/testing/files.js";
+import { eventually, KEY, PATIENCE, startPair, startRobot, startSite } from "../testing/ends.js";
 import { flatFrame } from "../testing/frames.js";
 import { watchReceiver } from "./of-receiver.js";
 import { watchSender } from "./of-sender.js";
@@ -220,4 +223,37 @@ test("labels hold no control character, and names that differ stay apart", async
     8, 8, 3,
   ]);
   expect(sum(text, "link_up", { robot: "a\\u000d\\u0000\\u009b\\u202e\\u2028b" })).toBe(0);
+});
+
+test("after the receiver restarts, a dead robot is down under its own name, and its open alert is not counted again", async () => {
+  const options = { listen: "127.0.0.1:0", key: KEY, stateDir: scratchFolder() };
+  const first = await createReceiver(options);
+  const { sender } = await startRobot(first.address);
+  sender.alert("gas");
+  await sender.flush(PATIENCE);
+  await Promise.all([sender.close(), first.close()]);
+
+  const receiver = await createReceiver(options);
+  onTestFinished(() => receiver.close());
+  const text = await watchReceiver(receiver)();
+  expect(receiver.openAlerts()).toMatchObject([{ name: "gas", restored: true }]);
+  expect(["link_up", "alert_latency_seconds_count"].map((name) => sum(text, name, { robot: "rover" }))).toEqual([0, 0]);
+});
+
+test("state that cannot be stored shows at both ends, until it can", async () => {
+  const stateDir = scratchFolder();
+  const receiver = await createReceiver({ listen: "127.0.0.1:0", key: KEY, stateDir });
+  onTestFinished(() => receiver.close());
+  const { sender } = await startRobot(receiver.address, { stateDir });
+  const scrapes = [watchReceiver(receiver), watchSender(sender)];
+  const errors = () => Promise.all(scrapes.map(async (scrape) => sum(await scrape(), "state_error")));
+  const folders = ["operator", "robot"].map((end) => join(stateDir, end));
+  for (const folder of folders) {
+    rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+    writeFileSync(folder, "");
+  }
+  sender.alert("gas");
+  await eventually(async () => expect(await errors()).toEqual([1, 1]));
+  for (const folder of folders) rmSync(folder);
+  await eventually(async () => expect(await errors()).toEqual([0, 0]));
 });

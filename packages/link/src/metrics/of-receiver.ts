@@ -70,7 +70,7 @@ export function watchReceiver(receiver: Receiver, recording?: RecordingProbe): S
   receiver.on("stall", ({ robot, kind }) => count(robot, ({ tally }) => tally.stalls[kind]++));
   receiver.on("miss", ({ robot }) => count(robot, ({ tally }) => tally.misses.request++));
   receiver.on("outcome", ({ robot, of, outcome }) => {
-    if (outcome === "missed") count(robot, ({ tally }) => tally.misses.message++);
+    if (outcome === "missed" || outcome === "unread") count(robot, ({ tally }) => tally.misses.message++);
     else if (outcome === "expired" && of === "command") count(robot, (account) => account.expiredCommands++);
   });
 

@@ -14,7 +14,7 @@ export function watchSender(sender: Sender): Scrape {
   const pendingAlerts = make.gauge("emberlink_pending_alerts", "Alerts that the receiver has yet to acknowledge.");
   const acknowledgement = make.latencies(
     "emberlink_alert_acknowledgement_seconds",
-    "From the making of an alert until the robot heard that it had arrived.",
+    "From the making of an alert until the robot heard that the receiver had stored it.",
   );
   acknowledgement.zero({ robot });
 
@@ -24,7 +24,8 @@ export function watchSender(sender: Sender): Scrape {
     if (seen.type === "acknowledged") acknowledgement.observe({ robot }, (clock.now() - seen.madeAtMs) / 1000);
     else if (seen.type === "stall") tally.stalls[seen.kind] += 1;
     else if (seen.type === "miss") tally.misses.request += 1;
-    else if (seen.type === "message_outcome" && seen.outcome === "missed") tally.misses.message += 1;
+    else if (seen.type === "message_outcome" && (seen.outcome === "missed" || seen.outcome === "unread"))
+      tally.misses.message += 1;
   };
 
   return () =>
