@@ -6,9 +6,14 @@ export function playCommand({ width, height, pixelFormat }: FrameShape): string 
   return `ffplay -v error -autoexit ${input} -probesize 32 -`;
 }
 
-/** ffplay spreads 16 bits from black to white, and a room fills about a hundredth of that. */
-export function adviseWatching(written: FrameShape): string {
-  if (written.pixelFormat !== "gray16le") return `to watch them: ${playCommand(written)}`;
-  const command = playCommand({ ...written, pixelFormat: "gray" });
-  return `a player shows these as flat gray, so to watch them give recv --pixel-format gray, which is tone-mapped, and use: ${command}`;
+/** `marked` says that `recv` was given `--mark-stale`. No recipe is given without it, since a player shows no age. */
+export function adviseWatching(written: FrameShape, marked: boolean): string {
+  // ffplay spreads 16 bits from black to white, and a room fills about a hundredth of that.
+  const deep = written.pixelFormat === "gray16le";
+  const command = playCommand(deep ? { ...written, pixelFormat: "gray" } : written);
+  const needs = [
+    !marked && "--mark-stale, or a frozen picture will look live",
+    deep && "--pixel-format gray, or a player will show flat gray",
+  ].filter((need) => need !== false);
+  return `to watch them${needs.length > 0 ? ` give recv ${needs.join(", and ")}; then use` : ""}: ${command}`;
 }

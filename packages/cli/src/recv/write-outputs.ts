@@ -1,6 +1,6 @@
 import type { Receiver } from "@emberlink/api";
 import { type FrameShape, sameShape } from "@emberlink/codec";
-import { type RecvCommandSettings, writeEvents, writeFrames } from "@emberlink/link";
+import { type RecvCommandSettings, stateDirOf, writeEvents, writeFrames } from "@emberlink/link";
 import type { Display } from "../terminal/display.js";
 import { choosePictures } from "./choose-pictures.js";
 import { adviseWatching } from "./play-command.js";
@@ -15,19 +15,23 @@ export function writeOutputs(
   display: Display,
   stop: AbortController,
 ): Promise<unknown> {
-  const { events, framesOut, size, pixelFormat, robot, stream } = settings;
+  const { events, framesOut, size, pixelFormat, markStale = false, robot, stream } = settings;
   const tellShape = (written: FrameShape, source: FrameShape): void => {
     const from = sameShape(written, source) ? "" : ` from ${source.width}x${source.height} ${source.pixelFormat}`;
     display.log(
-      `writing ${written.width}x${written.height} ${written.pixelFormat} frames${from}; ${adviseWatching(written)}`,
+      `writing ${written.width}x${written.height} ${written.pixelFormat} frames${from}; ${adviseWatching(written, markStale)}`,
     );
   };
   const outputs = new Map<string, Promise<void>>();
-  if (events !== undefined) outputs.set("--events", writeEvents(receiver, events, stop.signal));
   if (framesOut !== undefined) {
     const chosen = choosePictures(receiver, { robot, stream }, display);
-    outputs.set("--frames-out", writeFrames(chosen, framesOut, { size, pixelFormat }, tellShape, stop.signal));
+    outputs.set(
+      "--frames-out",
+      writeFrames(chosen, framesOut, { size, pixelFormat, markStale }, tellShape, stop.signal),
+    );
   }
+  if (events !== undefined)
+    outputs.set("--events", writeEvents(receiver, events, stop.signal, stateDirOf(settings.stateDir)));
 
   const endless = [settings.socket, settings.record, settings.console, settings.mavlink].filter(Boolean);
   let open = outputs.size + endless.length;

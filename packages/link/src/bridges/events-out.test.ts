@@ -1,11 +1,14 @@
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { createReceiver } from "../receiver/receiver.js";
 import { scratchFile, scratchFolder } from "../sources/testing/files.js";
-import { eventually, PATIENCE, startPair, startSite } from "../testing/ends.js";
+import { eventually, KEY, PATIENCE, startPair, startRobot, startSite } from "../testing/ends.js";
 import { FifoReader, scratchFifo } from "../testing/fifo.js";
 import { collectLines, connectClient, ofType } from "../testing/lines.js";
 import { writeEvents } from "./events-out.js";
+import { LineFile } from "./line-file.js";
 import { serveEventSocket } from "./site-socket.js";
 
 const never = new AbortController().signal;
@@ -25,7 +28,7 @@ test("a file is appended to, up to the last alert before the close", async () =>
   const ages = { ageMs: expect.any(Number), ageMaxMs: expect.any(Number), monotonicMs: expect.any(Number) };
   expect(events[0]).toEqual({ type: "earlier" });
   expect(ofType(events, "alert")).toEqual([
-    { type: "alert", robot: "rover", id, name: "gas", data: { ppm: 410 }, ...ages },
+    { type: "alert", robot: "rover", id, name: "gas", data: { ppm: 410 }, raisedAt: expect.any(String), ...ages },
   ]);
 });
 
@@ -85,4 +88,50 @@ test("a client that writes to the receiver's socket is told not to, and still ge
   const events = collectLines((await connectClient(path)).end('{"type":"alert"}\n'));
   await eventually(() => expect(ofType(events, "status").length).toBeGreaterThan(2));
   expect(ofType(events, "error")).toMatchObject([{ code: "bad_input" }]);
+});
+
+test("after a restart a file gets only the open alerts that it lacks, and a FIFO gets them all, marked", async () => {
+  const [options, path] = [{ listen: "127.0.0.1:0", key: KEY, stateDir: scratchFolder() }, scratchFile("events", "")];
+  const ids = [];
+  for (const written of [true, false]) {
+    const receiver = await createReceiver(options);
+    const writing = written && writeEvents(receiver, path, never);
+    const { sender } = await startRobot(receiver.address);
+    ids.push(sender.alert("gas"));
+    await sender.flush(PATIENCE);
+    await Promise.all([sender.close(), receiver.close(), writing]);
+  }
+  const [receiver, fifo] = [await createReceiver(options), scratchFifo()];
+  const reader = new FifoReader(fifo);
+  const writing = [path, fifo].map((each) => writeEvents(receiver, each, never));
+  await Promise.all([receiver.close(), ...writing]);
+  const alertsIn = (text) =>
+    ofType(
+      text
+        .toString()
+        .trimEnd()
+        .split("\n")
+        .map((line) => JSON.parse(line)),
+      "alert",
+    ).map(({ id, restored }) => [id, restored]);
+  expect(alertsIn(readFileSync(path))).toEqual([
+    [ids[0], undefined],
+    [ids[1], true],
+  ]);
+  expect(alertsIn(reader.take())).toEqual(ids.map((id) => [id, true]));
+  reader.close();
+});
+
+test("a message is delivered only once its line is in the file", async () => {
+  const { sender, receiver } = await startPair();
+  const append = vi.spyOn(LineFile.prototype, "append").mockResolvedValue({ bytes: 0, error: new Error("no space") });
+  onTestFinished(() => append.mockRestore());
+  const [writing, outcomes] = [writeEvents(receiver, scratchFile("events", ""), never), []];
+  sender.on("outcome", ({ outcome }) => outcomes.push(outcome));
+  sender.message("map");
+  await once(sender, "held");
+  expect(outcomes).toEqual([]);
+  append.mockRestore();
+  await eventually(() => expect(outcomes).toEqual(["delivered"]));
+  await Promise.all([receiver.close(), writing]);
 });

@@ -1,31 +1,33 @@
-import { WriteStream } from "node:fs";
 import type { Writable } from "node:stream";
+import { deferReceipt } from "../exchange/handover.js";
 import type { Receiver } from "../receiver/types.js";
+import { codeOf } from "../system-error.js";
+import { EventsFile } from "./events-file.js";
 import { jsonLine } from "./json-lines.js";
-import { type Feed, feedOutput, writeThrough } from "./output.js";
+import { LineFile } from "./line-file.js";
+import { cannotWrite, feedOutput, isFileOutput, opening, writeThrough } from "./output.js";
 
 export async function feedEvents(receiver: Receiver, stream: Writable, signal?: AbortSignal): Promise<void> {
-  for await (const event of receiver.events({ signal })) await writeThrough(stream, jsonLine(event));
+  for await (const event of receiver.events({ signal })) {
+    const handed = deferReceipt(event);
+    try {
+      await writeThrough(stream, jsonLine(event));
+    } catch (error) {
+      handed(false);
+      throw error;
+    }
+    handed(true);
+  }
 }
 
 /**
- * Each write to a file is a trip through the thread pool, so the lines that come meanwhile share the next. A file has no
- * reader for whom they could grow stale there.
+ * Appends the events to a file or pipe, one JSON object a line. Throws at once if it cannot be opened. `stateDir` is
+ * where to note which alerts a large file holds.
  */
-async function appendEvents(receiver: Receiver, file: WriteStream): Promise<void> {
-  let written = Promise.resolve();
-  for await (const event of receiver.events()) {
-    if (file.errored) throw file.errored;
-    written = writeThrough(file, jsonLine(event));
-    if (file.writableNeedDrain) await written;
-    else written.catch(() => {});
-  }
-  await written;
-}
-
-/** Appends the events to a file or pipe, one JSON object a line. */
-export function writeEvents(receiver: Receiver, path: string, signal: AbortSignal): Promise<void> {
-  const feed: Feed = (stream) =>
-    stream instanceof WriteStream ? appendEvents(receiver, stream) : feedEvents(receiver, stream);
-  return feedOutput(path, "a", feed, signal);
+export function writeEvents(receiver: Receiver, path: string, signal: AbortSignal, stateDir?: string): Promise<void> {
+  const file = opening(path, () => (isFileOutput(path) ? new LineFile(path) : undefined));
+  if (!file) return feedOutput(path, (stream) => feedEvents(receiver, stream), signal);
+  return new EventsFile(receiver, file, stateDir).run().catch((error: unknown) => {
+    throw codeOf(error) ? cannotWrite(path, error) : error;
+  });
 }

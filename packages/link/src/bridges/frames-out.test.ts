@@ -1,7 +1,8 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { Bell } from "../receiver/bell.js";
-import { scratchFile } from "../sources/testing/files.js";
+import { scratchFile, scratchFolder } from "../sources/testing/files.js";
 import { eventually } from "../testing/ends.js";
 import { FifoReader, scratchFifo } from "../testing/fifo.js";
 import { flatFrame } from "../testing/frames.js";
@@ -39,27 +40,49 @@ function writing(path, wanted = {}) {
 }
 
 test("the first frame's shape holds for all, in the format asked for", async () => {
-  const path = scratchFile("frames", "old");
+  const path = join(scratchFolder(), "frames");
   const output = writing(path, { pixelFormat: "rgb24" });
   await output.show(flatFrame(1, 4, 2));
   await output.show(flatFrame(2, 8, 6));
   await output.close();
   expect([...readFileSync(path)]).toEqual([...Array(24).fill(1), ...Array(24).fill(2)]);
+  expect(statSync(path).mode & 0o777).toBe(0o600);
   expect(output.onShape.mock.calls).toMatchObject([
     [{ width: 4 }, { width: 4 }],
     [{ width: 4 }, { width: 8 }],
   ]);
 });
 
-test("a file keeps its content until there is a frame", async () => {
-  const path = scratchFile("frames", "the last recording");
+test("a file that holds anything is refused, and an empty one or a device is not", async () => {
+  const kept = scratchFile("frames", "the last recording");
+  expect(() => writing(kept)).toThrow(/frames: it exists, and is never overwritten; remove it/);
+  expect(readFileSync(kept, "utf8")).toBe("the last recording");
+  expect(() => writing(`${kept}/below`)).toThrow("cannot write to");
+
+  const path = join(scratchFolder(), "frames");
   await writing(path).close();
-  expect(readFileSync(path, "utf8")).toBe("the last recording");
-  const output = writing(path);
-  await output.show(flatFrame(1, 2, 1));
-  await output.close();
+  for (const each of [path, "/dev/null"]) {
+    const output = writing(each);
+    await output.show(flatFrame(1, 2, 1));
+    await output.close();
+  }
   expect([...readFileSync(path)]).toEqual([1, 1]);
-  expect(() => writing(`${path}/below`)).toThrow("cannot write to");
+});
+
+test("with markStale, a strip is marked when it turns stale though nothing arrives, and without it nothing is", async () => {
+  const strips = [
+    { top: 0, height: 2, ageMaxMs: -60_000 },
+    { top: 2, height: 2, ageMaxMs: 1900 },
+  ];
+  const [folder, size, bytes] = [scratchFolder(), { width: 20, height: 8 }, 20 * 8];
+  const outputs = [writing(join(folder, "marked"), { size, markStale: true }), writing(join(folder, "raw"), { size })];
+  for (const output of outputs) await output.show({ ...flatFrame(100, 10, 4), strips });
+  await eventually(() => expect(statSync(join(folder, "marked")).size).toBeGreaterThanOrEqual(3 * bytes));
+  for (const output of outputs) await output.close();
+  const last = readFileSync(join(folder, "marked")).subarray(-bytes);
+  expect(new Set(last.subarray(0, bytes / 2))).toEqual(new Set([100]));
+  expect(new Set(last.subarray(bytes / 2))).toEqual(new Set([0, 45, 255]));
+  expect(readFileSync(join(folder, "raw"))).toEqual(Buffer.alloc(bytes, 100));
 });
 
 describe.skipIf(process.platform !== "linux").each([

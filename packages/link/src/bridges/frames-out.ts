@@ -1,8 +1,15 @@
-import { convert, type FrameShape, resize, sameShape } from "@emberlink/codec";
+import { convert, type Frame, type FrameShape, resize, sameShape } from "@emberlink/codec";
 import type { Picture, Receiver } from "../receiver/types.js";
 import type { ShapeSettings } from "../settings.js";
+import { ageingPictures } from "./ageing-pictures.js";
 import { FramePipe } from "./frame-pipe.js";
 import { type Feed, feedOutput, writeThrough } from "./output.js";
+import { markStale } from "./stale-marks.js";
+
+export interface FrameOutputSettings extends ShapeSettings {
+  /** Marks stale strips for the eye, and goes on writing the picture as it ages. */
+  readonly markStale?: boolean | undefined;
+}
 
 /**
  * Writes the whole picture, raw, each time that it changes. Raw frames have no framing, so the size and format of the
@@ -11,37 +18,57 @@ import { type Feed, feedOutput, writeThrough } from "./output.js";
 export function writeFrames(
   receiver: Pick<Receiver, "pictures">,
   path: string,
-  wanted: ShapeSettings,
+  wanted: FrameOutputSettings,
   onShape: (shape: FrameShape, source: FrameShape) => void,
   signal: AbortSignal,
 ): Promise<void> {
   let shape: FrameShape | undefined;
   let source: FrameShape | undefined;
 
-  const render = (picture: Picture): Uint8Array => {
+  const render = (picture: Picture): Frame => {
     const { width, height, pixelFormat } = picture;
     shape ??= { ...(wanted.size ?? { width, height }), pixelFormat: wanted.pixelFormat ?? pixelFormat };
     if (!source || !sameShape(source, picture)) {
       source = { width, height, pixelFormat };
       onShape(shape, source);
     }
-    return resize(convert(picture, shape.pixelFormat), shape).data;
+    return resize(convert(picture, shape.pixelFormat), shape);
   };
 
-  const feed: Feed = async (stream, pipe) => {
-    if (!pipe) {
-      for await (const picture of receiver.pictures()) await writeThrough(stream, render(picture));
+  async function* framesOf(pictures: AsyncIterableIterator<Picture>): AsyncGenerator<Uint8Array, void> {
+    if (!wanted.markStale) {
+      for await (const picture of pictures) yield render(picture).data;
       return;
     }
-    const failed = new AbortController();
-    const frames = new FramePipe(pipe, (error) => failed.abort(error));
+    let shown: { readonly picture: Picture; readonly frame: Frame } | undefined;
+    for await (const { picture, strips } of ageingPictures(pictures)) {
+      if (shown?.picture !== picture) shown = { picture, frame: render(picture) };
+      const scale = shown.frame.height / picture.height;
+      // The first row that `resize` takes from this row of the source, or from one below it.
+      const rowAt = (row: number): number => Math.max(0, Math.ceil(row * scale - 0.5));
+      const scaled = strips.map(({ top, height, ageMaxMs }) => ({
+        top: rowAt(top),
+        height: rowAt(top + height) - rowAt(top),
+        ageMaxMs,
+      }));
+      yield markStale(shown.frame, scaled).data;
+    }
+  }
+
+  const feed: Feed = async (stream, pipe) => {
+    const ended = new AbortController();
+    const framePipe = pipe && new FramePipe(pipe, (error) => ended.abort(error));
     try {
-      for await (const picture of receiver.pictures({ signal: failed.signal })) frames.offer(render(picture));
-      await frames.drain();
-      failed.signal.throwIfAborted();
+      for await (const frame of framesOf(receiver.pictures({ signal: ended.signal }))) {
+        if (framePipe) framePipe.offer(frame);
+        else await writeThrough(stream, frame);
+      }
+      await framePipe?.drain();
+      ended.signal.throwIfAborted();
     } finally {
-      frames.stop();
+      framePipe?.stop();
+      ended.abort();
     }
   };
-  return feedOutput(path, "w", feed, signal);
+  return feedOutput(path, feed, signal);
 }

@@ -1,4 +1,4 @@
-import { close, constants, createWriteStream, fstatSync, ftruncate, openSync, statSync, writeFile } from "node:fs";
+import { closeSync, constants, createWriteStream, fstatSync, openSync, statSync, writeFile } from "node:fs";
 import { Socket } from "node:net";
 import { Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -6,7 +6,9 @@ import { EmberlinkError } from "@emberlink/protocol";
 import { codeOf, reasonOf } from "../system-error.js";
 
 const READER_POLL_MS = 50;
-const STDOUT = 1;
+export const STDOUT = 1;
+/** The mode of every new file that holds what a robot saw or said. */
+export const OWNER_ONLY = 0o600;
 /** A pipe that was inherited, as from the shell's `>(…)`, can get no second reader. */
 const INHERITED = /^\/(dev\/(fd\/|stderr$)|proc\/)/;
 
@@ -29,18 +31,33 @@ export function isStandardOutput(path: string | undefined): boolean {
   return path === "-" || path === "/dev/stdout";
 }
 
+/** Whether it is an ordinary file, or will be one. */
+export function isFileOutput(path: string): boolean {
+  const stats = isStandardOutput(path) ? fstatSync(STDOUT) : statSync(path, { throwIfNoEntry: false });
+  return stats?.isFile() ?? true;
+}
+
+export function cannotWrite(path: string, cause: unknown, remedy = ""): EmberlinkError {
+  const message = `cannot write to ${path === "-" ? "standard output" : path}: ${reasonOf(cause)}${remedy}`;
+  return new EmberlinkError("open_failed", message, { cause });
+}
+
+/** Runs `open`, and turns a failure of the system's into one that says what to do. */
+export function opening<Result>(path: string, open: () => Result): Result {
+  try {
+    return open();
+  } catch (cause) {
+    if (cause instanceof EmberlinkError) throw cause;
+    throw cannotWrite(path, cause, "; choose a folder that exists and that you can write to");
+  }
+}
+
 /**
- * Runs `feed` on a file, on standard output for "-", or on a FIFO, where it runs again for each new reader. Throws at
- * once if the file cannot be opened. The promise ends when `feed` does or standard output closes, and rejects if a
- * write fails. With "w", a file keeps its old content until the first write.
+ * Runs `feed` on a new or empty file, a device, standard output for "-", or a FIFO, where it runs again for each new
+ * reader. Throws at once if the file cannot be opened. The promise ends when `feed` does or standard output closes, and
+ * rejects if a write fails.
  */
-export function feedOutput(path: string, flags: "a" | "w", feed: Feed, signal: AbortSignal): Promise<void> {
-  const failure = (cause: unknown, remedy: string): EmberlinkError =>
-    new EmberlinkError(
-      "open_failed",
-      `cannot write to ${path === "-" ? "standard output" : path}: ${reasonOf(cause)}${remedy}`,
-      { cause },
-    );
+export function feedOutput(path: string, feed: Feed, signal: AbortSignal): Promise<void> {
   /** Tells whether the reader left. */
   const run = async (stream: Writable, pipe?: Pipe): Promise<boolean> => {
     // The failed write reports it.
@@ -50,7 +67,7 @@ export function feedOutput(path: string, flags: "a" | "w", feed: Feed, signal: A
       return false;
     } catch (error) {
       if (codeOf(error) === "EPIPE" || codeOf(error) === "ECONNRESET") return true;
-      throw codeOf(error) ? failure(error, "") : error;
+      throw codeOf(error) ? cannotWrite(path, error) : error;
     } finally {
       if (stream !== process.stdout) stream.destroy();
     }
@@ -63,31 +80,22 @@ export function feedOutput(path: string, flags: "a" | "w", feed: Feed, signal: A
     }
   };
 
-  try {
+  return opening(path, () => {
     if (isStandardOutput(path)) {
       const pipe = { fd: STDOUT, path: `/proc/self/fd/${STDOUT}` };
       return run(standardOutput(), isFifo(pipe.path) ? pipe : undefined).then(() => {});
     }
-    if (!isFifo(path)) return run(fileOutput(path, flags)).then(() => {});
-    return serveFifo();
-  } catch (cause) {
-    throw failure(cause, "; choose a folder that exists and that you can write to");
-  }
+    return isFifo(path) ? serveFifo() : run(fileOutput(path)).then(() => {});
+  });
 }
 
-/** Emptying the file only when there is something to put in it spares the last recording from a false start. */
-function fileOutput(path: string, flags: "a" | "w"): Writable {
-  const fd = openSync(path, "a");
-  if (flags === "a" || !fstatSync(fd).isFile()) return createWriteStream("", { fd });
-  let emptied = false;
-  return new Writable({
-    write(chunk, _encoding, done) {
-      if (emptied) writeFile(fd, chunk, done);
-      else ftruncate(fd, (error) => (error ? done(error) : writeFile(fd, chunk, done)));
-      emptied = true;
-    },
-    destroy: (error, done) => close(fd, () => done(error)),
-  });
+/** An empty file is taken, since it has nothing to lose: `mktemp` makes one, and so does a run that gets no picture. */
+function fileOutput(path: string): Writable {
+  const fd = openSync(path, "a", OWNER_ONLY);
+  const stats = fstatSync(fd);
+  if (!stats.isFile() || stats.size === 0) return createWriteStream("", { fd });
+  closeSync(fd);
+  throw cannotWrite(path, "it exists, and is never overwritten", "; remove it, or give a new name");
 }
 
 /** Node's own stream blocks on a terminal or a file, so a paused terminal or a slow disk would stop the link. */
@@ -107,6 +115,6 @@ function openFifo(path: string): number | undefined {
     return openSync(path, constants.O_WRONLY | constants.O_NONBLOCK);
   } catch (cause) {
     if (codeOf(cause) === "ENXIO") return undefined;
-    throw new EmberlinkError("open_failed", `cannot write to ${path}: ${reasonOf(cause)}`, { cause });
+    throw cannotWrite(path, cause);
   }
 }
