@@ -1,7 +1,7 @@
 import { type Frame, stripLayout, type ThermalUnits } from "@emberlink/codec";
 import { DEFAULT_STREAM, type Encoded, type SenderEndpoint, type StreamCut } from "@emberlink/protocol";
 import type { SenderSettings, StreamSettings } from "../settings.js";
-import { runWithRetries } from "../sources/retry.js";
+import { Retries, runWithRetries } from "../sources/retry.js";
 import type { FrameSink, Source } from "../sources/source.js";
 import { checkThreshold, ThermalWatch } from "../thermal/thermal-watch.js";
 import type { Warn } from "../warning.js";
@@ -18,7 +18,7 @@ export interface CamerasSetup {
   now(): number;
   /** The endpoint may have something to send or say. */
   wake(): void;
-  /** A codec has failed. */
+  /** A codec has failed, which is told once while it lasts. */
   fail(error: Error): void;
 }
 
@@ -31,6 +31,8 @@ interface Camera {
   readonly thermal: ThermalWatch;
   /** A frame that is dated before the one that is held does not take its place. */
   newestAtMs: number;
+  /** So that a codec which keeps failing is reported once. The endpoint times its tries. */
+  readonly codecFailures: Pick<Retries, "noteProgress" | "noteFailure">;
 }
 
 /** The stream that frames go to unless another is named. */
@@ -107,24 +109,52 @@ export class Cameras {
   }
 
   cut(cut: StreamCut<HeldFrame>): void {
-    const { endpoint, closing, now, wake, fail } = this.#setup;
+    const { endpoint, closing, now, wake } = this.#setup;
     if (closing.aborted) return;
-    const finish = (encoded: Encoded): void => endpoint.handleCut(encoded, now(), cut.stream);
+    const camera = this.#cameras.get(cut.stream)!;
+    const finish = (encoded: Encoded): void => {
+      if (!encoded.more) camera.codecFailures.noteProgress();
+      endpoint.handleCut(encoded, now(), cut.stream);
+    };
+    let failed = false;
     const finishLater = (encoded: Encoded): void => {
+      // A thread's last payloads can arrive after the news of its death.
+      if (failed) return;
       finish(encoded);
       wake();
     };
-    const { intake } = this.#cameras.get(cut.stream)!;
-    const result = intake.encode(cut, (payload) => finishLater({ payloads: [payload], more: true }));
+    let result: Encoded | Promise<Encoded>;
+    try {
+      result = camera.intake.encode(cut, (payload) => finishLater({ payloads: [payload], more: true }));
+    } catch (error) {
+      result = Promise.reject(error);
+    }
     if (!(result instanceof Promise)) {
       finish(result);
       return;
     }
-    result.then(finishLater, (error: Error) => closing.aborted || fail(error));
+    result.then(finishLater, (error: Error) => {
+      failed = true;
+      this.#handleCodecFailure(camera, error);
+    });
   }
 
   async close(): Promise<void> {
     await Promise.all([...this.#cameras.values()].map(({ intake }) => intake.close()));
+  }
+
+  #handleCodecFailure(camera: Camera, error: Error): void {
+    const { endpoint, closing, warn, now, wake, fail } = this.#setup;
+    if (closing.aborted) return;
+    void camera.intake.replaceEncoder();
+    endpoint.handleCutFailure(now(), camera.name);
+    wake();
+    if (!camera.codecFailures.noteFailure("codec")) return;
+    const message =
+      `the codec failed: ${error.message}; the stream is stalled, and the codec is tried again; ` +
+      "if this lasts, reinstall Emberlink or use --codec raw";
+    warn({ code: "source", message: labelled(camera.name, message) });
+    fail(error);
   }
 
   #open(name: string = defaultStream(this.#setup.settings)): Camera {
@@ -153,6 +183,7 @@ export class Cameras {
       settings,
       thermal,
       newestAtMs: Number.NEGATIVE_INFINITY,
+      codecFailures: new Retries(),
       intake: new FrameIntake(settings.codec ?? sender.codec),
     };
     this.#cameras.set(name, camera);
