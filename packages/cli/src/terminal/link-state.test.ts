@@ -48,3 +48,24 @@ test("a stream's pause, weight and camera are logged as they change", () => {
     "camera of rear stalled: no new frames",
   ]);
 });
+
+test("a camera that has had no frame since a restart is never logged as live", () => {
+  const said = [];
+  const logChanges = changeLogger({ live: true, log: (message) => said.push(message) });
+  const logCameras = (camera) => {
+    const streams = ["front", "rear"].map((name) => ({ name, weight: 1, paused: false, camera }));
+    logChanges({ link: "up", camera, streams }, "rover");
+  };
+  for (const camera of ["stalled", "unknown", "none", "stalled", "none"]) logCameras(camera);
+  expect(said.splice(0).slice(1)).toEqual(["camera stalled: no new frames", "camera of rear stalled: no new frames"]);
+  logCameras("live");
+  expect(said).toEqual(["camera live", "camera of rear live"]);
+});
+
+test("a failure to save the state is logged once, also without a link, and so is its end", () => {
+  const said = [];
+  const logChanges = changeLogger({ live: true, log: (message) => said.push(message) });
+  for (const stateError of [null, "the disk is full", "the disk is full", null])
+    logChanges({ link: "waiting", stateError }, "");
+  expect(said).toEqual(["STATE NOT SAVED: the disk is full", "the state is saved again"]);
+});

@@ -20,13 +20,26 @@ export function describeLink({ rung, roundTripMs, queueDelayMs, loss, lowBandwid
 }
 
 function* streamChanges(before: Status["streams"], after: Status["streams"]): Generator<string> {
-  for (const [i, { name, weight, paused, camera }] of after.entries()) {
-    const was = before.find((stream) => stream.name === name) ?? { weight, paused: false, camera: "none" };
+  for (const { name, weight, paused } of after) {
+    const was = before.find((stream) => stream.name === name) ?? { weight, paused: false };
     if (paused !== was.paused) yield `stream ${name} ${paused ? "paused" : "running"}`;
     if (weight !== was.weight) yield `stream ${name} has weight ${weight}`;
-    // The first stream's camera is the status's own.
-    if (i > 0 && (camera === "stalled") !== (was.camera === "stalled"))
-      yield `camera of ${name} ${camera === "stalled" ? "stalled: no new frames" : "live"}`;
+  }
+}
+
+/** `stalled` holds the cameras that were last logged as stalled. Only a frame ends that, and not a restart. */
+function* cameraChanges(stalled: Set<string>, { camera, streams }: Status): Generator<string> {
+  // The first stream's camera is the status's own.
+  const cameras = new Map([
+    ["camera", camera],
+    ...streams.slice(1).map((each) => [`camera of ${each.name}`, each.camera] as const),
+  ]);
+  for (const label of stalled) if (!cameras.has(label)) stalled.delete(label);
+  for (const [label, state] of cameras) {
+    if (state === "live" && stalled.delete(label)) yield `${label} live`;
+    if (state !== "stalled" || stalled.has(label)) continue;
+    stalled.add(label);
+    yield `${label} stalled: no new frames`;
   }
 }
 
@@ -40,7 +53,8 @@ export function changeLogger(
 ): (status: Status, peer: string) => void {
   let link: Status["link"] = "waiting";
   let lastPeer: string | undefined;
-  let stalled = false;
+  const stalled = new Set<string>();
+  let stateError: string | null = null;
   let lowBandwidth = false;
   let streams: Status["streams"] = [];
   let loggedRung: number | undefined;
@@ -48,17 +62,20 @@ export function changeLogger(
   return (status, peer) => {
     if (lastPeer !== undefined && peer !== lastPeer) {
       display.log(`the robot has changed: ${peer} takes the place of ${lastPeer}, with the same key`);
-      [stalled, loggedRung] = [false, undefined];
+      stalled.clear();
+      loggedRung = undefined;
     }
     if (status.link !== "waiting") lastPeer = peer;
     if (status.link !== link) display.log(status.link === "up" ? `link up to ${peer}` : `link lost to ${peer}`);
     link = status.link;
+
+    if (status.stateError && status.stateError !== stateError) log(`STATE NOT SAVED: ${status.stateError}`);
+    if (stateError && !status.stateError) log("the state is saved again");
+    stateError = status.stateError;
     if (link !== "up") return;
 
-    if (stalled !== (status.camera === "stalled")) log(stalled ? "camera live" : "camera stalled: no new frames");
-    stalled = status.camera === "stalled";
-
     for (const message of streamChanges(streams, status.streams)) log(message);
+    for (const message of cameraChanges(stalled, status)) log(message);
     streams = status.streams;
 
     if (lowBandwidth !== (status.lowBandwidth === true)) log(`low-bandwidth mode ${lowBandwidth ? "off" : "on"}`);

@@ -9,7 +9,7 @@ const LABEL_COLUMNS = 18;
 /** More would cost the link processor time, and a terminal over a network could not keep up. */
 const MAX_COLUMNS = 120;
 const FRESH_MS = 1000;
-const STALE_MS = 2000;
+export const STALE_MS = 2000;
 const STALE_BRIGHTNESS = 0.35;
 /** From cold to hot, at even steps. */
 const THERMAL_PALETTE: readonly Rgb[] = [

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { logReceiver } from "./receiver-log.js";
 
 test("in a fleet each robot's changes are followed apart, and every message names its robot", () => {
-  const [receiver, said] = [new EventEmitter(), []];
+  const [receiver, said] = [Object.assign(new EventEmitter(), { openAlerts: () => [] }), []];
   logReceiver(receiver, { live: false, log: (message) => said.push(message) }, true);
   const status = (robot, camera) => receiver.emit("status", { robot, camera, link: "up", rung: 8, streams: [] });
   for (const camera of ["live", "stalled"]) {

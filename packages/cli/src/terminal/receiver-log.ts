@@ -1,7 +1,11 @@
 import type { Receiver } from "@emberlink/api";
 import type { Display } from "./display.js";
 import { changeLogger } from "./link-state.js";
+import { VEHICLE_WORDS } from "./robot-headline.js";
 import { duration } from "./text.js";
+
+/** The rest of the restored alerts are only counted, so that they do not push the newest off the screen. */
+const LOGGED_RESTORED_ALERTS = 20;
 
 /** Logs what happens at a receiver. In a fleet every message names its robot. */
 export function logReceiver(receiver: Receiver, display: Display, fleet: boolean): void {
@@ -9,6 +13,7 @@ export function logReceiver(receiver: Receiver, display: Display, fleet: boolean
   /** By label, and so one for each key. */
   const loggers = new Map<string, ReturnType<typeof changeLogger>>();
 
+  logRestoredAlerts(receiver, display);
   receiver.on("warning", ({ message }) => display.log(message));
   receiver.on("status", (status) => {
     const key = label(status.robot);
@@ -28,11 +33,11 @@ export function logReceiver(receiver: Receiver, display: Display, fleet: boolean
   receiver.on("alert", (alert) => {
     display.log(`alert from ${alert.robot}, ${duration(alert.ageMs)} old: ${alert.name} ${JSON.stringify(alert.data)}`);
   });
-  receiver.on("stop", ({ robot, id, confirmed }) =>
-    display.log(
-      confirmed ? `${robot} is STOPPED (stop ${id})` : `stopping ${robot ?? "the first robot that connects"}`,
-    ),
-  );
+  receiver.on("stop", ({ robot, id, confirmed, vehicle }) => {
+    const held = `${robot} ${vehicle && vehicle !== "obeyed" ? "holds the stop" : "is STOPPED"} (stop ${id})`;
+    if (confirmed) display.log(vehicle ? `${held}: ${VEHICLE_WORDS[vehicle]}` : held);
+    else display.log(`stopping ${robot ?? "the first robot that connects"}`);
+  });
   receiver.on("release", ({ robot, stop }) => display.log(`${robot} is released from stop ${stop}`));
   // The status already tells of the camera.
   receiver.on(
@@ -48,7 +53,8 @@ export function logReceiver(receiver: Receiver, display: Display, fleet: boolean
   receiver.on(
     "never_seen",
     ({ robot, kind, name }) =>
-      kind === "telemetry" && display.log(`${label(robot)}${name} is expected, and has never been seen`),
+      kind === "telemetry" &&
+      display.log(`${label(robot)}${name} is expected, and has never been seen in this run of the robot`),
   );
   receiver.on("dropout", ({ robot, durationMs }) =>
     display.log(`the sender on ${robot} was paused for ${duration(durationMs)}`),
@@ -56,4 +62,16 @@ export function logReceiver(receiver: Receiver, display: Display, fleet: boolean
   receiver.on("backfill_dropped", ({ robot, count }) =>
     display.log(`${label(robot)}samples dropped before they could be filled in: ${count}`),
   );
+}
+
+/** The receiver emits no event for these. */
+function logRestoredAlerts(receiver: Receiver, display: Display): void {
+  const restored = receiver.openAlerts().filter((alert) => alert.restored);
+  const newest = restored.toSorted((a, b) => b.ageMs - a.ageMs).slice(-LOGGED_RESTORED_ALERTS);
+  if (restored.length > newest.length)
+    display.log(`${restored.length} alerts from an earlier run are still open; the newest follow`);
+  for (const { robot, ageMs, name, data } of newest)
+    display.log(
+      `open alert from ${robot}, ${duration(ageMs)} old, from an earlier run: ${name} ${JSON.stringify(data)}`,
+    );
 }

@@ -22,8 +22,9 @@ export function showSender(sender: Sender, to: string, display: Display): void {
     const link = styled(status.link === "up" ? "good" : "bad", `link ${status.link}`);
     const camera = styled(status.camera === "stalled" ? "bad" : "dim", `camera ${status.camera}`);
     const stopped = status.stop === null ? "" : `  ${styled("bad", "STOPPED")}`;
+    const unsaved = status.stateError === null ? "" : `  ${styled("bad", "STATE NOT SAVED")}`;
     return [
-      `${styled("bold", printable(to))}  ${link}  ${camera}  ${status.pendingAlerts} alerts pending${stopped}`,
+      `${styled("bold", printable(to))}  ${link}  ${camera}  ${status.pendingAlerts} alerts pending${stopped}${unsaved}`,
       describeLink(status),
     ];
   });
