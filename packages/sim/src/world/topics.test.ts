@@ -233,3 +233,86 @@ describe("backfill", () => {
     expect(filling("alertsMs")).toBeLessThan(without("alertsMs") + 20);
   });
 });
+
+describe("after a restart", () => {
+  const restartSite = (trial) => {
+    trial.site.kill();
+    trial.site = trial.sim.startSite();
+  };
+  const restartRobot = (trial, options = {}) => {
+    trial.robot.kill();
+    trial.robot = trial.sim.startRobot(options);
+  };
+  const summary = (trial) => trial.site.findings.map(({ type, name }) => [type, name].join(" ").trim()).sort();
+
+  test("a receiver is told what still holds, with its first date, and nothing that has ended", () => {
+    const topicRules = rules({ mode: "on", topics: { gas: { expected: true }, late: { expected: true } } });
+    const trial = new Trial({ loss_percent: 10 }, { topicRules });
+    const end = publish(trial, ["pose", "tilt"]);
+    trial.runTo(3.05).robot.cameraPaused = true;
+    end();
+    publish(trial.runTo(10), ["tilt", "late"]);
+    restartSite(trial.runTo(53));
+
+    expect(summary(trial.runTo(65))).toEqual(["low_bandwidth", "never_seen gas", "stall camera", "stall pose"]);
+    const { atMs, uncertaintyMs } = found(trial, "stall").find(({ name }) => name === "pose");
+    expect(Math.abs(atMs - 3000)).toBeLessThanOrEqual(uncertaintyMs);
+  });
+
+  test("a finding that the earlier receiver never got is told once", () => {
+    const trial = new Trial({}, { camera: undefined });
+    const end = publish(trial, ["pose"]);
+    trial.runTo(3).site.kill();
+    end();
+    trial.robot.configureTopics(rules({ mode: "on" }));
+    trial.runTo(6).site = trial.sim.startSite();
+    expect(summary(trial.runTo(15))).toEqual(["low_bandwidth", "stall pose"]);
+  });
+
+  test("a sensor that the robot's earlier run had, and this one lacks, is never seen", () => {
+    const trial = new Trial({ loss_percent: 10 }, { camera: undefined });
+    const end = publish(trial, ["pose"]);
+    publish(trial, ["tilt"]);
+    restartRobot(trial.runTo(3));
+    end();
+    // New rules do not make it any less expected.
+    trial.runTo(6).robot.configureTopics(rules());
+    expect(summary(trial.runTo(15))).toEqual(["never_seen pose"]);
+    restartSite(trial);
+    expect(summary(trial.runTo(25))).toEqual(["never_seen pose"]);
+  });
+
+  test("so is each of as many names as a robot may have", () => {
+    const trial = new Trial({}, { camera: undefined });
+    for (const name of namesUpTo(256)) trial.robot.publish(name.padEnd(32, "x"), 0);
+    restartRobot(trial.runTo(3));
+    expect(found(trial.runTo(20), "never_seen")).toHaveLength(256);
+  });
+
+  test("a stream that gave frames in the earlier run, and gives none now, is stalled", () => {
+    const streams = new Map([["camera", {}]]);
+    const trial = new Trial({}, { streams });
+    restartRobot(trial.runTo(3), { streams });
+    expect(summary(trial.runTo(12))).toEqual(["never_seen camera"]);
+    expect(trial.site.view.state.camera).toBe("stalled");
+  });
+
+  test("a stall from the robot's earlier run ends when the new run updates that topic, and not before", () => {
+    const trial = new Trial({}, { camera: undefined });
+    const end = publish(trial, ["pose"]);
+    trial.runTo(3.05);
+    end();
+    restartRobot(trial.runTo(6));
+    expect(summary(trial.runTo(9))).toEqual(["stall pose"]);
+    trial.robot.publish("pose", 0);
+    expect(summary(trial.runTo(20))).toEqual(["resumed pose", "stall pose"]);
+    expect(found(trial, "resumed")[0].silenceMs).toBeCloseTo(6000, -2);
+  });
+
+  test("another robot with the same key is not expected to have the first one's sensors", () => {
+    const trial = new Trial({}, { camera: undefined });
+    trial.robot.publish("pose", 0);
+    restartRobot(trial.runTo(3), { name: "twin" });
+    expect([trial.runTo(15).site.view.robot, summary(trial)]).toEqual(["twin", []]);
+  });
+});
