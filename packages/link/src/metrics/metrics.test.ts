@@ -50,7 +50,8 @@ test("bytes are counted by kind, and add up to what crossed the wire", async () 
   sender.alert("gas", "a".repeat(200));
   sender.telemetry("battery", "b".repeat(100));
   await sender.flush(PATIENCE);
-  expect(sum(await atRobot(), "sent_bytes_total", { kind: "message" })).toBe(0);
+  // So far that is only the robot's notice of its rule for `drive`.
+  expect(sum(await atRobot(), "sent_bytes_total", { kind: "message" })).toBeLessThan(200);
   receiver.message("rover", "map", "m".repeat(3000));
   receiver.command("rover", "drive", "d".repeat(50));
 
@@ -235,7 +236,10 @@ test("after the receiver restarts, a dead robot is down under its own name, and 
 
   const receiver = await createReceiver(options);
   onTestFinished(() => receiver.close());
-  const text = await watchReceiver(receiver)();
+  const scrape = watchReceiver(receiver);
+  expect(sum(await scrape(), "link_up")).toBe(0);
+  await eventually(() => expect(receiver.status().link).toBe("lost"));
+  const text = await scrape();
   expect(receiver.openAlerts()).toMatchObject([{ name: "gas", restored: true }]);
   expect(["link_up", "alert_latency_seconds_count"].map((name) => sum(text, name, { robot: "rover" }))).toEqual([0, 0]);
 });
