@@ -93,6 +93,7 @@ test("a command is judged by the first stream's picture, unless its rule names a
     commands,
     streams: { front: {}, rear: { sourceLatencyMs: 10_000 } },
   });
+  sender.on("command", () => {});
   const outcomes = new Map();
   receiver.on("outcome", ({ name, outcome, reason }) => outcomes.set(name, reason ?? outcome));
   for (const stream of ["front", "rear"]) sender.offerFrame(flatFrame(1, 8, 8), { stream });
