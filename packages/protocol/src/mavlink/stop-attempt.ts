@@ -61,6 +61,8 @@ export class StopAttempt {
   #open: { readonly command: StopCommand; readonly sinceMs: number; acceptedAtMs?: number } | undefined;
   /** It has obeyed a command, as opposed to being at rest already. */
   #obeyed = false;
+  /** When the vehicle was last found in a phase in which it must not be commanded. */
+  #heldBackAtMs = Number.NEGATIVE_INFINITY;
   #sendAtMs = Number.NEGATIVE_INFINITY;
   #askedAtMs = Number.NEGATIVE_INFINITY;
   #flightAwaitedSinceMs: number | undefined;
@@ -111,7 +113,7 @@ export class StopAttempt {
         ...(instead && { trouble: `refused ${this.#refusals}, and is in ${vehicle.mode} instead` }),
       };
     }
-    if (plan.kind !== "command") this.#pilotFirst = true;
+    if (plan.kind !== "command") [this.#pilotFirst, this.#heldBackAtMs] = [true, nowMs];
     if (plan.kind === "leave") return { state: "refused", trouble: `${plan.reason}, and is left alone` };
     if (this.#isPilots(sighting)) this.#watching = true;
     // A pilot may arm a vehicle that was at rest and fly it by hand. A mission that starts on it is still halted.
@@ -124,6 +126,8 @@ export class StopAttempt {
     if (plan.kind === "wait")
       return { state: "commanded", trouble: "is taking off, and will be commanded once it has climbed" };
     if (!next) return { state: "refused", trouble: `refused ${this.#refusals}, and is in ${vehicle.mode}` };
+    // The take-off may have ended because a pilot took over, which only the next heartbeat shows.
+    if (heardAtMs < this.#heldBackAtMs) return { state: "commanded" };
     return this.#command(next, sighting, nowMs);
   }
 
