@@ -58,7 +58,11 @@ test("a FIFO holds nothing up before its first reader, and outlives one that lea
 });
 
 test("a late client gets the last 1,024 alerts, while another never reads", async () => {
-  const { sender, receiver, alerts } = await startPair({ rung: 2304 });
+  // Storing 2,000 alerts would take most of the test's time.
+  const [receiver, alerts] = [await createReceiver({ listen: "127.0.0.1:0", key: KEY, stateDir: false }), []];
+  onTestFinished(() => receiver.close());
+  receiver.on("alert", (alert) => alerts.push(alert));
+  const { sender } = await startRobot(receiver.address, { rung: 2304, stateDir: false });
   const path = join(scratchFolder(), "s");
   const bridge = await serveEventSocket(path, receiver);
   onTestFinished(() => bridge.close());
