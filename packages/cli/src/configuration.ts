@@ -1,6 +1,7 @@
 import { type CommandName, type Options, readConfigFile, snakeCase } from "@emberlink/link";
 import { EmberlinkError } from "@emberlink/protocol";
 import { flagOf } from "./flags.js";
+import { Hangups } from "./hangup.js";
 import type { Display } from "./terminal/display.js";
 
 /** What a running command can take over from its file. */
@@ -8,6 +9,7 @@ export interface Reloadable {
   readonly keys: readonly string[];
   /** Takes all or nothing, and throws an `EmberlinkError` for nothing. */
   apply(options: Options): void;
+  reloadKeys(path: string): Promise<void>;
 }
 
 /** A command's flags, laid over its `--config` file. */
@@ -17,18 +19,18 @@ export class Configuration {
   readonly #command: CommandName;
   readonly #path: string | undefined;
   readonly #flags: Options;
-  #reload: (() => void) | undefined;
-  #reloadWanted = false;
+  /** The setting that names the keys, or a relay's tokens, and its value as last read. */
+  readonly #keySetting: "key" | "token";
+  #keyPath: string;
+  readonly #hangups = new Hangups();
 
   constructor(command: CommandName, { config, ...flags }: Options) {
     this.#command = command;
     this.#path = config as string | undefined;
     this.#flags = Object.fromEntries(Object.entries(flags).filter(([, value]) => value !== undefined));
     this.options = this.#read();
-    process.on("SIGHUP", () => {
-      this.#reloadWanted = true;
-      this.#reload?.();
-    });
+    this.#keySetting = command === "relay" ? "token" : "key";
+    this.#keyPath = this.options[this.#keySetting] as string;
   }
 
   require(...keys: readonly string[]): void {
@@ -40,13 +42,14 @@ export class Configuration {
     );
   }
 
-  /** From now on SIGHUP reads the file again. One that came while the command was starting does so now. */
-  follow(reloadable: Reloadable, display: Display): void {
-    if (this.#path === undefined) return;
-    this.#reload = (): void => {
-      for (const message of this.#tryReload(reloadable)) display.log(message);
-    };
-    if (this.#reloadWanted) this.#reload();
+  /** From now on SIGHUP reads the file and the keys again. One that came while the command was starting does so now. */
+  follow(reloadable: Reloadable, display: Display, stopped: AbortSignal): void {
+    this.#hangups.follow(async () => {
+      const messages = this.#path === undefined ? [] : this.#tryReload(reloadable);
+      // First, so that "reloaded" is true of the key too.
+      await reloadable.reloadKeys(this.#keyPath);
+      for (const message of messages) display.log(message);
+    }, stopped);
   }
 
   #read(): Options {
@@ -58,7 +61,10 @@ export class Configuration {
     try {
       const options = this.#read();
       apply(Object.fromEntries(keys.map((key) => [key, options[key]])));
-      const fixed = Object.keys({ ...this.options, ...options }).filter((key) => !keys.includes(key));
+      this.#keyPath = (options[this.#keySetting] as string | undefined) ?? this.#keyPath;
+      const fixed = Object.keys({ ...this.options, ...options }).filter(
+        (key) => key !== this.#keySetting && !keys.includes(key),
+      );
       const changed = fixed.filter((key) => JSON.stringify(options[key]) !== JSON.stringify(this.options[key]));
       const rest = changed.length > 0 ? `, but it takes a restart to change ${changed.map(snakeCase).join(", ")}` : "";
       return [`reloaded ${this.#path}${rest}`];
@@ -69,7 +75,7 @@ export class Configuration {
   }
 }
 
-/** Whoever can stop a robot through a socket should find it still stopped after a restart. */
+/** The file that holds a copy of the stop, beside the state folder. */
 export function stopFileFor({ stopFile, socket }: { stopFile?: string; socket?: string }): string | undefined {
   return stopFile ?? (socket === undefined ? undefined : `${socket}.stop`);
 }

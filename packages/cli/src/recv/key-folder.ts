@@ -6,19 +6,13 @@ import type { Display } from "../terminal/display.js";
 
 /** A fleet's keys, which SIGHUP reads again. */
 export class KeyFolder {
-  readonly #path: string;
+  #path: string;
   /** Of the last reading. The limit on files bounds it. */
   #skipped: string[] = [];
   #held = new Map<string, Uint8Array>();
-  #reloadWanted = false;
-  #reload: (() => void) | undefined;
 
   private constructor(path: string) {
     this.#path = path;
-    process.on("SIGHUP", () => {
-      this.#reloadWanted = true;
-      this.#reload?.();
-    });
   }
 
   /** Gives `undefined` unless `path` is a folder. */
@@ -33,32 +27,29 @@ export class KeyFolder {
     return this.#held;
   }
 
-  /** From now on SIGHUP changes the receiver's keys. One that came while the command was starting does so now. */
-  follow(receiver: Receiver, display: Display, stopped: AbortSignal): void {
+  /** Says which keys there are, and gives the function that reads them again. */
+  follow(receiver: Receiver, display: Display): (path: string) => Promise<void> {
     this.#report(receiver, "", display);
-    // One reading at a time, or a slow one could bring back a key that a later one had revoked.
-    let reading = Promise.resolve();
-    this.#reload = (): void => {
-      reading = reading.then(() =>
-        this.#reloadWanted && !stopped.aborted ? this.#apply(receiver, display) : undefined,
-      );
+    return (path) => {
+      this.#path = path;
+      return this.#apply(receiver, display).catch((error: EmberlinkError) => {
+        if (error.code !== "closed") throw error;
+      });
     };
-    this.#reload();
   }
 
   async #apply(receiver: Receiver, display: Display): Promise<void> {
-    this.#reloadWanted = false;
     const held = this.#held;
     try {
       this.#adopt(await this.read(), receiver, display);
     } catch (error) {
       if (!(error instanceof EmberlinkError)) throw error;
       display.log(error.message);
-      // A fault elsewhere in the folder must not keep a revoked robot in.
+      // A fault elsewhere in the folder must not keep a revoked robot in, so only a key that is seen to be there stays.
       const listed = await listKeys(this.#path).catch(() => undefined);
       const isListed = ([name, key]: [string, Uint8Array]): boolean =>
-        listed?.some((entry) => entry.name === name && Buffer.compare(entry.key, key) === 0) ?? true;
-      display.log(listed ? "no keys are added until that is mended" : "keys not reloaded, and none revoked");
+        listed?.some((entry) => entry.name === name && Buffer.compare(entry.key, key) === 0) ?? false;
+      display.log(listed ? "no keys are added until that is mended" : "every key is revoked until that is mended");
       this.#adopt(new Map([...held].filter(isListed)), receiver, display);
     }
   }

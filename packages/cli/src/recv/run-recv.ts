@@ -1,4 +1,4 @@
-import { createReceiver, readKey } from "@emberlink/api";
+import { createReceiver, type Receiver, readKey } from "@emberlink/api";
 import {
   type Bridge,
   isStandardOutput,
@@ -12,6 +12,7 @@ import { EmberlinkError } from "@emberlink/protocol";
 import { Configuration, stopFileFor } from "../configuration.js";
 import { checkFlags } from "../flags.js";
 import { aborted, onInterrupt, outliveTerminal } from "../interrupt.js";
+import { type KeyHolder, keyReloader } from "../key-reload.js";
 import { Display } from "../terminal/display.js";
 import { showReceiver } from "../terminal/receiver-view.js";
 import { checkOutputs } from "./check-outputs.js";
@@ -45,10 +46,12 @@ export async function runRecv(flags: Options): Promise<void> {
   const given = configuration.options as unknown as RecvOptions;
   const { listen, relay, framesOut, events, socket } = given;
   const folder = await KeyFolder.at(given.key);
+  const key = folder ? undefined : await readKey(given.key);
   const options = {
     listen,
     relay,
-    ...(folder ? { keys: await folder.read() } : { key: await readKey(given.key) }),
+    key,
+    keys: await folder?.read(),
     stateDir: settings.stateDir,
     stopFile: stopFileFor(given),
     mavlink: given.mavlink,
@@ -89,10 +92,10 @@ export async function runRecv(flags: Options): Promise<void> {
     if (socket !== undefined) bridge = await serveEventSocket(socket, receiver, settings.socketAccess);
     written = writeOutputs(receiver, settings, display, stop);
     showReceiver(receiver, display, { fleet: folder !== undefined, robot, stream });
-    folder?.follow(receiver, display, stop.signal);
+    const reloadKeys = folder?.follow(receiver, display) ?? keyReloader(given.key, key!, soleKeyOf(receiver), display);
     if (listen !== undefined) display.log(`listening on ${receiver.address}`);
     if (relay !== undefined) display.log(`waiting at the relay ${relay}`);
-    configuration.follow({ keys: [], apply: () => {} }, display);
+    configuration.follow({ keys: [], apply: () => {}, reloadKeys }, display, stop.signal);
     await aborted(stop.signal);
     if (stop.signal.reason.name !== "AbortError") throw stop.signal.reason;
   } finally {
@@ -105,4 +108,15 @@ export async function runRecv(flags: Options): Promise<void> {
     await metrics?.close();
     await display.close();
   }
+}
+
+/** Removing the key file revokes the key, as it does in a fleet's folder. */
+function soleKeyOf(receiver: Receiver): KeyHolder {
+  return {
+    setKey: (key) => receiver.setKey(key),
+    loseKey() {
+      receiver.setKey(null);
+      return "the key is revoked, and no robot can connect until that is mended";
+    },
+  };
 }

@@ -15,48 +15,37 @@ export async function runRelay(flags: Options): Promise<void> {
   outliveTerminal();
   const configuration = new Configuration("relay", flags);
   configuration.require("listen", "token");
-  const { listen, token: path } = checkFlags(relayCommandSettings, configuration.options);
+  const settings = checkFlags(relayCommandSettings, configuration.options);
   const interrupted = onInterrupt();
   const display = new Display({ plain: true });
   const onSkip = (reason: string): void => display.log(`left out: ${reason}`);
+  let path = settings.token;
   const report = (count: number, changes: string): void => {
     const advice = count === 0 ? "; add token files and send SIGHUP" : "";
     display.log(`${count} ${count === 1 ? "token" : "tokens"} in ${path}${changes}${advice}`);
   };
 
-  const start = async (): Promise<RelayServer> => {
+  try {
     const tokens = await readTokens(path, onSkip);
-    const server = await RelayServer.open(listen, tokens, ({ type, pair, role, address }) =>
+    const server = await RelayServer.open(settings.listen, tokens, ({ type, pair, role, address }) =>
       display.log(`${pair}: ${role} ${VERBS[type]} ${formatAddress(address)}`),
     );
     report(tokens.size, "");
-    return server;
-  };
-  const reload = async (server: RelayServer): Promise<RelayServer> => {
-    try {
-      const tokens = await readTokens(path, onSkip);
-      const changes = Object.entries(server.setTokens(tokens)).filter(([, names]) => names.length > 0);
+    const reloadKeys = async (newPath: string): Promise<void> => {
+      path = newPath;
+      const listed = await readTokens(path, onSkip).catch((error: unknown) => {
+        if (!(error instanceof EmberlinkError)) throw error;
+        display.log(`${error.message}; every token is revoked until that is mended`);
+        return new Map<string, Uint8Array>();
+      });
+      const changes = Object.entries(server.setTokens(listed)).filter(([, names]) => names.length > 0);
       report(
-        tokens.size,
+        listed.size,
         changes.map(([change, names]) => `; ${change} ${names.join(", ")}`).join("") || "; no change",
       );
-    } catch (error) {
-      if (!(error instanceof EmberlinkError)) throw error;
-      display.log(`${error.message}; tokens not reloaded, and none revoked`);
-    }
-    return server;
-  };
-
-  // One reading at a time, or a slow one could bring back a token that a later one had revoked.
-  let serving = start();
-  const onHangUp = (): void => {
-    serving = serving.then(reload);
-  };
-  process.on("SIGHUP", onHangUp);
-  try {
-    const server = await serving;
+    };
     display.log(`relaying on ${server.address}`);
-    configuration.follow({ keys: [], apply: () => {} }, display);
+    configuration.follow({ keys: [], apply: () => {}, reloadKeys }, display, interrupted);
     await aborted(interrupted);
     await server.close();
     const { forwarded, undeliverable, unsent, ignored } = server.counts;
@@ -64,7 +53,6 @@ export async function runRelay(flags: Options): Promise<void> {
       `datagrams: ${forwarded} forwarded, ${undeliverable} for an absent end, ${unsent} unsent, ${ignored} ignored`,
     );
   } finally {
-    process.off("SIGHUP", onHangUp);
     await display.close();
   }
 }

@@ -13,6 +13,7 @@ import { EmberlinkError } from "@emberlink/protocol";
 import { Configuration, stopFileFor } from "../configuration.js";
 import { checkFlags } from "../flags.js";
 import { aborted, onInterrupt, outliveTerminal } from "../interrupt.js";
+import { keyReloader } from "../key-reload.js";
 import { Display } from "../terminal/display.js";
 import { showSender } from "../terminal/sender-view.js";
 import { playAll } from "./play-all.js";
@@ -27,7 +28,7 @@ export async function runSend({ stream: streamFlags = [], ...flags }: Options): 
   outliveTerminal();
   const configuration = new Configuration("send", flags);
   configuration.require(configuration.options.relay === undefined ? "to" : "relay", "key");
-  const { metrics: metricsAddress, socketAccess } = checkFlags(sendCommandSettings, configuration.options);
+  const { metrics: metricsAddress, socketAccess, stateDir } = checkFlags(sendCommandSettings, configuration.options);
   // The library reads text as the schema does, so it is given what the user wrote.
   const given = configuration.options as unknown as SendOptions;
   const { key, socket } = given;
@@ -43,10 +44,13 @@ export async function runSend({ stream: streamFlags = [], ...flags }: Options): 
   let bridge: Bridge | undefined;
   let metrics: MetricsServer | undefined;
   const finishing = new AbortController();
-  let lostAlerts: number;
+  let waitingAlerts: number;
   try {
     showSender(sender, to, display);
-    configuration.follow({ keys: Object.keys(robotRules.shape), apply: (rules) => sender.configure(rules) }, display);
+    const holder = { setKey: (next: Uint8Array) => sender.setKey(next), loseKey: () => "keeping the previous key" };
+    const reloadKeys = keyReloader(key, secret, holder, display);
+    const reloadable = { keys: Object.keys(robotRules.shape), apply: sender.configure.bind(sender), reloadKeys };
+    configuration.follow(reloadable, display, finishing.signal);
     if (metricsAddress) metrics = await serveSenderMetrics(metricsAddress, sender);
     if (metrics) display.log(`metrics at ${metrics.url}`);
     if (socket !== undefined) bridge = await serveRobotSocket(socket, sender, finishing.signal, socketAccess);
@@ -59,22 +63,22 @@ export async function runSend({ stream: streamFlags = [], ...flags }: Options): 
     const hadItsTime = finishing.signal.aborted && !interrupted.aborted;
     finishing.abort();
     if (!hadItsTime && sender.status().pendingAlerts > 0) await sender.flush({ timeoutMs: FLUSH_MS.stopped });
-    lostAlerts = sender.status().pendingAlerts;
     logLosses(sender.status(), display);
     // First, so that the socket's clients hear what became of their messages and requests.
     await sender.close();
+    const { pendingAlerts, stateError } = sender.status();
+    waitingAlerts = pendingAlerts;
+    const fate = stateDir === false || stateError ? "may be lost" : "are kept for the next run";
+    if (pendingAlerts > 0) display.log(`alerts that were not delivered, and ${fate}: ${pendingAlerts}`);
     await bridge?.close();
     await metrics?.close();
     await display.close();
   }
-  if (lostAlerts > 0) throw new EmberlinkError("undelivered", `stopped before every alert had reached ${to}`);
+  if (waitingAlerts > 0) throw new EmberlinkError("undelivered", `stopped before every alert had reached ${to}`);
 }
 
-function logLosses(
-  { pendingAlerts, pendingMessages, pendingBackfill, unreadMessages }: SenderStatus,
-  display: Display,
-): void {
-  const losses = { alerts: pendingAlerts, messages: pendingMessages, "samples for backfill": pendingBackfill };
+function logLosses({ pendingMessages, pendingBackfill, unreadMessages }: SenderStatus, display: Display): void {
+  const losses = { messages: pendingMessages, "samples for backfill": pendingBackfill };
   for (const [what, count] of Object.entries(losses)) {
     if (count > 0) display.log(`${what} that were not delivered, and are lost: ${count}`);
   }

@@ -1,7 +1,8 @@
 import type { Socket } from "node:net";
 import { Writable } from "node:stream";
 import { EmberlinkError, MAX_NAME_BYTES } from "@emberlink/protocol";
-import { JsonLineReader, jsonLine, type Line } from "./json-lines.js";
+import { jsonLine, type Line } from "./json-lines.js";
+import { pumpLines } from "./line-pump.js";
 import { writeThrough } from "./output.js";
 
 /** A client that only writes is welcome, so replies past this are dropped rather than held or waited for. */
@@ -28,6 +29,7 @@ export class Conversation {
   readonly output: Writable;
   /** Called when a client for which lines were dropped has read all the rest. */
   onCaughtUp: (() => void) | undefined;
+  #heardAll = false;
   #dropped = 0;
   /** Of a picture that is being written, which is no sign that the client has stopped reading. */
   #rawBytes = 0;
@@ -41,17 +43,19 @@ export class Conversation {
       client.readableEnded ? client.destroy() : client.once("end", () => client.destroy()),
     );
 
-    const reader = new JsonLineReader();
-    const take = (lines: Iterable<Line>): void => {
-      for (const line of lines) this.#take(line, handle);
-    };
-    client.on("data", (chunk: Buffer) => take(reader.push(chunk)));
-    client.on("end", () => {
-      take(reader.end());
-      onEnd();
-    });
-    // A client that closes with replies unread ends in a reset, after all that it wrote.
-    client.on("error", () => take(reader.end()));
+    pumpLines(
+      client,
+      (line) => this.#take(line, handle),
+      () => {
+        this.#heardAll = true;
+        onEnd();
+      },
+    );
+  }
+
+  /** The client has finished writing, and each of its lines has been handled. */
+  get heardAll(): boolean {
+    return this.#heardAll;
   }
 
   /** A line that is given now will be written, unless the client leaves first. */

@@ -1,4 +1,4 @@
-import { EmberlinkError, type StreamChange } from "@emberlink/protocol";
+import { EmberlinkError, parseAlertId, type StreamChange } from "@emberlink/protocol";
 import type { MessageOptions, RequestOptions } from "../exchange/types.js";
 import type { Sender } from "../sender/types.js";
 import { Conversation, type Handler, type Reply } from "./conversation.js";
@@ -37,7 +37,7 @@ export function serveRobotSocket(
     const pending = { deliveries: new Set<string>(), requests: 0 };
     // A client that has finished writing still hears what came of it, unless the link is down and that may take for ever.
     const finishIfDone = (): void => {
-      if (!client.readableEnded || !conversation.output.writable || pending.requests > 0) return;
+      if (!conversation.heardAll || !conversation.output.writable || pending.requests > 0) return;
       if (pending.deliveries.size === 0 || sender.status().link !== "up") conversation.output.end();
       else setTimeout(finishIfDone, 1000).unref();
     };
@@ -60,8 +60,10 @@ export function serveRobotSocket(
         takeFrame(request, reply, bytes);
       },
       alert(request, reply) {
+        // An `id` in another form is a program's own field, which has always been passed over.
+        const ownId = typeof request.id === "string" && parseAlertId(request.id) ? request.id : undefined;
         const name = nameOf(request, "data");
-        const id = sender.alert(name, request.data, { madeAtMs: dateLine(request) });
+        const id = sender.alert(name, request.data, { madeAtMs: dateLine(request), id: ownId });
         accept(reply, id, { name }, () => ({ type: "delivered", id, name }));
       },
       telemetry(request) {

@@ -159,9 +159,39 @@ test("a request whose id has been used does not get the earlier one's answer", a
   expect(await asker.hears("answer", 2)).toMatchObject({ id: 7, data: "to the second" });
 });
 
-test("a stop for a mistyped name tells its client that it stops nobody", async () => {
-  const operator = await (await sockets()).talk("site");
-  for (const name of ["rovre", robot]) operator.say({ type: "stop", robot: name });
-  expect((await operator.hears("accepted")).warning).toContain('"rover", which is not stopped');
-  expect(await operator.hears("accepted", 2)).not.toHaveProperty("warning");
+test("with one key, a stop stops the robot whatever name it gives", async () => {
+  const { talk, sender } = await sockets();
+  const operator = await talk("site");
+  operator.say({ type: "stop", robot: "rovre" });
+  const { id, warning } = await operator.hears("accepted");
+  await eventually(() => expect(ofType(operator.lines, "stop").at(-1)).toMatchObject({ robot, id, confirmed: true }));
+  expect([sender.status().stop, warning]).toEqual([id, undefined]);
+});
+
+test("a client that writes flat out does not keep another's line waiting", async () => {
+  const { talk, connect, receiver } = await sockets();
+  const [flooder, driver] = [await connect("site"), await talk("site")];
+  let [floods, floodsBeforeDrive] = [0, undefined];
+  receiver.on("command", ({ name }) => {
+    if (name === "drive") floodsBeforeDrive = floods;
+    else if (floods++ === 0) driver.say({ type: "command", robot, name: "drive" });
+    // Each line takes a millisecond, so that the count does not depend on the machine.
+    for (const endMs = performance.now() + 1; performance.now() < endMs; );
+  });
+  flooder.end(`${JSON.stringify({ type: "command", robot, name: "lamp" })}\n`.repeat(500));
+  await eventually(() => expect(floods).toBe(500));
+  expect(floodsBeforeDrive).toBeLessThan(20);
+});
+
+test("a client acknowledges an alert, and every client hears of it", async () => {
+  const { talk, sender, receiver } = await sockets();
+  const [operator, other] = [await talk("site"), await talk("site")];
+  const id = sender.alert("gas");
+  await operator.hears("alert");
+  for (let i = 0; i < 2; i++) operator.say({ type: "acknowledge", robot, id });
+  expect([await operator.hears("applied"), await operator.hears("applied", 2)]).toMatchObject([
+    { id, wasOpen: true },
+    { id, wasOpen: false },
+  ]);
+  expect([await other.hears("acknowledged"), receiver.openAlerts()]).toEqual([{ type: "acknowledged", robot, id }, []]);
 });

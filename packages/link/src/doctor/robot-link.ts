@@ -1,5 +1,6 @@
 import type { Address, Greeting, Measurement, RobotNews } from "@emberlink/protocol";
 import { formatAddress } from "../net/address.js";
+import { describeOtherVersion } from "../net/other-version.js";
 import type { SenderSettings } from "../settings.js";
 import { type Check, fail, ok, PATH_CHECKS, skip, type Tell } from "./check.js";
 import { judgeCapacity, judgeDatagram, judgeLoss, judgeRoundTrip } from "./judge.js";
@@ -51,7 +52,8 @@ async function checkPath(
 
   let greeting = { type: "silence" } as Greeting;
   await path.survey((event) => {
-    if (event.type === "silence" || event.type === "mute" || event.type === "answer") greeting = event;
+    if (event.type === "silence" || event.type === "other_version" || event.type === "mute" || event.type === "answer")
+      greeting = event;
     else tell(judge(event, settings));
     if (event.type !== "answer") return;
     const where = relay ? "through the relay" : `at ${formatAddress(event.address)}`;
@@ -59,6 +61,11 @@ async function checkPath(
     tell({ check: "peer", ...ok(`the receiver answers ${where}, and has this key${company}`) });
   });
   if (greeting.type === "answer") return greeting.robot;
+  if (greeting.type === "other_version") {
+    const [fault, remedy] = describeOtherVersion("the receiver", greeting.version).split("; ");
+    tell({ check: "peer", ...fail(fault!, remedy!) });
+    return undefined;
+  }
   const verdict =
     greeting.type === "silence" && to
       ? await explainSilence("recv", to, addresses)

@@ -107,7 +107,7 @@ test("two robots with one key are a clash of that key alone", async () => {
 test("one robot's pictures neither stand for its clone's nor let a command through to it", async () => {
   const { receiver, events } = await startSite({ ant: KEYS.ant });
   const options = { key: KEYS.ant, codec: "raw", commands: { go: { maxPictureAgeMs: 60_000 } } };
-  const start = async () => (await startRobot(receiver.address, options)).sender;
+  const start = async () => (await startRobot(receiver.address, options)).sender.on("command", () => {});
   const shown = () => ["camera", "rear", "side"].map((stream) => receiver.picture({ stream })?.data[0]);
   const outcome = (id) => eventually(() => events.find((event) => event.id === id) ?? expect.unreachable());
   const older = await start();

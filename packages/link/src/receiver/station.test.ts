@@ -1,6 +1,7 @@
 import { drain, SenderEndpoint } from "@emberlink/protocol";
 import { expect, onTestFinished, test } from "vitest";
 import { nodeCrypto } from "../node-crypto.js";
+import { OperatorState } from "../state/operator-state.js";
 import { KEY } from "../testing/ends.js";
 import { Station } from "./station.js";
 
@@ -11,7 +12,7 @@ function flood(alone) {
   const robot = new SenderEndpoint({ crypto: nodeCrypto, key: KEY, name: "r", ladder: "wide", pinnedRung: 500 }, 0);
   let busyMs = 0;
   const station = new Station(
-    { key: KEY, name: "noisy", seat: 0, heldStops: new Map() },
+    { key: KEY, name: "noisy", seat: 0, state: new OperatorState(undefined, KEY, () => {}) },
     {
       clock: { now: () => nowMs, suspends: 0 },
       warn: (warning) => warnings.push(warning),

@@ -151,6 +151,11 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
     this.#cameras.offer(frame, stream, elapsedSince(madeAtMs));
   }
 
+  inspectFrame(frame: Frame, { stream, madeAtMs }: { stream?: string } & MadeAt = {}): boolean {
+    this.#checkOpen();
+    return this.#cameras.inspect(frame, stream, elapsedSince(madeAtMs));
+  }
+
   async play(source: Source, { stream, signal }: { stream?: string; signal?: AbortSignal } = {}): Promise<void> {
     this.#checkOpen();
     if (typeof source?.run !== "function") {
@@ -164,10 +169,11 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
     this.#rules.setStream(name, change);
   }
 
-  alert(name: string, data: unknown = null, { madeAtMs }: MadeAt = {}): string {
+  alert(name: string, data: unknown = null, { madeAtMs, id: ownId }: { id?: string } & MadeAt = {}): string {
     this.#checkOpen();
     const nowMs = this.#clock.now();
-    const id = this.#endpoint.raiseAlert(name, toJson(data, "an alert's data"), nowMs - elapsedSince(madeAtMs), nowMs);
+    const json = toJson(data, "an alert's data");
+    const id = this.#endpoint.raiseAlert(name, json, nowMs - elapsedSince(madeAtMs), nowMs, ownId);
     this.#driver.transmit();
     this.#saveAlerts();
     return id;
@@ -258,6 +264,7 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
     timeoutMs?: number;
     signal?: AbortSignal;
   } = {}): Promise<boolean> {
+    this.#cameras.flush();
     const endMs = this.#clock.now() + timeoutMs;
     const stopped = (): boolean =>
       this.#clock.now() >= endMs || this.#closing.signal.aborted || signal?.aborted === true;
@@ -266,6 +273,7 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
   }
 
   async close(): Promise<void> {
+    this.#cameras.flush();
     this.#closing.abort();
     clearInterval(this.#ticker);
     this.#endpoint.close(this.#clock.now());

@@ -141,14 +141,22 @@ export interface Sender extends EventEmitter<SenderEvents> {
   /** Sends this frame in place of any earlier one of its stream. Its bytes are copied. */
   offerFrame(frame: Frame, options?: { readonly stream?: string } & MadeAt): void;
   /**
+   * Checks a frame that you skipped for hot spots and the thermal peak, and does not send it. Gives `false` if its
+   * stream checks no frame of this format.
+   */
+  inspectFrame(frame: Frame, options?: { readonly stream?: string } & MadeAt): boolean;
+  /**
    * Offers a source's frames until it ends, `signal` aborts or the sender is closed. A source that fails is run again,
    * with a `warning`. It rejects only for a failure at the start, before any frame, or one of standard input.
    */
   play(source: Source, options?: { readonly stream?: string; readonly signal?: AbortSignal }): Promise<void>;
   /** Changes a stream's weight, or pauses or starts it, as the operator can. */
   setStream(name: string, change: StreamChange): void;
-  /** Stores an alert, and sends it until the receiver has stored it. Gives the id that the receiver will show. */
-  alert(name: string, data?: unknown, options?: MadeAt): string;
+  /**
+   * Stores an alert, and sends it until the receiver has stored it. Gives the id that the receiver will show. With an
+   * `id` of your own, such as `5be0c19a7d3f4e21-0`, it can be raised again after a crash and still arrives once.
+   */
+  alert(name: string, data?: unknown, options?: { readonly id?: string } & MadeAt): string;
   /** Sends this value in place of any earlier one of its name. */
   telemetry(name: string, value: unknown, options?: MadeAt): void;
   /** Sends up to 256 KiB of JSON. Gives the id that the site and its `outcome` will show. */

@@ -52,12 +52,12 @@ def main(port: int, key: bytes) -> None:
     noise = HandshakeState(SymmetricState(CipherState(ChaChaPolyCipher()), SHA256Hash()), X25519DH())
     noise.initialize(PSKPatternModifier(0).modify(NNHandshakePattern()), True, b"emberlink" + call, psks=(key,))
     message, terms = bytearray(), bytearray()
-    # A later robot: a higher version, and features that the receiver has never heard of.
-    noise.write_message(b"\x07" + varint(0x1234) + bytes(8), message)
+    # Version 2, with features that the receiver has never heard of.
+    noise.write_message(b"\x02" + varint(0x1234) + bytes(8), message)
     link.send(call + message)
     sealer, opener = noise.read_message(link.recv(2000)[5:], terms)
     start = time.monotonic()
-    if terms[:2] != b"\x01\x00":
+    if terms[:2] != b"\x02\x00":
         sys.exit(f"unexpected terms: {terms.hex()}")
 
     window = struct.pack("<HH", 29000, 39240)
@@ -74,14 +74,18 @@ def main(port: int, key: bytes) -> None:
         header = b"\x03" + bytes(terms[2:6]) + struct.pack(">H", number)
         link.send(header + sealer.encrypt_with_ad(header, plaintext))
 
+    stored = False
     for _ in range(100):
         datagram = link.recv(2000)
         opener.set_nonce(int.from_bytes(datagram[5:7], "big"))
         plaintext = opener.decrypt_with_ad(datagram[:7], datagram[7:])
+        stored = stored or plaintext.endswith(b"\x0f" + b"\xab" * 8 + b"\x00")
+        if plaintext[0] != 7:
+            continue
         _, end, count, *entries = varints(plaintext[1:])
-        if plaintext[0] == 7 and end == count == len(packets) and all(entries):
+        if stored and end == len(packets) and all(entries):
             return
-    sys.exit("no report listed every packet")
+    sys.exit("no report listed the last packet, or the alert got no receipt")
 
 
 main(int(sys.argv[1]), bytes.fromhex(sys.argv[2]))

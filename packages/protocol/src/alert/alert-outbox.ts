@@ -1,7 +1,7 @@
 import { EmberlinkError } from "../error.js";
 import type { Outgoing } from "../sender/outgoing.js";
 import type { Pacer } from "../sender/pacer.js";
-import { type AlertKey, alertId } from "../wire/alert-records.js";
+import { type AlertKey, alertId, parseAlertId } from "../wire/alert-records.js";
 import { REPORT_INTERVAL_MS } from "../wire/constants.js";
 import type { RecordOf } from "../wire/packet.js";
 import { REFUSED_ALERT_NAME, RefusalReports } from "./refusal-reports.js";
@@ -81,9 +81,14 @@ export class AlertOutbox {
     return this.#refusals.timerAtMs;
   }
 
-  /** Gives its id. Throws an `EmberlinkError` if there is no room, and then the operator is told. */
-  raise(name: string, json: string, madeAtMs: number, nowMs: number): string {
-    if (this.#makeRoom(name, nowMs)) return this.#raise(name, json, madeAtMs, nowMs);
+  /**
+   * Gives its id. Throws an `EmberlinkError` if there is no room, and then the operator is told. An alert that is
+   * raised again under the same `id` reaches the operator once.
+   */
+  raise(name: string, json: string, madeAtMs: number, nowMs: number, id?: string): string {
+    const key = id === undefined ? undefined : this.#keyOf(id);
+    if (id !== undefined && this.#pending.has(id)) return id;
+    if (this.#makeRoom(name, nowMs)) return this.#raise(name, json, madeAtMs, nowMs, key);
     this.#refusals.note(name, madeAtMs, nowMs);
     const counts = `${this.#countOf(name)} alerts of this name are waiting for the link, of ${this.#pending.size} in all`;
     throw new EmberlinkError("too_many_alerts", `${counts}, which is the limit; this one was not accepted`);
@@ -177,8 +182,17 @@ export class AlertOutbox {
     return this.#countByName.get(name) ?? 0;
   }
 
-  #raise(name: string, json: string, madeAtMs: number, nowMs: number): string {
-    const alert = { instance: this.#instance, number: this.#nextNumber++, name, json, madeAtMs };
+  #keyOf(id: string): AlertKey {
+    const key = typeof id === "string" ? parseAlertId(id) : undefined;
+    if (key && (key.instance !== this.#instance || key.number < this.#nextNumber)) return key;
+    throw new EmberlinkError(
+      "bad_input",
+      "an alert's id must be 16 random hex digits of your own, a hyphen and a number, such as 5be0c19a7d3f4e21-0",
+    );
+  }
+
+  #raise(name: string, json: string, madeAtMs: number, nowMs: number, key?: AlertKey): string {
+    const alert = { ...(key ?? { instance: this.#instance, number: this.#nextNumber++ }), name, json, madeAtMs };
     this.#add(alert, nowMs);
     this.#unsaved.add(alert);
     return alertId(alert);

@@ -46,6 +46,7 @@ interface Open extends Order {
   readonly number: number;
   readonly name: string;
   readonly bytes: number;
+  readonly feedsDeadman: boolean;
   /** When it, or an inquiry after it, last left. */
   sentAtMs: number | undefined;
   /** Set once it is no longer repeated: what became of it, if it turns out never to have arrived. */
@@ -93,7 +94,9 @@ export class CommandOutbox {
     const budgetMs = checkBudget(order.budgetMs);
     const name = body.type === "command" ? body.name : RELEASE;
     const earlier = this.#live.get(name);
-    if (!earlier && name !== RELEASE && this.#live.size >= MAX_COMMAND_NAMES)
+    // A flood of other names must not keep out a release, or a command that the robot has a rule for.
+    const reserved = name === RELEASE || this.#terms.listed.has(name);
+    if (!earlier && !reserved && this.#live.size >= MAX_COMMAND_NAMES)
       throw new EmberlinkError(
         "too_many_names",
         `the limit of ${MAX_COMMAND_NAMES} commands under way has been reached`,
@@ -107,6 +110,7 @@ export class CommandOutbox {
       number: this.#nextNumber++,
       name,
       bytes,
+      feedsDeadman: this.#terms.listed.get(name)?.[3] !== undefined,
       sentAtMs: undefined,
       closed: undefined,
     };
@@ -243,8 +247,9 @@ function byName(terms: readonly Terms[]): ByCommandName<Terms> {
   return new ByCommandName(new Map(terms.map((each) => [each[0], each])));
 }
 
-function readyAtMs({ sentAtMs }: Open, pacer: Pacer, waitMs: number): number {
-  return sentAtMs === undefined ? pacer.alertAtMs(true) : Math.max(sentAtMs + waitMs, pacer.alertAtMs(false));
+function readyAtMs({ sentAtMs, feedsDeadman }: Open, pacer: Pacer, waitMs: number): number {
+  if (sentAtMs !== undefined) return Math.max(sentAtMs + waitMs, pacer.alertAtMs(false));
+  return feedsDeadman ? pacer.driveAtMs() : pacer.alertAtMs(true);
 }
 
 function fit(orders: readonly Open[], outgoing: Outgoing): boolean {

@@ -10,6 +10,7 @@ const ECHO_SLACK_MS = 300;
 
 export type Greeting =
   | { readonly type: "silence" }
+  | { readonly type: "other_version"; readonly version: number }
   /** Calls are answered, but nothing comes back after that. */
   | { readonly type: "mute"; readonly address: Address }
   | { readonly type: "answer"; readonly address: Address; readonly robot: RobotNews; readonly roundTripMs: number };
@@ -20,6 +21,7 @@ export function* greet(line: ProbeLine<never>): Script<Greeting> {
   let outcome: Greeting = { type: "silence" };
   while (line.nowMs < endMs) {
     yield { untilMs: line.call(), done: () => line.connection !== undefined };
+    if (line.otherVersion !== undefined) return { type: "other_version", version: line.otherVersion };
     if (!line.connection) continue;
     const { address, handshakeMs } = line.connection;
     const probes: Probe[] = [];

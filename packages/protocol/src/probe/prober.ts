@@ -29,6 +29,8 @@ export interface ProbeLine<Event> {
   readonly nowMs: number;
   /** The answer to the last calls, once it has come. */
   readonly connection: Established | undefined;
+  /** The version of the wire that the last answer was in, if that is not ours. */
+  readonly otherVersion: number | undefined;
   /** Calls, in place of any connection. Tells when the next call is due. */
   call(): number;
   send(bytes: number, fullEcho?: boolean): Probe;
@@ -62,6 +64,10 @@ export class Prober<Event> implements Endpoint<Event>, ProbeLine<Event> {
     this.#dialer = new Dialer(crypto, key, NO_FEATURES);
     this.#dialer.setAddresses(addresses);
     this.#script = script(this);
+  }
+
+  get otherVersion(): number | undefined {
+    return this.#dialer.otherVersion;
   }
 
   call(): number {

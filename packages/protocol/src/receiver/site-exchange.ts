@@ -11,7 +11,7 @@ import { Post, type PostEvent } from "../parcel/post.js";
 import type { RequestId } from "../request/miss.js";
 import { RequestInbox, type RequestInboxEvent } from "../request/request-inbox.js";
 import type { CryptoSuite } from "../secure/crypto-suite.js";
-import { checkMessage } from "../sender/message-limits.js";
+import { checkMessage, checkName } from "../sender/message-limits.js";
 import { hex, utf8 } from "../wire/bytes.js";
 import { STOP_ID_BYTES } from "../wire/command-records.js";
 import { INSTANCE_BYTES, MAX_DATAGRAM_BYTES } from "../wire/constants.js";
@@ -106,6 +106,7 @@ export class SiteExchange {
   /** Gives the id that its outcome will have. */
   command(robot: string, { name, json, heldMs, pictureAgeMaxMsOf, ...dated }: Command, nowMs: number): string {
     this.#checkRobot(robot);
+    checkName(name, "a command");
     const stream = this.commands.streamOf(name);
     const picture = { stream: stream ?? "", pictureAgeMaxMs: pictureAgeMaxMsOf(stream) };
     checkMessage(name, json, "a command", this.maxDatagramBytes, COMMAND_HEAD_BYTES + utf8(picture.stream).length);

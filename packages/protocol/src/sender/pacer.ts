@@ -95,6 +95,11 @@ export class Pacer {
     return this.#alerts.readyAtMs(isNew ? NEW_ALERT_OVERDRAFT_BYTES : 0);
   }
 
+  /** When a new command that feeds a deadman may leave. It can overdraw by more than all else can have. */
+  driveAtMs(): number {
+    return this.#alerts.readyAtMs(NEW_ALERT_OVERDRAFT_BYTES + 2 * STRIP_WIRE_BYTES);
+  }
+
   telemetryAtMs(): number {
     return Math.max(this.#messages.readyAtMs(), this.#line.readyAtMs());
   }

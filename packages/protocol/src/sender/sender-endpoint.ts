@@ -231,9 +231,9 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
   }
 
   /** Gives the id that the receiver will show. Throws an `EmberlinkError` if the alert is refused. */
-  raiseAlert(name: string, json: string, madeAtMs: number, nowMs: number): string {
+  raiseAlert(name: string, json: string, madeAtMs: number, nowMs: number, id?: string): string {
     checkMessage(name, json, "an alert", this.#maxDatagramBytes);
-    return this.#alerts.raise(name, json, madeAtMs, nowMs);
+    return this.#alerts.raise(name, json, madeAtMs, nowMs, id);
   }
 
   /** Gives the alerts that have been raised since the last call, for the driver to store. */

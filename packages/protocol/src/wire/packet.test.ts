@@ -7,6 +7,7 @@ import { readEnvelope } from "./datagram.js";
 import { PacketWriter, readPacket } from "./packet.js";
 
 const ROOM = MAX_DATAGRAM_BYTES - HEADER_BYTES - TAG_BYTES;
+const ID = "0102030405060708";
 
 const frame = readFrame(Uint8Array.of(0xfe, 1, 2, 3, 4, 5, 6, 7, 8));
 
@@ -56,7 +57,11 @@ const record = fc.oneof(
   }),
   typed("challenge", { token: bytes(8) }),
   typed("response", { token: bytes(8) }),
-  typed("command", { ...message, budgetMs: optional, pictureAgeMaxMs: optional, stream: name }),
+  typed("command", { ...message, budgetMs: optional, pictureAgeMaxMs: optional, heldMs: optional, stream: name }),
+  typed("restored_alert", { ...message, instance: bytes(8).map(hex), wallMs: optional }),
+  typed("alerts_stored", { instance: bytes(8).map(hex), numbers: fc.array(count) }),
+  typed("withdrawal", { number: count, name }),
+  typed("failsafe", { serial: count, name, reason: fc.constantFrom("startup", "link_lost"), active: fc.boolean() }),
   typed("inquiry", { numbers: fc.array(count) }),
   typed("verdicts", { verdicts: fc.array(fc.tuple(count, fc.constantFrom("delivered", "late", "wrong_stop"))) }),
   typed("piece", {
@@ -151,7 +156,7 @@ describe("packets", () => {
     [{ type: "response", token: new Uint8Array(8) }, "090000000000000000"],
     [
       { type: "command", number: 1, madeAt: 2, budgetMs: 3, pictureAgeMaxMs: 0, stream: "", name: "a", json: "1" },
-      "100104040100016131",
+      "10010404010000016131",
     ],
     [{ type: "release", number: 1, madeAt: 2, stop: "0102030405060708" }, "110104000102030405060708"],
     [
@@ -182,7 +187,16 @@ describe("packets", () => {
       "1301000207",
     ],
     [{ type: "stop", id: "0102030405060708" }, "140102030405060708"],
-    [{ type: "latch", version: 2, holding: true, id: "0102030405060708" }, "1502010102030405060708"],
+    [{ type: "latch", version: 2, holding: true, id: "0102030405060708" }, "150201010203040506070800"],
+    [{ type: "latch", version: 2, holding: true, id: ID, vehicle: "obeyed" }, `150201${ID}02`],
+    [{ type: "withdrawal", number: 1, name: "a" }, "19010161"],
+    [{ type: "clash" }, "1a"],
+    [{ type: "failsafe", serial: 1, name: "a", reason: "link_lost", active: true }, "1b01016185"],
+    [
+      { type: "restored_alert", instance: ID, number: 1, madeAt: -1, wallMs: 4, name: "a", json: "1" },
+      `0e${ID}010105016131`,
+    ],
+    [{ type: "alerts_stored", instance: ID, numbers: [1, 300] }, `0f${ID}01ac02`],
     [{ type: "piece", number: 1, madeAt: -1, parcelBytes: 9, offset: 8, bytes: Uint8Array.of(7) }, "16010100090807"],
     [{ type: "ping" }, "17"],
     [{ type: "mtu", maxDatagramBytes: 352 }, "18e002"],

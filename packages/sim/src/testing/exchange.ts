@@ -25,13 +25,17 @@ export function command(
   { site }: Pick<Ends, "site">,
   name: string,
   data: unknown = null,
-  { ageMs = 0, budgetMs, pictureAgeMaxMs }: { ageMs?: number; budgetMs?: number; pictureAgeMaxMs?: number } = {},
+  {
+    ageMs = 0,
+    pictureAgeMaxMs,
+    ...limits
+  }: Partial<Record<"ageMs" | "budgetMs" | "pictureAgeMaxMs" | "heldMs", number>> = {},
 ): string {
   const json = JSON.stringify(data);
   return site.act(({ exchange }, nowMs) =>
     exchange.command(
       ROBOT,
-      { name, json, madeAtMs: nowMs - ageMs, budgetMs, pictureAgeMaxMsOf: () => pictureAgeMaxMs },
+      { name, json, madeAtMs: nowMs - ageMs, ...limits, pictureAgeMaxMsOf: () => pictureAgeMaxMs },
       nowMs,
     ),
   );

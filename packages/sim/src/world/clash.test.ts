@@ -64,7 +64,7 @@ it.each(["original", "clone"])("ends when the %s is switched off, and the other 
   trial.runTo(4);
   ends[gone].kill();
   trial.runTo(8);
-  command(trial, "drive");
+  command(trial, "drive", 1, { pictureAgeMaxMs: 0 });
   trial.runTo(9);
   expect(clashes(site)).toEqual([true, false]);
   expect(heard(ends[gone === "clone" ? "original" : "clone"], "command")).toHaveLength(1);

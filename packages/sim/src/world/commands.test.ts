@@ -190,10 +190,10 @@ describe("a deadman", () => {
     expect([afterMs > 750, afterMs <= 800]).toEqual([true, true]);
   });
 
-  it("trips if its rule is removed while a command is in force", () => {
+  it("trips if it is turned off while a command is in force", () => {
     const trial = start();
     command(trial, "drive", 1);
-    trial.runTo(3.2).robot.act((sender, nowMs) => sender.configure(rulesOf({}), nowMs));
+    trial.runTo(3.2).robot.act((sender, nowMs) => sender.configure(rulesOf({ drive: { deadmanMs: "off" } }), nowMs));
     expect(trips(trial.runTo(6))).toMatchObject([{ name: "drive", reason: "closed" }]);
   });
 
@@ -253,11 +253,11 @@ describe("a stop", () => {
     expect(heard(trial.robot, "stop")).toHaveLength(1);
   });
 
-  it("waits for a robot that has yet to connect, and does not stop another", () => {
+  it("waits for a robot that has yet to connect, and stops the robot that has the key whatever name it is given", () => {
     const [early, other] = [new Trial({}, { camera: undefined }), start()];
     const id = stop(early);
-    stop(other, "other");
-    expect([held(early.runTo(1)), held(other.runTo(5))]).toEqual([id, undefined]);
+    const misnamed = stop(other, "other");
+    expect([held(early.runTo(1)), held(other.runTo(5))]).toEqual([id, misnamed]);
   });
 
   it("survives a restart of the site and then of the robot", () => {
@@ -282,6 +282,27 @@ describe("a stop", () => {
     release(trial.runTo(6), first);
     expect([held(trial.runTo(7)), outcomes(trial)]).toEqual([second, ["expired", "wrong_stop", "wrong_stop"]]);
     expect(heard(trial.robot, "release")).toEqual([]);
+  });
+
+  it("is not confirmed while a release may have cleared it, nor after one of unknown outcome", () => {
+    const trial = start();
+    const id = stop(trial);
+    cut(trial.runTo(4), "up");
+    release(trial, id);
+    expect([held(trial.runTo(5.1)), atSite(trial)]).toEqual([undefined, { id, confirmed: false }]);
+    expect([outcomes(trial.runTo(20)), atSite(trial)]).toEqual([["unknown"], { id, confirmed: false }]);
+    mend(trial);
+    expect(atSite(trial.runTo(22))).toBeUndefined();
+  });
+
+  it.each([2, 20])("is confirmed again once its release turns out to have been lost, after %i s", (seconds) => {
+    const trial = start();
+    const id = stop(trial);
+    cut(trial.runTo(4));
+    release(trial, id);
+    expect(atSite(trial.runTo(4 + seconds))).toEqual({ id, confirmed: false });
+    mend(trial);
+    expect([held(trial.runTo(6 + seconds)), atSite(trial)]).toEqual([id, { id, confirmed: true }]);
   });
 
   it("does not latch again when a copy of it arrives after its release", () => {

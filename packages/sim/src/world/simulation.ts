@@ -21,6 +21,7 @@ export type RobotOptions = Partial<
     | "maxDatagramBytes"
     | "rules"
     | "heldStop"
+    | "restoredAlerts"
     | "mavlink"
     | "mavlinkStop"
     | "hasListener"

@@ -51,6 +51,8 @@ export class Site {
   onEvent: ((event: SiteExchangeEvent) => void) | undefined;
   /** Set it to be the ground station. */
   onMavlink: ((frame: Uint8Array) => void) | undefined;
+  /** Clear it for a disk that has failed. */
+  storesAlerts = true;
   readonly #setup: SiteSetup;
   readonly #host: Host<ReceiverEvent, ReceiverEndpoint>;
   /** By stream. */
@@ -121,7 +123,7 @@ export class Site {
       case "backfill": {
         const heard = { ...event, ...ageOf(event.made, this.#host.nowMs), atMs: this.#setup.scheduler.nowMs };
         ({ alert: this.alerts, sample: this.samples, backfill: this.backfill })[event.type].push(heard);
-        if (event.type === "alert") this.endpoint.alerts.handleStored(event.id);
+        if (event.type === "alert" && this.storesAlerts) this.endpoint.alerts.handleStored(event.id);
         break;
       }
       case "layout": {
