@@ -21,5 +21,3 @@ export function checkBudget(budgetMs: number | undefined): number | undefined {
     typeof budgetMs === "number" ? budgetMs : `a value of type ${budgetMs === null ? "null" : typeof budgetMs}`;
   throw new EmberlinkError("bad_input", `budgetMs must be a number from 1 to ${MAX_BUDGET_MS}, not ${given}`);
 }
-
-export { commandBudgetMs } from "./command/command-rules.js";

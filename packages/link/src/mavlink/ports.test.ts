@@ -77,6 +77,15 @@ describe("the ports", () => {
     });
   });
 
+  it("centre a rover's sticks when the sender closes", async () => {
+    const { ground, receiver } = await startGround();
+    const { autopilot, port, sender } = await startVehicle(receiver);
+    await autopilot.reach(ground, () => frameOf("HEARTBEAT", { autopilot: 3, type: 10 }), port);
+    await ground.reach(autopilot, () => fromGround("MANUAL_CONTROL", { target: 1, z: 800 }));
+    await sender.close();
+    await eventually(() => expect(parse(autopilot.frames.at(-1)).fields.z).toBe(0));
+  });
+
   it("judge sticks by the receiver's own picture", async () => {
     const { ground, receiver, warnings } = await startGround();
     const commands = { mavlink: { budgetMs: 30_000, maxPictureAgeMs: 60_000 } };

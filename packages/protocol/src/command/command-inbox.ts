@@ -19,8 +19,6 @@ import { HeldControls } from "./held-controls.js";
 import { StopLatch } from "./stop-latch.js";
 import { VerdictBook } from "./verdict-book.js";
 
-export { pictureFault };
-
 const REMEMBERED_SITES = 4;
 
 export type CommandEvent =

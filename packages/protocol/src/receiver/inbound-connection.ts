@@ -39,7 +39,7 @@ export interface InboundSetup {
 /** The receiver's side of one connection: turns packets into dated events, and reports what arrived. */
 export class InboundConnection {
   readonly session: Session;
-  readonly line: Omit<DownlinkSetup, "exchange">;
+  readonly line: DownlinkSetup;
   readonly downlink: Downlink;
   /** The robot's. */
   readonly clock: PeerClock;
@@ -61,8 +61,15 @@ export class InboundConnection {
     this.clock = new PeerClock(answeredAtMs, nowMs);
     this.#path = new ReturnPath(setup.crypto, address);
     const receipts = new AlertReceipts(() => this.#arrivals.hasten());
-    this.line = { session, startMs: answeredAtMs, path: this.#path, arrivals: this.#arrivals, receipts };
-    this.downlink = new Downlink({ ...this.line, exchange: setup.exchange }, nowMs);
+    this.line = {
+      session,
+      startMs: answeredAtMs,
+      path: this.#path,
+      arrivals: this.#arrivals,
+      receipts,
+      exchange: setup.exchange,
+    };
+    this.downlink = new Downlink(this.line, nowMs);
     this.#heardAtMs = nowMs;
     this.#nextOrder = setup.firstOrder;
   }

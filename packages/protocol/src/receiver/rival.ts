@@ -7,7 +7,7 @@ import type { InboundConnection } from "./inbound-connection.js";
 /**
  * A connection that another run with the same key has displaced. Mostly its robot has restarted, and it falls silent. If
  * not, the reports that it still gets keep it from calling again and displacing the other in turn. It can raise alerts
- * and be stopped. The rest of what it sends is reported as missing, and never shown.
+ * and be stopped, and its vehicle can be landed. The rest of what it sends is reported as missing, and never shown.
  */
 export class Rival {
   readonly connection: InboundConnection;
@@ -48,13 +48,14 @@ export class Rival {
   }
 
   report(stop: string | undefined, nowMs: number): Transmit[] {
-    const { session, startMs, path, arrivals, receipts } = this.connection.line;
+    const { session, startMs, path, arrivals, receipts, exchange } = this.connection.line;
     const outgoing = new Outgoing(MIN_DATAGRAM_BYTES - HEADER_BYTES - TAG_BYTES, startMs);
     if (stop !== undefined && !this.holds(stop)) outgoing.add({ type: "stop", id: stop });
     outgoing.add({ type: "report", ...arrivals.takeReport(nowMs - startMs) });
     // No command reaches a robot that has been displaced.
     outgoing.add({ type: "clash" });
     receipts.fill(outgoing);
+    exchange.mavlink.outbox.fillForRival(outgoing, nowMs);
     return path.destinations(nowMs).map(({ address, challenge }) => {
       if (challenge) outgoing.add({ type: "challenge", token: challenge });
       return { to: address, datagram: session.seal(outgoing.packet).datagram };

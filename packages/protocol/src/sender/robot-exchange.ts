@@ -87,6 +87,7 @@ export class RobotExchange {
   /** Gives everything that is pending its outcome, and trips the deadmen. */
   close(nowMs: number): void {
     this.commands.deadmen.tripAll("closed");
+    this.mavlink?.close(nowMs);
     this.requests.abandonAll(nowMs);
     this.post.abandonAll();
   }

@@ -338,12 +338,11 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
     return this.#maxDatagramBytes - HEADER_BYTES - TAG_BYTES;
   }
 
-  #mavlinkHost(onStop: NonNullable<SenderSetup["mavlinkStop"]>): MavlinkHost & Record<string, unknown> {
+  #mavlinkHost(onStop: NonNullable<SenderSetup["mavlinkStop"]>): MavlinkHost {
     return {
       onStop,
       hasTopicRule: (name: string) => this.#topicRules.topics.has(name),
       raiseAlert: (...alert) => this.raiseAlert(...alert),
-      pendingAlerts: () => this.#alerts.pendingCount,
       noteSample: (name, madeAtMs, nowMs) => this.#topics.stalls.note({ kind: "telemetry", name }, madeAtMs, nowMs),
       capMs: (name) => this.#telemetry.capMs(name),
     };

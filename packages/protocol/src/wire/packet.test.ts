@@ -162,17 +162,19 @@ describe("packets", () => {
     [
       {
         type: "mavlink_up",
-        run: { number: 1, lead: 1, frames: [frame] },
+        run: { number: 1, lead: 1, madeAt: 2, frames: [frame] },
+        backlogEnd: 3,
+        answers: { number: 5, frames: [{ frame, madeAt: 1 }] },
         state: [
           { frame, madeAt: 3 },
           { frame, madeAt: 2 },
         ],
       },
-      "0b020101fe010203040506070806fe010203040506070801fe0102030405060708",
+      "0b02010401fe010203040506070803010502fe010203040506070806fe010203040506070801fe0102030405060708",
     ],
     [
-      { type: "mavlink_down", number: 1, madeAt: 2, pictureAgeMaxMs: 0, stream: "", frame },
-      "0c01040100fe0102030405060708",
+      { type: "mavlink_down", number: 1, madeAt: 2, pictureAgeMaxMs: 0, stream: "", clash: true, frame },
+      "0c0104010001fe0102030405060708",
     ],
     [{ type: "mavlink_verdicts", verdicts: [[1, "stopped"]] }, "0d0104"],
     [{ type: "inquiry", numbers: [1, 300] }, "1201ac02"],

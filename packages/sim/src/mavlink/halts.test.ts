@@ -77,6 +77,12 @@ describe("a lost link", () => {
     expect(flight.runTo(4.6).atVehicle.map(({ fields }) => fields.z)).toEqual([800, ...throttles]);
   });
 
+  it("or the end of the robot's run centres the sticks at once", () => {
+    const flight = connected(ROVER).fromGround(sticks(800)).runTo(3.1);
+    flight.robot.act((sender, nowMs) => sender.close(nowMs));
+    expect(flight.runTo(3.2).atVehicle.map(({ fields }) => fields.z)).toEqual([800, 0]);
+  });
+
   it("is not made out of a velocity that is sent rarely", () => {
     const flight = connected(ROVER).fromGround(velocity(1));
     const stop = flight.sim.scheduler.every(1000, () => flight.fromGround(fromGround("HEARTBEAT")));
@@ -103,6 +109,16 @@ describe("with no picture and no limit set", () => {
 });
 
 describe("in a clash", () => {
+  it("land, return and centred sticks reach both robots, a cutoff only the one that is shown, and the rest neither", () => {
+    const flight = connected(ROVER);
+    const atShown = clash(flight);
+    const safe = [commandOf("NAV_LAND"), commandOf("NAV_RETURN_TO_LAUNCH"), sticks(0)];
+    const cutoffs = [commandOf("COMPONENT_ARM_DISARM", 0), emergencyStop()];
+    const rest = [commandOf("COMPONENT_ARM_DISARM", 1), velocity(1), fromGround("HEARTBEAT"), fromGround("PARAM_SET")];
+    expect(passing(flight, [...safe, ...cutoffs, ...rest])).toEqual(sorted(safe));
+    expect(sorted(atShown)).toEqual(sorted([...safe, ...cutoffs]));
+  });
+
   it("what halts the vehicle that is shown does not reach one that it would move", () => {
     const flight = connected(COPTER);
     const atShown = clash(flight);

@@ -1,1 +1,0 @@
-export const MAX_PENDING_ALERTS = 256;
