@@ -9,6 +9,9 @@ import { Site } from "../world/site.js";
 import { MAX_DEADLINE_MS } from "./carriage.js";
 import type { CheckedCarriage, Group } from "./scenario.js";
 
+/** A scenario measures the link, so the tag `drive` has none of the limits that a command of that name has by default. */
+const COMMAND_RULE = { budgetMs: MAX_DEADLINE_MS, deadmanMs: "off", maxPictureAgeMs: "off" } as const;
+
 export interface PairSetup {
   readonly name: string;
   readonly group: Group;
@@ -60,7 +63,7 @@ export class Pair {
   /** Lets the robot take commands of this tag. Each brings its own budget, which can only tighten the robot's. */
   allowCommand(tag: string): void {
     if (this.#commandTags.has(tag)) return;
-    const commands = new Map([...this.#commandTags.add(tag)].map((each) => [each, { budgetMs: MAX_DEADLINE_MS }]));
+    const commands = new Map([...this.#commandTags.add(tag)].map((each) => [each, COMMAND_RULE]));
     this.#robot.act((sender, nowMs) => sender.configure({ commands, requests: new Map() }, nowMs));
   }
 

@@ -183,3 +183,9 @@ describe("driven from code", () => {
     expect(simulation.finish()).toBe(simulation.finish());
   });
 });
+
+test("commands with the tag drive are judged by their own deadline alone", () => {
+  const traffic = [tenHertz("drive", { kind: "command", periodMs: 1000, deadlineMs: 3000 })];
+  const report = run({ link: { ...CLEAN, delay_ms: 600 }, warmUpS: 8, traffic });
+  expect(byTag(report).drive).toMatchObject({ offered: 4, delivered: 4 });
+});

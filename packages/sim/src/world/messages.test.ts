@@ -28,15 +28,16 @@ describe("an alert", () => {
     expect([ids(trial.runTo(36).site.alerts), trial.robot.delivered]).toEqual([[id], [id]]);
   });
 
-  it("is refused past 256 pending, and those 256 all arrive while the picture keeps moving", () => {
+  it("is refused past 256 pending of its name, and those 256 all arrive while the picture keeps moving", () => {
     const trial = new Trial(DEEP_WITHOUT_LOSS, { camera: walkthroughCamera() }).runTo(5);
     const raised = Array.from({ length: 256 }, () => trial.robot.raiseAlert("flood", "x".repeat(500)));
-    expect(() => trial.robot.raiseAlert("one more")).toThrow(expect.objectContaining({ code: "too_many_alerts" }));
+    expect(() => trial.robot.raiseAlert("flood")).toThrow(expect.objectContaining({ code: "too_many_alerts" }));
 
     expect(Math.max(...trial.pictureAgesMs(7, 20))).toBeLessThan(1800);
     const urgent = trial.robot.raiseAlert("urgent");
     expect(trial.sim.timeUntil(() => ids(trial.site.alerts).includes(urgent), 5000)).toBeLessThan(350);
-    expect(ids(trial.runTo(45).site.alerts)).toEqual([...raised, urgent].sort());
+    const arrived = trial.runTo(45).site.alerts.filter(({ name }) => name !== "alerts-refused");
+    expect(ids(arrived)).toEqual([...raised, urgent].sort());
   });
 
   it("is refused past 1,000 bytes of data or 64 of name, and taken at just those", () => {

@@ -89,7 +89,7 @@ describe.each([
       const trial = new Trial({ rate_kbps: 100, delay_ms: 100 }).runTo(5);
       if (load) message(trial, from, LARGEST);
       trial.sim.scheduler.every(330, () =>
-        from === "site" ? command(trial, "drive", trial.sim.nowMs) : trial.robot.raiseAlert("gas", trial.sim.nowMs),
+        from === "site" ? command(trial, "aim", trial.sim.nowMs) : trial.robot.raiseAlert("gas", trial.sim.nowMs),
       );
       const pictureAgeMs = Math.max(...trial.pictureAgesMs(5, 25));
       const urgent = from === "site" ? heard(trial.robot, "command") : trial.site.alerts;

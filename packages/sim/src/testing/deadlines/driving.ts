@@ -10,7 +10,7 @@ export function measureDriving(seed: number, seconds: number): { waitsMs: number
   const givenAtMs: number[] = [];
   const stop = trial.sim.scheduler.every(INTERVAL_MS, (count) => {
     givenAtMs.push(trial.sim.nowMs);
-    command(trial, "drive", { count, speed: 0.5, turn: -0.25 });
+    command(trial, "drive", { count, speed: 0.5, turn: -0.25 }, { pictureAgeMaxMs: trial.site.pictureAge?.ageMaxMs });
   });
   // The last commands that are counted have successors too.
   trial.runTo(5 + seconds + 1);

@@ -2,7 +2,7 @@ import { seededRandom } from "../../random.js";
 import { answer, command, heard, request, rulesOf } from "../exchange.js";
 import { randomLink, Trial } from "../trial.js";
 
-const BUDGETS_MS = { quick: 150, drive: 400, arm: 1000, mode: 3000 } as const;
+const BUDGETS_MS = { quick: 150, steer: 400, arm: 1000, mode: 3000 } as const;
 const NAMES = Object.keys(BUDGETS_MS) as (keyof typeof BUDGETS_MS)[];
 const RULES = Object.fromEntries(NAMES.map((name) => [name, { budgetMs: BUDGETS_MS[name] }]));
 const PER_LINK = 250;
