@@ -45,7 +45,7 @@ export default defineConfig({
         test: {
           name: "soak",
           setupFiles,
-          include: ["**/*.{soak,install}.test.ts"],
+          include: ["**/*.{soak,install}.test.ts", "**/kills.system.test.ts"],
           provide: { soak: true },
           exclude: never,
           testTimeout: 3_600_000,

@@ -15,7 +15,7 @@ export type { Message } from "./parcel/messages.js";
 export * from "./probe/index.js";
 export type { ReceivedSlice, ReceivedStrip, ReceiverEvent } from "./receiver/events.js";
 export { type Age, ageOf, earlierBy, type Moment, uncertaintyOf } from "./receiver/peer-clock.js";
-export { ReceiverEndpoint, type RobotView } from "./receiver/receiver-endpoint.js";
+export { ReceiverEndpoint, type ReceiverSetup, type RobotView } from "./receiver/receiver-endpoint.js";
 export { newStopId, type SiteExchange, type SiteExchangeEvent } from "./receiver/site-exchange.js";
 export { Switchboard } from "./receiver/switchboard.js";
 export { RecentMap } from "./recent-map.js";

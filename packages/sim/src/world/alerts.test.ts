@@ -41,7 +41,7 @@ it("has room for a new name behind floods of twenty others", () => {
 
 it("holds an alert until the receiver has stored it, and gives it to the next run if it never does", () => {
   const trial = new Trial({}, { camera: undefined }).runTo(2);
-  trial.site.storesAlerts = false;
+  trial.site.storeAlert = () => {};
   const id = trial.robot.raiseAlert("gas");
   expect([trial.runTo(30).site.alerts.length, trial.robot.delivered]).toEqual([1, []]);
   trial.site.kill();
@@ -51,7 +51,7 @@ it("holds an alert until the receiver has stored it, and gives it to the next ru
 
 it("asks again if every receipt is lost", () => {
   const trial = new Trial({}, { camera: undefined }).runTo(2);
-  trial.site.storesAlerts = false;
+  trial.site.storeAlert = () => {};
   const id = trial.robot.raiseAlert("gas");
   trial.runTo(2.4).sim.radio.fault = (datagram) => (datagram.way === "down" ? [] : [datagram]);
   trial.site.act(({ alerts }) => alerts.handleStored(id));
@@ -61,7 +61,7 @@ it("asks again if every receipt is lost", () => {
 
 it("goes on handing over new alerts at a receiver that cannot store any", () => {
   const trial = new Trial({}, { camera: undefined }).runTo(2);
-  trial.site.storesAlerts = false;
+  trial.site.storeAlert = () => {};
   for (let i = 0; i < 400; i++) trial.runTo(2 + i / 10).robot.raiseAlert("gas", i);
   expect([trial.runTo(43).site.alerts.length, trial.robot.view.pendingAlerts]).toEqual([400, 256]);
 });

@@ -6,7 +6,7 @@ import type { ClockError } from "./host.js";
 import { Radio } from "./radio.js";
 import { Robot, type RobotSetup } from "./robot.js";
 import { Scheduler } from "./scheduler.js";
-import { Site } from "./site.js";
+import { Site, type SiteSetup } from "./site.js";
 
 export type RobotOptions = Partial<
   Pick<
@@ -67,8 +67,8 @@ export class Simulation {
     });
   }
 
-  startSite(clock: ClockError = {}, pair: number = 0): Site {
-    return new Site({ ...this.#shared(pair), address: siteAddress(pair), clock });
+  startSite(clock: ClockError = {}, pair: number = 0, stored: Pick<SiteSetup, "heldStop" | "storedAlerts"> = {}): Site {
+    return new Site({ ...this.#shared(pair), address: siteAddress(pair), clock, ...stored });
   }
 
   runFor(durationMs: number): void {

@@ -7,6 +7,7 @@ import {
   type Finding,
   ReceiverEndpoint,
   type ReceiverEvent,
+  type ReceiverSetup,
   type RobotView,
   type SiteExchangeEvent,
   uncertaintyOf,
@@ -19,7 +20,7 @@ import { SimScreen } from "./sim-screen.js";
 
 type SiteEvent = SiteExchangeEvent | Extract<ReceiverEvent, { type: "clash" | "mavlink_refused" }>;
 
-export interface SiteSetup {
+export interface SiteSetup extends Pick<ReceiverSetup, "heldStop" | "storedAlerts"> {
   readonly scheduler: Scheduler;
   readonly radio: Radio;
   readonly address: Address;
@@ -51,8 +52,8 @@ export class Site {
   onEvent: ((event: SiteExchangeEvent) => void) | undefined;
   /** Set it to be the ground station. */
   onMavlink: ((frame: Uint8Array) => void) | undefined;
-  /** Clear it for a disk that has failed. */
-  storesAlerts = true;
+  /** Replace it to be a disk that takes time, or fails. */
+  storeAlert = (id: string): void => this.endpoint.alerts.handleStored(id);
   readonly #setup: SiteSetup;
   readonly #host: Host<ReceiverEvent, ReceiverEndpoint>;
   /** By stream. */
@@ -123,7 +124,7 @@ export class Site {
       case "backfill": {
         const heard = { ...event, ...ageOf(event.made, this.#host.nowMs), atMs: this.#setup.scheduler.nowMs };
         ({ alert: this.alerts, sample: this.samples, backfill: this.backfill })[event.type].push(heard);
-        if (event.type === "alert" && this.storesAlerts) this.endpoint.alerts.handleStored(event.id);
+        if (event.type === "alert") this.storeAlert(event.id);
         break;
       }
       case "layout": {

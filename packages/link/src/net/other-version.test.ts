@@ -1,0 +1,48 @@
+import { createSocket } from "node:dgram";
+import { once } from "node:events";
+import { keyHint } from "@emberlink/protocol";
+import { expect, onTestFinished, test } from "vitest";
+import { accept, initiate } from "../../../protocol/src/secure/noise.js";
+import { nodeCrypto } from "../node-crypto.js";
+import { eventually, KEY, startRobot, startSite } from "../testing/ends.js";
+
+const noiseFor = (header) => ({
+  crypto: nodeCrypto,
+  psk: KEY,
+  prologue: Buffer.concat([Buffer.from("emberlink"), header]),
+});
+
+async function peer() {
+  const socket = createSocket("udp4").bind(0, "127.0.0.1");
+  onTestFinished(() => void socket.close());
+  await once(socket, "listening");
+  return socket;
+}
+
+test("a robot names both versions when the receiver answers in another", async () => {
+  const socket = await peer();
+  socket.on("message", (call, from) => {
+    const reply = accept(noiseFor(call.subarray(0, 9)), call.subarray(9)).reply(Uint8Array.of(1, ...Array(13).fill(0)));
+    socket.send([Uint8Array.of(2), call.subarray(5, 9), reply.message], from.port, from.address);
+  });
+  const { sender, robotWarnings } = await startRobot(`127.0.0.1:${socket.address().port}`);
+  const message = expect.stringMatching(/receiver speaks version 1 .* version 2.* upgrade Emberlink at the receiver/);
+  await eventually(() => expect(robotWarnings).toEqual([{ code: "other_version", message }]));
+  expect(sender.status().link).toBe("waiting");
+});
+
+test.each([1, 3])(
+  "a receiver names both versions to its user, and its own to a robot of version %i",
+  async (version) => {
+    const [socket, { receiver, siteWarnings }] = [await peer(), await startSite()];
+    const header = Buffer.alloc(9, 1);
+    header.writeUInt32BE(keyHint(nodeCrypto, KEY), 1);
+    const call = initiate(noiseFor(header), Uint8Array.of(version, ...Array(9).fill(0)));
+    socket.send([header, call.message], Number(receiver.address.split(":")[1]), "127.0.0.1");
+    const [answer] = await once(socket, "message");
+    expect(call.finish(answer.subarray(5)).payload[0]).toBe(2);
+    expect(siteWarnings).toMatchObject([
+      { code: "other_version", message: expect.stringContaining(`version ${version} of`) },
+    ]);
+  },
+);

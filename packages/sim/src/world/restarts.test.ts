@@ -1,0 +1,65 @@
+// Both ends are killed at random moments on faulty links. Each has a disk whose flushes take time, as a real one's do.
+
+import { expect, it } from "vitest";
+import { seededRandom } from "../random.js";
+import { heard } from "../testing/exchange.js";
+import { Trial } from "../testing/trial.js";
+
+it.each(Array.from({ length: 12 }, (_, i) => i + 1))(
+  "no alert is lost or doubled, and no stop forgotten, with seed %i",
+  (seed) => {
+    const random = seededRandom(seed);
+    const link = { rate_kbps: 50 + 500 * random(), delay_ms: 200 * random(), loss_percent: 25 * random() };
+    const trial = new Trial(link, { camera: undefined, seed });
+    const { sim } = trial;
+    const disks = { robot: { alerts: new Map(), stop: undefined }, site: { alerts: [], stop: undefined } };
+    const accepted = [];
+    let [cutUntilMs, stop] = [0, undefined];
+    sim.radio.fault = (datagram) =>
+      sim.nowMs < cutUntilMs
+        ? []
+        : [datagram, { ...datagram, lateMs: 1500 * random() }].slice(0, random() < 0.1 ? 2 : 1);
+
+    const watchSite = (site) => {
+      site.storeAlert = (id) =>
+        sim.scheduler.at(sim.nowMs + 400 * random(), () => {
+          if (site !== trial.site) return;
+          disks.site.alerts.push(id);
+          site.act(({ alerts }) => alerts.handleStored(id));
+        });
+    };
+    const restart = {
+      robot() {
+        for (const id of trial.robot.delivered) disks.robot.alerts.delete(id);
+        disks.robot.stop = heard(trial.robot, "stop").at(-1)?.id ?? disks.robot.stop;
+        trial.robot.kill();
+        trial.robot = sim.startRobot({ restoredAlerts: [...disks.robot.alerts.values()], heldStop: disks.robot.stop });
+      },
+      site() {
+        trial.site.kill();
+        trial.site = sim.startSite({}, 0, { storedAlerts: disks.site.alerts, heldStop: disks.site.stop });
+        watchSite(trial.site);
+      },
+    };
+    watchSite(trial.site);
+
+    for (let step = 0; step < 150; step++) {
+      sim.runFor(400 * random());
+      const dice = random();
+      if (dice < 0.06) restart.robot();
+      else if (dice < 0.12) restart.site();
+      else if (dice < 0.16) cutUntilMs = sim.nowMs + 3000 * random();
+      else if (dice < 0.19) {
+        stop = trial.site.act(({ exchange }, nowMs) => exchange.stop(undefined, nowMs));
+        disks.site.stop = { robot: "", id: stop };
+      } else {
+        accepted.push(trial.robot.raiseAlert(`name-${step % 3}`, step));
+        disks.robot.alerts.set(accepted.at(-1), trial.robot.endpoint.takeUnsavedAlerts()[0]);
+      }
+    }
+    sim.runFor(15_000);
+    expect(disks.site.alerts.toSorted()).toEqual(accepted.toSorted());
+    expect([trial.robot.view.pendingAlerts, trial.robot.endpoint.exchange.commands.latch.held]).toEqual([0, stop]);
+    expect(trial.site.endpoint.exchange.stops.current).toEqual(stop && { id: stop, confirmed: true });
+  },
+);
