@@ -4,6 +4,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { percentile } from "@emberlink/sim";
 import { measureCrowding } from "../packages/sim/src/testing/deadlines/crowding.js";
 import { measureDriving } from "../packages/sim/src/testing/deadlines/driving.js";
+import { type Load, measureGoodput } from "../packages/sim/src/testing/deadlines/goodput.js";
 import { type Lateness, measureLateness } from "../packages/sim/src/testing/deadlines/lateness.js";
 import { measureOverload } from "../packages/sim/src/testing/deadlines/overload.js";
 import { markdownTable, type Table } from "./report/tables.js";
@@ -107,7 +108,30 @@ function overload(): Finding {
   };
 }
 
-for (const [name, measure] of Object.entries({ lateness, driving, crowding, overload })) {
+function goodput(): Finding {
+  const kinds: Load["kind"][] = ["up", "down", "request", "answer"];
+  const links = [
+    ["Clean", 0, false],
+    ["10% loss", 10, false],
+    ["Video", 0, true],
+    ["Video and 10% loss", 10, true],
+  ] as const;
+  const rows = links.map(([name, loss, video]) => {
+    const link = { rate_kbps: 100, loss_percent: loss };
+    const runs = (kind: Load["kind"]) =>
+      seeds(3).map((seed) => measureGoodput(link, { kind, video, seed, seconds: 60 }));
+    return { name, video, kbps: kinds.map((kind) => runs(kind).reduce((sum, { kbps }) => sum + kbps, 0) / 3) };
+  });
+  return {
+    table: [
+      ["Link", "Messages up, kbps", "Messages down, kbps", "Requests, kbps", "Answers, kbps"],
+      ...rows.map(({ name, kbps }) => [name, ...kbps.map(whole)]),
+    ],
+    holds: rows.every(({ video, kbps }) => Math.min(...kbps) >= (video ? 25 : 50)),
+  };
+}
+
+for (const [name, measure] of Object.entries({ lateness, driving, crowding, overload, goodput })) {
   const { table, holds } = measure();
   const text = markdownTable(table);
   console.log(`${name}: ${holds ? "holds" : "DOES NOT HOLD"}\n${text}\n`);

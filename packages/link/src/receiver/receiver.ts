@@ -17,7 +17,7 @@ import { formatAddress } from "../net/address.js";
 import { UdpSocket } from "../net/udp-socket.js";
 import { RelayClient } from "../relay/relay-client.js";
 import { parseKeys, parseOneKey, parseSettings, receiverSettings } from "../settings.js";
-import { stateDirOf } from "../state/location.js";
+import { folderOfPort, stateDirOf } from "../state/location.js";
 import { readStopFile, StopFile, type Stops } from "../state/stop-file.js";
 import { Bell } from "./bell.js";
 import { fleetReader } from "./fleet-reader.js";
@@ -55,7 +55,13 @@ export async function createReceiver(options: ReceiverOptions): Promise<Receiver
   if (mavlink && keys !== undefined && mavlinkRobot === undefined)
     throw new EmberlinkError("bad_option", "with a fleet, mavlink needs mavlinkRobot to say whose vehicle it is for");
   const ground = { to: mavlink, robot: mavlinkRobot };
-  const storage = { stateDir: stateDirOf(stateDir), stopFile, inStopFile: await readStopFile(stopFile) };
+  const folder = stateDirOf(stateDir);
+  const storage = {
+    stateDir: folder,
+    unkeyedFolder: folderOfPort(folder, listen?.port),
+    stopFile,
+    inStopFile: await readStopFile(stopFile),
+  };
   const receiver = new UdpReceiver(key ?? parseKeys(keys), storage, ground, relay);
   await receiver.open(listen).catch((error) => receiver.close().then(() => Promise.reject(error)));
   return receiver;
@@ -63,6 +69,7 @@ export async function createReceiver(options: ReceiverOptions): Promise<Receiver
 
 interface Storage {
   readonly stateDir: string | undefined;
+  readonly unkeyedFolder: string | undefined;
   readonly stopFile: string | undefined;
   readonly inStopFile: Stops;
 }
@@ -84,7 +91,7 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
 
   constructor(
     keys: Uint8Array | Keys,
-    { stateDir, stopFile, inStopFile }: Storage,
+    { stateDir, unkeyedFolder, stopFile, inStopFile }: Storage,
     ground: GroundChoice,
     relay?: Address,
   ) {
@@ -100,6 +107,7 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
     this.#relay = relay && new RelayClient(relay, "receiver", this.#clock, (warning) => this.emit("warning", warning));
     this.#roster = new Roster(keys, inStopFile, {
       stateDir,
+      unkeyedFolder,
       sharedStateError: () => this.#stopFile.error ?? this.#roster.unkeyedStops.error,
       clock: this.#clock,
       relay: this.#relay,

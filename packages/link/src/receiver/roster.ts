@@ -25,6 +25,7 @@ export interface RosterOutlet extends StationOutlet {
   /** Where each station also waits for its robot. */
   readonly relay?: RelayClient | undefined;
   readonly stateDir: string | undefined;
+  readonly unkeyedFolder: string | undefined;
 }
 
 /** A receiver's stations: one whose robot names itself, or else a fleet in which each key has a name. */
@@ -49,7 +50,7 @@ export class Roster {
       const message = `datagrams from ${formatAddress(from)} match no key; if that is your robot, ${remedy}`;
       outlet.warn({ code: "unknown_key", message });
     });
-    this.unkeyedStops = new UnkeyedStops(keys instanceof Uint8Array ? undefined : outlet.stateDir, outlet.warn);
+    this.unkeyedStops = new UnkeyedStops(keys instanceof Uint8Array ? undefined : outlet.unkeyedFolder, outlet.warn);
     if (keys instanceof Uint8Array) {
       const state = this.#stateOf(keys);
       const [stopLabel, id] = [...inStopFile].at(-1) ?? [];

@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import type { Warn } from "../warning.js";
 import { RecordFolder } from "./record-folder.js";
 
@@ -9,8 +8,8 @@ export class UnkeyedStops {
   readonly #folder: RecordFolder;
   readonly #idByRobot = new Map<string, string>();
 
-  constructor(stateDir: string | undefined, warn: Warn) {
-    this.#folder = new RecordFolder(stateDir && join(stateDir, "operator", "unkeyed"), warn);
+  constructor(path: string | undefined, warn: Warn) {
+    this.#folder = new RecordFolder(path, warn);
     for (const record of this.#folder.found) {
       const [, id, hex] = RECORD.exec(record) ?? [];
       if (id === undefined) continue;
