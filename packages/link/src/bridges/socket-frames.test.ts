@@ -64,6 +64,7 @@ test("a frame is as old as its line says, a bad one costs only itself, and an ol
     [{ bytes: MAX_FRAME_BYTES + 1 }, "too_large"],
     [{ bytes: 0 }, "bad_input"],
     [{ stream: 7 }, "bad_input"],
+    [{ skipped: "yes" }, "bad_input"],
     [{ madeAtMs: Date.now() }, "bad_input"],
     [{ madeAtMs: -1 }, "bad_input"],
     [{ madeAtMs: monotonicMs() - 5000 }],
@@ -75,7 +76,31 @@ test("a frame is as old as its line says, a bad one costs only itself, and an ol
     frames.map(([, code = "taken"], ref) => [ref, code]),
   );
   await eventually(() => expect(receiver.picture()?.pictureAgeMaxMs).toBeGreaterThanOrEqual(5000));
-  expect(receiver.picture().data).toEqual(flatFrame(6, 8, 8).data);
+  expect(receiver.picture().data).toEqual(flatFrame(7, 8, 8).data);
+});
+
+test("a skipped frame raises its alert with its own age, and never becomes the picture", async () => {
+  const { sender, receiver, alerts } = await startPair({ codec: "raw", alertAbove: 100 });
+  const { client } = await serve((path) => serveRobotSocket(path, sender));
+  const replies = collectLines(client);
+  client.write(frame(1, { madeAtMs: monotonicMs() - 9000 }));
+  client.write(frame(200, { skipped: true, madeAtMs: monotonicMs() - 5000 }));
+  client.write(frame(200, { skipped: true, stream: "unwatched" }));
+  await eventually(() => expect(alerts).toMatchObject([{ name: "hot-spot", data: { value: 200 } }]));
+  expect(alerts[0].ageMaxMs).toBeGreaterThanOrEqual(5000);
+  await eventually(() =>
+    expect(ofType(replies, "taken").map((each) => each.inspected)).toEqual([undefined, true, false]),
+  );
+  await eventually(() => expect(receiver.picture()?.data).toEqual(flatFrame(1, 8, 8).data));
+});
+
+test("a hot spot that the last frame left in doubt is delivered by a flush", async () => {
+  const { sender, alerts } = await startPair({ codec: "raw", alertAbove: 100 });
+  const last = flatFrame(0);
+  last.data[0] = last.data[6] = 200;
+  sender.offerFrame(last);
+  expect(await sender.flush()).toBe(true);
+  expect(alerts.map(({ data }) => data.x).sort()).toEqual([0, 6]);
 });
 
 test("a client gets a picture only when it asks, and then the newest", async () => {
