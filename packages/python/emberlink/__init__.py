@@ -8,6 +8,8 @@ from __future__ import annotations
 
 import array
 import atexit
+import ctypes
+import faulthandler
 import inspect
 import itertools
 import json
@@ -15,6 +17,7 @@ import logging
 import math
 import os
 import selectors
+import signal
 import socket
 import sys
 import threading
@@ -25,6 +28,7 @@ from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass, field
+from types import TracebackType
 from typing import Any, Literal, TypeVar
 
 __all__ = ["Command", "Error", "Event", "Failsafe", "Missed", "Operator", "Outcome", "Picture", "PixelFormat", "Robot"]
@@ -51,6 +55,17 @@ _MAX_FRAME_SIZE = (1920, 1080)
 _MAX_CALLS = {"alert": 256, "message": 256, "request": 256, "telemetry": 256}
 _MAX_OTHER_CALLS = 4096
 _MAX_STREAMS = 8
+# Of the skipped frames of one stream. Past either, neighbours are merged, which loses no peak but blurs its time.
+_MAX_SKIPPED_FRAMES = 256
+_MAX_SKIPPED_BYTES = 16 << 20
+# Of the skipped frames that are written at once, and that a new frame may have to wait behind. One always is.
+_SKIPPED_BATCH_BYTES = 1 << 17
+_MAX_COMMAND_NAMES = 256
+# A failsafe waits this long for the callback that is running. Shorter runs more callbacks side by side.
+_BLOCKED_S = 0.25
+_CLOSE_S = 2.0
+# For what the last failsafe has raised to be written, before a signal ends the process. The program runs on meanwhile.
+_LAST_WRITE_S = 0.25
 # For each type of event, so that a flood of one costs the others nothing.
 _MAX_UNREAD_BYTES = 8 << 20
 _REMEMBERED_IDS = 65_536
@@ -260,8 +275,11 @@ class _Call:
     # The other process's name for it, once that has accepted it.
     id: str | None = None
     written: bool = False
+    # The limit that it counts against, if that is not its type's.
+    quota: str = ""
 
     def __post_init__(self) -> None:
+        self.quota = self.quota or self.type
         given = {name: value for name, value in self.fields.items() if value is not None or name in _NULLABLE}
         line = {"type": self.type, "ref": self.ref, **given}
         self.text = json.dumps(line, allow_nan=False, separators=(",", ":"), default=_to_plain)
@@ -298,6 +316,93 @@ def _fail_each(calls: list[_Call], code: str, message: str) -> None:
         _call_back(lambda future: call.fail(code, message), call.future)
 
 
+def _pixelwise_max(first: bytes, second: bytes, sample_bytes: int) -> bytes:
+    """The greater of each pair of little-endian samples."""
+    numpy = sys.modules.get("numpy")
+    if numpy is not None and hasattr(numpy, "frombuffer"):
+        kind = f"<u{sample_bytes}"
+        return bytes(numpy.maximum(numpy.frombuffer(first, kind), numpy.frombuffer(second, kind)).astype(kind).data)
+    # A loop over the samples would hold up the camera, so all are compared at once, as lanes of one integer.
+    a, b = int.from_bytes(first, "little"), int.from_bytes(second, "little")
+    top = int.from_bytes((bytes(sample_bytes - 1) + b"\x80") * (len(first) // sample_bytes), "little")
+    differ = a ^ b
+    # A lane's top bit survives this subtraction where the rest of a is at least the rest of b.
+    rest_wins = (a | top) - ((b | top) ^ top)
+    a_wins = (rest_wins ^ ((rest_wins ^ a) & differ)) & top
+    lanes = (a_wins << 1) - (a_wins >> (8 * sample_bytes - 1))
+    return (b ^ (differ & lanes)).to_bytes(len(first), "little")
+
+
+@dataclass(frozen=True)
+class _Skipped:
+    """A frame that will not be shown, or the hottest pixels of all those from `first_at` to `last_at`."""
+
+    first_at: float
+    last_at: float
+    pixels: bytes
+
+
+class _SkippedFrames:
+    """The frames that newer ones have replaced, kept until `send` has checked them for hot spots."""
+
+    def __init__(self) -> None:
+        # By the fields of their line, since only frames of one stream and shape can be merged. Oldest first.
+        self._queues: OrderedDict[tuple[tuple[str, Any], ...], list[_Skipped]] = OrderedDict()
+        self._unwanted: set[tuple[str | None, str]] = set()
+        self.dropped = 0
+
+    def __len__(self) -> int:
+        return sum(map(len, self._queues.values()))
+
+    def add(self, frame: _Call) -> None:
+        pixel_format = frame.fields["pixelFormat"]
+        if pixel_format not in ("gray", "gray16le") or (frame.fields["stream"], pixel_format) in self._unwanted:
+            return
+        queue = self._queues.setdefault(tuple({**frame.fields, "skipped": True}.items()), [])
+        made_at = frame.made_at or 0.0
+        queue.append(_Skipped(made_at, made_at, frame.pixels))
+        queue.sort(key=lambda skipped: skipped.first_at)
+        if len(queue) > min(_MAX_SKIPPED_FRAMES, _MAX_SKIPPED_BYTES // len(frame.pixels)):
+            self._merge_closest(queue, 2 if pixel_format == "gray16le" else 1)
+        if len(self._queues) > _MAX_STREAMS:
+            self.dropped += len(self._queues.popitem(last=False)[1])
+
+    def take(self) -> list[_Call]:
+        """Gives the oldest few of one stream, and of another the next time."""
+        if not self._queues:
+            return []
+        fields, queue = self._queues.popitem(last=False)
+        count = max(1, _SKIPPED_BATCH_BYTES // len(queue[0].pixels))
+        if queue[count:]:
+            self._queues[fields] = queue[count:]
+        ends: dict[str, Callable[[Event], Any]] = {"taken": _nothing}
+        return [_Call("frame", dict(fields), ends, "wait", old.first_at, pixels=old.pixels) for old in queue[:count]]
+
+    def stop_keeping(self, frame: _Call) -> None:
+        """`send` checks no frame of this one's stream and format."""
+        unwanted = {name: frame.fields[name] for name in ("stream", "pixelFormat")}
+        self._unwanted.add((unwanted["stream"], unwanted["pixelFormat"]))
+        for fields in [fields for fields in self._queues if unwanted.items() <= set(fields)]:
+            del self._queues[fields]
+
+    def keep_all(self) -> None:
+        """The next `send` may have other settings."""
+        self._unwanted.clear()
+
+    @staticmethod
+    def _merge_closest(queue: list[_Skipped], sample_bytes: int) -> None:
+        """The result has the earlier time, so no age is understated, and the pair is the one that it wrongs least."""
+        now = time.monotonic()
+
+        def age_error(i: int) -> float:
+            return (queue[i + 1].last_at - queue[i].first_at) / (1 + now - queue[i + 1].last_at)
+
+        i = min(range(len(queue) - 1), key=age_error)
+        earlier, later = queue[i:i + 2]
+        pixels = _pixelwise_max(earlier.pixels, later.pixels, sample_bytes)
+        queue[i:i + 2] = [_Skipped(earlier.first_at, max(earlier.last_at, later.last_at), pixels)]
+
+
 class _Calls:
     """The calls that have yet to end. Whoever takes one out of here settles its future, with no lock held."""
 
@@ -306,14 +411,21 @@ class _Calls:
         self._frames: OrderedDict[Hashable, _Call] = OrderedDict()
         self._written: dict[int, _Call] = {}
         self._counts: Counter[str] = Counter()
-        self._frame_in_socket = False
+        self._frames_in_socket = 0
+        self.skipped = _SkippedFrames()
+        # `send` is about to exit and refuses frames, so they wait for the next.
+        self._frames_refused = False
 
     def __iter__(self) -> Iterator[_Call]:
         return itertools.chain(self._written.values(), self._unwritten.values(), self._frames.values())
 
     @property
     def all_written(self) -> bool:
-        return not (self._unwritten or self._frames)
+        return not (self._unwritten or (not self._frames_refused and (self._frames or self.skipped)))
+
+    @property
+    def any_deadline(self) -> bool:
+        return self._counts["request"] > 0
 
     def add(self, call: _Call) -> _Call | None:
         """Gives the call that stands for this one, or None if there are too many."""
@@ -321,35 +433,55 @@ class _Calls:
         if key in queue and call.type == "stop":
             return queue[key]
         if key not in queue:
-            full = self._counts[call.type] >= _MAX_CALLS.get(call.type, _MAX_OTHER_CALLS)
+            full = self._counts[call.quota] >= _MAX_CALLS.get(call.quota, _MAX_OTHER_CALLS)
             if full or (queue is self._frames and len(queue) >= _MAX_STREAMS):
                 return None
-            self._counts[call.type] += 1
+            self._counts[call.quota] += 1
+        elif queue is self._frames:
+            self.skipped.add(queue[key])
         queue[key] = call
         if call.type == "stop":
             queue.move_to_end(key, last=False)
         return call
 
     def take(self, only_stops: bool) -> list[_Call]:
-        """Gives what to write next. A frame goes last, and only one at a time: a socket could hide seconds of them."""
+        """Gives what to write next. Frames go last, and wait for the last ones: a socket could hide seconds of them."""
         calls, length = [], 0
         for call in self._unwritten.values():
             if length >= _BATCH_BYTES or (only_stops and call.type != "stop"):
                 break
             calls.append(call)
             length += len(call.text)
-        if self._frames and not (only_stops or self._frame_in_socket):
-            calls.append(next(iter(self._frames.values())))
-            self._frame_in_socket = True
+        frames_may_go = not (only_stops or self._frames_in_socket or self._frames_refused)
+        if frames_may_go:
+            calls += itertools.islice(self._frames.values(), 1)
         for call in calls:
             queue, key = self._place(call)
             del queue[key]
+        # Behind the newest, so that they do not make the picture older.
+        skipped = self.skipped.take() if frames_may_go else []
+        self._counts["frame"] += len(skipped)
+        for call in calls + skipped:
             call.written = True
+            self._frames_in_socket += call.type == "frame"
             if call.ends:
                 self._written[call.ref] = call
             else:
-                self._counts[call.type] -= 1
-        return calls
+                self._counts[call.quota] -= 1
+        return calls + skipped
+
+    def note_reply(self, call: _Call, reply: _Fields) -> None:
+        """Takes what a reply says of the calls that are to come."""
+        if reply["type"] == "held":
+            # It has crossed, and `send` bounds those that wait for a reader. They must not keep new ones out.
+            self._counts[call.quota] -= 1
+            call.quota = "held"
+            self._counts[call.quota] += 1
+        elif call.type == "frame" and reply.get("inspected") is False:
+            self.skipped.stop_keeping(call)
+        elif call.type == "frame" and reply.get("code") == "closed":
+            self._frames_refused = True
+            self.skipped.add(call)
 
     def find(self, reply: _Fields) -> _Call | None:
         if "ref" in reply:
@@ -361,11 +493,11 @@ class _Calls:
 
     def remove(self, call: _Call) -> None:
         if self._written.pop(call.ref, None):
-            self._frame_in_socket &= call.type != "frame"
+            self._frames_in_socket -= call.type == "frame"
         else:
             queue, key = self._place(call)
             del queue[key]
-        self._counts[call.type] -= 1
+        self._counts[call.quota] -= 1
 
     def remove_all(self, condition: Callable[[_Call], bool]) -> list[_Call]:
         calls = [call for call in self if condition(call)]
@@ -376,6 +508,11 @@ class _Calls:
     def rewind(self) -> list[_Call]:
         """The socket has gone. Puts back what is to be written again, and gives the rest of what was written."""
         lost = self.remove_all(lambda call: call.ref in self._written and call.patience != "repeat")
+        self._frames_refused = False
+        self.skipped.keep_all()
+        for call in lost:
+            if call.type == "frame":
+                self.skipped.add(call)
         for call in reversed(self._written.values()):
             call.key, call.written = None, False
             self._unwritten[call.ref] = call
@@ -449,6 +586,10 @@ class _Connection:
                 raise Error("closed", "this client has been closed")
             away = call.patience == "fail" and self._state not in ("starting", "up")
             held = None if away else self._calls.add(call)
+            dropped, self._calls.skipped.dropped = self._calls.skipped.dropped, 0
+        if dropped:
+            message = f"frames of over {_MAX_STREAMS} streams or sizes wait, so some will not be checked for hot spots"
+            self._warn("buffer_full", "skipped", message)
         if away:
             call.fail("disconnected", f"nothing answers at {self._path}")
         elif not held:
@@ -462,18 +603,24 @@ class _Connection:
         with self._changed:
             self._calls.remove_all(lambda other: other is call)
 
-    def close(self, timeout: float) -> None:
+    def flush(self, timeout: float) -> None:
         def flushed() -> bool:
             return (self._calls.all_written and not self._output) or self._state in ("disconnected", "closed")
 
         with self._changed:
             self._changed.wait_for(flushed, timeout)
+
+    def close(self, timeout: float) -> None:
+        self.flush(timeout)
+        with self._changed:
             self._state = "closed"
             self._changed.notify_all()
             left = self._calls.remove_all(lambda call: True)
             unwritten = Counter(call.type for call in left if not call.written)
+            unwritten["frame"] += len(self._calls.skipped)
+            self._calls.skipped = _SkippedFrames()
         self._wake()
-        for kind in ("alert", "message", "stop"):
+        for kind in ("frame", "alert", "message", "stop"):
             if unwritten[kind]:
                 _log.warning("%ss that never reached %s, and are lost: %d", kind, self._path, unwritten[kind])
         for call in left:
@@ -551,8 +698,8 @@ class _Connection:
         with self._changed:
             calls = self._calls.take(only_stops=self._state != "up")
             if calls:
-                lines = b"".join(call.line(self._offset_ms) for call in calls)
-                self._output.extend(memoryview(part) for part in (lines, calls[-1].pixels) if part)
+                parts = (part for call in calls for part in (call.line(self._offset_ms), call.pixels))
+                self._output.append(memoryview(b"".join(parts)))
         self._flush(link)
         with self._changed:
             if self._calls.all_written:
@@ -571,6 +718,8 @@ class _Connection:
         """Ends the requests that a hung process has left past their budgets. Gives the next deadline."""
         now = time.monotonic()
         with self._changed:
+            if not self._calls.any_deadline:
+                return math.inf
             late = self._calls.remove_all(lambda call: now >= call.deadline)
             soonest = min((call.deadline for call in self._calls), default=math.inf)
         _fail_each(late, "missed", "no answer came within the budget")
@@ -597,6 +746,8 @@ class _Connection:
         with self._changed:
             call = self._calls.find(line)
             ended = call is not None and (refused or event.type in call.ends)
+            if call:
+                self._calls.note_reply(call, line)
             if call and ended:
                 self._calls.remove(call)
             elif call:
@@ -645,6 +796,10 @@ class _Inbox:
         self._dropped: Counter[tuple[str, str | None]] = Counter()
         self._closed = False
 
+    @property
+    def closed(self) -> bool:
+        return self._closed
+
     def put(self, event: Event, length: int, key: Hashable = None) -> None:
         key = object() if key is None else (event.type, key)
         with self._changed:
@@ -671,20 +826,27 @@ class _Inbox:
         with self._changed:
             if not self._changed.wait_for(lambda: self._events or self._closed, timeout):
                 raise TimeoutError(f"no event came in {timeout} s")
-            for key in self._lengths.get("failsafe", ()):
-                return self._remove(key)
+            if failsafe := self.get_failsafe():
+                return failsafe
             if self._dropped:
                 (kind, robot), count = self._dropped.popitem()
                 missed = {"type": "missed_alerts"} if kind == "alert" else {"type": "missed_events", "of": kind}
                 return Event({**missed, "robot": robot, "count": count})
             return self._remove(next(iter(self._events))) if self._events else None
 
-    def close(self, *, keep_unread: bool) -> None:
+    def get_failsafe(self) -> Event | None:
         with self._changed:
+            return next(map(self._remove, self._lengths.get("failsafe", ())), None)
+
+    def close(self, *, keep_unread: bool) -> Counter[str]:
+        """Gives how many events of each type were unread."""
+        with self._changed:
+            unread = Counter({kind: len(lengths) for kind, lengths in self._lengths.items()})
             self._closed = True
             if not keep_unread:
                 self._events, self._lengths, self._dropped = OrderedDict(), {}, Counter()
             self._changed.notify_all()
+            return unread
 
     def _remove(self, key: Hashable) -> Event:
         event = self._events.pop(key)
@@ -700,13 +862,299 @@ def _outcome(event: Event) -> Outcome:
     return Outcome(event["outcome"], event.fields.get("reason"))
 
 
+class _Callbacks:
+    """Runs a robot's callbacks in turn on one thread. While one blocks, a second thread gives the failsafes."""
+
+    def __init__(
+        self,
+        on_command: Callable[[Command], object],
+        on_failsafe: Callable[[Failsafe], object],
+        on_event: Callable[[Event], object],
+    ) -> None:
+        self._on_command, self._on_failsafe, self._on_event = on_command, on_failsafe, on_event
+        self._inbox = _Inbox()
+        self._unread_messages = 0
+        # Guards all below. The first thread holds it except while it is in `on_command` or `on_event`.
+        self._turn = threading.Lock()
+        self._blocked_at = math.inf
+        self._last_given = threading.Event()
+        # By command: when its deadman trips, or else why it has.
+        self._trips_at_ms: dict[str, float] = {}
+        self._tripped: dict[str, str] = {}
+        self._used: OrderedDict[str, None] = OrderedDict()
+        # By name, those given while a callback was running.
+        self._overtaking: dict[str | None, Failsafe] = {}
+        self._thread = threading.Thread(target=self._run, name="emberlink callbacks", daemon=True)
+        self._watchdog = threading.Thread(target=self._watch, name="emberlink failsafes", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+        self._watchdog.start()
+
+    def receive(self, event: Event, length: int) -> None:
+        if event.type == "failsafe":
+            self._inbox.discard("command", event.name)
+        elif event.type == "stop":
+            self.fail_all("stop")
+        self._inbox.put(event, length, (event.name,) if event.type in ("command", "failsafe") else None)
+
+    def fail_all(self, reason: str) -> None:
+        self.receive(Event({"type": "failsafe", "reason": reason}), 0)
+
+    def close(self) -> None:
+        """Starts the last failsafe, which no command follows."""
+        self._unread_messages += self._inbox.close(keep_unread=False)["message"]
+
+    def join(self, timeout: float) -> None:
+        if threading.current_thread() in (self._thread, self._watchdog):
+            return
+        if self._thread.is_alive():
+            self._thread.join(timeout)
+        if self._thread.is_alive() and not self._last_given.is_set():
+            _log.warning("a callback has not returned, so the last failsafe may not have run")
+        if self._unread_messages:
+            _log.warning("messages that never reached on_event, and are lost: %d", self._unread_messages)
+            self._unread_messages = 0
+
+    def _run(self) -> None:
+        with self._turn:
+            while True:
+                self._trip_overdue()
+                soonest_ms = min(self._trips_at_ms.values(), default=None)
+                try:
+                    event = self._inbox.get(None if soonest_ms is None else (soonest_ms - _now_ms()) / 1000)
+                except TimeoutError:
+                    continue
+                if event is None:
+                    self._give_last()
+                    return
+                if event.type == "failsafe":
+                    self._trip(event.name, event["reason"])
+                elif event.type == "command":
+                    self._obey(Command(event.fields))
+                elif not event.expired:
+                    self._call_watched(self._on_event, event)
+
+    def _watch(self) -> None:
+        while not self._last_given.wait(_TICK_S / 2):
+            if time.monotonic() < self._blocked_at or not self._turn.acquire(blocking=False):
+                continue
+            try:
+                self._trip_overdue()
+                while failsafe := self._inbox.get_failsafe():
+                    self._trip(failsafe.name, failsafe["reason"])
+                if self._inbox.closed:
+                    self._give_last()
+            finally:
+                self._turn.release()
+
+    def _call_watched(self, callback: Callable[[_T], object], argument: _T) -> bool:
+        self._overtaking.clear()
+        self._blocked_at = time.monotonic() + _BLOCKED_S
+        self._turn.release()
+        succeeded = _call_back(callback, argument)
+        self._blocked_at = math.inf
+        self._turn.acquire()
+        return succeeded
+
+    def _obey(self, command: Command) -> None:
+        if command.expired:
+            # It may be the one that said to stop.
+            if command.name in self._trips_at_ms:
+                self._trip(command.name, "refused")
+            return
+        self._used[command.name] = None
+        self._used.move_to_end(command.name)
+        # The failsafe that has no name still covers one that is forgotten.
+        if len(self._used) > _MAX_COMMAND_NAMES:
+            self._tripped.pop(self._used.popitem(last=False)[0], None)
+        self._tripped.pop(command.name, None)
+        self._trips_at_ms.pop(command.name, None)
+        if "failsafeAtMs" in command:
+            self._trips_at_ms[command.name] = command["failsafeAtMs"]
+        succeeded = self._call_watched(self._on_command, command)
+        # The command may have started a motor after these had stopped it.
+        for failsafe in self._overtaking.values():
+            _call_back(self._on_failsafe, failsafe)
+        if not succeeded and not self._last_given.is_set():
+            self._trip(command.name, "error")
+
+    def _trip_overdue(self) -> None:
+        """Keeps the time of each deadman of `send`, which can say nothing while it hangs."""
+        for name in [name for name, at_ms in self._trips_at_ms.items() if at_ms <= _now_ms()]:
+            self._trip(name, "timeout")
+
+    def _give_last(self) -> None:
+        if not self._last_given.is_set():
+            self._trip(None, "closed")
+            self._last_given.set()
+
+    def _trip(self, name: str | None, reason: str) -> None:
+        if name is None:
+            # A program may act only on the names that it knows.
+            for used in self._used:
+                self._trip(used, reason)
+            self._trips_at_ms.clear()
+            self._tripped = dict.fromkeys(self._used, reason)
+        elif self._tripped.get(name) == reason:
+            return
+        else:
+            self._trips_at_ms.pop(name, None)
+            self._tripped[name] = reason
+        self._overtaking[name] = Failsafe(name, reason)
+        _call_back(self._on_failsafe, self._overtaking[name])
+
+
+class _ExitWatch:
+    """Gives each robot a failsafe when a signal or an uncaught exception ends the program, which `atexit` can miss.
+
+    `signal.signal` works only on the main thread, and its handler waits for that thread, which may be stuck in a
+    camera's driver or hold the lock that `on_failsafe` needs. So `faulthandler`, which any thread may set, writes to a
+    socket from the signal handler itself, and a thread that reads it gives the failsafe and repeats the signal.
+    """
+
+    SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT)
+
+    def __init__(self) -> None:
+        self._hooked = False
+        self._forking = threading.local()
+        # Unlike `signal.getsignal`, this also sees a handler that C code has set, as rclpy does.
+        self._handler_of = ctypes.PYFUNCTYPE(ctypes.c_size_t, ctypes.c_int)(("PyOS_getsig", ctypes.pythonapi))
+        self._reset()
+
+    def _reset(self) -> None:
+        self._lock = threading.RLock()
+        self._robots: set[Robot] = set()
+        self._sockets: dict[signal.Signals, tuple[socket.socket, socket.socket]] = {}
+        self._own_handlers: dict[signal.Signals, int] = {}
+
+    def add(self, robot: Robot) -> None:
+        with self._lock:
+            self._robots.add(robot)
+            if not self._hooked:
+                self._hook()
+            if not self._sockets:
+                self._sockets = {number: socket.socketpair() for number in self.SIGNALS}
+                threading.Thread(target=self._run, name="emberlink signals", daemon=True).start()
+            self._take_signals()
+        # A child of `multiprocessing` ends without running `atexit`.
+        if "multiprocessing.util" in sys.modules:
+            sys.modules["multiprocessing.util"].Finalize(None, self._close_all, exitpriority=0)
+
+    def remove(self, robot: Robot) -> None:
+        self._robots.discard(robot)
+
+    def _hook(self) -> None:
+        self._hooked = True
+        main_hook, thread_hook = sys.excepthook, threading.excepthook
+
+        def on_main_error(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
+            # Python exits only once the program's other threads have, and at a prompt not at all.
+            for robot in self._robots.copy():
+                if hasattr(sys, "ps1") or sys.flags.inspect:
+                    robot._callbacks.fail_all("error")
+                else:
+                    robot._callbacks.close()
+            main_hook(kind, error, traceback)
+
+        def on_thread_error(details: threading.ExceptHookArgs) -> None:
+            if details.exc_type is not SystemExit:
+                self._fail_all("error")
+            thread_hook(details)
+
+        sys.excepthook, threading.excepthook = on_main_error, on_thread_error
+        atexit.register(self._at_exit)
+        os.register_at_fork(before=self._block, after_in_parent=self._unblock, after_in_child=self._leave_parent)
+
+    def _take_signals(self) -> None:
+        """Takes only those that would end the process at once. A program's own handler, set before or after, wins."""
+        for number, (_, writer) in self._sockets.items():
+            if self._robots and self._handler_of(number) == signal.SIG_DFL:
+                writer.setblocking(False)
+                faulthandler.unregister(number)
+                faulthandler.register(number, writer.fileno(), all_threads=False)
+                self._own_handlers[number] = self._handler_of(number)
+
+    def _release(self, number: signal.Signals) -> None:
+        if self._handler_of(number) == self._own_handlers.get(number):
+            faulthandler.unregister(number)
+
+    def _run(self) -> None:
+        with selectors.DefaultSelector() as selector:
+            for number, (reader, _) in self._sockets.items():
+                selector.register(reader, selectors.EVENT_READ, number)
+            while True:
+                ready = selector.select(_TICK_S)
+                with self._lock:
+                    for key, _ in ready:
+                        os.read(key.fd, 1 << 16)
+                        # Otherwise a later handler has passed the signal on, and decides itself whether to exit.
+                        if self._handler_of(key.data) == self._own_handlers[key.data]:
+                            self._die_of(key.data)
+                    # The program may have had a handler for a while, and put the default back.
+                    self._take_signals()
+
+    def _die_of(self, number: signal.Signals) -> None:
+        try:
+            robots = self._robots.copy()
+            for robot in robots:
+                robot._callbacks.close()
+            for robot in robots:
+                robot._callbacks.join(_CLOSE_S)
+                robot._connection.flush(_LAST_WRITE_S)
+            # What the failsafe printed would be lost in its buffer. A full pipe must not keep the process alive.
+            flushing = threading.Thread(target=_call_back, args=(lambda out: out.flush(), sys.stdout), daemon=True)
+            flushing.start()
+            flushing.join(_LAST_WRITE_S)
+        finally:
+            self._release(number)
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, [number])
+            signal.raise_signal(number)
+            # The first process of a container outlives a signal that it has no handler for.
+            os._exit(128 + number)
+
+    def _fail_all(self, reason: str) -> None:
+        for robot in self._robots.copy():
+            robot._callbacks.fail_all(reason)
+
+    def _close_all(self) -> None:
+        for robot in self._robots.copy():
+            robot.close()
+
+    def _at_exit(self) -> None:
+        self._close_all()
+        # This waits if a signal is ending the process, so that the exit status is the signal's.
+        with self._lock:
+            for number in self.SIGNALS:
+                self._release(number)
+
+    def _block(self) -> None:
+        """Until a child has let go of the sockets, a signal that is sent to it would end its parent."""
+        self._forking.mask = signal.pthread_sigmask(signal.SIG_BLOCK, self.SIGNALS)
+
+    def _unblock(self) -> None:
+        signal.pthread_sigmask(signal.SIG_SETMASK, self._forking.mask)
+
+    def _leave_parent(self) -> None:
+        for number in self.SIGNALS:
+            self._release(number)
+        for end in itertools.chain.from_iterable(self._sockets.values()):
+            end.close()
+        self._reset()
+        self._unblock()
+
+
+_exit_watch = _ExitWatch()
+
+
 class Robot:
     """The robot's program's end of the link, through the socket of `emberlink send`.
 
-    The three callbacks run one at a time on a thread of this client's. Keep them short, since a failsafe waits for
-    the one that is running, though for no other. `on_failsafe` is called whenever something must stop: for a deadman,
-    for an operator's stop, when `send` is gone or has been silent for `hang_timeout`, when `on_command` raises, and on
-    closing. `on_event` gets all else, such as `message`, `stop` and `release`.
+    The three callbacks run one at a time on a thread of this client's, but a failsafe waits only 0.25 s for the one
+    that is running, and then comes on another thread. `on_failsafe` is called whenever something must stop: for a
+    deadman, a lost link or an operator's stop, when `send` is gone or has been silent for `hang_timeout`, on an
+    uncaught exception, and when the client is closed or the program ends, by a signal too. `on_event` gets all else,
+    such as `message`, `stop` and `release`.
     """
 
     def __init__(
@@ -722,14 +1170,11 @@ class Robot:
             # Nothing would await a coroutine, so it would stop no motor.
             if not callable(callback) or inspect.iscoroutinefunction(callback):
                 raise TypeError(f"{name} must be a plain function, and not async, but is {callback!r}")
-        self._on_command, self._on_failsafe, self._on_event = on_command, on_failsafe, on_event
-        self._inbox = _Inbox()
-        # By command: when its deadman trips, or else why it has.
-        self._trips_at_ms: dict[str, float] = {}
-        self._tripped: dict[str, str] = {}
-        self._connection = _Connection(os.fspath(path), hang_timeout, self._receive, self._fail_all)
-        self._thread = threading.Thread(target=self._run_callbacks, name="emberlink callbacks", daemon=True)
-        self._thread.start()
+        self._instance, self._alert_numbers = os.urandom(8).hex(), itertools.count()
+        self._callbacks = _Callbacks(on_command, on_failsafe, on_event)
+        self._connection = _Connection(os.fspath(path), hang_timeout, self._callbacks.receive, self._callbacks.fail_all)
+        _exit_watch.add(self)
+        self._callbacks.start()
         atexit.register(self.close)
 
     def __enter__(self: _T) -> _T:
@@ -753,6 +1198,7 @@ class Robot:
     ) -> None:
         """Sends a copy of this frame in place of any earlier one of its stream.
 
+        `send` still checks the earlier one for hot spots.
         An array tells its own size and format: (height, width) of uint8 or uint16, or (height, width, 3) of RGB.
         Flat bytes need `size` as (width, height), and are `gray` unless told.
         """
@@ -764,7 +1210,8 @@ class Robot:
 
     def alert(self, name: str, data: Any = None, *, made_at: float | None = None) -> Future[str]:
         """Raises an alert, and keeps it through restarts of `send` until it is delivered. The result is its id."""
-        fields = {"name": name, "data": data}
+        # With an id of this client's, one that a restarted `send` has kept too arrives only once.
+        fields = {"name": name, "data": data, "id": f"{self._instance}-{next(self._alert_numbers)}"}
         return self._connection.send(_Call("alert", fields, {"delivered": _its("id")}, "repeat", _made(made_at)))
 
     def telemetry(self, name: str, value: Any, *, made_at: float | None = None) -> None:
@@ -801,69 +1248,13 @@ class Robot:
         """Asks `send` for the state of the link."""
         return self._connection.send(_Call("status", {}, {"status": lambda status: status}))
 
-    def close(self, timeout: float = 2.0) -> None:
+    def close(self, timeout: float = _CLOSE_S) -> None:
         """Gives a last failsafe, and waits up to `timeout` for what is unwritten to reach `send`."""
         atexit.unregister(self.close)
-        self._inbox.close(keep_unread=False)
-        if threading.current_thread() is not self._thread:
-            self._thread.join(timeout)
-            if self._thread.is_alive():
-                _log.warning("a callback has not returned, so the last failsafe may not have run")
+        self._callbacks.close()
+        self._callbacks.join(timeout)
         self._connection.close(timeout)
-
-    def _receive(self, event: Event, length: int) -> None:
-        if event.type == "failsafe":
-            self._inbox.discard("command", event.name)
-        elif event.type == "stop":
-            self._fail_all("stop")
-        self._inbox.put(event, length, (event.name,) if event.type in ("command", "failsafe") else None)
-
-    def _fail_all(self, reason: str) -> None:
-        self._receive(Event({"type": "failsafe", "reason": reason}), 0)
-
-    def _run_callbacks(self) -> None:
-        while True:
-            self._trip_overdue()
-            soonest_ms = min(self._trips_at_ms.values(), default=None)
-            try:
-                event = self._inbox.get(None if soonest_ms is None else (soonest_ms - _now_ms()) / 1000)
-            except TimeoutError:
-                continue
-            if event is None:
-                self._trip(None, "closed")
-                return
-            if event.type == "failsafe":
-                self._trip(event.name, event["reason"])
-            elif event.type == "command":
-                self._obey(Command(event.fields))
-            elif not event.expired:
-                _call_back(self._on_event, event)
-
-    def _obey(self, command: Command) -> None:
-        if command.expired:
-            return
-        self._tripped.pop(command.name, None)
-        self._trips_at_ms.pop(command.name, None)
-        if "failsafeAtMs" in command:
-            self._trips_at_ms[command.name] = command["failsafeAtMs"]
-        if not _call_back(self._on_command, command):
-            self._trip(command.name, "error")
-
-    def _trip_overdue(self) -> None:
-        """Keeps the time of each deadman of `send`, which can say nothing while it hangs."""
-        for name in [name for name, at_ms in self._trips_at_ms.items() if at_ms <= _now_ms()]:
-            self._trip(name, "timeout")
-
-    def _trip(self, name: str | None, reason: str) -> None:
-        if name is None:
-            self._trips_at_ms.clear()
-            self._tripped.clear()
-        elif self._tripped.get(name) == reason:
-            return
-        else:
-            self._trips_at_ms.pop(name, None)
-            self._tripped[name] = reason
-        _call_back(self._on_failsafe, Failsafe(name, reason))
+        _exit_watch.remove(self)
 
 
 def _its(name: str) -> Callable[[Event], Any]:
@@ -938,10 +1329,15 @@ class Operator:
         seen: Picture | None = None,
         budget_ms: int | None = None,
         made_at: float | None = None,
+        held_ms: float | None = None,
     ) -> Future[Outcome]:
-        """Sends a command in place of any earlier one of its name. `seen` is the picture that it was decided on."""
+        """Sends a command in place of any earlier one of its name.
+
+        `seen` is the picture that it was decided on. With `held_ms`, for how long its control has been held, the robot
+        refuses a press that has lasted through a halt.
+        """
         made_at = _made(made_at)
-        fields = {"robot": robot, "name": name, "data": data, "budgetMs": budget_ms}
+        fields = {"robot": robot, "name": name, "data": data, "budgetMs": budget_ms, "heldMs": held_ms}
         if seen is not None:
             fields["pictureAgeMaxMs"] = min(max(0.0, seen.age_max_ms - (_now_ms() - made_at * 1000)), 2**32)
         return self._connection.send(_Call("command", fields, {"outcome": _outcome}, "fail", made_at))
@@ -955,6 +1351,11 @@ class Operator:
         fields = {"robot": robot, "stop": stop}
         return self._connection.send(_Call("release", fields, {"outcome": _outcome}, "fail", time.monotonic()))
 
+    def acknowledge(self, robot: str, alert: str) -> Future[bool]:
+        """Closes the alert with this id, so that no later `recv` restores it. The result is whether it was open."""
+        fields = {"robot": robot, "id": alert}
+        return self._connection.send(_Call("acknowledge", fields, {"applied": _its("wasOpen")}, "repeat"))
+
     def answer(self, request: Event, data: Any = None) -> None:
         """Answers a `request` event. An answer that could no longer be in time is discarded."""
         self._connection.send(_Call("answer", {"robot": request.robot, "id": request["id"], "data": data}))
@@ -964,7 +1365,9 @@ class Operator:
     ) -> Future[Outcome]:
         """Sends up to 256 KiB of JSON to a robot."""
         fields = {"robot": robot, "tag": tag, "data": data, "priority": priority, "budgetMs": budget_ms}
-        return self._connection.send(_Call("message", fields, {"outcome": _outcome}, "fail", time.monotonic()))
+        # The robot holds 256 for a reader, and ends the oldest only when another comes.
+        call = _Call("message", fields, {"outcome": _outcome}, "fail", time.monotonic(), quota="message to a robot")
+        return self._connection.send(call)
 
     def set(self, robot: str, key: str, value: Any) -> Future[None]:
         """Changes one of a robot's `low_bandwidth.*` rules."""
@@ -977,7 +1380,7 @@ class Operator:
         fields = {"robot": robot, "name": name, "weight": weight, "paused": paused}
         return self._connection.send(_Call("stream", fields, {"applied": _nothing}))
 
-    def close(self, timeout: float = 2.0) -> None:
+    def close(self, timeout: float = _CLOSE_S) -> None:
         """Waits up to `timeout` for what is unwritten to reach `recv`, and ends every loop."""
         atexit.unregister(self.close)
         self._inbox.close(keep_unread=True)

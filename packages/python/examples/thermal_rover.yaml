@@ -2,5 +2,3 @@
 name: rover
 thermal_units: centikelvin
 alert_above: 50C
-commands:
-  drive: { budget_ms: 400, deadman_ms: 800 }

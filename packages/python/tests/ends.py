@@ -1,8 +1,10 @@
 """The real commands on loopback, with Python clients at both ends. Nothing outlives its test."""
 
+import json
 import os
 import queue
 import re
+import socket
 import subprocess
 import tempfile
 import time
@@ -50,7 +52,9 @@ class EndsTest(unittest.TestCase):
 
     def run_command(self, *args):
         command = [os.environ.get("NODE", "node"), MAIN, *args, "--key", "key"]
-        process = subprocess.Popen(command, cwd=self.folder, stderr=subprocess.PIPE, text=True)
+        env = {**os.environ, "XDG_STATE_HOME": str(self.folder / "state")}
+        env.pop("STATE_DIRECTORY", None)
+        process = subprocess.Popen(command, cwd=self.folder, env=env, stderr=subprocess.PIPE, text=True)
         self.addCleanup(process.communicate)
         self.addCleanup(process.kill)
         return process
@@ -86,3 +90,34 @@ class EndsTest(unittest.TestCase):
             while True:
                 yield operator.command("rover", "drive", data).result(PATIENCE).outcome
         first(outcomes(), lambda outcome: outcome == "delivered")
+
+
+class StandInTest(EndsTest):
+    """With a stand-in for `send`, whose lines come just when a test wants them."""
+
+    def setUp(self):
+        super().setUp()
+        self.server = socket.socket(socket.AF_UNIX)
+        self.addCleanup(self.server.close)
+        self.server.settimeout(PATIENCE)
+        self.server.bind(str(self.folder / "robot.sock"))
+        self.server.listen()
+
+    def accept(self):
+        self.link = self.server.accept()[0]
+        self.addCleanup(self.link.close)
+        self.link.settimeout(PATIENCE)
+        self.lines = self.link.makefile("rb")
+        self.addCleanup(self.lines.close)
+        self.read("ping")
+        self.tell(type="pong", monotonicMs=time.monotonic() * 1000)
+
+    def tell(self, **line):
+        self.link.sendall(f"{json.dumps(line)}\n".encode())
+
+    def read(self, kind):
+        for line in map(json.loads, self.lines):
+            line["pixels"] = self.lines.read(line.get("bytes", 0))
+            if line["type"] == kind:
+                return line
+        raise AssertionError(f"no {kind} came")

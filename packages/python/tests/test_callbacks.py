@@ -1,42 +1,19 @@
 """A robot's client against a stand-in for `send`, whose lines come just when a test wants them."""
 
-import json
 import os
 import signal
 import socket
 import sys
 import threading
 import time
+from unittest import mock
 
 import emberlink
 from emberlink import Failsafe
-from ends import PATIENCE, EndsTest, Heard
+from ends import PATIENCE, Heard, StandInTest, is_command
 
 
-class CallbackTest(EndsTest):
-    def setUp(self):
-        super().setUp()
-        self.server = socket.socket(socket.AF_UNIX)
-        self.addCleanup(self.server.close)
-        self.server.settimeout(PATIENCE)
-        self.server.bind(str(self.folder / "robot.sock"))
-        self.server.listen()
-
-    def accept(self):
-        self.link = self.server.accept()[0]
-        self.addCleanup(self.link.close)
-        self.link.settimeout(PATIENCE)
-        self.lines = self.link.makefile()
-        self.addCleanup(self.lines.close)
-        self.read("ping")
-        self.tell(type="pong", monotonicMs=time.monotonic() * 1000)
-
-    def tell(self, **line):
-        self.link.sendall(f"{json.dumps(line)}\n".encode())
-
-    def read(self, kind):
-        return next(line for line in map(json.loads, self.lines) if line["type"] == kind)
-
+class CallbackTest(StandInTest):
     def busy_robot(self, *lines):
         """Its first callback waits for `self.free`, with two messages and `lines` behind it."""
         self.free, entered = threading.Event(), threading.Event()
@@ -58,14 +35,60 @@ class CallbackTest(EndsTest):
         self.free.set()
         self.assertEqual(heard.until("stop"), ["message", Failsafe(None, "stop"), "message", "message", "stop"])
 
+    @mock.patch("emberlink._BLOCKED_S", PATIENCE)
     def test_closing_gives_its_failsafe_next_and_last(self):
         rover, heard = self.busy_robot({"type": "command", "name": "drive"})
         with self.assertLogs("emberlink") as logs:
             rover.close(0)
         self.assertIn("the last failsafe", logs.output[0])
+        self.assertIn("never reached on_event, and are lost: 2", logs.output[1])
         self.free.set()
         rover.close(PATIENCE)
         self.assertEqual(list(heard.queue), ["message", Failsafe(None, "closed")])
+
+    def test_a_callback_that_blocks_holds_up_no_failsafe_and_cannot_undo_one(self):
+        free = threading.Event()
+        rover, heard = self.robot(on_command=lambda command: (heard.put(command), free.wait(), heard.put("moved")))
+        self.addCleanup(free.set)
+        self.accept()
+        self.tell(type="command", name="drive", failsafeAtMs=0)
+        heard.until(Failsafe("drive", "timeout"))
+        self.tell(type="stop")
+        heard.until(Failsafe(None, "stop"))
+        free.set()
+        again = heard.until(Failsafe(None, "stop"))
+        self.assertEqual(again, ["moved", Failsafe("drive", "stop"), Failsafe(None, "stop")])
+
+    def test_a_command_that_expires_on_its_way_trips_its_deadman(self):
+        much_later_ms = 1000 * (time.monotonic() + 2 * PATIENCE)
+        _, heard = self.robot()
+        self.accept()
+        self.tell(type="command", name="drive", failsafeAtMs=much_later_ms)
+        heard.until(is_command)
+        self.tell(type="command", name="drive", failsafeAtMs=much_later_ms, expiresAtMs=0)
+        self.assertEqual(heard.get(timeout=PATIENCE), Failsafe("drive", "refused"))
+
+    def test_losing_send_halts_every_name_that_was_used(self):
+        _, heard = self.robot(hang_timeout=1)
+        self.accept()
+        for name in ("drive", "winch"):
+            self.tell(type="command", name=name)
+            heard.until(is_command)
+        for reason in ("unresponsive", "disconnected"):
+            expected = [Failsafe(name, reason) for name in ("drive", "winch", None)]
+            self.assertEqual(heard.until(expected[-1])[-3:], expected)
+            self.link.shutdown(socket.SHUT_RDWR)
+
+    def test_messages_that_wait_for_a_reader_keep_no_new_one_out(self):
+        rover, _ = self.robot()
+        self.accept()
+        messages = [rover.message("map") for _ in range(256)]
+        refs = [self.read("message")["ref"] for _ in messages]
+        for ref in refs:
+            self.tell(type="held", id=str(ref), ref=ref)
+        self.tell(type="outcome", outcome="unread", ref=refs[0])
+        self.assertEqual(messages[0].result(PATIENCE).outcome, "unread")
+        self.assertEqual([rover.message("map").done() for _ in range(257)], [False] * 256 + [True])
 
     def test_a_done_callback_that_exits_costs_no_failsafe(self):
         rover, heard = self.robot()

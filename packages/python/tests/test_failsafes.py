@@ -11,7 +11,7 @@ from ends import PATIENCE, EndsTest, first, is_command
 class FailsafeTest(EndsTest):
     def test_send_hangs_dies_and_comes_back(self):
         recv, site = self.start_recv(), self.operator()
-        config = "commands: { drive: { deadman_ms: 400 } }"
+        config = "commands: { drive: { deadman_ms: 400, max_picture_age_ms: off } }"
         send = self.start_send(config)
         # The first never gives up on `send`, so only its own deadman can tell it anything.
         (patient, by_deadman), (rover, heard) = self.robot(), self.robot(hang_timeout=0.5)
@@ -57,9 +57,47 @@ class FailsafeTest(EndsTest):
         rover.close()
         self.assertEqual(heard.queue[-1], Failsafe(None, "closed"))
 
+    def test_an_alert_arrives_once_and_stays_until_acknowledged_though_both_ends_are_killed(self):
+        self.start_recv().kill()
+        send, (rover, _) = self.start_send(), self.robot()
+        self.assertTrue(rover.wait_connected(PATIENCE))
+        gas = rover.alert("gas")
+        self.assertEqual(rover.status().result(PATIENCE)["pendingAlerts"], 1)
+        send.kill()
+        send.wait()
+        recv, site = self.start_recv(), self.operator()
+        self.start_send()
+        gas_id, smoke_id = gas.result(PATIENCE), rover.alert("smoke").result(PATIENCE)
+        first(iter(lambda: rover.status().result(PATIENCE), None), lambda status: status["pendingAlerts"] == 0)
+        last_id, ids = rover.alert("last").result(PATIENCE), []
+        alerts = (event["id"] for event in site.events(timeout=PATIENCE) if event.type == "alert")
+        first(alerts, lambda alert: ids.append(alert) or alert == last_id)
+        self.assertEqual(ids, [gas_id, smoke_id, last_id])
+
+        self.assertEqual([site.acknowledge("rover", gas_id).result(PATIENCE) for _ in range(2)], [True, False])
+        self.event(site, "acknowledged", id=gas_id)
+        recv.terminate()
+        recv.wait()
+        self.start_recv()
+        restored = self.event(self.operator(), "alert")
+        self.assertEqual((restored["id"], restored["restored"]), (smoke_id, True))
+
+    def test_a_lost_link_halts_every_command_with_no_rules(self):
+        recv, site = self.start_recv(), self.operator()
+        self.start_send()
+        rover, heard = self.robot()
+        self.assertTrue(rover.wait_connected(PATIENCE))
+        self.event(site, "status", link="up")
+        while site.command("rover", "winch", held_ms=0).result(PATIENCE).outcome != "delivered":
+            pass
+        self.drive(site, 1)
+        recv.kill()
+        expected = {Failsafe("drive", "timeout"), Failsafe("winch", "link_lost")}
+        heard.until(lambda item: isinstance(item, Failsafe) and not (expected.discard(item) or expected))
+
     def test_a_slow_or_failing_callback_runs_nothing_stale(self):
         self.start_recv()
-        self.start_send("commands: { drive: { budget_ms: 60000 }, horn: { budget_ms: 300 } }")
+        self.start_send("commands: { drive: { budget_ms: 60000, deadman_ms: off }, horn: { budget_ms: 300 } }")
         site, entered, free = self.operator(), threading.Event(), threading.Event()
         self.addCleanup(free.set)
 

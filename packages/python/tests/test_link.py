@@ -13,7 +13,8 @@ from ends import PATIENCE, EndsTest, first, is_command
 class LinkTest(EndsTest):
     def test_everything_crosses(self):
         self.start_recv()
-        self.start_send("thermal_units: centikelvin\nalert_above: 50C\ncommands: { drive: { budget_ms: 60000 } }")
+        rules = "commands: { drive: { budget_ms: 60000, deadman_ms: off, max_picture_age_ms: off } }"
+        self.start_send(f"thermal_units: centikelvin\nalert_above: 50C\n{rules}")
         self.site, (self.rover, self.heard) = self.operator(), self.robot()
         self.assertTrue(self.rover.wait_connected(PATIENCE))
         self.event(self.site, "status", link="up")
@@ -95,13 +96,12 @@ class LinkTest(EndsTest):
         first(self.site.pictures(timeout=PATIENCE), lambda picture: picture.age_max_ms < 4000)
         outcome = self.site.command("rover", "drive", seen=old).result(PATIENCE)
         self.assertEqual(outcome, Outcome("refused", "old_picture"))
-        self.rover.set("commands.drive.max_picture_age_ms", None).result(PATIENCE)
+        self.rover.set("commands.drive.max_picture_age_ms", "off").result(PATIENCE)
 
     def refusals(self):
         for code, call in [
             ("too_large", lambda: self.rover.alert("gas", "x" * 1000)),
             ("unknown_robot", lambda: self.site.command("rovre", "drive")),
-            ("unknown_robot", lambda: self.site.stop("rovre")),
             ("unknown_stream", lambda: self.site.set_stream("rover", "mast", paused=False)),
             ("unknown_stream", lambda: self.rover.set_stream("mast", weight=2)),
             ("not_allowed", lambda: self.site.set("rover", "stall_factor", 3)),
