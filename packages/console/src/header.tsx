@@ -58,9 +58,11 @@ export function Header({ robot, driver }: { readonly robot: RobotRow | undefined
           <button
             type="button"
             class="alert-jump"
+            aria-label={`Alerts: ${alerts}`}
             onClick={() => document.querySelector<HTMLElement>(".alerts")!.focus()}
           >
-            Alerts <span class="alert-count">{alerts}</span>
+            <span class="alert-jump-word">Alerts </span>
+            <span class="alert-count">{alerts}</span>
           </button>
         )}
         <StopState robot={robot} />

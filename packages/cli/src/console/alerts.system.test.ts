@@ -47,11 +47,21 @@ test.for(["mouse", "finger"])("a double tap on Acknowledge by %s clears one line
   const { url, raise } = await startWithAlerts("one", "two", "three");
   const page = await openPage(context, url, { viewport: TABLET, hasTouch: by === "finger" });
   const { x, y } = await middleOf(page.getByRole("button", { name: "Acknowledge", disabled: false }).first());
-  const tap = () => (by === "mouse" ? page.mouse.click(x, y) : page.touchscreen.tap(x, y));
-  await tap();
-  // The second half comes in the very frame in which the next line has moved up.
+  const devtools = await page.context().newCDPSession(page);
+  // Each is dated, so they are a double tap however long a busy machine takes over them.
+  const tap = async (timestamp: number): Promise<void> => {
+    if (by === "mouse") {
+      for (const type of ["mousePressed", "mouseReleased"] as const)
+        await devtools.send("Input.dispatchMouseEvent", { type, x, y, button: "left", clickCount: 1, timestamp });
+    } else {
+      for (const type of ["touchStart", "touchEnd"] as const)
+        await devtools.send("Input.dispatchTouchEvent", { type, touchPoints: [{ x, y }], timestamp });
+    }
+  };
+  const firstAtS = Date.now() / 1000 - 0.2;
+  await tap(firstAtS);
   await page.waitForFunction(() => document.querySelectorAll(".alert").length === 2);
-  await tap();
+  await tap(firstAtS + 0.2);
   await sleep(200);
   raise("four");
   await page.locator(".alert-name", { hasText: "four" }).waitFor();

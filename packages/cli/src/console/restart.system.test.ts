@@ -21,7 +21,7 @@ test("recv logs where its token is; killed, it leaves a stale page, and it comes
   const recv = () => start(["env", `XDG_STATE_HOME=${file("state")}`, ...EMBERLINK, "recv", ...flags]);
   const first = recv();
   const { sender } = await startRobot(address);
-  startCamera(sender);
+  const camera = startCamera(sender);
   for (const name of ["smoke", "gas"]) sender.alert(name);
   const url = await consoleOf(first);
   expect(first.log()).not.toContain(url.split("=")[1]);
@@ -55,6 +55,7 @@ test("recv logs where its token is; killed, it leaves a stale page, and it comes
   await shows(page, ".stop-step", /Stop sent/, "○ Was confirmed, not known now");
 
   // A viewer that was not there before sees what is still open, and that the robot which has died meanwhile is lost.
+  camera.on = false;
   await sender.close();
   await recv().says(/console at/);
   const newcomer = await openPage(context, url);

@@ -71,12 +71,8 @@ export function AlertLine({ lineKey: key, settled }: Props): VNode {
         <bdi class="alert-data">{describe(alert)}</bdi>
         <div class="row alert-foot">
           <span class="alert-age">
-            <span>
-              {alert.raisedAt && (
-                <time dateTime={alert.raisedAt}>{wallClock(new Date(alert.raisedAt), new Date())} · </time>
-              )}
-              {duration(nowMs - alert.atMs)} ago
-            </span>
+            {duration(nowMs - alert.atMs)} ago
+            {alert.raisedAt && <time dateTime={alert.raisedAt}>{wallClock(new Date(alert.raisedAt), new Date())}</time>}
             {alert.count > 1 && <small>first {duration(nowMs - alert.firstAtMs)} ago</small>}
           </span>
           <button

@@ -1,0 +1,17 @@
+import type { RecordedEvent } from "@emberlink/link/recording";
+import { expect, test } from "vitest";
+import { statusOf } from "../../../link/src/console/testing/scripted-feed.js";
+import { Backstory } from "./backstory.js";
+
+test("a seek keeps an alert's acknowledgement, and what the vehicle made of a stop", () => {
+  const backstory = new Backstory(1000);
+  const events = [
+    { type: "alert", robot: "rover", id: "1", name: "gas" },
+    { type: "acknowledged", robot: "rover", id: "1" },
+    statusOf("rover", 0, { stop: { id: "a", confirmed: true, vehicle: "commanded" } }),
+    statusOf("rover", 0, { stop: { id: "a", confirmed: true, vehicle: "refused" } }),
+    statusOf("rover", 0, { stop: { id: "a", confirmed: true, vehicle: "obeyed" } }),
+  ] as RecordedEvent[];
+  for (const [atMs, value] of events.entries()) backstory.add({ atMs, value });
+  expect(backstory.before(5000).map(({ value }) => value)).toEqual(events);
+});
