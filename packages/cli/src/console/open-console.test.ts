@@ -51,6 +51,13 @@ test("the file of a token that is for one run is private, and goes with the run"
   expect(existsSync(dirname(file!))).toBe(false);
 });
 
+test("a port's token is kept from run to run, and is not given to a run that asks for its own", async () => {
+  const stateHome = scratchFolder({});
+  const { token } = await open({ stateHome });
+  expect((await open({ stateHome })).token).toBe(token);
+  expect((await open({ stateHome, tokenFile: false })).token).not.toBe(token);
+});
+
 test("a temporary folder that cannot be written is named, and the token is still not logged", async () => {
   const stateHome = scratchFolder({});
   vi.stubEnv("TMPDIR", `${stateHome}/missing`);

@@ -12,7 +12,8 @@ import { EmberlinkError } from "@emberlink/protocol";
 export { receiverFeed } from "@emberlink/link/console";
 
 export interface ConsoleSetup extends Omit<ConsoleOptions, "token"> {
-  readonly tokenFile?: string | undefined;
+  /** `false` gives this run a token of its own, whatever its port. */
+  readonly tokenFile?: string | false | undefined;
 }
 
 type Log = (message: string) => void;
@@ -23,7 +24,8 @@ export async function openConsole({ tokenFile, ...options }: ConsoleSetup, log: 
   const { host, port } = options.listen;
   // More people read a log than may drive a robot, and it is often sent to other hosts.
   const logged = process.stderr.isTTY !== true;
-  const lasting = tokenFile === undefined ? tokenForPort(port, log) : keptIn(tokenFile);
+  const lasting =
+    tokenFile === undefined ? tokenForPort(port, log) : tokenFile === false ? undefined : keptIn(tokenFile);
   const kept = lasting ?? (logged ? temporaryToken() : undefined);
   const server = await serveConsole({ ...options, token: kept?.token }).catch((error: unknown) => {
     kept?.remove?.();

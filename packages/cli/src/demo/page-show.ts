@@ -21,7 +21,8 @@ export async function showInPage(stage: Stage, listen: Address = FREE_PORT): Pro
       comparison.onTcpPicture = (frame, ageMs) => listener.picture(tcpPicture(frame, ageMs, live.time().nowMs));
     },
   };
-  const page = await openConsole({ feed, mode: comparison, listen }, log);
+  // The browser's command line shows the token to every user, so it must not be one that a real receiver has on this port.
+  const page = await openConsole({ feed, mode: comparison, listen, tokenFile: false }, log);
   void openBrowser(page.url).then((opened) => {
     if (!opened) log("no browser could be opened: open that address in one, or run the demo with --terminal");
   });
