@@ -1,24 +1,22 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { mkdir, open, rm, writeFile } from "node:fs/promises";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { open, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { EmberlinkError } from "@emberlink/protocol";
 import type * as z from "zod/mini";
 import { reasonOf } from "../system-error.js";
 import type { Warn } from "../warning.js";
+import { fileWriter } from "./file-writer.js";
 import { WriteRetry } from "./write-retry.js";
 
 /** The version of the format. A file with another ending is left alone. */
 const ENDING = ".v1";
-const OWNER_ONLY = { folder: { recursive: true, mode: 0o700 }, file: { mode: 0o600 } } as const;
-/** After a write has held up the event loop for `stallMs`, writes are left to other threads for `avoidMs`. */
-const SLOW_DISK = { stallMs: 100, avoidMs: 10_000 } as const;
 
 interface Change {
   /** `undefined` removes the record. */
   readonly text: string | undefined;
   readonly onStored?: (() => void) | undefined;
-  /** It is in the system's cache, and needs only flushing. */
-  written: boolean;
+  /** The last write of this record that was begun. It resolves to its error, if it had one. */
+  written: Promise<unknown> | undefined;
 }
 
 /**
@@ -37,7 +35,6 @@ export class RecordFolder {
   readonly #changes = new Map<string, Change>();
   /** The highest folder that has been made here and is not yet flushed into its parent. */
   #made: string | undefined;
-  #slowUntilMs = 0;
 
   /** With no `path` nothing is kept. Throws an `EmberlinkError` if the folder is there and cannot be read. */
   constructor(path: string | undefined, warn: Warn) {
@@ -49,6 +46,7 @@ export class RecordFolder {
       () => this.#flush(),
       (error) => warn({ code: "state", message: `${error}; still trying, and --state-dir can name another folder` }),
     );
+    if (path !== undefined) fileWriter();
     this.found = path !== undefined && existsSync(path) ? listRecords(path) : [];
   }
 
@@ -79,15 +77,13 @@ export class RecordFolder {
       return;
     }
     const text = value === undefined ? "" : `${JSON.stringify(value)}\n`;
-    this.#changes.set(name, { text, onStored, written: this.#tryWriting(name, text) });
+    this.#changes.set(name, { text, onStored, written: this.#write(name, text) });
     this.#retry.request();
   }
 
   delete(name: string): void {
     if (this.#path === undefined) return;
-    const neverWritten = this.#changes.get(name)?.written === false && this.error && !existsSync(this.#fileOf(name));
-    if (neverWritten) this.#changes.delete(name);
-    else this.#changes.set(name, { text: undefined, written: false });
+    this.#changes.set(name, { text: undefined, written: this.#changes.get(name)?.written });
     this.#retry.request();
   }
 
@@ -105,23 +101,13 @@ export class RecordFolder {
     return join(this.#path!, name + ENDING);
   }
 
-  #tryWriting(name: string, text: string): boolean {
-    const startMs = performance.now();
-    if (startMs < this.#slowUntilMs) return false;
-    try {
-      this.#noteMade(mkdirSync(this.#path!, OWNER_ONLY.folder));
-      writeFileSync(this.#fileOf(name), text, OWNER_ONLY.file);
-      return true;
-    } catch {
-      // The flush tries again, and reports why it fails.
-      return false;
-    } finally {
-      if (performance.now() - startMs > SLOW_DISK.stallMs) this.#slowUntilMs = startMs + SLOW_DISK.avoidMs;
-    }
-  }
-
-  #noteMade(highest: string | undefined): void {
-    this.#made ??= highest;
+  #write(name: string, text: string): Promise<unknown> {
+    const noteMade = (highest: string | undefined): void => {
+      this.#made ??= highest;
+    };
+    return fileWriter()
+      .write(this.#fileOf(name), text)
+      .then(noteMade, (error: unknown) => error);
   }
 
   /** One change that fails does not hold up the others, since removing a record may make the room that it needs. */
@@ -135,7 +121,7 @@ export class RecordFolder {
         applied.push([name, change]);
       } catch (error) {
         // What a failed flush leaves in the cache is not to be trusted.
-        change.written = false;
+        change.written = undefined;
         failure ??= error;
       }
     }
@@ -150,10 +136,14 @@ export class RecordFolder {
 
   async #apply(name: string, { text, written }: Change): Promise<void> {
     const file = this.#fileOf(name);
-    if (text === undefined) return rm(file, { force: true });
-    if (written) return sync(file);
-    this.#noteMade(await mkdir(this.#path!, OWNER_ONLY.folder));
-    await writeFile(file, text, { ...OWNER_ONLY.file, flush: true });
+    if (text === undefined) {
+      await written;
+      // Where nothing could be written, removing fails too, and there is nothing to remove.
+      return rm(file).catch((error: unknown) => (existsSync(file) ? Promise.reject(error) : undefined));
+    }
+    const error = await (written ?? this.#write(name, text));
+    if (error) throw error;
+    await sync(file);
   }
 
   async #syncFolders(): Promise<void> {

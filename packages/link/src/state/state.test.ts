@@ -1,6 +1,19 @@
 // What each end keeps across runs, through the library and with no option.
 
-import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import {
+  closeSync,
+  constants,
+  cpSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  truncateSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { createReceiver } from "../receiver/receiver.js";
@@ -193,6 +206,22 @@ test("a write that fails shows in the status, holds up no alert, and is tried ag
     stop,
     [{ id }],
   ]);
+});
+
+test("a disk that hangs holds up neither the link nor later alerts", async () => {
+  const { sender, alerts } = await startPair();
+  const first = sender.alert("gas");
+  await sender.flush(PATIENCE);
+  // Opening a FIFO for writing blocks until it has a reader.
+  const [key] = readdirSync(join(home(), "emberlink/robot"));
+  const fifo = join(home(), "emberlink/robot", key, `alert-${first.replace(/0$/, "1")}.v1`);
+  execFileSync("mkfifo", [fifo]);
+  sender.alert("fire");
+  sender.alert("smoke");
+  await eventually(() => expect(alerts.map(({ name }) => name).sort()).toEqual(["fire", "gas", "smoke"]));
+  const reader = openSync(fifo, constants.O_RDWR);
+  onTestFinished(() => closeSync(reader));
+  await sender.close();
 });
 
 test("a robot that an earlier run knew reads as lost", async () => {

@@ -30,7 +30,7 @@ const SMALL_BYTES = 300;
 /** An alert that has arrived is sent again, ever more rarely, in case word that it was stored has been lost. */
 const ASK_AGAIN_MS = { first: 500, longest: 60_000 } as const;
 /** A receiver that has had an alert for this long, and has not stored it, is taken to be unable to. */
-const STORE_PATIENCE_MS = 5000;
+const STORE_PATIENCE_MS = 30_000;
 
 export interface PendingAlert extends AlertKey {
   readonly name: string;
@@ -110,6 +110,11 @@ export class AlertOutbox {
 
   handleTimeout(nowMs: number): void {
     this.#refusals.handleTimeout(nowMs);
+  }
+
+  /** The receiver may have died with what it had not stored, so nothing counts as having arrived. */
+  handleLinkLost(): void {
+    for (const entry of this.#pending.values()) entry.arrivedAtMs = undefined;
   }
 
   /** The link is back, perhaps to another run of the receiver, so every alert starts over. */

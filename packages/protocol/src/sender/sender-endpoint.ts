@@ -300,7 +300,7 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
     const connection = this.#connection;
     if (connection && nowMs >= connection.silentAtMs) {
       connection.silent = true;
-      this.exchange.commands.deadmen.handleLinkLost();
+      this.#handleLinkLost();
       this.#controller.handleSilence();
       this.#dispatcher.updatePace(nowMs);
     }
@@ -428,9 +428,14 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
     this.#dispatcher.updatePace(nowMs);
   }
 
+  #handleLinkLost(): void {
+    this.exchange.commands.deadmen.handleLinkLost();
+    this.#alerts.handleLinkLost();
+  }
+
   #disconnect(): void {
     this.#connection = undefined;
-    this.exchange.commands.deadmen.handleLinkLost();
+    this.#handleLinkLost();
     this.#controller.handleSilence();
   }
 }

@@ -62,8 +62,10 @@ it("asks again if every receipt is lost", () => {
 it("goes on handing over new alerts at a receiver that cannot store any", () => {
   const trial = new Trial({}, { camera: undefined }).runTo(2);
   trial.site.storeAlert = () => {};
-  for (let i = 0; i < 400; i++) trial.runTo(2 + i / 10).robot.raiseAlert("gas", i);
-  expect([trial.runTo(43).site.alerts.length, trial.robot.view.pendingAlerts]).toEqual([400, 256]);
+  for (let i = 0; i < 400; i++) trial.runTo(2 + i / 8).robot.raiseAlert("gas", i);
+  expect([trial.runTo(53).site.alerts.length, trial.robot.view.pendingAlerts]).toEqual([400, 256]);
+  trial.site.kill();
+  expect([flood(trial.runTo(55), "gas", 1), trial.robot.delivered.length]).toEqual([0, 144]);
 });
 
 it("sends the start of a stored alert that no longer fits the path", () => {

@@ -1,0 +1,69 @@
+import { Worker } from "node:worker_threads";
+
+/** A healthy disk takes a thousandth of this. Longer loses less to a kill while the disk is stalled, and holds up the link. */
+const MAX_WAIT_MS = 250;
+
+/** It needs nothing but Node, so it is given as text and runs the same from the source and from the build. */
+const THREAD = `
+  const { mkdirSync, writeFileSync } = require("node:fs");
+  const { dirname } = require("node:path");
+  const { parentPort, workerData: finished } = require("node:worker_threads");
+  parentPort.on("message", ({ path, text }) => {
+    try {
+      const made = mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+      writeFileSync(path, text, { mode: 0o600 });
+      parentPort.postMessage({ made });
+    } catch ({ message, code, errno }) {
+      parentPort.postMessage({ failure: { message, code, errno } });
+    }
+    Atomics.add(finished, 0, 1);
+    Atomics.notify(finished, 0);
+  });`;
+
+interface Result {
+  readonly made?: string;
+  readonly failure?: Pick<NodeJS.ErrnoException, "message" | "code" | "errno">;
+}
+
+/**
+ * Writes small files into the system's cache before it returns, so that a kill straight afterwards loses nothing. A plain
+ * synchronous write would do that too, but a busy SD card can block one for seconds, and with it the deadmen. So another
+ * thread writes, and this one waits for a bounded time.
+ */
+class FileWriter {
+  readonly #finished = new Int32Array(new SharedArrayBuffer(4));
+  readonly #thread = new Worker(THREAD, { eval: true, workerData: this.#finished, execArgv: [], env: {} });
+  /** In the order of the writes. */
+  readonly #awaiting: ((result: Result) => void)[] = [];
+  #started = 0;
+
+  constructor() {
+    this.#thread.on("message", (result: Result) => {
+      this.#awaiting.shift()!(result);
+      if (this.#awaiting.length === 0) this.#thread.unref();
+    });
+    this.#thread.unref();
+  }
+
+  /** Makes the file and its folders for their owner only. Resolves to the highest folder that it had to make, if any. */
+  async write(path: string, text: string): Promise<string | undefined> {
+    const before = this.#started;
+    const result = new Promise<Result>((resolve) => this.#awaiting.push(resolve));
+    const stalled = Atomics.load(this.#finished, 0) !== before;
+    this.#started = (before + 1) | 0;
+    this.#thread.ref();
+    this.#thread.postMessage({ path, text });
+    if (!stalled) Atomics.wait(this.#finished, 0, before, MAX_WAIT_MS);
+    const { made, failure } = await result;
+    if (failure) throw Object.assign(new Error(failure.message), failure);
+    return made;
+  }
+}
+
+let writer: FileWriter | undefined;
+
+/** The process's one writer. Ask for it early, since its thread takes a moment to start. */
+export function fileWriter(): FileWriter {
+  writer ??= new FileWriter();
+  return writer;
+}
