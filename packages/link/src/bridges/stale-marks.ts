@@ -22,6 +22,7 @@ const GLYPHS: Readonly<Record<string, string>> = {
   8: "75757",
   9: "75717",
   A: "25755",
+  C: "34443",
   E: "74647",
   L: "44447",
   S: "34216",
@@ -60,7 +61,7 @@ export function markStale(frame: Frame, strips: readonly AgedRows[]): Frame {
     run.height += height;
     run.ageMaxMs = Math.max(run.ageMaxMs, ageMaxMs);
   }
-  for (const rows of runs) canvas.write(`STALE ${Math.floor(rows.ageMaxMs / 1000)} S`, rows);
+  for (const rows of runs) canvas.write(`STALE ${Math.floor(rows.ageMaxMs / 1000)} SEC`, rows);
   return { ...frame, data: new Uint8Array(canvas.samples.buffer) };
 }
 
