@@ -23,7 +23,7 @@ test("started second, then killed and started again over its leftover socket, it
     await listening(recv);
     const events = collectLines(await connectClient(file("s")));
     await eventually(() => {
-      expect(ofType(events, "alert")).toMatchObject([{ id }]);
+      expect(ofType(events, "alert")).toMatchObject(signal === "SIGKILL" ? [{ id }] : [{ restored: true }, { id }]);
       expect(events.at(-1)).toMatchObject({ link: "up", robot: "rover", pictureAgeMs: expect.any(Number) });
     });
     await sender.flush(PATIENCE);
