@@ -115,6 +115,16 @@ test("a small second fire beside the first is an alert while the camera pans", (
   expect(alerts).toMatchObject([{ value: 200 }, { value: 90 }]);
 });
 
+test("flashes in different places, half a second apart, are an alert each", () => {
+  const { alerts } = play((_, i) => (i % 5 === 0 && i < 20 ? [[150, 4 * i, 10]] : []));
+  expect(alerts.map(({ x }) => x)).toEqual([0, 20, 40, 60]);
+});
+
+test("a fire that starts just after a pixel of noise, and as hot, is an alert", () => {
+  const { alerts } = play((_, i) => [i === 0 ? [56, 20, 10] : [56, 60, 40, 2]]);
+  expect(alerts.map(({ x }) => x)).toEqual([20, 60]);
+});
+
 test("a fire that appears far off just as another goes out is an alert", () => {
   expect(play((s) => [[150, s < 5 ? 5 : 50, 10, 4]]).alerts).toHaveLength(2);
 });

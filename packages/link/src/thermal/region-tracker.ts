@@ -60,11 +60,11 @@ export class RegionTracker {
     const returning = this.#indexByCell(unseen, (track) => track.origin?.region);
     const fragments = new Map<Region, Track>();
     const largestFirst = regions.toSorted((a, b) => b.cells.length - a.cells.length);
+    // A fire may flare up where it stands, but an overlap that may be chance must not pass a new fire off as known.
+    const mayContinue = (track: Track, region: Region): boolean =>
+      !((noisy || track.moving) && track.isOutgrownBy(region));
     const overlaps = new Map(
-      largestFirst.map((region) => [
-        region,
-        overlapping(region).filter((track) => !((noisy || track.moving) && track.isOutgrownBy(region))),
-      ]),
+      largestFirst.map((region) => [region, overlapping(region).filter((track) => mayContinue(track, region))]),
     );
 
     // A track that is back at its origin had taken something else for itself, which must now be judged as new.
@@ -123,7 +123,9 @@ export class RegionTracker {
     if (track.isOutgrownBy(region)) return false;
     const muchWeaker =
       cells.length > AREA_RATIO * region.cells.length || value > muchHotterThan(region.value, this.#threshold);
-    return distance <= (muchWeaker ? NEAR : REACH);
+    // A fire that went out where it stood does not come back elsewhere.
+    const mayHaveTravelled = track.inView || track.drifting;
+    return distance <= (mayHaveTravelled && !muchWeaker ? REACH : NEAR);
   }
 
   #startTracks(regions: readonly Region[], unseen: Set<Track>, matches: Map<Region, Track>, atMs: number): void {

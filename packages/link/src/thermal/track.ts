@@ -14,7 +14,7 @@ const HALF_LIFE_MS = 5000;
 export const AREA_RATIO = 4;
 /** A step that differs from the last by this share of the grid's longer side is one that a panning camera seldom makes. */
 const SWERVE = 1 / 16;
-/** A track that has swerved this often without a rest has been following noise. */
+/** A track that has swerved this often without a rest, or more often than it has kept its course, has been following noise. */
 const MAX_SWERVES = 6;
 /** Flicker shifts a region's centre by about this much. */
 const SAME_STEP_CELLS = 1.5;
@@ -60,6 +60,7 @@ export class Track {
   #greatest: { readonly excess: number; readonly area: number };
   #step: Step = { x: 0, y: 0 };
   #swerves = 0;
+  #smoothSteps = 0;
 
   constructor(region: Region, atMs: number, threshold: number, state: TrackState, parent?: Track) {
     this.state = state;
@@ -77,6 +78,11 @@ export class Track {
 
   get tentative(): boolean {
     return this.state === "fragment" || this.state === "spark";
+  }
+
+  /** When last seen, it was crossing the frame. */
+  get drifting(): boolean {
+    return Math.hypot(this.#step.x, this.#step.y) > SAME_STEP_CELLS;
   }
 
   /** The greatest that it has lately been, in cells. */
@@ -108,6 +114,7 @@ export class Track {
   stay(region: Region, atMs: number): void {
     if (this.inView) this.steadyMs += Math.max(0, atMs - this.#seenAtMs);
     if (this.origin && atMs - this.origin.leftAtMs >= GONE_MS) this.origin = undefined;
+    if (!this.moving && this.#swerves === 0) this.#smoothSteps++;
     this.moving = false;
     this.#see(region, atMs);
     if (this.tentative && this.#parent?.isOutgrownBy(region)) this.state = "due";
@@ -123,7 +130,8 @@ export class Track {
       this.stay(region, atMs);
       return;
     }
-    if (!this.tentative && difference(step, this.#step) > SWERVE * side) this.#swerves++;
+    if (difference(step, this.#step) <= SWERVE * side) this.#smoothSteps++;
+    else if (!this.tentative) this.#swerves++;
     this.origin = this.moving || this.tentative ? undefined : { region: this.region, leftAtMs: atMs };
     this.moving = true;
     this.steadyMs = 0;
@@ -133,7 +141,8 @@ export class Track {
   /** It has lasted in one place. A spark that does is a fire, and so is whatever a track of noise has settled on. */
   confirm(): void {
     if (this.state === "fragment") this.state = "reported";
-    if (this.state === "spark" || this.#swerves >= MAX_SWERVES) this.state = "due";
+    const followedNoise = this.#swerves >= MAX_SWERVES || this.#swerves > this.#smoothSteps;
+    if (this.state === "spark" || followedNoise) this.state = "due";
     this.#swerves = 0;
     this.steadyMs = Math.max(this.steadyMs, STEADY_MS);
   }
