@@ -60,6 +60,9 @@ _MAX_SKIPPED_FRAMES = 256
 _MAX_SKIPPED_BYTES = 16 << 20
 # Of the skipped frames that are written at once, and that a new frame may have to wait behind. One always is.
 _SKIPPED_BATCH_BYTES = 1 << 17
+# Past this many, those within this time of each other are merged too, so that a fire never waits behind many.
+_FEW_SKIPPED_FRAMES = 8
+_SAME_MOMENT_S = 0.05
 _MAX_COMMAND_NAMES = 256
 # A failsafe waits this long for the callback that is running. Shorter runs more callbacks side by side.
 _BLOCKED_S = 0.25
@@ -362,8 +365,11 @@ class _SkippedFrames:
         made_at = frame.made_at or 0.0
         queue.append(_Skipped(made_at, made_at, frame.pixels))
         queue.sort(key=lambda skipped: skipped.first_at)
-        if len(queue) > min(_MAX_SKIPPED_FRAMES, _MAX_SKIPPED_BYTES // len(frame.pixels)):
-            self._merge_closest(queue, 2 if pixel_format == "gray16le" else 1)
+        sample_bytes = 2 if pixel_format == "gray16le" else 1
+        if len(queue) > _FEW_SKIPPED_FRAMES and queue[-1].last_at - queue[-2].first_at < _SAME_MOMENT_S:
+            self._merge(queue, len(queue) - 2, sample_bytes)
+        elif len(queue) > min(_MAX_SKIPPED_FRAMES, _MAX_SKIPPED_BYTES // len(frame.pixels)):
+            self._merge(queue, self._closest_pair(queue), sample_bytes)
         if len(self._queues) > _MAX_STREAMS:
             self.dropped += len(self._queues.popitem(last=False)[1])
 
@@ -390,14 +396,18 @@ class _SkippedFrames:
         self._unwanted.clear()
 
     @staticmethod
-    def _merge_closest(queue: list[_Skipped], sample_bytes: int) -> None:
-        """The result has the earlier time, so no age is understated, and the pair is the one that it wrongs least."""
+    def _closest_pair(queue: list[_Skipped]) -> int:
+        """Where a merge would overstate an age by the smallest share."""
         now = time.monotonic()
 
         def age_error(i: int) -> float:
             return (queue[i + 1].last_at - queue[i].first_at) / (1 + now - queue[i + 1].last_at)
 
-        i = min(range(len(queue) - 1), key=age_error)
+        return min(range(len(queue) - 1), key=age_error)
+
+    @staticmethod
+    def _merge(queue: list[_Skipped], i: int, sample_bytes: int) -> None:
+        """The result has the earlier time, so no age is understated."""
         earlier, later = queue[i:i + 2]
         pixels = _pixelwise_max(earlier.pixels, later.pixels, sample_bytes)
         queue[i:i + 2] = [_Skipped(earlier.first_at, max(earlier.last_at, later.last_at), pixels)]

@@ -106,6 +106,14 @@ class FrameOrderTest(StandInTest):
             rover.close(0)
         self.assertRegex("".join(logs.output), "frames that never reached .* 4")
 
+    def test_a_burst_leaves_no_long_backlog(self):
+        rover, _ = self.robot()
+        made_at = time.monotonic()
+        for level in [1] * 100 + [200, 1, 2]:
+            rover.offer_frame(bytes([level]), (1, 1), made_at=made_at)
+        self.accept()
+        self.assertIn((200, True), self.frames(9))
+
     def test_merging_keeps_the_greater_of_each_sample_with_numpy_or_without(self):
         chance = random.Random(1)
         for modules in ({}, {"numpy": None}):
