@@ -52,7 +52,9 @@ export async function runProgram(args: readonly string[]): Promise<number> {
     if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.success : EXIT.usage;
     const { EmberlinkError } = await import("@emberlink/protocol");
     if (!(error instanceof EmberlinkError)) throw error;
-    process.stderr.write(`emberlink: ${printable(error.message)}\n`);
+    const { writeToStderr } = await import("./terminal/stderr.js");
+    // It is not waited for, since the terminal may be suspended.
+    void writeToStderr(`emberlink: ${printable(error.message)}\n`);
     return error.code === "bad_option" ? EXIT.usage : EXIT.failure;
   }
 }

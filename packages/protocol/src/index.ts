@@ -17,6 +17,7 @@ export type { ReceivedSlice, ReceivedStrip, ReceiverEvent } from "./receiver/eve
 export { type Age, ageOf, earlierBy, type Moment, uncertaintyOf } from "./receiver/peer-clock.js";
 export { ReceiverEndpoint, type ReceiverSetup, type RobotView } from "./receiver/receiver-endpoint.js";
 export { newStopId, type SiteExchange, type SiteExchangeEvent } from "./receiver/site-exchange.js";
+export { STILL_CALLING_MS } from "./receiver/stranger-watch.js";
 export { Switchboard } from "./receiver/switchboard.js";
 export { RecentMap } from "./recent-map.js";
 export type { RefusalCounts } from "./refusals.js";

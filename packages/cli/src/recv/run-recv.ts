@@ -4,6 +4,7 @@ import {
   isStandardOutput,
   type MetricsServer,
   type Options,
+  RELAY_ADVICE,
   recvCommandSettings,
   serveEventSocket,
   serveReceiverMetrics,
@@ -22,6 +23,8 @@ import { writeOutputs } from "./write-outputs.js";
 
 /** How long outputs get to take their last events, should their readers be stuck. */
 const LAST_WRITES_MS = 500;
+/** After this long with no call from anyone, the user is told what to check. */
+const UNHEARD_MS = 10_000;
 
 interface RecvOptions {
   readonly listen?: string;
@@ -78,7 +81,7 @@ export async function runRecv(flags: Options): Promise<void> {
   let written: Promise<unknown> | undefined;
   let bridge: Bridge | undefined;
   let metrics: MetricsServer | undefined;
-  let page: { close(): Promise<void> } | undefined;
+  let page: { readonly url: string; close(): Promise<void> } | undefined;
 
   try {
     if (settings.metrics) metrics = await serveReceiverMetrics(settings.metrics, receiver, recording);
@@ -88,6 +91,7 @@ export async function runRecv(flags: Options): Promise<void> {
       page = await openConsole({ feed: receiverFeed(receiver), listen: consoleAddress, tokenFile }, (message) =>
         display.log(message),
       );
+      display.pin(`console at ${page.url}`);
     }
     if (socket !== undefined) bridge = await serveEventSocket(socket, receiver, settings.socketAccess);
     written = writeOutputs(receiver, settings, display, stop);
@@ -95,6 +99,7 @@ export async function runRecv(flags: Options): Promise<void> {
     const reloadKeys = folder?.follow(receiver, display) ?? keyReloader(given.key, key!, soleKeyOf(receiver), display);
     if (listen !== undefined) display.log(`listening on ${receiver.address}`);
     if (relay !== undefined) display.log(`waiting at the relay ${relay}`);
+    else adviseIfUnheard(receiver, display, stop.signal);
     configuration.follow({ keys: [], apply: () => {}, reloadKeys }, display, stop.signal);
     await aborted(stop.signal);
     if (stop.signal.reason.name !== "AbortError") throw stop.signal.reason;
@@ -119,4 +124,15 @@ function soleKeyOf(receiver: Receiver): KeyHolder {
       return "the key is revoked, and no robot can connect until that is mended";
     },
   };
+}
+
+function adviseIfUnheard(receiver: Receiver, display: Display, stopped: AbortSignal): void {
+  const timer = setTimeout(() => {
+    const checks = `check that "emberlink send" runs on the robot and can reach this UDP port`;
+    display.log(`no robot has called yet; ${checks}; ${RELAY_ADVICE}`);
+  }, UNHEARD_MS).unref();
+  stopped.addEventListener("abort", () => clearTimeout(timer));
+  receiver.on("status", ({ link, stranger, otherVersion }) => {
+    if (link === "up" || stranger !== null || otherVersion !== null) clearTimeout(timer);
+  });
 }

@@ -1,10 +1,10 @@
-import { writeFile } from "node:fs";
-import { promisify } from "node:util";
+import { writeToStderr } from "./stderr.js";
 import { printable } from "./text.js";
 
-const STDERR = 2;
 const MAX_WAITING_MESSAGES = 1024;
 const FRAME_INTERVAL_MS = 50;
+/** The share of the rows that the live view leaves to the log, whose last messages would otherwise scroll away unread. */
+const LOG_SHARE = 0.2;
 /** Long lines are cut by the terminal while the view is drawn, so that it has as many rows as lines. */
 const WRAP = { off: "\x1b[?7l", on: "\x1b[?7h" } as const;
 const CLEAR = { toLineEnd: "\x1b[K", below: "\x1b[J", screen: "\x1b[H\x1b[J" } as const;
@@ -21,6 +21,7 @@ export class Display {
   readonly live: boolean;
   #view: View | undefined;
   #messages: string[] = [];
+  #pinned: string | undefined;
   #dropped = 0;
   #drawnRows = 0;
   #drawnColumns = 0;
@@ -36,6 +37,11 @@ export class Display {
     if (this.#messages.length < MAX_WAITING_MESSAGES) this.#messages.push(`${time} ${printable(message)}`);
     else this.#dropped += 1;
     this.refresh();
+  }
+
+  /** Keeps this message at the top of the live view, whole, however much is logged. */
+  pin(message: string): void {
+    this.#pinned = printable(message);
   }
 
   show(view: View): void {
@@ -58,7 +64,7 @@ export class Display {
   async #writeWhileStale(): Promise<void> {
     while (this.#stale) {
       this.#stale = false;
-      await this.#write(this.#compose());
+      await writeToStderr(this.#compose());
       if (this.#view) await new Promise((resolve) => setTimeout(resolve, FRAME_INTERVAL_MS));
     }
     this.#writing = undefined;
@@ -71,7 +77,9 @@ export class Display {
     if (!this.live) return messages.map((message) => `${message}\n`).join("");
 
     const [columns, rows] = [process.stderr.columns || 80, process.stderr.rows || 24];
-    const lines = this.#view?.(columns, rows - 1).slice(0, rows - 1) ?? [];
+    const pinned = this.#pinned?.match(new RegExp(`.{1,${columns}}`, "g")) ?? [];
+    const room = rows - 1 - Math.floor(LOG_SHARE * rows);
+    const lines = this.#view ? [...pinned, ...this.#view(columns, room - pinned.length)].slice(0, room) : [];
     const back = this.#backToTop(columns);
     [this.#drawnRows, this.#drawnColumns] = [lines.length, columns];
     const rowsOf = (texts: readonly string[]): string => texts.map((text) => `${text}${CLEAR.toLineEnd}\n`).join("");
@@ -82,12 +90,5 @@ export class Display {
     if (this.#drawnRows === 0) return "";
     // A terminal that has shrunk has folded the old view into more rows, where its ages would stand frozen.
     return columns < this.#drawnColumns ? CLEAR.screen : `\r\x1b[${this.#drawnRows}A`;
-  }
-
-  /** Node writes to a terminal synchronously, so that goes through the thread pool instead. */
-  async #write(text: string): Promise<void> {
-    if (text === "") return;
-    if (process.stderr.isTTY) await promisify(writeFile)(STDERR, text).catch(() => {});
-    else await new Promise((resolve) => process.stderr.write(text, resolve));
   }
 }

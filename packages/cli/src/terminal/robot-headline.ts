@@ -51,14 +51,27 @@ function describeAge({ link, picture, pictureAgeMs }: StatusEvent): string {
   return picture ? "picture incomplete" : "no picture";
 }
 
-function troublesOf({ link, clash, camera, picture, streams, stateError }: StatusEvent): string[] {
+function troublesOf({
+  link,
+  clash,
+  camera,
+  picture,
+  streams,
+  stateError,
+  stranger,
+  otherVersion,
+}: StatusEvent): string[] {
   const [first, ...others] = streams;
   const ofStreams = [
     streamTrouble({ camera, picture, paused: first?.paused ?? false }),
     ...others.map(({ name, camera }) => (camera === "stalled" ? `${printable(name)} STALLED` : "")),
   ];
   const ofLink = clash ? ["KEY CLASH"] : link === "lost" ? ["LINK LOST"] : ofStreams;
-  return [...ofLink, stateError ? "STATE NOT SAVED" : ""].filter(Boolean);
+  const ofCallers = [
+    otherVersion ? `IT SPEAKS VERSION ${otherVersion} OF THE WIRE` : "",
+    stranger ? `${stranger} CALLS WITH A WRONG KEY` : "",
+  ];
+  return [...ofLink, ...ofCallers, stateError ? "STATE NOT SAVED" : ""].filter(Boolean);
 }
 
 function streamTrouble({ camera, picture, paused }: Pick<StreamStatus, "camera" | "picture" | "paused">): string {

@@ -8,6 +8,8 @@ import { writeThrough } from "./output.js";
 /** A client that only writes is welcome, so replies past this are dropped rather than held or waited for. */
 const MAX_UNREAD_BYTES = 1 << 20;
 
+const SCRIPT_LIFE_MS = 1000;
+
 export type Request = Readonly<Record<string, unknown>>;
 
 /** Answers one line, with that line's `ref`. */
@@ -27,6 +29,11 @@ export type Handler = (request: Request, reply: Reply, bytes?: Uint8Array) => vo
 export class Conversation {
   /** Takes what goes to the client. */
   readonly output: Writable;
+  /**
+   * Resolves to `false` if the client closes within its first second with lines unread, as a script that only writes
+   * does. The system gives no other sign of whether a client reads.
+   */
+  readonly reads: Promise<boolean>;
   /** Called when a client for which lines were dropped has read all the rest. */
   onCaughtUp: (() => void) | undefined;
   #heardAll = false;
@@ -35,6 +42,10 @@ export class Conversation {
   #rawBytes = 0;
 
   constructor(client: Socket, handle: Handler, onEnd: () => void = () => {}) {
+    this.reads = new Promise((resolve) => {
+      client.on("error", () => resolve(false)).on("close", () => resolve(true));
+      setTimeout(resolve, SCRIPT_LIFE_MS, true).unref();
+    });
     // A failed `client.write` would destroy the socket, and with it the last lines of a client that wrote and left.
     this.output = new Writable({ write: (chunk, encoding, done) => client._write(chunk, encoding, done) });
     this.output.on("drain", () => this.#catchUp());

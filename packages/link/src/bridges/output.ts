@@ -2,8 +2,10 @@ import { closeSync, constants, createWriteStream, fstatSync, openSync, statSync,
 import { Socket } from "node:net";
 import { Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
+import { isatty } from "node:tty";
 import { EmberlinkError } from "@emberlink/protocol";
 import { codeOf, reasonOf } from "../system-error.js";
+import { terminalWriter } from "./terminal-writer.js";
 
 const READER_POLL_MS = 50;
 export const STDOUT = 1;
@@ -102,7 +104,9 @@ function fileOutput(path: string): Writable {
 function standardOutput(): Writable {
   const stats = fstatSync(STDOUT);
   if (stats.isFIFO() || stats.isSocket()) return process.stdout;
-  return new Writable({ write: (chunk, _encoding, done) => writeFile(STDOUT, chunk, done) });
+  if (!isatty(STDOUT)) return new Writable({ write: (chunk, _encoding, done) => writeFile(STDOUT, chunk, done) });
+  const write = terminalWriter(STDOUT);
+  return new Writable({ write: (chunk, _encoding, done) => void write(chunk).then(() => done(), done) });
 }
 
 function isFifo(path: string): boolean {

@@ -3,36 +3,52 @@ import type { MessageEvent } from "../exchange/types.js";
 import type { Sender } from "../sender/types.js";
 import type { Conversation } from "./conversation.js";
 
+/** What a client acts on. It gets the stop and the failsafes regardless. */
+export interface Interests {
+  readonly commands: boolean;
+  readonly messages: boolean;
+}
+
+interface Member {
+  interests: Interests;
+  /** The ids of the messages that are being written to it, which its buffer bounds. */
+  readonly writing: Set<string>;
+}
+
 /** Tells every client of the robot's socket what the site says, and each new one the state that holds. */
 export class RobotAudience {
   readonly #sender: Sender;
-  /** Each with the ids of the messages that are being written to it, which its buffer bounds. */
-  readonly #clients = new Map<Conversation, Set<string>>();
+  readonly #clients = new Map<Conversation, Member>();
   #released: object | undefined;
 
   readonly #tell = (event: object): void => {
     for (const client of this.#clients.keys()) client.reply(event);
-    if (!this.#anyoneReads) this.#updateListeners();
   };
 
-  /** It is delivered once the system has taken its whole line for some client. */
+  readonly #tellCommand = (command: object): void => {
+    for (const [client, { interests }] of this.#clients) if (interests.commands) client.reply(command);
+    if (!this.#anyoneReads("commands")) this.#updateListeners();
+  };
+
+  /** It is delivered once the system has taken its whole line for some client that reads. */
   readonly #tellMessage = (message: MessageEvent): void => {
     const finish = deferReceipt(message);
-    const clients = [...this.#clients].filter(([, writing]) => !writing.has(message.id));
-    const writes = clients.map(([client, writing]) => {
-      writing.add(message.id);
-      return new Promise<void>((resolve, reject) =>
-        client.reply(message, (written) => {
-          writing.delete(message.id);
-          (written ? resolve : reject)();
-        }),
-      );
+    const clients = [...this.#clients].filter(
+      ([, { interests, writing }]) => interests.messages && !writing.has(message.id),
+    );
+    const writes = clients.map(async ([client, member]) => {
+      member.writing.add(message.id);
+      const written = await new Promise<boolean>((resolve) => client.reply(message, resolve));
+      // A new client may yet turn out to read nothing, or say that it takes no messages.
+      const read = written && (await client.reads) && member.interests.messages;
+      member.writing.delete(message.id);
+      if (!read) throw new Error("the client did not take the message");
     });
     Promise.any(writes).then(
       () => finish(true),
       () => finish(false),
     );
-    if (!this.#anyoneReads) this.#updateListeners();
+    if (!this.#anyoneReads("messages")) this.#updateListeners();
   };
 
   constructor(sender: Sender) {
@@ -46,7 +62,7 @@ export class RobotAudience {
 
   /** Gives the function to call when the client has gone. */
   join(client: Conversation): () => void {
-    this.#clients.set(client, new Set());
+    this.#clients.set(client, { interests: { commands: true, messages: true }, writing: new Set() });
     this.#tellState(client);
     this.#updateListeners();
     client.output.on("close", () => this.#updateListeners());
@@ -62,8 +78,14 @@ export class RobotAudience {
     };
   }
 
-  get #anyoneReads(): boolean {
-    return [...this.#clients.keys()].some(({ reading }) => reading);
+  setInterests(client: Conversation, interests: Interests): void {
+    const member = this.#clients.get(client);
+    if (member) member.interests = interests;
+    this.#updateListeners();
+  }
+
+  #anyoneReads(what: keyof Interests): boolean {
+    return [...this.#clients].some(([{ reading }, { interests }]) => reading && interests[what]);
   }
 
   /**
@@ -71,8 +93,9 @@ export class RobotAudience {
    * only while a client can read, and listens anew whenever the clients change.
    */
   #updateListeners(): void {
-    this.#sender.off("command", this.#tell).off("message", this.#tellMessage);
-    if (this.#anyoneReads) this.#sender.on("command", this.#tell).on("message", this.#tellMessage);
+    this.#sender.off("command", this.#tellCommand).off("message", this.#tellMessage);
+    if (this.#anyoneReads("commands")) this.#sender.on("command", this.#tellCommand);
+    if (this.#anyoneReads("messages")) this.#sender.on("message", this.#tellMessage);
   }
 
   #tellState(client: Conversation): void {

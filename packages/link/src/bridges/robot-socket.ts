@@ -5,7 +5,7 @@ import { Conversation, type Handler, type Reply } from "./conversation.js";
 import { byType, fieldsOf, nameOf } from "./fields.js";
 import { takeFrames } from "./frames-in.js";
 import { ping, serveLines } from "./line-server.js";
-import { RobotAudience } from "./robot-audience.js";
+import { type Interests, RobotAudience } from "./robot-audience.js";
 import type { Bridge, SocketAccess } from "./unix-server.js";
 
 /**
@@ -103,6 +103,13 @@ export function serveRobotSocket(
         const { key, value } = fieldsOf<{ key: string; value: unknown }>(request, ["key", "value"]);
         sender.set(key, value);
         reply({ type: "applied", key });
+      },
+      listen(request, reply) {
+        const { commands = true, messages = true } = fieldsOf<Partial<Interests>>(request, ["commands", "messages"]);
+        if (typeof commands !== "boolean" || typeof messages !== "boolean")
+          throw new EmberlinkError("bad_input", `"commands" and "messages" must each be true or false`);
+        audience.setInterests(conversation, { commands, messages });
+        reply({ type: "applied" });
       },
       status: (_request, reply) => reply({ type: "status", ...sender.status() }),
       ping,

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { isIPv6 } from "node:net";
 import type { Address } from "@emberlink/protocol";
 import { formatAddress } from "../net/address.js";
+import { RELAY_ADVICE } from "../net/uplink.js";
 import { codeOf, reasonOf } from "../system-error.js";
 import { fail, type Verdict } from "./check.js";
 
@@ -22,7 +23,7 @@ export async function explainSilence(
   const where = formatAddress(name);
   const errors = await Promise.all(addresses.map(errorFrom));
   if (errors.includes(undefined)) {
-    const remedy = `check that "emberlink ${command}" runs there, that ${SUSPECTS[command]}, and that firewalls and NAT let UDP port ${name.port} in`;
+    const remedy = `check that "emberlink ${command}" runs there, that ${SUSPECTS[command]}, and that firewalls and NAT let UDP port ${name.port} in${command === "recv" ? `; ${RELAY_ADVICE}` : ""}`;
     return fail(`nobody answers at ${where}`, remedy);
   }
   if (errors.some((error) => codeOf(error) === "ECONNREFUSED")) {

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type Address, callerId, type RobotNews } from "@emberlink/protocol";
 import { formatAddress } from "../net/address.js";
 import { UdpSocket } from "../net/udp-socket.js";
+import { RELAY_ADVICE } from "../net/uplink.js";
 import { nodeCrypto } from "../node-crypto.js";
 import { codeOf } from "../system-error.js";
 import { count, fail, failure, ok, PATH_CHECKS, skip, type Tell } from "./check.js";
@@ -45,7 +46,7 @@ export async function checkSiteLink({ key, listen, relay }: SiteSettings, tell: 
       const finding =
         sighting?.link === "lost" ? "the robot was connected, and is lost" : "no robot is heard with this key";
       const port = listen ? `, and that firewalls and NAT let UDP port ${listen.port} in here` : "";
-      const remedy = `check that "emberlink send" runs on the robot${port}; "emberlink doctor send" there tells more`;
+      const remedy = `check that "emberlink send" runs on the robot${port}; "emberlink doctor send" there tells more${relay ? "" : `; ${RELAY_ADVICE}`}`;
       tell({ check: "peer", robot, ...fail(finding, remedy) });
     } else {
       const rate = sighting.rung > 0 ? `, and may send ${formatRate(kbpsOf(sighting.rung))}` : "";

@@ -87,7 +87,10 @@ export class SiteDesk {
     for (const station of stations) station.sendStop(robot, id);
     // Only now, so that no robot's stop waits for the disk.
     for (const station of stations) station.state.stop.save(id);
-    if (robot !== undefined && stations.length === 0) this.#holdUnkeyedStop(robot, id);
+    if (robot === undefined) roster.stopRevoked(id);
+    if (stations.length > 0) return id;
+    if (robot !== undefined) this.#holdUnkeyedStop(robot, id);
+    else this.#setup.warn({ code: "unknown_robot", message: "there are no keys, so the stop reaches no robot now" });
     return id;
   }
 

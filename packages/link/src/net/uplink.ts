@@ -9,6 +9,8 @@ import type { OnDatagram } from "./udp-socket.js";
 /** How long without an answer before the user is told what to check: soon at the start, and later in an outage. */
 export const NO_ANSWER_MS = { waiting: 3000, lost: 10_000 } as const;
 
+export const RELAY_ADVICE = `if both ends are behind NAT, as on cellular modems, join them with "emberlink relay"`;
+
 export interface UplinkHooks {
   readonly onDatagram: OnDatagram;
   onAddresses(addresses: readonly Address[]): void;
@@ -63,7 +65,7 @@ export class Uplink implements Way {
     this.#downSinceMs ??= nowMs;
     void this.#name.refresh(nowMs);
     if (nowMs - this.#downSinceMs >= NO_ANSWER_MS[link] && this.#called) {
-      const checks = `check that "emberlink recv" runs there, that both ends have the same key, and that UDP port ${this.#to.port} is open`;
+      const checks = `check that "emberlink recv" runs there, that both ends have the same key, and that UDP port ${this.#to.port} is open; ${RELAY_ADVICE}`;
       this.#voice.say("silence", {
         code: "no_answer",
         message: `nobody answers at ${formatAddress(this.#to)}; ${checks}`,

@@ -22,10 +22,15 @@ test("a flood of one name pushes out only its own, and a reader is told how many
   const events = readAll(log.reader());
   expect(events.slice(0, 3)).toMatchObject([
     { name: "hot-spot", ageMs: 5000 },
-    { type: "missed_alerts", robot: "r", count: 477 },
-    { id: "478" },
+    { type: "missed_alerts", robot: "r", count: 476 },
+    { id: "477" },
   ]);
-  expect([events.length, log.open(0).length]).toEqual([1025, 1024]);
+  expect([events.length, log.open(0).length]).toEqual([1026, 1025]);
+});
+
+test("keeps all that a robot can have had pending, and no more than 3,072", () => {
+  const openOf = (count) => filled(Array.from({ length: count }, (_, i) => `name-${i % 100}`)).log.open(0).length;
+  expect([openOf(2700), openOf(3100)]).toEqual([2700, 3072]);
 });
 
 test("an acknowledged alert makes room before any open one", () => {

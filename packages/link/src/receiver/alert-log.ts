@@ -1,13 +1,14 @@
 import { ageOf, earlierBy, type Moment, type ReceiverEvent } from "@emberlink/protocol";
 import { monotonicMs } from "../clock.js";
 import type { StoredAlerts } from "../state/stored-alerts.js";
-import { timeSince, timestampAt } from "../state/timestamp.js";
+import { MAX_AGE_MS, timeSince, timestampAt } from "../state/timestamp.js";
 import type { Entry } from "./journal.js";
 import type { AlertEvent } from "./types.js";
 
-export const KEPT_ALERTS = 1024;
-/** Far beyond any true age. It keeps a robot's nonsense within the years that a date can be written for. */
-const MAX_AGE_MS = 2 ** 42;
+/** Past this many, acknowledged alerts make room, and so do those of a name that has as many by itself. */
+const KEPT_OF_ONE_NAME = 1024;
+/** More than a robot can have pending, so that one outage's alerts all stay open. */
+export const KEPT_ALERTS = 3072;
 
 type Arrived = Extract<ReceiverEvent, { type: "alert" }>;
 
@@ -75,7 +76,7 @@ export class AlertLog {
   }
 
   #keep(fields: Kept["fields"], made: Moment): Kept {
-    if (this.#kept.length >= KEPT_ALERTS) this.#makeRoom();
+    if (this.#kept.length >= KEPT_OF_ONE_NAME) this.#makeRoom();
     const kept = { serial: this.#nextSerial++, fields, made, open: true };
     this.#kept.push(kept);
     return kept;
@@ -88,6 +89,7 @@ export class AlertLog {
       const counts = new Map<string, number>();
       for (const { fields } of this.#kept) counts.set(fields.name, (counts.get(fields.name) ?? 0) + 1);
       const most = Math.max(...counts.values());
+      if (most < KEPT_OF_ONE_NAME && this.#kept.length < KEPT_ALERTS) return;
       index = this.#kept.findIndex(({ fields }) => counts.get(fields.name) === most);
       this.#close(this.#kept[index]!);
     }

@@ -33,12 +33,17 @@ function describeScreen(composite: Composite | undefined, nowMs: number): Ages &
   return { picture: composite ? describeFormat(composite) : null, ...describeAges(composite, nowMs) };
 }
 
-/** `droppedEarlier` counts the datagrams that never reached the endpoint. */
+/** What the endpoint does not know. */
+interface Circumstances extends Pick<StatusEvent, "stateError" | "stranger" | "otherVersion"> {
+  /** How many datagrams never reached it. */
+  readonly droppedEarlier: number;
+}
+
 export function describeStatus(
   robot: string | undefined,
   endpoint: ReceiverEndpoint,
   gallery: Gallery,
-  { droppedEarlier, stateError }: { readonly droppedEarlier: number; readonly stateError: string | null },
+  { droppedEarlier, stateError, stranger, otherVersion }: Circumstances,
   nowMs: number,
 ): StatusEvent {
   const view = endpoint.view(nowMs);
@@ -58,6 +63,8 @@ export function describeStatus(
     stop: endpoint.exchange.stops.current ?? null,
     failsafes: endpoint.exchange.failsafes,
     stateError,
+    stranger: view.link === "up" ? null : stranger,
+    otherVersion: view.link === "up" ? null : otherVersion,
     clash: endpoint.exchange.clash,
     ...first,
     monotonicMs: Math.floor(monotonicMs()),

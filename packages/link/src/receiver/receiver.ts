@@ -108,6 +108,7 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
     this.#roster = new Roster(keys, inStopFile, {
       stateDir,
       unkeyedFolder,
+      stranger: () => this.#roster.stranger,
       sharedStateError: () => this.#stopFile.error ?? this.#roster.unkeyedStops.error,
       clock: this.#clock,
       relay: this.#relay,
@@ -163,17 +164,15 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
   setKeys(keys: RobotKeys): KeyChanges {
     this.#checkOpen();
     const changes = this.#roster.setKeys(parseKeys(keys));
-    // A key may bring a stop with it from an earlier run.
-    for (const robot of changes.added) {
-      const id = this.#roster.require(robot).state.stop.id;
-      if (id !== undefined) this.#handleHappening({ type: "stop", robot, id, confirmed: false });
-    }
+    for (const robot of changes.added) this.#announceStop(this.#roster.require(robot));
     return changes;
   }
 
   setKey(key: Uint8Array | null): void {
     this.#checkOpen();
+    const earlier = this.#roster.sole;
     this.#roster.setKey(key === null ? null : parseOneKey(key));
+    if (this.#roster.sole !== earlier) this.#announceStop(this.#roster.sole!);
   }
 
   openAlerts(robot?: string): AlertEvent[] {
@@ -275,6 +274,15 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
       stored,
       this.#stopFile.close(),
     ]);
+  }
+
+  /** A new key may bring a stop with it, which its robot has yet to confirm. */
+  #announceStop({ endpoint }: Station): void {
+    const { held } = endpoint.exchange.stops;
+    if (!held) return;
+    const happening = { type: "stop", ...held, confirmed: false } as const;
+    this.#handleHappening(happening);
+    this.#tell(describeAtSite(happening, this.#clock.now()));
   }
 
   #checkOpen(): void {

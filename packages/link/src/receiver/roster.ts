@@ -12,6 +12,7 @@ import { nodeCrypto } from "../node-crypto.js";
 import type { Leg } from "../relay/leg.js";
 import type { RelayClient } from "../relay/relay-client.js";
 import { OperatorState } from "../state/operator-state.js";
+import { StatesByKey } from "../state/states-by-key.js";
 import type { Stops } from "../state/stop-file.js";
 import { UnkeyedStops } from "../state/unkeyed-stops.js";
 import { Station, type StationOutlet, type StationSetup } from "./station.js";
@@ -39,12 +40,14 @@ export class Roster {
   #stations: readonly Station[] = [];
   /** The stations whose keys are accepted. */
   readonly #accepted = new Set<Station>();
-  /** The last writes of the stations that have gone. */
-  #retiring: Promise<unknown> = Promise.resolve();
+  readonly #states: StatesByKey<OperatorState>;
+  /** By name: the state of each robot that has lost its key in this run. */
+  readonly #revoked = new Map<string, OperatorState>();
 
   /** `inStopFile` is what that file held. Throws an `EmberlinkError` if the keys are refused or the state cannot be read. */
   constructor(keys: Uint8Array | Keys, inStopFile: Stops, outlet: RosterOutlet) {
     this.#outlet = outlet;
+    this.#states = new StatesByKey((key) => new OperatorState(outlet.stateDir, key, outlet.warn));
     this.#switchboard = new Switchboard((from) => {
       const remedy = this.#sole ? "give both ends the same key file" : "add its key file";
       const message = `datagrams from ${formatAddress(from)} match no key; if that is your robot, ${remedy}`;
@@ -52,7 +55,7 @@ export class Roster {
     });
     this.unkeyedStops = new UnkeyedStops(keys instanceof Uint8Array ? undefined : outlet.unkeyedFolder, outlet.warn);
     if (keys instanceof Uint8Array) {
-      const state = this.#stateOf(keys);
+      const state = this.#states.of(keys);
       const [stopLabel, id] = [...inStopFile].at(-1) ?? [];
       state.stop.save(state.stop.id ?? id);
       this.#sole = this.#open({ key: keys, name: undefined, state, stopLabel });
@@ -74,6 +77,12 @@ export class Roster {
   /** It is the same array until they change. */
   get stations(): readonly Station[] {
     return this.#stations;
+  }
+
+  /** Where someone is calling from with a key that is not here, as `HOST:PORT`. */
+  get stranger(): string | undefined {
+    const address = this.#switchboard.stranger(this.#outlet.clock.now());
+    return address && formatAddress(address);
   }
 
   /** How many datagrams were no robot's. */
@@ -120,20 +129,25 @@ export class Roster {
     );
   }
 
+  /** A stop for all also waits for each robot whose key may only be away for now. */
+  stopRevoked(id: string): void {
+    for (const state of this.#revoked.values()) state.stop.save(id);
+  }
+
   /** With `null` no key is accepted, and the robot reads as lost. */
   setKey(key: Uint8Array | null): void {
     const earlier = this.#sole;
     if (!earlier) throw new EmberlinkError("bad_option", `only a receiver that was given "key" can change it`);
     const same = key !== null && Buffer.compare(key, earlier.key) === 0;
     if (same && this.#accepted.has(earlier)) return;
-    const state = key === null || same ? earlier.state : this.#stateOf(key);
+    const state = key === null ? earlier.state : this.#states.of(key);
     this.#revoke(earlier);
     if (key === null) {
       earlier.endpoint.disconnect();
       earlier.wake();
       return;
     }
-    if (!same) this.#retire(earlier.state.moveTo(state));
+    this.#states.move(earlier.state, state);
     this.#sole = this.#open({ key, name: undefined, state });
     this.#stations = [this.#sole];
     earlier.close();
@@ -148,14 +162,20 @@ export class Roster {
     );
     const added = [...keys]
       .filter(([name]) => gone.has(name) || !this.#fleet.has(name))
-      .map(([name, key]) => ({ name, key, state: this.#stateOf(key) }));
+      .map(([name, key]) => ({ name, key, state: this.#states.of(key) }));
     for (const [name, station] of gone) {
       this.#revoke(station);
       this.#fleet.delete(name);
-      const successor = added.find((each) => each.name === name);
-      const { id } = station.state.stop;
-      if (!successor && id !== undefined) this.unkeyedStops.set(name, id);
-      this.#retire(successor ? station.state.moveTo(successor.state) : station.state.close());
+      this.#revoked.set(name, station.state);
+    }
+    // State belongs to its key. It passes to a robot's new key only if no robot has the old one.
+    const inUse = new Set(added.map(({ state }) => state));
+    for (const [name, state] of this.#revoked) {
+      const successor = added.find((each) => each.name === name)?.state;
+      if (successor && !inUse.has(state)) this.#states.move(state, successor);
+      if (successor || inUse.has(state)) this.#revoked.delete(name);
+      // A later run can then give the stop to a new key of that name.
+      else if (gone.has(name) && state.stop.id !== undefined) this.unkeyedStops.set(name, state.stop.id);
     }
     for (const setup of added) {
       setup.state.stop.save(setup.state.stop.id ?? this.unkeyedStops.all.get(setup.name));
@@ -174,16 +194,7 @@ export class Roster {
   /** Resolves once all state is on disk, or has failed a last time. */
   async close(): Promise<void> {
     for (const station of this.#stations) station.close();
-    await this.#retiring;
-    await Promise.all([this.unkeyedStops.close(), ...this.#stations.map(({ state }) => state.close())]);
-  }
-
-  #stateOf(key: Uint8Array): OperatorState {
-    return new OperatorState(this.#outlet.stateDir, key, this.#outlet.warn);
-  }
-
-  #retire(lastWrites: Promise<void>): void {
-    this.#retiring = Promise.all([this.#retiring, lastWrites]).then(() => {});
+    await Promise.all([this.unkeyedStops.close(), this.#states.close()]);
   }
 
   #revoke(station: Station): void {

@@ -4,6 +4,7 @@ import {
   type GroundEvent,
   ReceiverEndpoint,
   type ReceiverEvent,
+  STILL_CALLING_MS,
   TokenBucket,
   type Transmit,
 } from "@emberlink/protocol";
@@ -37,6 +38,8 @@ export interface StationOutlet {
   readonly warn: Warn;
   /** Why a write is failing that is not one key's own, if one is. */
   sharedStateError(): string | undefined;
+  /** Where someone is calling from with a key that is not here. */
+  stranger(): string | undefined;
   transmit(transmit: Transmit): void;
   /** The station's log has news, which is `event` unless only readers of the log get it. */
   tell(event: LinkEvent | undefined): void;
@@ -73,7 +76,7 @@ export class Station {
   #shownInstance: string | undefined;
   /** As last told, so it still holds when the takeover that ends a clash is first seen. */
   #clash = false;
-  #toldVersion: number | undefined;
+  #otherVersion: { readonly version: number; readonly heardAtMs: number } | undefined;
   #shed = 0;
   #shedAtMs = Number.NEGATIVE_INFINITY;
 
@@ -151,14 +154,14 @@ export class Station {
 
   /** `unclaimed` are the datagrams on the port that were no robot's. */
   status(unclaimed: number): StatusEvent {
-    const stateError = this.state.error ?? this.#outlet.sharedStateError() ?? null;
-    return describeStatus(
-      this.robot,
-      this.endpoint,
-      this.gallery,
-      { droppedEarlier: unclaimed + this.#shed, stateError },
-      this.#outlet.clock.now(),
-    );
+    const nowMs = this.#outlet.clock.now();
+    const circumstances = {
+      droppedEarlier: unclaimed + this.#shed,
+      stateError: this.state.error ?? this.#outlet.sharedStateError() ?? null,
+      stranger: this.#outlet.stranger() ?? null,
+      otherVersion: this.#otherVersionAt(nowMs) ?? null,
+    };
+    return describeStatus(this.robot, this.endpoint, this.gallery, circumstances, nowMs);
   }
 
   picture(stream: string = this.endpoint.firstStream): Picture | undefined {
@@ -191,6 +194,11 @@ export class Station {
     this.settings.close();
   }
 
+  #otherVersionAt(nowMs: number): number | undefined {
+    const last = this.#otherVersion;
+    return last && nowMs - last.heardAtMs < STILL_CALLING_MS ? last.version : undefined;
+  }
+
   #noteShed(nowMs: number): void {
     const news = nowMs - this.#shedAtMs > 60_000;
     this.#shed += 1;
@@ -206,7 +214,6 @@ export class Station {
     if (robot !== this.#shownRobot || this.#clash) this.gallery.clear();
     this.#shownRobot = robot;
     this.#shownInstance = instance;
-    this.#toldVersion = undefined;
     this.state.noteRobot(robot);
   }
 
@@ -257,13 +264,13 @@ export class Station {
         break;
       case "other_version": {
         const who = `the robot at ${formatAddress(event.from)}`;
-        if (event.version !== this.#toldVersion)
+        if (event.version !== this.#otherVersionAt(clock.now()))
           this.#outlet.warn({
             code: "other_version",
             robot: this.#name,
             message: describeOtherVersion(who, event.version),
           });
-        this.#toldVersion = event.version;
+        this.#otherVersion = { version: event.version, heardAtMs: clock.now() };
         break;
       }
       // The switchboard passes on no stranger's call.

@@ -174,6 +174,10 @@ export interface StatusEvent extends PictureAge, Dated {
   readonly failsafes: readonly Omit<FailsafeEvent, "type">[];
   /** Why a stop or an alert cannot be stored here, for as long as that lasts. */
   readonly stateError: string | null;
+  /** Unless the link is up: the `HOST:PORT` from which someone is calling with a key that this receiver does not have. */
+  readonly stranger: string | null;
+  /** Unless the link is up: the version of the wire in which this robot is calling, if that is not ours. */
+  readonly otherVersion: number | null;
   /** Two or more robots are running with this one's key. */
   readonly clash: boolean;
   readonly picture: PictureFormat | null;

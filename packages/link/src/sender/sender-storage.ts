@@ -2,25 +2,24 @@ import type { PendingAlert } from "@emberlink/protocol";
 import type { SenderSettings } from "../settings.js";
 import { stateDirOf } from "../state/location.js";
 import { RobotState } from "../state/robot-state.js";
+import { StatesByKey } from "../state/states-by-key.js";
 import { StopFile, type Stops } from "../state/stop-file.js";
 import type { Warn } from "../warning.js";
 
 /** All that a sender keeps on disk: the state of its key, and a copy of the stop in the stop file if it has one. */
 export class SenderStorage {
   readonly #name: string;
-  readonly #stateDir: string | undefined;
-  readonly #warn: Warn;
+  readonly #states: StatesByKey<RobotState>;
   readonly #stopFile: StopFile;
   #state: RobotState;
-  #moves: Promise<unknown> = Promise.resolve();
 
   /** `inStopFile` is what that file held. Throws an `EmberlinkError` if the state cannot be read. */
   constructor({ name, key, stateDir, stopFile }: SenderSettings, inStopFile: Stops, warn: Warn) {
     this.#name = name;
-    this.#stateDir = stateDirOf(stateDir);
-    this.#warn = warn;
+    const folder = stateDirOf(stateDir);
+    this.#states = new StatesByKey((each) => new RobotState(folder, each, warn));
     this.#stopFile = new StopFile(stopFile, warn);
-    this.#state = new RobotState(this.#stateDir, key, warn);
+    this.#state = this.#states.of(key);
     this.#state.stop.save(this.#state.stop.id ?? [...inStopFile.values()][0]);
   }
 
@@ -51,12 +50,11 @@ export class SenderStorage {
 
   setKey(key: Uint8Array): void {
     const earlier = this.#state;
-    this.#state = new RobotState(this.#stateDir, key, this.#warn);
-    this.#moves = Promise.all([this.#moves, earlier.moveTo(this.#state)]);
+    this.#state = this.#states.of(key);
+    this.#states.move(earlier, this.#state);
   }
 
   async close(): Promise<void> {
-    await this.#moves;
-    await Promise.all([this.#state.close(), this.#stopFile.close()]);
+    await Promise.all([this.#states.close(), this.#stopFile.close()]);
   }
 }

@@ -45,14 +45,9 @@ export class OperatorState {
 
   /** For when the robot's key is replaced. Nothing leaves here until it is safely there. */
   async moveTo(other: OperatorState): Promise<void> {
-    other.stop.save(this.stop.id ?? other.stop.id);
     other.noteRobot(this.#robot);
-    this.alerts.copyTo(other.alerts);
-    if (await other.#folder.flushed()) {
-      this.stop.save(undefined);
-      for (const { id } of this.alerts.open) this.alerts.close(id);
-    }
-    await this.close();
+    const removals = [this.stop.moveTo(other.stop), this.alerts.moveTo(other.alerts)];
+    if (await other.#folder.flushed()) for (const remove of removals) remove();
   }
 
   close(): Promise<void> {

@@ -3,7 +3,7 @@ import { open, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { EmberlinkError } from "@emberlink/protocol";
 import type * as z from "zod/mini";
-import { reasonOf } from "../system-error.js";
+import { codeOf, reasonOf } from "../system-error.js";
 import type { Warn } from "../warning.js";
 import { fileWriter } from "./file-writer.js";
 import { WriteRetry } from "./write-retry.js";
@@ -47,7 +47,7 @@ export class RecordFolder {
       (error) => warn({ code: "state", message: `${error}; still trying, and --state-dir can name another folder` }),
     );
     if (path !== undefined) fileWriter();
-    this.found = path !== undefined && existsSync(path) ? listRecords(path) : [];
+    this.found = path === undefined ? [] : listRecords(path);
   }
 
   /** Why the last write failed, until one succeeds. */
@@ -147,9 +147,10 @@ export class RecordFolder {
   }
 
   async #syncFolders(): Promise<void> {
-    const top = this.#made === undefined ? this.#path! : dirname(this.#made);
-    for (let folder = this.#path!; folder !== top; folder = dirname(folder)) await sync(folder);
-    await sync(top);
+    await sync(this.#path!);
+    // A folder that was there before may be one that this user can write to and not open.
+    for (let folder = this.#path!; this.#made && folder !== dirname(this.#made); folder = dirname(folder))
+      await sync(dirname(folder)).catch(() => {});
     this.#made = undefined;
   }
 }
@@ -159,11 +160,15 @@ export async function sync(path: string): Promise<void> {
   await handle.sync().finally(() => handle.close());
 }
 
-/** A folder that cannot be read may hold a stop, so that is an error and never an empty list. */
+/**
+ * A folder that cannot be read may hold a stop, so that is an error and never an empty list. The exception is a user who
+ * cannot even see the state folder, as under another's home: that user has stored nothing, and the first write says why.
+ */
 function listRecords(path: string): string[] {
   try {
     return readdirSync(path).flatMap((file) => (file.endsWith(ENDING) ? file.slice(0, -ENDING.length) : []));
   } catch (cause) {
+    if (codeOf(cause) === "ENOENT" || codeOf(cause) === "ENOTDIR" || !existsSync(dirname(dirname(path)))) return [];
     const remedy = "run as its owner, or remove it once you are sure that the robot may move";
     throw new EmberlinkError("open_failed", `cannot read the state in ${path}: ${reasonOf(cause)}; ${remedy}`, {
       cause,

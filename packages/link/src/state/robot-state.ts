@@ -7,6 +7,8 @@ import { StoredStop } from "./stored-stop.js";
 import { timeSince, timestamp, timestampAt } from "./timestamp.js";
 
 const ALERT = "alert-";
+/** Thousands of years from now, and within what the wire can say. */
+const MAX_WALL_MS = 2 ** 48;
 
 const bytesUpTo = (most: number): z.ZodMiniString =>
   z.string().check(z.refine((text) => text !== "" && Buffer.byteLength(text) <= most));
@@ -39,7 +41,7 @@ export class RobotState {
     return [...this.#alerts]
       .map(([id, { name, json, made }]) => {
         const { elapsedMs, rebooted } = timeSince(made, now);
-        const wallMs = rebooted ? Math.max(0, made.wallMs) : undefined;
+        const wallMs = rebooted ? Math.max(0, Math.min(MAX_WALL_MS, made.wallMs)) : undefined;
         return { ...parseAlertId(id)!, name, json, madeAtMs: nowMs - elapsedMs, wallMs };
       })
       .sort((a, b) => (a.instance === b.instance ? a.number - b.number : a.madeAtMs - b.madeAtMs));
@@ -55,13 +57,14 @@ export class RobotState {
 
   /** For when the robot's key is replaced. Nothing leaves here until it is safely there. */
   async moveTo(other: RobotState): Promise<void> {
-    other.stop.save(this.stop.id);
-    for (const [id, alert] of this.#alerts) other.#add(id, alert);
-    if (await other.#folder.flushed()) {
-      this.stop.save(undefined);
-      for (const id of this.#alerts.keys()) this.removeAlert(id);
-    }
-    await this.close();
+    const removeStop = this.stop.moveTo(other.stop);
+    const moved = [...this.#alerts];
+    this.#alerts.clear();
+    for (const [id, alert] of moved) other.#add(id, alert);
+    if (!(await other.#folder.flushed())) return;
+    removeStop();
+    // Some may have moved back meanwhile.
+    for (const [id] of moved) if (!this.#alerts.has(id)) this.#folder.delete(ALERT + id);
   }
 
   close(): Promise<void> {

@@ -11,6 +11,7 @@ import {
   readFileSync,
   rmSync,
   statSync,
+  symlinkSync,
   truncateSync,
   writeFileSync,
 } from "node:fs";
@@ -22,6 +23,7 @@ import { eventually, KEY, PATIENCE, silentAddress, startPair, startRobot, startS
 import { stateDirOf } from "./location.js";
 
 const OTHER_KEY = new Uint8Array(32).fill(8);
+const THIRD_KEY = new Uint8Array(32).fill(9);
 const HOUR = 3_600_000;
 
 const home = () => process.env.XDG_STATE_HOME;
@@ -248,6 +250,53 @@ test("a new key takes the stop and the alerts with it at both ends, and shuts ou
   expect([robot.sender.status().stop, site.receiver.status().stop.id]).toEqual([stop, stop]);
   expect(site.receiver.openAlerts().map(({ id }) => id)).toEqual([open, pending]);
 });
+
+test("a key that comes straight back, or is swapped with another, loses nothing", async () => {
+  const fleet = await startFleet({ ant: KEY, bee: OTHER_KEY });
+  const { sender } = await startRobot(fleet.address);
+  const [open, stop] = [sender.alert("fire"), fleet.stop("ant")];
+  await eventually(() => expect([sender.status().pendingAlerts, sender.status().stop]).toEqual([0, stop]));
+  fleet.setKeys({ ant: OTHER_KEY, bee: KEY });
+  for (const key of [THIRD_KEY, KEY]) fleet.setKeys({ ant: OTHER_KEY, bee: key });
+  await fleet.close();
+  sender.alert("gas");
+  await Promise.all([sender.setKey(OTHER_KEY), sender.setKey(KEY)]);
+  await sender.close();
+
+  const next = await startFleet({ ant: OTHER_KEY, bee: KEY });
+  expect([next.status("ant").stop, next.status("bee").stop.id, next.openAlerts()]).toMatchObject([
+    null,
+    stop,
+    [{ id: open }],
+  ]);
+  expect((await offline()).sender.status()).toMatchObject({ stop, pendingAlerts: 1 });
+});
+
+test("a robot whose key is revoked finds its alerts, and a stop for all, under its next key", async () => {
+  const fleet = await startFleet({ ant: KEY });
+  const { sender } = await startRobot(fleet.address);
+  const open = sender.alert("fire");
+  await sender.flush(PATIENCE);
+  fleet.setKeys({});
+  const stop = fleet.stop();
+  fleet.setKeys({ ant: OTHER_KEY });
+  expect([fleet.status("ant").stop.id, fleet.openAlerts()]).toMatchObject([stop, [{ id: open }]]);
+});
+
+test("neither end starts if it cannot look into the state folder", async () => {
+  mkdirSync(join(home(), "emberlink"), { recursive: true });
+  // Root can read any folder, but not a link that leads to itself.
+  for (const end of ["robot", "operator"]) symlinkSync(end, join(home(), "emberlink", end));
+  for (const start of [offline, startSite]) await expect(start()).rejects.toThrow("cannot read the state in");
+});
+
+test.each([Number.NEGATIVE_INFINITY, -1e17, Number.NaN])(
+  "an alert that was made at %d is refused",
+  async (madeAtMs) => {
+    const { sender } = await offline();
+    expect(() => sender.alert("fire", null, { madeAtMs })).toThrow("madeAtMs must be");
+  },
+);
 
 test("with state off, nothing is written and alerts are still confirmed", async () => {
   mkdirSync(home());

@@ -80,17 +80,16 @@ export class StoredAlerts {
     }
   }
 
-  copyTo(other: StoredAlerts): void {
+  /** Hands the open alerts over, and gives the function that removes them from this disk once they are safe on the other. */
+  moveTo(other: StoredAlerts): () => void {
     const known = new Set(other.ids);
+    const moved = [...this.#open.values()];
+    this.#open.clear();
     for (const id of this.#closed.keys()) if (!known.has(id)) other.close(id);
-    for (const alert of this.open) {
-      if (other.#open.has(alert.id)) continue;
-      // A key that comes back into use had its alerts closed when they moved away from it.
-      const closed = other.#closed.get(alert.id);
-      if (closed !== undefined) other.#folder.delete(closed);
-      other.#closed.delete(alert.id);
-      other.add(alert);
-    }
+    for (const { alert } of moved) if (!known.has(alert.id)) other.add(alert);
+    return () => {
+      for (const { record } of moved) this.#folder.delete(record);
+    };
   }
 
   #restore(record: string, id: string): void {

@@ -31,10 +31,21 @@ export class StoredStop {
       this.#dropBefore(this.#nextSerial);
       return;
     }
+    // While writes fail, stops would pile up. The first may be on the disk, and the rest are of no use.
+    if (this.#folder.error) for (const { name } of this.#records.splice(1)) this.#folder.delete(name);
     const serial = this.#nextSerial++;
     const name = `stop-${serial}-${id}`;
     this.#records.push({ name, serial, id });
     this.#folder.set(name, undefined, () => this.#dropBefore(serial));
+  }
+
+  /** Hands the stop over, and gives the function that removes it from this disk once it is safe on the other. */
+  moveTo(other: StoredStop): () => void {
+    other.save(this.id ?? other.id);
+    const records = this.#records.splice(0);
+    return () => {
+      for (const { name } of records) this.#folder.delete(name);
+    };
   }
 
   #dropBefore(end: number): void {

@@ -2,8 +2,8 @@ import { RecentMap } from "../recent-map.js";
 import { parseAlertId } from "../wire/alert-records.js";
 import type { AlertReceipts } from "./alert-receipts.js";
 
-/** Twice as many as a robot can have pending. */
-export const REMEMBERED_ALERTS = 4096;
+/** More than a robot can have pending and a receiver open, together. */
+export const REMEMBERED_ALERTS = 8192;
 
 /** Tells an alert from its repeats, across connections and runs of the robot, and gives a receipt once it is stored. */
 export class AlertInbox {

@@ -14,6 +14,8 @@ const MAX_OF_ONE_NAME = 256;
  * less. This is the dynamic threshold of Choudhury and Hahne (IEEE/ACM Transactions on Networking, 1998).
  */
 const SHARE_OF_FREE_ROOM = 0.25;
+/** The sender raises these itself. They keep their room even when a program has taken all the rest with many names. */
+const RESERVED_NAMES: ReadonlySet<string> = new Set(["hot-spot", "mavlink.stop"]);
 
 /** The waits after each early copy. Later ones wait for a round trip. */
 const REPEAT_MS = [50, 50];
@@ -173,8 +175,9 @@ export class AlertOutbox {
 
   /** A receiver that cannot store must not block new alerts, so those that it has handed over count as delivered. */
   #makeRoom(name: string, nowMs: number): boolean {
-    const full = (): boolean =>
-      this.#countOf(name) >= Math.min(MAX_OF_ONE_NAME, SHARE_OF_FREE_ROOM * (CAPACITY - this.#pending.size));
+    const share = (): number =>
+      RESERVED_NAMES.has(name) ? MAX_OF_ONE_NAME : SHARE_OF_FREE_ROOM * (CAPACITY - this.#pending.size);
+    const full = (): boolean => this.#countOf(name) >= Math.min(MAX_OF_ONE_NAME, share());
     for (const { alert, arrivedAtMs = nowMs } of this.#pending.values()) {
       if (!full()) return true;
       const helps = alert.name === name || this.#countOf(name) < MAX_OF_ONE_NAME;

@@ -5,8 +5,8 @@ import { type AlertKey, alertId } from "../wire/alert-records.js";
 const COPIES = 3;
 /** Fits the smallest datagram beside a usual report. */
 const PER_RECORD = 48;
-/** As many as a robot can have pending. */
-const MAX_OWED = 2048;
+/** More than a robot can have pending. */
+const MAX_OWED = 3072;
 
 /** The word that one connection's robot is owed of alerts that have been stored. */
 export class AlertReceipts {

@@ -198,7 +198,7 @@ export class ReceiverEndpoint implements Endpoint<ReceiverEvent> {
       this.#transmits.push({ to: from, datagram: answer });
       return undefined;
     }
-    if (!this.#gate.knowsKeyOf(call) && this.#strangers.worthTelling(from.host, call.keyHint, nowMs)) {
+    if (!this.#gate.knowsKeyOf(call) && this.#strangers.worthTelling(from, call.keyHint, nowMs)) {
       this.#events.push({ type: "stranger", from });
     }
     return answer;

@@ -27,6 +27,11 @@ export class Switchboard<Line extends { readonly endpoint: ReceiverEndpoint }> {
     return this.#unclaimed;
   }
 
+  /** Where someone is calling from with a key that is not here. */
+  stranger(nowMs: number): Address | undefined {
+    return this.#strangers.calling(nowMs);
+  }
+
   /** `create` must give its endpoint that seat, and a key whose hint no other here has. */
   add(create: (seat: number) => Line): Line {
     const seat = this.#bySeat.indexOf(undefined);
@@ -51,7 +56,7 @@ export class Switchboard<Line extends { readonly endpoint: ReceiverEndpoint }> {
     } else if (envelope?.kind === "call") {
       const line = this.#byKeyHint.get(envelope.keyHint);
       if (line) return line;
-      if (this.#strangers.worthTelling(from.host, envelope.keyHint, nowMs)) this.#onStranger(from);
+      if (this.#strangers.worthTelling(from, envelope.keyHint, nowMs)) this.#onStranger(from);
     }
     this.#unclaimed += 1;
     return undefined;

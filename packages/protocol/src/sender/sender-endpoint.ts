@@ -408,6 +408,8 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
     // One of the clocks has jumped, so no command can be dated until a new connection starts them afresh.
     if (connection.clock.broken(nowMs)) this.#disconnect();
     else this.exchange.handlePacket(packet, connection, nowMs);
+    // Commands still come while only the way up is cut, and nothing later would mark the loss of the rest.
+    if (connection.silent) this.exchange.commands.deadmen.handleLinkLost();
     for (const event of this.#events) if (event.type === "notice") this.#streams.handleNotice(event.value, nowMs);
     return undefined;
   }

@@ -35,8 +35,14 @@ it("takes a hot spot behind a flood of another name, sends it at once, and tells
 it("has room for a new name behind floods of twenty others", () => {
   const trial = inOutage();
   const accepted = Array.from({ length: 20 }, (_, i) => flood(trial, `sensor-${i}`, 260));
-  expect([flood(trial, "hot-spot", 3), Math.min(...accepted) > 0]).toEqual([3, true]);
+  expect([flood(trial, "smoke", 3), Math.min(...accepted) > 0]).toEqual([3, true]);
   expect(trial.robot.view.pendingAlerts).toBeLessThan(2048);
+});
+
+it("has room for a hot spot when thousands of names have taken all the rest", () => {
+  const trial = inOutage();
+  const accepted = Array.from({ length: 2200 }, (_, i) => flood(trial, `cell-${i}`, 1));
+  expect([accepted.at(-1), flood(trial, "hot-spot", 1)]).toEqual([0, 1]);
 });
 
 it("holds an alert until the receiver has stored it, and gives it to the next run if it never does", () => {

@@ -33,6 +33,14 @@ describe("with no rule", () => {
     expect(heard(trial.runTo(30).robot, "failsafe")).toHaveLength(2);
   });
 
+  it("another name trips if it is given when only the way up is cut", () => {
+    const trial = blind();
+    cut(trial, "up");
+    command(trial.runTo(5.5), "pump", true);
+    cut(trial.runTo(5.7));
+    expect(trips(trial.runTo(6.4))).toMatchObject([{ name: "pump", reason: "link_lost" }]);
+  });
+
   it("another name does not trip while the link is up", () => {
     const trial = blind();
     command(trial, "lamp", true);

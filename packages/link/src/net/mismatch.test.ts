@@ -41,8 +41,20 @@ test.each([1, 3])(
     socket.send([header, call.message], Number(receiver.address.split(":")[1]), "127.0.0.1");
     const [answer] = await once(socket, "message");
     expect(call.finish(answer.subarray(5)).payload[0]).toBe(2);
+    expect(receiver.status().otherVersion).toBe(version);
     expect(siteWarnings).toMatchObject([
       { code: "other_version", message: expect.stringContaining(`version ${version} of`) },
     ]);
   },
 );
+
+test("a robot with the wrong key shows in the status, until the right one connects", async () => {
+  const { receiver } = await startSite();
+  expect(receiver.status().stranger).toBeNull();
+  await startRobot(receiver.address, { key: new Uint8Array(32) });
+  await eventually(() =>
+    expect(receiver.status()).toMatchObject({ link: "waiting", stranger: expect.stringMatching(/^127.0.0.1:\d+$/) }),
+  );
+  await startRobot(receiver.address);
+  await eventually(() => expect(receiver.status()).toMatchObject({ link: "up", stranger: null }));
+});
