@@ -9,7 +9,10 @@ function read(content, chunkBytes = 65_536) {
 }
 
 test("values come back whatever the line endings, padding and chunks", () => {
-  const value = fc.jsonValue({ stringUnit: "binary" }).map((content) => JSON.parse(JSON.stringify({ content })));
+  const narrow = (_, part) => (typeof part === "number" ? part % 2 ** 53 || 0 : part);
+  const value = fc
+    .jsonValue({ stringUnit: "binary" })
+    .map((content) => JSON.parse(JSON.stringify({ content }), narrow));
   const ending = fc.constantFrom("\n", "\r\n", " \t\r\n\r\n", "\n\n\ufeff");
   fc.assert(
     fc.property(fc.array(value), ending, fc.integer({ min: 1, max: 50 }), (values, end, chunkBytes) => {

@@ -1,5 +1,6 @@
 import { frameBytes, MAX_FRAME } from "@emberlink/codec";
 import { EmberlinkError } from "@emberlink/protocol";
+import { type ParsedJson, parseJson } from "../json/parse-json.js";
 
 export const MAX_LINE_BYTES = 1 << 20;
 export const MAX_FRAME_BYTES = frameBytes({ ...MAX_FRAME, pixelFormat: "rgb24" });
@@ -8,15 +9,18 @@ const NEWLINE = 0x0a;
 /** JSON escapes only the controls below the space. These others also move a terminal, or end a line for some readers. */
 const UNSAFE = /[\u007f-\u009f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g;
 
-export function jsonLine(value: object): string {
-  return `${JSON.stringify(value).replace(UNSAFE, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`)}\n`;
+/** The fields in `integers` are added as numbers, which JSON.stringify cannot write exactly. Each is given as digits. */
+export function jsonLine(value: object, integers?: Readonly<Record<string, string>>): string {
+  let json = JSON.stringify(value);
+  for (const key in integers) json = `${json.slice(0, -1)},"${key}":${integers[key]}}`;
+  return `${json.replace(UNSAFE, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`)}\n`;
 }
 
-export type Line = { readonly value: unknown; readonly bytes?: Uint8Array } | { readonly error: EmberlinkError };
+export type Line = (ParsedJson & { readonly bytes?: Uint8Array }) | { readonly error: EmberlinkError };
 
 /** Raw bytes that follow a line. */
 interface Attachment {
-  readonly value: unknown;
+  readonly line: ParsedJson;
   /** `undefined` if they are too many to keep. */
   readonly bytes: Uint8Array | undefined;
   missing: number;
@@ -68,12 +72,12 @@ export class JsonLineReader {
   }
 
   *#attach(attachment: Attachment, part: Uint8Array): Generator<Line> {
-    const { value, bytes } = attachment;
+    const { line, bytes } = attachment;
     bytes?.set(part, bytes.length - attachment.missing);
     attachment.missing -= part.length;
     if (attachment.missing > 0) return;
     this.#attachment = undefined;
-    if (bytes) yield { value, bytes };
+    if (bytes) yield { ...line, bytes };
   }
 
   *#endLine(): Generator<Line> {
@@ -82,7 +86,7 @@ export class JsonLineReader {
     let line: Line | undefined;
     try {
       const text = this.#decoder.decode(bytes).trim();
-      if (text) line = { value: JSON.parse(text) };
+      if (text) line = parseJson(text);
     } catch (cause) {
       const reason = cause instanceof SyntaxError ? `is not JSON (${cause.message})` : "is not UTF-8";
       line = { error: new EmberlinkError("bad_input", `the line ${reason}; send one JSON object a line`, { cause }) };
@@ -91,7 +95,7 @@ export class JsonLineReader {
     if ("value" in line && attachedTo(line.value) > 0) {
       const missing = attachedTo(line.value);
       const kept = missing <= MAX_FRAME_BYTES;
-      this.#attachment = { value: line.value, bytes: kept ? Buffer.allocUnsafe(missing) : undefined, missing };
+      this.#attachment = { line, bytes: kept ? Buffer.allocUnsafe(missing) : undefined, missing };
       // One that is too large is given at once without its bytes, to be refused, and those are passed over.
       if (kept) return;
     }

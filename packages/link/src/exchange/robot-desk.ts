@@ -11,6 +11,7 @@ import type { SenderEvents, SenderStatus } from "../sender/types.js";
 import { toJson } from "../to-json.js";
 import { describeCommand, describeMessage, describeMessageOutcome } from "./describe.js";
 import { HOLD_LIMITS, MessageListeners } from "./message-listeners.js";
+import { exactRequestId } from "./request-id.js";
 import type { CommandEvent, MessageOptions, Reply, RequestOptions } from "./types.js";
 
 /** As many as the site remembers requests. */
@@ -74,15 +75,16 @@ export class RobotDesk {
     if (fallback !== undefined && typeof fallback !== "function")
       throw new EmberlinkError("bad_input", "a request's fallback must be a function");
     const atMs = now() - elapsedSince(madeAtMs);
-    if ([...this.#awaiting.values()].some((pending) => pending.id === id))
+    const exactId = id === undefined ? undefined : exactRequestId(id);
+    if ([...this.#awaiting.values()].some((pending) => exactRequestId(pending.id) === exactId))
       throw new EmberlinkError(
         "bad_input",
-        `a request with the id ${JSON.stringify(id)} is pending; give each its own`,
+        `a request with the id ${JSON.stringify(exactId)} is pending; give each its own`,
       );
     // The site answers by id, so one that has been used would draw the earlier request's late answer. It gets a new one.
-    const fresh = id === undefined || this.#usedIds.get(id) ? undefined : id;
+    const fresh = exactId === undefined || this.#usedIds.get(exactId) ? undefined : exactId;
     const sentId = exchange.requests.send({ id: fresh, name, budgetMs, json: toJson(data, "a request's data") }, atMs);
-    this.#usedIds.set(id ?? sentId, true);
+    this.#usedIds.set(exactId ?? sentId, true);
     wake();
     const replied = new Promise<Reply>((resolve) => this.#awaiting.set(sentId, { id: id ?? sentId, resolve }));
     return replied.then(async (reply) =>

@@ -15,6 +15,7 @@ import type { StopFile } from "../state/stop-file.js";
 import { toJson } from "../to-json.js";
 import type { Warn } from "../warning.js";
 import type { SiteHappening } from "./describe.js";
+import { exactRequestId } from "./request-id.js";
 import { RequestServer } from "./request-server.js";
 import type {
   CommandOptions,
@@ -115,7 +116,8 @@ export class SiteDesk {
     );
   }
 
-  answer(robot: string, id: string | number, data: unknown = null): boolean {
+  answer(robot: string, given: string | number, data: unknown = null): boolean {
+    const id = exactRequestId(given);
     if (!isRequestId(id)) throw new EmberlinkError("bad_input", `an answer needs the "id" of its request`);
     const json = toJson(data, "an answer's data");
     const fate = this.#act(robot, (exchange, nowMs) => exchange.answer(robot, id, json, nowMs));

@@ -1,0 +1,140 @@
+// JSON.stringify writes much that it cannot hold as {} or not at all. Here each value gets a JSON form or is reported.
+
+import { types } from "node:util";
+
+/** As deep as 1,000 bytes can nest, and well within what JSON.stringify and Python's json can follow. */
+export const MAX_DEPTH = 500;
+const MAX_EXACT = 2n ** 53n;
+const MAX_PATH_LENGTH = 80;
+
+export type Path = readonly (string | number)[];
+
+/** A part of a value that has no JSON form. */
+export interface Fault {
+  readonly path: Path;
+  /** As in "a function". */
+  readonly what: string;
+  readonly remedy: string;
+}
+
+/** The common case, at little more than the cost of JSON.stringify. Gives `undefined` if the value needs `toPlain`. */
+export function plainJson(value: unknown): string | undefined {
+  try {
+    return isPlain(value) ? JSON.stringify(value) : undefined;
+  } catch {
+    // A getter threw, and `toPlain` tells which.
+    return undefined;
+  }
+}
+
+function isPlain(value: unknown, depth = 0): boolean {
+  if (typeof value !== "object")
+    return typeof value !== "bigint" && typeof value !== "function" && typeof value !== "symbol";
+  if (value === null) return true;
+  if (depth >= MAX_DEPTH) return false;
+  if (Array.isArray(value)) {
+    for (const item of value) if (!isPlain(item, depth + 1)) return false;
+    return true;
+  }
+  if (Object.getPrototypeOf(value) !== Object.prototype) return false;
+  for (const key in value) if (!isPlain((value as Record<string, unknown>)[key], depth + 1)) return false;
+  return true;
+}
+
+/** A double holds integers up to 2^53. A larger one is kept exact as its digits. */
+export function exactInteger(value: bigint): number | string {
+  return value > MAX_EXACT || value < -MAX_EXACT ? String(value) : Number(value);
+}
+
+/** Gives a copy that is made of JSON's own types. `onFault` throws, or gives what stands in for that part. */
+export function toPlain(root: unknown, onFault: (fault: Fault) => unknown): unknown {
+  const path: (string | number)[] = [];
+  const ancestors = new Set<unknown>();
+  const fault = (what: string, remedy: string): unknown => onFault({ path: [...path], what, remedy });
+
+  const copy = (read: () => unknown): unknown => {
+    let given: unknown;
+    let form: unknown;
+    try {
+      given = read();
+      form = jsonFormOf(given, String(path.at(-1) ?? ""));
+    } catch (cause) {
+      return fault("a value that cannot be read", cause instanceof Error ? cause.message : "reading it threw");
+    }
+    if (form instanceof NoForm) return fault(form.what, form.remedy);
+    if (typeof form !== "object" || form === null) return form;
+    if (ancestors.has(given)) return fault("a circular reference", "leave it out, or give an id in its place");
+    if (path.length >= MAX_DEPTH) return fault(`nested past the limit of ${MAX_DEPTH} levels`, "flatten it");
+
+    const parts = form as Record<string | number, unknown>;
+    const copyAt = (key: string | number): unknown => {
+      path.push(key);
+      const part = copy(() => parts[key]);
+      path.pop();
+      return part;
+    };
+    ancestors.add(given);
+    const whole = Array.isArray(form)
+      ? Array.from(form.keys(), copyAt)
+      : Object.fromEntries(Object.keys(form).map((key) => [key, copyAt(key)]));
+    ancestors.delete(given);
+    return whole;
+  };
+  return copy(() => root);
+}
+
+/** As in `scan.ranges[3]`, and short however long the path is. */
+export function describePath(path: Path): string {
+  const text = path.map((key, at) => (typeof key === "number" ? `[${key}]` : at > 0 ? `.${key}` : key)).join("");
+  return JSON.stringify(text.length > MAX_PATH_LENGTH ? `${text.slice(0, MAX_PATH_LENGTH)}…` : text);
+}
+
+class NoForm {
+  readonly what: string;
+  readonly remedy: string;
+
+  constructor(what: string, remedy: string) {
+    this.what = what;
+    this.remedy = remedy;
+  }
+}
+
+/** Converts one level only. */
+function jsonFormOf(given: unknown, key: string): unknown {
+  const { toJSON } = (typeof given === "object" ? (given ?? {}) : {}) as { toJSON?: unknown };
+  const own: unknown = typeof toJSON === "function" ? toJSON.call(given, key) : given;
+  const value: unknown = types.isBoxedPrimitive(own) ? (own as object).valueOf() : own;
+  if (typeof value === "bigint") return exactInteger(value);
+  if (typeof value === "function") return new NoForm("a function", "give its result");
+  if (typeof value === "symbol") return new NoForm("a symbol", "use a string");
+  if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
+
+  if (types.isTypedArray(value) || types.isSet(value)) return [...value];
+  if (types.isMap(value)) {
+    return [...value.keys()].every((each) => typeof each === "string")
+      ? Object.fromEntries(value as Map<string, unknown>)
+      : new NoForm("a Map with keys that are not strings", "use [...map], which is a list of pairs");
+  }
+  if (types.isNativeError(value) || value instanceof Error) {
+    const { name, message, cause, errors } = value as AggregateError;
+    return Object.assign({ name, message, cause, errors }, value);
+  }
+  if (types.isAnyArrayBuffer(value) || types.isDataView(value)) {
+    return new NoForm(
+      types.isDataView(value) ? "a DataView" : "an ArrayBuffer",
+      `use an array or a typed array for numbers, or Buffer.from(buffer).toString("base64") for bytes`,
+    );
+  }
+  if (types.isPromise(value)) return new NoForm("a Promise", "await it first");
+  if (!hidesContent(value)) return value;
+  const kind = value.constructor?.name || Object.prototype.toString.call(value).slice(8, -1) || "an iterator";
+  return new NoForm(`an instance of ${kind}`, "use a string, an array or a plain object, or give it a toJSON method");
+}
+
+/** Tells whether it has no fields of its own, but is built in or has getters, as a RegExp, a Blob or an iterator. */
+function hidesContent(value: object): boolean {
+  const prototype: object | null = Object.getPrototypeOf(value);
+  if (prototype === null || Object.getPrototypeOf(prototype) === null || Object.keys(value).length > 0) return false;
+  if (Object.prototype.toString.call(value) !== "[object Object]") return true;
+  return Object.values(Object.getOwnPropertyDescriptors(prototype)).some(({ get }) => get !== undefined);
+}
