@@ -1,4 +1,4 @@
-import type { PixelFormat, Size } from "@emberlink/codec";
+import type { InputFormat, Size } from "@emberlink/codec";
 import { openSource as openInput, pacedSource, parseSettings, type Source, sourceSettings } from "@emberlink/link";
 import { EmberlinkError } from "@emberlink/protocol";
 import { Walkthrough } from "@emberlink/sim/walkthrough";
@@ -6,12 +6,14 @@ import { Walkthrough } from "@emberlink/sim/walkthrough";
 export interface SourceOptions {
   /** Of raw frames; or what to scale images and video to. As `"160x120"` or `{ width, height }`. */
   readonly size?: string | Size;
-  readonly pixelFormat?: PixelFormat;
+  readonly pixelFormat?: InputFormat;
+  /** Of raw frames with padded rows: the bytes from the start of one row to the start of the next. */
+  readonly stride?: number;
   /** The rate at which a file or folder plays. */
   readonly fps?: number;
   /** Repeats a file or folder. */
   readonly loop?: boolean;
-  /** How many of each frame's last rows are a Lepton's telemetry and not pixels. */
+  /** How many rows are a camera's telemetry and not pixels. A Lepton's are known by its size; 0 keeps them. */
   readonly telemetryRows?: number;
 }
 
@@ -24,12 +26,13 @@ export function openSource(location: string, options: SourceOptions = {}): Sourc
     size = { width: 80, height: 60 },
     pixelFormat = "gray16le",
     telemetryRows = 0,
+    stride,
     fps = Walkthrough.FPS,
   } = settings;
-  if (size.width !== 80 || size.height !== 60 || pixelFormat !== "gray16le" || telemetryRows > 0) {
+  if (size.width !== 80 || size.height !== 60 || pixelFormat !== "gray16le" || telemetryRows > 0 || stride) {
     throw new EmberlinkError(
       "bad_option",
-      "the walkthrough is 80x60 gray16le; leave out --size, --pixel-format and --telemetry-rows",
+      "the walkthrough is 80x60 gray16le; leave out --size, --pixel-format, --stride and --telemetry-rows",
     );
   }
   const walkthrough = new Walkthrough();

@@ -1,7 +1,16 @@
 // Each setting's form, bounds and default, for flags, the config file and the library alike.
 
 import { hostname } from "node:os";
-import { CODECS, MAX_FRAME, PIXEL_FORMATS, type Size, THERMAL_UNITS, withinFrameLimit } from "@emberlink/codec";
+import {
+  CODECS,
+  INPUT_FORMATS,
+  MAX_FRAME,
+  MAX_INPUT_BYTES,
+  PIXEL_FORMATS,
+  type Size,
+  THERMAL_UNITS,
+  withinFrameLimit,
+} from "@emberlink/codec";
 import { EmberlinkError, KEY_BYTES, LADDERS, MAX_NAME_BYTES, MAX_ROBOTS, MAX_STREAMS } from "@emberlink/protocol";
 import * as z from "zod/mini";
 import { consoleAddress } from "./config/console-address.js";
@@ -21,6 +30,7 @@ import {
 } from "./config/values.js";
 import { mavlinkAddress } from "./mavlink/address.js";
 import { parseAddress } from "./net/address.js";
+import { MAX_TELEMETRY_ROWS } from "./sources/telemetry-rows.js";
 import { parseThreshold } from "./thermal/threshold.js";
 
 export { numberSetting } from "./config/values.js";
@@ -137,16 +147,19 @@ export function parseKeys(given: unknown): ReadonlyMap<string, Uint8Array> {
   );
 }
 
-/** The size and format of raw frames, going in or coming out. */
+/** The size and format of the raw frames that come out. */
 export const shapeSettings = z.strictObject({
   size: z.optional(size),
   pixelFormat: z.optional(oneOf(PIXEL_FORMATS)),
 });
 
-export const sourceSettings = z.extend(shapeSettings, {
+export const sourceSettings = z.strictObject({
+  size: z.optional(size),
+  pixelFormat: z.optional(oneOf(INPUT_FORMATS)),
+  stride: z.optional(numberSetting(1, MAX_INPUT_BYTES, "whole number")),
   fps: z.optional(fps),
   loop: z.optional(onOrOff),
-  telemetryRows: z.optional(numberSetting(0, 16, "whole number")),
+  telemetryRows: z.optional(numberSetting(0, MAX_TELEMETRY_ROWS, "whole number")),
 });
 
 const metrics = z.optional(text("HOST:PORT, such as 127.0.0.1:9464, or 0.0.0.0:9464 for other hosts", parseAddress));

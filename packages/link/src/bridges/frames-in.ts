@@ -1,4 +1,4 @@
-import type { FrameShape } from "@emberlink/codec";
+import type { FrameShape, InputFrame } from "@emberlink/codec";
 import { EmberlinkError } from "@emberlink/protocol";
 import { monotonicMs } from "../clock.js";
 import type { MadeAt } from "../made-at.js";
@@ -9,6 +9,7 @@ import { MAX_FRAME_BYTES } from "./json-lines.js";
 import type { DateLine } from "./line-server.js";
 
 type FrameLine = FrameShape &
+  Pick<InputFrame, "stride" | "telemetryRows"> &
   MadeAt & { readonly bytes: unknown; readonly stream?: string; readonly skipped?: unknown };
 
 /**
@@ -18,13 +19,32 @@ type FrameLine = FrameShape &
 export function takeFrames(sender: Sender, dateLine: DateLine): Handler {
   let lastAtMs = Number.NEGATIVE_INFINITY;
   return (request, reply, data) => {
-    const known = ["width", "height", "pixelFormat", "bytes", "stream", "skipped", "madeAtMs"] as const;
-    const { width, height, pixelFormat, bytes, stream, skipped = false } = fieldsOf<FrameLine>(request, known);
+    const known = [
+      "width",
+      "height",
+      "pixelFormat",
+      "stride",
+      "telemetryRows",
+      "bytes",
+      "stream",
+      "skipped",
+      "madeAtMs",
+    ] as const;
+    const {
+      width,
+      height,
+      pixelFormat,
+      stride,
+      telemetryRows,
+      bytes,
+      stream,
+      skipped = false,
+    } = fieldsOf<FrameLine>(request, known);
     if (typeof bytes === "number" && bytes > MAX_FRAME_BYTES)
       throw new EmberlinkError("too_large", `a frame of ${bytes} bytes is past the limit of ${MAX_FRAME_BYTES}`);
     if (!data) throw new EmberlinkError("bad_input", `a frame needs "bytes": how many follow its line`);
     if (typeof skipped !== "boolean") throw new EmberlinkError("bad_input", `"skipped" must be true or false`);
-    const frame = { width, height, pixelFormat, data };
+    const frame = { width, height, pixelFormat, stride, telemetryRows, data };
     const datedMs = dateLine(request);
     if (skipped) {
       reply({ type: "taken", stream, inspected: sender.inspectFrame(frame, { stream, madeAtMs: datedMs }) });

@@ -1,11 +1,13 @@
-import { type Frame, stripLayout, type ThermalUnits } from "@emberlink/codec";
+import { type Frame, type InputFrame, stripLayout, type ThermalUnits, unpack } from "@emberlink/codec";
 import { DEFAULT_STREAM, type Encoded, type SenderEndpoint, type StreamCut } from "@emberlink/protocol";
 import type { SenderSettings, StreamSettings } from "../settings.js";
 import { Retries, runWithRetries } from "../sources/retry.js";
 import type { FrameSink, Source } from "../sources/source.js";
+import { withoutTelemetryRows } from "../sources/telemetry-rows.js";
 import { checkThreshold, ThermalWatch } from "../thermal/thermal-watch.js";
 import type { Warn } from "../warning.js";
-import { checkFrame, FrameIntake, type HeldFrame } from "./frame-intake.js";
+import { checkFrame } from "./check-frame.js";
+import { FrameIntake, type HeldFrame } from "./frame-intake.js";
 
 /** Two frames with one date can come out this far apart, by rounding. */
 const SAME_MOMENT_MS = 1;
@@ -67,15 +69,16 @@ export class Cameras {
     this.#setup = setup;
   }
 
-  offer(frame: Frame, stream: string | undefined, waitedMs: number): void {
+  offer(frame: InputFrame, stream: string | undefined, waitedMs: number): void {
     checkFrame(frame);
     const camera = this.#open(stream);
     this.#take(camera, frame, camera.settings.thermalUnits ?? "counts", "send", waitedMs);
   }
 
   /** Looks for hot spots in a frame that is not to be sent. Tells whether its stream looks at such frames at all. */
-  inspect(frame: Frame, stream: string | undefined, waitedMs: number): boolean {
-    checkFrame(frame);
+  inspect(input: InputFrame, stream: string | undefined, waitedMs: number): boolean {
+    checkFrame(input);
+    const frame = pictureIn(input);
     const { settings, thermal } = this.#open(stream);
     const units = frame.pixelFormat === "gray16le" ? (settings.thermalUnits ?? "counts") : "counts";
     const inspected = thermal.inspect(frame, units, this.#setup.now() - waitedMs - (settings.sourceLatencyMs ?? 0));
@@ -88,18 +91,18 @@ export class Cameras {
     for (const { thermal } of this.#cameras.values()) thermal.flush();
   }
 
-  async play(source: Source, stream: string | undefined, signal: AbortSignal | undefined): Promise<void> {
+  async play(source: Source<InputFrame>, stream: string | undefined, signal: AbortSignal | undefined): Promise<void> {
     const { endpoint, closing, warn, now } = this.#setup;
     const camera = this.#open(stream);
     const units = camera.settings.thermalUnits ?? source.thermalUnits ?? "counts";
     checkThreshold(camera.settings.alertAbove, units);
     const stop = AbortSignal.any([closing, ...(signal ? [signal] : [])]);
-    const take = (frame: Frame, purpose: "send" | "inspect"): void => {
+    const take = (frame: InputFrame, purpose: "send" | "inspect"): void => {
       if (stop.aborted) return;
       checkFrame(frame);
       this.#take(camera, frame, units, purpose);
     };
-    const sink: FrameSink = {
+    const sink: FrameSink<InputFrame> = {
       offer: (frame) => take(frame, "send"),
       skip: (frame) => take(frame, "inspect"),
       warn: (message) => warn({ code: "source", message: labelled(camera.name, message) }),
@@ -190,23 +193,28 @@ export class Cameras {
     return camera;
   }
 
-  #take(camera: Camera, frame: Frame, units16: ThermalUnits, purpose: "send" | "inspect", waitedMs = 0): void {
+  #take(camera: Camera, input: InputFrame, units16: ThermalUnits, purpose: "send" | "inspect", waitedMs = 0): void {
     const { name, settings, intake, thermal } = camera;
     const { endpoint, now, wake } = this.#setup;
-    if (intake.isRepeat(frame)) return;
     const nowMs = now();
+    const frame = pictureIn(input);
+    if (intake.isRepeat(frame)) return;
     const capturedAtMs = nowMs - waitedMs - (settings.sourceLatencyMs ?? 0);
     const units = frame.pixelFormat === "gray16le" ? units16 : "counts";
     thermal.inspect(frame, units, capturedAtMs);
     if (purpose === "send" && capturedAtMs > camera.newestAtMs - SAME_MOMENT_MS) {
       camera.newestAtMs = capturedAtMs;
-      const held = intake.take(frame, units);
+      const held = intake.take(frame, units, frame.data.buffer !== input.data.buffer);
       endpoint.offerFrame(held, stripLayout(held.layout), capturedAtMs, nowMs, name);
     } else {
       intake.skip();
     }
     wake();
   }
+}
+
+function pictureIn(input: InputFrame): Frame {
+  return withoutTelemetryRows(unpack(input), input.telemetryRows);
 }
 
 function labelled(stream: string, message: string): string {

@@ -2,60 +2,22 @@ import {
   type CodecName,
   encodeRaw,
   type Frame,
-  frameBytes,
   type Layout,
   layoutFor,
-  MAX_FRAME,
-  PIXEL_FORMATS,
   sameShape,
   type ThermalUnits,
-  withinFrameLimit,
 } from "@emberlink/codec";
-import { type Cut, EmberlinkError, type Encoded } from "@emberlink/protocol";
+import type { Cut, Encoded } from "@emberlink/protocol";
 import { EmberCoder } from "../ember/ember-coder.js";
 import { WebpEncoder } from "../webp/strips.js";
+
+export { checkFrame } from "./check-frame.js";
 
 /** A frame as the sender holds it: its own copy of the pixels, and how they are to be coded. */
 export interface HeldFrame {
   readonly layout: Layout;
   readonly data: Uint8Array;
   readonly webp: WebpEncoder | undefined;
-}
-
-export function checkFrame({ width, height, pixelFormat, data }: Frame): void {
-  if (!(Number.isInteger(width) && Number.isInteger(height) && width > 0 && height > 0)) {
-    throw new EmberlinkError(
-      "bad_input",
-      `a frame's width and height must be whole numbers above 0, not ${width}x${height}`,
-    );
-  }
-  if (!withinFrameLimit({ width, height })) {
-    throw new EmberlinkError(
-      "too_large",
-      `a ${width}x${height} frame is past the limit of ${MAX_FRAME.width}x${MAX_FRAME.height}`,
-    );
-  }
-  if (!PIXEL_FORMATS.includes(pixelFormat)) {
-    throw new EmberlinkError(
-      "bad_input",
-      `a frame's pixelFormat must be one of ${PIXEL_FORMATS.join(", ")}, not ${pixelFormat}`,
-    );
-  }
-  if ((data as unknown) instanceof Uint16Array) {
-    throw new EmberlinkError(
-      "bad_input",
-      `a frame's data must be bytes, not a Uint16Array; with pixelFormat "gray16le", ` +
-        "give new Uint8Array(data.buffer, data.byteOffset, data.byteLength)",
-    );
-  }
-  const expected = frameBytes({ width, height, pixelFormat });
-  if (!(data instanceof Uint8Array) || data.length !== expected) {
-    const given = data instanceof Uint8Array ? `has ${data.length}` : "is no Uint8Array";
-    throw new EmberlinkError(
-      "bad_input",
-      `a ${width}x${height} ${pixelFormat} frame needs ${expected} bytes, but its data ${given}`,
-    );
-  }
 }
 
 /** Keeps one stream's newest frame, chooses its layout, and encodes it on demand. */
@@ -80,8 +42,9 @@ export class FrameIntake {
     this.#skippedSince = true;
   }
 
-  take(frame: Frame, units: ThermalUnits): HeldFrame {
-    const data = new Uint8Array(frame.data);
+  /** Copies the frame's bytes, unless they are `owned`: made for this call, and seen by nobody else. */
+  take(frame: Frame, units: ThermalUnits, owned = false): HeldFrame {
+    const data = owned ? frame.data : new Uint8Array(frame.data);
     const last = this.#newest;
     this.#skippedSince = false;
     if (last && sameShape(last.layout, frame) && last.layout.thermalUnits === units) {

@@ -1,4 +1,4 @@
-import { type FrameShape, frameBytes } from "@emberlink/codec";
+import { type InputShape, inputBytes } from "@emberlink/codec";
 import { EmberlinkError } from "@emberlink/protocol";
 import { adviseShapes, describeShape, plausibleShapes } from "./raw-shape.js";
 
@@ -14,7 +14,7 @@ const SMALLEST_OUTPUT_BUFFER_BYTES = 4096;
  */
 export class BurstCheck {
   readonly #name: string;
-  readonly #shape: FrameShape;
+  readonly #shape: InputShape;
   readonly #warn: (message: string) => void;
   #lastReadMs = Number.NEGATIVE_INFINITY;
   #burstBytes = 0;
@@ -22,7 +22,7 @@ export class BurstCheck {
   #equalBursts = 0;
   #judged = false;
 
-  constructor(name: string, shape: FrameShape, warn: (message: string) => void) {
+  constructor(name: string, shape: InputShape, warn: (message: string) => void) {
     this.#name = name;
     this.#shape = shape;
     this.#warn = warn;
@@ -43,7 +43,7 @@ export class BurstCheck {
   #judge(burstBytes: number): void {
     // One verdict is enough, and a stream that has once proved right is never doubted again.
     this.#judged = true;
-    const expectedBytes = frameBytes(this.#shape);
+    const expectedBytes = inputBytes(this.#shape);
     if (burstBytes === expectedBytes || explainedByBuffering(burstBytes, expectedBytes)) return;
 
     const matches = plausibleShapes(this.#shape, (bytes) => bytes === burstBytes);
@@ -57,9 +57,12 @@ export class BurstCheck {
   }
 }
 
-/** A writer that does not flush sends whole buffers, a power of two long: one at a time, or about a frame's worth. */
+/**
+ * A writer that does not flush sends whole buffers, a power of two long: one at a time, or about a frame's worth. What
+ * it holds back is never more than one buffer, so bursts of a frame's worth stay equal only while they are near it.
+ */
 function explainedByBuffering(burstBytes: number, expectedBytes: number): boolean {
   const bufferBytes = burstBytes & -burstBytes;
   if (bufferBytes < SMALLEST_OUTPUT_BUFFER_BYTES) return false;
-  return burstBytes === bufferBytes || Math.abs(burstBytes - expectedBytes) < bufferBytes;
+  return burstBytes === bufferBytes || Math.abs(burstBytes - expectedBytes) * EQUAL_BURSTS_NEEDED <= bufferBytes;
 }

@@ -1,5 +1,5 @@
 import type { Readable } from "node:stream";
-import type { Frame } from "@emberlink/codec";
+import type { Frame, InputFrame } from "@emberlink/codec";
 import type { FrameParser } from "./frame-assembler.js";
 import type { FrameSink } from "./source.js";
 import { unreadable } from "./unreadable.js";
@@ -13,19 +13,21 @@ const BULK_READ_BYTES = 16 * 1024;
 /** Two frames longer than this do not fit a pipe, so one read cannot show that the second is waiting. */
 const HALF_PIPE_BYTES = 32 * 1024;
 
-export interface LiveInput {
+export interface LiveInput<Parsed extends InputFrame = Frame> {
   readonly name: string;
   readonly stream: Readable;
-  readonly parser: FrameParser;
-  /** Sees each chunk before it is parsed. Throwing ends the input. */
-  inspect?(chunk: Uint8Array): void;
+  readonly parser: FrameParser<Parsed>;
 }
 
 /**
  * Reads a live stream as fast as it comes, until it ends or `signal` aborts, and then destroys it.
  * A frame that comes alone is offered at once. Of a backlog only the newest is offered, and the rest are skipped.
  */
-export function drain(input: LiveInput, sink: FrameSink, signal: AbortSignal): Promise<void> {
+export function drain<Parsed extends InputFrame>(
+  input: LiveInput<Parsed>,
+  sink: FrameSink<Parsed>,
+  signal: AbortSignal,
+): Promise<void> {
   const { name, stream, parser } = input;
   return new Promise((resolve, reject) => {
     let stopped = false;
@@ -63,12 +65,7 @@ export function drain(input: LiveInput, sink: FrameSink, signal: AbortSignal): P
       });
     const gate = new BacklogGate(parser, sink, attempt);
 
-    stream.on("data", (chunk: Uint8Array) =>
-      attempt(() => {
-        input.inspect?.(chunk);
-        gate.push(chunk);
-      }),
-    );
+    stream.on("data", (chunk: Uint8Array) => attempt(() => gate.push(chunk)));
     stream.on("error", (cause) => fail(unreadable(name, cause)));
     stream.on("end", end).on("close", end);
     signal.addEventListener("abort", finish);
@@ -77,11 +74,11 @@ export function drain(input: LiveInput, sink: FrameSink, signal: AbortSignal): P
 }
 
 /** Holds the newest frame back for as long as there are signs of a newer one behind it. */
-class BacklogGate {
-  readonly #parser: FrameParser;
-  readonly #sink: FrameSink;
+class BacklogGate<Parsed extends InputFrame> {
+  readonly #parser: FrameParser<Parsed>;
+  readonly #sink: FrameSink<Parsed>;
   readonly #attempt: (step: () => void) => void;
-  #held: Frame | undefined;
+  #held: Parsed | undefined;
   #heldSinceMs = 0;
   #timer: NodeJS.Timeout | undefined;
   #lastLook: NodeJS.Immediate | undefined;
@@ -90,7 +87,7 @@ class BacklogGate {
   #followsClosely = false;
 
   /** `attempt` runs the steps that a timer starts, which have no caller to throw to. */
-  constructor(parser: FrameParser, sink: FrameSink, attempt: (step: () => void) => void) {
+  constructor(parser: FrameParser<Parsed>, sink: FrameSink<Parsed>, attempt: (step: () => void) => void) {
     this.#parser = parser;
     this.#sink = sink;
     this.#attempt = attempt;

@@ -1,14 +1,15 @@
 import { closeSync, constants, fstatSync, openSync, statSync } from "node:fs";
-import type { Frame, FrameShape } from "@emberlink/codec";
+import { basename } from "node:path";
+import type { InputFrame } from "@emberlink/codec";
 import { EmberlinkError } from "@emberlink/protocol";
 import { drain } from "./drain.js";
 import type { FrameParser } from "./frame-assembler.js";
+import type { InputOptions } from "./options.js";
 import { pause } from "./pause.js";
 import { openPipe } from "./pipe.js";
-import { PipeParser } from "./pipe-parser.js";
-import { lengthMisfit } from "./raw-shape.js";
 import { Retries } from "./retry.js";
 import type { FrameSink, Source } from "./source.js";
+import { StreamParser } from "./stream-parser.js";
 import { reading } from "./unreadable.js";
 
 /** How often to see whether the path still leads to the open FIFO, since a writer may make a new one. */
@@ -16,8 +17,8 @@ const PATH_CHECK_MS = 500;
 /** Some systems report the end at once while there is no writer, and that must not spin. */
 const EMPTY_WAIT_MS = 50;
 
-/** Raw frames from one writer after another. Each writer starts on a frame boundary, and none ends the source. */
-export function fifoSource(path: string, shape: FrameShape): Source {
+/** Raw frames or Y4M from one writer after another. Each writer starts on a frame boundary, and none ends the source. */
+export function fifoSource(path: string, options: InputOptions): Source<InputFrame> {
   return {
     async run(sink, signal) {
       const retries = new Retries();
@@ -32,7 +33,7 @@ export function fifoSource(path: string, shape: FrameShape): Source {
           continue;
         }
         // This reader stays open between writers, so that one which comes just then does not get SIGPIPE.
-        await readWriters({ path, shape, held, retries }, sink, signal).finally(() => closeSync(held));
+        await readWriters({ path, options, held, retries }, sink, signal).finally(() => closeSync(held));
       }
     },
   };
@@ -40,13 +41,17 @@ export function fifoSource(path: string, shape: FrameShape): Source {
 
 interface OpenFifo {
   readonly path: string;
-  readonly shape: FrameShape;
+  readonly options: InputOptions;
   readonly held: number;
   readonly retries: Retries;
 }
 
 /** Resolves when `signal` aborts or the path leads elsewhere. */
-async function readWriters({ path, shape, held, retries }: OpenFifo, sink: FrameSink, signal: AbortSignal) {
+async function readWriters(
+  { path, options, held, retries }: OpenFifo,
+  sink: FrameSink<InputFrame>,
+  signal: AbortSignal,
+) {
   const report = (cause: string, message: string): void => void (retries.noteFailure(cause) && sink.warn(message));
   const leave = new AbortController();
   const abort = (): void => leave.abort();
@@ -62,14 +67,17 @@ async function readWriters({ path, shape, held, retries }: OpenFifo, sink: Frame
       // Only a descriptor that was opened since the last writer left waits for the next.
       const descriptor = openFifo(path);
       if (parser?.totalBytes === 0) await pause(EMPTY_WAIT_MS, leave.signal);
-      parser = new WriterParser(new PipeParser(path, shape, (message) => sink.warn(message)), retries, ({ message }) =>
+      const stream = new StreamParser({ name: path, options, fileName: basename(path) }, (message) =>
+        sink.warn(message),
+      );
+      parser = new WriterParser(stream, retries, ({ message }) =>
         report("shape", `${message} The stream is stalled until another writer comes.`),
       );
       await drain({ name: path, stream: openPipe(descriptor), parser }, sink, leave.signal);
 
       if (leave.signal.aborted || parser.totalBytes === 0 || parser.refused) continue;
       const ended = `The writer of ${path} has ended. The stream is stalled until another comes.`;
-      if (parser.midFrame) report("cut", `${ended} ${lengthMisfit(path, parser.totalBytes, shape).message}`);
+      if (parser.midFrame) report("cut", `${ended} ${stream.cutShort().message}`);
       else report("end", ended);
     }
   } finally {
@@ -79,14 +87,14 @@ async function readWriters({ path, shape, held, retries }: OpenFifo, sink: Frame
 }
 
 /** Parses one writer's bytes. Once they prove to be of another shape it discards the rest, so the writer never blocks. */
-class WriterParser implements FrameParser {
-  readonly #parser: PipeParser;
+class WriterParser implements FrameParser<InputFrame> {
+  readonly #parser: StreamParser;
   readonly #retries: Retries;
   readonly #onRefusal: (error: EmberlinkError) => void;
   #totalBytes = 0;
   #refused = false;
 
-  constructor(parser: PipeParser, retries: Retries, onRefusal: (error: EmberlinkError) => void) {
+  constructor(parser: StreamParser, retries: Retries, onRefusal: (error: EmberlinkError) => void) {
     this.#parser = parser;
     this.#retries = retries;
     this.#onRefusal = onRefusal;
@@ -104,17 +112,16 @@ class WriterParser implements FrameParser {
     return this.#parser.midFrame;
   }
 
-  push(chunk: Uint8Array): Iterable<Frame> {
+  *push(chunk: Uint8Array): Generator<InputFrame> {
     this.#totalBytes += chunk.length;
-    if (this.#refused) return [];
+    if (this.#refused) return;
     this.#retries.noteProgress();
     try {
-      return this.#parser.push(chunk);
+      yield* this.#parser.push(chunk);
     } catch (error) {
       if (!(error instanceof EmberlinkError)) throw error;
       this.#refused = true;
       this.#onRefusal(error);
-      return [];
     }
   }
 }

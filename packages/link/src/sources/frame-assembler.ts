@@ -1,22 +1,22 @@
-import { type Frame, type FrameShape, frameBytes } from "@emberlink/codec";
+import { type Frame, type InputFrame, type InputShape, inputBytes } from "@emberlink/codec";
 
 /** Finds the frames in a stream of bytes, however the stream is cut into chunks. */
-export interface FrameParser {
+export interface FrameParser<Parsed extends InputFrame = Frame> {
   /** The frames that this chunk completes. Each one's bytes last until its successor has been yielded and let go. */
-  push(chunk: Uint8Array): Iterable<Frame>;
+  push(chunk: Uint8Array): Iterable<Parsed>;
   /** Whether the bytes so far end inside a frame. */
   readonly midFrame: boolean;
 }
 
 /** Parses frames that lie end to end. It fills two buffers in turn, so each byte is copied once and none allocated. */
-export class FrameAssembler implements FrameParser {
-  #filling: Frame;
-  #spare: Frame;
+export class FrameAssembler<Shape extends InputShape> implements FrameParser<Shape & InputFrame> {
+  #filling: Shape & InputFrame;
+  #spare: Shape & InputFrame;
   #filledBytes = 0;
 
-  constructor(shape: FrameShape) {
-    this.#filling = { ...shape, data: new Uint8Array(frameBytes(shape)) };
-    this.#spare = { ...shape, data: new Uint8Array(frameBytes(shape)) };
+  constructor(shape: Shape, bytes = inputBytes(shape)) {
+    this.#filling = { ...shape, data: new Uint8Array(bytes) };
+    this.#spare = { ...shape, data: new Uint8Array(bytes) };
   }
 
   get midFrame(): boolean {
@@ -28,7 +28,7 @@ export class FrameAssembler implements FrameParser {
     return this.#filling.data.length - this.#filledBytes;
   }
 
-  *push(chunk: Uint8Array): Generator<Frame> {
+  *push(chunk: Uint8Array): Generator<Shape & InputFrame> {
     for (let offset = 0; offset < chunk.length; ) {
       const piece = chunk.subarray(offset, offset + this.missingBytes);
       this.#filling.data.set(piece, this.#filledBytes);

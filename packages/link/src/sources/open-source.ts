@@ -2,6 +2,7 @@ import { accessSync, constants, fstatSync, realpathSync, statSync } from "node:f
 import { basename } from "node:path";
 import { isatty } from "node:tty";
 import { fileURLToPath } from "node:url";
+import { type InputFrame, sentFormat } from "@emberlink/codec";
 import { EmberlinkError } from "@emberlink/protocol";
 import { type Address, parseAddress, withoutPassword } from "./ffmpeg/address.js";
 import { cameraSource } from "./ffmpeg/camera.js";
@@ -10,15 +11,17 @@ import { isAwaitedDevice } from "./ffmpeg/device.js";
 import { recordingSource } from "./ffmpeg/recording.js";
 import { fifoSource } from "./fifo.js";
 import { imagesIn, isImageName, slideshowSource } from "./images/slideshow.js";
-import { requireWithinLimit, type SourceOptions } from "./options.js";
+import { type InputOptions, requireWithinLimit, type SourceOptions } from "./options.js";
 import { openPipe, pipeSource } from "./pipe.js";
-import { rawFileSource } from "./raw-file.js";
+import { type RawFile, rawFileSource } from "./raw-file.js";
 import { rawShape, shapeInName } from "./raw-shape.js";
 import type { Source } from "./source.js";
-import { requireRowsLeft, withoutTelemetryRows } from "./telemetry-rows.js";
+import { requireRowsLeft } from "./telemetry-rows.js";
+import { unpacked } from "./unpacked.js";
 import { reading } from "./unreadable.js";
+import { isY4m, needsFfmpeg, y4mFileSource } from "./y4m-file.js";
 
-export type { SourceOptions } from "./options.js";
+export type { InputOptions, SourceOptions } from "./options.js";
 
 const STDIN = 0;
 const VIDEO_NAME = /\.(mp4|m4v|mov|mkv|webm|avi|flv|wmv|ogv|3gp|mpe?g|m?ts|m2ts|h26[45]|hevc|mjpe?g|gif|y4m|nut)$/i;
@@ -29,37 +32,36 @@ const DOWNLOAD_URL = /^https?:\/\/[^?#]*\.(mp4|m4v|mov|mkv|webm|avi)([?#]|$)/i;
  * Chooses the source for `-` (standard input), a path or a URL. Whatever can be seen to be wrong without reading a
  * frame is thrown here, as an `EmberlinkError`. Nothing stays open or running until `run` is called.
  */
-export function openSource(location: string, options: SourceOptions = {}): Source {
+export function openSource(location: string, options: InputOptions = {}): Source {
   const { size, telemetryRows = 0 } = options;
   if (size) {
     requireWithinLimit("--size", size, "Give a smaller one.");
     requireRowsLeft(size, telemetryRows);
   }
-  const source = openLocation(location, options);
-  return telemetryRows > 0 ? withoutTelemetryRows(source, telemetryRows) : source;
+  return unpacked(openLocation(location, options), options.telemetryRows);
 }
 
-function openLocation(location: string, options: SourceOptions): Source {
+function openLocation(location: string, options: InputOptions): Source<InputFrame> {
   if (location === "-" || location === "/dev/stdin") return openStandardInput(options);
   const address = parseAddress(location);
   if (!address) return openPath(location, options);
-  if (address.scheme !== "file") return openAddress(address, options);
+  if (address.scheme !== "file") return openAddress(address, decodingOptions(address.name, options));
   const path = reading(withoutPassword(address.url), () => fileURLToPath(address.url));
   return openPath(path, options);
 }
 
-function openStandardInput(options: SourceOptions): Source {
+function openStandardInput(options: InputOptions): Source<InputFrame> {
   const name = "standard input";
   if (isatty(STDIN)) {
     throw new EmberlinkError(
       "bad_option",
-      "--source - reads raw frames from standard input, which is a terminal. Pipe frames in, or name a file.",
+      "--source - reads raw frames or Y4M from standard input, which is a terminal. Pipe frames in, or name a file.",
     );
   }
-  const shape = rawShape(name, options);
   const stats = reading(name, () => fstatSync(STDIN));
-  if (stats.isFile()) return rawFileSource({ name, file: STDIN, lengthBytes: stats.size }, shape, options);
-  return pipeSource(name, () => (stats.isFIFO() || stats.isSocket() ? openPipe(STDIN) : process.stdin), shape);
+  if (stats.isFile()) return openFrames({ name, file: STDIN, lengthBytes: stats.size }, options);
+  checkPipeOptions(name, options);
+  return pipeSource(name, () => (stats.isFIFO() || stats.isSocket() ? openPipe(STDIN) : process.stdin), options);
 }
 
 function openAddress(address: Address, options: SourceOptions): Source {
@@ -72,17 +74,20 @@ function openAddress(address: Address, options: SourceOptions): Source {
   return cameraSource(planJob({ kind: "stream", address }, options));
 }
 
-function openPath(path: string, options: SourceOptions): Source {
-  if (isAwaitedDevice(path)) return cameraSource(planJob({ kind: "device", path }, options));
+function openPath(path: string, options: InputOptions): Source<InputFrame> {
+  if (isAwaitedDevice(path)) return cameraSource(planJob({ kind: "device", path }, decodingOptions(path, options)));
   const stats = reading(withoutPassword(path), () => {
     accessSync(path, constants.R_OK);
     return statSync(path);
   });
   const fileName = basename(path);
-  if (stats.isDirectory()) return slideshowSource(imagesIn(path), options);
-  if (stats.isFIFO()) return fifoSource(path, rawShape(path, options, fileName));
+  if (stats.isDirectory()) return slideshowSource(imagesIn(path), decodingOptions(path, options));
+  if (stats.isFIFO()) {
+    checkPipeOptions(path, options, fileName);
+    return fifoSource(path, options);
+  }
   if (stats.isCharacterDevice() && realpathSync(path).startsWith("/dev/video")) {
-    return cameraSource(planJob({ kind: "device", path }, options));
+    return cameraSource(planJob({ kind: "device", path }, decodingOptions(path, options)));
   }
   if (!stats.isFile()) {
     throw new EmberlinkError(
@@ -90,12 +95,34 @@ function openPath(path: string, options: SourceOptions): Source {
       `${path} is not a file, a folder, a FIFO or a /dev/video device. To read raw frames from it, pipe it to --source -.`,
     );
   }
-  if (isImageName(fileName)) return slideshowSource([path], options);
-  if (!holdsRawFrames(fileName, options)) return recordingSource(planJob({ kind: "file", path }, options));
-  return rawFileSource({ name: path, file: path, lengthBytes: stats.size }, rawShape(path, options, fileName), options);
+  if (isImageName(fileName)) return slideshowSource([path], decodingOptions(path, options));
+  const file = { name: path, file: path, lengthBytes: stats.size };
+  const decoded = isY4m(file) ? needsFfmpeg(file, options) : !holdsRawFrames(fileName, options);
+  if (decoded) return recordingSource(planJob({ kind: "file", path }, decodingOptions(path, options)));
+  return openFrames(file, options, fileName);
 }
 
-function holdsRawFrames(fileName: string, { size, pixelFormat }: SourceOptions): boolean {
+function openFrames(file: RawFile, options: InputOptions, fileName?: string): Source<InputFrame> {
+  if (isY4m(file)) return y4mFileSource(file, options);
+  return rawFileSource(file, rawShape(file.name, options, fileName), options);
+}
+
+/** Without a size, only the first bytes can show whether a pipe carries Y4M, which needs none and has no stride. */
+function checkPipeOptions(name: string, options: InputOptions, fileName?: string): void {
+  if (options.size || options.stride !== undefined) rawShape(name, options, fileName);
+}
+
+/** For images and ffmpeg, which lay their frames out themselves. */
+function decodingOptions(name: string, { stride, pixelFormat, ...rest }: InputOptions): SourceOptions {
+  if (stride === undefined) return { ...rest, pixelFormat: pixelFormat && sentFormat(pixelFormat) };
+  throw new EmberlinkError(
+    "bad_option",
+    `--stride describes raw frames, and ${name} is not read as those. Leave it out, or for a raw file give both ` +
+      "--size and --pixel-format.",
+  );
+}
+
+function holdsRawFrames(fileName: string, { size, pixelFormat }: InputOptions): boolean {
   if (shapeInName(fileName).pixelFormat) return true;
   return size !== undefined && pixelFormat !== undefined && !VIDEO_NAME.test(fileName);
 }

@@ -1,4 +1,4 @@
-import { MAX_FRAME, type PixelFormat, type Size, withinFrameLimit } from "@emberlink/codec";
+import { type InputFormat, MAX_FRAME, type PixelFormat, type Size, withinFrameLimit } from "@emberlink/codec";
 import { EmberlinkError } from "@emberlink/protocol";
 
 export interface SourceOptions {
@@ -9,8 +9,15 @@ export interface SourceOptions {
   readonly pixelFormat?: PixelFormat;
   /** Repeats a file or folder. */
   readonly loop?: boolean;
-  /** How many rows at the bottom of each frame are not pixels. */
+  /** How many rows of each frame are not pixels. Unless it is given, a Lepton's are known by its size. */
   readonly telemetryRows?: number;
+}
+
+/** The options as the user gives them. Only raw frames can have a stride, or a format that is not sent as it is. */
+export interface InputOptions extends Omit<SourceOptions, "pixelFormat"> {
+  readonly pixelFormat?: InputFormat;
+  /** Bytes from the start of one row to the start of the next. */
+  readonly stride?: number;
 }
 
 /** The rate for files that state none, which is that of a Lepton. */

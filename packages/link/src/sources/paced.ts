@@ -1,4 +1,4 @@
-import type { Frame } from "@emberlink/codec";
+import type { Frame, InputFrame } from "@emberlink/codec";
 import { pause } from "./pause.js";
 import type { Source } from "./source.js";
 
@@ -11,10 +11,10 @@ const MAX_CATCH_UP_MS = 100;
  * `frameAt` is asked for 0, 1, 2 and so on, one at a time, until it gives `undefined`. A frame's bytes must last
  * until the call after next.
  */
-export function pacedSource(
-  frameAt: (index: number) => Frame | undefined | Promise<Frame | undefined>,
+export function pacedSource<Played extends InputFrame = Frame>(
+  frameAt: (index: number) => Played | undefined | Promise<Played | undefined>,
   fps: number,
-): Source {
+): Source<Played> {
   const periodMs = 1000 / fps;
   return {
     async run(sink, signal) {

@@ -5,6 +5,7 @@ import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { MAX_BACKLOG_MS, QUIET_MS } from "./drain.js";
 import { pipeSource } from "./pipe.js";
 import { markedBytes, marks, Recorder } from "./testing/recorder.js";
+import { unpacked } from "./unpacked.js";
 
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
@@ -15,7 +16,7 @@ const COLOUR: FrameShape = { width: 320, height: 240, pixelFormat: "rgb24" };
 async function openPipe(shape: FrameShape) {
   const stream = new PassThrough();
   const sink = new Recorder();
-  const outcome = sink.play(pipeSource("the pipe", () => stream, shape)).then(
+  const outcome = sink.play(unpacked(pipeSource("the pipe", () => stream, { size: shape, ...shape }))).then(
     () => undefined,
     (error: unknown) => error,
   );

@@ -1,29 +1,25 @@
 import { type OnReadOpts, Socket, type SocketConstructorOpts } from "node:net";
 import type { Readable } from "node:stream";
-import type { FrameShape } from "@emberlink/codec";
+import type { InputFrame } from "@emberlink/codec";
 import { EmberlinkError } from "@emberlink/protocol";
 import { drain } from "./drain.js";
-import { PipeParser } from "./pipe-parser.js";
-import { lengthMisfit } from "./raw-shape.js";
+import type { InputOptions } from "./options.js";
 import type { Source } from "./source.js";
+import { StreamParser } from "./stream-parser.js";
 
 const READ_BYTES = 64 * 1024;
 
-/** Raw frames from another program, which sets their pace. The source ends with the pipe. */
-export function pipeSource(name: string, open: () => Readable, shape: FrameShape): Source {
+/** Raw frames or Y4M from another program, which sets their pace. The source ends with the pipe. */
+export function pipeSource(name: string, open: () => Readable, options: InputOptions): Source<InputFrame> {
   return {
     runsOnce: true,
     async run(sink, signal) {
-      const parser = new PipeParser(name, shape, (message) => sink.warn(message));
-      let totalBytes = 0;
-      const inspect = (chunk: Uint8Array): void => {
-        totalBytes += chunk.length;
-      };
-      await drain({ name, stream: open(), parser, inspect }, sink, signal);
+      const parser = new StreamParser({ name, options }, (message) => sink.warn(message));
+      await drain({ name, stream: open(), parser }, sink, signal);
 
       if (signal.aborted) return;
-      if (parser.midFrame) throw lengthMisfit(name, totalBytes, shape);
-      if (totalBytes === 0) {
+      if (parser.midFrame) throw parser.cutShort();
+      if (parser.frames === 0) {
         throw new EmberlinkError(
           "source_failed",
           `No frame came before ${name} ended. Check the program that writes it.`,

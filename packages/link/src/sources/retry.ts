@@ -1,3 +1,4 @@
+import type { InputFrame } from "@emberlink/codec";
 import { pause } from "./pause.js";
 import type { FrameSink, Source } from "./source.js";
 
@@ -48,7 +49,11 @@ export class Retries {
  * Runs a source until it ends or `signal` aborts, and runs it again whenever it fails. It rejects only for a failure
  * at the start, and for a source that cannot be run twice.
  */
-export async function runWithRetries(source: Source, sink: FrameSink, signal: AbortSignal): Promise<void> {
+export async function runWithRetries(
+  source: Source<InputFrame>,
+  sink: FrameSink<InputFrame>,
+  signal: AbortSignal,
+): Promise<void> {
   const retries = new Retries();
   const startMs = performance.now();
   let delivered = false;
@@ -56,7 +61,7 @@ export async function runWithRetries(source: Source, sink: FrameSink, signal: Ab
     delivered = true;
     retries.noteProgress();
   };
-  const watched: FrameSink = {
+  const watched: FrameSink<InputFrame> = {
     offer(frame) {
       sink.offer(frame);
       noteFrame();

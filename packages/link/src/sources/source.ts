@@ -1,17 +1,17 @@
-import type { Frame } from "@emberlink/codec";
+import type { Frame, InputFrame } from "@emberlink/codec";
 
 /** Where a source delivers. No method blocks or keeps a reference to the frame's bytes. */
-export interface FrameSink {
+export interface FrameSink<Delivered extends InputFrame = Frame> {
   /** Sends this frame in place of any earlier one. The moment of the call is its capture time. */
-  offer(frame: Frame): void;
+  offer(frame: Delivered): void;
   /** Checks for hot spots a frame that a newer one has already replaced, and does not send it. */
-  skip(frame: Frame): void;
+  skip(frame: Delivered): void;
   /** Tells the user of trouble that the source is working around, such as a restarted camera. */
   warn(message: string): void;
 }
 
 /** A camera, file or other supply of frames. */
-export interface Source {
+export interface Source<Delivered extends InputFrame = Frame> {
   /** What the 16-bit values mean, if the source knows. */
   readonly thermalUnits?: "centikelvin";
   /** It cannot be run again after a failure, as standard input cannot. */
@@ -21,5 +21,5 @@ export interface Source {
    * Rejects with an `EmberlinkError` when it cannot go on, and with whatever the sink throws. `Sender.play` may then run
    * it again.
    */
-  run(sink: FrameSink, signal: AbortSignal): Promise<void>;
+  run(sink: FrameSink<Delivered>, signal: AbortSignal): Promise<void>;
 }

@@ -1,37 +1,38 @@
-import type { Frame, FrameShape, PixelFormat } from "@emberlink/codec";
+import type { Frame, FrameShape } from "@emberlink/codec";
 import { EmberlinkError } from "@emberlink/protocol";
 import { FrameAssembler, type FrameParser } from "../frame-assembler.js";
-import { adviseScaling, requireUnscaled, requireWithinLimit } from "../options.js";
+import { adviseScaling, type InputOptions, requireUnscaled, requireWithinLimit } from "../options.js";
+import { toPlainColour, y4mFrameBytes } from "../y4m-colour.js";
+import { MAX_Y4M_LINE_BYTES, parseY4mHeader, requireSuitableY4m, type Y4mHeader } from "../y4m-header.js";
 
 const LINE_FEED = 0x0a;
-const MAX_LINE_BYTES = 256;
+const HEADER_LINE = /^YUV4MPEG2 /;
+const FRAME_LINE = /^FRAME(?: |$)/;
+/** The same two, at the end of a run of stray bytes. */
+const LINE_AFTER_DAMAGE = /(?:YUV4MPEG2 [ -~]*|FRAME(?: [ -~]*)?)$/;
 
-const FORMAT_BY_TAG: ReadonlyMap<string, PixelFormat> = new Map([
-  ["420", "yuv420p"],
-  ["420jpeg", "yuv420p"],
-  ["420mpeg2", "yuv420p"],
-  ["420paldv", "yuv420p"],
-  ["mono", "gray"],
-  ["mono16", "gray16le"],
-]);
-
-export interface Y4mHeader {
-  readonly shape: FrameShape;
-  /** Absent if the stream does not know its rate. */
-  readonly fps: number | undefined;
-  readonly fullRange: boolean;
-}
-
-/** Parses YUV4MPEG2: a line that describes the stream, then for each frame a line and its raw bytes. */
+/**
+ * Parses YUV4MPEG2: a line that describes the stream, then for each frame a line and its raw bytes.
+ *
+ * Writers may follow one another on a pipe with no end between them. So a new header may come in place of a frame, and
+ * after a frame that was cut short the next line is searched for.
+ */
 export class Y4mParser implements FrameParser {
   readonly #name: string;
+  readonly #options: InputOptions | undefined;
   #header: Y4mHeader | undefined;
-  #assembler: FrameAssembler | undefined;
+  #assembler: FrameAssembler<FrameShape> | undefined;
   #line = "";
   #inPixels = false;
+  /** Since the last good line, while the next is being searched for. */
+  #strayBytes = 0;
+  /** The last line had to be searched for. If the next must be too, the frames are not of the header's length. */
+  #recovering = false;
 
-  constructor(name: string) {
+  /** `options` are for another program's stream, which must agree with them. Without them it is our own ffmpeg's. */
+  constructor(name: string, options?: InputOptions) {
     this.#name = name;
+    this.#options = options;
   }
 
   /** Known by the time of the first frame. */
@@ -40,7 +41,13 @@ export class Y4mParser implements FrameParser {
   }
 
   get midFrame(): boolean {
-    return this.#inPixels || this.#line !== "";
+    return this.#inPixels || this.#line !== "" || this.#strayBytes > 0;
+  }
+
+  /** Why the input is wrong, if it ends in mid-frame. */
+  cutShort(): EmberlinkError {
+    const part = this.#header ? "a frame" : "its header";
+    return new EmberlinkError("source_failed", `The Y4M of ${this.#name} was cut short, partway through ${part}.`);
   }
 
   *push(chunk: Uint8Array): Generator<Frame> {
@@ -53,59 +60,60 @@ export class Y4mParser implements FrameParser {
       offset += pixels.length;
       for (const frame of this.#assembler!.push(pixels)) {
         this.#inPixels = false;
-        if (this.#header!.fullRange && frame.pixelFormat === "yuv420p") limitRange(frame);
-        yield frame;
+        yield toPlainColour(frame, this.#header!);
       }
     }
   }
 
   #readLineByte(byte: number): void {
-    if (byte !== LINE_FEED) {
+    if (byte === LINE_FEED) {
+      this.#endLine();
+    } else if (this.#line.length < MAX_Y4M_LINE_BYTES) {
       this.#line += String.fromCharCode(byte);
-      if (this.#line.length > MAX_LINE_BYTES) throw this.#malformed();
-      return;
-    }
-    const [keyword, ...fields] = this.#line.split(" ");
-    this.#line = "";
-    if (keyword !== (this.#header ? "FRAME" : "YUV4MPEG2")) throw this.#malformed();
-    if (this.#header) {
-      this.#inPixels = true;
     } else {
-      this.#header = this.#parseHeader(fields);
-      this.#assembler = new FrameAssembler(this.#header.shape);
+      this.#passOver(MAX_Y4M_LINE_BYTES / 2);
+      this.#line = this.#line.slice(MAX_Y4M_LINE_BYTES / 2) + String.fromCharCode(byte);
     }
   }
 
-  #parseHeader(fields: readonly string[]): Y4mHeader {
-    const field = (letter: string): string | undefined => fields.find((text) => text.startsWith(letter))?.slice(1);
-    const [width, height] = [Number(field("W")), Number(field("H"))];
-    const pixelFormat = FORMAT_BY_TAG.get(field("C") ?? "420");
-    if (!pixelFormat || ![width, height].every((side) => Number.isInteger(side) && side > 0)) throw this.#malformed();
+  #endLine(): void {
+    const text = this.#line;
+    this.#line = "";
+    const line = HEADER_LINE.test(text) || FRAME_LINE.test(text) ? text : LINE_AFTER_DAMAGE.exec(text)?.[0];
+    if (line !== text) this.#passOver(text.length + 1);
+    if (line === undefined) return;
+    this.#recovering = this.#strayBytes > 0;
+    this.#strayBytes = 0;
+    if (HEADER_LINE.test(line)) this.#readHeader(line);
+    else if (this.#header) this.#inPixels = true;
+    else throw this.#malformed();
+  }
 
-    const shape = { width, height, pixelFormat };
-    if (pixelFormat === "gray16le") requireUnscaled(this.#name, shape);
+  #passOver(bytes: number): void {
+    if (!this.#options || !this.#header || this.#recovering) throw this.#malformed();
+    if (this.#strayBytes > y4mFrameBytes(this.#header) + 2 * MAX_Y4M_LINE_BYTES) throw this.#malformed();
+    this.#strayBytes += bytes;
+  }
+
+  #readHeader(line: string): void {
+    const header = parseY4mHeader(this.#name, line);
+    const { shape } = header;
+    if (this.#options) requireSuitableY4m(this.#name, shape, this.#options);
+    else if (shape.pixelFormat === "gray16le") requireUnscaled(this.#name, shape);
     else requireWithinLimit(this.#name, shape, adviseScaling(shape));
-
-    const [frames, seconds] = (field("F") ?? "").split(":");
-    const fps = Number(frames) / Number(seconds);
-    return {
-      shape,
-      fps: fps > 0 && Number.isFinite(fps) ? fps : undefined,
-      fullRange: fields.includes("XCOLORRANGE=FULL"),
-    };
+    this.#header = header;
+    this.#assembler = new FrameAssembler(shape, y4mFrameBytes(header));
   }
 
   #malformed(): EmberlinkError {
+    const fault = this.#header
+      ? `no FRAME line follows a frame of the ${y4mFrameBytes(this.#header)} bytes that its header states`
+      : `its header does not end within ${MAX_Y4M_LINE_BYTES} bytes`;
     return new EmberlinkError(
       "source_failed",
-      `What ffmpeg made of ${this.#name} is not the video that was asked for. Check that ffmpeg is 4.2 or later.`,
+      this.#options
+        ? `The Y4M of ${this.#name} is damaged: ${fault}. Check the program that writes it.`
+        : `What ffmpeg made of ${this.#name} is not the video that was asked for. Check that ffmpeg is 4.2 or later.`,
     );
   }
-}
-
-/** ffmpeg's own filter for this would also squeeze gray input, whose values must stay exact. */
-function limitRange({ width, height, data }: Frame): void {
-  const lumaBytes = width * height;
-  for (let at = 0; at < lumaBytes; at++) data[at] = 16.5 + (data[at]! * 219) / 255;
-  for (let at = lumaBytes; at < data.length; at++) data[at] = 128.5 + ((data[at]! - 128) * 224) / 255;
 }
