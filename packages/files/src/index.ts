@@ -1,3 +1,4 @@
+export { readBounded } from "./bounded-read.js";
 export { likelyMeant } from "./spelling.js";
-export { readTextFile } from "./text-file.js";
+export { decodeText, readTextFile } from "./text-file.js";
 export { type KeyPath, parseYaml, type YamlFile } from "./yaml-file.js";

@@ -1,8 +1,5 @@
-import { readFileSync, statSync } from "node:fs";
 import { EmberlinkError } from "@emberlink/protocol";
-
-/** An hour's trace of a 100 Mbps link would be 240 MB; anything larger is the wrong file. */
-const MAX_BYTES = 256 * 2 ** 20;
+import { type ByteLimit, readBounded } from "./bounded-read.js";
 
 const REASONS: Readonly<Record<string, string>> = {
   ENOENT: "there is no such file",
@@ -10,15 +7,18 @@ const REASONS: Readonly<Record<string, string>> = {
   EACCES: "permission is denied",
 };
 
-/** Reads UTF-8, or the UTF-16 that Windows tools write, and drops the byte order mark. */
-export function readTextFile(path: string, maxBytes: number = MAX_BYTES): string {
+/** Throws a "bad_option" error. */
+export function readTextFile(path: string, limit: ByteLimit): string {
   try {
-    if (statSync(path).size > maxBytes) throw new Error(`it is larger than ${maxBytes / 2 ** 20} MiB`);
-    const bytes = readFileSync(path);
-    const mark = bytes.toString("hex", 0, 2);
-    return new TextDecoder(mark === "fffe" ? "utf-16le" : mark === "feff" ? "utf-16be" : "utf-8").decode(bytes);
+    return decodeText(readBounded(path, limit));
   } catch (cause) {
     const { code, message } = cause as NodeJS.ErrnoException;
     throw new EmberlinkError("bad_option", `cannot read ${path}: ${REASONS[code ?? ""] ?? message}`, { cause });
   }
+}
+
+/** Reads UTF-8, or the UTF-16 that Windows tools write, and drops the byte order mark. */
+export function decodeText(bytes: Uint8Array): string {
+  const mark = Buffer.from(bytes.subarray(0, 2)).toString("hex");
+  return new TextDecoder(mark === "fffe" ? "utf-16le" : mark === "feff" ? "utf-16be" : "utf-8").decode(bytes);
 }

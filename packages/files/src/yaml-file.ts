@@ -1,5 +1,6 @@
 import { EmberlinkError } from "@emberlink/protocol";
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, type SchemaOptions } from "yaml";
+import { Composer, type Document, isMap, isNode, isScalar, isSeq, LineCounter, type SchemaOptions } from "yaml";
+import { boundedSyntax, checkAliases, type Refuse } from "./yaml-limits.js";
 
 export type KeyPath = readonly PropertyKey[];
 
@@ -14,31 +15,40 @@ export interface YamlReading {
   readonly what: string;
   /** With "text", every value but an empty one stays as it was typed, so that a robot named 007 is not named 7. */
   readonly scalars: "typed" | "text";
+  /** Of words and punctuation. A million take about three seconds to read. */
+  readonly maxTokens: number;
 }
 
 const SCHEMAS: Readonly<Record<YamlReading["scalars"], SchemaOptions>> = {
-  typed: {},
+  typed: { resolveKnownTags: false },
   text: { schema: "failsafe", customTags: ["null"] },
 };
 
 /** `path` appears in messages. Throws a "bad_option" error. */
-export function parseYaml(text: string, path: string, { what, scalars }: YamlReading): YamlFile {
+export function parseYaml(text: string, path: string, { what, scalars, maxTokens }: YamlReading): YamlFile {
   const lineCounter = new LineCounter();
   const at = (offset: number | undefined): string =>
     offset === undefined ? path : `${path}, line ${lineCounter.linePos(offset).line}`;
 
-  const options = { ...SCHEMAS[scalars], lineCounter, prettyErrors: false, merge: true, logLevel: "error" } as const;
-  const document = parseDocument(asTyped(text), options);
+  const refuse: Refuse = (offset, excess) => {
+    throw new EmberlinkError("bad_option", `${at(offset)}: the file has ${excess}`);
+  };
+  const invalid = (offset: number, reason: string): EmberlinkError =>
+    new EmberlinkError("bad_option", `${at(offset)}: not valid YAML for ${what}: ${reason}`);
+
+  const source = asTyped(text);
+  const composer = new Composer({ ...SCHEMAS[scalars], merge: true, logLevel: "error" });
+  const [first, second] = composer.compose(boundedSyntax(source, lineCounter, maxTokens, refuse), true, source.length);
+  const document = first!;
   const [error] = document.errors;
-  if (error) {
-    const reason = error.code === "MULTIPLE_DOCS" ? "a second document starts here" : error.message;
-    throw new EmberlinkError("bad_option", `${at(error.pos[0])}: not valid YAML for ${what}: ${reason}`);
-  }
+  if (error) throw invalid(error.pos[0], error.message);
+  if (second) throw invalid(second.range[0], "a second document starts here");
+  checkAliases(document, maxTokens, refuse);
 
   try {
-    return { value: document.toJS(), locate: (keys) => at(offsetOf(document, keys)) };
+    return { value: document.toJS({ maxAliasCount: -1 }), locate: (keys) => at(offsetOf(document, keys)) };
   } catch (cause) {
-    // An alias that names no anchor, or that expands without end, shows only now.
+    // An alias that names no anchor shows only now.
     throw new EmberlinkError("bad_option", `${path}: not valid YAML: ${(cause as Error).message}`, { cause });
   }
 }

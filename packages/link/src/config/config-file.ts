@@ -9,6 +9,8 @@ import { parseSettings } from "./parse.js";
 import { isSection, readOnOrOff } from "./values.js";
 
 const MAX_FILE_BYTES = 2 ** 20;
+/** Twice what a file has that gives every key for as many names as it may. */
+const MAX_TOKENS = 50_000;
 const SCHEMAS = { send: sendCommandSettings, recv: recvCommandSettings, relay: relayCommandSettings } as const;
 const PATH_KEYS = [
   "key",
@@ -34,7 +36,7 @@ export function readConfigFile(path: string, command: CommandName): Options {
   if (isSpecial(path)) {
     throw new EmberlinkError(
       "bad_option",
-      `cannot read ${path}: settings must be in an ordinary file, to be read again`,
+      `cannot read ${path}: settings must be in an ordinary file within the limit of 1 MiB, to be read again`,
     );
   }
   return parseConfig(readTextFile(path, MAX_FILE_BYTES), path, command);
@@ -42,7 +44,7 @@ export function readConfigFile(path: string, command: CommandName): Options {
 
 /** `path` places the paths in the text, and appears in messages. */
 export function parseConfig(text: string, path: string, command: CommandName): Options {
-  const { value, locate } = parseYaml(text, path, { what: "settings", scalars: "text" });
+  const { value, locate } = parseYaml(text, path, { what: "settings", scalars: "text", maxTokens: MAX_TOKENS });
   const label = (keys: readonly string[]): string => `${locate(keys)}: ${dotted(keys) || "the file"}`;
   const refuseKey = (keys: readonly string[], known: readonly string[]): never => {
     const other = command === "send" ? "recv" : "send";

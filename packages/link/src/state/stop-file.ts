@@ -1,6 +1,9 @@
-import { open, readFile, rename, rm } from "node:fs/promises";
+import { statSync } from "node:fs";
+import { open, rename, rm } from "node:fs/promises";
 import { dirname } from "node:path";
-import { EmberlinkError } from "@emberlink/protocol";
+import { decodeText, readBounded } from "@emberlink/files";
+import { EmberlinkError, MAX_ROBOTS } from "@emberlink/protocol";
+import { isSection } from "../config/values.js";
 import { codeOf, reasonOf } from "../system-error.js";
 import type { Warn } from "../warning.js";
 import { sync } from "./record-folder.js";
@@ -10,25 +13,39 @@ import { WriteRetry } from "./write-retry.js";
 export type Stops = ReadonlyMap<string, string>;
 
 const ABSENT = ["ENOENT", "ENOTDIR", "ENAMETOOLONG"];
+const MAX_FILE_BYTES = 2 ** 20;
+/** A receiver holds one for each key, and as many again for names that have no key. */
+const MAX_STOPS = 4 * MAX_ROBOTS;
 const STOP_ID = /^[0-9a-f]{16}$/;
 
 /** A file that cannot be read may hold a stop, so that is an error and never an empty list. */
 export async function readStopFile(path: string | undefined): Promise<Stops> {
   if (path === undefined) return new Map();
   try {
-    const { stops } = JSON.parse(await readFile(path, "utf8")) as { stops: Record<string, string> };
-    if (!Object.values(stops).every((id) => typeof id === "string" && STOP_ID.test(id))) throw new TypeError();
-    return new Map(Object.entries(stops));
+    // It is replaced at each stop, which would take a FIFO away from whoever made it.
+    if (statSync(path).isFIFO()) throw new Error("it is a FIFO, not a file within the limit of 1 MiB");
+    return parseStops(decodeText(readBounded(path, MAX_FILE_BYTES)));
   } catch (cause) {
     const code = codeOf(cause);
     if (code && ABSENT.includes(code)) return new Map();
     throw new EmberlinkError(
       "open_failed",
-      `cannot read the stop file ${path}: ${code ? reasonOf(cause) : "it holds something else"}; ` +
+      `cannot read the stop file ${path}: ${cause instanceof SyntaxError ? "it holds something else" : reasonOf(cause)}; ` +
         "name another, or remove it once you are sure that the robot may move",
       { cause },
     );
   }
+}
+
+function parseStops(text: string): Stops {
+  const stops: unknown = JSON.parse(text)?.stops;
+  if (!isSection(stops)) throw new SyntaxError("there are no stops");
+  const entries = Object.entries(stops);
+  if (entries.length > MAX_STOPS)
+    throw new Error(`it has more than the limit of ${MAX_STOPS.toLocaleString("en")} stops`);
+  if (!entries.every(([, id]) => typeof id === "string" && STOP_ID.test(id)))
+    throw new SyntaxError("an id is malformed");
+  return new Map(entries as [string, string][]);
 }
 
 /** A copy of the stops in a file that the user names. It exists only while one holds. */

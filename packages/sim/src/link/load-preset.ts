@@ -1,15 +1,18 @@
 import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, parse } from "node:path";
 import { fileURLToPath } from "node:url";
-import { likelyMeant, parseYaml, readTextFile } from "@emberlink/files";
+import { decodeText, likelyMeant, parseYaml, readTextFile } from "@emberlink/files";
 import { EmberlinkError } from "@emberlink/protocol";
 import { refuser } from "../schema-parts.js";
 import { parseLinkPreset, parsePresetFrom } from "./parse-preset.js";
 import type { LinkPreset } from "./preset.js";
-import { looksLikeTrace, meanTraceKbps, parseTrace } from "./trace.js";
+import { looksLikeTrace, MAX_TRACE_BYTES, meanTraceKbps, parseTrace } from "./trace.js";
 
 /** This file lies equally deep in the sources and in `dist`. */
 export const SHIPPED_FOLDER = fileURLToPath(new URL("../../../../presets", import.meta.url));
+
+/** Holds a step for each second of a day. */
+const MAX_PRESET_BYTES = 4 * 2 ** 20;
 
 /** A trace gives only the uplink's capacity. The rest is typical of cellular links, whose buffers are deep. */
 const AROUND_A_TRACE = { rate_kbps: 1000, delay_ms: 30, queue_bytes: 250_000 };
@@ -29,7 +32,7 @@ export function loadLinkPreset(nameOrPath: string): LinkPreset {
 /** A relative path counts from `folder`, or else from the working one. */
 export function loadLinkPresetFrom(folder: string | undefined, nameOrPath: string): LinkPreset {
   const path = findFile(nameOrPath, folder);
-  const text = readTextFile(path);
+  const text = readTextFile(path, (start) => (looksLikeTrace(decodeText(start)) ? MAX_TRACE_BYTES : MAX_PRESET_BYTES));
   return looksLikeTrace(text) ? presetAroundTrace(text, path) : parsePresetText(text, path);
 }
 
@@ -53,6 +56,10 @@ function presetAroundTrace(text: string, path: string): LinkPreset {
 
 /** `path` names the preset, places its traces and appears in messages. */
 export function parsePresetText(text: string, path: string): LinkPreset {
-  const { value, locate } = parseYaml(text, path, { what: "a preset", scalars: "typed" });
+  const { value, locate } = parseYaml(text, path, {
+    what: "a preset",
+    scalars: "typed",
+    maxTokens: MAX_PRESET_BYTES / 2,
+  });
   return parsePresetFrom({ name: parse(path).name, folder: dirname(path), refuse: refuser(locate, "a preset") }, value);
 }

@@ -4,7 +4,7 @@ import { EmberlinkError } from "@emberlink/protocol";
 import { check, type Refuse, refuser } from "../schema-parts.js";
 import { type Bounds, type DirectionSpec, type LinkPreset, MTU_BYTES, type Span } from "./preset.js";
 import { type BoundsKeys, type DirectionKeys, type PresetKeys, presetSchema } from "./schema.js";
-import { meanTraceKbps, parseTrace } from "./trace.js";
+import { MAX_TRACE_BYTES, meanTraceKbps, parseTrace } from "./trace.js";
 
 /** Where a preset's keys came from. */
 export interface Origin {
@@ -62,7 +62,7 @@ function directionSpec(origin: Origin, preset: PresetKeys, side: Side): Directio
   if (keys.trace !== undefined) {
     const path = resolve(origin.folder, keys.trace);
     try {
-      traceMs = parseTrace(readTextFile(path), path);
+      traceMs = parseTrace(readTextFile(path, MAX_TRACE_BYTES), path);
     } catch (error) {
       throw error instanceof EmberlinkError ? refuse("trace", `is unusable: ${error.message}`) : error;
     }

@@ -1,27 +1,36 @@
 import { EmberlinkError } from "@emberlink/protocol";
 import { MTU_BYTES } from "./preset.js";
 
+/** An hour's trace of a 100 Mbps link would be 240 MB, in 30 million lines; anything larger is the wrong file. */
+export const MAX_TRACE_BYTES = 256 * 2 ** 20;
+const MAX_SLOTS = 50_000_000;
+
 /** Reads mahimahi's format: each line is a millisecond at which 1,500 bytes may pass. `origin` is for messages. */
 export function parseTrace(text: string, origin: string): number[] {
   const slotsMs: number[] = [];
-  for (const [index, line] of text.split(/\r\n?|\n/).entries()) {
-    const word = line.trim();
-    if (word === "" || word.startsWith("#")) continue;
+  const refusal = (offset: number, fault: string): EmberlinkError =>
+    new EmberlinkError("bad_option", `${origin}, line ${lineAt(text, offset)}: ${fault}`);
+  // Line by line, since an array of all the lines would take many times the file's size.
+  for (const { 0: line, index } of text.matchAll(/\S[^\r\n]*/g)) {
+    if (line.startsWith("#")) continue;
+    const word = line.trimEnd();
     const previousMs = slotsMs.at(-1) ?? 0;
-    const where = `${origin}, line ${index + 1}`;
-    if (!/^\d{1,12}$/.test(word)) {
-      const shown = JSON.stringify(word.slice(0, 40));
-      throw new EmberlinkError("bad_option", `${where}: a trace has one whole millisecond a line, not ${shown}`);
-    }
-    if (Number(word) < previousMs) {
-      throw new EmberlinkError("bad_option", `${where}: times must not fall, but ${word} follows ${previousMs}`);
-    }
-    slotsMs.push(Number(word));
+    if (!/^\d{1,12}$/.test(word))
+      throw refusal(index, `a trace has one whole millisecond a line, not ${JSON.stringify(word.slice(0, 40))}`);
+    if (Number(word) < previousMs) throw refusal(index, `times must not fall, but ${word} follows ${previousMs}`);
+    if (slotsMs.push(Number(word)) > MAX_SLOTS)
+      throw refusal(index, `the trace is past the limit of ${MAX_SLOTS.toLocaleString("en")} lines`);
   }
   if (!slotsMs.at(-1)) {
     throw new EmberlinkError("bad_option", `${origin}: a trace needs a time above 0, as it repeats after its last`);
   }
   return slotsMs;
+}
+
+function lineAt(text: string, offset: number): number {
+  let line = 1;
+  for (let at = 0; at < offset; at++) if (text[at] === "\n" || (text[at] === "\r" && text[at + 1] !== "\n")) line++;
+  return line;
 }
 
 export function meanTraceKbps(slotsMs: readonly number[]): number {

@@ -61,6 +61,7 @@ export function readScenario(nameOrPath: string, { driven = false }: { driven?: 
   const { value, locate } = parseYaml(readTextFile(path, MAX_FILE_BYTES), path, {
     what: "a scenario",
     scalars: "text",
+    maxTokens: MAX_FILE_BYTES / 2,
   });
   const refuse = refuser(locate, "a scenario");
   return parseFrom({ name: parse(path).name, folder: dirname(path), spell: snakeCase, refuse, driven }, value ?? {});

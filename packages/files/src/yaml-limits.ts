@@ -1,0 +1,78 @@
+// The YAML library takes time that grows with the square of a section's keys, and memory for every level and alias.
+// These checks stop it early. Each limit is past what any valid file needs.
+
+import { CST, type Document, isAlias, isCollection, isNode, isPair, Lexer, type LineCounter, Parser } from "yaml";
+
+const MAX_DEPTH = 32;
+const MAX_KEYS = 512;
+const MAX_LIST_ENTRIES = 100_000;
+/** With anchors. Resolving one alias passes over all the others. */
+const MAX_ALIASES = 10_000;
+/** What stands for no key, value or punctuation. */
+const LAYOUT: ReadonlySet<string | null> = new Set(["space", "newline", "comment", "scalar"]);
+
+/** `excess` follows "has", and names the limit. */
+export type Refuse = (offset: number | undefined, excess: string) => never;
+
+/** Parses the syntax, and stops at the first limit that is passed. `maxTokens` counts words and punctuation. */
+export function* boundedSyntax(
+  text: string,
+  lineCounter: LineCounter,
+  maxTokens: number,
+  refuse: Refuse,
+): Generator<CST.Token> {
+  const parser = new Parser(lineCounter.addNewLine);
+  const check = (count: number, most: number, what: string): void => {
+    if (count > most) refuse(parser.offset, past(most, what));
+  };
+  let tokens = 0;
+  lineCounter.addNewLine(0);
+  for (const lexeme of new Lexer().lex(text)) {
+    for (const token of parser.next(lexeme)) {
+      yield token;
+      if (token.type === "error") return;
+    }
+    if (!LAYOUT.has(CST.tokenType(lexeme))) check(++tokens, maxTokens, "words and signs");
+    check(parser.stack.length, MAX_DEPTH, "levels of nesting");
+    const open = parser.stack.at(-1);
+    if (!open || !("items" in open)) continue;
+    const isSection = open.type === "block-map" || (open.type === "flow-collection" && open.start.source === "{");
+    if (isSection) check(open.items.length, MAX_KEYS, "keys in one section");
+    else check(open.items.length, MAX_LIST_ENTRIES, "entries in one list");
+  }
+  yield* parser.end();
+}
+
+/** Counts what the document would hold with every alias written out, without writing them out. */
+export function checkAliases(document: Document, maxValues: number, refuse: Refuse): void {
+  const total = { values: 0, aliases: 0 };
+  /** `undefined` while that anchor's own content is being counted. */
+  const anchors = new Map<string, typeof total | undefined>();
+  const count = (node: unknown): void => {
+    if (isPair(node)) for (const part of [node.key, node.value]) count(part);
+    if (!isNode(node)) return;
+    const offset = node.range?.[0];
+    if (isAlias(node)) {
+      const named = anchors.get(node.source);
+      if (!named && anchors.has(node.source)) refuse(offset, "an alias inside its own anchor, which would never end");
+      total.values += named?.values ?? 0;
+      total.aliases += 1 + (named?.aliases ?? 0);
+    } else {
+      const { values, aliases } = total;
+      if (node.anchor) anchors.set(node.anchor, undefined);
+      total.values += 1;
+      if (isCollection(node)) for (const item of node.items) count(item);
+      if (!node.anchor) return;
+      anchors.set(node.anchor, { values: total.values - values, aliases: total.aliases - aliases });
+      total.aliases += 1;
+    }
+    if (total.aliases > MAX_ALIASES)
+      refuse(offset, past(MAX_ALIASES, "anchors and aliases, once they are written out"));
+    if (total.values > maxValues) refuse(offset, past(maxValues, "values, once its aliases are written out"));
+  };
+  count(document.contents);
+}
+
+function past(most: number, what: string): string {
+  return `more than the limit of ${most.toLocaleString("en")} ${what}`;
+}
