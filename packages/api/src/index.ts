@@ -2,7 +2,7 @@
 
 // All that `import … from "emberlink"` gives. Whatever stands here must keep working in every later release.
 
-export type { Frame, PixelFormat } from "@emberlink/codec";
+export type { Frame, InputFormat, InputFrame, PixelFormat } from "@emberlink/codec";
 export {
   type AcknowledgedEvent,
   type AlertEvent,

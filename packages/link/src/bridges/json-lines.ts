@@ -1,9 +1,9 @@
-import { frameBytes, MAX_FRAME } from "@emberlink/codec";
+import { MAX_INPUT_BYTES } from "@emberlink/codec";
 import { EmberlinkError } from "@emberlink/protocol";
 import { type ParsedJson, parseJson } from "../json/parse-json.js";
 
 export const MAX_LINE_BYTES = 1 << 20;
-export const MAX_FRAME_BYTES = frameBytes({ ...MAX_FRAME, pixelFormat: "rgb24" });
+export const MAX_FRAME_BYTES = MAX_INPUT_BYTES;
 const NEWLINE = 0x0a;
 
 /** JSON escapes only the controls below the space. These others also move a terminal, or end a line for some readers. */

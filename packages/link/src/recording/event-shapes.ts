@@ -26,6 +26,8 @@ export const EVENT_SHAPES: Readonly<Record<RecordedEvent["type"], z.ZodMiniObjec
     streams: z.array(z.object({ name: text, paused: flag, camera: text, ...pictureAge })),
     failsafes: z.optional(z.array(z.object({ name: text, reason: text }))),
     stateError: z.optional(z.nullable(text)),
+    stranger: z.optional(z.nullable(text)),
+    otherVersion: z.optional(z.nullable(number)),
     monotonicMs: number,
   }),
   alert: z.object({ ...named, id: text, raisedAt: z.optional(text), restored: z.optional(flag) }),
@@ -83,7 +85,10 @@ export function isRecordedEvent(value: unknown): value is RecordedEvent {
 
 /** Gives an event of an earlier release the fields that its type now has. `wallMs` is when it was recorded. */
 export function withLaterFields(event: RecordedEvent, wallMs: number): RecordedEvent {
-  if (event.type === "status" && event.failsafes === undefined) return { ...event, failsafes: [], stateError: null };
+  if (event.type === "status" && event.stranger === undefined) {
+    const { failsafes = [], stateError = null } = event;
+    return { ...event, failsafes, stateError, stranger: null, otherVersion: null };
+  }
   if (event.type !== "alert" || event.raisedAt !== undefined) return event;
   return { ...event, raisedAt: new Date(wallMs - event.ageMs).toJSON() ?? "" };
 }

@@ -61,6 +61,8 @@ export function statusOf(robot: string, link: StatusEvent["link"], views: readon
     stop: null,
     failsafes: [],
     stateError: null,
+    stranger: null,
+    otherVersion: null,
     clash: false,
     monotonicMs: BOOT_MS + atMs,
     rung: measured(36),
