@@ -103,6 +103,7 @@ export class Cameras {
       this.#take(camera, frame, units, purpose);
     };
     const sink: FrameSink<InputFrame> = {
+      ignoresHotSpots: camera.settings.alertAbove === undefined,
       offer: (frame) => take(frame, "send"),
       skip: (frame) => take(frame, "inspect"),
       warn: (message) => warn({ code: "source", message: labelled(camera.name, message) }),

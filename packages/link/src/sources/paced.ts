@@ -9,11 +9,12 @@ const MAX_CATCH_UP_MS = 100;
  * Plays frames at a steady rate, each at its own time from the start, so that lateness does not add up.
  *
  * `frameAt` is asked for 0, 1, 2 and so on, one at a time, until it gives `undefined`. A frame's bytes must last
- * until the call after next.
+ * until the call after next. Where the rate varies, `timeOfMs` gives the time of the frame that was last asked for.
  */
 export function pacedSource<Played extends InputFrame = Frame>(
   frameAt: (index: number) => Played | undefined | Promise<Played | undefined>,
   fps: number,
+  timeOfMs = (index: number): number => (index * 1000) / fps,
 ): Source<Played> {
   const periodMs = 1000 / fps;
   return {
@@ -23,7 +24,7 @@ export function pacedSource<Played extends InputFrame = Frame>(
       let frame = await frameAt(index);
       let startMs = performance.now();
       let loadMs = 0;
-      const overdueMs = (): number => performance.now() - (startMs + index * periodMs);
+      const overdueMs = (): number => performance.now() - (startMs + timeOfMs(index));
 
       while (frame) {
         await pause(-overdueMs(), signal);

@@ -62,6 +62,7 @@ export async function runWithRetries(
     retries.noteProgress();
   };
   const watched: FrameSink<InputFrame> = {
+    ignoresHotSpots: sink.ignoresHotSpots,
     offer(frame) {
       sink.offer(frame);
       noteFrame();

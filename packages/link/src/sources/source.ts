@@ -2,6 +2,8 @@ import type { Frame, InputFrame } from "@emberlink/codec";
 
 /** Where a source delivers. No method blocks or keeps a reference to the frame's bytes. */
 export interface FrameSink<Delivered extends InputFrame = Frame> {
+  /** No threshold is set, so a source that scales gray frames down may average them. Otherwise it keeps each peak. */
+  readonly ignoresHotSpots?: boolean | undefined;
   /** Sends this frame in place of any earlier one. The moment of the call is its capture time. */
   offer(frame: Delivered): void;
   /** Checks for hot spots a frame that a newer one has already replaced, and does not send it. */

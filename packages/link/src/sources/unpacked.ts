@@ -20,6 +20,7 @@ export function unpacked(source: Source<InputFrame>, telemetryRows?: number): So
     run: (sink, signal) =>
       source.run(
         {
+          ignoresHotSpots: sink.ignoresHotSpots,
           offer: (frame) => sink.offer(prepare(frame)),
           skip: (frame) => sink.skip(prepare(frame)),
           warn: (message) => sink.warn(message),
