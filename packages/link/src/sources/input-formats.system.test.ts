@@ -15,7 +15,11 @@ const SCENE = "color,format=gbrp,geq=r=30+3*X:g=200-3*Y:b=20+X+2*Y";
 
 const ffmpeg = (...flags: string[]) => execFileSync("ffmpeg", ["-v", "error", ...flags]);
 
-test.each(["64x48", "63x47"])("frames of %s have ffmpeg's values", async (size) => {
+// Resampled chroma may round the other way. At an odd size ffmpeg also stretches it, by up to a row of this gradient.
+test.each([
+  ["64x48", 1],
+  ["63x47", 4],
+])("frames of %s have ffmpeg's values", async (size, resampling) => {
   const folder = scratchFolder();
   const raw = (pixelFormat: string): string[] => ["-f", "rawvideo", "-pix_fmt", pixelFormat];
   const cases = [
@@ -26,8 +30,7 @@ test.each(["64x48", "63x47"])("frames of %s have ffmpeg's values", async (size) 
       // ffmpeg's direct route to yuv420p leaves the last chroma row of an odd height unwritten.
       filter: format === "yuyv422" ? "format=yuv422p,scale=flags=area" : "null",
       sentAs: sentFormat(format),
-      // Chroma that has been resampled may round the other way.
-      tolerance: format === "yuyv422" ? 1 : 0,
+      tolerance: format === "yuyv422" ? resampling : 0,
     })),
     ...Y4M_FORMATS.map((format) => ({
       path: join(folder, `${format}.y4m`),
@@ -35,7 +38,7 @@ test.each(["64x48", "63x47"])("frames of %s have ffmpeg's values", async (size) 
       read: [],
       filter: "scale=flags=area:out_range=tv",
       sentAs: "yuv420p",
-      tolerance: 2,
+      tolerance: resampling,
     })),
   ];
   const scene = ["-f", "lavfi", "-i", SCENE.replace("color,", `color,scale=${size},setsar=1,`)];
