@@ -150,7 +150,7 @@ export class Session {
     this.mirror.apply(update, this.hello!.historyMs);
     this.send({ type: "got_update" });
     if (this.robot !== this.#viewedRobot) this.#sendView();
-    // The next tick is soon enough for the rest.
-    if (update.alerts.rows.length > 0 || document.hidden) this.refresh();
+    // A replay's pictures have come just ahead of this. The next tick is soon enough for the rest.
+    if (update.alerts.rows.length > 0 || document.hidden || this.hello!.mode === "replay") this.refresh();
   }
 }

@@ -68,6 +68,7 @@ export class Backstory {
       case "message":
         return typeof (event.data as { alert?: unknown } | null)?.alert === "string" ? "landmark" : undefined;
       case "alert":
+      case "missed_alerts":
       case "acknowledged":
       case "stall":
       case "resumed":

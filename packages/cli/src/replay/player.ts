@@ -7,6 +7,7 @@ import {
   type Recording,
   type Timed,
 } from "@emberlink/link/recording";
+import type { Command } from "./command-index.js";
 import type { ReplayState } from "./controls.js";
 import { Stage } from "./stage.js";
 import type { Survey } from "./survey.js";
@@ -20,7 +21,6 @@ interface Place {
   /** When the picture of each stream was first shown. */
   readonly pictures: Map<RecordedStream, number>;
   next: Timed<RecordedEvent> | undefined;
-  reachedMs: number;
 }
 
 /** A recording as the console's feed. Its clock is the time since the recording's start, and it begins paused. */
@@ -33,8 +33,9 @@ export class Player implements ConsoleFeed {
   #anchor = { feedMs: 0, hostMs: performance.now() };
   #playing = false;
   #speed = 1;
-  /** Of a seek that has yet to start. A later one takes its place. */
-  #goalMs: number | undefined = 0;
+  #shownMs = 0;
+  /** Of a seek that has yet to end. A later one takes its place. */
+  #goal: { readonly toMs: number } | undefined = { toMs: 0 };
   /** The end of the last step that was asked for. Steps run one at a time. */
   #settled: Promise<void> = Promise.resolve();
   #stepWaits = false;
@@ -46,15 +47,28 @@ export class Player implements ConsoleFeed {
     this.#onFailure = onFailure;
   }
 
-  get state(): Pick<ReplayState, "playing" | "speed" | "command"> {
-    const command = this.#place?.stage.commandAt(this.time().nowMs) ?? null;
-    return { playing: this.#playing, speed: this.#speed, command };
+  get state(): Pick<ReplayState, "playing" | "speed"> {
+    return { playing: this.#playing, speed: this.#speed };
   }
 
+  /** Where it is, or where a seek is taking it. What the console shows may be a step behind. */
+  get positionMs(): number {
+    if (this.#goal) return this.#goal.toMs;
+    const playedMs = this.#playing ? this.#speed * (performance.now() - this.#anchor.hostMs) : 0;
+    return Math.min(this.#survey.durationMs, this.#anchor.feedMs + playedMs);
+  }
+
+  /**
+   * The moment that the console has been told of. The page must not run this clock on by itself: its own delay, times the
+   * speed, would be added to every age.
+   */
   time(): { nowMs: number; rate: number } {
-    const rate = this.#playing ? this.#speed : 0;
-    const nowMs = this.#anchor.feedMs + rate * (performance.now() - this.#anchor.hostMs);
-    return nowMs < this.#survey.durationMs ? { nowMs, rate } : { nowMs: this.#survey.durationMs, rate: 0 };
+    return { nowMs: this.#shownMs, rate: 0 };
+  }
+
+  /** The last one for that robot, or with `null` for any, if it was given just before the moment that is shown. */
+  recentCommand(robot: string | null): Timed<Command> | undefined {
+    return this.#place?.stage.commandAt(robot, this.#shownMs);
   }
 
   follow(listener: FeedListener, signal: AbortSignal): void {
@@ -67,9 +81,9 @@ export class Player implements ConsoleFeed {
     void this.#step();
   }
 
-  /** This and the next three resolve once the console has all that belongs to the new position. */
+  /** This and the next four resolve once the console has all that belongs to the new position. */
   play(): Promise<void> {
-    if (this.time().nowMs >= this.#survey.durationMs) this.#goalMs ??= 0;
+    if (this.positionMs >= this.#survey.durationMs) this.#goal = { toMs: 0 };
     return this.#setPace(true, this.#speed);
   }
 
@@ -82,12 +96,17 @@ export class Player implements ConsoleFeed {
   }
 
   seek(toMs: number): Promise<void> {
-    this.#goalMs = Math.max(0, Math.min(this.#survey.durationMs, toMs));
+    this.#goal = { toMs: Math.max(0, Math.min(this.#survey.durationMs, toMs)) };
     return this.#step();
   }
 
+  pauseAt(toMs: number): Promise<void> {
+    this.#playing = false;
+    return this.seek(toMs);
+  }
+
   #setPace(playing: boolean, speed: number): Promise<void> {
-    this.#anchor = { feedMs: this.time().nowMs, hostMs: performance.now() };
+    this.#anchor = { feedMs: this.positionMs, hostMs: performance.now() };
     this.#playing = playing;
     this.#speed = speed;
     return this.#step();
@@ -108,30 +127,32 @@ export class Player implements ConsoleFeed {
 
   async #catchUp(listener: FeedListener): Promise<void> {
     const { windowMs, durationMs, backstory } = this.#survey;
-    const goalMs = this.#goalMs;
-    this.#goalMs = undefined;
-    const atMs = goalMs ?? this.time().nowMs;
+    const [goal, atMs] = [this.#goal, this.positionMs];
     // After a long hold-up it is quicker to start afresh than to go through all that was missed.
-    let place = goalMs === undefined && atMs - this.#place!.reachedMs < windowMs ? this.#place : undefined;
+    let place = !goal && atMs - this.#shownMs < windowMs ? this.#place : undefined;
     const pictures = await this.#picturesAt(atMs, place);
 
     // From here nothing is awaited, so no viewer sees one moment's things on another's clock.
     if (!place) {
       const events = this.#recording.events(atMs - windowMs);
-      const stage = new Stage(listener, backstory.before(atMs));
-      place = { stage, events, pictures: new Map(), next: events.next().value ?? undefined, reachedMs: atMs };
+      const stage = new Stage(listener, backstory.before(atMs), (eventAtMs) => {
+        this.#shownMs = eventAtMs;
+      });
+      place = { stage, events, pictures: new Map(), next: events.next().value ?? undefined };
     }
     for (; place.next && place.next.atMs <= atMs; place.next = place.events.next().value ?? undefined) {
       place.stage.show(place.next);
     }
     for (const [stream, shownAtMs, picture] of pictures) {
       place.pictures.set(stream, shownAtMs);
-      if (picture) place.stage.showPicture({ atMs: shownAtMs, value: picture });
+      if (picture) place.stage.showPicture({ atMs: shownAtMs, value: picture }, atMs);
     }
-    place.reachedMs = atMs;
+    this.#shownMs = atMs;
     this.#place = place;
-    if (atMs >= durationMs && this.#goalMs === undefined) this.#playing = false;
-    if (goalMs !== undefined || atMs >= durationMs) this.#anchor = { feedMs: atMs, hostMs: performance.now() };
+    if (this.#goal !== goal) return;
+    this.#goal = undefined;
+    if (atMs >= durationMs) this.#playing = false;
+    if (goal || atMs >= durationMs) this.#anchor = { feedMs: atMs, hostMs: performance.now() };
   }
 
   /** Those that differ from what `place` shows. */

@@ -3,33 +3,80 @@ import { EmberlinkError } from "@emberlink/protocol";
 import * as z from "zod/mini";
 import type { ReplayAction, ReplayState } from "./controls.js";
 import type { Player } from "./player.js";
+import type { Survey } from "./survey.js";
 
 const SPEEDS = [0.25, 0.5, 1, 2, 4, 16];
 
 const replayAction: z.ZodMiniType<ReplayAction> = z.union([
-  z.object({ type: z.enum(["play", "pause"]) }),
-  z.object({ type: z.literal("seek"), toMs: z.number() }),
+  z.object({ type: z.enum(["play", "pause", "toggle"]) }),
+  z.object({ type: z.enum(["seek", "pause_at"]), toMs: z.number() }),
+  z.object({ type: z.literal("skip"), byMs: z.number() }),
+  z.object({ type: z.enum(["next_alert", "previous_alert"]), robot: z.nullable(z.string()) }),
   z.object({ type: z.literal("speed"), speed: z.literal(SPEEDS) }),
 ]);
 
 /** Joins the player to its panel. Every viewer shares the one position. */
-export function replayMode(player: Player, about: Omit<ReplayState, keyof Player["state"] | "speeds">): ConsoleMode {
+export function replayMode(
+  player: Player,
+  survey: Survey,
+  about: Pick<ReplayState, "file" | "startedAtMs" | "closed">,
+): ConsoleMode {
   let watched = false;
   return {
     name: "replay",
-    state(): ReplayState {
+    state(shown): ReplayState {
       // It is first asked for the first viewer, who would have missed the start had it played before.
       if (!watched) void player.play();
       watched = true;
-      return { ...about, ...player.state, speeds: SPEEDS };
+      const { durationMs, marks, logs, commands } = survey;
+      const robot = shown ?? null;
+      const { nowMs } = player.time();
+      const command = player.recentCommand(robot);
+      return {
+        ...about,
+        ...player.state,
+        ...marks.of(robot),
+        durationMs,
+        speeds: SPEEDS,
+        command: command ? commands.describe(command) : null,
+        logs: {
+          alerts: logs.alerts.pageAt(robot, nowMs),
+          events: logs.events.pageAt(robot, nowMs),
+          commands: commands.log.pageAt(robot, nowMs),
+        },
+      };
     },
     act(given) {
       const action = replayAction.safeParse(given).data;
       if (!action)
         throw new EmberlinkError("bad_input", `a replay can play, pause, seek, or run at ${SPEEDS.join(", ")} times`);
       watched = true;
-      if (action.type === "seek") return player.seek(action.toMs);
-      return action.type === "speed" ? player.setSpeed(action.speed) : player[action.type]();
+      return perform(action, player, survey);
     },
   };
+}
+
+function perform(action: ReplayAction, player: Player, { logs }: Survey): Promise<void> {
+  switch (action.type) {
+    case "play":
+    case "pause":
+      return player[action.type]();
+    case "toggle":
+      return player.state.playing ? player.pause() : player.play();
+    case "speed":
+      return player.setSpeed(action.speed);
+    case "seek":
+      return player.seek(action.toMs);
+    case "skip":
+      return player.seek(player.positionMs + action.byMs);
+    case "pause_at":
+      return player.pauseAt(action.toMs);
+    case "next_alert":
+    case "previous_alert": {
+      const side = action.type === "next_alert" ? "after" : "before";
+      const alert = logs.alerts[side](action.robot, player.positionMs);
+      if (alert) return player.pauseAt(alert.atMs);
+      throw new EmberlinkError("bad_input", `${action.robot || "the recording"} has no alert ${side} this point`);
+    }
+  }
 }

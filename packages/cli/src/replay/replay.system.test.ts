@@ -1,6 +1,8 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { FORMAT_1 } from "../../../link/src/recording/testing/sample.js";
+import { encodePicture } from "../../../link/src/recording/picture-file.js";
+import { FORMAT_1, thermalFrame } from "../../../link/src/recording/testing/sample.js";
+import { aged, scriptedRun, statusOf } from "../../../link/src/recording/testing/scripted-run.js";
 import { scratchFile } from "../../../link/src/sources/testing/files.js";
 import { eventually } from "../../../link/src/testing/ends.js";
 import { useBrowser } from "../console/testing/browser.js";
@@ -29,12 +31,88 @@ test("a cut recording plays, marked as a replay, and a pause shows the ages of t
   await says(".banner", /Link lost/);
   await page.getByRole("slider").fill("700");
   await says(".picture-age", /^800 ms$/);
-  await says(".replay-command", /ant.*drive {"forward":1}/s);
+  await says(".replay-position", /^0:00.7 /);
   expect(await page.locator(".alert, .banner").count()).toBe(0);
   expect(await page.getByRole("button", { name: /stop|control/i }).count()).toBe(0);
+
+  expect(await page.locator(".seek-track .seek-outage").count()).toBe(1);
+  await press("All robots");
+  await page.locator(".tile", { hasText: "ant" }).click();
+  await says(".replay-command", /ant.*drive {"forward":1}.*Did not arrive in time/s);
+  expect(await page.locator(".seek-track .seek-outage").count()).toBe(0);
 
   await page.keyboard.press("Space");
   await says(".replay-position", /^0:04.6 /);
   replay.child.kill("SIGINT");
   expect(await replay.exited).toBe(0);
+});
+
+/** A minute in which the picture is always from 80 to 180 ms old. No alert comes on a step of the slider. */
+async function steadyRun() {
+  const [file, view] = [await encodePicture(thermalFrame(0)), { ...thermalFrame(0), stream: "thermal", ageMs: 80 }];
+  const alerts = { 10050: "gas", 25050: "tilt", 40050: "<b>fire" };
+  const run = scriptedRun(60, (scene, atMs) => {
+    if (atMs % 100 === 0) scene.picture("ant", view, file);
+    if (atMs % 250 === 0) scene.event(statusOf("ant", "up", [view], atMs));
+    const name = alerts[atMs];
+    if (name) scene.event({ type: "alert", robot: "ant", id: name, name, data: null, ...aged(atMs, 50) });
+  });
+  return scratchFile("run.mcap", Buffer.concat([...run]));
+}
+
+test("an investigator finds each alert by mark, row and key, skips, pauses, and sees the run's ages in fast play", async (context) => {
+  const page = await openPage(context, await consoleOf(emberlink("replay", await steadyRun())), { hasTouch: true });
+  const says = (selector, pattern) => eventually(async () => expect(await page.innerText(selector)).toMatch(pattern));
+  const button = (name) => page.getByRole("button", { name });
+  const landsOn = async (name, time, alerts) => {
+    await says(".replay-log [aria-current=true]", name);
+    await says(".replay-position", time);
+    await says(".replay-toggle", "Play");
+    await eventually(async () => expect(await page.locator(".alert").count()).toBe(alerts));
+  };
+  // Left of the mark's middle, where the slider alone would stop short of the alert.
+  const besideMark = async (index) => {
+    const [mark, bar] = [page.locator(".seek-track .seek-alert").nth(index), page.getByRole("slider")];
+    await bar.scrollIntoViewIfNeeded();
+    const [{ x }, { y, height }] = [await mark.boundingBox(), await bar.boundingBox()];
+    return [x + 1, y + height / 2];
+  };
+
+  await says(".replay-log ol", /gas.*tilt.*<b>fire/s);
+  await page.mouse.click(...(await besideMark(1)));
+  await landsOn("tilt", "0:25.0 ", 2);
+  await page.touchscreen.tap(...(await besideMark(0)));
+  await landsOn("gas", "0:10.0 ", 1);
+  await page.keyboard.type("nn");
+  await landsOn("fire", "0:40.0 ", 3);
+  await page.keyboard.press("p");
+  await landsOn("tilt", "0:25.0 ", 2);
+  await page.locator(".replay-log").getByRole("button", { name: "gas" }).tap();
+  await landsOn("gas", "0:10.0 ", 1);
+
+  await page.keyboard.type("llljj");
+  await page.keyboard.press("ArrowRight");
+  await button("Forward 10 seconds").dblclick();
+  await says(".replay-position", "0:40.1 ");
+
+  // A button that has the focus does not take Space.
+  await button("Play").click();
+  await says(".replay-toggle", "Pause");
+  await button("0.25×").click();
+  await page.keyboard.press("Space");
+  await says(".replay-toggle", "Play");
+
+  await page.getByRole("slider").fill("0");
+  await button("16×").click();
+  await says(".replay-position", "0:00.0 ");
+  await page.evaluate(() => {
+    window.ages = new Set();
+    const note = () => window.ages.add(document.querySelector(".picture-age")?.textContent);
+    new MutationObserver(note).observe(document.body, { subtree: true, characterData: true, childList: true });
+  });
+  await page.keyboard.press("k");
+  await says(".replay-position", /^0:59.7 /);
+  const ages = await page.evaluate(() => [...window.ages]);
+  expect(ages.length).toBeGreaterThan(1);
+  expect(ages.filter((age) => !/^([89]\d|1[0-7]\d|180) ms$/.test(age))).toEqual([]);
 });

@@ -26,16 +26,15 @@ export async function runReplay(path: string, flags: object): Promise<void> {
   try {
     const surveyed = survey(recording, progress.ofEvents);
     progress.clear();
-    const { durationMs, alertsAtMs, outages, dropouts } = surveyed;
     const { opening, closed } = recording;
-    if (!opening || durationMs === 0) throw new EmberlinkError("bad_input", `${path} holds nothing to play`);
+    if (!opening || surveyed.durationMs === 0) throw new EmberlinkError("bad_input", `${path} holds nothing to play`);
     for (const fault of fileFaults(recording)) log(`${path}: ${fault}`);
 
     const failure = new AbortController();
     const player = new Player(recording, surveyed, (error) => failure.abort(error));
-    const about = { file: basename(path), startedAtMs: opening.startedAt.getTime(), durationMs, closed };
+    const about = { file: basename(path), startedAtMs: opening.startedAt.getTime(), closed };
     const interrupted = onInterrupt();
-    const mode = replayMode(player, { ...about, alertsAtMs, outages, dropouts });
+    const mode = replayMode(player, surveyed, about);
     const server = await openConsole({ feed: player, mode, listen }, log);
     await Promise.race([aborted(interrupted), aborted(failure.signal)]);
     await server.close();

@@ -1,23 +1,26 @@
 import type { LinkEvent, Picture, StatusEvent } from "@emberlink/link";
 import type { FeedListener } from "@emberlink/link/console";
 import type { RecordedEvent, Timed } from "@emberlink/link/recording";
-import type { ReplayState } from "./controls.js";
+import type { Command } from "./command-index.js";
 
 /** A robot whose status is missing from so many rounds of them has left, as when a lone key's robot takes a new name. */
 const ABSENT_ROUNDS = 4;
 const COMMAND_SHOWN_MS = 2000;
-const MAX_COMMAND_LENGTH = 120;
 
 /** Passes recorded things to the console, dated on the recording's clock. Each seek starts a new one. */
 export class Stage {
   readonly #listener: FeedListener;
   /** By robot, which is empty for a lone key's that has yet to come. */
   readonly #present = new Map<string, { readonly status: StatusEvent; readonly round: number }>();
+  /** The last command of each robot that has had one lately, oldest first. */
+  readonly #commands = new Map<string, Timed<Command>>();
+  readonly #setClock: (atMs: number) => void;
   #round = 0;
-  #command: Timed<ReplayState["command"]> | undefined;
 
-  constructor(listener: FeedListener, backstory: readonly Timed<RecordedEvent>[]) {
+  /** `setClock` is told each event's time before the console is told the event, which may have no date of its own. */
+  constructor(listener: FeedListener, backstory: readonly Timed<RecordedEvent>[], setClock: (atMs: number) => void) {
     this.#listener = listener;
+    this.#setClock = setClock;
     listener.reset();
     for (const event of backstory) this.#show(event);
   }
@@ -31,25 +34,43 @@ export class Stage {
     this.#show(event);
   }
 
-  /** Unless the receiver had taken it down again by now. */
-  showPicture({ atMs, value }: Timed<Picture>): void {
+  /** Shows it with the ages that it had at `nowMs`, unless the receiver had taken it down again by then. */
+  showPicture({ atMs, value }: Timed<Picture>, nowMs: number): void {
     const status = this.#present.get(value.robot)?.status;
     const stream = status?.streams.find(({ name }) => name === value.stream);
     if (status && status.monotonicMs > atMs && !stream?.picture) return;
-    this.#listener.picture({ ...value, monotonicMs: atMs });
+    const aged = (ageMs: number | null): number | null => (ageMs === null ? null : ageMs + nowMs - atMs);
+    this.#listener.picture({
+      ...value,
+      monotonicMs: nowMs,
+      pictureAgeMs: aged(value.pictureAgeMs),
+      pictureAgeMaxMs: aged(value.pictureAgeMaxMs),
+      strips: value.strips.map((strip) => ({ ...strip, ageMs: aged(strip.ageMs), ageMaxMs: aged(strip.ageMaxMs) })),
+    });
   }
 
-  commandAt(nowMs: number): ReplayState["command"] {
-    return this.#command && nowMs - this.#command.atMs < COMMAND_SHOWN_MS ? this.#command.value : null;
+  /** The last one for that robot, or with `null` for any, while it is recent. */
+  commandAt(robot: string | null, nowMs: number): Timed<Command> | undefined {
+    const command = robot === null ? [...this.#commands.values()].at(-1) : this.#commands.get(robot);
+    return command && nowMs - command.atMs < COMMAND_SHOWN_MS ? command : undefined;
+  }
+
+  #noteCommand(command: Timed<Command>): void {
+    this.#commands.delete(command.value.robot);
+    this.#commands.set(command.value.robot, command);
+    for (const [robot, { atMs }] of this.#commands) {
+      if (command.atMs - atMs < COMMAND_SHOWN_MS) break;
+      this.#commands.delete(robot);
+    }
   }
 
   #show({ atMs, value }: Timed<RecordedEvent>): void {
     if (value.type === "warning" || value.type === "skipped" || value.type === "receiver_dropout") return;
     if (value.type === "command") {
-      const text = value.data === null ? value.name : `${value.name} ${JSON.stringify(value.data)}`;
-      this.#command = { atMs, value: { robot: value.robot, text: text.slice(0, MAX_COMMAND_LENGTH) } };
+      this.#noteCommand({ atMs, value });
       return;
     }
+    this.#setClock(atMs);
     const event = redated(value, atMs);
     if (event.type === "revoked") this.#present.delete(event.robot);
     if (event.type === "status") {

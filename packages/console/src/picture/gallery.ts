@@ -11,6 +11,8 @@ export class Gallery {
   readonly #views = new Map<() => void, Watch>();
   readonly #pictures = new Map<string, ShownPicture>();
   #changed = false;
+  /** Of the last update. */
+  #epoch: number | undefined;
 
   constructor(onWatchesChange: () => void) {
     this.#onWatchesChange = onWatchesChange;
@@ -24,6 +26,11 @@ export class Gallery {
 
   get(source: Source): ShownPicture | undefined {
     return this.#pictures.get(keyOf(source));
+  }
+
+  /** The time to age a picture by. A replay's pictures come ahead of the update that moves its clock, to the past after a seek. */
+  timeOf({ epoch, shownAtMs }: ShownPicture, nowMs: number): number {
+    return epoch === this.#epoch ? Math.max(nowMs, shownAtMs) : shownAtMs;
   }
 
   /** Calls `listener` with each new picture. Gives the function that ends that. */
@@ -49,6 +56,7 @@ export class Gallery {
 
   /** Takes down what the server has taken down. `before` is what the update is about to change. */
   follow({ epoch, robots }: Update, before: ReadonlyMap<string, RobotRow>): void {
+    this.#epoch = epoch;
     for (const [key, picture] of this.#pictures) if (picture.epoch !== epoch) this.#pictures.delete(key);
     for (const [robot, { streams }] of robots.rows) {
       for (const { name, format } of streams) {

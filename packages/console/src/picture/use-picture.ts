@@ -39,7 +39,8 @@ export function usePicture({ robot, stream, small }: Watch): PictureState {
     if (picture && canvas.current) paint(canvas.current, picture, palette ?? "White hot");
   }, [picture, palette]);
 
-  const { nowMs, live } = session;
+  const { live } = session;
+  const nowMs = picture ? session.gallery.timeOf(picture, session.nowMs) : session.nowMs;
   const freshnessOf = (captured: Dated | null): Freshness => {
     if (!captured) return "blank";
     return live && !isStale(captured, nowMs) ? "live" : "stale";

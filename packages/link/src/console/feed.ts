@@ -25,7 +25,7 @@ export interface FeedControls {
 }
 
 export interface ConsoleFeed {
-  /** The clock that everything ages by, and how fast it runs: 1 when live, and 0 for a replay that is paused. */
+  /** The clock that everything ages by, and how fast it runs: 1 when live, and 0 for a replay, whose clock moves in steps. */
   time(): { readonly nowMs: number; readonly rate: number };
   /** Called once. Tells the listener of everything until `signal` aborts. */
   follow(listener: FeedListener, signal: AbortSignal): void;
@@ -36,8 +36,11 @@ export interface ConsoleFeed {
 /** What a replay or the demo adds to the console. The page has a panel for each. */
 export interface ConsoleMode {
   readonly name: "replay" | "demo";
-  /** Small JSON for the panel. It is read for each update: four times a second or more, and after each action. */
-  state(): unknown;
+  /**
+   * Small JSON for the panel of a viewer that shows `robot` in full, or none. It is read for each update: four times a second or
+   * more, and after each action.
+   */
+  state(robot?: string): unknown;
   /** Takes what the panel sent, which is unchecked JSON. The message of an `EmberlinkError` is shown to that viewer. */
   act(action: unknown): void | Promise<void>;
 }

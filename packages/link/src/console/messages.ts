@@ -167,6 +167,8 @@ export interface PictureHeader {
   readonly robot: string;
   readonly stream: string;
   readonly epoch: number;
+  /** When the feed gave it, which may be after the time of the last update. */
+  readonly shownAtMs: number;
   readonly width: number;
   readonly height: number;
   /** Of the source, whose rows `strips` count. It is more than `height` if the picture was shrunk. */

@@ -32,6 +32,7 @@ export class PictureMessage {
       robot,
       stream,
       epoch: this.#epoch,
+      shownAtMs: monotonicMs,
       width: frame.width,
       height: frame.height,
       sourceHeight: this.#picture.height,

@@ -43,7 +43,8 @@ export class Room implements Scene {
           this.board.addEvent(event);
           if (event.type === "outcome") this.#helm?.handleOutcome(event);
           if (event.type === "stop" && event.confirmed && event.robot) this.#helm?.handleConfirmedStop(event.robot);
-          if (event.type === "alert" || event.type === "stop") this.#flush();
+          // Not at once, since a replay may be part of the way through the events of one step.
+          if (event.type === "alert" || event.type === "stop") queueMicrotask(() => this.#flush());
           if (event.type === "outcome" && event.of === "release" && event.outcome !== "delivered")
             this.#tellAll(`the stop of ${event.robot} may still hold: its release was ${event.outcome}`);
         },
@@ -63,12 +64,12 @@ export class Room implements Scene {
     return this.#clock.now();
   }
 
-  frameFor(hand: Hand | undefined): Pick<Update, "time" | "modeState" | "seats"> {
+  frameFor(hand: Hand | undefined, robot: string | undefined): Pick<Update, "time" | "modeState" | "seats"> {
     // In this order, a pause between the two readings makes the page's ages higher, never lower.
     const hostMs = this.nowMs();
     const { nowMs: feedMs, rate } = this.#feed.time();
     const seats = this.#helm?.seatsFor(hand) ?? [];
-    return { time: { hostMs, feedMs, rate }, modeState: this.#mode?.state() ?? null, seats };
+    return { time: { hostMs, feedMs, rate }, modeState: this.#mode?.state(robot) ?? null, seats };
   }
 
   enter(outlet: Outlet): Viewer {
@@ -137,7 +138,7 @@ export class Room implements Scene {
         return this.#flush();
       case "act":
         if (!this.#mode) throw new EmberlinkError("not_allowed", "this console is neither a replay nor the demo");
-        return Promise.resolve(this.#mode.act(message.action)).then(() => this.#flush());
+        return Promise.resolve(this.#mode.act(message.action)).then(() => this.#flush(true));
       case "stop":
         this.#controls.stop(message.robot ?? undefined);
         return viewer.tell({ type: "stop_sent", robot: message.robot });
@@ -176,8 +177,8 @@ export class Room implements Scene {
     for (const viewer of this.#viewers) viewer.tell({ type: "refusal", message });
   }
 
-  #flush(): void {
-    for (const viewer of this.#viewers) viewer.flush();
+  #flush(urgent = false): void {
+    for (const viewer of this.#viewers) viewer.flush(urgent);
   }
 
   #tick(): void {

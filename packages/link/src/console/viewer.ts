@@ -22,7 +22,7 @@ export interface Scene {
   readonly board: Board;
   nowMs(): number;
   /** The part of an update that is not on the board. */
-  frameFor(hand: Hand | undefined): Pick<Update, "time" | "modeState" | "seats">;
+  frameFor(hand: Hand | undefined, robot: string | undefined): Pick<Update, "time" | "modeState" | "seats">;
 }
 
 interface Watched extends Watch {
@@ -103,17 +103,21 @@ export class Viewer {
     const nowMs = this.#scene.nowMs();
     const gapMs = board.revision > this.#revision ? MIN_UPDATE_GAP_MS : MAX_UPDATE_GAP_MS;
     if (!urgent && nowMs - this.#updatedAtMs < gapMs) return;
-    this.tell({ type: "update", ...this.#scene.frameFor(this.hand), ...board.since(this.#revision, this.#detail) });
+    const frame = this.#scene.frameFor(this.hand, this.robot);
+    // A clock that moves in steps must not pass the pictures, or the page would show them older than they ever were.
+    if (frame.time.rate === 0) for (const watched of this.#watched.values()) this.#sendPicture(watched, true);
+    this.tell({ type: "update", ...frame, ...board.since(this.#revision, this.#detail) });
     [this.#revision, this.#updatedAtMs, this.#awaited] = [board.revision, nowMs, true];
     if (this.#detail) this.#detail.revision = board.revision;
   }
 
-  #sendPicture(watched: Watched): void {
-    if (watched.awaited || this.#outlet.bufferedAmount > MAX_UNWRITTEN_BYTES) return;
+  /** `withUpdate` sends it out of turn, which is bounded since only one update is on its way. */
+  #sendPicture(watched: Watched, withUpdate = false): void {
+    if ((watched.awaited && !withUpdate) || this.#outlet.bufferedAmount > MAX_UNWRITTEN_BYTES) return;
     const picture = this.#scene.board.picture(watched.robot, watched.stream);
     const nowMs = this.#scene.nowMs();
     if (!picture || picture === watched.sent?.deref()) return;
-    if (watched.small && nowMs - watched.sentAtMs < TILE_GAP_MS) return;
+    if (watched.small && !withUpdate && nowMs - watched.sentAtMs < TILE_GAP_MS) return;
     this.#outlet.send(picture.bytes(watched.small));
     Object.assign(watched, { sent: new WeakRef(picture), sentAtMs: nowMs, awaited: true });
   }

@@ -1,0 +1,34 @@
+import { Narrator, type RecordedEvent, robotOf, type Timed } from "@emberlink/link/recording";
+import { EventLog } from "./event-log.js";
+import { shortened, withData } from "./event-text.js";
+
+const ROWS_PER_BURST = 5;
+/** A row says so if its event took at least this long to reach the receiver. */
+const LATE_MS = 1000;
+const TONES = { info: "idle", warning: "warn", error: "bad" } as const;
+const RESTORED = "still open from an earlier run";
+
+/** Lists a run's alerts, and apart from them its other events, in the words of `inspect`'s timeline. */
+export class RunLogs {
+  readonly alerts = new EventLog(ROWS_PER_BURST);
+  readonly events = new EventLog(ROWS_PER_BURST);
+  readonly #narrator = new Narrator();
+
+  /** Takes every event, in order. */
+  add({ atMs, value }: Timed<RecordedEvent>): void {
+    const late = "ageMs" in value && value.ageMs >= LATE_MS && value.type !== "receiver_dropout";
+    const detail = late ? `happened ${(value.ageMs / 1000).toFixed(1)} s earlier` : "";
+    const entry = { atMs, robot: robotOf(value) ?? null, detail };
+    if (value.type === "alert") {
+      const text = withData(value.name, value.data);
+      this.alerts.add(value.name, { ...entry, text, tone: "warn", ...(value.restored && { detail: RESTORED }) });
+    } else if (value.type === "missed_alerts") {
+      this.alerts.add("", { ...entry, text: `${value.count} missed`, tone: "warn" });
+    } else {
+      const remark = this.#narrator.remarkOn(value);
+      if (!remark) return;
+      const text = shortened(remark.text);
+      this.events.add(value.type === "acknowledged" ? value.type : text, { ...entry, text, tone: TONES[remark.level] });
+    }
+  }
+}
