@@ -19,12 +19,20 @@ test("each side's recovery runs from the end of the cut until its picture is fir
   const race = new AgeRace();
   race.noteCut(true, 1000);
   race.noteAges({ emberlink: 300, tcp: 300 }, 1100);
-  expect(race.state.recoveryMs).toBeNull();
+  expect(race.state.lastCut).toBeNull();
   race.noteCut(false, 5000);
   race.noteAges({ emberlink: 200, tcp: 4400 }, 5400);
-  expect(race.state.recoveryMs).toEqual({ emberlink: 400, tcp: null });
+  expect(race.state.lastCut.recoveryMs).toEqual({ emberlink: 400, tcp: null });
   race.noteAges({ emberlink: 200, tcp: 999 }, 9000);
-  expect(race.state.recoveryMs).toEqual({ emberlink: 400, tcp: 4000 });
-  race.noteSwitch();
-  expect(race.state.recoveryMs).toBeNull();
+  expect(race.state.lastCut.recoveryMs).toEqual({ emberlink: 400, tcp: 4000 });
+  race.forgetCut();
+  expect(race.state.lastCut).toBeNull();
+});
+
+test("a cut too short to make a picture a second old has no recovery to time", () => {
+  const race = new AgeRace();
+  race.noteCut(true, 1000);
+  race.noteCut(false, 1150);
+  race.noteAges({ emberlink: 300, tcp: 300 }, 1155);
+  expect(race.state.lastCut).toEqual({ durationMs: 150, recoveryMs: null });
 });

@@ -15,21 +15,23 @@ function forBoth(value: (side: Side) => number | null): BothMs {
 export class AgeRace {
   readonly #agesMs: BothMs[] = [];
   #slot: number | undefined;
-  #restoredAtMs = 0;
-  #recoveryMs: BothMs | null = null;
+  /** When the link was last cut or restored. */
+  #changedAtMs = 0;
+  #lastCut: DemoState["lastCut"] = null;
 
-  get state(): Pick<DemoState, "history" | "recoveryMs"> {
-    return { history: { spanMs: SPAN_MS, capacity: SLOTS, agesMs: this.#agesMs }, recoveryMs: this.#recoveryMs };
+  get state(): Pick<DemoState, "history" | "lastCut"> {
+    return { history: { spanMs: SPAN_MS, capacity: SLOTS, agesMs: this.#agesMs }, lastCut: this.#lastCut };
   }
 
   noteCut(cut: boolean, nowMs: number): void {
-    this.#restoredAtMs = nowMs;
-    this.#recoveryMs = cut ? null : forBoth(() => null);
+    const durationMs = Math.floor(nowMs - this.#changedAtMs);
+    this.#changedAtMs = nowMs;
+    this.#lastCut = cut ? null : { durationMs, recoveryMs: durationMs < RECOVERED_MS ? null : forBoth(() => null) };
   }
 
-  /** A recovery on one link says nothing of the next. */
-  noteSwitch(): void {
-    this.#recoveryMs = null;
+  /** For when the comparison changes, since a recovery on the old terms says nothing of the new. */
+  forgetCut(): void {
+    this.#lastCut = null;
   }
 
   noteAges(agesMs: BothMs, nowMs: number): void {
@@ -42,10 +44,10 @@ export class AgeRace {
     this.#agesMs.splice(0, this.#agesMs.length - SLOTS);
     this.#slot = slot;
 
-    const recoveryMs = this.#recoveryMs;
-    if (!recoveryMs) return;
-    const sinceMs = Math.round(nowMs - this.#restoredAtMs);
+    if (!this.#lastCut?.recoveryMs) return;
+    const { durationMs, recoveryMs } = this.#lastCut;
+    const sinceMs = Math.round(nowMs - this.#changedAtMs);
     const fresh = (side: Side): boolean => (agesMs[side] ?? RECOVERED_MS) < RECOVERED_MS;
-    this.#recoveryMs = forBoth((side) => recoveryMs[side] ?? (fresh(side) ? sinceMs : null));
+    this.#lastCut = { durationMs, recoveryMs: forBoth((side) => recoveryMs[side] ?? (fresh(side) ? sinceMs : null)) };
   }
 }

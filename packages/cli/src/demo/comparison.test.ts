@@ -1,6 +1,6 @@
 import { parseAddress } from "@emberlink/link";
 import { loadLinkPreset } from "@emberlink/sim";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { eventually, startRobot, startSite } from "../../../link/src/testing/ends.js";
 import { Comparison } from "./comparison.js";
 import { DrivenRobot } from "./driven-robot.js";
@@ -46,4 +46,36 @@ test("the robot stands while a stop holds, and when its commands cease", async (
     expect(robot.rover.touring).toBe(false);
   });
   await moving(false);
+});
+
+test("the panel is told the link's present rate and outages, counted from when it was chosen", async () => {
+  const comparison = new Comparison(await startStage());
+  onTestFinished(() => comparison.close());
+  const conditionsAfter = (name, ms) => {
+    const nowMs = performance.now();
+    const clock = vi.spyOn(performance, "now").mockReturnValue(nowMs);
+    comparison.act({ type: "link", link: comparison.state().links.findIndex((link) => link.name === name) });
+    clock.mockReturnValue(nowMs + ms);
+    const { conditions } = comparison.state();
+    clock.mockRestore();
+    return conditions;
+  };
+  expect([1000, 12_000, 26_000].map((ms) => conditionsAfter("fade", ms).rateKbps)).toEqual([400, 280, 50]);
+  expect([14_000, 16_000, 19_000].map((ms) => conditionsAfter("blackout", ms).down)).toEqual([false, true, false]);
+});
+
+test("the panel is told of a stop and of a paused stream, under which no recovery is timed", async () => {
+  const stage = await startStage();
+  const comparison = new Comparison(stage);
+  onTestFinished(() => comparison.close());
+  void stage.sender.play(comparison.camera);
+  await eventually(() => expect(stage.receiver.status().pictureAgeMs).not.toBeNull());
+  stage.receiver.stop("rover");
+  expect(comparison.state()).toMatchObject({ stop: "unconfirmed", paused: false });
+  await eventually(() => expect(comparison.state().stop).toBe("confirmed"));
+
+  for (const cut of [true, false]) comparison.act({ type: "cut", cut });
+  expect(comparison.state().lastCut).toMatchObject({ recoveryMs: null });
+  await stage.receiver.setStream("rover", stage.receiver.status().streams[0].name, { paused: true });
+  await eventually(() => expect(comparison.state()).toMatchObject({ paused: true, lastCut: null }));
 });

@@ -1,4 +1,4 @@
-import type { Frame, Source } from "@emberlink/api";
+import type { Frame, Receiver, Source } from "@emberlink/api";
 import { layoutFor } from "@emberlink/codec";
 import type { ConsoleMode } from "@emberlink/link/console";
 import { EmberlinkError } from "@emberlink/protocol";
@@ -7,7 +7,7 @@ import { SEND_BUFFER_BYTES, type SwitchableLink, type TcpPicture, TcpVideo } fro
 import * as z from "zod/mini";
 import { AgeRace } from "./age-race.js";
 import { DrivenRobot } from "./driven-robot.js";
-import type { DemoAction, DemoState, LinkChoice } from "./panel-state.js";
+import type { DemoAction, DemoState } from "./panel-state.js";
 import type { Stage } from "./stage.js";
 
 /** The steady ones from best to worst, then those that change. */
@@ -32,6 +32,7 @@ export class Comparison implements ConsoleMode {
   readonly #presets: readonly LinkPreset[];
   readonly #links: readonly [emberlink: SwitchableLink, tcp: SwitchableLink];
   readonly #robot: DrivenRobot;
+  readonly #receiver: Receiver;
   readonly #tcp: TcpVideo;
   readonly #race = new AgeRace();
   readonly #stepper: NodeJS.Timeout;
@@ -42,6 +43,7 @@ export class Comparison implements ConsoleMode {
     const shipped = LINKS.map((name) => (name === first.name ? first : loadLinkPreset(name)));
     this.#presets = shipped.includes(first) ? shipped : [first, ...shipped];
     this.#links = [radio.link, radio.link.twin()];
+    this.#receiver = receiver;
     this.#tcp = new TcpVideo({
       link: this.#links[1],
       layout: layoutFor(new Walkthrough().frameAt(0), "ember", "centikelvin"),
@@ -57,16 +59,22 @@ export class Comparison implements ConsoleMode {
       this.#tcp.runUntil(nowMs);
       if (steps++ % STEPS_BETWEEN_SAMPLES > 0) return;
       const tcp = this.#tcpShownMs === undefined ? null : nowMs - this.#tcpShownMs;
-      this.#race.noteAges({ emberlink: receiver.status().pictureAgeMs, tcp }, nowMs);
+      const { pictureAgeMs, streams } = receiver.status();
+      if (streams[0]?.paused) this.#race.forgetCut();
+      this.#race.noteAges({ emberlink: pictureAgeMs, tcp }, nowMs);
     }, STEP_MS).unref();
   }
 
   state(): DemoState {
     const [{ preset, cut }] = this.#links;
+    const { stop, streams } = this.#receiver.status();
     return {
-      links: this.#presets.map(describeLink),
+      links: this.#presets.map(({ name, description }) => ({ name, description })),
       link: this.#presets.indexOf(preset),
       cut,
+      conditions: this.#links[0].conditionsAt("up", performance.now()),
+      stop: stop && (stop.confirmed ? "confirmed" : "unconfirmed"),
+      paused: streams[0]?.paused ?? false,
       ...this.#race.state,
       touring: this.#robot.rover.touring,
       tcp: { compress: this.#tcp.compress, sendBufferBytes: SEND_BUFFER_BYTES },
@@ -81,7 +89,7 @@ export class Comparison implements ConsoleMode {
     this.#tcp.runUntil(nowMs);
     if (action.type === "link") this.#switchTo(action.link, nowMs);
     else if (action.type === "cut") this.#setCut(action.cut, nowMs);
-    else if (action.type === "compress") this.#tcp.compress = action.compress;
+    else if (action.type === "compress") this.#setCompress(action.compress);
     else this.#robot.rover.resumeTour();
   }
 
@@ -93,7 +101,12 @@ export class Comparison implements ConsoleMode {
     const preset = this.#presets[index];
     if (!preset) throw new EmberlinkError("bad_input", "the demo has no such link; reload the page");
     for (const link of this.#links) link.switchTo(preset, nowMs);
-    this.#race.noteSwitch();
+    this.#race.forgetCut();
+  }
+
+  #setCompress(compress: boolean): void {
+    if (compress !== this.#tcp.compress) this.#race.forgetCut();
+    this.#tcp.compress = compress;
   }
 
   #setCut(cut: boolean, nowMs: number): void {
@@ -106,8 +119,4 @@ export class Comparison implements ConsoleMode {
     this.#tcpShownMs = capturedAtMs;
     this.onTcpPicture?.(frame, performance.now() - capturedAtMs);
   }
-}
-
-function describeLink({ name, description, up: { rateKbps, delayMs, loss } }: LinkPreset): LinkChoice {
-  return { name, description, rateKbps, delayMs, loss };
 }

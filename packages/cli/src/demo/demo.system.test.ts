@@ -27,6 +27,7 @@ test("the demo's page shows TCP beside Emberlink, and its user drives, cuts the 
 
   await button("Cut the link").click();
   await Promise.all([both("stale"), page.getByText("Link lost").first().waitFor()]);
+  await page.getByText("Now: cut").waitFor();
   await button("Restore the link").click();
   await page.getByText(/Emberlink was back in .* TCP was back in/).waitFor();
 
@@ -40,4 +41,5 @@ test("the demo's page shows TCP beside Emberlink, and its user drives, cuts the 
   demo.child.kill("SIGINT");
   expect(await demo.exited).toBe(0);
   await page.getByText("Receiver gone").first().waitFor();
+  await page.getByText("This page cannot reach the demo").waitFor();
 });

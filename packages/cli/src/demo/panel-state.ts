@@ -3,10 +3,16 @@
 export interface LinkChoice {
   readonly name: string;
   readonly description: string;
+}
+
+/** Of the way from the robot, at one moment. */
+export interface LinkConditions {
   readonly rateKbps: number;
   readonly delayMs: number;
   /** From 0 to 1. */
   readonly loss: number;
+  /** One of the preset's outages or stalls is under way. */
+  readonly down: boolean;
 }
 
 /** `null` for a side that has none yet. */
@@ -20,8 +26,16 @@ export interface DemoState {
   /** Its place among `links`. */
   readonly link: number;
   readonly cut: boolean;
-  /** From the end of the last cut until each picture was under a second old. `null` unless one has ended on this link. */
-  readonly recoveryMs: BothMs | null;
+  readonly conditions: LinkConditions;
+  /** `null` unless one has ended on this link, and Emberlink's stream has not been paused since. */
+  readonly lastCut: {
+    readonly durationMs: number;
+    /** From its end until each picture was under a second old. `null` if it was too short to make them older than that. */
+    readonly recoveryMs: BothMs | null;
+  } | null;
+  readonly stop: "unconfirmed" | "confirmed" | null;
+  /** Emberlink's stream is. TCP's has no pause. */
+  readonly paused: boolean;
   /** The greatest picture age in each `spanMs / capacity`, oldest first. */
   readonly history: { readonly spanMs: number; readonly capacity: number; readonly agesMs: readonly BothMs[] };
   readonly touring: boolean;

@@ -14,8 +14,9 @@ export class Scorecard {
   constructor(receiver: Receiver) {
     receiver.on("alert", ({ ageMs }) => this.#alertLatenciesMs.push(ageMs));
     this.#sampler = setInterval(() => {
-      const { pictureAgeMs } = receiver.status();
-      if (pictureAgeMs !== null) this.#pictureAgesMs.push(pictureAgeMs);
+      const { pictureAgeMs, streams } = receiver.status();
+      // A picture that is paused ages whatever the link is like.
+      if (pictureAgeMs !== null && !streams[0]?.paused) this.#pictureAgesMs.push(pictureAgeMs);
     }, SAMPLE_INTERVAL_MS).unref();
   }
 

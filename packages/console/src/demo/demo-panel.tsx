@@ -1,22 +1,17 @@
 import type { VNode } from "preact";
-import type { DemoAction, DemoState, LinkChoice } from "../../../cli/src/demo/panel-state.js";
+import type { DemoAction, DemoState } from "../../../cli/src/demo/panel-state.js";
 import type { PanelProps } from "../panel.js";
 import { PictureView } from "../picture/picture-view.js";
 import { AgeChart } from "./age-chart.js";
 import { Guide } from "./guide.js";
+import { captionFor } from "./words.js";
 import "./demo.css";
 
 type Props = PanelProps<DemoState, DemoAction>;
 
-function describeLink({ rateKbps, delayMs, loss }: LinkChoice): string {
-  const rate = rateKbps >= 1000 ? `${Number((rateKbps / 1000).toFixed(1))} Mbps` : `${Math.round(rateKbps)} kbps`;
-  return `${rate}, ${delayMs} ms, ${Number((100 * loss).toFixed(1))}% loss`;
-}
-
 /** The guide, the link's controls, and both pictures' recent ages. */
 export function DemoPanel(props: Props): VNode {
   const { state, act } = props;
-  const link = state.links[state.link]!;
   return (
     <section class="demo card" aria-label="Demo">
       <div class="demo-story">
@@ -26,11 +21,10 @@ export function DemoPanel(props: Props): VNode {
             {state.cut ? "Restore the link" : "Cut the link"}
           </button>
           <div class="segmented">
-            {state.links.map(({ name, description }, index) => (
+            {state.links.map(({ name }, index) => (
               <button
                 type="button"
                 key={name}
-                title={description}
                 aria-pressed={index === state.link}
                 onClick={() => act({ type: "link", link: index })}
               >
@@ -43,9 +37,7 @@ export function DemoPanel(props: Props): VNode {
               Back to the tour
             </button>
           )}
-          <span class="muted">
-            {link.description}: {describeLink(link)}
-          </span>
+          <span class="muted">{captionFor(state)}</span>
         </div>
       </div>
       <AgeChart history={state.history} />
@@ -72,8 +64,10 @@ function Terms({ state: { tcp }, act }: Props): VNode {
       </div>
       <p class="muted">
         This TCP is a model, run in user space: CUBIC, with retransmission and delivery in order. Its frames are{" "}
-        {tcp.compress ? "compressed like Emberlink's, to fit half of the link," : "uncompressed, 9,600 bytes each,"} and
-        are skipped while its {tcp.sendBufferBytes / 1024} KiB send buffer is full.
+        {tcp.compress
+          ? "compressed like Emberlink's, to fit half of the link's opening rate,"
+          : "uncompressed, 9,600 bytes each,"}{" "}
+        and are skipped while its {tcp.sendBufferBytes / 1024} KiB send buffer is full.
       </p>
     </div>
   );
