@@ -33,6 +33,8 @@ export type PictureAges = Omit<Picture, "data">;
 export interface PictureFile {
   readonly format: "png" | "jpeg";
   readonly bytes: Uint8Array;
+  /** A JPEG for other tools to show in place of a 16-bit picture. It is written, and never read back. */
+  readonly display?: Uint8Array;
 }
 
 export interface StoredPicture {

@@ -7,6 +7,6 @@ export function locationIn(value: unknown): object | undefined {
   const [latitude, longitude] = [numberAt("latitude", "lat"), numberAt("longitude", "lon", "lng")];
   if (latitude === undefined || longitude === undefined) return undefined;
   if (Math.abs(latitude) > 90 || Math.abs(longitude) > 180) return undefined;
-  const altitude = numberAt("altitude", "alt") ?? 0;
+  const altitude = numberAt("altitude", "alt", "altitudeM", "altitude_m", "altM", "alt_m") ?? 0;
   return { latitude, longitude, altitude, position_covariance: new Array(9).fill(0), position_covariance_type: 0 };
 }

@@ -7,6 +7,8 @@ import type { PictureFile } from "./format.js";
 
 /** At 85 a file is a third larger, for 2 dB in pictures that have been through a lossy link. */
 const JPEG_QUALITY = 75;
+/** A thermal picture is small and is shown enlarged, where JPEG's blocks would stand out. */
+const DISPLAY_QUALITY = 85;
 /** Higher levels take several times as long for a few percent. */
 const PNG_LEVEL = 3;
 /** About a millisecond's work, which is as long as a datagram may have to wait for it. */
@@ -26,7 +28,13 @@ export async function encodePicture(frame: Frame): Promise<PictureFile> {
     .toColourspace(pixelFormat === "gray" ? "b-w" : "grey16")
     .png({ compressionLevel: PNG_LEVEL, adaptiveFiltering: true })
     .toBuffer();
-  return { format: "png", bytes };
+  if (pixelFormat === "gray") return { format: "png", bytes };
+  // Viewers map all 65,536 values onto 256 grays, and a thermal scene then spans two or three of them.
+  const display = await sharp(convert(frame, "gray").data, { raw: { width, height, channels: 1 } })
+    .toColourspace("b-w")
+    .jpeg({ quality: DISPLAY_QUALITY })
+    .toBuffer();
+  return { format: "png", bytes, display };
 }
 
 /** Colour comes back as `rgb24`. Gives `undefined` unless the file is a picture of this size. */

@@ -65,16 +65,19 @@ export class RecordingEncoder {
     const [agesTopic, imageTopic] = [topic(PICTURE_SCHEMA, "ages"), topic(IMAGE_SCHEMA, "image")];
     if (!agesTopic || !imageTopic) return false;
     const capturedAtMs = atMs - ages.strips.reduce((most, { ageMs }) => Math.max(most, ageMs ?? 0), 0);
-    const image = {
+    const add = (to: Topic, content: object): void =>
+      void this.#pictures.push(this.#message(to, content, atMs, capturedAtMs));
+    const image = (format: string, bytes: Uint8Array): object => ({
       timestamp: this.#timestamp(capturedAtMs),
       frame_id: `${robot}/${stream}`,
-      format: file.format,
-      data: Buffer.from(file.bytes.buffer, file.bytes.byteOffset, file.bytes.length).toString("base64"),
-    };
-    this.#pictures.push(
-      this.#message(agesTopic, ages, atMs, capturedAtMs),
-      this.#message(imageTopic, image, atMs, capturedAtMs),
-    );
+      format,
+      data: Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("base64"),
+    });
+    add(agesTopic, ages);
+    add(imageTopic, image(file.format, file.bytes));
+    // Lichtblick opens the image topic whose name sorts first, as this one's does.
+    const displayTopic = file.display && topic(IMAGE_SCHEMA, "display");
+    if (displayTopic) add(displayTopic, image("jpeg", file.display!));
     return true;
   }
 
