@@ -18,6 +18,11 @@ const MAX_FILE_BYTES = 2 ** 20;
 const MAX_STOPS = 4 * MAX_ROBOTS;
 const STOP_ID = /^[0-9a-f]{16}$/;
 
+/** The file that holds a copy of the stop, beside the state folder. */
+export function stopFileFor({ stopFile, socket }: { stopFile?: string; socket?: string }): string | undefined {
+  return stopFile ?? (socket === undefined ? undefined : `${socket}.stop`);
+}
+
 /** A file that cannot be read may hold a stop, so that is an error and never an empty list. */
 export async function readStopFile(path: string | undefined): Promise<Stops> {
   if (path === undefined) return new Map();
