@@ -1,6 +1,7 @@
 import type { Sender, Source } from "@emberlink/api";
 import { EmberlinkError } from "@emberlink/protocol";
 import type { Display } from "../terminal/display.js";
+import type { NameSettings } from "./setting-names.js";
 import { blame } from "./streams.js";
 
 /**
@@ -12,6 +13,7 @@ export async function playAll(
   sources: ReadonlyMap<string, Source>,
   display: Pick<Display, "log">,
   signal: AbortSignal,
+  nameSettings?: NameSettings,
 ): Promise<void> {
   let playing = sources.size;
   let deferred: EmberlinkError | undefined;
@@ -19,7 +21,7 @@ export async function playAll(
     try {
       await sender.play(source, { stream, signal });
     } catch (cause) {
-      const error = blame(stream, cause);
+      const error = blame(stream, cause, nameSettings);
       if (!(source.runsOnce && playing > 1 && error instanceof EmberlinkError)) throw error;
       deferred = error;
       display.log(`${error.message} The other streams go on.`);

@@ -1,18 +1,25 @@
 import { openSource, type SenderOptions, type Source, type SourceOptions, type StreamOptions } from "@emberlink/api";
 import { DEFAULT_STREAM, EmberlinkError, MAX_STREAMS } from "@emberlink/protocol";
 import { hideAddressesIn } from "../hide-addresses.js";
+import { type NameSettings, type SettingOrigins, settingNamer } from "./setting-names.js";
 
 type CameraOptions = Pick<SenderOptions, "alertAbove" | "thermalUnits" | "sourceLatencyMs">;
 type Filmed = SourceOptions & { readonly source?: string };
 
 /** What flags and file say of frames, as the user wrote it. */
 export type FrameOptions = Filmed &
-  CameraOptions & { readonly socket?: string; readonly streams?: Readonly<Record<string, Filmed & StreamOptions>> };
+  CameraOptions & {
+    readonly socket?: string;
+    readonly streams?: Readonly<Record<string, Filmed & StreamOptions>>;
+    /** Those of these options that were given as flags. By default, all. */
+    readonly flags?: object;
+  };
 
 export interface StreamPlan<Opened> {
   /** For the sender, first stream first. */
   readonly streams: ReadonlyMap<string, StreamOptions>;
   readonly sources: ReadonlyMap<string, Opened>;
+  readonly nameSettings: NameSettings;
 }
 
 /**
@@ -25,13 +32,14 @@ export function planStreams<Opened = Source>(
   streamFlags: readonly string[],
   open = openSource as (location: string, options: SourceOptions) => Opened,
 ): StreamPlan<Opened> {
-  const { source, size, pixelFormat, fps, loop, telemetryRows } = given;
+  const { source, size, pixelFormat, stride, fps, loop, telemetryRows } = given;
   const plans = new Map<string, Filmed & StreamOptions>(source === undefined ? [] : [[DEFAULT_STREAM, {}]]);
   for (const [name, stream] of Object.entries(given.streams ?? {})) plans.set(name.trim(), stream);
-  for (const [name, location] of readFlags(streamFlags, source !== undefined))
-    plans.set(name, { ...plans.get(name), source: location });
+  const locations = readFlags(streamFlags, source !== undefined);
+  const nameSettings = settingNamer(originsOf(given, plans, locations));
+  for (const [name, location] of locations) plans.set(name, { ...plans.get(name), source: location });
 
-  const ofFirst = Object.entries({ source, size, pixelFormat, fps, loop, telemetryRows }).filter(
+  const ofFirst = Object.entries({ source, size, pixelFormat, stride, fps, loop, telemetryRows }).filter(
     ([, value]) => value !== undefined,
   );
   const [first] = plans.keys();
@@ -42,22 +50,40 @@ export function planStreams<Opened = Source>(
   checkPlans(plans, offered);
 
   const [streams, sources] = [new Map<string, StreamOptions>(), new Map<string, Opened>()];
-  for (const [name, { source, size, pixelFormat, fps, loop, telemetryRows, ...options }] of plans) {
+  for (const [name, { source, size, pixelFormat, stride, fps, loop, telemetryRows, ...options }] of plans) {
     streams.set(name, options);
     if (source === undefined) continue;
     try {
-      sources.set(name, open(source, { size, pixelFormat, fps, loop, telemetryRows }));
+      sources.set(name, open(source, { size, pixelFormat, stride, fps, loop, telemetryRows }));
     } catch (error) {
-      throw blame(name, error);
+      throw blame(name, error, nameSettings);
     }
   }
-  return { streams, sources };
+  return { streams, sources, nameSettings };
 }
 
-/** Makes a refusal say which stream it is about. */
-export function blame(stream: string, error: unknown): unknown {
-  if (stream === DEFAULT_STREAM || !(error instanceof EmberlinkError)) return error;
-  return new EmberlinkError(error.code, `stream ${stream}: ${error.message}`, { cause: error });
+function originsOf(
+  given: FrameOptions,
+  listed: ReadonlyMap<string, object>,
+  locations: ReadonlyMap<string, string>,
+): Map<string, SettingOrigins> {
+  const keysOf = (options: object = {}): string[] =>
+    Object.entries(options).flatMap(([key, value]) => (value === undefined ? [] : [key]));
+  const names = [...new Set([...listed.keys(), ...locations.keys()])];
+  return new Map(
+    names.map((name, index) => {
+      const first = index === 0;
+      const [flags, topKeys] = first ? [keysOf(given.flags ?? given), keysOf(given)] : [[], []];
+      return [name, { first, flags, topKeys, ownKeys: keysOf(listed.get(name)), streamFlag: locations.has(name) }];
+    }),
+  );
+}
+
+/** Makes a refusal say which stream it is about, and name that stream's own flags or keys. */
+export function blame(stream: string, error: unknown, nameSettings?: NameSettings): unknown {
+  if (!(error instanceof EmberlinkError)) return error;
+  const message = stream === DEFAULT_STREAM ? error.message : `stream ${stream}: ${error.message}`;
+  return new EmberlinkError(error.code, nameSettings?.(message) ?? message, { cause: error });
 }
 
 function readFlags(flags: readonly string[], hasSource: boolean): Map<string, string> {
@@ -78,8 +104,8 @@ function readFlags(flags: readonly string[], hasSource: boolean): Map<string, st
 
 function checkPlans(plans: ReadonlyMap<string, Filmed>, offered: boolean): void {
   if (plans.size > MAX_STREAMS) throw refusal(`there are ${plans.size} streams; the limit is ${MAX_STREAMS}`);
-  for (const [name, { source, size, pixelFormat, fps, loop, telemetryRows }] of plans) {
-    const readsSource = !offered || (size ?? pixelFormat ?? fps ?? loop ?? telemetryRows) !== undefined;
+  for (const [name, { source, size, pixelFormat, stride, fps, loop, telemetryRows }] of plans) {
+    const readsSource = !offered || (size ?? pixelFormat ?? stride ?? fps ?? loop ?? telemetryRows) !== undefined;
     if (source === undefined && readsSource)
       throw refusal(`streams.${name} has no source; add one there, or --stream ${name}=SOURCE`);
   }
