@@ -8,6 +8,7 @@ import { failure, ok, type Verdict, verdictOf } from "./check.js";
 const FRAMES = 3;
 /** After the first frame. A still image has no second. */
 const REST_MS = 1500;
+const AFTER_WARNING_MS = 250;
 const CHECK_SOURCE = "check --source, --size and --pixel-format";
 
 /** Reads a few frames, and judges them as `send` would. Gives `undefined` if none came within `patienceMs`. */
@@ -39,10 +40,15 @@ export async function sample(
   };
   const warn = (message: string): void => {
     trouble ??= message;
-    enough.abort();
+    // A source may warn of a frame that it is about to give, as when it scales one to fit.
+    clearTimeout(timer);
+    timer = setTimeout(() => enough.abort(), AFTER_WARNING_MS);
   };
   try {
-    await source.run({ offer: take, skip: take, warn }, AbortSignal.any([enough.signal, signal]));
+    await source.run(
+      { ignoresHotSpots: alertAbove === undefined, offer: take, skip: take, warn },
+      AbortSignal.any([enough.signal, signal]),
+    );
   } catch (error) {
     return failure(error, CHECK_SOURCE);
   } finally {

@@ -1,14 +1,16 @@
-import type { Frame } from "@emberlink/codec";
 import { EmberlinkError } from "@emberlink/protocol";
 import { drain } from "../drain.js";
-import { formatSize, requireUnscaled } from "../options.js";
+import { FitNotice } from "../images/scale.js";
+import { formatSize } from "../options.js";
 import { pause } from "../pause.js";
 import { Retries } from "../retry.js";
 import type { FrameSink, Source } from "../source.js";
-import { type FfmpegJob, inputName, losesRtspOverTcp, mayScaleSixteenBits, unscaled } from "./command.js";
+import { type FfmpegJob, inputName, losesRtspOverTcp } from "./command.js";
 import { deviceTrouble } from "./device.js";
+import { chooseFormat, listFormats } from "./device-formats.js";
+import { finishFrame, jobForColour, noteFit } from "./finish-frame.js";
+import type { DecodedFrame } from "./frame-reader.js";
 import { FfmpegProcess } from "./process.js";
-import { Y4mParser } from "./y4m.js";
 
 /** Twice the longest that a Lepton's shutter freezes the picture. */
 const HUNG_SECONDS = 6;
@@ -17,19 +19,29 @@ const FIRST_FRAME_SECONDS = 15;
 const DEVICE_CHECK_MS = 500;
 
 type Ending =
-  | { readonly kind: "needs_unscaled" }
-  | { readonly kind: "failed"; readonly delivered: boolean; readonly reason: string };
+  | { readonly kind: "replaced"; readonly job: FfmpegJob }
+  | {
+      readonly kind: "failed";
+      readonly delivered: boolean;
+      readonly connected: boolean;
+      readonly hung: boolean;
+      readonly reason: string;
+    };
 
 /** A live camera, whose ffmpeg is started again whenever it ends or hangs. It rejects if the options do not suit it. */
 export function cameraSource(job: FfmpegJob): Source {
+  const notice = new FitNotice();
   let versionReported = false;
   return {
     async run(sink, signal) {
-      let current = job;
+      let current: FfmpegJob = { ...job, ignoresHotSpots: sink.ignoresHotSpots };
       let retries = new Retries();
       let everDelivered = false;
-      const noteFrame = (): void => {
+      let quickWayWorks = false;
+      const noteFrame = (frame: DecodedFrame): void => {
+        noteFit(frame, job, notice, sink);
         everDelivered = true;
+        quickWayWorks ||= !current.usesDefaults;
         retries.noteProgress();
         if (versionReported || !losesRtspOverTcp(job)) return;
         versionReported = true;
@@ -41,14 +53,21 @@ export function cameraSource(job: FfmpegJob): Source {
       while (!signal.aborted) {
         // Whatever is wrong with a camera that has come back is news.
         if (job.input.kind === "device" && (await waitForDevice(job.input.path, sink, signal))) retries = new Retries();
+        if (job.input.kind === "device" && job.options.size && !signal.aborted)
+          current = { ...current, deviceFormat: chooseFormat(await listFormats(job.input.path, signal), job.options) };
         if (signal.aborted) return;
-        const ending = await capture(current, job, sink, noteFrame, signal);
+        const ending = await capture(current, sink, noteFrame, signal);
         if (signal.aborted) return;
-        if (ending.kind === "needs_unscaled") {
-          current = unscaled(job);
+        if (ending.kind === "replaced") {
+          current = ending.job;
           continue;
         }
-        const warning = describeFailure(job, ending.delivered, ending.reason);
+        // A stream that answers and gives no picture is tried with ffmpeg's defaults, and after that the quick way again.
+        if (job.input.kind === "stream" && !ending.delivered && !quickWayWorks) {
+          current = { ...current, usesDefaults: ending.connected && !current.usesDefaults };
+          if (current.usesDefaults && !ending.hung) continue;
+        }
+        const warning = describeFailure(job, ending);
         // The tries that fail after the picture was lost are all one outage.
         const sameOutage = everDelivered && !ending.delivered && retries.reported;
         if (!sameOutage && retries.noteFailure(warning)) sink.warn(warning);
@@ -69,25 +88,29 @@ async function waitForDevice(path: string, sink: FrameSink, signal: AbortSignal)
   return told !== undefined;
 }
 
-function describeFailure({ input }: FfmpegJob, delivered: boolean, reason: string): string {
+function describeFailure(
+  { input }: FfmpegJob,
+  { delivered, connected, reason }: Extract<Ending, { kind: "failed" }>,
+): string {
   if (delivered) return `Lost the picture from ${inputName(input)}: ${reason}. Restarting ffmpeg until it is back.`;
   const check =
     input.kind === "device"
       ? "that no other program has it open, and that it offers this --size and --pixel-format"
-      : "that the camera is on, and its address and password";
+      : connected
+        ? "that it sends video, and that no firewall drops it"
+        : "that the camera is on, and its address and password";
   return `No picture yet from ${inputName(input)}: ${reason}. Still trying; check ${check}.`;
 }
 
-/** Runs one ffmpeg for as long as it delivers. `job` is what the user asked for, and `current` what is run. */
+/** Runs one ffmpeg for as long as it delivers. */
 async function capture(
-  current: FfmpegJob,
   job: FfmpegJob,
   sink: FrameSink,
-  onFrame: () => void,
+  onFrame: (frame: DecodedFrame) => void,
   signal: AbortSignal,
 ): Promise<Ending> {
   const name = inputName(job.input);
-  const ffmpeg = new FfmpegProcess(current);
+  const ffmpeg = new FfmpegProcess(job);
   let ending: Ending | undefined;
   let delivered = false;
   const end = (how: Ending): void => {
@@ -95,31 +118,39 @@ async function capture(
     void ffmpeg.stop();
   };
 
+  const failed = (reason: string, hung = false): Ending => ({
+    kind: "failed",
+    delivered,
+    hung,
+    connected: ffmpeg.connected,
+    reason,
+  });
+
   // Ticks are counted and no clock is read, so that a stall of this process is not blamed on ffmpeg.
   let silentSeconds = 0;
   const watchdog = setInterval(() => {
     const limit = delivered ? HUNG_SECONDS : FIRST_FRAME_SECONDS;
-    if (++silentSeconds > limit) end({ kind: "failed", delivered, reason: `no frame came for ${limit} s` });
+    if (++silentSeconds > limit) end(failed(`no frame came for ${limit} s`, true));
   }, 1000);
 
-  const admit = (frame: Frame): boolean => {
-    if (mayScaleSixteenBits(current, frame.pixelFormat)) {
-      end({ kind: "needs_unscaled" });
-      return false;
-    }
+  const take = (frame: DecodedFrame, purpose: "offer" | "skip"): void => {
+    const inColour = jobForColour(frame, job);
+    if (inColour) end({ kind: "replaced", job: inColour });
     if (!delivered) checkSize(job, frame);
     delivered = true;
     silentSeconds = 0;
-    onFrame();
-    return true;
+    // Colour is not checked for hot spots, so a backlog of it is not worth converting.
+    if (purpose === "offer" || frame.pixelFormat !== "yuv420p") sink[purpose](finishFrame(frame, job));
+    onFrame(frame);
   };
-  const admitting: FrameSink = {
-    offer: (frame) => admit(frame) && sink.offer(frame),
-    skip: (frame) => admit(frame) && sink.skip(frame),
+  // The frames that `drain` hands on are those of its parser.
+  const taking: FrameSink = {
+    offer: (frame) => take(frame as DecodedFrame, "offer"),
+    skip: (frame) => take(frame as DecodedFrame, "skip"),
     warn: (message) => sink.warn(message),
   };
   try {
-    await drain({ name, stream: ffmpeg.output, parser: new Y4mParser(name) }, admitting, signal);
+    await drain({ name, stream: ffmpeg.output, parser: ffmpeg.frames }, taking, signal);
   } finally {
     clearInterval(watchdog);
     await ffmpeg.stop();
@@ -130,13 +161,12 @@ async function capture(
     throw new EmberlinkError("bad_option", `ffmpeg does not know the protocol of ${name}. See "ffmpeg -protocols".`);
   }
   // Once frames have come, the first complaint is of joining the stream between keyframes, and is not the cause.
-  return ending ?? { kind: "failed", delivered, reason: (delivered ? undefined : complaint) ?? "ffmpeg ended" };
+  return ending ?? failed((delivered ? undefined : complaint) ?? "ffmpeg ended");
 }
 
 /** A V4L2 driver answers a size that it lacks with another, in which the telemetry rows would be elsewhere. */
-function checkSize({ input, options: { size } }: FfmpegJob, frame: Frame): void {
-  if (!size || (size.width === frame.width && size.height === frame.height)) return;
-  if (input.kind !== "device") requireUnscaled(inputName(input), frame, size);
+function checkSize({ input, options: { size } }: FfmpegJob, { description: { input: frame } }: DecodedFrame): void {
+  if (input.kind !== "device" || !size || (size.width === frame.width && size.height === frame.height)) return;
   throw new EmberlinkError(
     "bad_option",
     `${inputName(input)} does not offer --size ${formatSize(size)}. The nearest that it has is ${formatSize(frame)}.`,

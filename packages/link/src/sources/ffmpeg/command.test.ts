@@ -28,7 +28,7 @@ test("a Y16 Lepton is asked for its mode and is never scaled", () => {
   const options = { size: { width: 160, height: 122 }, pixelFormat: "gray16le" } as const;
   const command = ffmpegArguments(planJob({ kind: "device", path: "/dev/video0" }, options)).join(" ");
   expect(command).toContain("-f v4l2 -input_format gray16le -video_size 160x122 -i /dev/video0");
-  expect(command).toContain("-vf format=gray16le");
+  expect(command).toContain(",format=gray16le,");
 });
 
 test.each(["4.4.2", "5.1.9", "N-118000-g1234abc"])(
@@ -49,12 +49,12 @@ test.each(["4.4.2", "5.1.9", "N-118000-g1234abc"])(
 );
 
 test.each([
-  ["5.1.9", "rtsp://admin:a@camera/live", "option rtsp_transport tcp", false],
-  ["4.4.2", "rtsp://camera/live", "-rtsp_transport tcp", false],
+  ["5.1.9", "rtsp://admin:a@camera/live", "option rtsp_flags prefer_tcp", false],
+  ["4.4.2", "rtsp://camera/live", "-rtsp_flags prefer_tcp", false],
   ["4.4.2", "rtsp://admin:a@camera/live", undefined, true],
 ])("ffmpeg %s is asked for TCP for %s by %s", (version, url, asked, loses) => {
   installFfmpeg(version);
   const job = planJob({ kind: "stream", address: parseAddress(url)! }, {});
   const told = `${ffmpegArguments(job).join(" ")} ${ffmpegScript(job)}`;
-  expect([/(option |-)rtsp_transport tcp/.exec(told)?.[0], losesRtspOverTcp(job)]).toEqual([asked, loses]);
+  expect([/(option |-)rtsp_flags prefer_tcp/.exec(told)?.[0], losesRtspOverTcp(job)]).toEqual([asked, loses]);
 });

@@ -4,6 +4,7 @@ import { EmberlinkError } from "@emberlink/protocol";
 import { formatSize, type SourceOptions } from "../options.js";
 import type { Address } from "./address.js";
 import { concatArguments, concatScript, type DemuxerOptions } from "./concat-script.js";
+import { filterGraph } from "./filters.js";
 
 export type FfmpegInput =
   | { readonly kind: "file" | "device"; readonly path: string }
@@ -18,6 +19,14 @@ export interface FfmpegJob {
   readonly timingFlag: "-fps_mode" | "-vsync";
   /** Of ffmpeg's version. A build that states none is taken for the newest. */
   readonly major: number;
+  /** Before 4.4, ffmpeg stretches every frame to the size of the first. */
+  readonly keepsFirstSize: boolean;
+  /** As the sink says. */
+  readonly ignoresHotSpots?: boolean | undefined;
+  /** The format to ask of a V4L2 camera. */
+  readonly deviceFormat?: string | undefined;
+  /** Opens a stream as plain ffmpeg does, because the quick way gave no picture. */
+  readonly usesDefaults?: boolean;
 }
 
 const VERSION_TIMEOUT_MS = 10_000;
@@ -34,7 +43,8 @@ export function planJob(input: FfmpegInput, options: SourceOptions): FfmpegJob {
   if (error) throw cannotRun(input, error);
   const old = /^ffmpeg version n?(?:[1-4]\.|5\.0)/.test(stdout);
   const major = Number(/^ffmpeg version n?(\d+)\./.exec(stdout)?.[1] ?? Number.POSITIVE_INFINITY);
-  return { input, options, timingFlag: old ? "-vsync" : "-fps_mode", major };
+  const keepsFirstSize = /^ffmpeg version n?(?:[1-3]\.|4\.[0-3])/.test(stdout);
+  return { input, options, timingFlag: old ? "-vsync" : "-fps_mode", major, keepsFirstSize };
 }
 
 export function inputName(input: FfmpegInput): string {
@@ -52,22 +62,23 @@ function cannotRun(input: FfmpegInput, error: NodeJS.ErrnoException): EmberlinkE
 }
 
 export function ffmpegArguments(job: FfmpegJob): string[] {
-  const { input, options, timingFlag } = job;
-  // A recording keeps its own time if ffmpeg fills its gaps with repeats. A camera's gaps must show.
-  const ownTime = (input.kind === "file" || input.kind === "download") && options.fps === undefined;
+  const { input, timingFlag, keepsFirstSize } = job;
   return [
-    ...["-nostdin", "-hide_banner", "-loglevel", "error"],
+    ...["-nostdin", "-hide_banner", "-nostats", "-loglevel", "repeat+level+info"],
     ...inputArguments(job),
-    ...["-an", "-sn", "-dn", "-vf", filters(input, options), timingFlag, ownTime ? "cfr" : "passthrough"],
-    // 16-bit gray is an extension of the format, allowed by -strict -1.
-    ...["-threads", "1", "-strict", "-1", "-flush_packets", "1", "-f", "yuv4mpegpipe", "pipe:1"],
+    // ffmpeg passes over a stream of which it has seen no packet yet. In a file it picks the best, and not cover art.
+    ...(input.kind === "file" ? [] : ["-map", "0:V:0"]),
+    // No frame may be dropped or repeated: it could show a hot spot, and the log must match the output.
+    ...["-an", "-sn", "-dn", "-vf", filterGraph(job), timingFlag, "passthrough"],
+    ...(keepsFirstSize ? [] : ["-autoscale", "0"]),
+    ...["-threads", "1", "-flush_packets", "1", "-f", "rawvideo", "pipe:1"],
   ];
 }
 
 /** What to write to ffmpeg's standard input, if anything. */
 export function ffmpegScript(job: FfmpegJob): string | undefined {
   const address = hiddenAddress(job);
-  return address && concatScript(address.url, job.major < FIRST_WITH_SCRIPT_OPTIONS ? {} : demuxerOptions(job.input));
+  return address && concatScript(address.url, job.major < FIRST_WITH_SCRIPT_OPTIONS ? {} : demuxerOptions(job));
 }
 
 /** The arguments by which another process can tell which camera an ffmpeg reads, though its URL is hidden. */
@@ -90,12 +101,14 @@ function hiddenAddress({ input, major }: FfmpegJob): Address | undefined {
 const NO_PROBE: DemuxerOptions = { probesize: "32", analyzeduration: "0" };
 /** A stream that does not describe itself first, such as MPEG-TS, needs some study. What was studied is dropped. */
 const BRIEF_PROBE: DemuxerOptions = { analyzeduration: "500000", fflags: "nobuffer" };
-const LOW_DELAY = ["-flags", "low_delay", "-threads", "1"];
+/** Each further thread holds a frame back. The flag low_delay is not given, since it puts B-frames out of order. */
+const LOW_DELAY = ["-threads", "1"];
 
-function demuxerOptions(input: FfmpegInput): DemuxerOptions {
-  if (input.kind !== "stream") return {};
-  // Over UDP, one packet lost smears the picture until the next keyframe.
-  return input.address.scheme.startsWith("rtsp") ? { ...NO_PROBE, rtsp_transport: "tcp" } : BRIEF_PROBE;
+function demuxerOptions({ input, usesDefaults }: FfmpegJob): DemuxerOptions {
+  if (input.kind !== "stream" || usesDefaults) return {};
+  if (!input.address.scheme.startsWith("rtsp")) return BRIEF_PROBE;
+  // TCP is tried first, because over UDP one packet lost smears the picture until the next keyframe.
+  return { ...NO_PROBE, rtsp_flags: "prefer_tcp", allowed_media_types: "video" };
 }
 
 function asFlags(options: DemuxerOptions): string[] {
@@ -110,41 +123,28 @@ function inputArguments(job: FfmpegJob): string[] {
     case "file":
       // The prefix keeps a name such as "12:30.mp4" from being taken for a protocol.
       return [...repeat, "-i", `file:${resolve(input.path)}`];
-    case "device":
+    case "device": {
+      const format = pixelFormat === "gray16le" ? pixelFormat : job.deviceFormat;
       return [
         ...asFlags(NO_PROBE),
         ...LOW_DELAY,
         ...["-f", "v4l2"],
-        ...(pixelFormat === "gray16le" ? ["-input_format", pixelFormat] : []),
+        ...(format ? ["-input_format", format] : []),
         ...(size ? ["-video_size", formatSize(size)] : []),
         ...(fps ? ["-framerate", String(fps)] : []),
         ...["-i", resolve(input.path)],
       ];
+    }
     case "download":
     case "stream": {
       const live = input.kind === "stream";
       const pace = live ? LOW_DELAY : repeat;
-      if (!hiddenAddress(job)) return [...pace, ...asFlags(demuxerOptions(input)), "-i", input.address.url];
+      if (!hiddenAddress(job)) return [...pace, ...asFlags(demuxerOptions(job)), "-i", input.address.url];
       // The script's own demuxer has studied a live stream, and to study it again would only delay it. An old
       // ffmpeg studies it at length, and takes from here the flag to drop what it studied.
-      const probe = job.major < FIRST_WITH_SCRIPT_OPTIONS ? { ...NO_PROBE, fflags: "nobuffer" } : NO_PROBE;
+      const probe =
+        job.major < FIRST_WITH_SCRIPT_OPTIONS && !job.usesDefaults ? { ...NO_PROBE, fflags: "nobuffer" } : NO_PROBE;
       return [...pace, ...asFlags(live ? probe : {}), ...concatArguments(input.address), ...cameraLabel(input.address)];
     }
   }
-}
-
-function filters(input: FfmpegInput, { size, pixelFormat }: SourceOptions): string {
-  // Given a choice, ffmpeg takes the format that loses least. YUV4MPEG2 has no RGB, so colour is always yuv420p.
-  const formats = pixelFormat === undefined ? "yuv420p|gray|gray16le" : pixelFormat.replace("rgb24", "yuv420p");
-  const scale = size && input.kind !== "device" ? `scale=${size.width}:${size.height}:flags=area,` : "";
-  return `${scale}format=${formats}`;
-}
-
-/** Whether frames of this job are 16-bit values that may have been scaled, and must be read afresh without. */
-export function mayScaleSixteenBits({ input, options }: FfmpegJob, delivered: SourceOptions["pixelFormat"]): boolean {
-  return delivered === "gray16le" && options.size !== undefined && input.kind !== "device";
-}
-
-export function unscaled(job: FfmpegJob): FfmpegJob {
-  return { ...job, options: { ...job.options, size: undefined } };
 }

@@ -9,9 +9,8 @@ import { cameraSource } from "./camera.js";
 
 /** Puts first on the PATH an ffmpeg that gives one 2x2 frame. Gives the file that it makes when it runs. */
 function standInForFfmpeg(): string {
-  const folder = scratchFolder({
-    ffmpeg: `#!/bin/sh\n: >"$0.ran"\nprintf 'YUV4MPEG2 W2 H2 F9:1 Cmono\\nFRAME\\nabcd'\n`,
-  });
+  const log = `echo 'n: 0 pts: 0 pts_time:0 fmt:gray sar:1/1 s:2x2 color_range:pc color_space:unknown' >&2\n`;
+  const folder = scratchFolder({ ffmpeg: `#!/bin/sh\n: >"$0.ran"\n${log}${log}printf abcd\n` });
   chmodSync(join(folder, "ffmpeg"), 0o755);
   vi.stubEnv("PATH", folder);
   onTestFinished(() => void vi.unstubAllEnvs());

@@ -1,31 +1,55 @@
 import { type ChildProcessByStdio, spawn } from "node:child_process";
-import type { Readable, Writable } from "node:stream";
+import { pipeline, type Readable, type Writable } from "node:stream";
 import { type FfmpegJob, ffmpegArguments, ffmpegScript } from "./command.js";
+import { FrameLog } from "./frame-log.js";
+import { FrameReader } from "./frame-reader.js";
 
-/** The first complaint names the cause and the rest follow from it, so only the start is kept. */
-const MAX_COMPLAINT_CHARACTERS = 4096;
+/** A longer line is dropped whole, since part of an address would escape redaction. */
+const MAX_LINE_CHARACTERS = 4096;
+const ERROR_LINE = /^(?:\[[^\]]* @ \w+\] )*\[(?:error|fatal|panic)\] (.+)/;
+/** The concat demuxer says the first of every failure. The others are said of trouble that ffmpeg works around. */
+const NOT_A_CAUSE = /Impossible to open|SETUP failed: 461|non monotonically increasing dts/;
 
 /** One run of ffmpeg. Its owner must call `stop`. */
 export class FfmpegProcess {
+  /** Parses `output`. */
+  readonly frames: FrameReader;
+  readonly #log = new FrameLog();
   readonly #job: FfmpegJob;
   readonly #child: ChildProcessByStdio<Writable, Readable, Readable>;
   readonly #closed: Promise<void>;
-  #complaints = "";
+  #partLine = "";
+  #complaint: string | undefined;
+  #connected = false;
 
   constructor(job: FfmpegJob) {
     this.#job = job;
+    this.frames = new FrameReader(job.keepsFirstSize);
     // In a session of its own, or a terminal's hang-up would end it under a sender that lives on.
     const detached = process.platform !== "win32";
-    this.#child = spawn("ffmpeg", ffmpegArguments(job), { stdio: ["pipe", "pipe", "pipe"], detached });
+    const env = { ...process.env, AV_LOG_FORCE_NOCOLOR: "1" };
+    this.#child = spawn("ffmpeg", ffmpegArguments(job), { stdio: ["pipe", "pipe", "pipe"], detached, env });
     this.#closed = new Promise((resolve) => this.#child.once("close", () => resolve()));
-    this.#child.on("error", ({ message }) => this.#note(`${message}\n`));
-    this.#child.stderr.setEncoding("utf8").on("data", (text: string) => this.#note(text));
+    this.#child.on("error", ({ message }) => this.#readLine(`[error] ${message}`));
+    // The reader of `output` hears of any error.
+    pipeline(this.#child.stdout, this.frames.described, () => {});
+    this.#child.stderr.setEncoding("utf8").on("data", (text: string) => this.#readLog(text));
     // An ffmpeg that ends without reading this says why on its own.
     this.#child.stdin.on("error", () => {}).end(ffmpegScript(job));
   }
 
   get output(): Readable {
-    return this.#child.stdout;
+    return this.frames.described;
+  }
+
+  /** The rate that the video states, if any. Known by the time of the first frame. */
+  get fps(): number | undefined {
+    return this.#log.fps;
+  }
+
+  /** Whether the input was opened, or a camera took the request for it and refused only the transport. */
+  get connected(): boolean {
+    return this.#connected;
   }
 
   /** Waits for ffmpeg to end by itself, and tells whether it did so without error. */
@@ -38,25 +62,32 @@ export class FfmpegProcess {
   stop(): Promise<void> {
     if (this.#child.pid !== undefined) this.#child.kill("SIGKILL");
     this.#child.stdout.destroy();
+    this.output.destroy();
     return this.#closed;
   }
 
   /** The first thing that ffmpeg complained of, safe to show. */
   get complaint(): string | undefined {
     const { input } = this.#job;
-    // A last line that was cut short could hold part of an address, which would escape redaction.
-    const lines = this.#complaints.split("\n").slice(0, -1);
-    // The concat demuxer says this of every failure, and the next line gives the cause.
-    const line = lines.find((text) => text !== "" && !text.includes("Impossible to open"));
+    const line = this.#complaint;
     if (line === undefined) return undefined;
     return ("address" in input ? input.address.redact(line) : line)
-      .replace(/\[[^\]]* @ \w+\] /g, "")
       .replace(/^(?:pipe:0|Error opening input): /, "")
       .replace(/\p{Cc}/gu, "")
       .replace(/[.\s]+$/, "");
   }
 
-  #note(text: string): void {
-    this.#complaints = (this.#complaints + text).slice(0, MAX_COMPLAINT_CHARACTERS);
+  #readLog(text: string): void {
+    const lines = (this.#partLine + text).split("\n");
+    this.#partLine = lines.pop()!.slice(0, MAX_LINE_CHARACTERS + 1);
+    for (const line of lines) if (line.length <= MAX_LINE_CHARACTERS) this.#readLine(line);
+  }
+
+  #readLine(line: string): void {
+    const description = this.#log.read(line);
+    if (description) this.frames.describe(description);
+    this.#connected ||= /Input #0|method SETUP failed|Nonmatching transport/.test(line);
+    // The first complaint names the cause, and the rest follow from it.
+    if (!NOT_A_CAUSE.test(line)) this.#complaint ??= ERROR_LINE.exec(line)?.[1];
   }
 }

@@ -30,7 +30,7 @@ const clip = (name: string, size = "64x48", flags = "-pix_fmt yuv420p"): string 
 test("a file plays whole at its own rate, whatever its name", async () => {
   const frames = await play(clip("-take 12:30.mp4"), {});
   expect(frames).toMatchObject(Array(5).fill({ width: 64, height: 48, pixelFormat: "yuv420p" }));
-  expect(pacedSource).toHaveBeenLastCalledWith(expect.anything(), 25);
+  expect(pacedSource).toHaveBeenLastCalledWith(expect.anything(), 25, expect.anything());
 });
 
 test.each(["a.mp4", "a.h264"])("%s repeats with --loop", async (name) => {
@@ -57,9 +57,9 @@ test("16-bit video keeps its exact values and is never scaled", async () => {
   await expect(play(path, { size: { width: 8, height: 8 } })).rejects.toThrow(/hot spot/);
 });
 
-test("a video past the limit is refused, and plays with --size", async () => {
+test("a video past the limit is scaled to fit, or to --size", async () => {
   const path = clip("a.mp4", "2560x16");
-  await expect(play(path)).rejects.toMatchObject({ code: "too_large", message: expect.stringContaining("--size") });
+  expect((await play(path))[0]).toMatchObject({ width: 1920, height: 12 });
   const options = { size: { width: 321, height: 3 }, pixelFormat: "gray" } as const;
   expect((await play(path, options))[0]).toMatchObject({ width: 321, height: 3, pixelFormat: "gray" });
 });

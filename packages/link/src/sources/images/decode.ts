@@ -2,34 +2,48 @@ import { readFile } from "node:fs/promises";
 import type { Frame, Size } from "@emberlink/codec";
 import { EmberlinkError } from "@emberlink/protocol";
 import type { Sharp, SharpOptions } from "sharp";
-import { adviseScaling, requireUnscaled, requireWithinLimit, type SourceOptions } from "../options.js";
+import { requireUnscaled, type SourceOptions } from "../options.js";
 import { unreadable } from "../unreadable.js";
 import { parsePgm } from "./pgm.js";
+import { fittedSize, scaleGray } from "./scale.js";
 
-/** Reads an image as `gray16le` with its exact values if it is 16-bit gray, and otherwise as `gray` or `rgb24`. */
-export async function decodeImage(path: string, options: SourceOptions): Promise<Frame> {
+export interface DecodedImage {
+  readonly frame: Frame;
+  /** Upright, and before any scaling. */
+  readonly original: Size;
+}
+
+/**
+ * Reads an image as `gray16le` with its exact values if it is 16-bit gray, and otherwise as `gray` or `rgb24`.
+ * Scaling keeps the peaks of gray, unless it is 8-bit and the caller `ignoresHotSpots`.
+ */
+export async function decodeImage(
+  path: string,
+  options: SourceOptions,
+  ignoresHotSpots = false,
+): Promise<DecodedImage> {
   const file = await readFile(path).catch((cause) => {
     throw unreadable(path, cause);
   });
-  const frame = await (/\.pgm$/i.test(path) ? decodePgm : decodeCompressed)(path, file, options);
-  return frame.pixelFormat === "gray" && options.pixelFormat === "gray16le" ? widen(frame) : frame;
+  const decoded = /\.pgm$/i.test(path) ? unscaled(parsePgm(path, file)) : await decodeCompressed(path, file, options);
+  const { frame, original } = decoded;
+  if (frame.pixelFormat === "rgb24") return decoded;
+  const deep = frame.pixelFormat === "gray16le";
+  if (deep && options.size) requireUnscaled(path, frame, options.size);
+  const scaled = scaleGray(frame, options.size ?? fittedSize(original), ignoresHotSpots && !deep ? "mean" : "peak");
+  return { frame: !deep && options.pixelFormat === "gray16le" ? widen(scaled) : scaled, original };
 }
 
-async function decodePgm(path: string, file: Uint8Array, { size }: SourceOptions): Promise<Frame> {
-  const frame = parsePgm(path, file);
-  if (frame.pixelFormat === "gray16le") {
-    requireUnscaled(path, frame, size);
-    return frame;
-  }
-  if (!size) {
-    requireWithinLimit(path, frame, adviseScaling(frame));
-    return frame;
-  }
-  const image = await openImage(frame.data, { raw: { width: frame.width, height: frame.height, channels: 1 } });
-  return toEightBits(image, size, "gray");
+function unscaled(frame: Frame): DecodedImage {
+  return { frame, original: { width: frame.width, height: frame.height } };
 }
 
-async function decodeCompressed(path: string, file: Uint8Array, { size, pixelFormat }: SourceOptions): Promise<Frame> {
+/** Scales only colour. */
+async function decodeCompressed(
+  path: string,
+  file: Uint8Array,
+  { size, pixelFormat }: SourceOptions,
+): Promise<DecodedImage> {
   try {
     // Cameras write private TIFF tags and padded JPEGs, which draw warnings and decode well.
     const settings: SharpOptions = { autoOrient: true, failOn: "error" };
@@ -43,13 +57,12 @@ async function decodeCompressed(path: string, file: Uint8Array, { size, pixelFor
     }
     const gray = channels <= 2;
     if (gray && depth === "ushort") {
-      requireUnscaled(path, upright, size);
       // A colour profile would bend the sensor's values.
       const exact = (await openImage(file, { ...settings, ignoreIcc: true })).removeAlpha().toColourspace("grey16");
-      return { ...upright, pixelFormat: "gray16le", data: await exact.raw({ depth: "ushort" }).toBuffer() };
+      return unscaled({ ...upright, pixelFormat: "gray16le", data: await exact.raw({ depth: "ushort" }).toBuffer() });
     }
-    if (!size) requireWithinLimit(path, upright, adviseScaling(upright));
-    return await toEightBits(image, size ?? upright, gray || pixelFormat === "gray" ? "gray" : "rgb24");
+    if (gray || pixelFormat === "gray") return unscaled(await toEightBits(image, upright, "gray"));
+    return { frame: await toEightBits(image, size ?? fittedSize(upright), "rgb24"), original: upright };
   } catch (cause) {
     if (cause instanceof EmberlinkError) throw cause;
     const reason = (cause as Error).message.split("\n")[0]!.replace(/[:.\s]+$/, "");

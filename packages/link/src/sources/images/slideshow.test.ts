@@ -99,12 +99,35 @@ test("--pixel-format gray16le widens an 8-bit PGM without changing its values", 
   expect(sixteenBitValues(await show("a.pgm", dot(90), { pixelFormat: "gray16le" }))).toEqual([90]);
 });
 
-test("an image past the limit is refused with a size that works", async () => {
-  const file = await sharp({ create: { width: 2400, height: 10, channels: 3, background: "red" } })
+test("--size keeps a hot pixel of an 8-bit image", async () => {
+  const file = await row(Uint8Array.of(10, 10, 250, 10, 10, 10, 10, 10), 1)
+    .toColourspace("b-w")
     .png()
     .toBuffer();
-  await expect(show("a.png", file)).rejects.toThrow(/limit of 1920x1080.*--size 1920x8/);
-  expect(await show("a.png", file, { size: { width: 1920, height: 8 } })).toMatchObject({ width: 1920, height: 8 });
+  const size = { width: 2, height: 1 };
+  expect([...(await show("a.png", file, { size })).data]).toEqual([250, 10]);
+  expect([...(await show("a.pgm", "P2 4 1 255 9 250 9 9", { size })).data]).toEqual([250, 9]);
+});
+
+test("a 16-bit image past the limit is scaled to fit, and keeps its peak", async () => {
+  const file = await row(new Uint16Array(3840).fill(29_315).fill(40_001, 7, 8), 1)
+    .toColourspace("grey16")
+    .png()
+    .toBuffer();
+  const values = sixteenBitValues(await show("a.png", file));
+  expect([values.length, values.slice(2, 5)]).toEqual([1920, [29_315, 40_001, 29_315]]);
+});
+
+test("images past the limit are turned and scaled to fit, and that is said once", async () => {
+  const file = await sharp({ create: { width: 2400, height: 10, channels: 3, background: "red" } })
+    .withMetadata({ orientation: 6 })
+    .jpeg()
+    .toBuffer();
+  const folder = scratchFolder({ "1.jpg": file, "2.jpg": file });
+  const { frames, warnings } = await new Recorder().play(openSource(folder, { fps: 500 }));
+  expect(frames).toMatchObject(Array(2).fill({ width: 8, height: 1920 }));
+  expect(warnings).toEqual([expect.stringContaining("is 10x2400, and is scaled to 8x1920")]);
+  expect(await show("a.jpg", file, { size: { width: 1920, height: 8 } })).toMatchObject({ width: 1920, height: 8 });
 });
 
 test("an unreadable image is named", async () => {

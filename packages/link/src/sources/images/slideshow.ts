@@ -7,6 +7,7 @@ import { pacedSource } from "../paced.js";
 import type { Source } from "../source.js";
 import { reading } from "../unreadable.js";
 import { decodeImage } from "./decode.js";
+import { FitNotice } from "./scale.js";
 
 export function isImageName(name: string): boolean {
   return /\.(png|jpe?g|tiff?|pgm)$/i.test(name);
@@ -31,6 +32,7 @@ export function imagesIn(folder: string): string[] {
 
 /** Plays images in turn, decoding each while the one before is showing. One that cannot be used is passed over. */
 export function slideshowSource(paths: readonly string[], options: SourceOptions): Source {
+  const notice = new FitNotice();
   return {
     run(sink, signal) {
       /** The paths that have been warned of. */
@@ -45,7 +47,11 @@ export function slideshowSource(paths: readonly string[], options: SourceOptions
           if (signal.aborted) return undefined;
           const path = paths[position++ % paths.length]!;
           try {
-            if (latest?.path !== path) latest = { path, frame: await decodeImage(path, options) };
+            if (latest?.path !== path) {
+              const image = await decodeImage(path, options, sink.ignoresHotSpots);
+              if (!options.size) notice.check(path, image.original, image.frame, sink);
+              latest = { path, frame: image.frame };
+            }
             frame = latest.frame;
           } catch (error) {
             // Options that do not suit the first image are a mistake, and would not suit the rest.

@@ -1,35 +1,52 @@
-"""An RTSP camera on loopback, for tests. Usage: rtsp_camera.py PORT USER PASSWORD"""
+"""An RTSP camera on loopback, for tests. Usage: rtsp_camera.py PORT USER PASSWORD
+
+Each path in STREAMS shows a green picture, RGB (30, 200, 30), but for /live, which moves.
+"""
 
 import sys
 
 import gi
 
 gi.require_version("Gst", "1.0")
+gi.require_version("GstRtsp", "1.0")
 gi.require_version("GstRtspServer", "1.0")
-from gi.repository import GLib, Gst, GstRtspServer
+from gi.repository import GLib, Gst, GstRtsp, GstRtspServer
 
 LIFETIME_SECONDS = 120
+SHAPE = "video/x-raw,format=I420,width=320,height=240,framerate=15/1"
+GREEN = f"videotestsrc is-live=true pattern=solid-color foreground-color=0xff1ec81e ! {SHAPE}"
+H264 = "x264enc tune=zerolatency speed-preset=ultrafast key-int-max=15 ! rtph264pay name=pay0 pt=96"
+STREAMS = {
+    "/live": f"videotestsrc is-live=true pattern=ball ! {SHAPE} ! {H264}",
+    # The video starts late, so an audio packet comes first.
+    "/audio": f"{GREEN} ! queue min-threshold-buffers=5 ! {H264}"
+    " audiotestsrc is-live=true samplesperbuffer=160 ! mulawenc ! rtppcmupay name=pay1",
+    "/udp": f"{GREEN} ! {H264}",
+    "/b-frames": f"{GREEN} ! x264enc bframes=2 b-adapt=false rc-lookahead=0 threads=1 key-int-max=15"
+    " ! rtph264pay name=pay0 pt=96",
+    "/h265": f"{GREEN} ! x265enc tune=zerolatency speed-preset=ultrafast key-int-max=15 ! rtph265pay name=pay0 pt=96",
+}
 
 port, user, password = sys.argv[1:]
 Gst.init(None)
 
-factory = GstRtspServer.RTSPMediaFactory()
-factory.set_launch(
-    "( videotestsrc is-live=true pattern=ball ! video/x-raw,format=I420,width=320,height=240,framerate=15/1"
-    " ! x264enc tune=zerolatency speed-preset=ultrafast key-int-max=15 ! rtph264pay name=pay0 pt=96 )"
-)
 permissions = GstRtspServer.RTSPPermissions()
 token = GstRtspServer.RTSPToken()
 token.set_string("media.factory.role", "viewer")
 for permission in ("media.factory.access", "media.factory.construct"):
     permissions.add_permission_for_role("viewer", permission, True)
-factory.set_permissions(permissions)
 auth = GstRtspServer.RTSPAuth()
 auth.add_basic(GstRtspServer.RTSPAuth.make_basic(user, password), token)
 
 server = GstRtspServer.RTSPServer(address="127.0.0.1", service=port)
 server.set_auth(auth)
-server.get_mount_points().add_factory("/live", factory)
+for path, pipeline in STREAMS.items():
+    factory = GstRtspServer.RTSPMediaFactory()
+    factory.set_launch(f"( {pipeline} )")
+    factory.set_permissions(permissions)
+    if path == "/udp":
+        factory.set_protocols(GstRtsp.RTSPLowerTrans.UDP)
+    server.get_mount_points().add_factory(path, factory)
 if not server.attach(None):
     sys.exit(f"cannot listen on port {port}")
 print("ready", flush=True)
