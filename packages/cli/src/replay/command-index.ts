@@ -12,11 +12,11 @@ export type Command = Extract<RecordedEvent, { type: "command" }>;
 type Verdict = Pick<CommandRow, "outcome" | "tone">;
 
 const DELIVERED: Verdict = { outcome: "Arrived", tone: "good" };
-const NOT_RECORDED: Verdict = { outcome: "Not known: the recording has no outcome", tone: "warn" };
-const NOT_INDEXED: Verdict = { outcome: "Not known: too many failed to look up", tone: "warn" };
+const NOT_RECORDED: Verdict = { outcome: "No outcome was recorded", tone: "warn" };
+const NOT_INDEXED: Verdict = { outcome: "See the list of commands", tone: "warn" };
 const OUTCOMES: ReadonlyMap<string, Verdict> = new Map([
   ["delivered", DELIVERED],
-  ["replaced", { outcome: "Replaced by a newer one", tone: "idle" }],
+  ["replaced", { outcome: "Replaced before it arrived", tone: "warn" }],
   ["expired", { outcome: "Did not arrive in time", tone: "bad" }],
   ["unknown", { outcome: "Not known whether it arrived", tone: "warn" }],
 ]);

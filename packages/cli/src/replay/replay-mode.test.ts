@@ -102,8 +102,8 @@ test("a command shows what became of it, from the moment it is given, whenever t
     "Arrived",
     "Did not arrive in time",
     "Refused: a stop held",
-    "Not known: the recording has no outcome",
-    "Replaced by a newer one",
+    "No outcome was recorded",
+    "Replaced before it arrived",
   ]);
   expect(mode.state("ant").logs.commands.rows.map(({ detail }) => detail)).toEqual(shown);
   expect(mode.state("bee").command).toBeNull();
@@ -155,8 +155,8 @@ test("at 16 times, each update finds a slow viewer with that moment's picture, a
     await say({ type: "act", action: { type: "speed", speed: 16 } });
   }
   await room.close();
-  expect(agesMs.length).toBeGreaterThanOrEqual(5);
   expect(agesMs.filter((ms) => ms < 80 || ms > 180)).toEqual([]);
+  expect(agesMs.length).toBeGreaterThanOrEqual(5);
 });
 
 test.each([

@@ -1,4 +1,4 @@
-import { useEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 
 export interface KeyBinding {
   /** As `KeyboardEvent.key` has them, in lower case. */
@@ -12,7 +12,7 @@ export interface KeyBinding {
 export function useKeys(bindings: readonly KeyBinding[]): void {
   const latest = useRef(bindings);
   latest.current = bindings;
-  useEffect(() => {
+  useLayoutEffect(() => {
     const handle = (event: KeyboardEvent): void => {
       const binding = latest.current.find(({ keys }) => keys.includes(event.key.toLowerCase()));
       if (!binding || event.ctrlKey || event.metaKey || event.altKey) return;
