@@ -23,13 +23,17 @@ export interface PlannedSource {
   open(): Source;
 }
 
-/** Checks ffmpeg, and each stream's source. `robot` is what the receiver knows of a `send` that may be using them. */
+/**
+ * Checks ffmpeg, and each stream's source. `robot` is what the receiver knows of a `send` that may be using them.
+ * `nameSettings` puts the flags or keys that this user has in place of those in a message.
+ */
 export async function checkSources(
   planned: ReadonlyMap<string, PlannedSource>,
   settings: CameraSettings,
   robot: RobotNews | undefined,
   tell: Tell,
   signal: AbortSignal,
+  nameSettings = (message: string, _stream: string): string => message,
 ): Promise<void> {
   const opened = [...planned].map(([stream, { location, open }]) => {
     try {
@@ -53,7 +57,12 @@ export async function checkSources(
         (await inUse(location, robot, index === 0)) ??
         (await read(location, source, settingsOf(stream, settings), signal));
     if (signal.aborted) return;
-    tell({ check: "source", stream, ...verdict });
+    const finding = nameSettings(verdict.finding, stream);
+    const named: Verdict =
+      verdict.remedy === undefined
+        ? { ...verdict, finding }
+        : { ...verdict, finding, remedy: nameSettings(verdict.remedy, stream) };
+    tell({ check: "source", stream, ...named });
   }
 }
 
