@@ -1,6 +1,6 @@
 import { EmberlinkError } from "@emberlink/protocol";
 import { Composer, type Document, isMap, isNode, isScalar, isSeq, LineCounter, type SchemaOptions } from "yaml";
-import { boundedSyntax, checkAliases, type Refuse } from "./yaml-limits.js";
+import { boundedSyntax, checkAliases, type Refuse, stopAtFirstError } from "./yaml-limits.js";
 
 export type KeyPath = readonly PropertyKey[];
 
@@ -38,6 +38,7 @@ export function parseYaml(text: string, path: string, { what, scalars, maxTokens
 
   const source = asTyped(text);
   const composer = new Composer({ ...SCHEMAS[scalars], merge: true, logLevel: "error" });
+  stopAtFirstError(composer, (error) => invalid(error.pos[0], error.message));
   const [first, second] = composer.compose(boundedSyntax(source, lineCounter, maxTokens, refuse), true, source.length);
   const document = first!;
   const [error] = document.errors;

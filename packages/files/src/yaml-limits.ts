@@ -1,7 +1,19 @@
 // The YAML library takes time that grows with the square of a section's keys, and memory for every level and alias.
 // These checks stop it early. Each limit is past what any valid file needs.
 
-import { CST, type Document, isAlias, isCollection, isNode, isPair, Lexer, type LineCounter, Parser } from "yaml";
+import {
+  type Composer,
+  CST,
+  type Document,
+  isAlias,
+  isCollection,
+  isNode,
+  isPair,
+  Lexer,
+  type LineCounter,
+  Parser,
+  type YAMLError,
+} from "yaml";
 
 const MAX_DEPTH = 32;
 const MAX_KEYS = 512;
@@ -41,6 +53,21 @@ export function* boundedSyntax(
     else check(open.items.length, MAX_LIST_ENTRIES, "entries in one list");
   }
   yield* parser.end();
+}
+
+/**
+ * The library collects every error and warning, at a kilobyte each, and a wrong file can have one for each byte. It has no
+ * option for this, so its handler is wrapped. Were that handler to go, errors would still be in the document.
+ */
+export function stopAtFirstError(composer: Composer, describe: (error: YAMLError) => Error): void {
+  type OnError = (source: unknown, code: string, message: string, warning?: boolean) => void;
+  const handlers = composer as unknown as { onError: OnError };
+  const collect = handlers.onError;
+  handlers.onError = (source, code, message, warning) => {
+    if (warning) return;
+    collect(source, code, message);
+    throw describe(composer.streamInfo().errors[0]!);
+  };
 }
 
 /** Counts what the document would hold with every alias written out, without writing them out. */

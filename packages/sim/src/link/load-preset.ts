@@ -11,8 +11,9 @@ import { looksLikeTrace, MAX_TRACE_BYTES, meanTraceKbps, parseTrace } from "./tr
 /** This file lies equally deep in the sources and in `dist`. */
 export const SHIPPED_FOLDER = fileURLToPath(new URL("../../../../presets", import.meta.url));
 
-/** Holds a step for each second of a day. */
+/** These hold a step for each second of a day. */
 const MAX_PRESET_BYTES = 4 * 2 ** 20;
+const MAX_PRESET_TOKENS = 1_000_000;
 
 /** A trace gives only the uplink's capacity. The rest is typical of cellular links, whose buffers are deep. */
 const AROUND_A_TRACE = { rate_kbps: 1000, delay_ms: 30, queue_bytes: 250_000 };
@@ -59,7 +60,7 @@ export function parsePresetText(text: string, path: string): LinkPreset {
   const { value, locate } = parseYaml(text, path, {
     what: "a preset",
     scalars: "typed",
-    maxTokens: MAX_PRESET_BYTES / 2,
+    maxTokens: MAX_PRESET_TOKENS,
   });
   return parsePresetFrom({ name: parse(path).name, folder: dirname(path), refuse: refuser(locate, "a preset") }, value);
 }
