@@ -44,7 +44,7 @@ test.each([
 test("a missing file and a folder are named", async () => {
   const folder = scratchFolder();
   await expect(readKey(join(folder, "absent"))).rejects.toThrow(/absent: no such file/);
-  await expect(readKey(folder)).rejects.toThrow(/EISDIR/);
+  await expect(readKey(folder)).rejects.toThrow(/is a folder/);
 });
 
 test("any key survives any padding, and random bytes are no key", () => {

@@ -1,7 +1,6 @@
 import { randomBytes } from "node:crypto";
-import { createReadStream } from "node:fs";
 import { writeFile } from "node:fs/promises";
-import { buffer } from "node:stream/consumers";
+import { readBounded } from "@emberlink/files";
 import { EmberlinkError, KEY_BYTES } from "@emberlink/protocol";
 import { codeOf, reasonOf } from "./system-error.js";
 
@@ -27,11 +26,13 @@ export async function createKey(path: string): Promise<Uint8Array> {
 
 export async function readKey(path: string): Promise<Uint8Array> {
   const remedy = `make one with "emberlink keygen FILE" and copy it to both ends`;
-  const bytes = await buffer(createReadStream(path, { end: MAX_FILE_BYTES })).catch((cause: unknown) => {
+  let key: Uint8Array | undefined;
+  try {
+    key = parseKey(readBounded(path, MAX_FILE_BYTES));
+  } catch (cause) {
     const next = codeOf(cause) === "EACCES" ? "run as the file's owner" : remedy;
     throw new EmberlinkError("bad_key", `cannot read the key file ${path}: ${reasonOf(cause)}; ${next}`, { cause });
-  });
-  const key = bytes.length <= MAX_FILE_BYTES ? parseKey(bytes) : undefined;
+  }
   if (key) return key;
   const expected = `one line of "${PREFIX}" and ${2 * KEY_BYTES} hex digits`;
   throw new EmberlinkError("bad_key", `${path} is not an Emberlink key file, which holds ${expected}; ${remedy}`);

@@ -8,6 +8,7 @@ export interface Warning {
     | "displaced"
     | "source"
     | "hot_spot"
+    | "alert_data"
     | "bad_picture"
     | "settings"
     | "stop_file"

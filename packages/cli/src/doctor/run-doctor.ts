@@ -15,12 +15,12 @@ import {
   senderSettings,
   type Tell,
 } from "@emberlink/link";
-import { EmberlinkError } from "@emberlink/protocol";
+import { DEFAULT_STREAM, EmberlinkError } from "@emberlink/protocol";
 import { Configuration, stopFileFor } from "../configuration.js";
 import { checkFlags } from "../flags.js";
 import { onInterrupt } from "../interrupt.js";
 import { checkOutputs } from "../recv/check-outputs.js";
-import { type FrameOptions, planStreams } from "../send/streams.js";
+import { blame, type FrameOptions, planStreams } from "../send/streams.js";
 import { checkLines, summary } from "./report.js";
 import { isFolder } from "./which-end.js";
 
@@ -45,19 +45,23 @@ async function checkRobot({ stream: streamFlags = [], ...flags }: Options, tell:
   const settings = checkFlags(sendCommandSettings, configuration.options);
   checkDestination(settings);
   // A source that cannot be opened is a finding, so opening waits for its turn.
-  const { streams, sources } = planStreams(
-    configuration.options as FrameOptions,
+  const { streams, sources, nameSettings } = planStreams(
+    { ...(configuration.options as FrameOptions), flags },
     streamFlags as string[],
     (location, options): PlannedSource => ({ location, open: () => openSource(location, options) }),
   );
   const cameras = { ...settings, streams: parseSettings(senderSettings.shape.streams, streams) };
-  checkThresholds(cameras);
+  try {
+    checkThresholds(cameras);
+  } catch (error) {
+    throw blame(DEFAULT_STREAM, error, nameSettings);
+  }
 
   await checkStopFile(stopFileFor(settings), tell);
   const robot = await checkRobotLink(settings, tell);
   // From here on there may be an ffmpeg to end.
   const interrupted = onInterrupt();
-  await checkSources(sources, cameras, robot, tell, interrupted);
+  await checkSources(sources, cameras, robot, tell, interrupted, nameSettings);
   if (interrupted.aborted) throw new EmberlinkError("closed", "stopped before every check was done");
 }
 

@@ -24,5 +24,7 @@ export function csvRows({ atMs, value: event }: Timed<RecordedEvent>, startedAt:
 function cell(value: unknown): string {
   if (value === null || value === undefined || value === "") return "";
   if (typeof value !== "string") return JSON.stringify(value);
+  // An integer past 2^53 comes as its digits. It is no formula, and a mark before its sign would change it.
+  if (/^-\d{16,}$/.test(value)) return `"${value}"`;
   return `"${printable(value).replace(FORMULA_START, "$1'").replaceAll('"', '""')}"`;
 }

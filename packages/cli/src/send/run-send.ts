@@ -9,7 +9,7 @@ import {
   serveRobotSocket,
   serveSenderMetrics,
 } from "@emberlink/link";
-import { EmberlinkError } from "@emberlink/protocol";
+import { DEFAULT_STREAM, EmberlinkError } from "@emberlink/protocol";
 import { Configuration, stopFileFor } from "../configuration.js";
 import { checkFlags } from "../flags.js";
 import { aborted, onInterrupt, outliveTerminal } from "../interrupt.js";
@@ -17,7 +17,7 @@ import { keyReloader } from "../key-reload.js";
 import { Display } from "../terminal/display.js";
 import { showSender } from "../terminal/sender-view.js";
 import { playAll } from "./play-all.js";
-import { type FrameOptions, planStreams } from "./streams.js";
+import { blame, type FrameOptions, planStreams } from "./streams.js";
 
 /** How long to wait for the receiver to have everything: at the end of the input, and when told to stop. */
 const FLUSH_MS = { ended: 10_000, stopped: 2000 } as const;
@@ -35,18 +35,20 @@ export async function runSend({ stream: streamFlags = [], ...flags }: Options): 
   const linkOptions = Object.fromEntries(Object.entries(given).filter(([name]) => name in senderSettings.shape));
   const to = given.to ?? `the relay ${given.relay}`;
   const secret = await readKey(key);
-  const { streams, sources } = planStreams(given, streamFlags as string[]);
+  const { streams, sources, nameSettings } = planStreams({ ...given, flags }, streamFlags as string[]);
   const options = { ...linkOptions, streams, key: secret, stopFile: stopFileFor(given) };
 
   const interrupted = onInterrupt();
   const display = new Display();
-  const sender = await createSender(options);
+  const sender = await createSender(options).catch((error) => {
+    throw blame(DEFAULT_STREAM, error, nameSettings);
+  });
   let bridge: Bridge | undefined;
   let metrics: MetricsServer | undefined;
   const finishing = new AbortController();
   let waitingAlerts: number;
   try {
-    showSender(sender, to, display);
+    showSender(sender, to, display, nameSettings);
     const holder = { setKey: (next: Uint8Array) => sender.setKey(next), loseKey: () => "keeping the previous key" };
     const reloadKeys = keyReloader(key, secret, holder, display);
     const reloadable = { keys: Object.keys(robotRules.shape), apply: sender.configure.bind(sender), reloadKeys };
@@ -54,7 +56,7 @@ export async function runSend({ stream: streamFlags = [], ...flags }: Options): 
     if (metricsAddress) metrics = await serveSenderMetrics(metricsAddress, sender);
     if (metrics) display.log(`metrics at ${metrics.url}`);
     if (socket !== undefined) bridge = await serveRobotSocket(socket, sender, finishing.signal, socketAccess);
-    await (sources.size > 0 ? playAll(sender, sources, display, interrupted) : aborted(interrupted));
+    await (sources.size > 0 ? playAll(sender, sources, display, interrupted, nameSettings) : aborted(interrupted));
     if (!interrupted.aborted) {
       finishing.abort();
       await deliverTheRest(sender, to, interrupted);

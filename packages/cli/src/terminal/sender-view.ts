@@ -4,9 +4,14 @@ import { changeLogger, describeLink } from "./link-state.js";
 import { styled } from "./style.js";
 import { printable } from "./text.js";
 
-export function showSender(sender: Sender, to: string, display: Display): void {
+export function showSender(
+  sender: Sender,
+  to: string,
+  display: Display,
+  reword = (message: string): string => message,
+): void {
   const logChanges = changeLogger(display);
-  sender.on("warning", ({ message }) => display.log(message));
+  sender.on("warning", ({ message }) => display.log(reword(message)));
   sender.on("stop", ({ id }) => display.log(`STOPPED by the site (stop ${id})`));
   sender.on("release", ({ stop }) => display.log(`stop ${stop} released`));
   sender.on(

@@ -1,5 +1,5 @@
-/** Controls, which a terminal obeys, and the marks that reorder or break a line. */
-const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
+/** Controls, which a terminal obeys, the marks that reorder or break a line, and half characters, which UTF-8 loses. */
+const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}\p{Surrogate}]/gu;
 
 /** Makes text from a robot or a user safe to show, by spelling out what a terminal would act on. */
 export function printable(text: string): string {

@@ -76,8 +76,12 @@ export class Conversation {
 
   /** `onEnd` hears whether the system took the whole line. */
   reply(message: object, onEnd?: (written: boolean) => void): void {
+    this.#write(jsonLine(message), onEnd);
+  }
+
+  #write(line: string, onEnd?: (written: boolean) => void): void {
     if (this.reading && this.output.writableLength - this.#rawBytes <= MAX_UNREAD_BYTES) {
-      this.output.write(jsonLine(message), (error) => onEnd?.(!error));
+      this.output.write(line, (error) => onEnd?.(!error));
       return;
     }
     if (this.output.writable) this.#dropped += 1;
@@ -97,10 +101,10 @@ export class Conversation {
       this.#replyTo({}).refuse(line.error);
       return;
     }
-    const { value, bytes } = line;
+    const { value, bytes, wideFields } = line;
     const isObject = typeof value === "object" && value !== null && !Array.isArray(value);
     const { ref, ...request } = isObject ? (value as Request) : ({} as Request);
-    const reply = this.#replyTo(request, validId(ref));
+    const reply = this.#replyTo(request, validId(ref), wideFields);
     try {
       if (!isObject) throw new EmberlinkError("bad_input", `a line must be a JSON object with a "type"`);
       handle(request, reply, bytes);
@@ -109,9 +113,12 @@ export class Conversation {
     }
   }
 
-  #replyTo(request: Request, ref?: string | number): Reply {
+  #replyTo(request: Request, ref?: string | number, wideFields?: readonly string[]): Reply {
     const labels = labelsOf(request);
-    const reply = (message: object): void => this.reply({ ...message, ref });
+    const given = { id: labels.id, ref };
+    const lineOf = (message: object): string =>
+      wideFields ? withIdsAsGiven({ ...message, ref }, given, wideFields) : jsonLine({ ...message, ref });
+    const reply = (message: object): void => this.#write(lineOf(message));
     return Object.assign(reply, {
       ref,
       refuse(error: unknown): void {
@@ -119,7 +126,7 @@ export class Conversation {
         reply({ type: "error", code: error.code, message: error.message, ...labels });
       },
       withBytes: async (message: object, bytes: Uint8Array): Promise<void> => {
-        this.output.write(jsonLine({ ...message, bytes: bytes.length, ref }));
+        this.output.write(lineOf({ ...message, bytes: bytes.length }));
         this.#rawBytes += bytes.length;
         // A write fails once the client has left, which the output's own listener deals with.
         await writeThrough(this.output, bytes).catch(() => {});
@@ -129,8 +136,19 @@ export class Conversation {
   }
 }
 
+/** A client finds its reply by comparing `ref` or `id`, so one that it wrote as an integer must not come back a string. */
+function withIdsAsGiven(message: Request, given: Request, wideFields: readonly string[]): string {
+  const [rest, integers] = [{ ...message }, {} as Record<string, string>];
+  for (const key of ["id", "ref"]) {
+    if (!wideFields.includes(key) || given[key] === undefined || message[key] !== given[key]) continue;
+    integers[key] = given[key] as string;
+    delete rest[key];
+  }
+  return jsonLine(rest, integers);
+}
+
 /** Some lines are answered only when refused, so without these a client could not tell which line it was. */
-function labelsOf({ name, tag, key, id }: Request): object {
+function labelsOf({ name, tag, key, id }: Request): Request {
   return { name: validName(name), tag: validName(tag), key: validName(key), id: validId(id) };
 }
 

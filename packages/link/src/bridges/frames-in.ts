@@ -1,4 +1,4 @@
-import type { FrameShape, InputFrame } from "@emberlink/codec";
+import type { InputFrame } from "@emberlink/codec";
 import { EmberlinkError } from "@emberlink/protocol";
 import { monotonicMs } from "../clock.js";
 import type { MadeAt } from "../made-at.js";
@@ -8,8 +8,7 @@ import { fieldsOf } from "./fields.js";
 import { MAX_FRAME_BYTES } from "./json-lines.js";
 import type { DateLine } from "./line-server.js";
 
-type FrameLine = FrameShape &
-  Pick<InputFrame, "stride" | "telemetryRows"> &
+type FrameLine = Omit<InputFrame, "data"> &
   MadeAt & { readonly bytes: unknown; readonly stream?: string; readonly skipped?: unknown };
 
 /**

@@ -44,11 +44,8 @@ test("each bad line is answered, and the client stays connected", async () => {
     ['{"type":"alert","name":7}', "bad_input"],
     ['{"type":"alert","name":"a","value":1}', "bad_input"],
     ['{"type":"telemetry","name":"a"}', "bad_input"],
-    [
-      `{"type":"alert","name":"a","data":${"[".repeat(1e5)}${"]".repeat(1e5)}}`,
-      expect.stringMatching(/bad_input|too_large/),
-    ],
-    [alert("x".repeat(999)), "too_large"],
+    [`{"type":"telemetry","name":"a","value":${"[".repeat(1e5)}${"]".repeat(1e5)}}`, "bad_input"],
+    [JSON.stringify({ type: "telemetry", name: "gas", value: "x".repeat(999) }), "too_large"],
     ["x".repeat(2 ** 20 + 1), "too_large"],
   ];
   client.write(`${bad.map(([line]) => line).join("\n")}\n${alert(1)}`);

@@ -1,6 +1,7 @@
 import { EmberlinkError, parseAlertId, type StreamChange } from "@emberlink/protocol";
 import type { MessageOptions, RequestOptions } from "../exchange/types.js";
 import type { Sender } from "../sender/types.js";
+import type { Warning } from "../warning.js";
 import { Conversation, type Handler, type Reply } from "./conversation.js";
 import { byType, fieldsOf, nameOf } from "./fields.js";
 import { takeFrames } from "./frames-in.js";
@@ -63,8 +64,17 @@ export function serveRobotSocket(
         // An `id` in another form is a program's own field, which has always been passed over.
         const ownId = typeof request.id === "string" && parseAlertId(request.id) ? request.id : undefined;
         const name = nameOf(request, "data");
-        const id = sender.alert(name, request.data, { madeAtMs: dateLine(request), id: ownId });
-        accept(reply, id, { name }, () => ({ type: "delivered", id, name }));
+        let warning: string | undefined;
+        const note = ({ code, message }: Warning): void => {
+          if (code === "alert_data") warning = message;
+        };
+        sender.on("warning", note);
+        try {
+          const id = sender.alert(name, request.data, { madeAtMs: dateLine(request), id: ownId });
+          accept(reply, id, { name, warning }, () => ({ type: "delivered", id, name }));
+        } finally {
+          sender.off("warning", note);
+        }
       },
       telemetry(request) {
         const name = nameOf(request, "value");

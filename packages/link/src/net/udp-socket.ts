@@ -58,6 +58,11 @@ export class UdpSocket {
     return !this.#closing && this.#socket.socket.getSendQueueCount() > 0;
   }
 
+  /** Without this, the system refuses to send to a broadcast address. */
+  allowBroadcast(): void {
+    this.#socket.socket.setBroadcast(true);
+  }
+
   /** `to.host` must be an IP address. Rejections such as ENETUNREACH are routine, and the socket stays usable. */
   async send(datagram: Uint8Array, to: Address): Promise<void> {
     if (!this.#closing) await this.#socket.send(datagram, to.port, to.host);

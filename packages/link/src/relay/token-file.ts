@@ -1,7 +1,6 @@
-import { createReadStream } from "node:fs";
 import { readdir, stat, writeFile } from "node:fs/promises";
 import { join, parse } from "node:path";
-import { buffer } from "node:stream/consumers";
+import { readBounded } from "@emberlink/files";
 import { EmberlinkError, KEY_BYTES, relayToken } from "@emberlink/protocol";
 import { MAX_FILE_BYTES, parseKey } from "../key-file.js";
 import { PASSED_OVER } from "../key-folder.js";
@@ -61,11 +60,14 @@ export async function readTokens(path: string, onSkip: (reason: string) => void)
 }
 
 async function readToken(path: string): Promise<Uint8Array> {
-  const bytes = await buffer(createReadStream(path, { end: MAX_FILE_BYTES })).catch((cause: unknown) => {
+  let bytes: Uint8Array;
+  try {
+    bytes = readBounded(path, MAX_FILE_BYTES);
+  } catch (cause) {
     const next = codeOf(cause) === "EACCES" ? "run as the file's owner" : REMEDY;
     throw new EmberlinkError("bad_key", `cannot read the token file ${path}: ${reasonOf(cause)}; ${next}`, { cause });
-  });
-  const token = bytes.length <= MAX_FILE_BYTES ? parseKey(bytes, PREFIX) : undefined;
+  }
+  const token = parseKey(bytes, PREFIX);
   if (token) return token;
   const fault = parseKey(bytes)
     ? "is a key, which a relay must never hold; it takes a token"

@@ -41,7 +41,8 @@ test.each(["ember", "raw", "webp"])("no %s datagram is past the MTU", async (cod
   const { sender } = await startPair({ mtu: 400, codec });
   sender.offerFrame(noiseFrame({ width: 81, height: 8, pixelFormat: "rgb24" }));
   sender.alert("n".repeat(64), "x".repeat(247));
-  expect(() => sender.alert("gas", "x".repeat(248))).toThrow("the limit is 249 at this MTU");
+  sender.alert("n".repeat(64), { note: "x".repeat(248) });
+  expect(() => sender.telemetry("gas", "x".repeat(248))).toThrow("the limit is 249 at this MTU");
   expect(await sender.flush(PATIENCE)).toBe(true);
   expect(Math.max(...send.mock.calls.map(([datagram]) => datagram.length))).toBeLessThanOrEqual(400 - 48);
 });
@@ -91,7 +92,7 @@ describe("with nobody listening", () => {
     }
     expect(() => sender.alert("gas")).toThrow(refusal("too_many_alerts", "256"));
     expect(() => sender.telemetry("one more", 1)).toThrow(refusal("too_many_names", "256"));
-    expect(() => sender.alert("gas", "x".repeat(999))).toThrow(refusal("too_large", "1,000"));
+    expect(() => sender.alert("g".repeat(65))).toThrow(refusal("too_large", "64"));
     expect(() => sender.telemetry("n0", "é".repeat(500))).toThrow(refusal("too_large", "1,000"));
     expect(() => sender.telemetry("n".repeat(65), 1)).toThrow(refusal("too_large", "64"));
     expect(() => sender.offerFrame(flatFrame(0, 1921, 1))).toThrow(refusal("too_large", "1920x1080"));
@@ -104,7 +105,7 @@ describe("with nobody listening", () => {
     expect(() => sender.offerFrame({ ...flatFrame(0), width: 0.5 })).toThrow(refusal("bad_input", "whole numbers"));
     expect(() => sender.offerFrame({ ...flatFrame(0), pixelFormat: "bgr" })).toThrow(refusal("bad_input", "rgb24"));
     expect(() => sender.telemetry("n", undefined)).toThrow(refusal("bad_input", "JSON"));
-    expect(() => sender.alert("n", 1n)).toThrow(refusal("bad_input", "JSON"));
+    expect(() => sender.telemetry("n", () => 1)).toThrow(refusal("bad_input", "JSON"));
     expect(() => sender.alert("")).toThrow(refusal("bad_input", "name"));
   });
 

@@ -1,6 +1,6 @@
 import { EventEmitter } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Frame } from "@emberlink/codec";
+import type { InputFrame } from "@emberlink/codec";
 import {
   type Address,
   EmberlinkError,
@@ -13,6 +13,7 @@ import { Clock } from "../clock.js";
 import { Driver } from "../driver.js";
 import { RobotDesk } from "../exchange/robot-desk.js";
 import type { MessageOptions, Reply, RequestOptions } from "../exchange/types.js";
+import { alertJson } from "../json/alert-json.js";
 import { elapsedSince, type MadeAt } from "../made-at.js";
 import { AutopilotPort } from "../mavlink/autopilot-port.js";
 import { PROBE, type SenderProbe } from "../metrics/probe.js";
@@ -146,17 +147,20 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
     this.#driver.wake();
   }
 
-  offerFrame(frame: Frame, { stream, madeAtMs }: { stream?: string } & MadeAt = {}): void {
+  offerFrame(frame: InputFrame, { stream, madeAtMs }: { stream?: string } & MadeAt = {}): void {
     this.#checkOpen();
     this.#cameras.offer(frame, stream, elapsedSince(madeAtMs));
   }
 
-  inspectFrame(frame: Frame, { stream, madeAtMs }: { stream?: string } & MadeAt = {}): boolean {
+  inspectFrame(frame: InputFrame, { stream, madeAtMs }: { stream?: string } & MadeAt = {}): boolean {
     this.#checkOpen();
     return this.#cameras.inspect(frame, stream, elapsedSince(madeAtMs));
   }
 
-  async play(source: Source, { stream, signal }: { stream?: string; signal?: AbortSignal } = {}): Promise<void> {
+  async play(
+    source: Source<InputFrame>,
+    { stream, signal }: { stream?: string; signal?: AbortSignal } = {},
+  ): Promise<void> {
     this.#checkOpen();
     if (typeof source?.run !== "function") {
       throw new EmberlinkError("bad_input", `play takes a Source, as in play(openSource("walkthrough"))`);
@@ -172,10 +176,14 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
   alert(name: string, data: unknown = null, { madeAtMs, id: ownId }: { id?: string } & MadeAt = {}): string {
     this.#checkOpen();
     const nowMs = this.#clock.now();
-    const json = toJson(data, "an alert's data");
-    const id = this.#endpoint.raiseAlert(name, json, nowMs - elapsedSince(madeAtMs), nowMs, ownId);
+    const { json, leftOut } = alertJson(data, this.#endpoint.maxAlertBytes);
+    // Half a character would get any other name refused.
+    const wellFormed = typeof name === "string" ? name.replace(/\p{Surrogate}/gu, "\ufffd") : name;
+    const id = this.#endpoint.raiseAlert(wellFormed, json, nowMs - elapsedSince(madeAtMs), nowMs, ownId);
     this.#driver.transmit();
     this.#saveAlerts();
+    if (leftOut)
+      this.emit("warning", { code: "alert_data", message: `the alert "${name}" was sent without ${leftOut}` });
     return id;
   }
 

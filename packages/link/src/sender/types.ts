@@ -1,5 +1,5 @@
 import type { EventEmitter } from "node:events";
-import type { CodecName, Frame, ThermalUnits } from "@emberlink/codec";
+import type { CodecName, InputFrame, ThermalUnits } from "@emberlink/codec";
 import type { StreamChange, StreamState, TopicRule, TopicRules } from "@emberlink/protocol";
 import type {
   CommandEvent,
@@ -139,17 +139,20 @@ export interface SenderEvents {
 /** The robot's end of the link. No call waits for the link, and each refusal is an `EmberlinkError`. */
 export interface Sender extends EventEmitter<SenderEvents> {
   /** Sends this frame in place of any earlier one of its stream. Its bytes are copied. */
-  offerFrame(frame: Frame, options?: { readonly stream?: string } & MadeAt): void;
+  offerFrame(frame: InputFrame, options?: { readonly stream?: string } & MadeAt): void;
   /**
    * Checks a frame that you skipped for hot spots and the thermal peak, and does not send it. Gives `false` if its
    * stream checks no frame of this format.
    */
-  inspectFrame(frame: Frame, options?: { readonly stream?: string } & MadeAt): boolean;
+  inspectFrame(frame: InputFrame, options?: { readonly stream?: string } & MadeAt): boolean;
   /**
    * Offers a source's frames until it ends, `signal` aborts or the sender is closed. A source that fails is run again,
    * with a `warning`. It rejects only for a failure at the start, before any frame, or one of standard input.
    */
-  play(source: Source, options?: { readonly stream?: string; readonly signal?: AbortSignal }): Promise<void>;
+  play(
+    source: Source<InputFrame>,
+    options?: { readonly stream?: string; readonly signal?: AbortSignal },
+  ): Promise<void>;
   /** Changes a stream's weight, or pauses or starts it, as the operator can. */
   setStream(name: string, change: StreamChange): void;
   /**

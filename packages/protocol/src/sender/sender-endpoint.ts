@@ -27,7 +27,7 @@ import type { StreamState } from "../wire/stream-records.js";
 import type { Encoded, StripLayout } from "./cutter.js";
 import { Dialer } from "./dialer.js";
 import { Dispatcher } from "./dispatcher.js";
-import { checkMessage, checkName } from "./message-limits.js";
+import { checkMessage, checkName, maxJsonBytes } from "./message-limits.js";
 import { OutboundConnection } from "./outbound-connection.js";
 import { Pacer } from "./pacer.js";
 import { RobotExchange, type RobotExchangeEvent } from "./robot-exchange.js";
@@ -228,6 +228,11 @@ export class SenderEndpoint<Frame> implements Endpoint<SenderEvent<Frame>> {
   /** Where to call the receiver. A connection stays with the address that answered. */
   setAddresses(addresses: readonly Address[]): void {
     this.#dialer.setAddresses(addresses);
+  }
+
+  /** Of an alert's JSON, at this MTU. */
+  get maxAlertBytes(): number {
+    return maxJsonBytes(this.#maxDatagramBytes);
   }
 
   /** Gives the id that the receiver will show. Throws an `EmberlinkError` if the alert is refused. */
