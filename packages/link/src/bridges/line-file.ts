@@ -1,4 +1,5 @@
 import { closeSync, fstat, fstatSync, ftruncate, openSync, read, statfs, write } from "node:fs";
+import { stat } from "node:fs/promises";
 import { promisify } from "node:util";
 import { codeOf } from "../system-error.js";
 import { isStandardOutput, OWNER_ONLY, STDOUT } from "./output.js";
@@ -68,7 +69,8 @@ export class LineFile {
   async append(lines: Buffer): Promise<Appended> {
     let written = 0;
     try {
-      if (this.#error !== undefined) await this.#prepareRetry();
+      if (!this.#inherited) await this.#followPath();
+      if (this.#error !== undefined) await this.#checkRoom();
       written = this.#partBytes;
       while (written < lines.length) written += (await writeSome(this.#fd, lines.subarray(written))).bytesWritten;
       [this.#partBytes, this.#error] = [0, undefined];
@@ -89,13 +91,16 @@ export class LineFile {
     this.#release();
   }
 
-  async #prepareRetry(): Promise<void> {
-    // A file that was deleted to make room keeps that room for as long as it is open.
-    if (!this.#inherited && fstatSync(this.#fd).nlink === 0) {
-      const fd = openSync(this.path, "a", OWNER_ONLY);
-      this.#release();
-      [this.#fd, this.#readFd, this.#partBytes] = [fd, openToRead(this.path), 0];
-    }
+  /** A file that was deleted or rotated is begun again. It would otherwise swallow the lines, and keep its room. */
+  async #followPath(): Promise<void> {
+    const [named, open] = [await stat(this.path).catch(() => undefined), fstatSync(this.#fd)];
+    if (named?.ino === open.ino && named.dev === open.dev) return;
+    const fd = openSync(this.path, "a", OWNER_ONLY);
+    this.#release();
+    [this.#fd, this.#readFd, this.#partBytes] = [fd, openToRead(this.path), 0];
+  }
+
+  async #checkRoom(): Promise<void> {
     // Each write that fails shortens the file again, at which `tail -f` starts over. So none is made that must fail.
     const disk = codeOf(this.#error) === "ENOSPC" ? await statOfDisk(this.path).catch(() => undefined) : undefined;
     if (disk?.blocks && (process.getuid?.() === 0 ? disk.bfree : disk.bavail) === 0) throw this.#error;

@@ -114,6 +114,7 @@ export function serveRobotSocket(
         sender.set(key, value);
         reply({ type: "applied", key });
       },
+      failsafe: (request) => sender.failsafe(fieldsOf<{ name?: string }>(request, ["name"]).name),
       listen(request, reply) {
         const { commands = true, messages = true } = fieldsOf<Partial<Interests>>(request, ["commands", "messages"]);
         if (typeof commands !== "boolean" || typeof messages !== "boolean")

@@ -102,6 +102,19 @@ test("messages go both ways, and a later client at the site gets them too", asyn
   expect(await (await talk("site")).hears("message")).toMatchObject({ robot, tag: "map", data });
 });
 
+test("a client that halts by itself trips the deadman, so that the press ends and the site is told", async () => {
+  const { talk } = await sockets();
+  const [motors, operator] = [await talk("robot"), await talk("site")];
+  await motors.hears("failsafe");
+  operator.say({ type: "command", robot, name: "drive", data: 1 });
+  await motors.hears("command");
+  motors.say({ type: "failsafe", name: "drive" });
+  await eventually(() => expect(ofType(operator.lines, "failsafe").at(-1)).toMatchObject({ robot, reason: "program" }));
+  await operator.hears("outcome");
+  operator.say({ type: "command", robot, name: "drive", data: 1, heldMs: 60_000 });
+  expect(await operator.hears("outcome", 2)).toMatchObject({ outcome: "refused", reason: "failsafe" });
+});
+
 test("a hung client whose lines were dropped still learns of the stop when it reads again", async () => {
   const { sender, receiver, connect } = await sockets();
   const client = await connect("robot");

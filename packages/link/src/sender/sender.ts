@@ -205,6 +205,13 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
     return this.#desk.request(name, data, options);
   }
 
+  failsafe(name?: string): void {
+    if (name !== undefined && typeof name !== "string")
+      throw new EmberlinkError("bad_input", "a failsafe's name must be a command's, or left out for all");
+    this.#endpoint.exchange.commands.deadmen.handleProgramHalt(name);
+    this.#driver.wake();
+  }
+
   set(key: string, value: unknown): void {
     this.#checkOpen();
     this.#rules.set(key, value);

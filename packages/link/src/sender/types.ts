@@ -166,6 +166,8 @@ export interface Sender extends EventEmitter<SenderEvents> {
   message(tag: string, data?: unknown, options?: MessageOptions): string;
   /** Asks the site, and resolves to its answer or to a miss, within the budget. A refusal is thrown at once. */
   request(name: string, data?: unknown, options?: RequestOptions): Promise<Reply>;
+  /** Says that the program has halted by itself. The failsafe comes, the site hears of it, and motion needs a new press. */
+  failsafe(name?: string): void;
   /** Changes one rule. `key` is as in a config file, such as "low_bandwidth.mode", and `null` stands for its default. */
   set(key: string, value: unknown, options?: MadeAt): void;
   /** Replaces all the rules. Those left out go back to their defaults. */

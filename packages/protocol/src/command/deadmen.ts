@@ -85,6 +85,11 @@ export class Deadmen {
     if (this.tripsAtMs(name) !== undefined) this.#trip(name, "refused");
   }
 
+  /** A program on the robot has halted by itself, for one name or for all. */
+  handleProgramHalt(name: string | undefined): void {
+    for (const each of this.#byName.keys()) if (name === undefined || each === name) this.#trip(each, "program");
+  }
+
   /** A timed deadman rides out an outage that is shorter than its period. */
   handleLinkLost(): void {
     for (const [name, { periodMs }] of this.#byName) if (periodMs === NEVER) this.#trip(name, "link_lost");

@@ -18,7 +18,7 @@ const VERDICTS = [
 /** What the robot did with a command or a release. It never changes its mind. */
 export type Verdict = (typeof VERDICTS)[number];
 
-const FAILSAFE_REASONS = ["startup", "timeout", "stop", "closed", "refused", "link_lost"] as const;
+const FAILSAFE_REASONS = ["startup", "timeout", "stop", "closed", "refused", "link_lost", "program"] as const;
 export type FailsafeReason = (typeof FAILSAFE_REASONS)[number];
 const ACTIVE_BIT = 0x80;
 
