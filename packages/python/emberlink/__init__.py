@@ -9,6 +9,10 @@ from __future__ import annotations
 import array
 import atexit
 import ctypes
+import dataclasses
+import datetime
+import decimal
+import enum
 import faulthandler
 import inspect
 import itertools
@@ -24,17 +28,21 @@ import threading
 import time
 import uuid
 from collections import Counter, OrderedDict, deque
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Mapping, Set, ValuesView
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass, field
 from types import TracebackType
 from typing import Any, Literal, TypeVar
 
-__all__ = ["Command", "Error", "Event", "Failsafe", "Missed", "Operator", "Outcome", "Picture", "PixelFormat", "Robot"]
+__all__ = [
+    "Command", "Error", "Event", "Failsafe", "InputFormat", "Missed", "Operator", "Outcome", "Picture", "PixelFormat",
+    "Robot",
+]
 __version__ = "0.1.0"
 
 PixelFormat = Literal["gray", "gray16le", "rgb24", "yuv420p"]
+InputFormat = Literal[PixelFormat, "bgr24", "rgba", "bgra", "yuyv422", "nv12"]
 
 _Fields = dict[str, Any]
 _T = TypeVar("_T")
@@ -45,12 +53,21 @@ _log = logging.getLogger("emberlink")
 _TICK_S = 0.1
 _REPEAT_WARNING_S = 10.0
 _MAX_LINE_BYTES = 1 << 20
+# Leaves room in a line for its time.
+_MAX_CONTENT_BYTES = _MAX_LINE_BYTES - 100
+# Of a value that has to be converted part by part, which must fit within Python's limit on recursion.
+_MAX_DEPTH = 200
 # Of the lines that are written at once, and that a stop may have to wait behind.
 _BATCH_BYTES = 1 << 16
 _MAX_PATH_BYTES = 103
 # A program that has put SIGPIPE back to its default would die, with no failsafe, of writing to a dead process.
 _NO_SIGNAL = getattr(socket, "MSG_NOSIGNAL", 0)
 _MAX_FRAME_SIZE = (1920, 1080)
+# In the first plane.
+_PIXEL_BYTES = {
+    "gray": 1, "gray16le": 2, "rgb24": 3, "bgr24": 3, "rgba": 4, "bgra": 4, "yuv420p": 1, "nv12": 1, "yuyv422": 2,
+}
+_FORMAT_BY_CHANNELS: dict[tuple[int, ...], InputFormat] = {(3,): "rgb24", (4,): "rgba"}
 # Of calls that have yet to end. These are the limits of the other process, which would refuse any more.
 _MAX_CALLS = {"alert": 256, "message": 256, "request": 256, "telemetry": 256}
 _MAX_OTHER_CALLS = 4096
@@ -210,7 +227,34 @@ class Picture(Event):
         return {"version": 3, "shape": shape, "typestr": kind, "data": self.pixels}
 
 
-def _read_frame(frame: Any, size: tuple[int, int] | None, pixel_format: PixelFormat | None) -> tuple[_Fields, bytes]:
+def _frame_bytes(size: tuple[int, int], pixel_format: InputFormat, stride: int) -> int:
+    width, height = size
+    chroma_strides = {"yuv420p": 2 * ((stride + 1) // 2), "nv12": max(stride, width + width % 2)}
+    return stride * height + chroma_strides.get(pixel_format, 0) * ((height + 1) // 2)
+
+
+def _frame_size(shape: tuple[int, ...], size: tuple[int, int] | None, planar: bool, padded: bool) -> tuple[int, int]:
+    """Gives the width and height that the caller states, or else those of an array."""
+    if size is None and planar and len(shape) == 2 and shape[0] % 3 == 0:
+        size = shape[1], shape[0] * 2 // 3
+    elif len(shape) > 1 and not planar:
+        if size is not None and not padded and tuple(size) != (shape[1], shape[0]):
+            raise ValueError(f"size is (width, height), which for the shape {shape} is {shape[1::-1]}, not {size}")
+        size = (shape[1], shape[0]) if size is None else size
+    if size is None:
+        raise ValueError(f"frames of the shape {shape} need size=(width, height)")
+    width, height = size
+    if not (0 < min(size) <= _MAX_FRAME_SIZE[1] and max(size) <= _MAX_FRAME_SIZE[0]):
+        raise ValueError("a {}x{} frame is empty, or past the limit of {}x{}".format(*size, *_MAX_FRAME_SIZE))
+    # OpenCV gives a camera's size as floats.
+    if width % 1 or height % 1:
+        raise ValueError(f"size must be whole numbers, not {size}")
+    return int(width), int(height)
+
+
+def _read_frame(
+    frame: Any, size: tuple[int, int] | None, pixel_format: InputFormat | None, stride: int | None
+) -> tuple[_Fields, bytes]:
     """Gives the description of a frame, and a copy of its pixels."""
     try:
         view = memoryview(frame)
@@ -219,37 +263,169 @@ def _read_frame(frame: Any, size: tuple[int, int] | None, pixel_format: PixelFor
     if view.format.lstrip("@=<>!") not in ("B", "c", "H"):
         raise ValueError(f"a frame's samples must be uint8 or uint16, not of the struct format {view.format!r}")
     shape, wide = tuple(view.shape or ()), view.itemsize == 2
-    pixel_format = pixel_format or ("gray16le" if wide else "rgb24" if shape[2:] == (3,) else "gray")
+    pixel_format = pixel_format or ("gray16le" if wide else _FORMAT_BY_CHANNELS.get(shape[2:], "gray"))
+    if pixel_format not in _PIXEL_BYTES:
+        raise ValueError(f"pixel_format must be one of {', '.join(_PIXEL_BYTES)}, not {pixel_format!r}")
     if wide and pixel_format != "gray16le":
         raise ValueError(f"16-bit samples are gray16le, not {pixel_format}")
-    if len(shape) > 1 and pixel_format != "yuv420p":
-        if size is not None and tuple(size) != (shape[1], shape[0]):
-            raise ValueError(f"size is (width, height), which for the shape {shape} is {shape[1::-1]}, not {size}")
-        size = shape[1], shape[0]
-    if size is None:
-        raise ValueError("flat bytes and yuv420p frames need size=(width, height)")
-    width, height = size
-    if not (0 < min(size) <= _MAX_FRAME_SIZE[1] and max(size) <= _MAX_FRAME_SIZE[0]):
-        raise ValueError("a {}x{} frame is empty, or past the limit of {}x{}".format(*size, *_MAX_FRAME_SIZE))
-    area, chroma = width * height, ((width + 1) // 2) * ((height + 1) // 2)
-    lengths = {"gray": area, "gray16le": 2 * area, "rgb24": 3 * area, "yuv420p": area + 2 * chroma}
-    if pixel_format not in lengths:
-        raise ValueError(f"pixel_format must be one of {', '.join(lengths)}, not {pixel_format!r}")
-    if view.nbytes != lengths[pixel_format]:
-        needed = f"a {width}x{height} {pixel_format} frame needs {lengths[pixel_format]} bytes"
-        raise ValueError(f"{needed}, but this one has {view.nbytes}")
-    pixels = view.tobytes()
+    planar = pixel_format in ("yuv420p", "nv12")
+    width, height = size = _frame_size(shape, size, planar, stride is not None)
+
+    row_bytes = _PIXEL_BYTES[pixel_format] * (width + width % 2 if pixel_format == "yuyv422" else width)
+    if len(shape) > 1 and view.nbytes == _frame_bytes(size, pixel_format, row_bytes):
+        # A view that leaves the padding out is copied without it, whatever the stride of the memory beneath.
+        stride = None
+    elif stride is None and planar and len(shape) == 2 and shape[1] > width:
+        stride = shape[1]
+    if stride is not None and (stride < row_bytes or stride % (2 if pixel_format == "gray16le" else 1)):
+        raise ValueError(f"stride must be whole samples, and at least the {row_bytes} bytes of a row, not {stride}")
+    needed = _frame_bytes(size, pixel_format, stride or row_bytes)
+    if view.nbytes != needed:
+        fitting = round(view.nbytes * 2 * row_bytes / _frame_bytes(size, pixel_format, 2 * row_bytes))
+        fits = len(shape) < 3 and fitting > row_bytes and _frame_bytes(size, pixel_format, fitting) == view.nbytes
+        advice = f"if its rows are padded, give stride={fitting}" if fits else "check size and pixel_format"
+        described = f"a {width}x{height} {pixel_format} frame" + (f" with a stride of {stride}" if stride else "")
+        raise ValueError(f"{described} needs {needed} bytes, but this one has {view.nbytes}; {advice}")
+
+    # NumPy gathers a scattered view several times faster than memoryview does.
+    pixels: bytes = (view if view.c_contiguous or not hasattr(frame, "tobytes") else frame).tobytes()
     if wide and (view.format[0] in ">!" or (view.format[0] != "<" and sys.byteorder == "big")):
         samples = array.array("H", pixels)
         samples.byteswap()
         pixels = samples.tobytes()
-    return {"width": width, "height": height, "pixelFormat": pixel_format, "bytes": len(pixels)}, pixels
+    fields = {"width": width, "height": height, "pixelFormat": pixel_format, "stride": stride, "bytes": len(pixels)}
+    return fields, pixels
 
 
-def _to_plain(value: Any) -> Any:
+class _NoJsonForm(TypeError):
+    """Says what a value is, as in "a function", and what to give in its place."""
+
+    def __init__(self, what: str, remedy: str) -> None:
+        super().__init__(what, remedy)
+        self.what, self.remedy = what, remedy
+
+
+def _json_form(value: Any) -> Any:
+    """Converts the outermost level of a value whose type JSON lacks."""
+    kind = getattr(getattr(value, "dtype", None), "kind", None)
+    if isinstance(value, (bytes, bytearray)):
+        raise _NoJsonForm("raw bytes", "use base64.b64encode(value).decode(), or list(value)")
+    if isinstance(value, datetime.timedelta) or kind == "m":
+        raise _NoJsonForm("a duration", "give a number, such as its seconds")
+    if kind == "M":
+        # NumPy would give a count of nanoseconds.
+        return value.astype(str).tolist()
     if hasattr(value, "tolist"):
-        return value.tolist()
-    raise TypeError(f"{type(value)} cannot be sent as JSON")
+        plain = value.tolist()
+        return float(plain) if kind == "f" and type(plain) is type(value) else plain
+    if isinstance(value, enum.Enum):
+        return value.value
+    if isinstance(value, (datetime.date, datetime.time)):
+        return value.isoformat()
+    if isinstance(value, decimal.Decimal):
+        return str(value) if value.is_finite() else None
+    if isinstance(value, (uuid.UUID, os.PathLike)):
+        return str(value) if isinstance(value, uuid.UUID) else os.fsdecode(value)
+    if isinstance(value, BaseException):
+        return {"name": type(value).__name__, "message": str(value)}
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return {each.name: getattr(value, each.name) for each in dataclasses.fields(value)}
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, (Set, ValuesView, deque, range)):
+        return list(value)
+    raise _NoJsonForm(f"an instance of {type(value).__name__}", "use a number, a string, a list or a dict")
+
+
+def _to_plain(value: Any, path: str, ancestors: list[int], on_fault: Callable[[str, _NoJsonForm], Any]) -> Any:
+    """Gives a copy in JSON's own types, with None for inf and NaN. `on_fault` raises, or gives a part's stand-in."""
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    try:
+        if isinstance(value, int):
+            # This fails past Python's limit on digits.
+            int.__repr__(value)
+            return value
+        if id(value) in ancestors:
+            raise _NoJsonForm("a circular reference", "leave it out, or give an id in its place")
+        if len(ancestors) >= _MAX_DEPTH:
+            raise _NoJsonForm(f"nested past the limit of {_MAX_DEPTH} levels", "flatten it")
+        if isinstance(value, dict):
+            form: Any = {_json_key(key): part for key, part in value.items()}
+        else:
+            form = list(value) if isinstance(value, (list, tuple)) else _json_form(value)
+    except _NoJsonForm as fault:
+        return on_fault(path, fault)
+    except Exception as error:
+        return on_fault(path, _NoJsonForm("a value that cannot be read", str(error)))
+    within = [*ancestors, id(value)]
+    if isinstance(value, dict):
+        return {key: _to_plain(part, f"{path}.{key}", within, on_fault) for key, part in form.items()}
+    if isinstance(value, (list, tuple)):
+        return [_to_plain(part, f"{path}[{index}]", within, on_fault) for index, part in enumerate(form)]
+    return _to_plain(form, path, within, on_fault)
+
+
+def _json_key(key: Any) -> str:
+    """JSON's keys are text. Any other is written as its value would be, so `(3, 4)` becomes "[3,4]"."""
+    try:
+        form = key if key is None or isinstance(key, (str, int, float, tuple)) else _json_form(key)
+        return form if isinstance(form, str) else json.dumps(form, separators=(",", ":"), default=_json_form)
+    except _NoJsonForm:
+        return repr(key)
+
+
+def _dumps(value: Any) -> str:
+    return json.dumps(value, allow_nan=False, separators=(",", ":"), default=_json_form)
+
+
+def _to_json(line: _Fields) -> str:
+    """Raises, naming the field, for what JSON cannot hold. An alert goes without that field instead."""
+    with suppress(Exception):
+        text = _dumps(line)
+        if line["type"] != "alert" or len(text) <= _MAX_CONTENT_BYTES:
+            return text
+    left_out: list[str] = []
+
+    def on_fault(path: str, fault: _NoJsonForm) -> str:
+        if line["type"] != "alert":
+            raise TypeError(f"{path[:80]} cannot be sent as JSON: it is {fault.what}; {fault.remedy}") from None
+        left_out.append(f"{path[:80]}, which is {fault.what}; {fault.remedy}")
+        return f"[left out: {fault.what}]"
+
+    # In a setting or a budget, null would stand for the default.
+    content = () if line["type"] == "set" else _NULLABLE
+    plain = dict(line)
+    for name, value in line.items():
+        plain[name] = _to_plain(value, name, [], on_fault)
+        if name not in content and plain[name] is None and value is not None:
+            raise ValueError(f"{name} must be a finite number, not {value}")
+    if line["type"] == "alert":
+        plain["data"] = _cut_to_fit(plain["data"], left_out)
+    if left_out:
+        message = f"alert {plain.get('name')} goes without {left_out[0]} ({len(left_out)} left out in all)"
+        _log.warning("%s", message.translate(_CONTROLS))
+    return _dumps(plain)
+
+
+def _cut_to_fit(data: Any, left_out: list[str]) -> Any:
+    """Keeps an alert's line within its limit. `send` cuts it further, to what the link carries."""
+
+    def cut(part: Any, path: str, most_bytes: int) -> Any:
+        length = len(_dumps(part))
+        if length <= most_bytes:
+            return part
+        if isinstance(part, dict):
+            share = max(64, most_bytes // len(part) // 2)
+            smaller = {key: cut(each, f"{path}.{key}", share) for key, each in part.items()}
+            if len(_dumps(smaller)) <= most_bytes:
+                return smaller
+        left_out.append(f"{path[:80]}, which is {length} bytes; send that in messages")
+        return f"[left out: {length} bytes]"
+
+    return cut(data, "data", _MAX_CONTENT_BYTES // 2)
 
 
 def _made(made_at: float | None) -> float:
@@ -285,8 +461,8 @@ class _Call:
         self.quota = self.quota or self.type
         given = {name: value for name, value in self.fields.items() if value is not None or name in _NULLABLE}
         line = {"type": self.type, "ref": self.ref, **given}
-        self.text = json.dumps(line, allow_nan=False, separators=(",", ":"), default=_to_plain)
-        if len(self.text) > _MAX_LINE_BYTES - 100:
+        self.text = _to_json(line)
+        if len(self.text) > _MAX_CONTENT_BYTES:
             raise ValueError(f"this {self.type} is {len(self.text)} bytes of JSON, past a line's limit of 1 MiB")
         self.future: Future[Any] = Future()
         # What has been handed over cannot be called back.
@@ -566,13 +742,21 @@ class _LineReader:
 class _Connection:
     """The thread that keeps a socket: it writes calls, reads replies, and pings to know that the other process runs."""
 
-    def __init__(self, path: str, timeout: float, inbox: Callable[[Event, int], None], lost: Callable[[str], None]):
+    def __init__(
+        self,
+        path: str,
+        timeout: float,
+        inbox: Callable[[Event, int], None],
+        lost: Callable[[str], None],
+        first_line: bytes = b"",
+    ) -> None:
         if not timeout >= 3 * _TICK_S:
             raise ValueError(f"hang_timeout must be at least {3 * _TICK_S:.1f} seconds, not {timeout}")
         # The program may change its folder before the next connection. A socket's path cannot be long, though.
         whole = os.path.abspath(path)
         self._path = whole if len(os.fsencode(whole)) <= _MAX_PATH_BYTES else path
         self._timeout, self._on_event, self._on_lost = timeout, inbox, lost
+        self._first_line = first_line
         self._changed = threading.Condition()
         self._state: Literal["starting", "up", "unresponsive", "disconnected", "closed"] = "starting"
         self._calls = _Calls()
@@ -664,6 +848,8 @@ class _Connection:
         # No time in a line can be read until the first pong has shown whose clock it is on.
         early: list[tuple[Event, int]] | None = []
         pinged_at, ping_is_out, silent_s = -math.inf, False, 0.0
+        if self._first_line:
+            self._output.append(memoryview(self._first_line))
         while self._state != "closed":
             now = time.monotonic()
             if not ping_is_out and now >= pinged_at + _TICK_S:
@@ -764,6 +950,8 @@ class _Connection:
                 call.id = line.get("id")
         if refused:
             self._warn(line["code"], event.name, f"{event.name or 'a line'} was refused: {line['message']}")
+        elif call and call.type == "alert" and "warning" in line:
+            self._warn("left_out", event.name, line["warning"])
         elif "ref" not in line:
             self._on_event(event, length)
         if call and ended:
@@ -1182,7 +1370,11 @@ class Robot:
                 raise TypeError(f"{name} must be a plain function, and not async, but is {callback!r}")
         self._instance, self._alert_numbers = os.urandom(8).hex(), itertools.count()
         self._callbacks = _Callbacks(on_command, on_failsafe, on_event)
-        self._connection = _Connection(os.fspath(path), hang_timeout, self._callbacks.receive, self._callbacks.fail_all)
+        # What no callback would get must not be reported to the site as delivered.
+        listen = _Call("listen", {"commands": on_command is not _nothing, "messages": on_event is not _nothing})
+        self._connection = _Connection(
+            os.fspath(path), hang_timeout, self._callbacks.receive, self._callbacks.fail_all, listen.line(0)
+        )
         _exit_watch.add(self)
         self._callbacks.start()
         atexit.register(self.close)
@@ -1201,20 +1393,23 @@ class Robot:
         self,
         frame: object,
         size: tuple[int, int] | None = None,
-        pixel_format: PixelFormat | None = None,
+        pixel_format: InputFormat | None = None,
         *,
+        stride: int | None = None,
+        telemetry_rows: int | None = None,
         stream: str | None = None,
         made_at: float | None = None,
     ) -> None:
         """Sends a copy of this frame in place of any earlier one of its stream.
 
         `send` still checks the earlier one for hot spots.
-        An array tells its own size and format: (height, width) of uint8 or uint16, or (height, width, 3) of RGB.
-        Flat bytes need `size` as (width, height), and are `gray` unless told.
+        An array tells its own size and format: (height, width) of uint8 or uint16, or (height, width, 3) of RGB,
+        or 4 of RGBA. OpenCV's are "bgr24". Flat bytes need `size` as (width, height), and are `gray` unless told.
+        `stride` is the bytes of a padded row. A Lepton's telemetry rows are cut off unless `telemetry_rows` is 0.
         """
         made_at = _made(made_at)
-        shape, pixels = _read_frame(frame, size, pixel_format)
-        fields = {**shape, "stream": stream}
+        shape, pixels = _read_frame(frame, size, pixel_format, stride)
+        fields = {**shape, "telemetryRows": telemetry_rows, "stream": stream}
         call = _Call("frame", fields, {"taken": _nothing}, "wait", made_at, key=(stream,), pixels=pixels)
         self._connection.send(call)
 

@@ -70,6 +70,12 @@ class LinkTest(EndsTest):
         delivered = self.rover.alert("gas", {"ppm": 410, "où": "\n"})
         alert = self.event(self.site, "alert", id=delivered.result(PATIENCE))
         self.assertEqual((alert.robot, alert.name, alert.data), ("rover", "gas", {"ppm": 410, "où": "\n"}))
+        with self.assertLogs("emberlink") as logs:
+            self.rover.alert("obstacle", {"right": float("inf"), "id": 2**53 + 1, "log": "x" * 5000}).result(PATIENCE)
+        data = self.event(self.site, "alert", name="obstacle").data
+        self.assertRegex(data.pop("log"), r"^\[left out: 5002 bytes")
+        self.assertEqual(data, {"right": None, "id": "9007199254740993"})
+        self.assertIn("log", logs.output[0])
         self.assertEqual(self.rover.message("map", [1]).result(PATIENCE), Outcome("delivered"))
         self.assertEqual(self.event(self.site, "message", tag="map").data, [1])
         self.assertEqual(self.site.message("rover", "plan", [2]).result(PATIENCE), Outcome("delivered"))
@@ -83,12 +89,18 @@ class LinkTest(EndsTest):
         self.assertIsInstance(self.rover.request("detect", budget_ms=20).exception(PATIENCE), Missed)
 
     def commands(self):
-        self.drive(self.site, 1)
-        self.assertEqual(self.heard.until(is_command)[-1].data, 1)
+        self.drive(self.site, [1, float("nan")])
+        self.assertEqual(self.heard.until(is_command)[-1].data, [1, None])
         stop = self.site.stop().result(PATIENCE)
         self.heard.until(Failsafe(None, "stop"))
         self.assertEqual(self.site.command("rover", "drive").result(PATIENCE), Outcome("refused", "stopped"))
         first(iter(lambda: self.site.release("rover", stop).result(PATIENCE), None), Outcome("delivered").__eq__)
+
+        bgr = numpy.arange(144, dtype=numpy.uint8).reshape(6, 8, 3)
+        self.rover.offer_frame(bgr[1:5, ::2], pixel_format="bgr24", stream="colour")
+        self.picture_of(bgr[1:5, ::2, ::-1], "colour")
+        self.rover.offer_frame(bgr.tobytes(), (7, 6), "bgr24", stride=24, stream="colour")
+        self.picture_of(bgr[:, :7, ::-1], "colour")
 
         self.rover.set("commands.drive.max_picture_age_ms", 4000).result(PATIENCE)
         old = next(self.site.pictures(timeout=PATIENCE))
@@ -100,7 +112,7 @@ class LinkTest(EndsTest):
 
     def refusals(self):
         for code, call in [
-            ("too_large", lambda: self.rover.alert("gas", "x" * 1000)),
+            ("too_large", lambda: self.rover.message("map", "x" * 300_000)),
             ("unknown_robot", lambda: self.site.command("rovre", "drive")),
             ("unknown_stream", lambda: self.site.set_stream("rover", "mast", paused=False)),
             ("unknown_stream", lambda: self.rover.set_stream("mast", weight=2)),
