@@ -97,7 +97,7 @@ function Moment({ state, atMs }: { readonly state: ReplayState; readonly atMs: n
       ) : (
         command && (
           <p class="replay-command row" data-tone={command.tone}>
-            <bdi>
+            <bdi class="clipped">
               To <bdi>{command.robot}</bdi>: <bdi class="replay-command-text">{command.text}</bdi>
             </bdi>
             <b class="replay-outcome">{command.outcome}</b>
