@@ -1,5 +1,5 @@
 import { EventEmitter } from "node:events";
-import { appendFileSync, readdirSync, readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
+import { appendFileSync, readdirSync, readFileSync, renameSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -87,6 +87,16 @@ test("through a full disk it keeps every alert, counts what it leaves out, and s
     { type: "missed_events", robot: "rover", of: "message", count: 2 },
     status(),
   ]);
+});
+
+test("a file that is rotated is begun again", async () => {
+  const path = join(scratchFolder(), "events");
+  const { tell, close } = run(path);
+  tell(alert("a"));
+  await eventually(() => expect(idsIn(path)).toEqual(["a"]));
+  renameSync(path, `${path}.1`);
+  await close(alert("b"));
+  expect([idsIn(`${path}.1`), idsIn(path)]).toEqual([["a"], ["b"]]);
 });
 
 test("a disk that is still full at the end does not hold it up, and what is missing is told", async () => {
