@@ -70,7 +70,7 @@ export function ffmpegArguments(job: FfmpegJob): string[] {
     ...(input.kind === "file" ? [] : ["-map", "0:V:0"]),
     // No frame may be dropped or repeated: it could show a hot spot, and the log must match the output.
     ...["-an", "-sn", "-dn", "-vf", filterGraph(job), timingFlag, "passthrough"],
-    ...(keepsFirstSize ? [] : ["-autoscale", "0"]),
+    ...(keepsFirstSize ? [] : ["-noautoscale"]),
     ...["-threads", "1", "-flush_packets", "1", "-f", "rawvideo", "pipe:1"],
   ];
 }
