@@ -21,9 +21,9 @@ export interface AutopilotPortSetup {
 /** Where the autopilot, or its router, reaches the robot's end. */
 export class AutopilotPort {
   readonly #setup: AutopilotPortSetup;
-  readonly #socket = new FrameSocket();
+  readonly #socket = new FrameSocket((message) => this.#complaints.note("unsent", message, this.#setup.now()));
   readonly #lock = new PeerLock();
-  readonly #complaints: Complaints<"silence" | "stranger" | "ground_station" | "overflow">;
+  readonly #complaints: Complaints<"silence" | "stranger" | "ground_station" | "overflow" | "unsent">;
   readonly #startMs: number;
   #dropped = 0;
 

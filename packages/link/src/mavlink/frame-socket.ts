@@ -1,26 +1,39 @@
 import type { Address } from "@emberlink/protocol";
 import { PauseWatch } from "../bridges/pause-watch.js";
 import { elapsedSince } from "../made-at.js";
+import { formatAddress } from "../net/address.js";
 import { UdpSocket } from "../net/udp-socket.js";
+import { reasonOf } from "../system-error.js";
 
 /** `waitedMs` is the longest that it can have lain unread. */
 type OnDatagram = (datagram: Uint8Array, from: Address, waitedMs: number) => void;
 
 /** A UDP socket that dates what it reads. MAVLink carries no time, so what piled up during a pause would pass for new. */
 export class FrameSocket {
+  readonly #onFailure: (message: string) => void;
   #pauses: PauseWatch | undefined;
   #socket: UdpSocket | undefined;
   /** Set until all that came during a pause has been read, however long that takes. */
   #backlog: { readonly sinceMs: number; growing: boolean } | undefined;
+
+  /** `onFailure` hears of each frame that the system would not send. */
+  constructor(onFailure: (message: string) => void) {
+    this.#onFailure = onFailure;
+  }
 
   async open(local: Address, onDatagram: OnDatagram): Promise<void> {
     this.#socket = await UdpSocket.open(local, (datagram, from) => onDatagram(datagram, from, this.#waitedMs()));
     this.#pauses = new PauseWatch();
   }
 
-  /** A frame that cannot be sent is a frame lost, which MAVLink's peers expect. */
+  allowBroadcast(): void {
+    this.#socket?.allowBroadcast();
+  }
+
   send(frame: Uint8Array, to: Address): void {
-    this.#socket?.send(frame, to).catch(() => {});
+    this.#socket
+      ?.send(frame, to)
+      .catch((error: unknown) => this.#onFailure(`cannot send MAVLink to ${formatAddress(to)}: ${reasonOf(error)}`));
   }
 
   async close(): Promise<void> {

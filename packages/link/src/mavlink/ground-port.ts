@@ -1,11 +1,20 @@
 import { isIPv6 } from "node:net";
-import { type Address, EmberlinkError, FrameSplitter, type GroundEvent, sameAddress } from "@emberlink/protocol";
+import {
+  type Address,
+  EmberlinkError,
+  FrameSplitter,
+  type GroundEvent,
+  type MavFrame,
+  sameAddress,
+} from "@emberlink/protocol";
 import { formatAddress } from "../net/address.js";
 import type { Station } from "../receiver/station.js";
 import type { Warn } from "../warning.js";
 import { LOOPBACK, resolve } from "./address.js";
+import { broadcastReaches } from "./broadcast.js";
 import { Complaints } from "./complaints.js";
 import { FrameSocket } from "./frame-socket.js";
+import { PeerLock } from "./peer-lock.js";
 
 const REFUSALS = {
   late: "they did not provably arrive within commands.mavlink.budget_ms",
@@ -16,7 +25,7 @@ const REFUSALS = {
     "steering needs a picture (commands.mavlink.max_picture_age_ms), and there is none; what lands, returns or halts still passes",
 } as const;
 
-type Trouble = keyof typeof REFUSALS | "unused" | "absent" | "clash" | "stranger" | "overflow";
+type Trouble = keyof typeof REFUSALS | "unused" | "absent" | "clash" | "stranger" | "overflow" | "unsent";
 
 export interface GroundChoice {
   /** The ground station. Without one, MAVLink only gives telemetry. */
@@ -35,6 +44,7 @@ export interface GroundPortSetup extends Pick<GroundChoice, "to"> {
 export class GroundPort {
   readonly #setup: GroundPortSetup;
   readonly #splitter = new FrameSplitter();
+  readonly #lock = new PeerLock();
   readonly #complaints: Complaints<Trouble>;
   #line: { readonly socket: FrameSocket; readonly to: Address } | undefined;
 
@@ -50,8 +60,11 @@ export class GroundPort {
       const message = `a receiver sends MAVLink to the ground station, so it needs that one's address and not ${to.host}`;
       throw new EmberlinkError("bad_option", message);
     }
-    this.#line = { socket: new FrameSocket(), to };
-    await this.#line.socket.open({ host: hostFacing(to), port: 0 }, (...read) => this.#handleDatagram(...read));
+    const socket = new FrameSocket((message) => this.#complaints.note("unsent", message, this.#setup.now()));
+    this.#line = { socket, to };
+    await socket.open({ host: hostFacing(to), port: 0 }, (...read) => this.#handleDatagram(...read));
+    // An interface may come up later, so there is no telling yet whether this is a broadcast address.
+    if (!isIPv6(to.host)) socket.allowBroadcast();
   }
 
   handleEvent(station: Station, event: GroundEvent): void {
@@ -82,8 +95,9 @@ export class GroundPort {
 
   #handleDatagram(datagram: Uint8Array, from: Address, waitedMs: number): void {
     const [station, nowMs, { to }] = [this.#setup.station(), this.#setup.now(), this.#line!];
-    if (!sameAddress(from, to)) {
-      const message = `ignoring MAVLink from ${formatAddress(from)}, since the ground station is ${formatAddress(to)}`;
+    const frames = this.#framesFrom(datagram, from, to, nowMs);
+    if (!frames) {
+      const message = `ignoring MAVLink from ${formatAddress(from)}, since the ground station is ${formatAddress(this.#lock.address ?? to)}`;
       this.#complaints.note("stranger", message, nowMs);
       return;
     }
@@ -94,7 +108,7 @@ export class GroundPort {
     const pictureAgeMaxMsOf = (stream: string | undefined): number | undefined =>
       gallery.ageMaxMsAt(stream ?? endpoint.firstStream, endpoint.instance, madeAtMs);
     const { dropped } = mavlink.outbox;
-    for (const frame of this.#splitter.split(datagram, nowMs)) mavlink.offer(frame, madeAtMs, pictureAgeMaxMsOf, nowMs);
+    for (const frame of frames) mavlink.offer(frame, madeAtMs, pictureAgeMaxMsOf, nowMs);
     station.wake();
     if (clash)
       this.#complain(
@@ -104,6 +118,13 @@ export class GroundPort {
       );
     if (mavlink.outbox.dropped > dropped)
       this.#complain("overflow", station, "is sent more MAVLink than the link carries, so some is dropped");
+  }
+
+  /** Gives `undefined` for a stranger's. Of those that hear a broadcast, the first to answer is the ground station. */
+  #framesFrom(datagram: Uint8Array, from: Address, to: Address, nowMs: number): MavFrame[] | undefined {
+    if (sameAddress(from, to)) return this.#splitter.split(datagram, nowMs);
+    const heard = from.port === to.port && (this.#lock.address || broadcastReaches(to.host, from.host));
+    return heard ? this.#lock.read(datagram, from, nowMs) : undefined;
   }
 
   #complain(kind: Trouble, { robot }: Station, what: string): void {

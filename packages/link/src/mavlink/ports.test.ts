@@ -1,5 +1,6 @@
-import { describe, expect, it, onTestFinished } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { COPTER, commandOf, frameOf, fromGround, parse } from "../../../protocol/src/mavlink/testing/frames.js";
+import { UdpSocket } from "../net/udp-socket.js";
 import { createReceiver } from "../receiver/receiver.js";
 import { createSender } from "../sender/sender.js";
 import { eventually, KEY, silentAddress, startRobot, startSite } from "../testing/ends.js";
@@ -44,6 +45,49 @@ describe("the ports", () => {
     expect(autopilot.frames.filter((frame) => parse(frame).name !== "HEARTBEAT")).toEqual([]);
     expect(ground.frames.filter((frame) => frame[5] !== 1)).toEqual([]);
     expect(second.frames).toEqual([]);
+  });
+
+  it("send to a broadcast address, and hear the first ground station that answers", async () => {
+    const [port, heard] = [await freePort(), []];
+    const open = async (host, onDatagram = () => {}) => {
+      const socket = await UdpSocket.open({ host, port }, onDatagram);
+      onTestFinished(() => socket.close());
+      return socket;
+    };
+    await open("127.255.255.255", (frame, from) => heard.push({ name: parse(frame).name, from }));
+    const [first, second] = [await open("127.0.0.2"), await open("127.0.0.3")];
+    const { receiver, warnings } = await startGround({ key: KEY, mavlink: `udp:127.255.255.255:${port}` });
+    const vehicle = await startVehicle(receiver);
+    await eventually(async () => {
+      await vehicle.autopilot.send(heartbeat(), vehicle.port);
+      expect(heard[0].name).toBe("HEARTBEAT");
+      await first.send(fromGround("HEARTBEAT"), heard[0].from);
+      expect(vehicle.autopilot.frames).not.toEqual([]);
+    });
+    await second.send(commandOf("NAV_TAKEOFF"), heard[0].from);
+    await says(warnings, `ignoring MAVLink from 127.0.0.3:${port}, since the ground station is 127.0.0.2:${port}`);
+  });
+
+  it("say why a frame could not be sent, in either direction", async () => {
+    const { ground, receiver, warnings } = await startGround();
+    const { autopilot, port, robotWarnings } = await startVehicle(receiver);
+    await autopilot.reach(ground, heartbeat, port);
+    const { send } = UdpSocket.prototype;
+    const failing = vi.spyOn(UdpSocket.prototype, "send").mockImplementation(async function (datagram, to) {
+      if ([ground.port, autopilot.port].includes(to.port)) throw new Error("network is unreachable");
+      await send.call(this, datagram, to);
+    });
+    onTestFinished(() => failing.mockRestore());
+    const failure = ({ port }) => ({
+      code: "mavlink",
+      message: `cannot send MAVLink to 127.0.0.1:${port}: network is unreachable`,
+    });
+    await eventually(async () => {
+      await autopilot.send(heartbeat(), port);
+      await ground.send(fromGround("HEARTBEAT"));
+      expect(warnings).toContainEqual(failure(ground));
+      expect(robotWarnings).toContainEqual(failure(autopilot));
+    });
   });
 
   it("warn of another ground station on the robot, but not of an echo of this one's heartbeat", async () => {
