@@ -1,5 +1,5 @@
 import { type Frame, type InputFrame, stripLayout, type ThermalUnits, unpack } from "@emberlink/codec";
-import { DEFAULT_STREAM, type Encoded, type SenderEndpoint, type StreamCut } from "@emberlink/protocol";
+import { DEFAULT_STREAM, EmberlinkError, type Encoded, type SenderEndpoint, type StreamCut } from "@emberlink/protocol";
 import type { SenderSettings, StreamSettings } from "../settings.js";
 import { Retries, runWithRetries } from "../sources/retry.js";
 import type { FrameSink, Source } from "../sources/source.js";
@@ -55,7 +55,11 @@ export function settingsOf(name: string, sender: CameraSettings): StreamSettings
 export function checkThresholds(sender: CameraSettings): void {
   for (const name of [defaultStream(sender), ...sender.streams.keys()]) {
     const { alertAbove, thermalUnits } = settingsOf(name, sender);
-    if (thermalUnits === "centikelvin") checkThreshold(alertAbove, thermalUnits);
+    try {
+      if (thermalUnits === "centikelvin") checkThreshold(alertAbove, thermalUnits);
+    } catch (cause) {
+      throw cause instanceof EmberlinkError ? new EmberlinkError(cause.code, labelled(name, cause.message)) : cause;
+    }
   }
 }
 
