@@ -35,13 +35,6 @@ export function requireWithinLimit(name: string, size: Size, remedy: string): vo
   );
 }
 
-/** Advice that names the largest size of the same proportions that the limit allows. */
-export function adviseScaling({ width, height }: Size): string {
-  const scale = Math.min(MAX_FRAME.width / Math.max(width, height), MAX_FRAME.height / Math.min(width, height));
-  const shrink = (side: number): number => Math.max(1, Math.round(side * scale));
-  return `Add --size ${shrink(width)}x${shrink(height)}, or a smaller one.`;
-}
-
 /** Scaling averages a hot pixel away, so 16-bit input must already have the size asked for. */
 export function requireUnscaled(name: string, actual: Size, wanted: Size = actual): void {
   requireWithinLimit(name, actual, "Crop it first: --size does not scale 16-bit frames.");

@@ -1,11 +1,11 @@
 import type { InputFrame } from "@emberlink/codec";
 import type { EmberlinkError } from "@emberlink/protocol";
-import { Y4mParser } from "./ffmpeg/y4m.js";
 import type { FrameParser } from "./frame-assembler.js";
 import type { InputOptions } from "./options.js";
 import { PipeParser } from "./pipe-parser.js";
 import { rawShape } from "./raw-shape.js";
 import { Y4M_SIGNATURE } from "./y4m-header.js";
+import { Y4mParser } from "./y4m-parser.js";
 
 /** What is known of a pipe before it is read. `fileName` is that of a FIFO, which may state a shape. */
 export interface PipeInput {

@@ -2,7 +2,6 @@ import { closeSync, openSync, read } from "node:fs";
 import { promisify } from "node:util";
 import type { Frame } from "@emberlink/codec";
 import { EmberlinkError } from "@emberlink/protocol";
-import { Y4mParser } from "./ffmpeg/y4m.js";
 import { DEFAULT_FPS, type InputOptions } from "./options.js";
 import { pacedSource } from "./paced.js";
 import { peek, type RawFile } from "./raw-file.js";
@@ -16,6 +15,7 @@ import {
   Y4M_SIGNATURE,
   type Y4mHeader,
 } from "./y4m-header.js";
+import { Y4mParser } from "./y4m-parser.js";
 
 const readAt = promisify(read);
 const READ_BYTES = 1024 * 1024;

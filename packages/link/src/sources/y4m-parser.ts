@@ -1,9 +1,9 @@
 import type { Frame, FrameShape } from "@emberlink/codec";
 import { EmberlinkError } from "@emberlink/protocol";
-import { FrameAssembler, type FrameParser } from "../frame-assembler.js";
-import { adviseScaling, type InputOptions, requireUnscaled, requireWithinLimit } from "../options.js";
-import { toPlainColour, y4mFrameBytes } from "../y4m-colour.js";
-import { MAX_Y4M_LINE_BYTES, parseY4mHeader, requireSuitableY4m, type Y4mHeader } from "../y4m-header.js";
+import { FrameAssembler, type FrameParser } from "./frame-assembler.js";
+import type { InputOptions } from "./options.js";
+import { toPlainColour, y4mFrameBytes } from "./y4m-colour.js";
+import { MAX_Y4M_LINE_BYTES, parseY4mHeader, requireSuitableY4m, type Y4mHeader } from "./y4m-header.js";
 
 const LINE_FEED = 0x0a;
 const HEADER_LINE = /^YUV4MPEG2 /;
@@ -19,7 +19,7 @@ const LINE_AFTER_DAMAGE = /(?:YUV4MPEG2 [ -~]*|FRAME(?: [ -~]*)?)$/;
  */
 export class Y4mParser implements FrameParser {
   readonly #name: string;
-  readonly #options: InputOptions | undefined;
+  readonly #options: InputOptions;
   #header: Y4mHeader | undefined;
   #assembler: FrameAssembler<FrameShape> | undefined;
   #line = "";
@@ -29,15 +29,10 @@ export class Y4mParser implements FrameParser {
   /** The last line had to be searched for. If the next must be too, the frames are not of the header's length. */
   #recovering = false;
 
-  /** `options` are for another program's stream, which must agree with them. Without them it is our own ffmpeg's. */
-  constructor(name: string, options?: InputOptions) {
+  /** Each header must agree with `options`. */
+  constructor(name: string, options: InputOptions) {
     this.#name = name;
     this.#options = options;
-  }
-
-  /** Known by the time of the first frame. */
-  get header(): Y4mHeader | undefined {
-    return this.#header;
   }
 
   get midFrame(): boolean {
@@ -90,7 +85,7 @@ export class Y4mParser implements FrameParser {
   }
 
   #passOver(bytes: number): void {
-    if (!this.#options || !this.#header || this.#recovering) throw this.#malformed();
+    if (!this.#header || this.#recovering) throw this.#malformed();
     if (this.#strayBytes > y4mFrameBytes(this.#header) + 2 * MAX_Y4M_LINE_BYTES) throw this.#malformed();
     this.#strayBytes += bytes;
   }
@@ -98,9 +93,7 @@ export class Y4mParser implements FrameParser {
   #readHeader(line: string): void {
     const header = parseY4mHeader(this.#name, line);
     const { shape } = header;
-    if (this.#options) requireSuitableY4m(this.#name, shape, this.#options);
-    else if (shape.pixelFormat === "gray16le") requireUnscaled(this.#name, shape);
-    else requireWithinLimit(this.#name, shape, adviseScaling(shape));
+    requireSuitableY4m(this.#name, shape, this.#options);
     this.#header = header;
     this.#assembler = new FrameAssembler(shape, y4mFrameBytes(header));
   }
@@ -111,9 +104,7 @@ export class Y4mParser implements FrameParser {
       : `its header does not end within ${MAX_Y4M_LINE_BYTES} bytes`;
     return new EmberlinkError(
       "source_failed",
-      this.#options
-        ? `The Y4M of ${this.#name} is damaged: ${fault}. Check the program that writes it.`
-        : `What ffmpeg made of ${this.#name} is not the video that was asked for. Check that ffmpeg is 4.2 or later.`,
+      `The Y4M of ${this.#name} is damaged: ${fault}. Check the program that writes it.`,
     );
   }
 }
