@@ -1068,8 +1068,13 @@ class _Callbacks:
         on_command: Callable[[Command], object],
         on_failsafe: Callable[[Failsafe], object],
         on_event: Callable[[Event], object],
+        report_halt: Callable[[str], Future[Any]],
     ) -> None:
         self._on_command, self._on_failsafe, self._on_event = on_command, on_failsafe, on_event
+        self._report_halt = report_halt
+        # By command. Until one is done, `send` may still pass on the press that the halt ended.
+        self._reports: dict[str, Future[Any]] = {}
+        self._reports_lock = threading.Lock()
         self._inbox = _Inbox()
         self._unread_messages = 0
         # Guards all below. The first thread holds it except while it is in `on_command` or `on_event`.
@@ -1094,7 +1099,13 @@ class _Callbacks:
             self._inbox.discard("command", event.name)
         elif event.type == "stop":
             self.fail_all("stop")
-        self._inbox.put(event, length, (event.name,) if event.type in ("command", "failsafe") else None)
+        elif event.type == "command":
+            with self._reports_lock:
+                report = self._reports.get(event["name"])
+                if report is None or report.done():
+                    self._inbox.put(event, length, (event.name,))
+            return
+        self._inbox.put(event, length, (event.name,) if event.type == "failsafe" else None)
 
     def fail_all(self, reason: str) -> None:
         self.receive(Event({"type": "failsafe", "reason": reason}), 0)
@@ -1159,6 +1170,7 @@ class _Callbacks:
         if command.expired:
             # It may be the one that said to stop.
             if command.name in self._trips_at_ms:
+                self._end_press(command.name)
                 self._trip(command.name, "refused")
             return
         self._used[command.name] = None
@@ -1180,7 +1192,16 @@ class _Callbacks:
     def _trip_overdue(self) -> None:
         """Keeps the time of each deadman of `send`, which can say nothing while it hangs."""
         for name in [name for name, at_ms in self._trips_at_ms.items() if at_ms <= _now_ms()]:
+            self._end_press(name)
             self._trip(name, "timeout")
+
+    def _end_press(self, name: str) -> None:
+        """Tells `send` of a halt that it may not know of, so that a control which is still held moves nothing."""
+        with self._reports_lock, suppress(Error):
+            self._reports = {other: report for other, report in self._reports.items() if not report.done()}
+            self._inbox.discard("command", name)
+            if name not in self._reports:
+                self._reports[name] = self._report_halt(name)
 
     def _give_last(self) -> None:
         if not self._last_given.is_set():
@@ -1199,6 +1220,8 @@ class _Callbacks:
         else:
             self._trips_at_ms.pop(name, None)
             self._tripped[name] = reason
+            if reason in ("error", "unresponsive"):
+                self._end_press(name)
         self._overtaking[name] = Failsafe(name, reason)
         _call_back(self._on_failsafe, self._overtaking[name])
 
@@ -1369,7 +1392,7 @@ class Robot:
             if not callable(callback) or inspect.iscoroutinefunction(callback):
                 raise TypeError(f"{name} must be a plain function, and not async, but is {callback!r}")
         self._instance, self._alert_numbers = os.urandom(8).hex(), itertools.count()
-        self._callbacks = _Callbacks(on_command, on_failsafe, on_event)
+        self._callbacks = _Callbacks(on_command, on_failsafe, on_event, self._report_halt)
         # What no callback would get must not be reported to the site as delivered.
         listen = _Call("listen", {"commands": on_command is not _nothing, "messages": on_event is not _nothing})
         self._connection = _Connection(
@@ -1460,6 +1483,11 @@ class Robot:
         self._callbacks.join(timeout)
         self._connection.close(timeout)
         _exit_watch.remove(self)
+
+    def _report_halt(self, name: str) -> Future[Any]:
+        self._connection.send(_Call("failsafe", {"name": name}, {}, "wait"))
+        # That line has no reply. The reply to this one marks the commands that were passed on after it.
+        return self._connection.send(_Call("status", {}, {"status": _nothing}, "wait"))
 
 
 def _its(name: str) -> Callable[[Event], Any]:

@@ -68,6 +68,26 @@ class CallbackTest(StandInTest):
         self.tell(type="command", name="drive", failsafeAtMs=much_later_ms, expiresAtMs=0)
         self.assertEqual(heard.get(timeout=PATIENCE), Failsafe("drive", "refused"))
 
+    def test_a_halt_of_the_clients_own_is_reported_and_ends_the_commands_on_their_way(self):
+        def obey(command):
+            heard.put(command.data)
+            if command.data == "bad":
+                raise KeyError("speed")
+
+        _, heard = self.robot(on_command=obey)
+        self.accept()
+        with self.assertLogs("emberlink", "ERROR"):
+            for reason, fields in [("error", {"data": "bad"}), ("timeout", {"data": "old", "failsafeAtMs": 0})]:
+                self.tell(type="command", name="drive", **fields)
+                heard.until(Failsafe("drive", reason))
+                self.assertEqual(self.read("failsafe")["name"], "drive")
+                self.tell(type="command", name="drive", data="still held")
+                self.tell(type="command", name="horn", data="another")
+                self.assertEqual(heard.get(timeout=PATIENCE), "another")
+                self.tell(type="status", ref=self.read("status")["ref"])
+                self.tell(type="command", name="drive", data="pressed anew")
+                self.assertEqual(heard.get(timeout=PATIENCE), "pressed anew")
+
     def test_losing_send_halts_every_name_that_was_used(self):
         _, heard = self.robot(hang_timeout=1)
         self.accept()
