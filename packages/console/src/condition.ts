@@ -23,7 +23,28 @@ const condition = (severity: number, tone: Condition["tone"], title: string, det
 export const LIVE = condition(0, "good", "Live");
 export const GONE = condition(9, "bad", "Receiver gone", "This page cannot reach the receiver, and keeps trying.");
 export const REPLAY_GONE = condition(9, "bad", "Replay gone", "This page cannot reach the replay, and keeps trying.");
-export const WAITING = condition(3, "idle", "Waiting for the robot", "It has not called this receiver yet.");
+const LOST = condition(8, "bad", "Link lost", "Nothing is arriving from the robot.");
+const WAITING = condition(
+  3,
+  "idle",
+  "Waiting for the robot",
+  "It has not called this receiver yet. If both ends are behind NAT, they need a relay (--relay).",
+);
+
+export function wrongKey(address: string): Condition {
+  const detail = `Someone at ${address} is calling with a key that this receiver does not have. If that is your robot, give both ends the same key.`;
+  return condition(4, "warn", "A caller has the wrong key", detail);
+}
+
+/** Why a robot's link is not up, as far as the receiver can tell. */
+function absenceOf({ link, stranger, otherVersion }: RobotRow): Condition {
+  if (otherVersion !== null) {
+    const detail = `The robot is calling in version ${otherVersion} of the wire, which this receiver does not speak. Upgrade Emberlink at the older end.`;
+    return condition(LOST.severity, "bad", "Versions differ", detail);
+  }
+  if (stranger === null) return link === "lost" ? LOST : WAITING;
+  return link === "lost" ? { ...LOST, detail: wrongKey(stranger).detail } : wrongKey(stranger);
+}
 
 /** By the age that is never below the truth. */
 export function isStale(made: Dated, nowMs: number): boolean {
@@ -39,8 +60,7 @@ export function conditionOf(
   nowMs: number,
 ): Condition {
   if (outage) return outage;
-  if (robot.link === "waiting") return WAITING;
-  if (robot.link === "lost") return condition(8, "bad", "Link lost", "Nothing is arriving from the robot.");
+  if (robot.link !== "up") return absenceOf(robot);
   if (robot.clash) return condition(7, "bad", "Two robots share this key", "Commands are refused until one is off.");
   if (stream?.camera === "stalled")
     return condition(

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { Banner } from "./banner.js";
-import { type Condition, conditionOf, LIVE } from "./condition.js";
+import { type Condition, conditionOf, LIVE, wrongKey } from "./condition.js";
 import { describeStop, hasTakenEffect } from "./drive/stop-words.js";
 import { duration } from "./format.js";
 import type { RobotRow } from "./messages.js";
@@ -29,8 +29,10 @@ export function worstFirst(session: Session): Standing[] {
   const standings = [...mirror.robots.values()].map((robot) => {
     const alerts = counts.get(robot.name) ?? 0;
     const [first, ...others] = robot.streams;
+    // A caller with the wrong key may be any robot, so it is told of above the tiles.
+    const own = { ...robot, stranger: null };
     const conditions = [first, ...others.filter(({ paused }) => !paused)].map((stream) =>
-      conditionOf(outage, robot, stream, stream?.captured ?? null, nowMs),
+      conditionOf(outage, own, stream, stream?.captured ?? null, nowMs),
     );
     const condition = conditions.reduce((worst, each) => (each.severity > worst.severity ? each : worst));
     const severity = Math.max(
@@ -83,11 +85,13 @@ function Tile({ standing: { robot, condition, alerts, severity } }: { readonly s
 
 export function Fleet(): VNode {
   const session = useSession();
+  const stranger = [...session.mirror.robots.values()].find((robot) => robot.stranger !== null)?.stranger;
+  const trouble = session.outage ?? (stranger && wrongKey(stranger));
   return (
     <section class="fleet" aria-label="Robots">
-      {session.outage && <Banner condition={session.outage} />}
+      {trouble && <Banner condition={trouble} />}
       {session.mirror.robots.size === 0 && <p class="muted">There are no robots to show.</p>}
-      <div class="tiles">
+      <div class="tiles" data-few={session.mirror.robots.size <= 6}>
         {worstFirst(session).map((standing) => (
           <Tile key={standing.robot.name} standing={standing} />
         ))}

@@ -1,39 +1,9 @@
 import type { VNode } from "preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
-import { degrees, duration, fieldsOf, wallClock } from "../format.js";
-import type { AlertRow, StillRow } from "../messages.js";
-import { paint } from "../picture/paint.js";
-import { preferences } from "../preferences.js";
+import { useRef, useState } from "preact/hooks";
+import type { AlertEntry } from "../messages.js";
 import { useSession } from "../use-session.js";
-import { SETTLE_MS } from "./alert-order.js";
-
-function Still({ still, nowMs }: { readonly still: StillRow; readonly nowMs: number }): VNode {
-  const canvas = useRef<HTMLCanvasElement>(null);
-  const palette = preferences.palette.value;
-  useLayoutEffect(() => {
-    const pixels = Uint8Array.from(atob(still.tones), (char) => char.charCodeAt(0));
-    paint(canvas.current!, { ...still, pixelFormat: "gray", pixels }, palette);
-  }, [still, palette]);
-  return (
-    <figure class="still">
-      <canvas ref={canvas} />
-      <figcaption>{duration(nowMs - still.atMs)}</figcaption>
-    </figure>
-  );
-}
-
-/** The sender's own hot-spot alert is put in words, in the viewer's scale. */
-function describe({ name, data }: AlertRow): string {
-  const { value, unit, threshold, stream } = (data ?? {}) as Record<string, unknown>;
-  if (name === "hot-spot" && unit === "C" && typeof value === "number" && typeof threshold === "number") {
-    const scale = preferences.scale.value;
-    return `${degrees(value, scale)}, above ${degrees(threshold, scale)}${typeof stream === "string" ? `, in ${stream}` : ""}`;
-  }
-  if (data === null) return "";
-  return fieldsOf(data)
-    .map(([field, text]) => (field ? `${field} ${text}` : text))
-    .join(" · ");
-}
+import { Entry } from "./alert-entry.js";
+import { COLLAPSED_ENTRIES, SETTLE_MS } from "./alert-order.js";
 
 interface Props {
   readonly lineKey: string;
@@ -41,51 +11,66 @@ interface Props {
   readonly settled: boolean;
 }
 
+/** When each entry joined its line, by its `first`. Those that came with the line count as always there. */
+function useArrivalTimes(entries: readonly AlertEntry[]): ReadonlyMap<number, number> {
+  const times = useRef<ReadonlyMap<number, number> | undefined>(undefined);
+  const known = times.current;
+  const nowMs = known ? performance.now() : Number.NEGATIVE_INFINITY;
+  times.current = new Map(entries.map(({ first }) => [first, known?.get(first) ?? nowMs]));
+  return times.current;
+}
+
+/** The open alerts of one robot and name. Its button is below them, so reaching it scrolls past all that it clears. */
 export function AlertLine({ lineKey: key, settled }: Props): VNode {
   const session = useSession();
-  const { nowMs, mirror } = session;
-  const [alert, still] = [mirror.alerts.get(key)!, mirror.stills.get(key)];
+  const { mirror } = session;
+  const alert = mirror.alerts.get(key)!;
   const name = alert.name ?? "Other alerts";
+  const [expanded, setExpanded] = useState(false);
+  const shown = expanded ? alert.entries : alert.entries.slice(0, COLLAPSED_ENTRIES);
+  const shownCount = shown.reduce((sum, { count }) => sum + count, 0);
+  const arrivedAtMs = useArrivalTimes(alert.entries);
   const tappedAtMs = useRef(Number.NEGATIVE_INFINITY);
   const acknowledge = ({ currentTarget, detail, timeStamp }: MouseEvent): void => {
-    // The keyboard's focus follows its line, so only a pointer can hit the wrong one. A line that has had another alert
+    // The keyboard's focus follows its line, so only a pointer can hit the wrong one. A line that has further entries
     // outlasts the first half of a double tap.
     if (detail > 0 && (!settled || timeStamp - tappedAtMs.current < SETTLE_MS)) return;
     tappedAtMs.current = timeStamp;
+    // An entry that came as the press was under way has not been read.
+    const read = shown.filter(({ first }) => timeStamp - arrivedAtMs.get(first)! >= SETTLE_MS);
     // The button is about to go, and the keyboard's place with it.
     (currentTarget as HTMLElement).closest("section")!.focus({ preventScroll: true });
-    session.send({ type: "acknowledge", key, through: alert.through });
+    session.send({ type: "acknowledge", key, entries: read.map(({ last }) => last) });
   };
   const named = mirror.robots.size > 1 || !mirror.robots.has(alert.robot);
   return (
     <li class="alert" data-key={key}>
-      {still && <Still still={still} nowMs={nowMs} />}
-      <div class="alert-text">
-        <div class="row">
-          <bdi class="alert-name" role="alert">
-            {name}
-          </bdi>
-          {alert.count > 1 && <span class="alert-count">×{alert.count}</span>}
-          {named && <bdi class="muted">{alert.robot}</bdi>}
-        </div>
-        <bdi class="alert-data">{describe(alert)}</bdi>
-        <div class="row alert-foot">
-          <span class="alert-age">
-            {duration(nowMs - alert.atMs)} ago
-            {alert.raisedAt && <time dateTime={alert.raisedAt}>{wallClock(new Date(alert.raisedAt), new Date())}</time>}
-            {alert.count > 1 && <small>first {duration(nowMs - alert.firstAtMs)} ago</small>}
-          </span>
-          <button
-            type="button"
-            class="acknowledge"
-            aria-label={`Acknowledge ${name}`}
-            aria-disabled={!settled}
-            disabled={!session.live}
-            onClick={acknowledge}
-          >
-            Acknowledge
+      <div class="row">
+        <bdi class="alert-name" role="alert">
+          {name}
+        </bdi>
+        {alert.count > 1 && <span class="alert-count">×{alert.count}</span>}
+        {named && <bdi class="muted">{alert.robot}</bdi>}
+      </div>
+      {shown.map((entry) => (
+        <Entry key={entry.first} name={alert.name} entry={entry} />
+      ))}
+      <div class="row alert-foot">
+        {alert.entries.length > COLLAPSED_ENTRIES && (
+          <button type="button" class="quiet" aria-expanded={expanded} onClick={() => setExpanded(!expanded)}>
+            {expanded ? "Show fewer" : `Show ${alert.count - shownCount} older`}
           </button>
-        </div>
+        )}
+        <button
+          type="button"
+          class="acknowledge"
+          aria-label={`Acknowledge ${name}`}
+          aria-disabled={!settled}
+          disabled={!session.live}
+          onClick={acknowledge}
+        >
+          Acknowledge{shownCount < alert.count && ` these ${shownCount}`}
+        </button>
       </div>
     </li>
   );

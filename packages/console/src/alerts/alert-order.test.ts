@@ -1,14 +1,14 @@
 import { expect, test } from "vitest";
 import type { AlertRow } from "../messages.js";
-import { AlertOrder, REORDER_GAP_MS, SETTLE_MS } from "./alert-order.js";
+import { AlertOrder, COLLAPSED_ENTRIES, REORDER_GAP_MS, SETTLE_MS } from "./alert-order.js";
 
 /** The first two lines are in view. */
 function start() {
   const [order, lines] = [new AlertOrder(), new Map<string, AlertRow>()];
   let serial = 0;
   const follow = (nowMs: number) => order.follow(lines, (key) => order.keys.indexOf(key) < 2, nowMs);
-  const raise = (key: string, nowMs: number) => {
-    lines.set(key, { serial: ++serial } as AlertRow);
+  const raise = (key: string, nowMs: number, entryCount = 1) => {
+    lines.set(key, { serial: ++serial, entries: Array(entryCount) } as AlertRow);
     return follow(nowMs);
   };
   for (const key of "abc") raise(key, 0);
@@ -38,4 +38,12 @@ test("during a flood of more names than fit, most taps count", () => {
     return order.settled(100 * n);
   });
   expect(settled.filter(Boolean).length).toBeGreaterThan(450);
+});
+
+test("a tap also waits after a line has grown by an entry, but not through a flood that keeps its height", () => {
+  const { order, raise } = start();
+  raise("c", 10_000, COLLAPSED_ENTRIES);
+  expect(order.settled(10_001)).toBe(false);
+  raise("c", 20_000, COLLAPSED_ENTRIES + 1);
+  expect(order.settled(20_001)).toBe(true);
 });

@@ -4,6 +4,8 @@ import type { AlertRow } from "../messages.js";
 export const SETTLE_MS = 600;
 /** Repeats move the lines no more often than this, so that they can be read and acknowledged during a flood. */
 export const REORDER_GAP_MS = 3000;
+/** A line shows this many entries until it is expanded. */
+export const COLLAPSED_ENTRIES = 3;
 
 /** Puts the line with the newest alert on top, where it can be seen, and moves the lines no more than that takes. */
 export class AlertOrder {
@@ -11,6 +13,7 @@ export class AlertOrder {
   #movedAtMs = Number.NEGATIVE_INFINITY;
   /** The newest `serial` that has been brought to the top. */
   #shown = 0;
+  #entryCount = 0;
 
   get keys(): readonly string[] {
     return this.#keys;
@@ -29,7 +32,13 @@ export class AlertOrder {
     const repeated = kept.filter((key) => serialOf(key) > this.#shown);
     const hidden = repeated.length > 0 && nowMs - this.#movedAtMs >= REORDER_GAP_MS && !repeated.every(inView);
     const reorder = kept.length < lines.size || hidden;
-    if (reorder || kept.length < this.#keys.length) this.#movedAtMs = nowMs;
+    // A line that gains or loses an entry moves its own button, and the lines below it.
+    const entryCount = [...lines.values()].reduce(
+      (sum, { entries }) => sum + Math.min(entries.length, COLLAPSED_ENTRIES),
+      0,
+    );
+    if (reorder || entryCount !== this.#entryCount) this.#movedAtMs = nowMs;
+    this.#entryCount = entryCount;
     this.#keys = reorder ? [...lines.keys()].sort((a, b) => serialOf(b) - serialOf(a)) : kept;
     if (reorder || (repeated.length > 0 && repeated.every(inView))) this.#shown = Math.max(...this.#keys.map(serialOf));
     return reorder;

@@ -3,7 +3,7 @@ import type { SiteMessageEvent } from "../exchange/types.js";
 import { KEPT_ALERTS } from "../receiver/alert-log.js";
 import type { AcknowledgedEvent, AlertEvent, MissedAlertsEvent } from "../receiver/types.js";
 import { dated } from "./dated.js";
-import type { AlertRow, StillRow } from "./messages.js";
+import type { AlertEntry, AlertRow, Changes, StillRow } from "./messages.js";
 import { readStill } from "./still.js";
 import { type Revisions, Table } from "./table.js";
 
@@ -11,9 +11,15 @@ import { type Revisions, Table } from "./table.js";
 export const MAX_ALERT_NAMES = 32;
 const MAX_LINES = (MAX_ROBOTS + 1) * (MAX_ALERT_NAMES + 1);
 const MAX_STILLS = 256;
+/** Of one line, in one update. */
+export const MAX_ENTRIES = 50;
+const NOT_KEPT = "Older alerts, whose data is no longer kept";
 
 /** One alert, or a number of them of which only the count is known. */
-interface Arrival extends Omit<AlertRow, "robot" | "name" | "firstAtMs" | "serial"> {
+interface Arrival extends Pick<AlertEntry, "data" | "raisedAt" | "count" | "atMs" | "earliestMs"> {
+  readonly serial: number;
+  /** Its data as JSON. Only alerts that read the same share an entry. */
+  readonly text: string;
   /** What the receiver knows it by. */
   readonly id: string | undefined;
 }
@@ -24,22 +30,31 @@ interface Line {
   readonly name: string | null;
   /** In the order in which they came. It is never empty. */
   arrivals: Arrival[];
-  through: number;
   serial: number;
 }
 
 /** The alerts that nobody has acknowledged, a line for each robot and name. */
 export class AlertLines {
-  readonly lines: Table<AlertRow>;
   readonly stills: Table<StillRow>;
+  readonly #revisions: Revisions;
+  readonly #rows: Table<AlertRow>;
+  /** Their rows are made when a viewer asks, since making one for each alert of a flood would hold up the link. */
+  readonly #changed = new Set<Line>();
   /** By robot. */
   readonly #open = new Map<string, Line[]>();
   #opened = 0;
   #arrived = 0;
 
   constructor(revisions: Revisions) {
-    this.lines = new Table(revisions, MAX_LINES);
+    this.#revisions = revisions;
+    this.#rows = new Table(revisions, MAX_LINES);
     this.stills = new Table(revisions, MAX_STILLS);
+  }
+
+  since(revision: number): Changes<AlertRow> {
+    for (const line of this.#changed) this.#rows.set(line.key, this.#rowOf(line));
+    this.#changed.clear();
+    return this.#rows.since(revision);
   }
 
   add(alert: AlertEvent): void {
@@ -60,18 +75,22 @@ export class AlertLines {
     const still = readStill(data);
     if (!still) return;
     const { alert: id, ...picture } = still;
-    for (const { key, arrivals } of this.#open.get(robot) ?? []) {
-      const alert = arrivals.find((arrival) => arrival.id === id);
-      if (!alert || alert.atMs < (this.stills.get(key)?.atMs ?? alert.atMs)) continue;
-      this.stills.set(key, { ...picture, atMs: alert.atMs, earliestMs: alert.earliestMs });
+    for (const line of this.#open.get(robot) ?? []) {
+      const alert = line.arrivals.find((arrival) => arrival.id === id);
+      if (!alert) continue;
+      this.stills.set(`${alert.serial}`, { ...picture, atMs: alert.atMs, earliestMs: alert.earliestMs });
+      this.#markChanged(line);
     }
   }
 
-  /** Clears what a viewer has seen of a line, and gives the alerts that the receiver must be told of. */
-  acknowledge(key: string, through: number): Omit<AcknowledgedEvent, "type">[] {
-    const robot = this.lines.get(key)?.robot ?? "";
+  /** Clears the entries that a viewer had on show, each given by its `last`. Gives the alerts that the receiver must be told of. */
+  acknowledge(key: string, entries: readonly number[]): Omit<AcknowledgedEvent, "type">[] {
+    const robot = this.#rows.get(key)?.robot ?? "";
     const line = this.#open.get(robot)?.find((each) => each.key === key);
-    const cleared = line ? this.#clear(line, (arrival) => arrival.through <= through) : [];
+    if (!line) return [];
+    const shown = line.arrivals.filter(({ serial }) => entries.includes(serial));
+    const lastShown = new Map(shown.map(({ text, serial }) => [text, serial]));
+    const cleared = this.#clear(line, ({ text, serial }) => serial <= (lastShown.get(text) ?? 0));
     return cleared.flatMap(({ id }) => (id === undefined ? [] : { robot, id }));
   }
 
@@ -84,7 +103,8 @@ export class AlertLines {
     const cleared = line.arrivals.filter(chosen);
     if (cleared.length === 0) return cleared;
     line.arrivals = line.arrivals.filter((arrival) => !chosen(arrival));
-    if (line.arrivals.length > 0) this.#show(line);
+    for (const { serial } of cleared) this.stills.delete(`${serial}`);
+    if (line.arrivals.length > 0) this.#markChanged(line);
     else this.#close(line);
     return cleared;
   }
@@ -93,39 +113,70 @@ export class AlertLines {
     const others = this.#open.get(line.robot)!.filter((each) => each !== line);
     if (others.length > 0) this.#open.set(line.robot, others);
     else this.#open.delete(line.robot);
-    this.lines.delete(line.key);
-    this.stills.delete(line.key);
+    this.#changed.delete(line);
+    this.#rows.delete(line.key);
   }
 
-  #fold(robot: string, name: string | null, arrival: Omit<Arrival, "through">): void {
+  #fold(robot: string, name: string | null, arrival: Omit<Arrival, "serial" | "text">): void {
     const lines = this.#open.get(robot) ?? [];
     let line = lines.find((each) => each.name === name);
     if (!line) {
       // A key is never used again, so a late acknowledgement cannot clear the next line of that name.
-      line = { key: `${++this.#opened}`, robot, name, arrivals: [], through: 0, serial: 0 };
+      line = { key: `${++this.#opened}`, robot, name, arrivals: [], serial: 0 };
       this.#open.set(robot, [...lines, line]);
     }
-    line.through += arrival.count;
     line.serial = ++this.#arrived;
-    line.arrivals.push({ ...arrival, through: line.through });
-    makeRoom(lines);
-    this.#show(line);
+    line.arrivals.push({ ...arrival, serial: line.serial, text: JSON.stringify(arrival.data) });
+    this.#markChanged(makeRoom(lines) ?? line);
+    this.#markChanged(line);
     // Only robots that keep changing their names get this far.
     if (this.#open.size > MAX_LINES) for (const oldest of this.#open.values().next().value!) this.#close(oldest);
   }
 
-  #show({ key, robot, name, arrivals, through, serial }: Line): void {
-    const { data, raisedAt, atMs, earliestMs } = arrivals.reduce((a, b) => (a.atMs > b.atMs ? a : b));
-    const count = arrivals.reduce((sum, arrival) => sum + arrival.count, 0);
-    const firstAtMs = arrivals.reduce((first, arrival) => Math.min(first, arrival.atMs), atMs);
-    this.lines.set(key, { robot, name, data, raisedAt, atMs, earliestMs, count, through, firstAtMs, serial });
+  #markChanged(line: Line): void {
+    this.#changed.add(line);
+    this.#revisions.next();
+  }
+
+  #rowOf({ robot, name, arrivals, serial }: Line): AlertRow {
+    const byText = new Map<string, Arrival[]>();
+    for (const arrival of arrivals) {
+      const same = byText.get(arrival.text);
+      if (same) same.push(arrival);
+      else byText.set(arrival.text, [arrival]);
+    }
+    const entries = [...byText.values()]
+      .map((same) => ({ same, newest: newestOf(same) }))
+      .sort((a, b) => b.newest.atMs - a.newest.atMs || b.newest.serial - a.newest.serial)
+      .slice(0, MAX_ENTRIES)
+      .map(({ same, newest }) => this.#entryOf(same, newest));
+    return { robot, name, entries, count: countOf(arrivals), serial };
+  }
+
+  #entryOf(same: readonly Arrival[], { data, raisedAt, atMs, earliestMs }: Arrival): AlertEntry {
+    const withStill = same.filter(({ serial }) => this.stills.get(`${serial}`));
+    return {
+      ...{ data, raisedAt, atMs, earliestMs, count: countOf(same), first: same[0]!.serial, last: same.at(-1)!.serial },
+      firstAtMs: Math.min(...same.map((arrival) => arrival.atMs)),
+      still: withStill.length > 0 ? `${newestOf(withStill).serial}` : null,
+    };
   }
 }
 
-/** Past what the receiver keeps open for a robot, the oldest alerts of its longest line remain only as a count. */
-function makeRoom(lines: readonly Line[]): void {
-  if (lines.reduce((sum, { arrivals }) => sum + arrivals.length, 0) <= KEPT_ALERTS + lines.length) return;
-  const { arrivals } = lines.reduce((a, b) => (a.arrivals.length >= b.arrivals.length ? a : b));
-  const [first, second] = arrivals as [Arrival, Arrival];
-  arrivals.splice(0, 2, { ...first, id: undefined, count: first.count + second.count, through: second.through });
+function countOf(arrivals: readonly Arrival[]): number {
+  return arrivals.reduce((sum, { count }) => sum + count, 0);
+}
+
+function newestOf(arrivals: readonly Arrival[]): Arrival {
+  return arrivals.reduce((a, b) => (a.atMs > b.atMs ? a : b));
+}
+
+/** Past what the receiver keeps open for a robot, the oldest alerts of its longest line remain only as a count. Gives that line. */
+function makeRoom(lines: readonly Line[]): Line | undefined {
+  if (lines.reduce((sum, { arrivals }) => sum + arrivals.length, 0) <= KEPT_ALERTS + lines.length) return undefined;
+  const line = lines.reduce((a, b) => (a.arrivals.length >= b.arrivals.length ? a : b));
+  const [first, second] = line.arrivals as [Arrival, Arrival];
+  const lost = first.text !== second.text && { data: NOT_KEPT, text: NOT_KEPT };
+  line.arrivals.splice(0, 2, { ...first, ...lost, id: undefined, count: first.count + second.count });
+  return line;
 }

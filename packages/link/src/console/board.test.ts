@@ -2,8 +2,9 @@ import { describe, expect, test } from "vitest";
 import { KEPT_ALERTS } from "../receiver/alert-log.js";
 import type { LinkEvent } from "../receiver/types.js";
 import { flatFrame } from "../testing/frames.js";
-import { MAX_ALERT_NAMES } from "./alert-lines.js";
+import { MAX_ALERT_NAMES, MAX_ENTRIES } from "./alert-lines.js";
 import { Board } from "./board.js";
+import type { AlertEntry, AlertRow } from "./messages.js";
 import { HISTORY_MS, POINTS_PER_UPDATE } from "./plots.js";
 import { startOfDetail } from "./robot-history.js";
 import { Revisions } from "./table.js";
@@ -36,45 +37,55 @@ function start() {
 }
 
 describe("alerts", () => {
-  const alert = (name: string, n: number) => ({ type: "alert", id: `${name}-${n}`, name, data: n });
+  const alert = (name: string, n: number, data: unknown = n) => ({ type: "alert", id: `${name}-${n}`, name, data });
+  const lastsOf = ({ entries }: AlertRow) => entries.map(({ last }) => last);
 
-  test("a flood of one name is one line with the newest one's data, in whatever order they come", () => {
+  test("alerts of one name are one line with an entry for each one's data, newest first, in whatever order they come", () => {
     const { tell, alerts } = start();
     for (const n of [2, 1, 4, 3]) tell(n, alert("gas", n));
-    expect(alerts()).toMatchObject([{ name: "gas", count: 4, data: 4, atMs: 4, firstAtMs: 1 }]);
+    tell(5, alert("gas", 5, 1));
+    const entries = [{ data: 1, count: 2, atMs: 5, firstAtMs: 1 }, { data: 4 }, { data: 3 }, { data: 2 }];
+    expect(alerts()).toMatchObject([{ name: "gas", count: 5, entries }]);
   });
 
-  test("an acknowledgement clears only what its viewer had seen, however late it comes", () => {
+  test("an acknowledgement clears only the entries that its viewer had on show, however late it comes", () => {
     const { board, tell, alerts } = start();
-    for (const n of [1, 2, 3]) tell(n, alert("gas", n));
-    const { key } = alerts()[0]!;
-    for (const through of [2, 1]) board.alerts.acknowledge(key, through);
-    expect(alerts()).toMatchObject([{ count: 1, firstAtMs: 3 }]);
-    board.alerts.acknowledge(key, 3);
-    expect(alerts()).toEqual([]);
-    tell(4, alert("gas", 4));
-    board.alerts.acknowledge(key, 3);
-    expect(alerts()).toMatchObject([{ count: 1, data: 4 }]);
-  });
-
-  test("an acknowledgement names its alerts to the receiver, and one from a program clears just that alert", () => {
-    const { board, tell, alerts } = start();
-    for (const n of [1, 2, 3, 4]) tell(n, alert("gas", n));
-    tell(5, { type: "acknowledged", id: "gas-4" });
-    expect(alerts()).toMatchObject([{ count: 3, data: 3, atMs: 3 }]);
-    expect(board.alerts.acknowledge(alerts()[0]!.key, 2).map(({ id }) => id)).toEqual(["gas-1", "gas-2"]);
-    tell(6, { type: "acknowledged", id: "gas-3" });
+    for (const [n, room] of ["hall", "attic", "hall"].entries()) tell(n, alert("fire", n, room));
+    const { key, entries } = alerts()[0]!;
+    const acknowledgeHall = () => board.alerts.acknowledge(key, [entries[0]!.last]).map(({ id }) => id);
+    tell(3, alert("fire", 3, "hall"));
+    expect(acknowledgeHall()).toEqual(["fire-0", "fire-2"]);
+    expect(acknowledgeHall()).toEqual([]);
+    expect(alerts()).toMatchObject([{ count: 2, entries: [{ data: "hall", firstAtMs: 3 }, { data: "attic" }] }]);
+    board.alerts.acknowledge(key, lastsOf(alerts()[0]!));
     expect(alerts()).toEqual([]);
   });
 
-  test("a flood keeps its count, and the ids of all that the receiver still holds open", () => {
+  test("an acknowledgement from a program clears just that alert", () => {
+    const { tell, alerts } = start();
+    for (const n of [1, 2]) tell(n, alert("gas", n));
+    tell(3, { type: "acknowledged", id: "gas-2" });
+    expect(alerts()).toMatchObject([{ count: 1, entries: [{ data: 1 }] }]);
+    tell(4, { type: "acknowledged", id: "gas-1" });
+    expect(alerts()).toEqual([]);
+  });
+
+  test("a flood keeps its count, and can be read back to the last alert that the receiver still holds open", () => {
     const { board, tell, alerts } = start();
     tell(0, alert("fire", 0));
-    for (let n = 1; n <= 3 * KEPT_ALERTS; n++) tell(n, alert("gas", n));
-    expect(alerts()).toMatchObject([{ count: 1 }, { count: 3 * KEPT_ALERTS, firstAtMs: 1 }]);
-    const [fire, gas] = alerts().map(({ key, through }) => board.alerts.acknowledge(key, through).map(({ id }) => id));
-    expect(fire).toEqual(["fire-0"]);
-    expect(gas).toEqual(Array.from({ length: KEPT_ALERTS }, (_, n) => `gas-${2 * KEPT_ALERTS + 1 + n}`));
+    for (let n = 1; n <= 2 * KEPT_ALERTS; n++) tell(n, alert("gas", n));
+    const gas = () => alerts().find(({ name }) => name === "gas");
+    expect([gas()!.count, gas()!.entries.length]).toEqual([2 * KEPT_ALERTS, MAX_ENTRIES]);
+    const [read, ids] = [[] as AlertEntry[], [] as string[]];
+    for (let line = gas(); line; line = gas()) {
+      read.push(...line.entries);
+      ids.push(...board.alerts.acknowledge(line.key, lastsOf(line)).map(({ id }) => id));
+    }
+    const kept = Array.from({ length: KEPT_ALERTS }, (_, n) => 2 * KEPT_ALERTS - n);
+    expect(read.pop()).toMatchObject({ data: expect.stringMatching(/no longer kept/), count: KEPT_ALERTS });
+    expect(read.map(({ data }) => data)).toEqual(kept);
+    expect(new Set(ids)).toEqual(new Set(kept.map((n) => `gas-${n}`)));
+    expect(alerts()).toMatchObject([{ name: "fire" }]);
   });
 
   test("a flood of names loses none from the count, pushes none out, and outlasts its robot", () => {
@@ -88,8 +99,8 @@ describe("alerts", () => {
     ]);
   });
 
-  test("a still is dated by its own alert, and a malformed one is passed over", () => {
-    const { tell, stills } = start();
+  test("a still belongs to its own alert, and a malformed one is passed over", () => {
+    const { tell, stills, alerts } = start();
     for (const n of [1, 2]) tell(n, alert("fire", n));
     const still = { alert: "fire-1", width: 2, height: 1, pixelFormat: "gray", pixels: "AP8=" };
     for (const data of [null, { ...still, width: 3 }, { ...still, width: 1e9 }, { ...still, alert: "x" }])
@@ -97,6 +108,9 @@ describe("alerts", () => {
     expect(stills()).toEqual([]);
     tell(9, { type: "message", data: still });
     expect(stills()).toMatchObject([{ atMs: 1, tones: "AP8=" }]);
+    expect(alerts()[0]!.entries).toMatchObject([{ still: null }, { data: 1, still: expect.any(String) }]);
+    tell(10, { type: "acknowledged", id: "fire-1" });
+    expect(stills()).toEqual([]);
   });
 });
 

@@ -55,7 +55,7 @@ export class Board {
     return {
       epoch: this.#epoch,
       robots: this.#rows.since(revision),
-      alerts: this.alerts.lines.since(revision),
+      alerts: this.alerts.since(revision),
       stills: this.alerts.stills.since(revision),
       detail: (detail && this.#robots.get(detail.robot)?.history.since(detail)) ?? null,
     };
@@ -119,6 +119,9 @@ export class Board {
     const drive = this.#setup.driveOf(name);
     this.#rows.set(name, {
       ...{ name, link, clash, stop, stateError, rung, roundTripMs, queueDelayMs, loss },
+      // A recording may be from before the status had these.
+      stranger: status.stranger ?? null,
+      otherVersion: status.otherVersion ?? null,
       lowBandwidth: status.lowBandwidth === true,
       drive: drive ? { stream: drive.stream } : null,
       streams: status.streams.map(({ name, weight, paused, camera, picture, pictureAgeMs, pictureAgeMaxMs }) => ({

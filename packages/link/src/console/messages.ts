@@ -38,6 +38,10 @@ export interface RobotRow {
   readonly stop: StopRow | null;
   /** Why the receiver cannot store this robot's stop or alerts. */
   readonly stateError: string | null;
+  /** The `HOST:PORT` from which someone is calling with a key that the receiver does not have. It may be any robot, or none of them. */
+  readonly stranger: string | null;
+  /** The version of the wire in which this robot is calling, if that is not the receiver's. */
+  readonly otherVersion: number | null;
   readonly rung: number | null;
   readonly roundTripMs: number | null;
   readonly queueDelayMs: number | null;
@@ -47,23 +51,35 @@ export interface RobotRow {
   readonly drive: { readonly stream: string | null } | null;
 }
 
-/** The alerts of one name that nobody has acknowledged. It is dated by the newest, whose data it has. */
-export interface AlertRow extends Dated {
-  readonly robot: string;
-  /** `null` for the line that takes all of a robot's names past the limit, and those that were missed. */
-  readonly name: string | null;
+/** The alerts of a line that have the same data. It is dated by the newest of them. */
+export interface AlertEntry extends Dated {
   readonly data: unknown;
   /** On the receiver's wall clock, in ISO 8601. `null` for alerts that were missed. */
   readonly raisedAt: string | null;
   readonly count: number;
-  /** How many the line has ever had. An acknowledgement names it, and so clears none that the viewer has not seen. */
-  readonly through: number;
+  /** The number of the first of them to arrive, which identifies the entry while it repeats. */
+  readonly first: number;
+  /** The number of the last. An acknowledgement names it, and so clears none that came later. */
+  readonly last: number;
   readonly firstAtMs: number;
+  /** The key of its newest still. */
+  readonly still: string | null;
+}
+
+/** The alerts of one name that nobody has acknowledged. */
+export interface AlertRow {
+  readonly robot: string;
+  /** `null` for the line that takes all of a robot's names past the limit, and those that were missed. */
+  readonly name: string | null;
+  /** Newest first. Past their limit, the older ones follow as these are acknowledged. */
+  readonly entries: readonly AlertEntry[];
+  /** Of all its alerts, in `entries` or not. */
+  readonly count: number;
   /** Higher for the line whose last alert arrived later. */
   readonly serial: number;
 }
 
-/** The newest still of an alert line, under the same key. It is dated by its own alert. */
+/** It is dated by its own alert. */
 export interface StillRow extends Dated {
   readonly width: number;
   readonly height: number;
@@ -94,7 +110,7 @@ export interface PointRow {
   /** A telemetry name, or `null` for the link's own figures. */
   readonly name: string | null;
   readonly second: number;
-  /** By field, which is empty for a value that is a bare number. */
+  /** By field, which is empty for a value that is a bare number. Each stream's age is under `pictureAgeMs.NAME`. */
   readonly numbers: readonly (readonly [field: string, value: number])[];
   readonly backfill: boolean;
 }
@@ -197,7 +213,8 @@ export type ViewerMessage =
     }
   | { readonly type: "got_update" }
   | { readonly type: "got_picture"; readonly robot: string; readonly stream: string }
-  | { readonly type: "acknowledge"; readonly key: string; readonly through: number }
+  /** `entries` has the `last` of each entry that was on show. */
+  | { readonly type: "acknowledge"; readonly key: string; readonly entries: readonly number[] }
   | { readonly type: "take" | "leave" | "halt"; readonly robot: string }
   | {
       readonly type: "drive";

@@ -1,5 +1,6 @@
 import { EmberlinkError, MAX_NAME_BYTES, MAX_ROBOTS, MAX_STREAMS } from "@emberlink/protocol";
 import * as z from "zod/mini";
+import { MAX_ENTRIES } from "./alert-lines.js";
 import type { ViewerMessage } from "./messages.js";
 
 /** A tile for each robot, and twice a robot's streams for the one that is shown in full. */
@@ -19,7 +20,11 @@ const viewerMessage: z.ZodMiniType<ViewerMessage> = z.discriminatedUnion("type",
   }),
   z.object({ type: z.literal("got_update") }),
   z.object({ type: z.literal("got_picture"), robot: name, stream: name }),
-  z.object({ type: z.literal("acknowledge"), key: z.string(), through: z.int() }),
+  z.object({
+    type: z.literal("acknowledge"),
+    key: z.string(),
+    entries: z.array(z.int()).check(z.maxLength(MAX_ENTRIES)),
+  }),
   z.object({ type: z.literal(["take", "leave", "halt"]), robot: name }),
   z.object({
     type: z.literal("drive"),

@@ -133,7 +133,7 @@ export class Room implements Scene {
       case "got_picture":
         return viewer.gotPicture(message.robot, message.stream);
       case "acknowledge":
-        for (const { robot, id } of this.board.alerts.acknowledge(message.key, message.through))
+        for (const { robot, id } of this.board.alerts.acknowledge(message.key, message.entries))
           unlessRefused(() => this.#feed.controls?.acknowledge(robot, id));
         return this.#flush();
       case "act":

@@ -157,7 +157,7 @@ test("what arrived before the console started is shown, with the robot's command
   const [update] = viewer.of("update");
   expect(update!.alerts.rows).toMatchObject([
     ["1", { name: "gas", count: 1 }],
-    ["2", { name: "Recording", data: "the disk is full" }],
+    ["2", { name: "Recording", entries: [{ data: "the disk is full" }] }],
   ]);
   expect(update!.robots.rows).toMatchObject([["rover", { drive: { stream: null } }]]);
 });

@@ -1,7 +1,7 @@
 import type { Frame } from "@emberlink/codec";
 import { onTestFinished } from "vitest";
 import type { Picture, StatusEvent } from "../../receiver/types.js";
-import type { FeedListener } from "../feed.js";
+import type { FeedControls, FeedListener } from "../feed.js";
 import { type ConsoleOptions, serveConsole } from "../server.js";
 
 export function statusOf(robot: string, monotonicMs: number, changes: Partial<StatusEvent> = {}): StatusEvent {
@@ -10,6 +10,7 @@ export function statusOf(robot: string, monotonicMs: number, changes: Partial<St
   return {
     ...{ type: "status", robot, monotonicMs, link: "up", lowBandwidth: false, stop: null, clash: false, ...screen },
     ...{ rung: 36, roundTripMs: 40, queueDelayMs: 2, loss: 0, ignoredDatagrams: 0, failsafes: [], stateError: null },
+    ...{ stranger: null, otherVersion: null },
     streams: [{ name: "camera", weight: 1, paused: false, ...screen }],
     ...changes,
   };
@@ -33,15 +34,18 @@ export interface ScriptedConsole {
   readonly time: { nowMs: number; rate: number };
 }
 
-/** A read-only console that shows what its test tells it to. */
-export async function startScriptedConsole(options: Partial<ConsoleOptions> = {}): Promise<ScriptedConsole> {
+/** A console that shows what its test tells it to. It is read-only without `controls`. */
+export async function startScriptedConsole(
+  options: Partial<ConsoleOptions> = {},
+  controls?: FeedControls,
+): Promise<ScriptedConsole> {
   const time = { nowMs: 1_000_000, rate: 0 };
   let feed!: FeedListener;
   const follow = (listener: FeedListener): void => {
     feed = listener;
   };
   const server = await serveConsole({
-    feed: { time: () => time, follow },
+    feed: { time: () => time, follow, ...(controls && { controls }) },
     listen: { host: "127.0.0.1", port: 0 },
     ...options,
   });
