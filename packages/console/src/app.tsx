@@ -7,6 +7,7 @@ import { Fleet } from "./fleet.js";
 import { FrozenGuard } from "./frozen-guard.js";
 import { Header } from "./header.js";
 import type { PanelProps } from "./panel.js";
+import { ReplayLog } from "./replay/replay-log.js";
 import { ReplayPanel } from "./replay/replay-panel.js";
 import { RobotView } from "./robot-view.js";
 import { useRedraw, useSession } from "./use-session.js";
@@ -56,26 +57,31 @@ export function App({ driver }: { readonly driver: Driver }): VNode {
 
   const robot = session.robot === undefined ? undefined : mirror.robots.get(session.robot);
   // Only a panel knows the shape of its mode's state.
-  const panel: PanelProps<never> = {
+  const props: PanelProps<never> = {
     state: mirror.modeState as never,
     act: (action) => session.send({ type: "act", action }),
     robot: session.robot,
     nowMs: session.nowMs,
   };
+  const [demo, replay] = [hello.mode === "demo", hello.mode === "replay"];
+  const panel = (demo || replay) && (
+    <div class="panel">{demo ? <DemoPanel {...props} /> : <ReplayPanel {...props} />}</div>
+  );
+  const log = replay && <ReplayLog {...props} />;
   return (
     <div class="console" data-mode={hello.mode}>
       <Header robot={robot} driver={driver} />
-      {hello.mode === "replay" && <ReplayPanel {...panel} />}
-      {hello.mode === "demo" && <DemoPanel {...panel} />}
       {robot ? (
-        <RobotView key={robot.name} robot={robot} driver={driver}>
-          {hello.mode === "demo" && <DemoBeside {...panel} />}
-        </RobotView>
+        <RobotView key={robot.name} {...{ robot, driver, panel, log }} beside={demo && <DemoBeside {...props} />} />
       ) : (
         <main class="overview">
+          {panel}
           <Fleet />
           <div class="side">
-            <AlertList />
+            <div class="lists">
+              {log}
+              <AlertList />
+            </div>
           </div>
         </main>
       )}

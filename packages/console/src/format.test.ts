@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { duration, fieldsOf, reading, wallClock } from "./format.js";
+import { duration, fieldsOf, range, reading, wallClock } from "./format.js";
 
 test("an age is never rounded down past a second", () => {
   const texts = [-3, 999.4, 999.6, 2001, 59_950, 3_599_500].map(duration);
@@ -26,4 +26,14 @@ test("a wall-clock time has its date unless that is today, and a recording's bad
   expect(wallClock(at, new Date(2030, 4, 6, 23))).toMatch(/^0?9.41.07/);
   expect(wallClock(at, new Date(2030, 4, 7, 1))).toMatch(/2030.*9.41.07/);
   expect(wallClock(new Date("never"), at)).toBe("–");
+});
+
+test("a plot's scale has the digits that tell its ends apart", () => {
+  expect([range(87, 90), range(24.123, 31.987), range(51.4778123, 51.4778456), range(-12345, 0), range(5, 5)]).toEqual([
+    "87 to 90",
+    "24.1 to 32",
+    "51.47781 to 51.47785",
+    "-12345 to 0",
+    "5",
+  ]);
 });

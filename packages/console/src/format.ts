@@ -34,7 +34,20 @@ export function reading(value: number, units: "counts" | "centikelvin", scale: S
 }
 
 export function degrees(celsius: number, scale: Scale, decimals = 1): string {
-  return scale === "F" ? `${(celsius * 1.8 + 32).toFixed(decimals)} °F` : `${celsius.toFixed(decimals)} °C`;
+  return `${inScale(celsius, scale).toFixed(decimals)} °${scale === "F" ? "F" : "C"}`;
+}
+
+export function inScale(celsius: number, scale: Scale): number {
+  return scale === "F" ? celsius * 1.8 + 32 : celsius;
+}
+
+/** The two ends of a plot's scale, with three digits, or as many more as it takes to tell them apart. */
+export function range(low: number, high: number): string {
+  if (low === high) return scalar(low);
+  const digitsOf = (value: number): number => Math.floor(Math.log10(Math.abs(value))) + 1;
+  const whole = digitsOf(Math.max(-low, high));
+  const digits = Math.min(17, Math.max(3, whole, whole - digitsOf(high / 2 - low / 2) + 1));
+  return [low, high].map((end) => Number(end.toPrecision(digits))).join(" to ");
 }
 
 /** Ten digits hold a latitude to a centimetre, and hide the noise of binary fractions. */

@@ -40,20 +40,18 @@ export function Header({ robot, driver }: { readonly robot: RobotRow | undefined
       <div class="top-items">
         <span class="brand">
           <img src="icon.svg" alt="" />
-          <span>Emberlink</span>
+          <span class="wide-only">Emberlink</span>
         </span>
         {mode !== "live" && <span class="mode-badge">{mode}</span>}
         {robot && count > 1 && (
-          <button type="button" onClick={() => session.choose(null)}>
-            ‹ All robots {session.live && troubled > 0 && <span class="alert-count">{troubled}</span>}
+          <button type="button" class="back" aria-label="All robots" onClick={() => session.choose(null)}>
+            ‹<span class="wide-only"> All robots</span>{" "}
+            {session.live && troubled > 0 && <span class="alert-count">{troubled}</span>}
           </button>
         )}
         <h1>
-          <bdi>{robot ? robot.name || "No robot yet" : `${count} robots`}</bdi>
+          <bdi class="clipped">{robot ? robot.name || "No robot yet" : `${count} robots`}</bdi>
         </h1>
-        {outage && <Chip tone="bad">{outage.title}</Chip>}
-        {session.live && robot && <LinkChips robot={robot} />}
-        {session.live && !robot && troubled > 0 && <Chip tone="warn">{`${troubled} in trouble`}</Chip>}
         {alerts > 0 && (
           <button
             type="button"
@@ -61,13 +59,19 @@ export function Header({ robot, driver }: { readonly robot: RobotRow | undefined
             aria-label={`Alerts: ${alerts}`}
             onClick={() => document.querySelector<HTMLElement>(".alerts")!.focus()}
           >
-            <span class="alert-jump-word">Alerts </span>
+            <span class="wide-only">Alerts </span>
             <span class="alert-count">{alerts}</span>
           </button>
         )}
+      </div>
+      <div class="top-status">
+        <div class="row link-chips">
+          {outage && <Chip tone="bad">{outage.title}</Chip>}
+          {session.live && robot && <LinkChips robot={robot} />}
+          {session.live && !robot && troubled > 0 && <Chip tone="warn">{`${troubled} in trouble`}</Chip>}
+        </div>
         <StopState robot={robot} />
       </div>
-      {/* Outside of what wraps, so that it never moves from under a finger. */}
       {session.canStop && <StopButton driver={driver} forAll={!robot} />}
     </header>
   );

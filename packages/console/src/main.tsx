@@ -1,6 +1,7 @@
 import "uplot/dist/uPlot.min.css";
 import "./styles/base.css";
 import "./styles/fleet.css";
+import "./styles/header.css";
 import "./styles/layout.css";
 import "./styles/thermal.css";
 import "./styles/picture.css";
@@ -11,6 +12,7 @@ import "./styles/streams.css";
 import "./styles/history.css";
 import { render } from "preact";
 import { App } from "./app.js";
+import { revealClippedText } from "./clipped-text.js";
 import { Driver } from "./drive/driver.js";
 import { ignoreSecondTaps } from "./second-tap.js";
 import { Session } from "./session.js";
@@ -22,6 +24,7 @@ addEventListener("hashchange", () => location.reload());
 ignoreSecondTaps();
 
 const session = new Session(token);
+revealClippedText((text) => session.showNotice(text));
 render(
   <SessionContext.Provider value={session}>
     <App driver={new Driver(session)} />

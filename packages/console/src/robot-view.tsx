@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { AlertList } from "./alerts/alert-list.js";
 import { Banner } from "./banner.js";
 import { conditionOf } from "./condition.js";
@@ -12,6 +12,9 @@ import { Timeline } from "./history/timeline.js";
 import type { RobotRow } from "./messages.js";
 import type { Detail } from "./mirror.js";
 import { PictureView } from "./picture/picture-view.js";
+import type { ShownPicture } from "./picture/shown-picture.js";
+import { ThermalControls } from "./picture/thermal.js";
+import { isThermal } from "./picture/use-picture.js";
 import { Streams } from "./streams.js";
 import { useSession } from "./use-session.js";
 
@@ -20,13 +23,25 @@ const NO_DETAIL: Detail = { robot: "", values: new Map(), timeline: new Map(), s
 interface Props {
   readonly robot: RobotRow;
   readonly driver: Driver;
-  /** Stands beside the picture. */
-  readonly children: ComponentChildren;
+  /** A second picture. */
+  readonly beside: ComponentChildren;
+  /** The controls of the demo or the replay, which go under the picture. */
+  readonly panel: ComponentChildren;
+  /** The replay's lists. They go above the open alerts, which come and go as it seeks. */
+  readonly log: ComponentChildren;
+}
+
+/** The shape that the layout leaves room for. It is kept while the robot is driven, or a camera that changed size would move the pad. */
+function useLayoutRatio(picture: ShownPicture | undefined, { motion }: Driver): number {
+  const ratio = useRef(4 / 3);
+  if (picture && motion.forward === 0 && motion.turn === 0) ratio.current = picture.width / picture.height;
+  return ratio.current;
 }
 
 /** One robot in full. */
-export function RobotView({ robot, driver, children }: Props): VNode {
-  const { live, outage, nowMs, mirror, gallery, hello } = useSession();
+export function RobotView({ robot, driver, beside, panel, log }: Props): VNode {
+  const session = useSession();
+  const { live, outage, nowMs, mirror, gallery, hello } = session;
   const [chosen, choose] = useState<string>();
   const stream = robot.streams.find(({ name }) => name === chosen) ?? robot.streams[0];
   const name = stream?.name ?? "";
@@ -35,23 +50,31 @@ export function RobotView({ robot, driver, children }: Props): VNode {
   });
   const detail = mirror.detail?.robot === robot.name ? mirror.detail : NO_DETAIL;
   const span = useMemo(() => spanOf(detail, nowMs, hello!.historyMs), [detail, Math.floor(nowMs / 1000)]);
-  const captured = gallery.get({ robot: robot.name, stream: name })?.captured ?? null;
+  const picture = gallery.get({ robot: robot.name, stream: name });
   return (
-    <main class="robot">
+    <main class="robot" style={{ "--layout-ratio": useLayoutRatio(picture, driver) }}>
       <div class="pictures">
-        <PictureView robot={robot.name} stream={name} title={name || "Picture"} subtitle={stream?.format} controls>
-          <Banner condition={conditionOf(outage, robot, stream, captured, nowMs)} />
+        <PictureView robot={robot.name} stream={name} title={name || "Picture"} subtitle={stream?.format}>
+          <Banner condition={conditionOf(outage, robot, stream, picture?.captured ?? null, nowMs)} />
         </PictureView>
-        {children}
+        {beside}
       </div>
+      {panel}
       <div class="side">
-        <AlertList />
         {robot.drive && <DrivePanel driver={driver} robot={robot} />}
-        <Telemetry detail={detail} span={span} current={live && robot.link === "up"} />
-        {stream && <Streams robot={robot} shown={name} show={choose} />}
+        <div class="lists">
+          {log}
+          <AlertList />
+          {stream && (
+            <Streams robot={robot} shown={name} show={choose}>
+              {picture && isThermal(session, picture) && <ThermalControls picture={picture} />}
+            </Streams>
+          )}
+          <Telemetry detail={detail} span={span} current={live && robot.link === "up"} />
+        </div>
       </div>
       <section class="card history" aria-label="Link">
-        <LinkPlots robot={robot} series={detail.series.get(null)} span={span} />
+        <LinkPlots robot={robot} stream={name} series={detail.series.get(null)} span={span} />
         <Timeline detail={detail} span={span} />
       </section>
     </main>

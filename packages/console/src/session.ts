@@ -1,3 +1,4 @@
+import { ChosenRobot } from "./chosen-robot.js";
 import type { HostClock } from "./clocks.js";
 import { type Condition, GONE, REPLAY_GONE } from "./condition.js";
 import { Connection } from "./connection.js";
@@ -22,7 +23,10 @@ export class Session {
   hello: Hello | undefined;
   readonly #listeners = new Set<() => void>();
   readonly #viewer = claimViewerId();
-  readonly #chosen = new Stored<string | null>("session", "robot", null);
+  readonly #chosen = new ChosenRobot(() => {
+    this.#sendView();
+    this.refresh();
+  });
   /** Of a socket whose first update is yet to come. */
   #greeting: Hello | undefined;
   #time: (Update["time"] & { readonly host: HostClock }) | undefined;
@@ -87,7 +91,10 @@ export class Session {
 
   choose(robot: string | null): void {
     this.#chosen.set(robot);
-    this.#sendView();
+  }
+
+  showNotice(text: string): void {
+    this.#notice = { text, atMs: this.connection.clock.now() };
     this.refresh();
   }
 
@@ -136,7 +143,7 @@ export class Session {
       this.#greeting = message;
     } else if (message.type === "update") this.#update(message);
     else if (message.type === "stop_sent") this.unsentStops.set(this.#unsentBut(message.robot));
-    else if (message.type === "refusal") this.#notice = { text: message.message, atMs: this.connection.clock.now() };
+    else if (message.type === "refusal") this.showNotice(message.message);
   }
 
   #update(update: Update): void {

@@ -1,4 +1,4 @@
-import type { VNode } from "preact";
+import type { ComponentChildren, VNode } from "preact";
 import type { RobotRow, StreamRow } from "./messages.js";
 import { Thumbnail } from "./picture/picture-view.js";
 import { useSession } from "./use-session.js";
@@ -47,11 +47,7 @@ function Stream({ robot, stream, shown, show }: Props & { readonly stream: Strea
         <span class={state === "stalled" ? "warn" : "muted"}>{state}</span>
       </div>
       {several && (
-        <fieldset
-          class="row stream-weight"
-          aria-label={`Weight of ${name}`}
-          title="Its share of the link, against the other streams"
-        >
+        <fieldset class="row stream-weight" aria-label={`Weight of ${name}`}>
           {step("−", "Lower", WEIGHTS.filter((each) => each < weight).at(-1))}
           <span>×{weight}</span>
           {step("+", "Raise", WEIGHTS.filter((each) => each > weight).at(0))}
@@ -69,17 +65,19 @@ function Stream({ robot, stream, shown, show }: Props & { readonly stream: Strea
   );
 }
 
-export function Streams(props: Props): VNode {
+export function Streams({ children, ...props }: Props & { readonly children: ComponentChildren }): VNode {
   return (
     <section class="card streams" aria-label="Streams">
       <header>
         <h2>Streams</h2>
+        {props.robot.streams.length > 1 && <span class="muted">share the link by weight</span>}
       </header>
       <ul>
         {props.robot.streams.map((stream) => (
           <Stream key={stream.name} {...props} stream={stream} />
         ))}
       </ul>
+      {children}
     </section>
   );
 }

@@ -4,8 +4,9 @@ import { startScriptedConsole, statusOf } from "../../../link/src/console/testin
 import { eventually } from "../../../link/src/testing/ends.js";
 import { TABLET, useBrowser } from "./testing/browser.js";
 import { middleOf } from "./testing/driving.js";
-import { pressByKeyboard, shows } from "./testing/looks.js";
+import { click, pressByKeyboard, shows } from "./testing/looks.js";
 import { startRig } from "./testing/rig.js";
+import { startScene } from "./testing/scene.js";
 
 const openPage = useBrowser();
 
@@ -16,7 +17,7 @@ OscillatorNode.prototype.start = function (at) { window.tones = (window.tones ??
 
 test("alerts fold, sound from the first key on, show their still, and stay for every viewer until one acknowledges them", async (context) => {
   const { url, sender } = await startRig({ alertAbove: "50C" });
-  for (let ppm = 1; ppm <= 40; ppm++) sender.alert("gas", { ppm });
+  for (let ppm = 1; ppm <= 40; ppm++) sender.alert("gas", { over: ppm % 2 === 0 });
   const [ann, bob] = [
     await openPage(context, url, { prepare: (page) => page.addInitScript(COUNT_TONES) }),
     await openPage(context, url),
@@ -84,4 +85,27 @@ test("a new alert comes into view, whether its name is new or not and wherever t
   expect(await isSeen("old 0")).toBe(false);
   raise("old 0");
   await eventually(async () => expect(await isSeen("old 0")).toBe(true));
+});
+
+test("each fire can be read, and Acknowledge clears only those that were on show", async (context) => {
+  const { url, alert, controls } = await startScene("live");
+  const fire = (n: number): void => alert("hot-spot", { value: 100 * n, unit: "C", x: n, y: 7, threshold: 50 });
+  const words = (...ns: number[]) => ns.map((n) => `${100 * n}.0 °C, above 50.0 °C, at (${n}, 7)`);
+  for (const n of [1, 2, 3, 4, 5]) fire(n);
+  const page = await openPage(context, url);
+  await shows(page, ".alert-data", ...words(5, 4, 3));
+  await click(page, "Show 2 older");
+  await shows(page, ".alert-data", ...words(5, 4, 3, 2, 1));
+  await click(page, "Show fewer");
+  await shows(page, ".acknowledge", "Acknowledge these 3");
+  await click(page, "Acknowledge");
+  await shows(page, ".alert-data", ...words(2, 1));
+  expect(controls.acknowledge).toHaveBeenCalledTimes(3);
+
+  // The press is dated before the next fire is drawn, as when the two cross.
+  await page.evaluate(`void (window.press = new MouseEvent("click", { bubbles: true }))`);
+  fire(6);
+  await shows(page, ".alert-data", ...words(6, 2, 1));
+  await page.evaluate(`document.querySelector(".acknowledge").dispatchEvent(press)`);
+  await shows(page, ".alert-data", ...words(6));
 });

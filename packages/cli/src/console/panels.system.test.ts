@@ -6,6 +6,7 @@ import { flatFrame } from "../../../link/src/testing/frames.js";
 import { TABLET, useBrowser } from "./testing/browser.js";
 import { click, pressByKeyboard, shows } from "./testing/looks.js";
 import { startCamera, startRig } from "./testing/rig.js";
+import { startScene } from "./testing/scene.js";
 
 const openPage = useBrowser();
 
@@ -106,4 +107,25 @@ test("a value dims once it is old for its name, though no word of a stall has co
   );
   time.nowMs += 3000;
   await shows(page, ".reading[data-current=false] .name", "dead", "fast");
+});
+
+test("plots show their scale, and the age plot names the stream that it follows", async (context) => {
+  const { url, feed, time, tell } = await startScene("live");
+  const streams = Object.entries({ camera: 100, rear: 1500 }).map(([name, pictureAgeMs]) => ({
+    ...statusOf("", 0).streams[0]!,
+    name,
+    pictureAgeMs,
+  }));
+  feed.event(statusOf("rover", time.nowMs, { streams }));
+  tell({ type: "telemetry", name: "volts", value: 24.5, ageMs: 3000, ageMaxMs: 3000 });
+  tell({ type: "telemetry", name: "volts", value: 23.1 });
+  tell({ type: "telemetry", name: "words", value: [..."abcdefghijklmn"] });
+  const page = await openPage(context, url);
+  await shows(page, ".sparkline-scale", "23.1 to 24.5");
+  const caption = "figure[aria-label='Picture age'] figcaption > *";
+  await shows(page, caption, "Age of camera", "peak 100 ms");
+  await click(page, "Show rear");
+  await shows(page, caption, "Age of rear", "peak 1.5 s");
+  await click(page, "Show 2 more fields");
+  await shows(page, "[data-name=words] .value", ..."abcdefghijklmn");
 });

@@ -40,23 +40,21 @@ export function DrivePanel({ driver, robot }: Props): VNode {
         )}
       </header>
       <div class="drive-body">
-        <div class="drive-choices">
-          <fieldset class="segmented" aria-label="Speed">
-            {SPEEDS.map((speed) => (
-              <button
-                key={speed}
-                type="button"
-                aria-pressed={speed === preferences.speed.value}
-                onClick={() => session.prefer(preferences.speed, speed)}
-              >
-                {100 * speed}%
-              </button>
-            ))}
-          </fieldset>
-          <p class={trouble ? "drive-state warn" : "drive-state muted"}>
-            {trouble ?? (moving ? `Forward ${motion.forward} · turn ${motion.turn}` : hint)}
-          </p>
-        </div>
+        <fieldset class="segmented" aria-label="Speed">
+          {SPEEDS.map((speed) => (
+            <button
+              key={speed}
+              type="button"
+              aria-pressed={speed === preferences.speed.value}
+              onClick={() => session.prefer(preferences.speed, speed)}
+            >
+              {100 * speed}%
+            </button>
+          ))}
+        </fieldset>
+        <p class={trouble ? "drive-state warn" : "drive-state muted"}>
+          {trouble ?? (moving ? `Forward ${motion.forward} · turn ${motion.turn}` : hint)}
+        </p>
         <Pad driver={driver} enabled={holder === "you" && !obstacle} />
       </div>
     </section>

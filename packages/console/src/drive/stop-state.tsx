@@ -29,12 +29,24 @@ export function StopState({ robot }: { readonly robot: RobotRow | undefined }): 
   const session = useSession();
   const { readOnly } = session.hello!;
   const stopped = (robot ? [robot] : [...session.mirror.robots.values()]).filter(({ stop }) => stop);
-  const release = (): void =>
-    session.send({ type: "release", robot: robot!.name, stop: robot!.stop!.id, madeAtMs: session.madeAtMs });
+  // A release cannot wait for a link, so a robot that is out of reach keeps its stop.
+  const reachable = stopped.filter(({ link }) => link === "up");
+  const release = (): void => {
+    for (const { name, stop } of reachable)
+      session.send({ type: "release", robot: name, stop: stop!.id, madeAtMs: session.madeAtMs });
+    const left = stopped.filter((each) => !reachable.includes(each)).map(({ name }) => name);
+    if (left.length > 0) session.showNotice(`Not released, because the link is down: ${left.join(", ")}`);
+  };
   const unsent = session.unsentStops.value.length > 0;
   if (!unsent && stopped.length === 0) return null;
   return (
     <div class="row stop">
+      {/* On the far side from the stop button, so that a finger which misses that does not release. */}
+      {!readOnly && stopped.length > 0 && (
+        <button type="button" disabled={!session.live || reachable.length === 0} onClick={release}>
+          {robot ? "Release" : "Release all"}
+        </button>
+      )}
       <div
         class="stop-state"
         role="status"
@@ -45,11 +57,6 @@ export function StopState({ robot }: { readonly robot: RobotRow | undefined }): 
         )}
         {!unsent && stopped.length > 0 && describe(stopped, robot !== undefined, session.live)}
       </div>
-      {!readOnly && robot?.stop && (
-        <button type="button" disabled={!session.live || robot.link !== "up"} onClick={release}>
-          Release
-        </button>
-      )}
     </div>
   );
 }

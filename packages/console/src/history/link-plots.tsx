@@ -6,6 +6,7 @@ import type { RobotRow } from "../messages.js";
 import type { Series } from "../mirror.js";
 import { useSession } from "../use-session.js";
 import { type Span, valuesOf } from "./span.js";
+import { TimeAxis } from "./time-axis.js";
 
 const KBPS_PER_RUNG = 10.08;
 const [LINE, FILL, GRID, LABEL] = ["#6cb4ff", "#6cb4ff1c", "#ffffff10", "#8e99a8"];
@@ -82,7 +83,8 @@ interface Props {
   readonly span: Span;
 }
 
-function Plot({ figure, series, span }: Props & { readonly figure: Figure }): VNode {
+/** `field` is the figure's name in `series`. */
+function Plot({ figure, field, series, span }: Props & { readonly figure: Figure; readonly field: string }): VNode {
   const holder = useRef<HTMLDivElement>(null);
   const plot = useRef<uPlot | undefined>(undefined);
   useLayoutEffect(() => {
@@ -99,26 +101,47 @@ function Plot({ figure, series, span }: Props & { readonly figure: Figure }): VN
   }, [figure]);
   useLayoutEffect(() => {
     // The second that is under way is left out, so a plot is drawn once a second.
-    const values = valuesOf(series, figure.field, { from: span.from, to: span.to - 1 });
+    const values = valuesOf(series, field, { from: span.from, to: span.to - 1 });
     plot.current!.setData([values.map((_, i) => span.from + i), values]);
-  }, [figure, series, span.from, span.to]);
+  }, [figure, field, series, span.from, span.to]);
   return <div ref={holder} class="plot" />;
 }
 
-export function LinkPlots({ robot, series, span }: Props & { readonly robot: RobotRow }): VNode {
+/** The age plot follows `stream`, which is the one that is shown large. */
+export function LinkPlots({
+  robot,
+  stream,
+  series,
+  span,
+}: Props & { readonly robot: RobotRow; readonly stream: string }): VNode {
   const { live } = useSession();
+  const ageField = `pictureAgeMs.${stream}`;
   // The picture has its own age beside it, and a second figure that differed by a tick would only confuse.
-  const peakMs = valuesOf(series, "pictureAgeMs", span).reduce((a, b) => (a === null || (b ?? 0) > a ? b : a));
+  const peakMs = valuesOf(series, ageField, span).reduce((a, b) => (a === null || (b ?? 0) > a ? b : a));
   const now = { ...robot, pictureAgeMs: peakMs };
   return (
     <div class="link-plots">
       {FIGURES.map((figure) => (
         <figure key={figure.field} aria-label={figure.title}>
           <figcaption>
-            <span class="muted">{figure.title}</span>
+            <span class="muted">
+              {figure.field === "pictureAgeMs" && stream ? (
+                <>
+                  Age of <bdi>{stream}</bdi>
+                </>
+              ) : (
+                figure.title
+              )}
+            </span>
             <b>{live && now[figure.field] !== null ? figure.text(now[figure.field]!) : "–"}</b>
           </figcaption>
-          <Plot figure={figure} series={series} span={span} />
+          <Plot
+            figure={figure}
+            field={figure.field === "pictureAgeMs" ? ageField : figure.field}
+            series={series}
+            span={span}
+          />
+          <TimeAxis span={span} />
         </figure>
       ))}
     </div>

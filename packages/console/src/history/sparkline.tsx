@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
+import { inScale, range, type Scale } from "../format.js";
 import type { Series } from "../mirror.js";
 import { type Span, valuesOf } from "./span.js";
 
@@ -11,9 +12,11 @@ interface Props {
   readonly series: Series;
   readonly field: string;
   readonly span: Span;
+  /** For a temperature in °C that is shown in the viewer's scale. */
+  readonly scale: Scale | undefined;
 }
 
-function draw({ series, field, span }: Props): VNode | null {
+function draw({ series, field, span, scale }: Props): VNode | null {
   const values = valuesOf(series, field, span);
   const known = values.filter((value) => value !== null);
   if (known.length === 0) return null;
@@ -29,16 +32,21 @@ function draw({ series, field, span }: Props): VNode | null {
     last = { i, place };
   }
   return (
-    <svg class="sparkline" viewBox={`0 0 ${WIDTH} ${HEIGHT}`} preserveAspectRatio="none" role="img">
-      <title>{`From ${low} to ${high}${paths.backfill && "; the orange part is backfill"}`}</title>
-      <path d={paths.live} />
-      {paths.backfill && <path class="backfill" d={paths.backfill} />}
-    </svg>
+    <>
+      <svg class="sparkline" viewBox={`0 0 ${WIDTH} ${HEIGHT}`} preserveAspectRatio="none" aria-hidden="true">
+        <path d={paths.live} />
+        {paths.backfill && <path class="backfill" d={paths.backfill} />}
+      </svg>
+      <small class="sparkline-scale">
+        {scale ? `${range(inScale(low, scale), inScale(high, scale))} °${scale === "F" ? "F" : "C"}` : range(low, high)}
+        {paths.backfill && <i> backfill</i>}
+      </small>
+    </>
   );
 }
 
 /** Drawn once a second. There may be hundreds, for which a full plot each would be too heavy. */
 export function Sparkline(props: Props): VNode | null {
-  const { series, field, span } = props;
-  return useMemo(() => draw(props), [series, series.points.size, field, span.from, span.to]);
+  const { series, field, span, scale } = props;
+  return useMemo(() => draw(props), [series, series.points.size, field, scale, span.from, span.to]);
 }

@@ -16,10 +16,14 @@ interface Props {
   readonly span: Span;
 }
 
+function isThermalRange({ name, value }: ValueRow): boolean {
+  return /^thermal($|\.)/.test(name) && typeof value === "object" && value !== null && "maxEarlierMs" in value;
+}
+
 /** Of the sender's own range of a thermal camera, the picture already shows where the hottest pixel is. */
-function linesOf({ name, value }: ValueRow, scale: Scale): [field: string, text: string][] {
-  const fields = new Map(fieldsOf(value));
-  if (!/^thermal($|\.)/.test(name) || !fields.has("maxEarlierMs")) return [...fields];
+function linesOf(row: ValueRow, scale: Scale): [field: string, text: string][] {
+  const fields = new Map(fieldsOf(row.value));
+  if (!isThermalRange(row)) return [...fields];
   const inUnits = (text = ""): string => (fields.get("unit") === "C" ? degrees(Number(text), scale) : text);
   return ["max", "mean", "min"].map((field) => [field, inUnits(fields.get(field))]);
 }
@@ -38,6 +42,8 @@ function Value({ row, series, span, current }: Props & { readonly current: boole
   const { nowMs } = useSession();
   const scale = preferences.scale.value;
   const lines = useMemo(() => linesOf(row, scale), [row, scale]);
+  const inDegrees = isThermalRange(row) && (row.value as { unit?: unknown }).unit === "C";
+  const [expanded, setExpanded] = useState(false);
   const item = useRef<HTMLLIElement>(null);
   // All plots are due in the same tick, and hundreds of them would hold up the picture and the keys.
   const plotted = useInView(item) && series;
@@ -45,18 +51,16 @@ function Value({ row, series, span, current }: Props & { readonly current: boole
   const bare = lines.length === 1 && lines[0]![0] === "";
   const cells = ([field, text]: [string, string]): VNode => (
     <>
-      <bdi class="value" title={text}>
-        {text}
-      </bdi>
-      <span>{plotted && <Sparkline series={plotted} field={field} span={span} />}</span>
+      <bdi class="value">{text}</bdi>
+      <span>
+        {plotted && <Sparkline series={plotted} field={field} span={span} scale={inDegrees ? scale : undefined} />}
+      </span>
     </>
   );
   return (
     <li ref={item} class="reading" data-name={row.name} data-current={current && fresh}>
       <div>
-        <bdi class="name" title={row.name}>
-          {row.name}
-        </bdi>
+        <bdi class="name">{row.name}</bdi>
         {bare && cells(lines[0]!)}
         <span class="age">
           {row.stalled && <b>stalled </b>}
@@ -64,16 +68,16 @@ function Value({ row, series, span, current }: Props & { readonly current: boole
         </span>
       </div>
       {!bare &&
-        lines.slice(0, MAX_FIELDS).map((line) => (
+        lines.slice(0, expanded ? undefined : MAX_FIELDS).map((line) => (
           <div key={line[0]} class="field">
-            <bdi title={line[0]}>{line[0]}</bdi>
+            <bdi>{line[0]}</bdi>
             {cells(line)}
           </div>
         ))}
       {lines.length > MAX_FIELDS && (
-        <p class="muted" title={JSON.stringify(row.value)}>
-          and {lines.length - MAX_FIELDS} more fields
-        </p>
+        <button type="button" class="quiet" aria-expanded={expanded} onClick={() => setExpanded(!expanded)}>
+          {expanded ? "Show fewer" : `Show ${lines.length - MAX_FIELDS} more fields`}
+        </button>
       )}
     </li>
   );

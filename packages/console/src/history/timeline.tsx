@@ -4,6 +4,7 @@ import type { TimelineRow } from "../messages.js";
 import type { Detail } from "../mirror.js";
 import { useSession } from "../use-session.js";
 import type { Span } from "./span.js";
+import { TimeAxis } from "./time-axis.js";
 
 const LANES: readonly (readonly [TimelineRow["lane"], string])[] = [
   ["link", "Link lost"],
@@ -17,15 +18,9 @@ export function Timeline({ detail, span }: { readonly detail: Detail; readonly s
   const entries = [...detail.timeline].sort(([, a], [, b]) => b.atMs - a.atMs);
   const spanMs = (span.to - span.from) * 1000;
   const fromRight = (atMs: number): number => Math.max(0, Math.min(100, (100 * (nowMs - atMs)) / spanMs));
-  const bar = ([key, { atMs, untilMs, title }]: (typeof entries)[number]): VNode => {
+  const bar = ([key, { atMs, untilMs }]: (typeof entries)[number]): VNode => {
     const right = fromRight(untilMs ?? nowMs);
-    return (
-      <i
-        key={key}
-        title={title}
-        style={{ right: `${right.toFixed(1)}%`, width: `${(fromRight(atMs) - right).toFixed(1)}%` }}
-      />
-    );
+    return <i key={key} style={{ right: `${right.toFixed(1)}%`, width: `${(fromRight(atMs) - right).toFixed(1)}%` }} />;
   };
   return (
     <section class="timeline" aria-label="Timeline">
@@ -38,21 +33,20 @@ export function Timeline({ detail, span }: { readonly detail: Detail; readonly s
             </div>
           </div>
         ))}
-        <div class="lane-axis">
-          <span>{spanMs / 60_000} min ago</span>
-          <span>now</span>
-        </div>
+        <TimeAxis span={span} />
       </div>
       <ol class="happenings">
         {entries.length === 0 && <li class="muted">No outages, stalls or misses so far.</li>}
         {entries.map(([key, { lane, atMs, untilMs, title, detail }]) => (
-          <li key={key} data-lane={lane} title={detail}>
-            <bdi>{title}</bdi>
-            <span class="muted">
-              {[untilMs === null ? "ongoing" : untilMs > atMs && `for ${duration(untilMs - atMs)}`, detail]
-                .filter(Boolean)
-                .join(" · ")}
-            </span>
+          <li key={key} data-lane={lane}>
+            <p>
+              <bdi>{title}</bdi>{" "}
+              <span class="muted">
+                {[untilMs === null ? "ongoing" : untilMs > atMs && `for ${duration(untilMs - atMs)}`, detail]
+                  .filter(Boolean)
+                  .join(" · ")}
+              </span>
+            </p>
             <span class="age">{duration(Math.ceil((nowMs - atMs) / 1000) * 1000).replace(".0", "")} ago</span>
           </li>
         ))}

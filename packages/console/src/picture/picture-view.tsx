@@ -4,7 +4,7 @@ import { durationParts } from "../format.js";
 import { useSession } from "../use-session.js";
 import { survey } from "./shown-picture.js";
 import { StripAges, Veils } from "./strips.js";
-import { Spots, ThermalControls, ThermalScale } from "./thermal.js";
+import { Spots, ThermalScale } from "./thermal.js";
 import { type PictureState, usePicture } from "./use-picture.js";
 
 const STATES = { live: "Live", stale: "Stale", blank: "Incomplete" } as const;
@@ -17,8 +17,6 @@ interface Source {
 interface Props extends Source {
   readonly title: string;
   readonly subtitle?: string | null | undefined;
-  /** Offers the choice of palette and scale, which hold for every picture. */
-  readonly controls?: boolean;
   /** Laid over the top of the picture. */
   readonly children?: ComponentChildren;
 }
@@ -37,7 +35,7 @@ function ratioOf({ picture }: PictureState): Record<string, number> {
 }
 
 /** A stream's picture in full, with its ages. */
-export function PictureView({ robot, stream, title, subtitle, controls = false, children }: Props): VNode {
+export function PictureView({ robot, stream, title, subtitle, children }: Props): VNode {
   const replay = useSession().hello?.mode === "replay";
   const view = usePicture({ robot, stream, small: false });
   const { picture, palette, state } = view;
@@ -48,14 +46,13 @@ export function PictureView({ robot, stream, title, subtitle, controls = false, 
     <section class="picture card" data-stream={stream} data-state={state} aria-label={`Picture: ${title}`}>
       <header>
         <div class="picture-title">
-          <h2>{title}</h2>
-          <span class="muted">{subtitle}</span>
+          <h2 class="clipped">{title}</h2>
+          <span class="muted clipped">{subtitle}</span>
         </div>
-        {controls && picture && thermal && <ThermalControls picture={picture} />}
         <div class="picture-reading">
           <span class="picture-caption">
             <b>{picture ? label : "No picture"}</b>
-            Picture age
+            <span>Picture age</span>
           </span>
           <Age view={view} />
         </div>

@@ -54,7 +54,7 @@ export function StripAges({ view, picture }: Props): VNode {
     <ol class="strip-ages" aria-label="Age of each strip">
       {strips.map((strip) => (
         <li key={strip.top} data-state={view.freshnessOf(strip.captured)} style={placeOf(strip, picture)}>
-          {strip.captured ? duration(view.nowMs - strip.captured.atMs) : "none"}
+          <span>{strip.captured ? duration(view.nowMs - strip.captured.atMs) : "none"}</span>
         </li>
       ))}
     </ol>

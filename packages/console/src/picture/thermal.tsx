@@ -21,7 +21,7 @@ export function ThermalScale({ picture, survey, palette }: Props & { readonly pa
   return (
     <div class="thermal-scale" style={{ "--ramp": gradient(palette) }}>
       {survey.marks.map(({ tone, value }, i) => (
-        <span key={i} style={{ bottom: `${tone / 2.55}%` }}>
+        <span key={i} style={{ "--height": `${tone / 2.55}%` }}>
           {reading(value, picture.thermalUnits, preferences.scale.value, 0)}
         </span>
       ))}
@@ -80,7 +80,6 @@ export function ThermalControls({ picture }: { readonly picture: ShownPicture })
         type="button"
         class="palette"
         aria-label={`Palette: ${palette}`}
-        title="Next palette"
         onClick={() => session.prefer(preferences.palette, nextPalette)}
       >
         {palette}

@@ -22,7 +22,7 @@ export interface PictureState {
 }
 
 /** An 8-bit camera is known to be thermal by the range that the robot publishes for it. */
-function isThermal({ mirror }: Session, { robot, stream, pixelFormat }: ShownPicture): boolean {
+export function isThermal({ mirror }: Session, { robot, stream, pixelFormat }: ShownPicture): boolean {
   if (pixelFormat !== "gray") return pixelFormat === "gray16le";
   const first = mirror.robots.get(robot)?.streams[0]?.name === stream;
   return mirror.detail?.robot === robot && mirror.detail.values.has(first ? "thermal" : `thermal.${stream}`);

@@ -34,8 +34,9 @@ export class RobotHistory {
   }
 
   addStatus(status: StatusEvent): void {
-    const { pictureAgeMs, rung, queueDelayMs, loss } = status;
-    const figures = Object.entries({ pictureAgeMs, rung, queueDelayMs, loss });
+    const { streams, rung, queueDelayMs, loss } = status;
+    const ages = streams.map(({ name, pictureAgeMs }) => [`pictureAgeMs.${name}`, pictureAgeMs] as const);
+    const figures = [...ages, ...Object.entries({ rung, queueDelayMs, loss })];
     this.#plots.addLink(
       status.monotonicMs,
       figures.filter((figure): figure is [string, number] => figure[1] !== null),
