@@ -9,8 +9,6 @@ export {
   type BackfillEvent,
   type CommandEvent,
   createKey,
-  createReceiver,
-  createSender,
   type DeclaredCommand,
   type FailsafeEvent,
   type FindingEvent,
@@ -36,6 +34,7 @@ export {
   type Warning,
 } from "@emberlink/link";
 export { EmberlinkError, type ErrorCode } from "@emberlink/protocol";
+export { createReceiver, createSender, type FromConfig } from "./from-config.js";
 export { openSource, type SourceOptions } from "./open-source.js";
 export {
   createSimulation,

@@ -74,8 +74,3 @@ export class Configuration {
     }
   }
 }
-
-/** The file that holds a copy of the stop, beside the state folder. */
-export function stopFileFor({ stopFile, socket }: { stopFile?: string; socket?: string }): string | undefined {
-  return stopFile ?? (socket === undefined ? undefined : `${socket}.stop`);
-}

@@ -13,10 +13,11 @@ import {
   recvCommandSettings,
   sendCommandSettings,
   senderSettings,
+  stopFileFor,
   type Tell,
 } from "@emberlink/link";
 import { DEFAULT_STREAM, EmberlinkError } from "@emberlink/protocol";
-import { Configuration, stopFileFor } from "../configuration.js";
+import { Configuration } from "../configuration.js";
 import { checkFlags } from "../flags.js";
 import { onInterrupt } from "../interrupt.js";
 import { checkOutputs } from "../recv/check-outputs.js";

@@ -8,9 +8,10 @@ import {
   recvCommandSettings,
   serveEventSocket,
   serveReceiverMetrics,
+  stopFileFor,
 } from "@emberlink/link";
 import { EmberlinkError } from "@emberlink/protocol";
-import { Configuration, stopFileFor } from "../configuration.js";
+import { Configuration } from "../configuration.js";
 import { checkFlags } from "../flags.js";
 import { aborted, onInterrupt, outliveTerminal } from "../interrupt.js";
 import { type KeyHolder, keyReloader } from "../key-reload.js";

@@ -84,7 +84,9 @@ test("when nobody ever answers, it gives up and says what was lost", async () =>
   const send = emberlink("send", address, "--key", file("key"), ..."--source - --size 2x2 --alert-above 9".split(" "));
   send.child.stdin.end("fire");
   expect(await send.exited).toBe(1);
-  expect(send.log()).toMatch(/same key.*are lost: 1\nemberlink: .*not delivered: nobody answers at [\d.:]+\n$/s);
+  expect(send.log()).toMatch(
+    /same key.*are lost: 1\n.*kept for the next run: 1\nemberlink: .*not delivered: nobody answers at [\d.:]+\n$/s,
+  );
 });
 
 test("stopped with an alert undelivered, it fails", async () => {
@@ -96,5 +98,5 @@ test("stopped with an alert undelivered, it fails", async () => {
   await eventually(() => expect(replies).toMatchObject([{ type: "accepted" }]));
   send.child.kill("SIGTERM");
   expect(await send.exited).toBe(1);
-  expect(send.log()).toMatch(/are lost: 1\nemberlink: stopped before every alert/);
+  expect(send.log()).toMatch(/kept for the next run: 1\nemberlink: stopped before every alert/);
 });

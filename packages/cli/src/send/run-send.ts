@@ -8,9 +8,10 @@ import {
   senderSettings,
   serveRobotSocket,
   serveSenderMetrics,
+  stopFileFor,
 } from "@emberlink/link";
 import { DEFAULT_STREAM, EmberlinkError } from "@emberlink/protocol";
-import { Configuration, stopFileFor } from "../configuration.js";
+import { Configuration } from "../configuration.js";
 import { checkFlags } from "../flags.js";
 import { aborted, onInterrupt, outliveTerminal } from "../interrupt.js";
 import { keyReloader } from "../key-reload.js";

@@ -1,5 +1,6 @@
 import { openSource, type SenderOptions, type Source, type SourceOptions, type StreamOptions } from "@emberlink/api";
-import { DEFAULT_STREAM, EmberlinkError, MAX_STREAMS } from "@emberlink/protocol";
+import { listStreams } from "@emberlink/link";
+import { DEFAULT_STREAM, EmberlinkError } from "@emberlink/protocol";
 import { hideAddressesIn } from "../hide-addresses.js";
 import { type NameSettings, type SettingOrigins, settingNamer } from "./setting-names.js";
 
@@ -22,39 +23,24 @@ export interface StreamPlan<Opened> {
   readonly nameSettings: NameSettings;
 }
 
-/**
- * Works out the streams and their sources. `--source` is the first stream; then come those of the file, and then those
- * that only a `--stream NAME=SOURCE` flag names. The settings beside `--source` describe the first stream. With a socket
- * a stream needs no source, since a program can offer its frames.
- */
+/** Opens the source of each stream that the file and the flags name. With a socket a stream needs none. */
 export function planStreams<Opened = Source>(
   given: FrameOptions,
   streamFlags: readonly string[],
   open = openSource as (location: string, options: SourceOptions) => Opened,
 ): StreamPlan<Opened> {
-  const { source, size, pixelFormat, stride, fps, loop, telemetryRows } = given;
-  const plans = new Map<string, Filmed & StreamOptions>(source === undefined ? [] : [[DEFAULT_STREAM, {}]]);
-  for (const [name, stream] of Object.entries(given.streams ?? {})) plans.set(name.trim(), stream);
-  const locations = readFlags(streamFlags, source !== undefined);
-  const nameSettings = settingNamer(originsOf(given, plans, locations));
-  for (const [name, location] of locations) plans.set(name, { ...plans.get(name), source: location });
-
-  const ofFirst = Object.entries({ source, size, pixelFormat, stride, fps, loop, telemetryRows }).filter(
-    ([, value]) => value !== undefined,
-  );
-  const [first] = plans.keys();
-  const offered = given.socket !== undefined;
-  if (first !== undefined) plans.set(first, { ...plans.get(first), ...Object.fromEntries(ofFirst) });
-  else if (ofFirst.length > 0 || (given.alertAbove !== undefined && !offered))
-    throw refusal("there are settings about frames, but no --source; for standard input, add --source -");
-  checkPlans(plans, offered);
-
+  const locations = readFlags(streamFlags, given.source !== undefined);
+  const nameSettings = settingNamer(originsOf(given, locations));
   const [streams, sources] = [new Map<string, StreamOptions>(), new Map<string, Opened>()];
-  for (const [name, { source, size, pixelFormat, stride, fps, loop, telemetryRows, ...options }] of plans) {
+  for (const [name, { source, sourceOptions, options }] of listStreams(
+    { ...given },
+    given.socket !== undefined,
+    locations,
+  )) {
     streams.set(name, options);
     if (source === undefined) continue;
     try {
-      sources.set(name, open(source, { size, pixelFormat, stride, fps, loop, telemetryRows }));
+      sources.set(name, open(source, sourceOptions));
     } catch (error) {
       throw blame(name, error, nameSettings);
     }
@@ -62,11 +48,9 @@ export function planStreams<Opened = Source>(
   return { streams, sources, nameSettings };
 }
 
-function originsOf(
-  given: FrameOptions,
-  listed: ReadonlyMap<string, object>,
-  locations: ReadonlyMap<string, string>,
-): Map<string, SettingOrigins> {
+function originsOf(given: FrameOptions, locations: ReadonlyMap<string, string>): Map<string, SettingOrigins> {
+  const listed = new Map<string, object>(given.source === undefined ? [] : [[DEFAULT_STREAM, {}]]);
+  for (const [name, stream] of Object.entries(given.streams ?? {})) listed.set(name.trim(), stream);
   const keysOf = (options: object = {}): string[] =>
     Object.entries(options).flatMap(([key, value]) => (value === undefined ? [] : [key]));
   const names = [...new Set([...listed.keys(), ...locations.keys()])];
@@ -100,17 +84,6 @@ function readFlags(flags: readonly string[], hasSource: boolean): Map<string, st
     locations.set(name, location);
   }
   return locations;
-}
-
-function checkPlans(plans: ReadonlyMap<string, Filmed>, offered: boolean): void {
-  if (plans.size > MAX_STREAMS) throw refusal(`there are ${plans.size} streams; the limit is ${MAX_STREAMS}`);
-  for (const [name, { source, size, pixelFormat, stride, fps, loop, telemetryRows }] of plans) {
-    const readsSource = !offered || (size ?? pixelFormat ?? stride ?? fps ?? loop ?? telemetryRows) !== undefined;
-    if (source === undefined && readsSource)
-      throw refusal(`streams.${name} has no source; add one there, or --stream ${name}=SOURCE`);
-  }
-  if ([...plans.values()].filter(({ source }) => source === "-").length > 1)
-    throw refusal("only one stream can read standard input");
 }
 
 function refusal(message: string): EmberlinkError {

@@ -14,6 +14,7 @@ import type {
 import { type GroundChoice, GroundPort } from "../mavlink/ground-port.js";
 import { PROBE, type ReceiverProbe } from "../metrics/probe.js";
 import { formatAddress } from "../net/address.js";
+import { SendFailures } from "../net/send-failures.js";
 import { UdpSocket } from "../net/udp-socket.js";
 import { RelayClient } from "../relay/relay-client.js";
 import { parseKeys, parseOneKey, parseSettings, receiverSettings } from "../settings.js";
@@ -84,6 +85,7 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
   readonly #stops: StopLog;
   readonly #stopFile: StopFile;
   readonly #listeners = new MessageListeners(this, () => this.#clock.now());
+  readonly #sendFailures = new SendFailures((warning) => this.emit("warning", warning));
   readonly #eventBell = new Bell();
   readonly #pictureBell = new Bell();
   #socket: UdpSocket | undefined;
@@ -112,8 +114,10 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
       sharedStateError: () => this.#stopFile.error ?? this.#roster.unkeyedStops.error,
       clock: this.#clock,
       relay: this.#relay,
-      // A report that cannot be sent is a report lost, and the robot says so.
-      transmit: ({ datagram, to }) => void this.#socket?.send(datagram, to).catch(() => {}),
+      transmit: ({ datagram, to }) =>
+        void this.#socket
+          ?.send(datagram, to)
+          .catch((error: unknown) => this.#sendFailures.note(to, error, this.#clock.now())),
       warn: (warning) => this.emit("warning", warning),
       tell: (event) => this.#tell(event),
       handleHappening: (happening) => this.#handleHappening(happening),

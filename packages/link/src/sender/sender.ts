@@ -208,7 +208,7 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
   failsafe(name?: string): void {
     if (name !== undefined && typeof name !== "string")
       throw new EmberlinkError("bad_input", "a failsafe's name must be a command's, or left out for all");
-    this.#endpoint.exchange.commands.deadmen.handleProgramHalt(name);
+    this.#endpoint.exchange.commands.deadmen.handleProgramHalt(name, this.#clock.now());
     this.#driver.wake();
   }
 

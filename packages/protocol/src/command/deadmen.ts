@@ -6,6 +6,8 @@ import type { CommandRule } from "./command-rules.js";
 const NEVER = Number.POSITIVE_INFINITY;
 /** Beyond this many names, the undeclared one that was first used longest ago trips and is forgotten. */
 const MAX_DEADMEN = 2 * MAX_COMMAND_NAMES;
+/** A program that keeps a deadman's time is given it rounded down, and so may report the timeout this much sooner. */
+const EARLY_TIMER_MS = 5;
 
 export interface Failsafe {
   readonly name: string;
@@ -86,8 +88,11 @@ export class Deadmen {
   }
 
   /** A program on the robot has halted by itself, for one name or for all. */
-  handleProgramHalt(name: string | undefined): void {
-    for (const each of this.#byName.keys()) if (name === undefined || each === name) this.#trip(each, "program");
+  handleProgramHalt(name: string | undefined, nowMs: number): void {
+    for (const [each, deadman] of this.#byName) {
+      if (name === undefined || each === name)
+        this.#trip(each, nowMs + EARLY_TIMER_MS >= tripsAtMs(deadman) ? "timeout" : "program");
+    }
   }
 
   /** A timed deadman rides out an outage that is shorter than its period. */

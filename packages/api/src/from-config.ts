@@ -1,0 +1,116 @@
+// Either end from the file that the command reads. Options beside `config` win over the file, as flags do.
+
+import { stat } from "node:fs/promises";
+import {
+  type CommandName,
+  listStreams,
+  type Options,
+  type Receiver,
+  type ReceiverOptions,
+  readConfigFile,
+  readKey,
+  readKeys,
+  receiverSettings,
+  type Sender,
+  type SenderOptions,
+  type Source,
+  senderSettings,
+  snakeCase,
+  sourceSettings,
+  createReceiver as startReceiver,
+  createSender as startSender,
+  stopFileFor,
+  type Warning,
+} from "@emberlink/link";
+import { EmberlinkError } from "@emberlink/protocol";
+import { openSource } from "./open-source.js";
+
+/** The path of a file as `--config` takes, and any options that are to win over it. */
+export type FromConfig<EndOptions> = Partial<EndOptions> & { readonly config: string };
+
+/** Starts the robot's end. It resolves at once, connects and reconnects by itself, and plays the sources of a `config`. */
+export async function createSender(options: SenderOptions | FromConfig<SenderOptions>): Promise<Sender> {
+  if (!hasConfig(options)) return startSender(options);
+  const { file, given } = read(options, "send");
+  const planned = [...listStreams(given, true)];
+  const sources = planned.flatMap(([stream, { source, sourceOptions }]) =>
+    source === undefined ? [] : [{ stream, source: openSource(source, sourceOptions) }],
+  );
+  const sender = await startSender({
+    ...without(given, unknownTo(senderSettings.shape, file)),
+    key: options.key ?? (await readKey(keyPathOf(file, options.config))),
+    streams: new Map(planned.map(([name, stream]) => [name, stream.options])),
+  } as SenderOptions);
+  const unused = unknownTo({ ...senderSettings.shape, ...sourceSettings.shape, source: true }, file);
+  // By then the caller has its listeners on.
+  setImmediate(() => {
+    for (const warning of warningsOf(unused, options.config)) sender.emit("warning", warning);
+    for (const { stream, source } of sources) play(sender, stream, source);
+  });
+  return sender;
+}
+
+/** Starts the operator's end, and resolves once it is listening. */
+export async function createReceiver(options: ReceiverOptions | FromConfig<ReceiverOptions>): Promise<Receiver> {
+  if (!hasConfig(options)) return startReceiver(options);
+  const { file, given } = read(options, "recv");
+  const notOptions = unknownTo(receiverSettings.shape, file);
+  const unused = notOptions.filter((key) => key !== "robot" || given.mavlink === undefined);
+  const warnings = warningsOf(unused, options.config);
+  const onSkip = (reason: string): void => void warnings.push({ code: "settings", message: `left out: ${reason}` });
+  const receiver = await startReceiver({
+    mavlinkRobot: file.robot,
+    ...without(given, notOptions),
+    ...(options.key || options.keys ? { key: options.key } : await keysAt(keyPathOf(file, options.config), onSkip)),
+  } as ReceiverOptions);
+  setImmediate(() => {
+    for (const warning of warnings) receiver.emit("warning", warning);
+  });
+  return receiver;
+}
+
+function hasConfig<EndOptions>(options: EndOptions | FromConfig<EndOptions>): options is FromConfig<EndOptions> {
+  return typeof options === "object" && options !== null && "config" in options;
+}
+
+function read({ config, ...options }: FromConfig<object>, command: CommandName): { file: Options; given: Options } {
+  if (typeof config !== "string" || config === "")
+    throw new EmberlinkError("bad_option", "config must be the path of a file, as --config takes");
+  const file = readConfigFile(config, command);
+  const own = Object.entries(options).filter(([, value]) => value !== undefined);
+  // The same stop file as the command's, so that a stop holds whichever of the two runs next.
+  return { file, given: { ...file, stopFile: stopFileFor(file), ...Object.fromEntries(own) } };
+}
+
+function keyPathOf({ key }: Options, config: string): string {
+  if (typeof key === "string") return key;
+  throw new EmberlinkError("bad_option", `${config} names no key; add "key" to it, or give key beside config`);
+}
+
+async function keysAt(path: string, onSkip: (reason: string) => void): Promise<Pick<ReceiverOptions, "key" | "keys">> {
+  const isFolder = (await stat(path).catch(() => undefined))?.isDirectory();
+  return isFolder ? { key: undefined, keys: await readKeys(path, { onSkip }) } : { key: await readKey(path) };
+}
+
+/** No caller awaits this, so a source that cannot start is told of as a failed codec is. */
+function play(sender: Sender, stream: string, source: Source): void {
+  sender.play(source, { stream }).catch((error: Error) => {
+    if (error instanceof EmberlinkError && error.code === "closed") return;
+    sender.emit("warning", { code: "source", message: `stream ${stream}: ${error.message}` });
+    if (sender.listenerCount("error") > 0) sender.emit("error", error);
+  });
+}
+
+function warningsOf(unused: readonly string[], config: string): Warning[] {
+  if (unused.length === 0) return [];
+  const message = `only the command acts on these keys of ${config}: ${unused.map(snakeCase).join(", ")}`;
+  return [{ code: "settings", message }];
+}
+
+function unknownTo(shape: object, file: Options): string[] {
+  return Object.keys(file).filter((key) => !(key in shape));
+}
+
+function without(options: Options, keys: readonly string[]): Options {
+  return Object.fromEntries(Object.entries(options).filter(([key]) => !keys.includes(key)));
+}
