@@ -1,0 +1,55 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { openSource, type Source, type SourceOptions } from "@emberlink/api";
+import { EmberlinkError } from "@emberlink/protocol";
+import type { NameSettings } from "./setting-names.js";
+import { blame } from "./streams.js";
+
+const CHECK_MS = 500;
+
+export interface AwaitedSource extends Source {
+  /** Why it could not be opened at the start, if its path did not exist. */
+  readonly absence?: EmberlinkError;
+}
+
+/** As `openSource`, but a path that does not exist gives a source that waits for it, as a FIFO in /run needs at boot. */
+export function openOrAwait(location: string, options: SourceOptions): AwaitedSource {
+  try {
+    return openSource(location, options);
+  } catch (error) {
+    if (!isAbsence(error)) throw error;
+    return awaited(() => openSource(location, options), error);
+  }
+}
+
+/** Throws for the first source that was absent. With nothing else for `send` to do, that is most likely a mistake. */
+export function requirePresent(sources: ReadonlyMap<string, AwaitedSource>, nameSettings: NameSettings): void {
+  for (const [stream, { absence }] of sources) if (absence) throw blame(stream, absence, nameSettings);
+}
+
+function isAbsence(error: unknown): error is EmberlinkError {
+  if (!(error instanceof EmberlinkError)) return false;
+  const { code, syscall } = (error.cause ?? {}) as NodeJS.ErrnoException;
+  return code === "ENOENT" && syscall === "access";
+}
+
+function awaited(open: () => Source, absence: EmberlinkError): AwaitedSource {
+  let source: Source | undefined;
+  let told: string | undefined;
+  return {
+    absence,
+    async run(sink, signal) {
+      while (!source && !signal.aborted) {
+        try {
+          source = open();
+        } catch (error) {
+          // A file that has just appeared may not be whole yet, so any refusal is waited out.
+          if (!(error instanceof EmberlinkError)) throw error;
+          if (error.message !== told) sink.warn(`${error.message} The stream is stalled until it can be read.`);
+          told = error.message;
+          await sleep(CHECK_MS, undefined, { signal }).catch(() => {});
+        }
+      }
+      await source?.run(sink, signal);
+    },
+  };
+}
