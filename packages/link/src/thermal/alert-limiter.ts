@@ -107,7 +107,7 @@ export class AlertLimiter {
 
   #report(track: Track, sighting: Sighting): boolean {
     if (!this.#raise(sighting)) return false;
-    track.state = "reported";
+    track.markReported();
     this.#inView.delete(track);
     this.#outOfView.delete(track);
     return true;

@@ -8,10 +8,8 @@ const JOIN_CELLS = 2;
 const WIDE_JOIN_CELLS = 6;
 /** A region is wide if it spans this share of the grid's longer side. It may be a warm surface with a fire on it. */
 const WIDE = 1 / 8;
-/** The share of a wide region's cells that are taken for its background. A flame's own slope then makes no core. */
-const BACKGROUND = 0.75;
-/** Much hotter is this many times as far above the threshold. Less lets flicker through. */
-const HOTTER_RATIO = 3;
+/** Much hotter is this many times as far above the threshold. Less lets flicker through, and more hides a fire. */
+const HOTTER_RATIO = 1.5;
 /** And this share of the threshold besides, since a ratio of two small excesses is noise. It is 16 °C at 50 °C. */
 const HOTTER_MARGIN = 0.05;
 
@@ -115,7 +113,9 @@ export class RegionFinder implements Grid {
     if (!this.#isWide(region)) return [];
     const { cells } = region;
     const sorted = new Uint16Array(cells.map((cell) => this.#values[cell]!)).sort();
-    const level = muchHotterThan(sorted[Math.floor(BACKGROUND * (cells.length - 1))]!, this.#threshold);
+    const quartile = (n: number): number => sorted[Math.floor((n / 4) * (cells.length - 1))]!;
+    // A surface is even and a flame is not, so with the interquartile range added a flame's own slope makes no core.
+    const level = muchHotterThan(quartile(3), this.#threshold) + quartile(3) - quartile(1);
     return this.#components(
       cells.filter((cell) => this.#values[cell]! > level),
       JOIN_CELLS,

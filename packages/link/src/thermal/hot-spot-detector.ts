@@ -25,7 +25,9 @@ export class HotSpotDetector {
     const coreTracks = this.#cores.update(allCores, atMs);
     for (const { track, cores } of nested) {
       const inner = cores.map((core) => coreTracks.get(core)!);
-      if (inner[0] && this.#isSameFire(track, inner)) inner[0].state = "reported";
+      // A region and its hottest core share their hottest pixel, so an alert for either covers the other.
+      if (inner[0] && this.#isSameFire(track, inner)) inner[0].markReported();
+      else if (inner[0]?.state === "due") track.markReported();
     }
     return [...regions.values(), ...coreTracks.values()];
   }

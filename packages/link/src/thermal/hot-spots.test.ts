@@ -130,12 +130,100 @@ test("a fire that appears far off just as another goes out is an alert", () => {
 });
 
 test.each([
-  ["at once", (s) => (s < 5 ? 20 : 300)],
-  ["slowly", (s) => 20 + 10 * s],
-])("a fire that starts %s on a wall that is already above the threshold is an alert", (_, degrees) => {
+  ["hotter, in alternate frames", 350, (i) => i % 2 === 0],
+  ["hotter, for 4 frames in 9", 350, (i) => i % 9 < 4],
+  ["just as hot, in alternate frames", 150, (i) => i % 2 === 0],
+  ["cooler, for 4 frames in 9", 80, (i) => i % 9 < 4],
+  ["cooler, for 5 frames in 18", 80, (i) => i % 18 < 5],
+])("a small second fire near the first that shows %s, is one alert", (_, degrees, shows) => {
+  const { alerts } = play((s, i) => [[150, 15, 25, 7], ...(s >= 4 && shows(i) ? [[degrees, 44, 30, 3]] : [])]);
+  expect(places(alerts)).toEqual([
+    [150, 15, 25],
+    [degrees, 44, 30],
+  ]);
+});
+
+test("a small second fire that leaps between two places is reported", () => {
+  const { alerts } = play((s, i) => [[150, 35, 25, 7], ...(s >= 4 ? [[100, 15 + 4 * (i % 2), 30, 2]] : [])]);
+  expect(alerts.slice(0, 2)).toMatchObject([{ value: 150 }, { value: 100 }]);
+  expect(alerts.length).toBeLessThanOrEqual(3);
+});
+
+test("a small second fire that flickers is an alert while the camera pans", () => {
+  const { alerts } = play((s, i) => [
+    [200, swing(4 * i, 60), 20, 6],
+    ...(s >= 3 && i % 2 === 0 ? [[90, swing(4 * i, 60) + 3, 38]] : []),
+  ]);
+  expect(alerts).toMatchObject([{ value: 200 }, { value: 90 }]);
+});
+
+test.each([
+  ["on a pipe at 150 C", [[150, 0, 30, 80, 3]], [350, 70, 30, 3], true],
+  ["on a pipe at 230 C", [[230, 0, 30, 80, 3]], [350, 70, 30, 3], true],
+  ["near one at 150 C as that goes out", [[150, 15, 30, 3]], [350, 40, 30, 3], false],
+  ["in place of a warm spot", [[55, 30, 30, 4]], [350, 30, 30, 4], false],
+  ["all around a warm spot", [[55, 30, 30, 2]], [350, 20, 20, 30], false],
+  ["just beside a warm spot", [[55, 30, 30, 4]], [350, 35, 30, 3], true],
+])("a much hotter fire that starts %s is one more alert, at once", (_, first, fire, firstStays) => {
+  const { alerts } = play((s) => (s < 4 ? first : [...(firstStays ? first : []), fire]));
+  expect(places(alerts)).toEqual([first[0].slice(0, 3), fire.slice(0, 3)]);
+  expect(alerts[1].raisedAtS).toBe(4);
+});
+
+test("two fires on one hot pipe are an alert each", () => {
+  const { alerts } = play((s) => [
+    [150, 0, 30, 80, 3],
+    [s < 4 ? 150 : 350, 70, 30, 3],
+    [s < 8 ? 150 : 300, 10, 30, 3],
+  ]);
+  expect(alerts).toMatchObject([{ value: 150 }, { value: 350, x: 70 }, { value: 300, x: 10 }]);
+});
+
+test("a fire that flickers on a warm spot is one more alert, and another when it returns much later", () => {
+  const burns = (s) => (s >= 4 && s < 10) || s >= 25;
+  const { alerts } = play((s, i) => [[burns(s) && i % 3 === 0 ? 350 : 55, 30, 30, 4]], { seconds: 30 });
+  expect(alerts.map(({ value, atMs }) => [value, atMs])).toEqual([
+    [55, 0],
+    [350, 4000],
+    [350, 25_000],
+  ]);
+});
+
+test("a warm spot and a fire that are both known raise nothing more when they merge", () => {
+  const { alerts } = play((s) => [
+    [55, Math.min(5 + 3 * s, 46), 30, 4],
+    [350, 50, 30, 3],
+  ]);
+  expect(alerts).toHaveLength(2);
+});
+
+test.each([
+  ["in one place", (s) => [[60 + 15 * s, 40, 30, 3]]],
+  ["and fills the frame", (s) => [[60 + 15 * s, 40 - 2 * s, 30 - 2 * s, 1 + 4 * s]]],
+  [
+    "within a glow",
+    (s) => [
+      [51 + s, 36 - s, 26 - s, 9 + 2 * s],
+      [60 + 15 * s, 39, 29, 3],
+    ],
+  ],
+  [
+    "on a wall that is already above the threshold",
+    (s) => [
+      [55, 0, 0, 60, 40],
+      [Math.max(55, 18 * s), 30, 20, 4],
+    ],
+  ],
+])("a fire that slowly heats up %s is an alert each time that it is much hotter", (_, blocksAt) => {
+  const excesses = play(blocksAt).alerts.map(({ value }) => value - 50);
+  expect(excesses.at(-1)).toBeGreaterThan(150);
+  for (let i = 1; i < excesses.length; i++) expect(excesses[i]).toBeGreaterThan(1.5 * excesses[i - 1] + 16);
+});
+
+test("a fire that starts on a wall that is already above the threshold is an alert", () => {
   const { alerts } = play((s) => [
     [55, 0, 0, 60, 40],
-    [Math.max(55, degrees(s)), 30, 20, 4],
+    [s < 5 ? 55 : 300, 30, 20, 4],
   ]);
   expect(alerts).toMatchObject([{ value: 55 }, { x: 30, y: 20 }]);
 });
@@ -186,13 +274,17 @@ test.each([
       [120, 38 + (i % 10), 39 - 3 * (i % 10)],
     ],
   ],
-  ["grows to fill the frame", (s) => [[60 + 15 * s, 40 - 2 * s, 30 - 2 * s, 1 + 4 * s]]],
+  ["comes closer until it fills the frame", (s) => [[250 + 5 * s, 40 - 2 * s, 30 - 2 * s, 1 + 4 * s]]],
   [
-    "grows within a glow",
+    "comes closer within a glow",
     (s) => [
       [51 + s, 36 - s, 26 - s, 9 + 2 * s],
-      [60 + 15 * s, 39, 29, 3],
+      [250 + 5 * s, 39, 29, 3],
     ],
+  ],
+  [
+    "shows its full heat only as it comes into view",
+    (_, i) => [[Math.min(350, 55 + 70 * i), 0, 30, Math.min(9, 1 + i)]],
   ],
   ["crosses the frame slowly", (_, i) => [[200, swing(i, 75), 30, 4]]],
   ["crosses the frame fast", (_, i) => [[200, swing(12 * i, 72), 30, 2]]],

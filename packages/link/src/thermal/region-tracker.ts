@@ -38,7 +38,12 @@ export class RegionTracker {
     if (regions.length > 0) {
       const fragments = this.#matchOverlaps(regions, unseen, matches, atMs);
       const rest = regions.filter((region) => !matches.has(region) && !fragments.has(region));
-      this.#matchMoves(rest, unseen, matches, atMs);
+      const fires = [...unseen].filter((track) => !track.tentative);
+      const sparks = [...unseen].filter((track) => track.tentative && track.inView);
+      // Fires go first, since their steps show how the camera has panned.
+      this.#matchMoves(rest, fires, unseen, matches, atMs);
+      this.#matchCarried(rest, unseen, matches, atMs);
+      this.#matchMoves(rest, sparks, unseen, matches, atMs);
       for (const [region, parent] of fragments)
         matches.set(region, new Track(region, atMs, this.#threshold, "fragment", parent));
       this.#startTracks(rest, unseen, matches, atMs);
@@ -80,9 +85,11 @@ export class RegionTracker {
       matches.set(region, track);
     }
 
-    const rank = (track: Track): number => (noisy ? track.steadyMs : Number(track.state === "reported"));
+    // Of tracks that merge, the one with the hottest alert goes on, so that a known fire is not reported again.
+    const byRank = (a: Track, b: Track): number =>
+      (noisy ? 0 : b.reportedValue - a.reportedValue) || b.steadyMs - a.steadyMs;
     for (const [region, all] of overlaps) {
-      const tracks = all.filter((track) => !returned.has(track)).sort((a, b) => rank(b) - rank(a));
+      const tracks = all.filter((track) => !returned.has(track)).sort(byRank);
       const track = tracks.find((each) => unseen.has(each));
       const parent = noisy ? undefined : tracks.find((each) => each.state !== "spark");
       if (track) {
@@ -97,16 +104,19 @@ export class RegionTracker {
     return fragments;
   }
 
-  #matchMoves(regions: readonly Region[], unseen: Set<Track>, matches: Map<Region, Track>, atMs: number): void {
-    const tracks = largest(
-      [...unseen].filter((track) => track.inView || !track.tentative),
-      (track) => track.area,
-    );
+  #matchMoves(
+    regions: readonly Region[],
+    candidates: readonly Track[],
+    unseen: Set<Track>,
+    matches: Map<Region, Track>,
+    atMs: number,
+  ): void {
+    const tracks = largest(candidates, (track) => track.area);
     const pairs = largest(regions, (region) => region.cells.length)
       .flatMap((region) => tracks.map((track) => ({ region, track, gap: gapBetween(region, track.region) })))
       .filter(({ region, track, gap }) => this.#mayHaveMoved(track, region, gap / this.#side))
       .map((pair) => ({ ...pair, cost: pair.gap * ratio(pair.region.cells.length, pair.track.region.cells.length) }))
-      .sort((a, b) => Number(a.track.tentative) - Number(b.track.tentative) || a.cost - b.cost);
+      .sort((a, b) => a.cost - b.cost);
     for (const { region, track } of pairs) {
       if (matches.has(region) || !unseen.delete(track)) continue;
       track.move(region, atMs, this.#side);
@@ -114,8 +124,25 @@ export class RegionTracker {
     }
   }
 
+  /** What moves as its fire does is carried by the camera's pan, and is at rest in the scene. */
+  #matchCarried(regions: readonly Region[], unseen: Set<Track>, matches: Map<Region, Track>, atMs: number): void {
+    const tracks = largest(
+      [...unseen].filter((track) => track.tentative),
+      (track) => track.steadyMs,
+    );
+    for (const region of regions) {
+      const track = matches.has(region)
+        ? undefined
+        : tracks.find((each) => unseen.has(each) && each.isCarriedTo(region));
+      if (!track) continue;
+      track.stay(region, atMs);
+      unseen.delete(track);
+      matches.set(region, track);
+    }
+  }
+
   #mayHaveMoved(track: Track, region: Region, distance: number): boolean {
-    if (track.tentative) return distance <= NEAR && !track.isOutgrownBy(region);
+    if (track.tentative) return distance <= NEAR && !track.isOutgrownBy(region) && track.mayHaveFlownTo(region);
     const { value, cells } = track.region;
     const sameSize = ratio(cells.length, region.cells.length) <= AREA_RATIO;
     const sameHeat = ratio(value, region.value) < 1 + SAME_HEAT;
@@ -165,8 +192,8 @@ export class RegionTracker {
   }
 }
 
-function largest<T>(items: readonly T[], areaOf: (item: T) => number): T[] {
-  return items.toSorted((a, b) => areaOf(b) - areaOf(a)).slice(0, MAX_COMPARED);
+function largest<T>(items: readonly T[], sizeOf: (item: T) => number): T[] {
+  return items.toSorted((a, b) => sizeOf(b) - sizeOf(a)).slice(0, MAX_COMPARED);
 }
 
 function ratio(a: number, b: number): number {

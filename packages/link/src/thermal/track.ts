@@ -6,8 +6,10 @@ export const STEADY_MS = 1000;
 const TONGUE_MS = 3000;
 /** A fire flickers about the threshold, so it counts as gone only after frames have shown none for this long. */
 const GONE_MS = 2000;
-/** The same for a tentative track. Longer would let one spark after another pass for a steady region. */
-const TENTATIVE_GONE_MS = 500;
+/** Time out of sight counts against steadiness at this rate. Less would let sparks that fall on one place add up. */
+const ABSENCE_WEIGHT = 1 / 8;
+/** An alert covers the heat that its region reaches within this time, since a fire's cool edge comes into view first. */
+const RISE_MS = 1000;
 /** A track's greatest heat and area fade at this rate, which is slow beside any flicker. */
 const HALF_LIFE_MS = 5000;
 /** Regions whose areas differ by more than this factor are not alike. */
@@ -34,27 +36,31 @@ function difference(a: Step, b: Step): number {
 }
 
 /**
- * `due` needs an alert, and `reported` has had one or is part of a fire that has. The other two are tentative: a
- * `fragment` has split from a known fire, and a `spark` has appeared beside one.
+ * `due` needs an alert, and `reported` has had one or is part of a fire that has, and is due again once it is much
+ * hotter. The other two are tentative: a `fragment` has split from a known fire, and a `spark` has appeared beside one.
  */
 export type TrackState = "due" | "reported" | "fragment" | "spark";
 
 /** One hot region, followed from frame to frame. */
 export class Track {
-  state: TrackState;
   /** As it was last seen. */
   region: Region;
   /** Where it stood before it seemed to move. If that place is hot again, it had only flickered. */
   origin: { readonly region: Region; readonly leftAtMs: number } | undefined;
   /** It was last matched by distance, and not by overlap. */
   moving = false;
-  /** For how long it has been seen in place. */
+  /** For how long it has been seen in place, less a share of the time for which it has flickered out. */
   steadyMs = 0;
   /** Its heat and area before any slow rise in heat, against which a fire on a warm surface shows. */
   baseline: { readonly value: number; readonly area: number };
   readonly #threshold: number;
   /** The fire that a tentative track is taken to be part of. */
   readonly #parent: Track | undefined;
+  /** Where that fire was when this track was last seen. */
+  #parentRegion: Region | undefined;
+  #state: TrackState;
+  #dueAtMs: number;
+  #reportedValue = 0;
   #seenAtMs: number;
   #missingSinceMs: number | undefined;
   #greatest: { readonly excess: number; readonly area: number };
@@ -63,13 +69,24 @@ export class Track {
   #smoothSteps = 0;
 
   constructor(region: Region, atMs: number, threshold: number, state: TrackState, parent?: Track) {
-    this.state = state;
+    this.#state = state;
     this.region = region;
     this.baseline = { value: region.value, area: region.cells.length };
     this.#threshold = threshold;
     this.#parent = parent;
+    this.#parentRegion = parent?.region;
+    this.#dueAtMs = atMs;
     this.#seenAtMs = atMs;
     this.#greatest = { excess: region.value - threshold, area: region.cells.length };
+  }
+
+  get state(): TrackState {
+    return this.#state;
+  }
+
+  /** The heat that its last alert covers, or 0 if it has had none. */
+  get reportedValue(): number {
+    return this.#reportedValue;
   }
 
   get inView(): boolean {
@@ -101,8 +118,23 @@ export class Track {
     return AREA_RATIO * region.cells.length <= this.area && gapBetween(region, this.region) <= lengthOf(this.region);
   }
 
+  /** The region lies where this tentative track would, if the camera's pan had carried it along with its fire. */
+  isCarriedTo(region: Region): boolean {
+    const pan = stepBetween(this.#parentRegion!, this.#parent!.region);
+    return difference(stepBetween(this.region, region), pan) <= SAME_STEP_CELLS;
+  }
+
+  /**
+   * This tentative track may have leapt to the region, as a tongue does, or flown outwards, as a spark does. If it
+   * could follow any region nearby, a small fire that leaps to and fro would never be steady.
+   */
+  mayHaveFlownTo(region: Region): boolean {
+    const fire = this.#parent!;
+    return fire.mayHaveTongue(region) || gapBetween(region, fire.region) > gapBetween(this.region, fire.region);
+  }
+
   isGone(atMs: number): boolean {
-    return atMs - (this.#missingSinceMs ?? atMs) >= (this.tentative ? TENTATIVE_GONE_MS : GONE_MS);
+    return atMs - (this.#missingSinceMs ?? atMs) >= GONE_MS;
   }
 
   /** A frame from before it was last seen says nothing of whether it is still there. */
@@ -110,14 +142,16 @@ export class Track {
     if (atMs >= this.#seenAtMs) this.#missingSinceMs ??= atMs;
   }
 
-  /** Takes a region that overlaps it. */
+  /** Takes a region that is in its place. */
   stay(region: Region, atMs: number): void {
-    if (this.inView) this.steadyMs += Math.max(0, atMs - this.#seenAtMs);
+    const shownUntilMs = this.#missingSinceMs ?? atMs;
+    const [shownMs, absentMs] = [Math.max(0, shownUntilMs - this.#seenAtMs), Math.max(0, atMs - shownUntilMs)];
+    this.steadyMs = Math.max(0, this.steadyMs + shownMs - ABSENCE_WEIGHT * absentMs);
     if (this.origin && atMs - this.origin.leftAtMs >= GONE_MS) this.origin = undefined;
     if (!this.moving && this.#swerves === 0) this.#smoothSteps++;
     this.moving = false;
     this.#see(region, atMs);
-    if (this.tentative && this.#parent?.isOutgrownBy(region)) this.state = "due";
+    if (this.tentative && this.#parent?.isOutgrownBy(region)) this.#becomeDue();
     const mayBeTongue = this.state === "spark" && this.#parent!.mayHaveTongue(region);
     if (this.steadyMs >= (mayBeTongue ? TONGUE_MS : STEADY_MS)) this.confirm();
   }
@@ -125,11 +159,6 @@ export class Track {
   /** Takes a region that lies apart from it, on a grid whose longer side has `side` cells. */
   move(region: Region, atMs: number, side: number): void {
     const step = stepBetween(this.region, region);
-    // What moves as its parent does is carried by the camera's pan, and is at rest in the scene.
-    if (this.tentative && difference(step, this.#parent!.#step) <= SAME_STEP_CELLS) {
-      this.stay(region, atMs);
-      return;
-    }
     if (difference(step, this.#step) <= SWERVE * side) this.#smoothSteps++;
     else if (!this.tentative) this.#swerves++;
     this.origin = this.moving || this.tentative ? undefined : { region: this.region, leftAtMs: atMs };
@@ -140,11 +169,22 @@ export class Track {
 
   /** It has lasted in one place. A spark that does is a fire, and so is whatever a track of noise has settled on. */
   confirm(): void {
-    if (this.state === "fragment") this.state = "reported";
+    if (this.state === "fragment") this.markReported(this.#threshold + this.#greatest.excess);
     const followedNoise = this.#swerves >= MAX_SWERVES || this.#swerves > this.#smoothSteps;
-    if (this.state === "spark" || followedNoise) this.state = "due";
+    if (this.state === "spark" || followedNoise) this.#becomeDue();
     this.#swerves = 0;
     this.steadyMs = Math.max(this.steadyMs, STEADY_MS);
+  }
+
+  /** An alert, its own or another track's, has covered it at this heat. */
+  markReported(value = this.region.value): void {
+    this.#state = "reported";
+    this.#reportedValue = value;
+  }
+
+  #becomeDue(): void {
+    this.#state = "due";
+    this.#dueAtMs = this.#seenAtMs;
   }
 
   #see(region: Region, atMs: number): void {
@@ -160,5 +200,15 @@ export class Track {
     this.region = region;
     this.#seenAtMs = Math.max(this.#seenAtMs, atMs);
     this.#missingSinceMs = undefined;
+    this.#parentRegion = this.#parent?.region;
+    if (this.#state === "reported") this.#compareWithReported(value);
+  }
+
+  #compareWithReported(value: number): void {
+    // An old alert must not cover a new fire in a place that has long since cooled.
+    const ceiling = muchHotterThan(this.#threshold + this.#greatest.excess, this.#threshold);
+    this.#reportedValue = Math.min(this.#reportedValue, ceiling);
+    if (this.#seenAtMs - this.#dueAtMs < RISE_MS) this.#reportedValue = Math.max(this.#reportedValue, value);
+    else if (value > muchHotterThan(this.#reportedValue, this.#threshold)) this.#becomeDue();
   }
 }
