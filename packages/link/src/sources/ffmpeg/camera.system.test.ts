@@ -1,4 +1,4 @@
-import { spawn, spawnSync } from "node:child_process";
+import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
@@ -7,8 +7,9 @@ import { fileURLToPath } from "node:url";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { holderOf } from "../../doctor/holder.js";
 import { openSource, type SourceOptions } from "../open-source.js";
+import { serveAudioFirst } from "../testing/audio-first-camera.js";
 import { ffmpegChildren } from "../testing/ffmpeg-children.js";
-import { expectGreen } from "../testing/pictures.js";
+import { expectGreen, expectSquare, squareScene } from "../testing/pictures.js";
 import { Recorder } from "../testing/recorder.js";
 
 /** With a quote and a space, which ffmpeg's script must escape. */
@@ -99,18 +100,26 @@ test("the password is not in ffmpeg's arguments, and doctor still sees that the 
   expect(holder).toEqual({ program: "ffmpeg", pid: String(pid) });
 });
 
-test("RTSP with audio first, over UDP only, with B-frames or with H.265 gives a picture", async () => {
+test("RTSP over UDP only, with B-frames or with H.265 gives a picture", async () => {
   const port = await freePort();
   await startCamera(port);
   // GStreamer's H.265 encoder is in a large package that the tests do not install.
   const h265 = spawnSync("gst-inspect-1.0", ["--exists", "x265enc"]).status === 0 ? ["h265"] : [];
-  const cameras = ["audio", "udp", "b-frames", ...h265].map(async (path) => {
+  const cameras = ["udp", "b-frames", ...h265].map(async (path) => {
     const source = openSource(`rtsp://admin:${PASSWORD}@127.0.0.1:${port}/${path}`);
     const sink = new Recorder(3);
     sink.warn = (message) => expect.fail(`${path}: ${message}`);
     expectGreen((await sink.play(source)).frames[2]!);
   });
   await Promise.all(cameras);
+});
+
+test("RTSP with H.264 and G.711 gives a picture when an audio packet comes first", async () => {
+  const flags = `-v error -f lavfi -i ${squareScene(64, 48)} -frames:v 1 -pix_fmt yuv420p -tune zerolatency -qp 4 -f h264 -`;
+  const url = await serveAudioFirst(execFileSync("ffmpeg", flags.split(" ")));
+  const sink = new Recorder(1);
+  sink.warn = (message) => expect.fail(message);
+  expectSquare((await sink.play(openSource(url))).frames[0], 64, 48);
 });
 
 test("a wrong password is reported and not shown", async () => {

@@ -18,9 +18,6 @@ GREEN = f"videotestsrc is-live=true pattern=solid-color foreground-color=0xff1ec
 H264 = "x264enc tune=zerolatency speed-preset=ultrafast key-int-max=15 ! rtph264pay name=pay0 pt=96"
 STREAMS = {
     "/live": f"videotestsrc is-live=true pattern=ball ! {SHAPE} ! {H264}",
-    # The video starts late, so an audio packet comes first.
-    "/audio": f"{GREEN} ! queue min-threshold-buffers=5 ! {H264}"
-    " audiotestsrc is-live=true samplesperbuffer=160 ! mulawenc ! rtppcmupay name=pay1",
     "/udp": f"{GREEN} ! {H264}",
     "/b-frames": f"{GREEN} ! x264enc bframes=2 b-adapt=false rc-lookahead=0 threads=1 key-int-max=15"
     " ! rtph264pay name=pay0 pt=96",
