@@ -17,6 +17,7 @@ import { aborted, onInterrupt, outliveTerminal } from "../interrupt.js";
 import { keyReloader } from "../key-reload.js";
 import { Display } from "../terminal/display.js";
 import { showSender } from "../terminal/sender-view.js";
+import { openOrAwait, requirePresent } from "./awaited-source.js";
 import { playAll } from "./play-all.js";
 import { blame, type FrameOptions, planStreams } from "./streams.js";
 
@@ -36,7 +37,7 @@ export async function runSend({ stream: streamFlags = [], ...flags }: Options): 
   const linkOptions = Object.fromEntries(Object.entries(given).filter(([name]) => name in senderSettings.shape));
   const to = given.to ?? `the relay ${given.relay}`;
   const secret = await readKey(key);
-  const { streams, sources, nameSettings } = planStreams({ ...given, flags }, streamFlags as string[]);
+  const { streams, sources, nameSettings } = planStreams({ ...given, flags }, streamFlags as string[], openOrAwait);
   const options = { ...linkOptions, streams, key: secret, stopFile: stopFileFor(given) };
 
   const interrupted = onInterrupt();
@@ -49,6 +50,10 @@ export async function runSend({ stream: streamFlags = [], ...flags }: Options): 
   const finishing = new AbortController();
   let waitingAlerts: number;
   try {
+    // A missing source must not end a robot that has a stop to keep, alerts to deliver or programs to serve.
+    const { stop, pendingAlerts } = sender.status();
+    if (socket === undefined && given.mavlink === undefined && stop === null && pendingAlerts === 0)
+      requirePresent(sources, nameSettings);
     showSender(sender, to, display, nameSettings);
     const holder = { setKey: (next: Uint8Array) => sender.setKey(next), loseKey: () => "keeping the previous key" };
     const reloadKeys = keyReloader(key, secret, holder, display);
