@@ -26,6 +26,8 @@ export interface Region {
   readonly y: number;
   /** Indices into the grid. */
   readonly cells: readonly number[];
+  /** The one of them that has the hottest pixel. */
+  readonly peakCell: number;
   /** Its bounds in cells, inclusive. */
   readonly left: number;
   readonly top: number;
@@ -145,7 +147,7 @@ export class RegionFinder implements Grid {
   }
 
   #describe(cells: readonly number[]): Region {
-    let [value, pixel, left, top, right, bottom] = [0, 0, this.columns, this.rows, 0, 0];
+    let [value, pixel, peakCell, left, top, right, bottom] = [0, 0, 0, this.columns, this.rows, 0, 0];
     for (const cell of cells) {
       const column = cell % this.columns;
       const row = (cell - column) / this.columns;
@@ -157,7 +159,18 @@ export class RegionFinder implements Grid {
       if (own < value || (own === value && this.#pixels[cell]! > pixel)) continue;
       value = own;
       pixel = this.#pixels[cell]!;
+      peakCell = cell;
     }
-    return { value, x: pixel % this.#width, y: Math.floor(pixel / this.#width), cells, left, top, right, bottom };
+    return {
+      value,
+      x: pixel % this.#width,
+      y: Math.floor(pixel / this.#width),
+      cells,
+      peakCell,
+      left,
+      top,
+      right,
+      bottom,
+    };
   }
 }

@@ -161,7 +161,6 @@ test.each([
   ["on a pipe at 150 C", [[150, 0, 30, 80, 3]], [350, 70, 30, 3], true],
   ["on a pipe at 230 C", [[230, 0, 30, 80, 3]], [350, 70, 30, 3], true],
   ["near one at 150 C as that goes out", [[150, 15, 30, 3]], [350, 40, 30, 3], false],
-  ["in place of a warm spot", [[55, 30, 30, 4]], [350, 30, 30, 4], false],
   ["all around a warm spot", [[55, 30, 30, 2]], [350, 20, 20, 30], false],
   ["just beside a warm spot", [[55, 30, 30, 4]], [350, 35, 30, 3], true],
 ])("a much hotter fire that starts %s is one more alert, at once", (_, first, fire, firstStays) => {
@@ -179,16 +178,6 @@ test("two fires on one hot pipe are an alert each", () => {
   expect(alerts).toMatchObject([{ value: 150 }, { value: 350, x: 70 }, { value: 300, x: 10 }]);
 });
 
-test("a fire that flickers on a warm spot is one more alert, and another when it returns much later", () => {
-  const burns = (s) => (s >= 4 && s < 10) || s >= 25;
-  const { alerts } = play((s, i) => [[burns(s) && i % 3 === 0 ? 350 : 55, 30, 30, 4]], { seconds: 30 });
-  expect(alerts.map(({ value, atMs }) => [value, atMs])).toEqual([
-    [55, 0],
-    [350, 4000],
-    [350, 25_000],
-  ]);
-});
-
 test("a warm spot and a fire that are both known raise nothing more when they merge", () => {
   const { alerts } = play((s) => [
     [55, Math.min(5 + 3 * s, 46), 30, 4],
@@ -198,32 +187,12 @@ test("a warm spot and a fire that are both known raise nothing more when they me
 });
 
 test.each([
-  ["in one place", (s) => [[60 + 15 * s, 40, 30, 3]]],
-  ["and fills the frame", (s) => [[60 + 15 * s, 40 - 2 * s, 30 - 2 * s, 1 + 4 * s]]],
-  [
-    "within a glow",
-    (s) => [
-      [51 + s, 36 - s, 26 - s, 9 + 2 * s],
-      [60 + 15 * s, 39, 29, 3],
-    ],
-  ],
-  [
-    "on a wall that is already above the threshold",
-    (s) => [
-      [55, 0, 0, 60, 40],
-      [Math.max(55, 18 * s), 30, 20, 4],
-    ],
-  ],
-])("a fire that slowly heats up %s is an alert each time that it is much hotter", (_, blocksAt) => {
-  const excesses = play(blocksAt).alerts.map(({ value }) => value - 50);
-  expect(excesses.at(-1)).toBeGreaterThan(150);
-  for (let i = 1; i < excesses.length; i++) expect(excesses[i]).toBeGreaterThan(1.5 * excesses[i - 1] + 16);
-});
-
-test("a fire that starts on a wall that is already above the threshold is an alert", () => {
+  ["at once", (s) => (s < 5 ? 20 : 300)],
+  ["slowly", (s) => 20 + 10 * s],
+])("a fire that starts %s on a wall that is already above the threshold is an alert", (_, degrees) => {
   const { alerts } = play((s) => [
     [55, 0, 0, 60, 40],
-    [s < 5 ? 55 : 300, 30, 20, 4],
+    [Math.max(55, degrees(s)), 30, 20, 4],
   ]);
   expect(alerts).toMatchObject([{ value: 55 }, { x: 30, y: 20 }]);
 });
@@ -274,12 +243,12 @@ test.each([
       [120, 38 + (i % 10), 39 - 3 * (i % 10)],
     ],
   ],
-  ["comes closer until it fills the frame", (s) => [[250 + 5 * s, 40 - 2 * s, 30 - 2 * s, 1 + 4 * s]]],
+  ["grows to fill the frame", (s) => [[60 + 15 * s, 40 - 2 * s, 30 - 2 * s, 1 + 4 * s]]],
   [
-    "comes closer within a glow",
+    "grows within a glow",
     (s) => [
       [51 + s, 36 - s, 26 - s, 9 + 2 * s],
-      [250 + 5 * s, 39, 29, 3],
+      [60 + 15 * s, 39, 29, 3],
     ],
   ],
   [

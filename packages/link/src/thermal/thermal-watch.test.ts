@@ -131,7 +131,7 @@ function alertsOf(spotsAt) {
 test.each([
   ["appears", (s) => (s < 20 ? 20 : 200), [20]],
   ["appears just after the first alert", (s) => (s < 1 ? 20 : 200), [1]],
-  ["grows slowly", (s) => 20 + 5 * Math.floor(s), [7, 11, 17, 26, 40]],
+  ["grows slowly", (s) => 20 + 5 * Math.floor(s), [7]],
   ["comes, goes and comes again", (s) => (s % 30 >= 10 && s % 30 < 15 ? 200 : 20), [10, 40]],
 ])("a stuck pixel does not hide a fire that %s", (_, fire, seconds) => {
   const alerts = alertsOf((s) => [
@@ -141,15 +141,10 @@ test.each([
   expect(alerts).toMatchObject([{ value: 52, x: 3 }, ...seconds.map((s) => ({ x: 60, y: 40, atMs: 1000 * s }))]);
 });
 
-test("a fire that flickers by a third while its peak leaps about is one alert", () => {
-  expect(alertsOf((_, i) => [[i % 7 < 5 ? 54 : 81, (37 * i) % 80, 30]])).toHaveLength(1);
-});
-
-test("a fire that grows steadily while its peak leaps about is an alert only when it is much hotter", () => {
-  const alerts = alertsOf((s, i) => [[51 + 5 * s, (37 * i) % 80, 30]]);
-  expect(alerts.map(({ value }) => Math.round(value))).toEqual([51, 74, 109, 162, 241]);
-});
-
-test("a fire that flares up where it stands is a second alert", () => {
-  expect(alertsOf((s) => [[s < 20 ? 55 : 300, 40, 30]])).toMatchObject([{ value: 55 }, { value: 300, atMs: 20_000 }]);
+test.each([
+  ["grows steadily while its peak leaps about", (s, i) => [[51 + 5 * s, (37 * i) % 80, 30]]],
+  ["flickers by a third while its peak leaps about", (_, i) => [[i % 7 < 5 ? 54 : 81, (37 * i) % 80, 30]]],
+  ["flares up where it stands", (s) => [[s < 20 ? 55 : 300, 40, 30]]],
+])("a fire that %s is one alert", (_, spotsAt) => {
+  expect(alertsOf(spotsAt)).toHaveLength(1);
 });

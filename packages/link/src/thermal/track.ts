@@ -36,8 +36,8 @@ function difference(a: Step, b: Step): number {
 }
 
 /**
- * `due` needs an alert, and `reported` has had one or is part of a fire that has, and is due again once it is much
- * hotter. The other two are tentative: a `fragment` has split from a known fire, and a `spark` has appeared beside one.
+ * `due` needs an alert, and `reported` has had one or is part of a fire that has, and is due again if a much hotter
+ * fire joins it. The other two are tentative: a `fragment` has split from a known fire, and a `spark` has appeared beside one.
  */
 export type TrackState = "due" | "reported" | "fragment" | "spark";
 
@@ -189,6 +189,7 @@ export class Track {
 
   #see(region: Region, atMs: number): void {
     const [value, area] = [region.value, region.cells.length];
+    const joined = this.#isJoinedBy(region, atMs);
     const fade = 0.5 ** (Math.max(0, atMs - this.#seenAtMs) / HALF_LIFE_MS);
     this.#greatest = {
       excess: Math.max(value - this.#threshold, fade * this.#greatest.excess),
@@ -201,14 +202,13 @@ export class Track {
     this.#seenAtMs = Math.max(this.#seenAtMs, atMs);
     this.#missingSinceMs = undefined;
     this.#parentRegion = this.#parent?.region;
-    if (this.#state === "reported") this.#compareWithReported(value);
+    if (joined) this.#becomeDue();
   }
 
-  #compareWithReported(value: number): void {
-    // An old alert must not cover a new fire in a place that has long since cooled.
-    const ceiling = muchHotterThan(this.#threshold + this.#greatest.excess, this.#threshold);
-    this.#reportedValue = Math.min(this.#reportedValue, ceiling);
-    if (this.#seenAtMs - this.#dueAtMs < RISE_MS) this.#reportedValue = Math.max(this.#reportedValue, value);
-    else if (value > muchHotterThan(this.#reportedValue, this.#threshold)) this.#becomeDue();
+  /** Much greater heat, all at once and in a new place, is another fire. Heat that rises in place or by degrees is this one. */
+  #isJoinedBy({ value, peakCell }: Region, atMs: number): boolean {
+    if (this.#state !== "reported" || atMs - this.#dueAtMs < RISE_MS) return false;
+    const hottest = muchHotterThan(this.#threshold + this.#greatest.excess, this.#threshold);
+    return value > hottest && !this.region.cells.includes(peakCell);
   }
 }
