@@ -108,4 +108,14 @@ test("each fire can be read, and Acknowledge clears only those that were on show
   await shows(page, ".alert-data", ...words(6, 2, 1));
   await page.evaluate(`document.querySelector(".acknowledge").dispatchEvent(press)`);
   await shows(page, ".alert-data", ...words(6));
+
+  // On a phone that is scrolled to the plots, the next fire is drawn where nobody can see it.
+  await page.setViewportSize({ width: 360, height: 400 });
+  await sleep(700);
+  await page.evaluate("scrollTo(0, 9999)");
+  fire(7);
+  await shows(page, ".alert-data", ...words(7, 6));
+  await sleep(700);
+  await click(page, "Acknowledge");
+  await shows(page, ".alert-data", ...words(7));
 });

@@ -1,23 +1,14 @@
 import type { VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
-import type { AlertEntry } from "../messages.js";
 import { useSession } from "../use-session.js";
 import { Entry } from "./alert-entry.js";
 import { COLLAPSED_ENTRIES, SETTLE_MS } from "./alert-order.js";
+import { useSeenTimes } from "./use-seen-times.js";
 
 interface Props {
   readonly lineKey: string;
   /** The lines have stood still for long enough that a tap on this one is meant for it. */
   readonly settled: boolean;
-}
-
-/** When each entry joined its line, by its `first`. Those that came with the line count as always there. */
-function useArrivalTimes(entries: readonly AlertEntry[]): ReadonlyMap<number, number> {
-  const times = useRef<ReadonlyMap<number, number> | undefined>(undefined);
-  const known = times.current;
-  const nowMs = known ? performance.now() : Number.NEGATIVE_INFINITY;
-  times.current = new Map(entries.map(({ first }) => [first, known?.get(first) ?? nowMs]));
-  return times.current;
 }
 
 /** The open alerts of one robot and name. Its button is below them, so reaching it scrolls past all that it clears. */
@@ -29,22 +20,23 @@ export function AlertLine({ lineKey: key, settled }: Props): VNode {
   const [expanded, setExpanded] = useState(false);
   const shown = expanded ? alert.entries : alert.entries.slice(0, COLLAPSED_ENTRIES);
   const shownCount = shown.reduce((sum, { count }) => sum + count, 0);
-  const arrivedAtMs = useArrivalTimes(alert.entries);
+  const item = useRef<HTMLLIElement>(null);
+  const seenAtMs = useSeenTimes(item, alert.entries);
   const tappedAtMs = useRef(Number.NEGATIVE_INFINITY);
   const acknowledge = ({ currentTarget, detail, timeStamp }: MouseEvent): void => {
     // The keyboard's focus follows its line, so only a pointer can hit the wrong one. A line that has further entries
     // outlasts the first half of a double tap.
     if (detail > 0 && (!settled || timeStamp - tappedAtMs.current < SETTLE_MS)) return;
     tappedAtMs.current = timeStamp;
-    // An entry that came as the press was under way has not been read.
-    const read = shown.filter(({ first }) => timeStamp - arrivedAtMs.get(first)! >= SETTLE_MS);
+    // An entry that came as the press was under way, or out of sight, has not been read.
+    const read = shown.filter(({ first }) => timeStamp - (seenAtMs.get(first) ?? timeStamp) >= SETTLE_MS);
     // The button is about to go, and the keyboard's place with it.
     (currentTarget as HTMLElement).closest("section")!.focus({ preventScroll: true });
     session.send({ type: "acknowledge", key, entries: read.map(({ last }) => last) });
   };
   const named = mirror.robots.size > 1 || !mirror.robots.has(alert.robot);
   return (
-    <li class="alert" data-key={key}>
+    <li ref={item} class="alert" data-key={key}>
       <div class="row">
         <bdi class="alert-name" role="alert">
           {name}

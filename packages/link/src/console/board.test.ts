@@ -99,6 +99,22 @@ describe("alerts", () => {
     ]);
   });
 
+  test("past the limit of names, each alert still has an entry of its own", () => {
+    const { tell, alerts } = start();
+    for (let n = 0; n < MAX_ALERT_NAMES; n++) tell(n, alert(`name ${n}`, n));
+    for (const degrees of [350, 150]) tell(100, alert("hot-spot", degrees));
+    tell(101, alert("door", 1));
+    expect(
+      alerts()
+        .at(-1)!
+        .entries.map(({ data }) => data),
+    ).toEqual([
+      { name: "door", data: 1 },
+      { name: "hot-spot", data: 150 },
+      { name: "hot-spot", data: 350 },
+    ]);
+  });
+
   test("a still belongs to its own alert, and a malformed one is passed over", () => {
     const { tell, stills, alerts } = start();
     for (const n of [1, 2]) tell(n, alert("fire", n));
