@@ -100,12 +100,15 @@ test("the password is not in ffmpeg's arguments, and doctor still sees that the 
   expect(holder).toEqual({ program: "ffmpeg", pid: String(pid) });
 });
 
-test("RTSP over UDP only, with B-frames or with H.265 gives a picture", async () => {
+test.for([
+  ["over UDP only, or with B-frames", ["udp", "b-frames"]],
+  ["with H.265", ["h265"]],
+])("RTSP %s gives a picture", async ([_, paths], context) => {
+  const unable = paths.includes("h265") && spawnSync("gst-inspect-1.0", ["--exists", "x265enc"]).status !== 0;
+  context.skip(unable, "needs x265enc, from gstreamer1.0-plugins-bad");
   const port = await freePort();
   await startCamera(port);
-  // GStreamer's H.265 encoder is in a large package that the tests do not install.
-  const h265 = spawnSync("gst-inspect-1.0", ["--exists", "x265enc"]).status === 0 ? ["h265"] : [];
-  const cameras = ["udp", "b-frames", ...h265].map(async (path) => {
+  const cameras = paths.map(async (path) => {
     const source = openSource(`rtsp://admin:${PASSWORD}@127.0.0.1:${port}/${path}`);
     const sink = new Recorder(3);
     sink.warn = (message) => expect.fail(`${path}: ${message}`);

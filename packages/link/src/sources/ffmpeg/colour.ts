@@ -19,7 +19,7 @@ const MATRICES: Readonly<Record<string, Matrix>> = {
   smpte170m: BT601,
 };
 /** ffplay takes untagged video of limited range for BT.709 if it has more lines than this. */
-const MAX_SD_LINES = 576;
+export const MAX_SD_LINES = 576;
 const YUV_FORMAT = /^(?:yuv(?!j)|yuyv|uyvy|yvyu|nv\d|p\d{3})/;
 const ONE = 1 << 16;
 

@@ -71,6 +71,10 @@ test.each([
   expectSquare(await firstFrame(square("a.mkv", width, height, flags)), width, height);
 });
 
+test("a Y4M file in HD has the colours of BT.709", async () => {
+  expectSquare(await firstFrame(square("a.y4m", 64, 720, coded("bt709"))), 64, 720);
+});
+
 test("pixels that are not square are made so, also when the video is turned and on a web server", async () => {
   const path = square("a.mp4", 128, 48, `-vf scale=64:48,format=yuv420p ${H264}`);
   expectSquare(await firstFrame(path), 128, 48);
