@@ -3,7 +3,7 @@ import { describe, expect, it } from "vitest";
 import { MESSAGES } from "./catalogue.js";
 import { COMMANDS } from "./effect.js";
 import { INSTANCE_AT } from "./from-vehicle.js";
-import { AUTOMATIC_MODES, LANDING_MODES, MODES, RESCUE_MODES, RETURN_MODES } from "./modes.js";
+import { HAND_MODES, LANDING_MODES, MODES, RESCUE_MODES, RETURN_MODES } from "./modes.js";
 import { DEFINITIONS } from "./testing/frames.js";
 import { STREAMED } from "./to-vehicle.js";
 
@@ -35,11 +35,9 @@ describe("the tables agree with node-mavlink", () => {
     const { CopterMode: copter, PlaneMode: plane, RoverMode: rover, SubMode: sub } = ardupilotmega;
     const { px4: _px4, ...ardupilot } = MODES;
     expect({ copter, plane, rover, sub }).toMatchObject(ardupilot);
-    for (const [family, names] of [RESCUE_MODES, LANDING_MODES].flatMap(Object.entries))
+    for (const [family, names] of [RESCUE_MODES, LANDING_MODES, HAND_MODES].flatMap(Object.entries))
       expect(Object.keys(MODES[family])).toEqual(expect.arrayContaining(names));
-    expect(Object.values(MODES).flatMap(Object.keys)).toEqual(
-      expect.arrayContaining([...AUTOMATIC_MODES, ...RETURN_MODES]),
-    );
+    expect(Object.values(MODES).flatMap(Object.keys)).toEqual(expect.arrayContaining([...RETURN_MODES]));
   });
 });
 

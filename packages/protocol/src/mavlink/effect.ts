@@ -1,6 +1,7 @@
 // What a frame from the ground station can do to the vehicle. Whatever is not listed here is taken to move it.
 
 import type { MessageName } from "./catalogue.js";
+import { DO_SET_MODE, REQUEST_MESSAGE } from "./command.js";
 import { fieldsOf, type MavFrame } from "./frame.js";
 import { controlOf } from "./neutral.js";
 import { isGoTo, releasesSticks } from "./to-vehicle.js";
@@ -43,7 +44,7 @@ const CHANGES: ReadonlySet<MessageName> = new Set<MessageName>([
 export const COMMANDS = {
   none: {
     RUN_PREARM_CHECKS: 401, GET_HOME_POSITION: 410, GET_MESSAGE_INTERVAL: 510, SET_MESSAGE_INTERVAL: 511,
-    REQUEST_MESSAGE: 512, REQUEST_PROTOCOL_VERSION: 519, REQUEST_AUTOPILOT_CAPABILITIES: 520,
+    REQUEST_MESSAGE, REQUEST_PROTOCOL_VERSION: 519, REQUEST_AUTOPILOT_CAPABILITIES: 520,
     REQUEST_CAMERA_INFORMATION: 521, REQUEST_CAMERA_SETTINGS: 522, REQUEST_STORAGE_INFORMATION: 525,
     REQUEST_CAMERA_CAPTURE_STATUS: 527, REQUEST_VIDEO_STREAM_INFORMATION: 2504, REQUEST_VIDEO_STREAM_STATUS: 2505,
     DO_SEND_BANNER: 42428,
@@ -61,7 +62,7 @@ export const COMMANDS = {
   },
   /** Their parameters decide. */
   mixed: {
-    NAV_LOITER_UNLIM: 17, DO_SET_MODE: 176, DO_FLIGHTTERMINATION: 185, DO_REPOSITION: 192, DO_PAUSE_CONTINUE: 193,
+    NAV_LOITER_UNLIM: 17, DO_SET_MODE, DO_FLIGHTTERMINATION: 185, DO_REPOSITION: 192, DO_PAUSE_CONTINUE: 193,
     DO_PARACHUTE: 208, OVERRIDE_GOTO: 252, DO_SET_STANDARD_MODE: 262, COMPONENT_ARM_DISARM: 400,
     DO_AUX_FUNCTION: 218, DO_SET_SAFETY_SWITCH_STATE: 5300,
   },
@@ -75,7 +76,7 @@ const LISTED_COMMANDS: ReadonlyMap<number, Effect> = new Map(
 const [LOW, HIGH] = [0, 2];
 /** ArduPilot's auxiliary functions that make a vehicle safer: each one's number, and the switch position that does. */
 // biome-ignore format: a table
-const AUX_FUNCTIONS: Readonly<Record<string, readonly [number, number, Effect]>> = {
+export const AUX_FUNCTIONS: Readonly<Record<string, readonly [number, number, Effect]>> = {
   MOTOR_ESTOP: [31, HIGH, "cutoff"], ARM_EMERGENCY_STOP: [165, LOW, "cutoff"], MOTOR_INTERLOCK: [32, LOW, "cutoff"],
   DISARM: [81, HIGH, "cutoff"], ARMDISARM: [153, LOW, "cutoff"], PARACHUTE_RELEASE: [22, HIGH, "cutoff"],
   RTL: [4, HIGH, "rescue"], SMART_RTL: [42, HIGH, "rescue"], LAND: [18, HIGH, "rescue"], BRAKE: [33, HIGH, "rescue"],

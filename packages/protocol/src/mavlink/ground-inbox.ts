@@ -8,9 +8,10 @@ import type { RecordOf } from "../wire/packet.js";
 import type { ControlDeadman } from "./control-deadman.js";
 import { type Effect, effectOf, makesSafer } from "./effect.js";
 import type { MavFrame } from "./frame.js";
-import { controlOf, isDriving } from "./neutral.js";
+import { isDriving } from "./neutral.js";
 import { SignedOrder } from "./signed-order.js";
 import { isDecision, MAVLINK_RULE, subjectOf } from "./to-vehicle.js";
+import type { VehicleStop } from "./vehicle-stop.js";
 import { isGroundHeartbeat, type Vehicles } from "./vehicles.js";
 
 const REMEMBERED_SITES = 4;
@@ -40,6 +41,7 @@ export class GroundInbox {
   readonly #commands: CommandInbox;
   readonly #vehicles: Vehicles;
   readonly #controls: ControlDeadman;
+  readonly #stop: VehicleStop;
   readonly #emit: (event: AutopilotEvent) => void;
   readonly #sites = new RecentMap<string, SiteRecord>(REMEMBERED_SITES);
   readonly #signed = new SignedOrder();
@@ -50,11 +52,13 @@ export class GroundInbox {
     commands: CommandInbox,
     vehicles: Vehicles,
     controls: ControlDeadman,
+    stop: VehicleStop,
     emit: (event: AutopilotEvent) => void,
   ) {
     this.#commands = commands;
     this.#vehicles = vehicles;
     this.#controls = controls;
+    this.#stop = stop;
     this.#emit = emit;
   }
 
@@ -92,7 +96,7 @@ export class GroundInbox {
     deadmen.handleTimeout(nowMs);
     const refusal = spareMs < 0 ? "late" : this.#refusalOf(record, effect, made);
     if (refusal) {
-      this.#controls.trip(subject, nowMs);
+      this.#controls.handleRefusal(frame, nowMs);
       if (steers) deadmen.handleRefusal(MAVLINK_RULE);
       return refusal;
     }
@@ -102,7 +106,8 @@ export class GroundInbox {
     if (decides && makesSafer(effect)) site.lastRescue = number;
     if (isGroundHeartbeat(frame)) this.#heartbeat = frame;
     if (steers) deadmen.feed(MAVLINK_RULE, made.earliestMs);
-    this.#controls.noteDelivery(subject, frame, controlOf(frame, this.#vehicles), nowMs);
+    this.#controls.noteDelivery(frame, nowMs);
+    this.#stop.handleGroundFrame(frame, effect, nowMs);
     this.#emit({ type: "mavlink", frame: frame.bytes, expiresAtMs: nowMs + spareMs });
     return "delivered";
   }

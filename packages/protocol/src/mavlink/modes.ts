@@ -62,12 +62,21 @@ export const LANDING_MODES: Readonly<Record<Family, readonly string[]>> = {
 /** Of any family. */
 export const RETURN_MODES: readonly string[] = ["RTL", "SMART_RTL", "AUTO_RTL", "QRTL"];
 
-/** Of any family. In these a mission or a program moves the vehicle, and not a pilot's sticks. */
+/** In these a pilot's sticks move the vehicle. Any other, such as a script's or an external mode, may move by itself. */
 // biome-ignore format: a table
-export const AUTOMATIC_MODES: readonly string[] = [
-  "AUTO", "MISSION", "GUIDED", "GUIDED_NOGPS", "OFFBOARD", "TAKEOFF", "VTOL_TAKEOFF", "FOLLOW", "CIRCLE", "ORBIT", "DOCK",
-  "THERMAL",
-];
+export const HAND_MODES: Readonly<Record<Family, readonly string[]>> = {
+  copter: [
+    "STABILIZE", "ACRO", "ALT_HOLD", "LOITER", "DRIFT", "SPORT", "FLIP", "AUTOTUNE", "POSHOLD", "FLOWHOLD", "SYSTEMID",
+    "TURTLE",
+  ],
+  plane: [
+    "MANUAL", "STABILIZE", "TRAINING", "ACRO", "FLY_BY_WIRE_A", "FLY_BY_WIRE_B", "CRUISE", "AUTOTUNE", "QSTABILIZE",
+    "QHOVER", "QLOITER", "QAUTOTUNE", "QACRO",
+  ],
+  rover: ["MANUAL", "ACRO", "STEERING", "SIMPLE"],
+  sub: ["MANUAL", "STABILIZE", "ACRO", "ALT_HOLD", "POSHOLD", "SURFTRAK"],
+  px4: ["MANUAL", "ALTITUDE", "POSITION", "POSITION_SLOW", "ACRO", "STABILIZED", "ALTITUDE_CRUISE"],
+};
 
 /** PX4's `px4_custom_mode`: two reserved bytes, the main mode, and the sub mode. */
 export function px4Mode(main: number, sub: number): number {

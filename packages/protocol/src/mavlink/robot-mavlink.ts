@@ -60,16 +60,17 @@ export class RobotMavlink {
     this.#host = host;
     this.#commands = commands;
     this.#uplink = new Uplink(host.capMs);
-    this.#controls = new ControlDeadman(send);
-    this.inbox = new GroundInbox(commands, this.#vehicles, this.#controls, emit);
+    this.#controls = new ControlDeadman(this.#vehicles, send);
     this.#stop = new VehicleStop({
       action: host.onStop,
+      vehicles: this.#vehicles,
       heldStop: () => commands.latch.held,
       groundSystem: () => this.#groundSystem,
       send,
       report: (state) => commands.latch.reportVehicle(state),
       alert: (alert, nowMs) => this.#raise("mavlink.stop", alert, nowMs, nowMs),
     });
+    this.inbox = new GroundInbox(commands, this.#vehicles, this.#controls, this.#stop, emit);
   }
 
   /** How many reliable frames and answers found no room. */

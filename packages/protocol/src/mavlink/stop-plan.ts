@@ -1,27 +1,27 @@
 // What a stop asks of each kind of vehicle, in each phase of its flight.
 
+import { type Command, setMode } from "./command.js";
 import { COMMANDS } from "./effect.js";
-import { AUTOMATIC_MODES, type Family, LANDING_MODES, MODES, RETURN_MODES } from "./modes.js";
-import { CUSTOM_MODE, isAircraft, type Vehicle } from "./vehicles.js";
+import { type FlightState, LANDED, VTOL } from "./flight-state.js";
+import { type Family, RETURN_MODES } from "./modes.js";
+import { isAircraft, isByHand, isLanding, type Vehicle } from "./vehicles.js";
 
 export type StopAction = "hold" | "land" | "return";
 
-/** What `EXTENDED_SYS_STATE` says. */
-export interface FlightState {
-  readonly vtol: number;
-  readonly landed: number;
-}
+/** Above home. A plane in LOITER circles at the height that it has, and must clear trees and buildings. */
+const MIN_LOITER_HEIGHT_M = 30;
+/** Well under the 5 m/s at which ArduPlane's LOITER takes a plane on the ground to be flying, and opens the throttle. */
+const ROLLING_MPS = 2;
+/** It does the same 10 m above or below home. */
+const OFF_HOME_M = 8;
+/** Above these, a speed is more than a sensor's noise or a correction for the wind. */
+const STILL = { speedMps: 1, climbMps: 1 } as const;
+/** In these modes that are flown by hand, the autopilot sets the throttle. */
+const AUTO_THROTTLE_MODES = ["FLY_BY_WIRE_B", "CRUISE"];
 
-/** `MAV_VTOL_STATE` and `MAV_LANDED_STATE`. */
-const VTOL = { none: 0, toHover: 2, hover: 3 } as const;
-const LANDED = { onGround: 1, takeoff: 3, landing: 4 } as const;
-
-export interface StopCommand {
+export interface StopCommand extends Command {
   /** The mode that it selects, or else what it does. */
   readonly name: string;
-  /** A `MAV_CMD`. */
-  readonly id: number;
-  readonly params: readonly number[];
   /** What shows that it was obeyed. */
   readonly proof: "mode" | "acknowledgement";
 }
@@ -30,11 +30,11 @@ export type StopPlan =
   /** There is nothing to halt. */
   | { readonly kind: "rest" }
   /** A hold would be dangerous now, and will not be for long. */
-  | { readonly kind: "wait" }
+  | { readonly kind: "wait"; readonly reason: string }
   /** Any command would be more dangerous than none. */
   | { readonly kind: "leave"; readonly reason: string }
-  /** Each is tried if the one before it is refused. */
-  | { readonly kind: "command"; readonly commands: readonly StopCommand[] };
+  /** Each is tried if the one before it is refused. A vehicle that is `driven` has not obeyed, whatever its mode. */
+  | { readonly kind: "command"; readonly commands: readonly StopCommand[]; readonly driven?: boolean };
 
 const NAN = Number.NaN;
 /** How QGroundControl pauses PX4. Its HOLD mode also flies to a place that it was given, so the mode proves nothing. */
@@ -55,13 +55,14 @@ const HOLD_MODES: Readonly<Record<Family, readonly string[]>> = {
   px4: ["HOLD"],
 };
 
-/** Whether the plan depends on a `FlightState`, which ArduPilot sends only when it is asked to. */
-export function needsFlightState(vehicle: Vehicle): boolean {
-  return vehicle.armed && (vehicle.family === "plane" || (vehicle.family === "px4" && isAircraft(vehicle)));
-}
-
-export function isAutomatic({ mode }: Vehicle): boolean {
-  return AUTOMATIC_MODES.includes(mode);
+/** Whether it is in a hold that should keep it still, and is not still. A stick or a go-to may be moving it. */
+export function movesInHold(vehicle: Vehicle, flight: FlightState): boolean {
+  const { VFR_HUD: hud } = flight;
+  if (!hud || !vehicle.armed || !keepsObeying(vehicle, "hold")) return false;
+  const { vtol, hovers } = phaseOf(vehicle, flight);
+  const circles =
+    vehicle.family === "plane" ? vehicle.mode === "LOITER" : vehicle.airframe === "plane" || (vtol && !hovers);
+  return !circles && (hud.speedMps > STILL.speedMps || Math.abs(hud.climbMps) > STILL.climbMps);
 }
 
 /** Whether a vehicle that has obeyed is still doing so. */
@@ -71,27 +72,34 @@ export function keepsObeying({ family, mode }: Vehicle, action: StopAction): boo
   );
 }
 
-export function planStop(vehicle: Vehicle, flight: FlightState | undefined, action: StopAction): StopPlan {
+/** `hadSticks` is whether the ground station was flying it, with sticks that the stop now refuses. */
+export function planStop(vehicle: Vehicle, flight: FlightState, action: StopAction, hadSticks: boolean): StopPlan {
   const { family, airframe, mode } = vehicle;
-  if (!vehicle.armed || (family && LANDING_MODES[family].includes(mode))) return { kind: "rest" };
+  if (!vehicle.armed) return { kind: "rest" };
+  const { onGround, vtol, hovers } = phaseOf(vehicle, flight);
+  if (family === "plane" && onGround && !vtol) return planOnRunway(vehicle, flight);
+  if (isLanding(vehicle)) return { kind: "rest" };
   // A hold could keep it in the air until the battery that it is returning for is flat.
   if (isAircraft(vehicle) && vehicle.failsafe && RETURN_MODES.includes(mode))
     return action === "return" ? { kind: "rest" } : { kind: "leave", reason: "is returning by its own failsafe" };
+  if (mode === "AVOID_ADSB") return { kind: "leave", reason: "is avoiding another aircraft" };
 
-  const onGround = isAircraft(vehicle) && (flight?.landed ? flight.landed === LANDED.onGround : vehicle.standby);
-  const vtol =
-    airframe === "vtol" || (family === "plane" && (flight ? flight.vtol !== VTOL.none : mode.startsWith("Q")));
-  const hovers = vtol && (flight ? flight.vtol === VTOL.hover || flight.vtol === VTOL.toHover : mode.startsWith("Q"));
   // A winged aircraft that holds flies circles at the height that it has.
   if (airframe === "plane" || vtol) {
-    if (flight?.landed === LANDED.landing) return { kind: "rest" };
-    if (flight?.landed === LANDED.takeoff && !hovers) return { kind: "wait" };
+    const landed = flight.EXTENDED_SYS_STATE?.landed;
+    if (landed === LANDED.landing) return { kind: "rest" };
+    if (landed === LANDED.takeoff && !hovers)
+      return { kind: "wait", reason: "is taking off, and will be commanded once it has climbed" };
   }
-  if (family === "plane" && onGround && !vtol) {
-    // Its modes that hold all open the throttle once it rolls, and the others give the throttle to the stick.
-    return isAutomatic(vehicle)
-      ? { kind: "leave", reason: "is armed on the ground and may take off" }
-      : { kind: "rest" };
+  // ArduPlane 4.5 reports neither a take-off nor an approach. With its sticks refused, a plane is safer in LOITER.
+  const unguided = hadSticks && isByHand(vehicle);
+  if (family === "plane" && !onGround && !hovers && !unguided && !keepsObeying(vehicle, action)) {
+    const heightM = flight.GLOBAL_POSITION_INT?.aboveHomeM;
+    if (heightM === undefined ? mode === "TAKEOFF" : heightM < MIN_LOITER_HEIGHT_M)
+      return {
+        kind: "wait",
+        reason: `may be taking off or landing, and will be commanded once it is ${MIN_LOITER_HEIGHT_M} m above home or on the ground`,
+      };
   }
   const parked = !isAircraft(vehicle) && mode === "HOLD";
   if (parked && family === "rover") return { kind: "rest" };
@@ -102,14 +110,48 @@ export function planStop(vehicle: Vehicle, flight: FlightState | undefined, acti
   const modes = modesOf(family, vehicle, { onGround, vtol, hovers });
   const names = new Set([...(asked === "hold" ? [] : modes[asked]), ...modes.hold]);
   const underWay = (name: string): boolean => family === "px4" && name === "HOLD" && mode === "HOLD" && !onGround;
-  return { kind: "command", commands: [...names].map((name) => (underWay(name) ? PX4_PAUSE : setMode(family, name))) };
+  return { kind: "command", commands: [...names].map((name) => (underWay(name) ? PX4_PAUSE : select(family, name))) };
+}
+
+type Phase = Readonly<Record<"onGround" | "vtol" | "hovers", boolean>>;
+
+function phaseOf(vehicle: Vehicle, { EXTENDED_SYS_STATE: state }: FlightState): Phase {
+  const { family, airframe, mode } = vehicle;
+  const onGround = isAircraft(vehicle) && (state?.landed ? state.landed === LANDED.onGround : vehicle.standby);
+  const vtol = airframe === "vtol" || (family === "plane" && (state ? state.vtol !== VTOL.none : mode.startsWith("Q")));
+  const hovers = vtol && (state ? state.vtol === VTOL.hover || state.vtol === VTOL.toHover : mode.startsWith("Q"));
+  return { onGround, vtol, hovers };
+}
+
+/**
+ * No one mode halts an ArduPlane on the ground. LOITER keeps the throttle shut and detects no launch, but only until the
+ * plane rolls. FLY_BY_WIRE_A gives the throttle to the stick, which may be up, so it is only for a plane under power.
+ */
+function planOnRunway(vehicle: Vehicle, { VFR_HUD: hud, GLOBAL_POSITION_INT: position }: FlightState): StopPlan {
+  const { mode } = vehicle;
+  const byStick = isByHand(vehicle) && !AUTO_THROTTLE_MODES.includes(mode);
+  const powered = hud !== undefined && hud.throttlePercent > 0;
+  if (!byStick) {
+    const rolls = (hud?.speedMps ?? 0) > ROLLING_MPS;
+    const offHome = Math.abs(position?.aboveHomeM ?? 0) > OFF_HOME_M;
+    const enter = (name: string): StopPlan => ({ kind: "command", commands: [select("plane", name)], driven: true });
+    if (powered && (rolls || offHome)) return enter("FLY_BY_WIRE_A");
+    if (rolls)
+      return { kind: "wait", reason: "is rolling with its throttle closed, and will be commanded once it has slowed" };
+    if (offHome)
+      return { kind: "leave", reason: "is armed on the ground at a height where a hold would open its throttle" };
+    if (mode !== "LOITER") return enter("LOITER");
+  }
+  if (!hud) return { kind: "leave", reason: "is armed on the ground with an unknown throttle" };
+  if (powered) return { kind: "leave", reason: "is on the ground with its throttle open" };
+  return hud.speedMps > STILL.speedMps ? { kind: "leave", reason: "is still rolling" } : { kind: "rest" };
 }
 
 /** A hold needs a position. A rotorcraft that has none lands, as the autopilots' own failsafes have it do. */
 function modesOf(
   family: Family,
   vehicle: Vehicle,
-  { onGround, vtol, hovers }: Readonly<Record<"onGround" | "vtol" | "hovers", boolean>>,
+  { onGround, vtol, hovers }: Phase,
 ): Readonly<Record<StopAction, readonly string[]>> {
   switch (family) {
     case "copter":
@@ -133,10 +175,8 @@ function modesOf(
   }
 }
 
-function setMode(family: Family, name: string): StopCommand {
-  const number = MODES[family][name]!;
-  const mode = family === "px4" ? [(number >>> 16) & 0xff, number >>> 24] : [number];
-  return { name, id: COMMANDS.mixed.DO_SET_MODE, params: [CUSTOM_MODE, ...mode], proof: "mode" };
+function select(family: Family, name: string): StopCommand {
+  return { name, ...setMode(family, name), proof: "mode" };
 }
 
 function command(name: string, id: number, ...params: number[]): StopCommand {

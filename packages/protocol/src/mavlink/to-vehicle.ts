@@ -3,7 +3,7 @@
 import { hex } from "../wire/bytes.js";
 import type { MessageName } from "./catalogue.js";
 import { fieldsOf, type MavFrame, textOf } from "./frame.js";
-import { channelsOf, isUnset } from "./neutral.js";
+import { channelsOf, isLeft, isUnset } from "./neutral.js";
 
 /** The robot's rule in `commands` that all these frames go by. */
 export const MAVLINK_RULE = "mavlink";
@@ -51,7 +51,11 @@ export function subjectOf(frame: MavFrame): string {
 function detailOf(frame: MavFrame): string {
   const { name, payload } = frame;
   const offsets = name && STREAMED[name];
-  if (offsets && !releasesSticks(frame)) return offsets.map((offset) => payload[offset] ?? 0).join();
+  if (offsets && !releasesSticks(frame)) {
+    // An override leaves the channels that it does not name, so it cannot take the place of one that names others.
+    const named = name === "RC_CHANNELS_OVERRIDE" ? channelsOf(fieldsOf(frame)).map(isLeft).map(Number) : [];
+    return [...offsets.map((offset) => payload[offset] ?? 0), ...named].join();
+  }
   if (name === "PARAM_SET") return `${fieldsOf(frame).getUint16(4)}.${hex(textOf(frame, 6, 16))}`;
   if (name === "PARAM_EXT_SET") return `${fieldsOf(frame).getUint16(0)}.${hex(textOf(frame, 2, 16))}`;
   const content = name === "COMMAND_LONG" ? payload.subarray(0, CONFIRMATION_AT) : payload;

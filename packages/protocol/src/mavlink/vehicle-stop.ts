@@ -1,9 +1,17 @@
+import type { MessageName } from "./catalogue.js";
+import { type Command, commandPayload } from "./command.js";
+import type { Effect } from "./effect.js";
+import { flightStateOf } from "./flight-state.js";
 import { FrameWriter, fieldsOf, type MavFrame, OWN_COMPONENT } from "./frame.js";
+import { sticksTargetOf } from "./neutral.js";
+import { returnModesOf } from "./operator-return.js";
 import { PATIENCE_MS, type Progress, type Sighting, StopAttempt } from "./stop-attempt.js";
 import type { StopAction } from "./stop-plan.js";
-import type { Vehicle } from "./vehicles.js";
+import { VehicleSurvey } from "./vehicle-survey.js";
+import type { Vehicle, Vehicles } from "./vehicles.js";
 
 const NOW = Number.NEGATIVE_INFINITY;
+const LONG_AGO = Number.NEGATIVE_INFINITY;
 const NEVER = Number.POSITIVE_INFINITY;
 /** How often the timers of the attempts are checked while a stop holds. */
 const TICK_MS = 100;
@@ -11,7 +19,6 @@ const TICK_MS = 100;
 const FORGET_MS = 60_000;
 /** For one vehicle and one stop. A pilot who goes through the modes has been reported by then. */
 const MAX_ALERTS = 8;
-const COMMAND_LONG_BYTES = 33;
 /** The state of several vehicles is the first of these that one of them is in. */
 const WORST_FIRST = ["refused", "silent", "commanded", "obeyed"] as const;
 
@@ -24,6 +31,7 @@ export interface StopAlert {
 
 export interface VehicleStopSetup {
   readonly action: StopAction | "none";
+  readonly vehicles: Vehicles;
   /** The id of the stop that holds. One that holds from the start was restored. */
   heldStop(): string | undefined;
   /** The system id to send as. ArduPilot can be set to hear only its ground station's. */
@@ -48,6 +56,7 @@ export class VehicleStop {
   readonly #setup: VehicleStopSetup;
   readonly #restoredId: string | undefined;
   readonly #writer = new FrameWriter();
+  readonly #survey = new VehicleSurvey();
   /** By system. Its id is one byte, which bounds them. */
   readonly #sightings = new Map<number, Sighting & Pick<MavFrame, "version">>();
   #stop: HeldStop | undefined;
@@ -69,14 +78,20 @@ export class VehicleStop {
     const { system, component, version, name } = frame;
     const known = this.#sightings.get(system);
     const fromAutopilot = known?.vehicle.component === component;
+    const state = flightStateOf(frame);
     let own = false;
     if (vehicle && vehicle.airframe !== "fixed") {
       const signed = frame.signature !== undefined;
-      this.#sightings.set(system, { vehicle, version, signed, heardAtMs: madeAtMs, flight: known?.flight });
-    } else if (name === "EXTENDED_SYS_STATE" && fromAutopilot) {
-      const fields = fieldsOf(frame);
-      const flight = { vtol: fields.getUint8(0), landed: fields.getUint8(1), heardAtMs: madeAtMs };
-      this.#sightings.set(system, { ...known, flight });
+      const { reports = new Map(), sticksAtMs = LONG_AGO } = known ?? {};
+      this.#sightings.set(system, { vehicle, version, signed, heardAtMs: madeAtMs, reports, sticksAtMs });
+      for (const question of this.#survey.questionsFor(vehicle))
+        this.#send(system, question.name, question.payload, nowMs);
+    } else if (name === "AUTOPILOT_VERSION" && fromAutopilot) {
+      const told = this.#setup.vehicles.reachedBy(system).find((each) => each.system === system)!;
+      this.#sightings.set(system, { ...known, vehicle: told });
+    } else if (state && fromAutopilot) {
+      const reports = new Map(known.reports).set(name!, { state, heardAtMs: madeAtMs });
+      this.#sightings.set(system, { ...known, reports });
     } else if (name === "COMMAND_ACK" && fromAutopilot) {
       const fields = fieldsOf(frame);
       own = fields.getUint8(9) === OWN_COMPONENT;
@@ -88,6 +103,17 @@ export class VehicleStop {
     }
     this.#advance(nowMs);
     return own;
+  }
+
+  /** Call for every frame of the ground station's that is handed over. */
+  handleGroundFrame(frame: MavFrame, effect: Effect, nowMs: number): void {
+    const target = sticksTargetOf(frame);
+    for (const [system, sighting] of this.#sightings) {
+      if (effect === "motion" && (target === system || target === 0))
+        this.#sightings.set(system, { ...sighting, sticksAtMs: nowMs });
+      const modes = effect === "rescue" ? returnModesOf(frame, sighting.vehicle) : [];
+      if (modes.length > 0) this.#stop?.attempts.get(system)?.allow(modes, nowMs);
+    }
   }
 
   handleTimeout(nowMs: number): void {
@@ -121,7 +147,8 @@ export class VehicleStop {
         nowMs,
       );
     const states = [...this.#sightings].map(([system, sighting]) => {
-      const send = (id: number, params: readonly number[]): void => this.#sendCommand(system, id, params);
+      const send = (command: Command): void =>
+        this.#send(system, "COMMAND_LONG", commandPayload(command, this.#sightings.get(system)!.vehicle), this.#nowMs);
       const attempt =
         stop.attempts.get(system) ?? new StopAttempt(action, stop.id === this.#restoredId, send, stop.startMs);
       stop.attempts.set(system, attempt);
@@ -139,14 +166,9 @@ export class VehicleStop {
     this.#setup.alert(alert, nowMs);
   }
 
-  #sendCommand(system: number, id: number, params: readonly number[]): void {
-    const { vehicle, version } = this.#sightings.get(system)!;
-    const payload = new Uint8Array(COMMAND_LONG_BYTES);
-    const fields = new DataView(payload.buffer);
-    for (const [index, param] of params.entries()) fields.setFloat32(4 * index, param, true);
-    fields.setUint16(28, id, true);
-    payload.set([system, vehicle.component], 30);
+  #send(system: number, name: MessageName, payload: Uint8Array, nowMs: number): void {
+    const { version } = this.#sightings.get(system)!;
     const from = { version, system: this.#setup.groundSystem(), component: OWN_COMPONENT };
-    this.#setup.send(this.#writer.write("COMMAND_LONG", payload, from), this.#nowMs);
+    this.#setup.send(this.#writer.write(name, payload, from), nowMs);
   }
 }

@@ -1,6 +1,7 @@
 import { RecentMap } from "../recent-map.js";
-import { fieldsOf, type MavFrame } from "./frame.js";
-import { type Family, familyOf, modeName, px4Mode, RESCUE_MODES } from "./modes.js";
+import { fieldsOf, type MavFrame, textOf } from "./frame.js";
+import { type Family, familyOf, HAND_MODES, LANDING_MODES, modeName, px4Mode, RESCUE_MODES } from "./modes.js";
+import { isStickParameter, type StickParameters } from "./sticks.js";
 
 /** `MAV_AUTOPILOT_INVALID`: the heartbeat is a camera's, a companion's or a ground station's. */
 const NO_AUTOPILOT = 8;
@@ -18,6 +19,8 @@ const STANDARD_RESCUES = [1, 5];
 const REMEMBERED_STANDARD_MODES = 256;
 /** In `AVAILABLE_MODES`. It is zero for a mode that is not standard. */
 const STANDARD_MODE_AT = 10;
+/** Bits of `MAV_PROTOCOL_CAPABILITY`. ArduCopter takes both kinds of position target, and ArduPlane only the global. */
+const POSITION_TARGETS = { both: 0x180, global: 0x100 } as const;
 
 /** `fixed` is whatever does not travel, such as an antenna tracker. `other` is a rotorcraft, or a type that is not known. */
 export type Airframe = "plane" | "vtol" | "rover" | "boat" | "sub" | "fixed" | "other";
@@ -43,6 +46,25 @@ export interface Vehicle {
   /** How ArduPilot's aircraft say that they are on the ground. */
   readonly standby: boolean;
   readonly failsafe: boolean;
+  /** It claims to be a copter, as a QuadPlane does if `Q_MAV_TYPE` says so, and has not yet told its capabilities. */
+  readonly mayBePlane: boolean;
+  readonly parameters: StickParameters;
+}
+
+/** What an autopilot has told of itself. */
+interface Autopilot {
+  readonly heartbeat: MavFrame;
+  /** The low 16 bits of its capabilities. */
+  readonly capabilities: number | undefined;
+  readonly parameters: Map<string, number>;
+}
+
+export function isByHand({ family, mode }: Vehicle): boolean {
+  return family !== undefined && HAND_MODES[family].includes(mode);
+}
+
+export function isLanding({ family, mode }: Vehicle): boolean {
+  return family !== undefined && LANDING_MODES[family].includes(mode);
 }
 
 export function isAircraft({ airframe }: Vehicle): boolean {
@@ -53,51 +75,53 @@ export function isGroundHeartbeat({ name, payload }: MavFrame): boolean {
   return name === "HEARTBEAT" && payload[4] === GROUND_STATION;
 }
 
-/** What each autopilot's last heartbeat said. A system's id is one byte, which bounds them. */
+/** What each autopilot has told of itself. A system's id is one byte, which bounds them. */
 export class Vehicles {
-  readonly #bySystem = new Map<number, Vehicle>();
+  readonly #bySystem = new Map<number, Autopilot & { readonly vehicle: Vehicle }>();
   /** By system and standard mode: the custom mode that the autopilot has listed for it. */
   readonly #standardModes = new RecentMap<string, number>(REMEMBERED_STANDARD_MODES);
 
   /** Gives the vehicle if this is its autopilot's heartbeat. */
   note(frame: MavFrame): Vehicle | undefined {
-    if (frame.name === "AVAILABLE_MODES" && this.isFromAutopilot(frame) && frame.payload[STANDARD_MODE_AT]) {
+    const known = this.#bySystem.get(frame.system);
+    if (frame.name === "HEARTBEAT") {
+      // Some gimbals and companions claim an autopilot too.
+      const outranked = known?.vehicle.component === USUAL_AUTOPILOT_COMPONENT && !this.isFromAutopilot(frame);
+      if (frame.payload[5] === NO_AUTOPILOT || outranked) return undefined;
+      // Another type or autopilot is another vehicle, or a new firmware.
+      const same = [4, 5].every((at) => known?.heartbeat.payload[at] === frame.payload[at]) ? known : undefined;
+      return this.#keep({
+        heartbeat: frame,
+        capabilities: same?.capabilities,
+        parameters: same?.parameters ?? new Map(),
+      });
+    }
+    if (!this.isFromAutopilot(frame)) return undefined;
+    if (frame.name === "AVAILABLE_MODES" && frame.payload[STANDARD_MODE_AT]) {
       const fields = fieldsOf(frame);
       this.#standardModes.set(`${frame.system}.${fields.getUint8(STANDARD_MODE_AT)}`, fields.getUint32(0, true));
+    } else if (frame.name === "AUTOPILOT_VERSION" && known) {
+      this.#keep({ ...known, capabilities: fieldsOf(frame).getUint16(0, true) });
+    } else if (frame.name === "PARAM_VALUE" && known) {
+      const name = String.fromCharCode(...textOf(frame, 8, 16));
+      if (isStickParameter(name)) known.parameters.set(name, fieldsOf(frame).getFloat32(0, true));
     }
-    if (frame.name !== "HEARTBEAT") return undefined;
-    const fields = fieldsOf(frame);
-    const [customMode, type, autopilot, state] = [
-      fields.getUint32(0, true),
-      fields.getUint8(4),
-      fields.getUint8(5),
-      fields.getUint8(7),
-    ];
-    // Some gimbals and companions claim an autopilot too.
-    const outranked = this.#bySystem.get(frame.system)?.component === USUAL_AUTOPILOT_COMPONENT;
-    if (autopilot === NO_AUTOPILOT || (outranked && frame.component !== USUAL_AUTOPILOT_COMPONENT)) return undefined;
-    const family = familyOf(autopilot, type);
-    const vehicle: Vehicle = {
-      system: frame.system,
-      component: frame.component,
-      family,
-      airframe: AIRFRAMES.find(([, types]) => types.includes(type))?.[0] ?? "other",
-      mode: modeName(family, customMode) ?? String(customMode),
-      armed: (fields.getUint8(6) & ARMED) !== 0,
-      standby: state === STATE.standby,
-      failsafe: state === STATE.critical || state === STATE.emergency,
-    };
-    this.#bySystem.set(frame.system, vehicle);
-    return vehicle;
+    return undefined;
   }
 
   isFromAutopilot({ system, component }: MavFrame): boolean {
-    return component === (this.#bySystem.get(system)?.component ?? USUAL_AUTOPILOT_COMPONENT);
+    return component === (this.#bySystem.get(system)?.vehicle.component ?? USUAL_AUTOPILOT_COMPONENT);
+  }
+
+  /** The known vehicles that a frame for `system` reaches. */
+  reachedBy(system: number): Vehicle[] {
+    const all = [...this.#bySystem.values()].map(({ vehicle }) => vehicle);
+    return all.filter((each) => system === EVERY_SYSTEM || each.system === system);
   }
 
   /** Whether a frame for `system` reaches a known vehicle, and `test` holds for each one that it reaches. */
   every(system: number, test: (vehicle: Vehicle) => boolean): boolean {
-    const targets = [...this.#bySystem.values()].filter((each) => system === EVERY_SYSTEM || each.system === system);
+    const targets = this.reachedBy(system);
     return targets.length > 0 && targets.every(test);
   }
 
@@ -118,6 +142,32 @@ export class Vehicles {
       isRescue(vehicle, this.#standardModes.get(`${vehicle.system}.${standardMode}`));
     return STANDARD_RESCUES.includes(standardMode) || this.every(system, rescues);
   }
+
+  #keep(autopilot: Autopilot): Vehicle {
+    const vehicle = vehicleOf(autopilot);
+    this.#bySystem.set(vehicle.system, { ...autopilot, vehicle });
+    return vehicle;
+  }
+}
+
+function vehicleOf({ heartbeat, capabilities, parameters }: Autopilot): Vehicle {
+  const fields = fieldsOf(heartbeat);
+  const [customMode, type, state] = [fields.getUint32(0, true), fields.getUint8(4), fields.getUint8(7)];
+  const claimed = familyOf(fields.getUint8(5), type);
+  const quadPlane = claimed === "copter" && ((capabilities ?? 0) & POSITION_TARGETS.both) === POSITION_TARGETS.global;
+  const family = quadPlane ? "plane" : claimed;
+  return {
+    system: heartbeat.system,
+    component: heartbeat.component,
+    family,
+    airframe: quadPlane ? "vtol" : (AIRFRAMES.find(([, types]) => types.includes(type))?.[0] ?? "other"),
+    mode: modeName(family, customMode) ?? String(customMode),
+    armed: (fields.getUint8(6) & ARMED) !== 0,
+    standby: state === STATE.standby,
+    failsafe: state === STATE.critical || state === STATE.emergency,
+    mayBePlane: claimed === "copter" && capabilities === undefined,
+    parameters,
+  };
 }
 
 function isRescue({ family }: Vehicle, customMode: number | undefined): boolean {

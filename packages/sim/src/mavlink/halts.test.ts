@@ -2,6 +2,7 @@ import { readFrame } from "@emberlink/protocol";
 import { describe, expect, it } from "vitest";
 import { COPTER, commandOf, frameOf, fromGround, parse } from "../../../protocol/src/mavlink/testing/frames.js";
 import { ROBOT, rulesOf } from "../testing/exchange.js";
+import { Autopilot, CAPABILITIES, STICK_PARAMETERS } from "./testing/autopilot.js";
 import { bytesOf, Flight, named } from "./testing/flight.js";
 
 const ROVER = { autopilot: 3, type: 10 };
@@ -15,7 +16,13 @@ const sorted = (frames) => frames.toSorted(Buffer.compare);
 
 /** With a camera, and with no rule unless one is given. */
 function connected(heartbeat, options = {}) {
-  return new Flight({}, options).runTo(2).fromVehicle(frameOf("HEARTBEAT", heartbeat)).runTo(3);
+  const parameters = Object.entries(STICK_PARAMETERS).map(([param_id, param_value]) =>
+    frameOf("PARAM_VALUE", { param_id, param_value }),
+  );
+  return new Flight({}, options)
+    .runTo(2)
+    .fromVehicle(frameOf("HEARTBEAT", heartbeat), ...parameters)
+    .runTo(3);
 }
 
 function passing(flight, frames) {
@@ -89,6 +96,76 @@ describe("a lost link", () => {
     flight.runTo(8);
     stop();
     expect(named(flight.runTo(12).atVehicle, "SET_POSITION_TARGET_LOCAL_NED")).toHaveLength(1);
+  });
+});
+
+describe("what the robot makes up when the link is lost", () => {
+  const LEAVE = 0xffff;
+  const channels = (set, rest = LEAVE) =>
+    fromGround("RC_CHANNELS_OVERRIDE", {
+      target_system: 1,
+      ...Object.fromEntries([1, 2, 3, 4, 5, 6, 7, 8].map((number) => [`chan${number}_raw`, set[number] ?? rest])),
+    });
+  const climb = () =>
+    fromGround("SET_POSITION_TARGET_GLOBAL_INT", {
+      target_system: 1,
+      type_mask: 3527,
+      coordinate_frame: 6,
+      alt: 120,
+      vx: 15,
+    });
+  const rover = (parameters) => ({ ...ROVER, mode: 0, parameters: { ...STICK_PARAMETERS, ...parameters } });
+  const plane = (status, parameters) => ({ ...rover(parameters), type: 1, mode: 5, status });
+
+  it.each([
+    ["nothing for a plane's velocity", { ...plane(4), mode: 15 }, [climb()], []],
+    [
+      "nor for a QuadPlane's that claims to be a copter",
+      { ...plane(4), type: 2, capabilities: CAPABILITIES.plane },
+      [climb()],
+      [],
+    ],
+    ["a copter's zero velocity, with no new height", { ...COPTER, mode: 4 }, [climb()], [{ vx: 0, alt: 120 }]],
+    [
+      "the throttle that a later override left as it was",
+      rover(),
+      [channels({ 3: 1900 }), channels({ 1: 1500 })],
+      [{ chan1_raw: LEAVE, chan3_raw: 1500 }],
+    ],
+    ["nothing once the override is released", rover(), [channels({ 1: 1700, 3: 1900 }), channels({}, 0)], []],
+    ["nor once a release has ended a joystick's", rover(), [sticks(800), channels({}, 0)], []],
+    [
+      "only the channel that was not released",
+      rover(),
+      [channels({ 1: 1700, 3: 1900 }), channels({ 3: 0 })],
+      [{ chan1_raw: 1500, chan3_raw: LEAVE }],
+    ],
+    [
+      "a rover's trim, where the centre is throttle",
+      rover({ RC3_TRIM: 1100 }),
+      [channels({ 3: 1500 })],
+      [{ chan3_raw: 1100 }],
+    ],
+    ["the same for a joystick", rover({ RC3_TRIM: 1100 }), [sticks(0)], [{ y: 0, z: -1000 }]],
+    [
+      "a throttle on another channel",
+      rover({ RCMAP_THROTTLE: 6, RC6_MIN: 1000, RC6_TRIM: 1400, RC6_MAX: 2000 }),
+      [channels({ 3: 1900, 6: 1900 })],
+      [{ chan3_raw: LEAVE, chan6_raw: 1400 }],
+    ],
+    ["HOLD for a rover whose trim is not known", { ...ROVER, mode: 0 }, [sticks(800)], [{ command: 176, param2: 4 }]],
+    ["idle for a plane on the ground", plane(3), [sticks(1000)], [{ z: 0 }]],
+    ["idle for a reversed throttle", plane(3, { RC3_REVERSED: 1 }), [channels({ 3: 1100 })], [{ chan3_raw: 1900 }]],
+    ["nothing for one with reverse thrust", plane(3, { THR_MIN: -50 }), [sticks(1000)], []],
+    ["nothing for a plane in the air", plane(4), [sticks(1000)], []],
+  ])("is %s", (_what, state, frames, made) => {
+    const flight = new Flight({});
+    new Autopilot(flight, state);
+    flight.runTo(3);
+    for (const frame of frames) flight.fromGround(frame).sim.runFor(200);
+    flight.cutUntil(60).atVehicle.length = 0;
+    const sent = flight.runTo(7).atVehicle.filter(({ name }) => name !== "PARAM_REQUEST_READ");
+    expect(sent.map(({ fields }) => fields)).toMatchObject(made);
   });
 });
 

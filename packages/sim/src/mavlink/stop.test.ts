@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { commandOf, frameOf, fromGround } from "../../../protocol/src/mavlink/testing/frames.js";
 import { ROBOT } from "../testing/exchange.js";
-import { Autopilot } from "./testing/autopilot.js";
+import { Autopilot, CAPABILITIES } from "./testing/autopilot.js";
 import { Flight, named } from "./testing/flight.js";
 
 // The numbers are the autopilots' own, and not taken from the tables under test. Each vehicle is on its mission.
@@ -10,6 +10,7 @@ const [BRAKE, LAND, RTL, LOITER, AUTO, STABILIZE] = [17, 9, 6, 5, 3, 0];
 const flying = (vtol_state, landed_state = 2) => ({ flight: { vtol_state, landed_state } });
 const COPTER = { autopilot: 3, type: 2, mode: AUTO };
 const PLANE = { autopilot: 3, type: 1, mode: 10, ...flying(0) };
+const PARKED = { ...PLANE, ...flying(0, 1), status: 3, hud: {} };
 const ROVER = { autopilot: 3, type: 10, mode: 10 };
 const BOAT = { ...ROVER, type: 11 };
 const SUB = { autopilot: 3, type: 12, mode: 3 };
@@ -42,6 +43,14 @@ describe("a stop commands, once, and is shown as obeyed:", () => {
     ["hold", "a QuadPlane in forward flight", { ...PLANE, ...flying(4) }, setMode(12)],
     ["hold", "a QuadPlane that hovers", { ...PLANE, ...flying(3) }, setMode(19)],
     ["hold", "a QuadPlane on the ground", { ...PLANE, ...flying(3, 1) }, setMode(20)],
+    [
+      "hold",
+      "a QuadPlane that claims to be a copter",
+      { ...PLANE, ...flying(3), type: 2, capabilities: CAPABILITIES.plane },
+      setMode(19),
+    ],
+    ["hold", "a plane that waits for its launch", PARKED, setMode(12)],
+    ["return", "a plane that waits in TAKEOFF", { ...PARKED, mode: 13 }, setMode(12)],
     ["hold", "a rover", ROVER, setMode(4)],
     ["hold", "a rover that returns by its failsafe", { ...ROVER, mode: 11, status: 5 }, setMode(4)],
     ["hold", "a boat", BOAT, setMode(5)],
@@ -73,17 +82,25 @@ describe("a stop commands nothing", () => {
     ["a plane on its approach", { ...PLANE, ...flying(0, 4) }, "hold", "obeyed"],
     ["a parked rover", { ...ROVER, mode: 4 }, "return", "obeyed"],
     ["a copter that returns by its failsafe", { ...COPTER, mode: RTL, status: 5 }, "hold", "refused"],
-    ["a plane that waits for its launch", { ...PLANE, ...flying(0, 1) }, "hold", "refused"],
+    ["a plane that stands with its throttle closed", { ...PARKED, mode: 5 }, "hold", "obeyed"],
+    ["a plane that LOITER would start, since it stands far below home", { ...PARKED, heightM: -15 }, "hold", "refused"],
+    ["a plane that a radio drives along the ground", { ...PARKED, mode: 5, hud: { throttle: 90 } }, "hold", "refused"],
+    ["a plane that a radio flies near the ground", { ...PLANE, mode: 5, heightM: 8 }, "hold", "refused"],
     ["any vehicle, if so set", COPTER, "none", "ignored"],
   ])("of %s", (_what, state, mavlinkStop, outcome) => {
     const { autopilot, shown, alerts } = stopped(state, { mavlinkStop });
     expect([autopilot.commands, shown(), alerts().length]).toEqual([[], outcome, outcome === "refused" ? 1 : 0]);
   });
 
-  it("of a plane that is taking off, until it has climbed", () => {
-    const { flight, autopilot, shown, alerts } = stopped({ ...PLANE, ...flying(0, 3) });
+  it.each([
+    ["says that it is taking off", flying(0, 3)],
+    ["is low on its mission", { heightM: 12 }],
+    ["is low in TAKEOFF", { mode: 13, heightM: 5 }],
+    ["is in TAKEOFF at an unknown height", { mode: 13 }],
+  ])("of a plane that %s, until it has climbed", (_what, state) => {
+    const { flight, autopilot, shown, alerts } = stopped({ ...PLANE, ...state });
     expect([autopilot.commands, shown(), alerts()]).toEqual([[], "commanded", [expect.stringMatching(/taking off/)]]);
-    Object.assign(autopilot.state, flying(0));
+    Object.assign(autopilot.state, flying(0), { heightM: 40 });
     flight.runTo(12);
     expect([autopilot.commands, shown()]).toEqual([[setMode(12)], "obeyed"]);
   });
@@ -159,8 +176,118 @@ describe("a vehicle that does not obey", () => {
   });
 });
 
+describe("a plane on its take-off roll", () => {
+  const rolling = { ...PARKED, hud: { groundspeed: 9, throttle: 100 } };
+  const sticks = (z) => fromGround("MANUAL_CONTROL", { target: 1, z });
+
+  it("has its throttle closed, may be kept at idle, and has obeyed only once it stands", () => {
+    const { flight, autopilot, stop, shown } = start({ ...rolling, mode: 5 });
+    flight.fromGround(sticks(1000)).runTo(2.5);
+    stop();
+    flight.runTo(3).fromGround(sticks(900)).runTo(3.2).fromGround(sticks(0)).runTo(5);
+    const throttles = named(flight.atVehicle, "MANUAL_CONTROL").map(({ fields }) => fields.z);
+    expect([throttles, shown()]).toEqual([[1000, 0, 0], "refused"]);
+    autopilot.state.hud = {};
+    flight.runTo(8);
+    expect([autopilot.commands, shown()]).toEqual([[], "obeyed"]);
+  });
+
+  it("is taken out of its mission, and not into LOITER, which would fly it", () => {
+    const { autopilot, shown } = stopped(rolling);
+    expect([autopilot.commands, shown()]).toEqual([[setMode(5)], "refused"]);
+  });
+
+  it("is not let take off by a failsafe's return", () => {
+    const { flight, autopilot } = stopped({ ...PARKED, mode: 5 });
+    Object.assign(autopilot.state, { mode: 11, status: 5, hud: rolling.hud });
+    flight.runTo(12);
+    expect(autopilot.commands).toEqual([setMode(5)]);
+  });
+
+  it("is not given to the stick while it coasts", () => {
+    const { autopilot, shown } = stopped({ ...rolling, hud: { groundspeed: 9 } });
+    expect([autopilot.commands, shown()]).toEqual([[], "commanded"]);
+  });
+
+  it("is held once it flies, however low, if the ground station's sticks were flying it", () => {
+    const { flight, autopilot, stop } = start({ ...PLANE, mode: 5, heightM: 15 });
+    flight.fromGround(sticks(700)).runTo(2.5);
+    stop();
+    flight.runTo(6);
+    expect(autopilot.commands).toEqual([setMode(12)]);
+  });
+});
+
+describe("a vehicle that leaves its hold", () => {
+  it.each([
+    ["a parked rover that its failsafe returns", { ...ROVER, mode: 4 }, { mode: 11, status: 5 }, 4],
+    ["a rover that a program starts", ROVER, { mode: 10 }, 4],
+    ["a copter that a program guides", COPTER, { mode: 4 }, BRAKE],
+    ["a plane that is sent on", PLANE, { mode: 10 }, 12],
+    ["PX4 in an external mode", PX4, { mode: px4(4, 11) }, px4(4, 3)],
+  ])("is held again, each time: %s", (_what, state, change, hold) => {
+    const { flight, autopilot, shown } = stopped(state);
+    for (const seconds of [12, 16]) {
+      Object.assign(autopilot.state, change);
+      flight.runTo(seconds);
+      expect([autopilot.state.mode, shown()]).toEqual([hold, "obeyed"]);
+    }
+  });
+
+  it.each([
+    ["a copter that returns", COPTER, [], { mode: RTL }],
+    ["a plane whose failsafe starts its landing sequence", PLANE, [], { mode: 10, status: 5 }],
+    ["a plane that the operator lands", PLANE, [commandOf("DO_LAND_START")], { mode: 10 }],
+    ["a rover that the operator returns", ROVER, [commandOf("NAV_RETURN_TO_LAUNCH")], { mode: 11 }],
+    ["an unknown autopilot", { autopilot: 9, type: 2, mode: 1 }, [], { mode: 2 }],
+  ])("is left alone, and not shown as obeying: %s", (_what, state, frames, change) => {
+    const { flight, autopilot, shown } = stopped(state);
+    flight.fromGround(...frames).runTo(8.3);
+    const before = autopilot.commands.length;
+    Object.assign(autopilot.state, change);
+    flight.runTo(16);
+    expect([autopilot.commands.length, shown()]).toEqual([before, "refused"]);
+  });
+
+  it("is let return for the operator only once", () => {
+    const { flight, autopilot } = stopped(ROVER);
+    flight.fromGround(commandOf("DO_SET_MODE", 1, 11)).runTo(14);
+    expect(autopilot.state.mode).toBe(11);
+    flight.fromGround(commandOf("DO_SET_MODE", 1, 4)).runTo(16);
+    autopilot.state.mode = 11;
+    flight.runTo(19);
+    expect(autopilot.state.mode).toBe(4);
+  });
+
+  it("or that a stick moves in it, has not obeyed", () => {
+    const { flight, shown, alerts } = stopped({ ...PLANE, ...flying(3), hud: { climb: 2.5 } });
+    expect(shown()).toBe("commanded");
+    flight.runTo(16);
+    expect([shown(), alerts()]).toEqual(["refused", ["Vehicle 1 is in QLOITER, but keeps moving"]]);
+  });
+});
+
+describe("a temporary rejection", () => {
+  it.each([
+    ["does not land a copter", { ...PX4, busyFor: 2 }, px4(4, 3)],
+    ["lands one that goes on giving it", { ...PX4, busyFor: 6 }, px4(4, 6)],
+    ["does not leave a plane on its mission, however long it lasts", { ...PX4, type: 1, busyFor: 15 }, px4(4, 3)],
+  ])("%s", (_what, state, mode) => {
+    const { flight, autopilot, shown } = stopped(state);
+    flight.runTo(15);
+    expect([autopilot.state.mode, shown()]).toEqual([mode, "obeyed"]);
+  });
+});
+
+it("a stop that is restored waits to hear whether a copter is a QuadPlane", () => {
+  const flight = new Flight({}, { camera: undefined, heldStop: "0123456789abcdef" });
+  const autopilot = new Autopilot(flight, { ...PLANE, ...flying(4), type: 2, capabilities: CAPABILITIES.plane });
+  flight.runTo(5);
+  expect(autopilot.commands).toEqual([setMode(12)]);
+});
+
 describe("a safety pilot is not fought", () => {
-  it.each([STABILIZE, AUTO])("who takes over in mode %i, until there is a new stop", (mode) => {
+  it.each([STABILIZE, LOITER])("who takes over in mode %i, until there is a new stop", (mode) => {
     const { flight, autopilot, stop, shown, alerts } = stopped(COPTER);
     autopilot.state.mode = mode;
     flight.runTo(14);

@@ -166,9 +166,12 @@ describe("order", () => {
     expect(passing(flight, [frames[1]])).toEqual(frames);
   });
 
-  it("lets no override of another channel take the place of a release", () => {
+  it.each([
+    ["a release", {}],
+    ["a centred throttle", { chan3_raw: 1500 }],
+  ])("lets no override of another channel take the place of %s", (_what, first) => {
     const override = (fields) => fromGround("RC_CHANNELS_OVERRIDE", { target_system: 1, ...fields });
-    const frames = [override({}), override({ chan3_raw: 0xffff, chan7_raw: 1900 })];
+    const frames = [override(first), override({ chan3_raw: 0xffff, chan7_raw: 1900 })];
     expect(passing(connected(), frames)).toEqual(frames);
   });
 
