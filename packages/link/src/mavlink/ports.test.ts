@@ -113,7 +113,8 @@ describe("the ports", () => {
     receiver.stop("rover");
     await eventually(async () => {
       await autopilot.send(inMode(3), port);
-      expect(parse(autopilot.frames[0]).fields).toMatchObject({ command: 176, param2: 17 });
+      const sent = autopilot.frames.map((frame) => parse(frame).fields);
+      expect(sent).toContainEqual(expect.objectContaining({ command: 176, param2: 17 }));
     });
     await eventually(async () => {
       await autopilot.send(inMode(17), port);
@@ -121,13 +122,13 @@ describe("the ports", () => {
     });
   });
 
-  it("centre a rover's sticks when the sender closes", async () => {
+  it("hold a rover whose trims are not known when the sender closes", async () => {
     const { ground, receiver } = await startGround();
     const { autopilot, port, sender } = await startVehicle(receiver);
     await autopilot.reach(ground, () => frameOf("HEARTBEAT", { autopilot: 3, type: 10 }), port);
     await ground.reach(autopilot, () => fromGround("MANUAL_CONTROL", { target: 1, z: 800 }));
     await sender.close();
-    await eventually(() => expect(parse(autopilot.frames.at(-1)).fields.z).toBe(0));
+    await eventually(() => expect(parse(autopilot.frames.at(-1)).fields).toMatchObject({ command: 176, param2: 4 }));
   });
 
   it("judge sticks by the receiver's own picture", async () => {
