@@ -27,6 +27,20 @@ const SWEEP: readonly Size[] = [
   ],
 ];
 
+/** Unlike `setViewportSize`, this leaves the browser's window alone, and so takes a fraction of the time. */
+async function resizerOf(page: Page): Promise<(size: Size) => Promise<unknown>> {
+  const devtools = await page.context().newCDPSession(page);
+  return async (size) => {
+    await devtools.send("Emulation.setDeviceMetricsOverride", {
+      ...size,
+      deviceScaleFactor: 1,
+      mobile: false,
+      dontSetVisibleSize: true,
+    });
+    expect(await page.evaluate("({ width: innerWidth, height: innerHeight })")).toEqual(size);
+  };
+}
+
 function isDrawn(page: Page, { width, height }: Size): Promise<void> {
   return page.locator(`.picture canvas[width="${width}"][height="${height}"]`).first().waitFor();
 }
@@ -37,10 +51,10 @@ test.for(MODES)(
     const scene = await startScene(mode, longName("rover"));
     crowd(scene);
     scene.feed.event(statusOf("other", scene.time.nowMs));
-    // Fewer device pixels take less drawing, and the layout is the same.
-    const page = await openPage(context, scene.url, { hasTouch: true, deviceScaleFactor: 0.25 });
+    const page = await openPage(context, scene.url, { hasTouch: true });
     await click(page, longName("rover"));
     const needed = [".picture .picture-age", ".stop-state", ...(mode === "replay" ? [] : [".stop-button"])];
+    const resize = await resizerOf(page);
     const faults: string[] = [];
     for (const source of [
       { width: 80, height: 60 },
@@ -49,7 +63,7 @@ test.for(MODES)(
       scene.show(source.width, source.height);
       await isDrawn(page, source);
       for (const size of SWEEP) {
-        await page.setViewportSize(size);
+        await resize(size);
         for (const fault of await page.evaluate(layoutFaults, needed))
           faults.push(`${source.width}x${source.height} on ${size.width}x${size.height}: ${fault}`);
       }
@@ -62,10 +76,11 @@ test.for(["live", "demo"] as const)("%s: no news moves the pad, the picture or t
   const scene = await startScene(mode);
   const page = await openPage(context, scene.url, { hasTouch: true });
   await isDrawn(page, { width: 80, height: 60 });
+  const resize = await resizerOf(page);
   const places = async (): Promise<unknown[]> => {
     const found = [];
     for (const size of [...DEVICES, { width: 360, height: 640 }]) {
-      await page.setViewportSize(size);
+      await resize(size);
       const boxes = await page
         .locator(".pad, .picture:first-child .frame, .stop-button")
         .evaluateAll((all) => all.map((each) => each.getBoundingClientRect().toJSON()));

@@ -45,7 +45,7 @@ export function Spots({ picture, survey }: Props): VNode {
       <div
         class={`spot ${kind}`}
         style={place}
-        data-left={x > width * 0.7}
+        data-left={x > width / 2}
         data-above={y > height * 0.85}
         data-below={y < height * 0.05}
       >

@@ -17,7 +17,11 @@ export function layoutFaults(selectors: readonly string[]): string[] {
     faults.push(`the picture is ${Math.round(width)}x${Math.round(height)}`);
 
   for (const selector of selectors) {
-    const element = document.querySelector(selector)!;
+    const element = document.querySelector(selector);
+    if (!element) {
+      faults.push(`${selector} is missing`);
+      continue;
+    }
     const { left, right, top, bottom } = element.getBoundingClientRect();
     const seen = [left + 3, right - 3].every((x) => element.contains(document.elementFromPoint(x, (top + bottom) / 2)));
     if (!seen || top < 0 || bottom > innerHeight) faults.push(`${selector} is not in view`);
