@@ -127,7 +127,8 @@ function jsonFormOf(given: unknown, key: string): unknown {
   }
   if (types.isPromise(value)) return new NoForm("a Promise", "await it first");
   if (!hidesContent(value)) return value;
-  const kind = value.constructor?.name || Object.prototype.toString.call(value).slice(8, -1) || "an iterator";
+  const tag = Object.prototype.toString.call(value).slice(8, -1);
+  const kind = (tag === "Object" && value.constructor?.name) || tag;
   return new NoForm(`an instance of ${kind}`, "use a string, an array or a plain object, or give it a toJSON method");
 }
 

@@ -2,6 +2,7 @@
 
 import { nodeCrypto } from "@emberlink/link";
 import { type Address, drain, type Endpoint, sameAddress } from "../../endpoint.js";
+import type { ReceiverEvent } from "../../receiver/events.js";
 import { ReceiverEndpoint } from "../../receiver/receiver-endpoint.js";
 import { SenderEndpoint } from "../../sender/sender-endpoint.js";
 import { Registration } from "../registration.js";
@@ -122,8 +123,15 @@ export class Internet {
       endpoint,
       () => this.nowMs,
       ({ to, datagram }) => send(to, datagram),
-      (event) => events.push(event),
+      (event) => {
+        events.push(event);
+        if (endpoint instanceof ReceiverEndpoint) storeIfAlert(endpoint, event as ReceiverEvent);
+      },
     );
     return events;
   }
+}
+
+function storeIfAlert({ alerts }: ReceiverEndpoint, event: ReceiverEvent): void {
+  if (event.type === "alert") alerts.handleStored(event.id);
 }
