@@ -40,6 +40,25 @@ commands:\n  lift: { budget_ms: 400 }\n`,
   expect(warnings).toEqual([expect.stringMatching(/only the command acts on .*: record$/)]);
 });
 
+test("an option beside the file changes one setting, and leaves the rest of its section", async () => {
+  const at = await folderWith({
+    "robot.yaml":
+      "to: 127.0.0.1:9\nkey: keys/rover.key\ncommands: { arm: { deadman_ms: 200 } }\nstreams: { a: { source: walkthrough }, b: { source: walkthrough } }\n",
+  });
+  const { end } = await start(createSender, {
+    config: at("robot.yaml"),
+    commands: { drive: { budgetMs: 300 } },
+    streams: { a: { weight: 3 } },
+  });
+  expect(end.status().failsafes.map(({ name }) => name)).toEqual(["arm", "drive"]);
+  await eventually(() =>
+    expect(end.status().streams).toMatchObject([
+      { name: "a", weight: 3, camera: "live" },
+      { name: "b", camera: "live" },
+    ]),
+  );
+});
+
 test("a stop that the command kept beside its socket holds", async () => {
   const at = await folderWith({
     "robot.yaml": "to: 127.0.0.1:9\nkey: keys/rover.key\nname: rover\nsocket: robot.sock\n",

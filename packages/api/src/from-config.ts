@@ -3,6 +3,7 @@
 import { stat } from "node:fs/promises";
 import {
   type CommandName,
+  isSection,
   listStreams,
   type Options,
   type Receiver,
@@ -77,9 +78,19 @@ function read({ config, ...options }: FromConfig<object>, command: CommandName):
   if (typeof config !== "string" || config === "")
     throw new EmberlinkError("bad_option", "config must be the path of a file, as --config takes");
   const file = readConfigFile(config, command);
-  const own = Object.entries(options).filter(([, value]) => value !== undefined);
   // The same stop file as the command's, so that a stop holds whichever of the two runs next.
-  return { file, given: { ...file, stopFile: stopFileFor(file), ...Object.fromEntries(own) } };
+  return { file, given: overlay({ ...file, stopFile: stopFileFor(file) }, options) };
+}
+
+/** An option replaces one setting and never a whole section, which would take the file's deadmen and alerts with it. */
+function overlay(file: Options, options: object): Options {
+  const merged = new Map(Object.entries(file));
+  for (const [key, value] of options instanceof Map ? options : Object.entries(options)) {
+    const under = merged.get(key);
+    const sections = isSection(under) && (isSection(value) || value instanceof Map);
+    if (value !== undefined) merged.set(key, sections ? overlay(under, value) : value);
+  }
+  return Object.fromEntries(merged);
 }
 
 function keyPathOf({ key }: Options, config: string): string {

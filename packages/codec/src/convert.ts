@@ -36,6 +36,20 @@ export function resize(frame: Frame, size: Size): Frame {
   return { width, height, pixelFormat: frame.pixelFormat, data };
 }
 
+/** Resizes a frame to `inner`, and centres it on a black one of `outer`. */
+export function letterbox(frame: Frame, inner: Size, { width, height }: Size): Frame {
+  if (inner.width === width && inner.height === height) return resize(frame, inner);
+  if (frame.pixelFormat === "yuv420p")
+    return convert(letterbox(convert(frame, "rgb24"), inner, { width, height }), "yuv420p");
+  const rows = resize(frame, inner).data;
+  const depth = rows.length / (inner.width * inner.height);
+  const data = new Uint8Array(width * height * depth);
+  const start = ((height - inner.height) >> 1) * width + ((width - inner.width) >> 1);
+  for (let y = 0; y < inner.height; y++)
+    data.set(rows.subarray(y * inner.width * depth, (y + 1) * inner.width * depth), (start + y * width) * depth);
+  return { width, height, pixelFormat: frame.pixelFormat, data };
+}
+
 function toGray(frame: Frame): Uint8Array {
   if (frame.pixelFormat === "gray") return frame.data;
   return frame.pixelFormat === "gray16le" ? toneMap(frame.data) : rgbToGray(toRgb(frame));

@@ -1,6 +1,6 @@
 export { gather, scatter } from "./cells.js";
 export { type Composite, StripComposite } from "./composite.js";
-export { convert, resize } from "./convert.js";
+export { convert, letterbox, resize } from "./convert.js";
 export { EmberComposite } from "./ember/composite.js";
 export { EmberDecoder } from "./ember/decoder.js";
 export type { EmberFrame } from "./ember/encoder.js";

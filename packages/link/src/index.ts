@@ -10,6 +10,7 @@ export { type CommandName, type Options, readConfigFile } from "./config/config-
 export { snakeCase } from "./config/keys.js";
 export { robotRules } from "./config/robot-rules.js";
 export { listStreams } from "./config/stream-plan.js";
+export { isSection } from "./config/values.js";
 export * from "./doctor/index.js";
 export type * from "./exchange/types.js";
 export { createKey, readKey } from "./key-file.js";

@@ -20,6 +20,7 @@ import json
 import logging
 import math
 import os
+import re
 import selectors
 import signal
 import socket
@@ -91,6 +92,8 @@ _MAX_UNREAD_BYTES = 8 << 20
 _REMEMBERED_IDS = 65_536
 _TIME_FIELDS = ("monotonicMs", "expiresAtMs", "failsafeAtMs", "atMs")
 # Any other field that is None is left out.
+# A key that may have been a number, a bool or None, and so may now be the same as another.
+_CONVERTED_KEY = re.compile(r'"(?:-?\d[\d.e+-]*|true|false|null)":')
 _NULLABLE = ("data", "value")
 _CONTROLS = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0)], "\ufffd")
 
@@ -354,6 +357,8 @@ def _to_plain(value: Any, path: str, ancestors: list[int], on_fault: Callable[[s
             raise _NoJsonForm(f"nested past the limit of {_MAX_DEPTH} levels", "flatten it")
         if isinstance(value, dict):
             form: Any = {_json_key(key): part for key, part in value.items()}
+            if len(form) < len(value):
+                raise _NoJsonForm("a dict in which two keys have the same text", "give its items as a list")
         else:
             form = list(value) if isinstance(value, (list, tuple)) else _json_form(value)
     except _NoJsonForm as fault:
@@ -385,7 +390,8 @@ def _to_json(line: _Fields) -> str:
     """Raises, naming the field, for what JSON cannot hold. An alert goes without that field instead."""
     with suppress(Exception):
         text = _dumps(line)
-        if line["type"] != "alert" or len(text) <= _MAX_CONTENT_BYTES:
+        fits = line["type"] != "alert" or len(text) <= _MAX_CONTENT_BYTES
+        if fits and not _CONVERTED_KEY.search(text):
             return text
     left_out: list[str] = []
 

@@ -58,6 +58,10 @@ class LinesTest(StandInTest):
                 written = self.read("alert")["data"], self.read("telemetry")["value"], self.read("message")["data"]
                 self.assertEqual(written, (expected,) * 3)
 
+    def test_two_keys_with_one_text_are_refused(self):
+        with self.assertRaisesRegex((TypeError, ValueError), "same text"):
+            self.connect().telemetry("seen", {1: "a", "1": "b"})
+
     def test_an_alert_goes_without_the_field_that_cannot(self):
         rover = self.connect()
         loop = []

@@ -2,6 +2,7 @@ import type { Socket } from "node:net";
 import { Writable } from "node:stream";
 import { EmberlinkError, MAX_NAME_BYTES } from "@emberlink/protocol";
 import { jsonLine, type Line } from "./json-lines.js";
+import type { LineDates } from "./line-dates.js";
 import { pumpLines } from "./line-pump.js";
 import { writeThrough } from "./output.js";
 
@@ -41,7 +42,7 @@ export class Conversation {
   /** Of a picture that is being written, which is no sign that the client has stopped reading. */
   #rawBytes = 0;
 
-  constructor(client: Socket, handle: Handler, onEnd: () => void = () => {}) {
+  constructor(client: Socket, dates: LineDates, handle: Handler, onEnd: () => void = () => {}) {
     this.reads = new Promise((resolve) => {
       client.on("error", () => resolve(false)).on("close", () => resolve(true));
       setTimeout(resolve, SCRIPT_LIFE_MS, true).unref();
@@ -54,14 +55,14 @@ export class Conversation {
       client.readableEnded ? client.destroy() : client.once("end", () => client.destroy()),
     );
 
-    pumpLines(
-      client,
-      (line) => this.#take(line, handle),
-      () => {
+    pumpLines(client, {
+      onLine: (line) => this.#take(line, handle),
+      onYield: (waiting) => dates.noteBacklog(waiting),
+      onEnd: () => {
         this.#heardAll = true;
         onEnd();
       },
-    );
+    });
   }
 
   /** The client has finished writing, and each of its lines has been handled. */

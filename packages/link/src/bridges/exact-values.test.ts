@@ -20,7 +20,11 @@ async function sockets() {
     const client = await connectClient(path);
     let text = "";
     client.on("data", (chunk) => (text += chunk)).resume();
-    return { say: (line) => client.write(`${line}\n`), hears: (part) => eventually(() => expect(text).toMatch(part)) };
+    return {
+      client,
+      say: (line) => client.write(`${line}\n`),
+      hears: (part) => eventually(() => expect(text).toMatch(part)),
+    };
   };
   return { ...pair, robot: await talk(robotPath), site: await talk(sitePath) };
 }
@@ -65,6 +69,16 @@ test("an alert goes without a field that cannot, and its caller is told", async 
   sender.alert("bump", { side: "left", raw: new ArrayBuffer(8) });
   expect(warnings).toEqual([{ code: "alert_data", message: expect.stringMatching(/"raw" .*use an array/) }]);
   await site.hears('"data":{"side":"left","raw":"[left out: an ArrayBuffer]"}');
+});
+
+test("an alert survives a byte that is not UTF-8, a line past the limit and a NaN from MSVC", async () => {
+  const { robot, site } = await sockets();
+  robot.client.write(Buffer.from('{"type":"alert","name":"heat","data":"90\xb0"}\n', "latin1"));
+  await site.hears('"name":"heat","data":"90\ufffd"');
+  robot.say(JSON.stringify({ type: "alert", name: "photo", data: { jpeg: "x".repeat(2e6) } }));
+  await site.hears('"name":"photo","data":"[left out: over 1 MiB]"');
+  robot.say('{"type":"alert","name":"range","data":[-nan(ind)]}');
+  await site.hears('"name":"range","data":[null]');
 });
 
 test("raw bytes, and a name with half a character, are refused in all but an alert", async () => {

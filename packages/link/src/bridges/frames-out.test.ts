@@ -43,7 +43,7 @@ test("the first frame's shape holds for all, in the format asked for", async () 
   const path = join(scratchFolder(), "frames");
   const output = writing(path, { pixelFormat: "rgb24" });
   await output.show(flatFrame(1, 4, 2));
-  await output.show(flatFrame(2, 8, 6));
+  await output.show(flatFrame(2, 8, 4));
   await output.close();
   expect([...readFileSync(path)]).toEqual([...Array(24).fill(1), ...Array(24).fill(2)]);
   expect(statSync(path).mode & 0o777).toBe(0o600);
@@ -51,6 +51,14 @@ test("the first frame's shape holds for all, in the format asked for", async () 
     [{ width: 4 }, { width: 4 }],
     [{ width: 4 }, { width: 8 }],
   ]);
+});
+
+test("a source that changes its proportions gets bars, and is not stretched", async () => {
+  const path = join(scratchFolder(), "frames");
+  const output = writing(path);
+  for (const frame of [flatFrame(1, 4, 4), flatFrame(2, 8, 4), flatFrame(3, 4, 8)]) await output.show(frame);
+  await output.close();
+  expect(readFileSync(path).subarray(16).join("")).toBe(`0000222222220000${"0330".repeat(4)}`);
 });
 
 test("a file that holds anything is refused, and an empty one or a device is not", async () => {

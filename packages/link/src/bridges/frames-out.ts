@@ -1,4 +1,4 @@
-import { convert, type Frame, type FrameShape, resize, sameShape } from "@emberlink/codec";
+import { convert, type Frame, type FrameShape, letterbox, type Size, sameShape } from "@emberlink/codec";
 import type { Picture, Receiver } from "../receiver/types.js";
 import type { ShapeSettings } from "../settings.js";
 import { ageingPictures } from "./ageing-pictures.js";
@@ -24,6 +24,9 @@ export function writeFrames(
 ): Promise<void> {
   let shape: FrameShape | undefined;
   let source: FrameShape | undefined;
+  let first: Size | undefined;
+  /** The part of the output that the picture takes. */
+  let inner: Size;
 
   const render = (picture: Picture): Frame => {
     const { width, height, pixelFormat } = picture;
@@ -32,7 +35,13 @@ export function writeFrames(
       source = { width, height, pixelFormat };
       onShape(shape, source);
     }
-    return resize(convert(picture, shape.pixelFormat), shape);
+    first ??= { width, height };
+    // A source that changes its proportions gets black bars, so that a square stays as it was.
+    const [across, down] = [width / first.width, height / first.height];
+    const share = (part: number, whole: number): number =>
+      Math.max(1, Math.round((whole * part) / Math.max(across, down)));
+    inner = { width: share(across, shape.width), height: share(down, shape.height) };
+    return letterbox(convert(picture, shape.pixelFormat), inner, shape);
   };
 
   async function* framesOf(pictures: AsyncIterableIterator<Picture>): AsyncGenerator<Uint8Array, void> {
@@ -43,9 +52,9 @@ export function writeFrames(
     let shown: { readonly picture: Picture; readonly frame: Frame } | undefined;
     for await (const { picture, strips } of ageingPictures(pictures)) {
       if (shown?.picture !== picture) shown = { picture, frame: render(picture) };
-      const scale = shown.frame.height / picture.height;
+      const [scale, bar] = [inner.height / picture.height, (shown.frame.height - inner.height) >> 1];
       // The first row that `resize` takes from this row of the source, or from one below it.
-      const rowAt = (row: number): number => Math.max(0, Math.ceil(row * scale - 0.5));
+      const rowAt = (row: number): number => bar + Math.max(0, Math.ceil(row * scale - 0.5));
       const scaled = strips.map(({ top, height, ageMaxMs }) => ({
         top: rowAt(top),
         height: rowAt(top + height) - rowAt(top),

@@ -4,6 +4,8 @@ import { type ParsedJson, parseJson } from "../json/parse-json.js";
 
 export const MAX_LINE_BYTES = 1 << 20;
 export const MAX_FRAME_BYTES = MAX_INPUT_BYTES;
+/** Of a line that is too long, so much is searched for an alert's name. */
+const MAX_HEAD_BYTES = 1024;
 const NEWLINE = 0x0a;
 
 /** JSON escapes only the controls below the space. These others also move a terminal, or end a line for some readers. */
@@ -32,6 +34,16 @@ function attachedTo(value: unknown): number {
   return type === "frame" && Number.isSafeInteger(bytes) ? Math.max(0, bytes!) : 0;
 }
 
+/** An alert is not lost over its data, so one is taken from what can be made of a line that would be refused. */
+function alertIn(text: string): ParsedJson | undefined {
+  try {
+    const line = parseJson(text);
+    return (line.value as { type?: unknown } | null)?.type === "alert" ? line : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 /** Splits a stream into lines of JSON, in bounded memory. A bad line costs only itself. */
 export class JsonLineReader {
   readonly #decoder = new TextDecoder("utf-8", { fatal: true });
@@ -51,11 +63,15 @@ export class JsonLineReader {
       const part = chunk.subarray(start, newline < 0 ? chunk.length : newline);
       const refused = this.#bytes > MAX_LINE_BYTES;
       this.#bytes += part.length;
-      if (this.#bytes <= MAX_LINE_BYTES) this.#parts.push(part);
-      else this.#parts = [];
+      if (!refused) this.#parts.push(part);
       // Said as soon as it is known, since the line may never end.
-      if (this.#bytes > MAX_LINE_BYTES && !refused)
-        yield { error: new EmberlinkError("too_large", "the line is past the limit of 1 MiB") };
+      if (this.#bytes > MAX_LINE_BYTES && !refused) {
+        const head = Buffer.concat(this.#parts.splice(0), MAX_HEAD_BYTES).toString();
+        const [fields] = head.split(/,\s*"data"\s*:/);
+        yield alertIn(`${fields},"data":"[left out: over 1 MiB]"}`) ?? {
+          error: new EmberlinkError("too_large", "the line is past the limit of 1 MiB"),
+        };
+      }
       if (newline < 0) return;
       yield* this.#endLine();
       start = newline + 1;
@@ -89,7 +105,9 @@ export class JsonLineReader {
       if (text) line = parseJson(text);
     } catch (cause) {
       const reason = cause instanceof SyntaxError ? `is not JSON (${cause.message})` : "is not UTF-8";
-      line = { error: new EmberlinkError("bad_input", `the line ${reason}; send one JSON object a line`, { cause }) };
+      line = alertIn(bytes.toString().trim()) ?? {
+        error: new EmberlinkError("bad_input", `the line ${reason}; send one JSON object a line`, { cause }),
+      };
     }
     if (!line) return;
     if ("value" in line && attachedTo(line.value) > 0) {

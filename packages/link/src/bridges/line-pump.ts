@@ -4,8 +4,15 @@ import { JsonLineReader, type Line } from "./json-lines.js";
 /** How long one client's lines may keep the event loop before the link and the other clients have their turn. */
 const TURN_MS = 2;
 
+export interface LineHooks {
+  onLine(line: Line): void;
+  /** Reading has stopped for now. `waiting` says that the turn ran out, so lines may be left. */
+  onYield(waiting: boolean): void;
+  onEnd(): void;
+}
+
 /** Hands over a client's lines in turns, so that one which writes flat out starves nobody. Its own writes then wait. */
-export function pumpLines(client: Socket, onLine: (line: Line) => void, onEnd: () => void): void {
+export function pumpLines(client: Socket, { onLine, onYield, onEnd }: LineHooks): void {
   const reader = new JsonLineReader();
   let lines: Iterator<Line> = [].values();
   let input: "open" | "ended" | "finished" = "open";
@@ -35,6 +42,7 @@ export function pumpLines(client: Socket, onLine: (line: Line) => void, onEnd: (
       if (!line) break;
       onLine(line);
     }
+    onYield(waiting);
     if (waiting || input !== "ended") return;
     input = "finished";
     for (const line of reader.end()) onLine(line);

@@ -34,7 +34,8 @@ export function serveRobotSocket(
     if (finishing?.aborted) throw new EmberlinkError("closed", "the sender is about to exit");
   };
 
-  return serveLines(path, access, (client, dateLine) => {
+  return serveLines(path, access, (client, dates) => {
+    const dateLine = dates.of;
     const pending = { deliveries: new Set<string>(), requests: 0 };
     // A client that has finished writing still hears what came of it, unless the link is down and that may take for ever.
     const finishIfDone = (): void => {
@@ -125,7 +126,7 @@ export function serveRobotSocket(
       status: (_request, reply) => reply({ type: "status", ...sender.status() }),
       ping,
     };
-    const conversation = new Conversation(client, byType(handlers), finishIfDone);
+    const conversation = new Conversation(client, dates, byType(handlers), finishIfDone);
     client.on("close", audience.join(conversation));
   });
 }

@@ -196,6 +196,18 @@ test("a client that writes flat out does not keep another's line waiting", async
   expect(floodsBeforeDrive).toBeLessThan(20);
 });
 
+test("lines that waited through a pause are dated by it, however long they take to read", async () => {
+  const { connect, receiver } = await sockets();
+  const client = await connect("site");
+  const ages = [];
+  const block = (ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+  receiver.on("command", ({ ageMs }) => ages.push(ageMs) && block(3));
+  client.write(`${JSON.stringify({ type: "command", robot, name: "lamp" })}\n`.repeat(100));
+  block(400);
+  await eventually(() => expect(ages).toHaveLength(100));
+  expect(Math.min(...ages)).toBeGreaterThanOrEqual(400);
+});
+
 test("a client acknowledges an alert, and every client hears of it", async () => {
   const { talk, sender, receiver } = await sockets();
   const [operator, other] = [await talk("site"), await talk("site")];

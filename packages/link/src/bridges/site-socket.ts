@@ -13,7 +13,7 @@ type Addressed<Fields> = Fields & { readonly robot: string; readonly data?: unkn
 
 /** Gives each client of a Unix socket the events and pictures, at its own pace, and takes what it has for the robot. */
 export function serveEventSocket(path: string, receiver: Receiver, access?: SocketAccess): Promise<Bridge> {
-  return serveLines(path, access, (client, dateLine) => {
+  return serveLines(path, access, (client, dates) => {
     const gone = new AbortController();
     const pictures = new PictureFeeds(receiver);
     client.on("close", () => {
@@ -21,7 +21,11 @@ export function serveEventSocket(path: string, receiver: Receiver, access?: Sock
       pictures.close();
     });
     const picture: Handler = (request, reply) => pictures.ask(request, reply);
-    const conversation = new Conversation(client, byType({ ...siteHandlers(receiver, dateLine), picture, ping }));
+    const conversation = new Conversation(
+      client,
+      dates,
+      byType({ ...siteHandlers(receiver, dates.of), picture, ping }),
+    );
     // A write fails once the client has left. The conversation then reads its last lines, which may be a stop.
     feedEvents(receiver, conversation.output, gone.signal).catch(() => {});
   });

@@ -219,7 +219,9 @@ export class Cameras {
 }
 
 function pictureIn(input: InputFrame): Frame {
-  return withoutTelemetryRows(unpack(input), input.telemetryRows);
+  // A canvas gives its pixels as a Uint8ClampedArray.
+  const data = new Uint8Array(input.data.buffer, input.data.byteOffset, input.data.length);
+  return withoutTelemetryRows(unpack({ ...input, data }), input.telemetryRows);
 }
 
 function labelled(stream: string, message: string): string {

@@ -49,9 +49,9 @@ export function checkFrame(frame: InputFrame): void {
       `a ${width}x${height} frame's telemetryRows must be a whole number from 0 to ${mostRows}, not ${telemetryRows}`,
     );
   }
-  if (!(data instanceof Uint8Array) || !holdsFrame(data.length, frame)) {
-    const given =
-      data instanceof Uint8Array ? `has ${data.length}${adviseStride(frame, data.length)}` : "is no Uint8Array";
+  const isBytes = data instanceof Uint8Array || (data as unknown) instanceof Uint8ClampedArray;
+  if (!isBytes || !holdsFrame(data.length, frame)) {
+    const given = isBytes ? `has ${data.length}${adviseStride(frame, data.length)}` : "is no Uint8Array";
     const padding = frame.stride === undefined ? "" : ` with a stride of ${frame.stride}`;
     throw new EmberlinkError(
       "bad_input",

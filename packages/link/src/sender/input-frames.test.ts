@@ -65,6 +65,13 @@ test("a Lepton's telemetry raises no alert by any way in, unless its rows are ke
   await eventually(() => expect(alerts).toHaveLength(4));
 });
 
+test("a canvas's pixels are taken as they are", async () => {
+  const { sender, receiver } = await startPair({ codec: "raw" });
+  sender.offerFrame({ width: 1, height: 1, pixelFormat: "rgba", data: Uint8ClampedArray.of(1, 2, 3, 255) });
+  await sender.flush(PATIENCE);
+  expect([...receiver.picture().data]).toEqual([1, 2, 3]);
+});
+
 test("the last row may lack its padding", () => {
   expect(() =>
     checkFrame({ width: 2, height: 2, pixelFormat: "gray", stride: 4, data: new Uint8Array(6) }),

@@ -2,7 +2,6 @@ import { closeSync, openSync, read } from "node:fs";
 import { promisify } from "node:util";
 import type { Frame } from "@emberlink/codec";
 import { EmberlinkError } from "@emberlink/protocol";
-import { MAX_SD_LINES } from "./ffmpeg/colour.js";
 import { DEFAULT_FPS, type InputOptions } from "./options.js";
 import { pacedSource } from "./paced.js";
 import { peek, type RawFile } from "./raw-file.js";
@@ -28,10 +27,7 @@ export function isY4m(file: RawFile): boolean {
 /** Whether a Y4M file must first be scaled or converted, as any other video can be. */
 export function needsFfmpeg(file: RawFile, options: InputOptions): boolean {
   try {
-    const { shape, squarePixels, chroma } = headerOf(file);
-    // Y4M names no matrix, and players take that of a larger picture for BT.709.
-    const highDefinition = chroma !== undefined && shape.height > MAX_SD_LINES;
-    return highDefinition || !squarePixels || !suitsY4m(shape, options);
+    return !suitsY4m(headerOf(file).shape, options);
   } catch (error) {
     if (error instanceof EmberlinkError) return true;
     throw error;

@@ -34,7 +34,8 @@ export interface Y4mHeader {
   /** Absent if the stream does not know its rate. */
   readonly fps: number | undefined;
   readonly fullRange: boolean;
-  readonly squarePixels: boolean;
+  /** A pixel's width over its height. */
+  readonly pixelAspect: number;
 }
 
 /** Throws an `EmberlinkError` for a stream that cannot be read. The size is not held against the limit. */
@@ -64,7 +65,7 @@ export function parseY4mHeader(name: string, line: string): Y4mHeader {
     chroma: space.chroma,
     fps: ratio("F"),
     fullRange: field("XCOLORRANGE=") === "FULL",
-    squarePixels: (ratio("A") ?? 1) === 1,
+    pixelAspect: ratio("A") ?? 1,
   };
 }
 

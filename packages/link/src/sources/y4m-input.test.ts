@@ -4,7 +4,7 @@ import { execFileSync } from "node:child_process";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { PassThrough } from "node:stream";
-import { frameBytes } from "@emberlink/codec";
+import { convert, frameBytes } from "@emberlink/codec";
 import { EmberlinkError } from "@emberlink/protocol";
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -134,6 +134,16 @@ test("each writer of a FIFO states its own shape, and one of raw frames is told 
     await writeFile(path, y4m("W1 H1 Cmono16", "ab"));
     expect(sink.frames.slice(0, 2)).toMatchObject([{ pixelFormat: "gray" }, { pixelFormat: "gray16le" }]);
   });
+});
+
+test("on a pipe, pixels that are not square are made so, and colour in HD is taken for BT.709", async () => {
+  // RGB (30, 200, 30) in BT.709.
+  const green = (width, height) =>
+    [146, 70, 60].map((value, plane) => String.fromCharCode(value).repeat((width * height) / (plane ? 4 : 1))).join("");
+  const [frame] = (await throughPipe(y4m("W16 H720 A2:1", green(16, 720)))).frames;
+  expect(frame).toMatchObject({ width: 32, height: 720 });
+  const rgb = convert(frame, "rgb24").data.subarray(0, 3);
+  expect(Math.max(...[30, 200, 30].map((value, i) => Math.abs(rgb[i] - value)))).toBeLessThanOrEqual(4);
 });
 
 test("a file of any name plays and repeats without ffmpeg, less a last frame that is not whole", async () => {

@@ -2,7 +2,7 @@ import type { Frame, FrameShape } from "@emberlink/codec";
 import { EmberlinkError } from "@emberlink/protocol";
 import { FrameAssembler, type FrameParser } from "./frame-assembler.js";
 import type { InputOptions } from "./options.js";
-import { toPlainColour, y4mFrameBytes } from "./y4m-colour.js";
+import { toPlainColour, withSquarePixels, y4mFrameBytes } from "./y4m-frame.js";
 import { MAX_Y4M_LINE_BYTES, parseY4mHeader, requireSuitableY4m, type Y4mHeader } from "./y4m-header.js";
 
 const LINE_FEED = 0x0a;
@@ -55,7 +55,7 @@ export class Y4mParser implements FrameParser {
       offset += pixels.length;
       for (const frame of this.#assembler!.push(pixels)) {
         this.#inPixels = false;
-        yield toPlainColour(frame, this.#header!);
+        yield withSquarePixels(toPlainColour(frame, this.#header!), this.#header!);
       }
     }
   }

@@ -19,7 +19,7 @@ const MATRICES: Readonly<Record<string, Matrix>> = {
   smpte170m: BT601,
 };
 /** ffplay takes untagged video of limited range for BT.709 if it has more lines than this. */
-export const MAX_SD_LINES = 576;
+const MAX_SD_LINES = 576;
 const YUV_FORMAT = /^(?:yuv(?!j)|yuyv|uyvy|yvyu|nv\d|p\d{3})/;
 const ONE = 1 << 16;
 
@@ -28,6 +28,12 @@ export function toLimitedBt601(frame: Frame, description: FrameDescription): voi
   const matrix = matrixOf(description);
   if (description.output.range === "pc") limitRange(frame);
   if (matrix !== BT601) changeMatrix(frame, matrix);
+}
+
+/** The same for a frame that states its range and no matrix, as in Y4M. */
+export function untaggedToLimitedBt601(frame: Frame, fullRange: boolean): void {
+  if (fullRange) limitRange(frame);
+  else if (frame.height > MAX_SD_LINES) changeMatrix(frame, BT709);
 }
 
 function matrixOf({ input, output }: FrameDescription): Matrix {

@@ -1,8 +1,7 @@
 import { type Frame, frameBytes, planesOf, type Size } from "@emberlink/codec";
+import { untaggedToLimitedBt601 } from "./ffmpeg/colour.js";
+import { fittedSize, scaleGray } from "./images/scale.js";
 import type { Subsampling, Y4mHeader } from "./y4m-header.js";
-
-const LIMITED_LUMA = Uint8Array.from({ length: 256 }, (_, value) => 16.5 + (value * 219) / 255);
-const LIMITED_CHROMA = Uint8Array.from({ length: 256 }, (_, value) => 128.5 + ((value - 128) * 224) / 255);
 
 /** The length of a frame's pixels in the stream. */
 export function y4mFrameBytes({ shape, chroma }: Y4mHeader): number {
@@ -11,17 +10,31 @@ export function y4mFrameBytes({ shape, chroma }: Y4mHeader): number {
   return shape.width * shape.height + 2 * width * height;
 }
 
-/** Brings colour to `yuv420p` with limited range, within the frame's own bytes. Gray stays exact. */
+/** Brings colour to `yuv420p` in BT.601 with limited range, within the frame's own bytes. Gray stays exact. */
 export function toPlainColour(frame: Frame, { chroma, fullRange }: Y4mHeader): Frame {
   if (!chroma) return frame;
   if (chroma.down === 1) resampleChroma(frame, chroma);
-  const data = frame.data.subarray(0, frameBytes(frame));
-  if (fullRange) {
-    const lumaBytes = frame.width * frame.height;
-    for (let at = 0; at < lumaBytes; at++) data[at] = LIMITED_LUMA[data[at]!]!;
-    for (let at = lumaBytes; at < data.length; at++) data[at] = LIMITED_CHROMA[data[at]!]!;
-  }
-  return { ...frame, data };
+  const plain = { ...frame, data: frame.data.subarray(0, frameBytes(frame)) };
+  untaggedToLimitedBt601(plain, fullRange);
+  return plain;
+}
+
+/** Stretches a frame whose pixels are not square. A 16-bit one is a measurement, and stays as it is. */
+export function withSquarePixels(frame: Frame, { pixelAspect }: Y4mHeader): Frame {
+  if (pixelAspect === 1 || frame.pixelFormat === "gray16le") return frame;
+  const shape = { ...fittedSize(frame, pixelAspect), pixelFormat: frame.pixelFormat };
+  const targets = planesOf(shape);
+  const planes = planesOf(frame).map(({ start, rowBytes, rows }, index) => {
+    const plane = {
+      width: rowBytes,
+      height: rows,
+      pixelFormat: "gray",
+      data: frame.data.subarray(start, start + rowBytes * rows),
+    } as const;
+    const size = { width: targets[index]!.rowBytes, height: targets[index]!.rows };
+    return scaleGray(plane, size, frame.pixelFormat === "gray" ? "peak" : "mean").data;
+  });
+  return { ...shape, data: Buffer.concat(planes) };
 }
 
 function chromaSize({ width, height }: Size, { across, down }: Subsampling): Size {
