@@ -91,9 +91,9 @@ _LAST_WRITE_S = 0.25
 _MAX_UNREAD_BYTES = 8 << 20
 _REMEMBERED_IDS = 65_536
 _TIME_FIELDS = ("monotonicMs", "expiresAtMs", "failsafeAtMs", "atMs")
-# Any other field that is None is left out.
 # A key that may have been a number, a bool or None, and so may now be the same as another.
 _CONVERTED_KEY = re.compile(r'"(?:-?\d[\d.e+-]*|true|false|null)":')
+# Any other field that is None is left out.
 _NULLABLE = ("data", "value")
 _CONTROLS = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0)], "\ufffd")
 
