@@ -18,7 +18,9 @@ const lines = createInterface({ input: process.stdin })[Symbol.asyncIterator]();
 
 async function exchange(peer: string, plan: readonly Probe[], startMs: number, forMs: number): Promise<ProberNotes> {
   const arrivals: Arrival[] = [];
-  socket.removeAllListeners("message").on("message", (datagram) => {
+  socket.removeAllListeners("message").on("message", (datagram, from) => {
+    // A slow machine may still be reading the rehearsal's probes.
+    if (from.address !== peer) return;
     const arrivedMs = clockMs() - startMs;
     arrivals.push({ index: datagram.readUInt32BE(0), sentMs: datagram.readDoubleBE(4), arrivedMs });
   });
