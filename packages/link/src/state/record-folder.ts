@@ -10,6 +10,8 @@ import { WriteRetry } from "./write-retry.js";
 
 /** The version of the format. A file with another ending is left alone. */
 const ENDING = ".v1";
+/** More than a move of all records makes, so only a disk that has stalled falls this far behind. */
+const MAX_CHANGES = 16_384;
 
 interface Change {
   /** `undefined` removes the record. */
@@ -31,8 +33,13 @@ export class RecordFolder {
   readonly #path: string | undefined;
   readonly #warn: Warn;
   readonly #retry: WriteRetry;
-  /** By record: what is not yet known to be on the disk. The callers' limits on their records bound it. */
+  /**
+   * By record: what is not yet known to be on the disk. Past `MAX_CHANGES` a new record waits for the flush, and leaves
+   * nothing here if it is removed first. The callers' limits on their records bound those.
+   */
   readonly #changes = new Map<string, Change>();
+  /** The records that may have a file. */
+  readonly #filed: Set<string>;
   /** The highest folder that has been made here and is not yet flushed into its parent. */
   #made: string | undefined;
 
@@ -48,11 +55,13 @@ export class RecordFolder {
     );
     if (path !== undefined) fileWriter();
     this.found = path === undefined ? [] : listRecords(path);
+    this.#filed = new Set(this.found);
   }
 
-  /** Why the last write failed, until one succeeds. */
+  /** Why the last write failed, until one succeeds, or that the disk has stalled. */
   get error(): string | undefined {
-    return this.#retry.error;
+    const stall = this.#stalled ? `cannot write the state in ${this.#path}: the disk has stalled` : undefined;
+    return this.#retry.error ?? stall;
   }
 
   /** Gives `undefined` for a record that is damaged, which it removes with a warning, or that cannot be read now. */
@@ -77,12 +86,16 @@ export class RecordFolder {
       return;
     }
     const text = value === undefined ? "" : `${JSON.stringify(value)}\n`;
-    this.#changes.set(name, { text, onStored, written: this.#write(name, text) });
+    const waits = this.#stalled && !this.#filed.has(name);
+    this.#changes.set(name, { text, onStored, written: waits ? undefined : this.#write(name, text) });
     this.#retry.request();
   }
 
   delete(name: string): void {
-    if (this.#path === undefined) return;
+    if (!this.#filed.has(name)) {
+      this.#changes.delete(name);
+      return;
+    }
     this.#changes.set(name, { text: undefined, written: this.#changes.get(name)?.written });
     this.#retry.request();
   }
@@ -97,6 +110,10 @@ export class RecordFolder {
     return this.#retry.close();
   }
 
+  get #stalled(): boolean {
+    return this.#changes.size >= MAX_CHANGES;
+  }
+
   #fileOf(name: string): string {
     return join(this.#path!, name + ENDING);
   }
@@ -105,6 +122,7 @@ export class RecordFolder {
     const noteMade = (highest: string | undefined): void => {
       this.#made ??= highest;
     };
+    this.#filed.add(name);
     return fileWriter()
       .write(this.#fileOf(name), text)
       .then(noteMade, (error: unknown) => error);
@@ -118,14 +136,19 @@ export class RecordFolder {
       if (this.#changes.get(name) !== change) continue;
       try {
         await this.#apply(name, change);
-        applied.push([name, change]);
+        if (change.text !== undefined) applied.push([name, change]);
+        else if (this.#changes.get(name) === change) {
+          // Whichever flush of the folder next succeeds makes the removal last.
+          this.#changes.delete(name);
+          this.#filed.delete(name);
+        }
       } catch (error) {
         // What a failed flush leaves in the cache is not to be trusted.
         change.written = undefined;
         failure ??= error;
       }
     }
-    if (applied.some(([, { text }]) => text !== undefined) || existsSync(this.#path!)) await this.#syncFolders();
+    if (applied.length > 0 || existsSync(this.#path!)) await this.#syncFolders();
     for (const [name, change] of applied) {
       if (this.#changes.get(name) !== change) continue;
       this.#changes.delete(name);
