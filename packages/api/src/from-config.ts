@@ -27,7 +27,7 @@ import { EmberlinkError } from "@emberlink/protocol";
 import { openSource } from "./open-source.js";
 
 /** The path of a file as `--config` takes, and any options that are to win over it. */
-export type FromConfig<EndOptions> = Partial<EndOptions> & { readonly config: string };
+type FromConfig<EndOptions> = Partial<EndOptions> & { readonly config: string };
 
 /** Starts the robot's end. It resolves at once, connects and reconnects by itself, and plays the sources of a `config`. */
 export async function createSender(options: SenderOptions | FromConfig<SenderOptions>): Promise<Sender> {

@@ -34,7 +34,7 @@ export {
   type Warning,
 } from "@emberlink/link";
 export { EmberlinkError, type ErrorCode } from "@emberlink/protocol";
-export { createReceiver, createSender, type FromConfig } from "./from-config.js";
+export { createReceiver, createSender } from "./from-config.js";
 export { openSource, type SourceOptions } from "./open-source.js";
 export {
   createSimulation,
