@@ -32,14 +32,14 @@ test("a cut recording plays, marked as a replay, and a pause shows the ages of t
   await page.getByRole("slider").fill("700");
   await says(".picture-age", /^800 ms$/);
   await says(".replay-position", /^0:00.7 /);
-  expect(await page.locator(".alert, .banner").count()).toBe(0);
+  await eventually(async () => expect(await page.locator(".alert, .banner").count()).toBe(0));
   expect(await page.getByRole("button", { name: /stop|control/i }).count()).toBe(0);
 
-  expect(await page.locator(".seek-track .seek-outage").count()).toBe(1);
+  await eventually(async () => expect(await page.locator(".seek-track .seek-outage").count()).toBe(1));
   await press("All robots");
   await page.locator(".tile", { hasText: "ant" }).click();
   await says(".replay-command", /ant.*drive {"forward":1}.*Did not arrive in time/s);
-  expect(await page.locator(".seek-track .seek-outage").count()).toBe(0);
+  await eventually(async () => expect(await page.locator(".seek-track .seek-outage").count()).toBe(0));
 
   await page.keyboard.press("Space");
   await says(".replay-position", /^0:04.6 /);
