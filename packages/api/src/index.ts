@@ -26,7 +26,7 @@ export type {
 } from "@emberlink/link";
 export { createKey, readKey, readKeys } from "@emberlink/link";
 export type { Frame, FrameSink, InputFormat, InputFrame, PixelFormat, Source } from "@emberlink/media";
-export type { Warning } from "@emberlink/protocol";
+export type { Stamp, Warning } from "@emberlink/protocol";
 export { EmberlinkError, type ErrorCode } from "@emberlink/protocol";
 export { createReceiver, createSender } from "./from-config.js";
 export { openSource, type SourceOptions } from "./open-source.js";

@@ -1,7 +1,7 @@
 // The released options of the two ends. The schemas in `config` check them.
 
 import type { RobotKeys, SenderRules } from "@emberlink/link";
-import type { CodecName, ThermalUnits } from "@emberlink/media";
+import type { ChosenCodec, ThermalUnits } from "@emberlink/media";
 import type { StreamChange } from "@emberlink/protocol";
 
 export interface SenderOptions extends SenderRules, CameraOptions {
@@ -14,7 +14,7 @@ export interface SenderOptions extends SenderRules, CameraOptions {
   /** What the receiver calls this robot. The default is the host's name. */
   readonly name?: string;
   /** The codec of each stream that names none of its own. The default is `ember`. */
-  readonly codec?: CodecName;
+  readonly codec?: ChosenCodec;
   readonly ladder?: "classic" | "wide";
   /** Turns the controller off and keeps to this many strips a second. For experiments. */
   readonly rung?: number;
@@ -55,11 +55,13 @@ interface CameraOptions {
   readonly thermalUnits?: ThermalUnits;
   /** The camera's own delay, which is added to every frame's age. */
   readonly sourceLatencyMs?: number;
+  /** The frames are `gray16le` distances in millimetres, and 0 is "no reading". They have a codec of their own. */
+  readonly depth?: boolean;
 }
 
 /** A stream has a weight of 1 and runs, unless told otherwise. One that starts paused waits to be asked for. */
 export interface StreamOptions extends CameraOptions, StreamChange {
-  readonly codec?: CodecName;
+  readonly codec?: ChosenCodec;
 }
 
 export interface ReceiverOptions {

@@ -3,6 +3,7 @@
 import type { Encoded, EncodeSpec } from "@emberlink/protocol";
 import type { Codec } from "./codec/codec.js";
 import { type CodecName, cellCount, type Layout } from "./codec/layout.js";
+import { depth } from "./depth/codec.js";
 import { threadedEmber } from "./ember/thread/codec.js";
 import { type FrameShape, PIXEL_FORMATS, THERMAL_UNITS, type ThermalUnits, withinFrameLimit } from "./frame/frame.js";
 import { raw } from "./raw/codec.js";
@@ -13,10 +14,15 @@ const TABLE: Readonly<Record<CodecName, Codec>> = {
   raw,
   webp,
   ember: threadedEmber,
+  depth,
 };
 
 export type { CodecName };
-export const CODECS = Object.keys(TABLE) as readonly CodecName[] as readonly [CodecName, ...CodecName[]];
+
+const WIRE_CODECS = Object.keys(TABLE) as readonly CodecName[];
+/** The codecs that a user can choose. Frames that are declared as depth always use `depth`, and no others can. */
+export const CODECS = ["raw", "webp", "ember"] as const satisfies readonly CodecName[];
+export type ChosenCodec = (typeof CODECS)[number];
 
 const DESCRIPTION_BYTES = 11;
 /** Bounds the operator's memory for ages. The largest frame needs under half of this. */
@@ -50,7 +56,7 @@ export function stripLayout(layout: Layout) {
 export function describeLayout(layout: Layout): Uint8Array {
   const sizes = [layout.width, layout.height, layout.cellWidth, layout.cellHeight];
   return Uint8Array.of(
-    CODECS.indexOf(layout.codec),
+    WIRE_CODECS.indexOf(layout.codec),
     PIXEL_FORMATS.indexOf(layout.pixelFormat),
     THERMAL_UNITS.indexOf(layout.thermalUnits),
     ...sizes.flatMap((size) => [size >> 8, size & 0xff]),
@@ -60,7 +66,7 @@ export function describeLayout(layout: Layout): Uint8Array {
 /** Returns `undefined` if the description is malformed, exceeds a limit, or names an unknown codec. */
 export function readLayout(description: Uint8Array): Layout | undefined {
   if (description.length < DESCRIPTION_BYTES) return undefined;
-  const codec = CODECS[description[0]!];
+  const codec = WIRE_CODECS[description[0]!];
   const pixelFormat = PIXEL_FORMATS[description[1]!];
   if (!codec || !pixelFormat) return undefined;
   const size = (at: number): number => description[at]! * 0x100 + description[at + 1]!;

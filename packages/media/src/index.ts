@@ -10,7 +10,16 @@ export {
 } from "./capture/telemetry-rows.js";
 export type { Composite, Decoder, HeldFrame } from "./codec/codec.js";
 export { cellCount, type Layout } from "./codec/layout.js";
-export { CODECS, type CodecName, codecNamed, createSyncEncoder, layoutFor, readLayout, stripLayout } from "./codecs.js";
+export {
+  type ChosenCodec,
+  CODECS,
+  type CodecName,
+  codecNamed,
+  createSyncEncoder,
+  layoutFor,
+  readLayout,
+  stripLayout,
+} from "./codecs.js";
 export { convert, letterbox, resize } from "./frame/convert.js";
 export {
   type Frame,
@@ -41,10 +50,11 @@ export {
 export { values16 } from "./frame/levels.js";
 export { type AgedRows, isStale, markStale, STALE_MS } from "./frame/stale-marks.js";
 export { unpack } from "./frame/unpack.js";
+export { decodeImageFrame, type ImageFormat, isImageFormat } from "./image/decode-image.js";
 export { encodeJpeg, JPEG_SCALES, type JpegSettings, scaledSize } from "./jpeg/encoder.js";
 export { type PictureAge, type PictureFormat, type PictureStatus, pictureStatus } from "./stream/picture-status.js";
 export { StreamDecoders } from "./stream/stream-decoders.js";
-export { checkThresholds, StreamPipelines, settingsOf } from "./stream/stream-pipelines.js";
+export { checkThresholds, type FrameOptions, StreamPipelines, settingsOf } from "./stream/stream-pipelines.js";
 export { checkThreshold, HOT_SPOT_ALERT, ThermalMonitor } from "./thermal/thermal-monitor.js";
 export { parseThreshold, type Threshold } from "./thermal/threshold.js";
 export { loadSharp } from "./webp/vp8.js";

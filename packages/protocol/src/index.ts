@@ -21,6 +21,13 @@ export { DEFAULT_TOPIC_RULES, type TopicRule, type TopicRules } from "./channels
 export type { Sample } from "./channels/telemetry/telemetry-outbox.js";
 export { LIMITS } from "./channels/video/limit-meter.js";
 export type { Encoded, EncodeSpec } from "./channels/video/packetizer.js";
+export {
+  type FrameHeader,
+  MAX_FRAME_ID_BYTES,
+  MAX_NANOSEC,
+  MAX_STAMP_SEC,
+  type Stamp,
+} from "./channels/video/stamps/records.js";
 export type { EncodeRequest } from "./channels/video/stream-outbox.js";
 export type { StreamState } from "./channels/video/stream-records.js";
 export type { StreamChange, StreamEncodeRequest } from "./channels/video/video-outbox.js";

@@ -55,6 +55,11 @@ const record = fc.oneof(
     camera: fc.constantFrom("none", "live", "stalled"),
     limit: fc.constantFrom(null, "link", "cpu", "camera"),
   }),
+  typed("stamp", {
+    serial: count,
+    stamp: fc.option(fc.record({ sec: time, nanosec: fc.nat(999_999_999) }), { nil: undefined }),
+  }),
+  typed("frame_id", { stream: fc.nat(7), serial: count, frameId: name }),
   typed("close", { reason: fc.constantFrom("shutdown", "key_revoked", "key_changed") }),
   typed("decoded", { start: fc.nat(99), end: fc.integer({ min: 200, max: 2 ** 40 }), rejected: fc.array(fc.nat(199)) }),
   typed("alert", message),

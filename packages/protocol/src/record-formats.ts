@@ -4,6 +4,7 @@ import { MAVLINK_FORMATS } from "./channels/mavlink/records.js";
 import { RELIABLE_FORMATS } from "./channels/reliable/records.js";
 import { TELEMETRY_FORMATS } from "./channels/telemetry/records.js";
 import { PIXEL_RECORD_FORMATS } from "./channels/video/pixel-records.js";
+import { STAMP_FORMATS } from "./channels/video/stamps/records.js";
 import { STREAM_FORMATS } from "./channels/video/stream-records.js";
 import { CONNECTION_FORMATS } from "./connection/records.js";
 import { PATH_FORMATS } from "./path/records.js";
@@ -20,6 +21,7 @@ export const RECORDS = new RecordTable(
   MAVLINK_FORMATS,
   PIXEL_RECORD_FORMATS,
   RELIABLE_FORMATS,
+  STAMP_FORMATS,
   STREAM_FORMATS,
   TELEMETRY_FORMATS,
 );

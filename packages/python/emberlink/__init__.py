@@ -177,6 +177,22 @@ class Picture(Event):
         return pixel_format
 
     @property
+    def stamp(self) -> tuple[int, int] | None:
+        """The (sec, nanosec) that the robot's program gave the newest frame that is shown."""
+        stamp = self["stamp"]
+        return None if stamp is None else (stamp["sec"], stamp["nanosec"])
+
+    @property
+    def frame_id(self) -> str | None:
+        frame_id: str | None = self["frameId"]
+        return frame_id
+
+    @property
+    def depth(self) -> bool:
+        """Whether the stream is depth. Its gray16le values are then millimetres, and 0 is no reading."""
+        return bool(self["depth"])
+
+    @property
     def data(self) -> bytes:
         return self.pixels
 
@@ -192,6 +208,8 @@ class Picture(Event):
 # src/frame_layout.py
 
 InputFormat = Literal[PixelFormat, "bgr24", "rgba", "bgra", "yuyv422", "nv12"]
+ImageFormat = Literal["jpeg", "png"]
+_MAX_FRAME_ID_BYTES = 255
 _MAX_FRAME_SIZE = (1920, 1080)
 # The bytes of one pixel in the first plane.
 _PIXEL_BYTES = {
@@ -200,8 +218,23 @@ _PIXEL_BYTES = {
 _FORMAT_BY_CHANNELS: dict[tuple[int, ...], InputFormat] = {(3,): "rgb24", (4,): "rgba"}
 
 
+def _header_fields(stamp: tuple[int, int] | None, frame_id: str | None) -> _Fields:
+    """Checks a frame's stamp and frame id, and returns their fields."""
+    if frame_id is not None and (not isinstance(frame_id, str) or len(frame_id.encode()) > _MAX_FRAME_ID_BYTES):
+        raise ValueError(f"frame_id must be text of at most {_MAX_FRAME_ID_BYTES} bytes")
+    if stamp is None:
+        return {"frameId": frame_id}
+    try:
+        sec, nanosec = (part.__index__() for part in stamp)
+    except (AttributeError, TypeError, ValueError):
+        raise TypeError(f"stamp must be two whole numbers, (sec, nanosec), not {stamp!r}") from None
+    if not 0 <= nanosec < 10**9:
+        raise ValueError(f"a stamp's nanosec must be from 0 to 999999999, not {nanosec}")
+    return {"stamp": {"sec": sec, "nanosec": nanosec}, "frameId": frame_id}
+
+
 def _copy_frame(
-    frame: Any, size: tuple[int, int] | None, pixel_format: InputFormat | None, stride: int | None
+    frame: Any, size: tuple[int, int] | None, pixel_format: InputFormat | ImageFormat | None, stride: int | None
 ) -> tuple[_Fields, bytes]:
     """Checks a frame. Returns the fields that describe it, and a copy of its pixels."""
     try:
@@ -210,10 +243,14 @@ def _copy_frame(
         raise TypeError(f"a frame must be bytes or have a buffer, as an array has, not {type(frame)}") from None
     if view.format.lstrip("@=<>!") not in ("B", "c", "H"):
         raise ValueError(f"a frame's samples must be uint8 or uint16, not of the struct format {view.format!r}")
+    if pixel_format == "jpeg" or pixel_format == "png":
+        if not view.nbytes:
+            raise ValueError(f"this {pixel_format} frame is empty")
+        return {"pixelFormat": pixel_format, "bytes": view.nbytes}, view.tobytes()
     shape, wide = tuple(view.shape or ()), view.itemsize == 2
     pixel_format = pixel_format or ("gray16le" if wide else _FORMAT_BY_CHANNELS.get(shape[2:], "gray"))
     if pixel_format not in _PIXEL_BYTES:
-        raise ValueError(f"pixel_format must be one of {', '.join(_PIXEL_BYTES)}, not {pixel_format!r}")
+        raise ValueError(f"pixel_format must be one of {', '.join(_PIXEL_BYTES)}, jpeg, png, not {pixel_format!r}")
     if wide and pixel_format != "gray16le":
         raise ValueError(f"16-bit samples are gray16le, not {pixel_format}")
     planar = pixel_format in ("yuv420p", "nv12")
@@ -558,7 +595,10 @@ class _SkippedFrameQueue:
         pixel_format = frame.fields["pixelFormat"]
         if pixel_format not in ("gray", "gray16le") or (frame.fields["stream"], pixel_format) in self._disabled:
             return
-        queue = self._queues.setdefault(tuple({**frame.fields, "skipped": True}.items()), [])
+        if frame.fields.get("depth"):
+            return
+        fields = {name: value for name, value in frame.fields.items() if name not in ("stamp", "frameId")}
+        queue = self._queues.setdefault(tuple({**fields, "skipped": True}.items()), [])
         made_at = frame.made_at or 0.0
         queue.append(_SkippedFrame(made_at, made_at, frame.pixels))
         queue.sort(key=lambda skipped: skipped.first_at)
@@ -1642,12 +1682,15 @@ class Robot:
         self,
         frame: object,
         size: tuple[int, int] | None = None,
-        pixel_format: InputFormat | None = None,
+        pixel_format: InputFormat | ImageFormat | None = None,
         *,
         stride: int | None = None,
         telemetry_rows: int | None = None,
         stream: str | None = None,
         made_at: float | None = None,
+        stamp: tuple[int, int] | None = None,
+        frame_id: str | None = None,
+        depth: bool | None = None,
     ) -> None:
         """Sends a copy of this frame in place of any earlier one of its stream.
 
@@ -1656,11 +1699,17 @@ class Robot:
         An array's shape sets the size and format: (height, width) of uint8 or uint16 is gray, (height, width, 3) is
         RGB, and (height, width, 4) is RGBA. For OpenCV's frames, pass "bgr24". Flat bytes need `size` as
         (width, height), and are "gray" by default. `stride` is the length of a padded row in bytes.
-        A Lepton's telemetry rows are cut off unless `telemetry_rows` is 0.
+        A Lepton's telemetry rows are cut off unless `telemetry_rows` is 0. With "jpeg" or "png", give the file's bytes.
+
+        `stamp`, as (sec, nanosec), and `frame_id` come out with the picture. With `depth`, 16-bit values are
+        millimetres, and 0 is no reading.
         """
         made_at = _check_made_at(made_at)
         shape, pixels = _copy_frame(frame, size, pixel_format, stride)
-        fields = {**shape, "telemetryRows": telemetry_rows, "stream": stream}
+        fields = {**shape, "telemetryRows": telemetry_rows, "stream": stream, "depth": depth}
+        fields.update(_header_fields(stamp, frame_id))
+        if depth and shape["pixelFormat"] not in ("gray16le", "png"):
+            raise ValueError(f"depth must be uint16 millimetres, but this frame is {shape['pixelFormat']}")
         call = _Call("frame", fields, {"taken": _ignore}, "wait", made_at, key=(stream,), pixels=pixels)
         self._connection.send(call)
 
@@ -1723,7 +1772,7 @@ class Robot:
 # src/__init__.py
 
 __all__ = [
-    "Command", "Error", "Event", "Failsafe", "InputFormat", "Missed", "Operator", "Outcome", "Picture", "PixelFormat",
-    "Robot",
+    "Command", "Error", "Event", "Failsafe", "ImageFormat", "InputFormat", "Missed", "Operator", "Outcome", "Picture",
+    "PixelFormat", "Robot",
 ]
 __version__ = "0.1.0"

@@ -7,12 +7,12 @@ milliseconds.
 
 from .errors import Error, Missed
 from .events import Command, Event, Failsafe, Outcome, Picture, PixelFormat
-from .frame_layout import InputFormat
+from .frame_layout import ImageFormat, InputFormat
 from .operator import Operator
 from .robot import Robot
 
 __all__ = [
-    "Command", "Error", "Event", "Failsafe", "InputFormat", "Missed", "Operator", "Outcome", "Picture", "PixelFormat",
-    "Robot",
+    "Command", "Error", "Event", "Failsafe", "ImageFormat", "InputFormat", "Missed", "Operator", "Outcome", "Picture",
+    "PixelFormat", "Robot",
 ]
 __version__ = "0.1.0"

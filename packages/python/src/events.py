@@ -113,6 +113,22 @@ class Picture(Event):
         return pixel_format
 
     @property
+    def stamp(self) -> tuple[int, int] | None:
+        """The (sec, nanosec) that the robot's program gave the newest frame that is shown."""
+        stamp = self["stamp"]
+        return None if stamp is None else (stamp["sec"], stamp["nanosec"])
+
+    @property
+    def frame_id(self) -> str | None:
+        frame_id: str | None = self["frameId"]
+        return frame_id
+
+    @property
+    def depth(self) -> bool:
+        """Whether the stream is depth. Its gray16le values are then millimetres, and 0 is no reading."""
+        return bool(self["depth"])
+
+    @property
     def data(self) -> bytes:
         return self.pixels
 

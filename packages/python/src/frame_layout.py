@@ -9,6 +9,8 @@ from typing import Any, Literal
 from .events import _Fields, PixelFormat
 
 InputFormat = Literal[PixelFormat, "bgr24", "rgba", "bgra", "yuyv422", "nv12"]
+ImageFormat = Literal["jpeg", "png"]
+_MAX_FRAME_ID_BYTES = 255
 _MAX_FRAME_SIZE = (1920, 1080)
 # The bytes of one pixel in the first plane.
 _PIXEL_BYTES = {
@@ -17,8 +19,23 @@ _PIXEL_BYTES = {
 _FORMAT_BY_CHANNELS: dict[tuple[int, ...], InputFormat] = {(3,): "rgb24", (4,): "rgba"}
 
 
+def _header_fields(stamp: tuple[int, int] | None, frame_id: str | None) -> _Fields:
+    """Checks a frame's stamp and frame id, and returns their fields."""
+    if frame_id is not None and (not isinstance(frame_id, str) or len(frame_id.encode()) > _MAX_FRAME_ID_BYTES):
+        raise ValueError(f"frame_id must be text of at most {_MAX_FRAME_ID_BYTES} bytes")
+    if stamp is None:
+        return {"frameId": frame_id}
+    try:
+        sec, nanosec = (part.__index__() for part in stamp)
+    except (AttributeError, TypeError, ValueError):
+        raise TypeError(f"stamp must be two whole numbers, (sec, nanosec), not {stamp!r}") from None
+    if not 0 <= nanosec < 10**9:
+        raise ValueError(f"a stamp's nanosec must be from 0 to 999999999, not {nanosec}")
+    return {"stamp": {"sec": sec, "nanosec": nanosec}, "frameId": frame_id}
+
+
 def _copy_frame(
-    frame: Any, size: tuple[int, int] | None, pixel_format: InputFormat | None, stride: int | None
+    frame: Any, size: tuple[int, int] | None, pixel_format: InputFormat | ImageFormat | None, stride: int | None
 ) -> tuple[_Fields, bytes]:
     """Checks a frame. Returns the fields that describe it, and a copy of its pixels."""
     try:
@@ -27,10 +44,14 @@ def _copy_frame(
         raise TypeError(f"a frame must be bytes or have a buffer, as an array has, not {type(frame)}") from None
     if view.format.lstrip("@=<>!") not in ("B", "c", "H"):
         raise ValueError(f"a frame's samples must be uint8 or uint16, not of the struct format {view.format!r}")
+    if pixel_format == "jpeg" or pixel_format == "png":
+        if not view.nbytes:
+            raise ValueError(f"this {pixel_format} frame is empty")
+        return {"pixelFormat": pixel_format, "bytes": view.nbytes}, view.tobytes()
     shape, wide = tuple(view.shape or ()), view.itemsize == 2
     pixel_format = pixel_format or ("gray16le" if wide else _FORMAT_BY_CHANNELS.get(shape[2:], "gray"))
     if pixel_format not in _PIXEL_BYTES:
-        raise ValueError(f"pixel_format must be one of {', '.join(_PIXEL_BYTES)}, not {pixel_format!r}")
+        raise ValueError(f"pixel_format must be one of {', '.join(_PIXEL_BYTES)}, jpeg, png, not {pixel_format!r}")
     if wide and pixel_format != "gray16le":
         raise ValueError(f"16-bit samples are gray16le, not {pixel_format}")
     planar = pixel_format in ("yuv420p", "nv12")

@@ -19,7 +19,7 @@ from .clock import _check_made_at
 from .connection import _CLOSE_TIMEOUT_S, _Connection
 from .events import Command, Event, Failsafe, Outcome
 from .exit_hooks import _exit_hooks
-from .frame_layout import InputFormat, _copy_frame
+from .frame_layout import ImageFormat, InputFormat, _copy_frame, _header_fields
 from .log import _T
 
 
@@ -71,12 +71,15 @@ class Robot:
         self,
         frame: object,
         size: tuple[int, int] | None = None,
-        pixel_format: InputFormat | None = None,
+        pixel_format: InputFormat | ImageFormat | None = None,
         *,
         stride: int | None = None,
         telemetry_rows: int | None = None,
         stream: str | None = None,
         made_at: float | None = None,
+        stamp: tuple[int, int] | None = None,
+        frame_id: str | None = None,
+        depth: bool | None = None,
     ) -> None:
         """Sends a copy of this frame in place of any earlier one of its stream.
 
@@ -85,11 +88,17 @@ class Robot:
         An array's shape sets the size and format: (height, width) of uint8 or uint16 is gray, (height, width, 3) is
         RGB, and (height, width, 4) is RGBA. For OpenCV's frames, pass "bgr24". Flat bytes need `size` as
         (width, height), and are "gray" by default. `stride` is the length of a padded row in bytes.
-        A Lepton's telemetry rows are cut off unless `telemetry_rows` is 0.
+        A Lepton's telemetry rows are cut off unless `telemetry_rows` is 0. With "jpeg" or "png", give the file's bytes.
+
+        `stamp`, as (sec, nanosec), and `frame_id` come out with the picture. With `depth`, 16-bit values are
+        millimetres, and 0 is no reading.
         """
         made_at = _check_made_at(made_at)
         shape, pixels = _copy_frame(frame, size, pixel_format, stride)
-        fields = {**shape, "telemetryRows": telemetry_rows, "stream": stream}
+        fields = {**shape, "telemetryRows": telemetry_rows, "stream": stream, "depth": depth}
+        fields.update(_header_fields(stamp, frame_id))
+        if depth and shape["pixelFormat"] not in ("gray16le", "png"):
+            raise ValueError(f"depth must be uint16 millimetres, but this frame is {shape['pixelFormat']}")
         call = _Call("frame", fields, {"taken": _ignore}, "wait", made_at, key=(stream,), pixels=pixels)
         self._connection.send(call)
 

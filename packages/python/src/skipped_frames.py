@@ -46,7 +46,10 @@ class _SkippedFrameQueue:
         pixel_format = frame.fields["pixelFormat"]
         if pixel_format not in ("gray", "gray16le") or (frame.fields["stream"], pixel_format) in self._disabled:
             return
-        queue = self._queues.setdefault(tuple({**frame.fields, "skipped": True}.items()), [])
+        if frame.fields.get("depth"):
+            return
+        fields = {name: value for name, value in frame.fields.items() if name not in ("stamp", "frameId")}
+        queue = self._queues.setdefault(tuple({**fields, "skipped": True}.items()), [])
         made_at = frame.made_at or 0.0
         queue.append(_SkippedFrame(made_at, made_at, frame.pixels))
         queue.sort(key=lambda skipped: skipped.first_at)

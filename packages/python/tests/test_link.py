@@ -1,6 +1,8 @@
 """Both clients against the real commands, while all is well."""
 
+import struct
 import time
+import zlib
 from unittest import mock
 
 import numpy
@@ -20,7 +22,7 @@ class LinkTest(EndsTest):
         self.event(self.client, "status", link="up")
         # One pair of processes serves them all, since starting it is most of the cost.
         checks = (self.frames, self.flood, self.values, self.requests, self.commands, self.refusals, self.another_clock)
-        for check in (*checks, self.close_reason):
+        for check in (*checks, self.headers, self.close_reason):
             with self.subTest(check.__name__):
                 check()
 
@@ -50,6 +52,26 @@ class LinkTest(EndsTest):
         self.assertEqual(next(slow).data, bytes([199]) * 192)
         with self.assertRaises(TimeoutError):
             next(self.client.pictures(stream="absent", timeout=0.01))
+
+    def headers(self):
+        ranges = numpy.full((12, 16), 400, numpy.uint16)
+        ranges[3, 5] = 0
+        self.rover.offer_frame(ranges, stream="range", depth=True, stamp=(1_800_000_000, 999_999_999), frame_id="eye")
+        picture = self.picture_of(ranges, "range")
+        self.assertEqual((picture.depth, picture.stamp, picture.frame_id), (True, (1_800_000_000, 999_999_999), "eye"))
+
+        def chunk(kind, body):
+            return struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
+
+        head = chunk(b"IHDR", struct.pack(">IIBBBBB", 2, 1, 8, 0, 0, 0, 0))
+        png = b"\x89PNG\r\n\x1a\n" + head + chunk(b"IDAT", zlib.compress(bytes([0, 7, 9]))) + chunk(b"IEND", b"")
+        self.rover.offer_frame(png, pixel_format="png", stream="range")
+        picture = self.picture_of([[7, 9]], "range")
+        self.assertEqual((picture.depth, picture.stamp, picture.frame_id), (False, None, None))
+        with self.assertRaisesRegex(TypeError, "sec, nanosec"):
+            self.rover.offer_frame(ranges, stamp=1.5)
+        with self.assertRaisesRegex(ValueError, "depth must be uint16"):
+            self.rover.offer_frame(bytes(4), (2, 2), depth=True)
 
     def flood(self):
         """Values come as fast as they are written, as they do when a busy thread slows the one that writes."""

@@ -53,7 +53,13 @@ export function serveRobotSocket(
     const handlers: Record<string, Handler> = {
       frame(request, reply, bytes) {
         checkNotFinishing();
-        handleFrame(request, reply, bytes);
+        const decoding = handleFrame(request, reply, bytes);
+        if (!decoding) return;
+        pending.requests += 1;
+        void decoding.then(() => {
+          pending.requests -= 1;
+          finishIfDone();
+        });
       },
       alert(request, reply) {
         // An `id` in another form is a program's own field, and is ignored.

@@ -5,7 +5,7 @@ import { usageError } from "../flags.js";
 import { hideAddressesIn } from "../hide-addresses.js";
 import { type NameSettings, type SettingOrigins, settingNamer } from "./setting-names.js";
 
-type CameraOptions = Pick<SenderOptions, "alertAbove" | "thermalUnits" | "sourceLatencyMs">;
+type CameraOptions = Pick<SenderOptions, "alertAbove" | "thermalUnits" | "sourceLatencyMs" | "depth">;
 type WithSource = SourceOptions & { readonly source?: string };
 
 /** The settings for frames, from flags and file, as the user wrote them. */

@@ -87,6 +87,7 @@ const cameraSettings = {
   alertAbove: optional(threshold, "raise a hot-spot alert for any pixel above this"),
   thermalUnits: optional(oneOf(THERMAL_UNITS), "what 16-bit values are", "counts, or centikelvin for the walkthrough"),
   sourceLatencyMs: optional(latency, "the camera's own delay, which is added to each frame's age", "0"),
+  depth: optional(onOrOff, "the frames are gray16le distances in millimetres, and 0 is no reading"),
 };
 
 /** The settings of a stream that can change while the sender runs. */

@@ -149,6 +149,7 @@ export class Comparison implements ConsoleMode {
       stream: "tcp",
       codec: "ember",
       thermalUnits: "centikelvin",
+      ...{ depth: false, stamp: null, frameId: null },
       pictureAgeMs: ageMs,
       pictureAgeMaxMs: ageMs,
       strips: [{ top: 0, height: frame.height, ageMs, ageMaxMs: ageMs }],

@@ -5,7 +5,14 @@ import type { BackendControls, BackendListener } from "../server/backend.js";
 import { type ConsoleOptions, serveConsole } from "../server/server.js";
 
 export function statusOf(robot: string, monotonicMs: number, changes: Partial<StatusEvent> = {}): StatusEvent {
-  const picture = { width: 80, height: 60, pixelFormat: "gray", codec: "raw", thermalUnits: "counts" } as const;
+  const picture = {
+    width: 80,
+    height: 60,
+    pixelFormat: "gray",
+    codec: "raw",
+    thermalUnits: "counts",
+    depth: false,
+  } as const;
   const screen = { camera: "live", picture, pictureAgeMs: 100, pictureAgeMaxMs: 120, strips: [] } as const;
   return {
     ...{ type: "status", robot, monotonicMs, link: "up", lowBandwidth: false, stop: null, clash: false, ...screen },
@@ -22,6 +29,7 @@ export function pictureOf(frame: Frame, monotonicMs: number, agesMs: readonly (n
   const oldestMs = agesMs.includes(null) ? null : Math.max(...(agesMs as number[]));
   return {
     ...{ ...frame, robot: "rover", stream: "camera", codec: "raw", thermalUnits: "centikelvin", monotonicMs },
+    ...{ depth: false, stamp: null, frameId: null },
     ...{ pictureAgeMs: oldestMs, pictureAgeMaxMs: oldestMs },
     strips: agesMs.map((ageMs, i) => ({ top: i * height, height, ageMs, ageMaxMs: ageMs })),
   };

@@ -1,7 +1,15 @@
 // The events of a receiver, in the shapes that users see. Each is also a line on its socket.
 
 import type { Frame, PictureAge, PictureFormat, PictureStatus } from "@emberlink/media";
-import type { CloseReason, Finding, RefusalReason, StreamState, VehicleState, Warning } from "@emberlink/protocol";
+import type {
+  CloseReason,
+  Finding,
+  RefusalReason,
+  Stamp,
+  StreamState,
+  VehicleState,
+  Warning,
+} from "@emberlink/protocol";
 import type {
   Aged,
   FailsafeEvent,
@@ -202,6 +210,9 @@ export interface Picture extends Frame, PictureFormat, PictureAge, Pick<Aged, "m
   readonly stream: string;
   /** A running total of the stream's coded bytes, which may start again from 0. A replay has none. */
   readonly receivedBytes?: number;
+  /** This and `frameId` are those of the newest frame that is shown, or `null` if it had none or they were lost. */
+  readonly stamp: Stamp | null;
+  readonly frameId: string | null;
 }
 
 type FindingEvents = { [Event in FindingEvent as Event["type"]]: [Event] };

@@ -196,7 +196,8 @@ export class RobotSession {
     const hostMs = Math.floor(monotonicMs());
     const source = { robot: this.robot!, stream, receivedBytes: this.decoders.receivedBytes(stream) };
     const frame = composite.snapshot(spare?.length === frameBytes(composite.layout) ? spare : undefined);
-    return { ...source, ...format!, ...frame, ...ages, monotonicMs: hostMs };
+    const { stamp = null, frameId = null } = composite.ages.header() ?? {};
+    return { ...source, ...format!, ...frame, ...ages, stamp, frameId, monotonicMs: hostMs };
   }
 
   /** Returns an upper bound on the age of the picture that was shown at `atMs`, or `undefined` if there was none. */

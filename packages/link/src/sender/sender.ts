@@ -11,7 +11,14 @@ import {
   senderSettings,
   unnamedPathWarning,
 } from "@emberlink/config";
-import { checkThresholds, type HeldFrame, type InputFrame, type Source, StreamPipelines } from "@emberlink/media";
+import {
+  checkThresholds,
+  type FrameOptions,
+  type HeldFrame,
+  type InputFrame,
+  type Source,
+  StreamPipelines,
+} from "@emberlink/media";
 import type { StreamChange } from "@emberlink/protocol";
 import {
   alertJson,
@@ -183,14 +190,14 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
     this.#driver.wake();
   }
 
-  offerFrame(frame: InputFrame, { stream, madeAtMs }: { stream?: string } & MadeAt = {}): void {
+  offerFrame(frame: InputFrame, { madeAtMs, ...options }: FrameOptions & MadeAt = {}): void {
     this.#checkOpen();
-    this.#cameras.offer(frame, stream, elapsedSince(madeAtMs));
+    this.#cameras.offer(frame, options, elapsedSince(madeAtMs));
   }
 
-  inspectFrame(frame: InputFrame, { stream, madeAtMs }: { stream?: string } & MadeAt = {}): boolean {
+  inspectFrame(frame: InputFrame, { madeAtMs, ...options }: FrameOptions & MadeAt = {}): boolean {
     this.#checkOpen();
-    return this.#cameras.inspect(frame, stream, elapsedSince(madeAtMs));
+    return this.#cameras.inspect(frame, options, elapsedSince(madeAtMs));
   }
 
   async play(source: Source<InputFrame>, { stream, signal }: PlayOptions = {}): Promise<void> {

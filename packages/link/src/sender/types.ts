@@ -1,5 +1,5 @@
 import type { EventEmitter } from "node:events";
-import type { InputFrame, Source } from "@emberlink/media";
+import type { FrameOptions, InputFrame, Source } from "@emberlink/media";
 import type { CloseReason, StreamChange, StreamState, TopicRule, TopicRules, Warning } from "@emberlink/protocol";
 import type {
   Aged,
@@ -136,12 +136,12 @@ export type FlushOptions = { readonly timeoutMs?: number; readonly signal?: Abor
 /** The robot's end of the link. No call waits for the link, and each refusal is an `EmberlinkError`. */
 export interface Sender extends EventEmitter<SenderEvents> {
   /** Sends this frame in place of any earlier one of its stream. Its bytes are copied. */
-  offerFrame(frame: InputFrame, options?: { readonly stream?: string } & MadeAt): void;
+  offerFrame(frame: InputFrame, options?: FrameOptions & MadeAt): void;
   /**
    * Checks a frame that you skipped for hot spots and the thermal peak, and does not send it. Returns `false` if its
    * stream checks no frame of this format.
    */
-  inspectFrame(frame: InputFrame, options?: { readonly stream?: string } & MadeAt): boolean;
+  inspectFrame(frame: InputFrame, options?: FrameOptions & MadeAt): boolean;
   /**
    * Offers a source's frames until it ends, `signal` aborts or the sender is closed. A source that fails is run again,
    * with a `warning`. It rejects only for a failure at the start, before any frame, or one of standard input.

@@ -42,10 +42,10 @@ export interface Composite {
 
 /** The part of a composite that its readers need. */
 export interface ShownComposite extends Omit<Composite, "ages"> {
-  readonly ages: Pick<PictureAges, "oldest" | "bands">;
+  readonly ages: Pick<PictureAges, "oldest" | "bands" | "header">;
 }
 
-export type Slice = Pick<ReceivedSlice, "payload" | "captured" | "order">;
+export type Slice = Pick<ReceivedSlice, "payload" | "captured" | "order" | "header">;
 
 /** A change that a payload made to the picture. */
 export interface PictureUpdate {

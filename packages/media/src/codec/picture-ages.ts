@@ -1,4 +1,4 @@
-import type { Moment } from "@emberlink/protocol";
+import type { FrameHeader, Moment } from "@emberlink/protocol";
 import { cellCount, columnCount, type Layout, type Region } from "./layout.js";
 
 /** Ages are reported in at most this many bands if the cells are narrower than the picture. */
@@ -8,6 +8,7 @@ export interface StripDate {
   readonly captured: Moment;
   /** A strip never covers one of a higher order. */
   readonly order: number;
+  readonly header?: FrameHeader | undefined;
 }
 
 export interface DatedRegion extends Region, StripDate {}
@@ -23,6 +24,7 @@ export interface Band {
 export class PictureAges {
   readonly #layout: Layout;
   readonly #cells: (StripDate | undefined)[];
+  #newest: StripDate | undefined;
 
   constructor(layout: Layout) {
     this.#layout = layout;
@@ -34,8 +36,8 @@ export class PictureAges {
   }
 
   /** Dates those of the strip's cells that show nothing newer, and returns them. */
-  claim({ firstCell, cellCount, captured, order }: DatedRegion): number[] {
-    const date = { captured, order };
+  claim({ firstCell, cellCount, captured, order, header }: DatedRegion): number[] {
+    const date = { captured, order, header };
     const claimed: number[] = [];
     for (let cell = firstCell; cell < firstCell + cellCount; cell++) if (this.claimCell(cell, date)) claimed.push(cell);
     return claimed;
@@ -45,7 +47,13 @@ export class PictureAges {
   claimCell(cell: number, date: StripDate): boolean {
     if ((this.#cells[cell]?.order ?? -1) > date.order) return false;
     this.#cells[cell] = date;
+    if (date.order >= (this.#newest?.order ?? -1)) this.#newest = date;
     return true;
+  }
+
+  /** Returns the header of the newest frame that any cell shows. */
+  header(): FrameHeader | undefined {
+    return this.#newest?.header;
   }
 
   /** Returns the capture time of the oldest part, or `undefined` until every part has arrived. */

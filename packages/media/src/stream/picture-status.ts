@@ -23,6 +23,8 @@ export interface PictureAge {
 export interface PictureFormat extends FrameShape {
   readonly codec: CodecName;
   readonly thermalUnits: ThermalUnits;
+  /** The pixels are `gray16le` distances in millimetres, and 0 is "no reading". */
+  readonly depth: boolean;
 }
 
 export interface PictureStatus extends PictureAge {
@@ -36,7 +38,7 @@ export function pictureStatus(composite: ShownComposite | undefined, nowMs: numb
   const { width, height, pixelFormat, codec, thermalUnits } = composite.layout;
   const whole = age(composite.ages.oldest());
   return {
-    picture: { width, height, pixelFormat, codec, thermalUnits },
+    picture: { width, height, pixelFormat, codec, thermalUnits, depth: codec === "depth" },
     pictureAgeMs: whole.ageMs,
     pictureAgeMaxMs: whole.ageMaxMs,
     strips: composite.ages.bands().map(({ top, height, captured }) => ({ top, height, ...age(captured) })),

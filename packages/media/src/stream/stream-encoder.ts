@@ -5,22 +5,17 @@ import { type Frame, sameShape, type ThermalUnits } from "../frame/frame.js";
 
 /** Holds one stream's newest frame, chooses its layout, and encodes it on request. */
 export class StreamEncoder {
-  readonly #codec: CodecName;
-  #encoder: Encoder;
+  /** Each codec's encoder is made when a frame first needs it. */
+  readonly #encoders = new Map<CodecName, Encoder>();
   #newest: HeldFrame | undefined;
   #buffers: readonly Uint8Array[] = [];
   #lastEncoded: Uint8Array | undefined;
   #skippedSince = false;
 
-  constructor(codec: CodecName) {
-    this.#codec = codec;
-    this.#encoder = this.#createEncoder();
-  }
-
   /** A hung camera repeats its last frame, and so do some healthy thermal cameras. A repeat is not a new frame. */
-  isRepeat(frame: Frame): boolean {
+  isRepeat(frame: Frame, codec: CodecName): boolean {
     const last = this.#skippedSince ? undefined : this.#newest;
-    return last !== undefined && sameShape(last.layout, frame) && Buffer.compare(last.data, frame.data) === 0;
+    return last?.layout.codec === codec && sameShape(last.layout, frame) && Buffer.compare(last.data, frame.data) === 0;
   }
 
   /** Call when a different frame was not sent. The next one is then new even if it equals the held frame. */
@@ -29,11 +24,11 @@ export class StreamEncoder {
   }
 
   /** Copies the frame's bytes, over those of an earlier frame that is not being encoded. */
-  take(frame: Frame, units: ThermalUnits): HeldFrame {
+  take(frame: Frame, codec: CodecName, units: ThermalUnits): HeldFrame {
     let layout = this.#newest?.layout;
-    if (!layout || !sameShape(layout, frame) || layout.thermalUnits !== units) {
-      layout = layoutFor(frame, this.#codec, units);
-      this.#encoder.prepare?.(layout);
+    if (layout?.codec !== codec || !sameShape(layout, frame) || layout.thermalUnits !== units) {
+      layout = layoutFor(frame, codec, units);
+      this.#encoderOf(codec).prepare?.(layout);
       // They are shared, so that an encoder's thread reads them in place.
       this.#buffers = [0, 1].map(() => new Uint8Array(new SharedArrayBuffer(frame.data.length)));
     }
@@ -48,22 +43,20 @@ export class StreamEncoder {
   /** Returns a promise if the work is done on another thread. */
   encode(request: EncodeRequest<HeldFrame>, emitEarly: EmitEarly): Encoded | Promise<Encoded> {
     this.#lastEncoded = request.frame.data;
-    return this.#encoder.encode(request.frame, request, emitEarly);
+    return this.#encoderOf(request.frame.layout.codec).encode(request.frame, request, emitEarly);
   }
 
-  /** Call after a failure, in which the encoder may have lost its thread or its state. */
-  async replaceEncoder(): Promise<void> {
-    const failed = this.#encoder;
-    this.#encoder = this.#createEncoder();
-    await failed.close?.();
+  /** Also call it after a failure, in which an encoder may have lost its thread or its state. The next is a new one. */
+  async closeEncoders(): Promise<void> {
+    const encoders = [...this.#encoders.values()];
+    this.#encoders.clear();
+    await Promise.all(encoders.map((encoder) => encoder.close?.()));
   }
 
-  async close(): Promise<void> {
-    await this.#encoder.close?.();
-  }
-
-  #createEncoder(): Encoder {
-    const codec = codecNamed(this.#codec);
-    return codec.createThreadedEncoder?.() ?? codec.createEncoder();
+  #encoderOf(name: CodecName): Encoder {
+    const codec = codecNamed(name);
+    const encoder = this.#encoders.get(name) ?? codec.createThreadedEncoder?.() ?? codec.createEncoder();
+    this.#encoders.set(name, encoder);
+    return encoder;
   }
 }

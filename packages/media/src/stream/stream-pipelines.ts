@@ -1,11 +1,12 @@
-import type { Encoded, RobotEndpoint, StreamEncodeRequest, Warn } from "@emberlink/protocol";
+import type { Encoded, FrameHeader, RobotEndpoint, StreamEncodeRequest, Warn } from "@emberlink/protocol";
 import { DEFAULT_STREAM, EmberlinkError } from "@emberlink/protocol";
 import { checkFrame } from "../capture/check-frame.js";
+import { checkHeader } from "../capture/check-header.js";
 import { Retries, runWithRetries } from "../capture/retry.js";
 import type { FrameSink, Source } from "../capture/source.js";
 import { withoutTelemetryRows } from "../capture/telemetry-rows.js";
 import type { HeldFrame } from "../codec/codec.js";
-import type { CodecName } from "../codecs.js";
+import type { ChosenCodec } from "../codecs.js";
 import { stripLayout } from "../codecs.js";
 import type { Frame, ThermalUnits } from "../frame/frame.js";
 import type { InputFrame } from "../frame/input-frame.js";
@@ -17,8 +18,15 @@ import { StreamEncoder } from "./stream-encoder.js";
 /** Rounding can put two frames with the same capture time this far apart. */
 const SAME_MOMENT_MS = 1;
 
+export interface FrameOptions extends FrameHeader {
+  readonly stream?: string | undefined;
+  /** The frame is `gray16le` distances in millimetres, and 0 is "no reading". The default is the stream's setting. */
+  readonly depth?: boolean | undefined;
+}
+
 interface StreamSettings {
-  readonly codec?: CodecName | undefined;
+  readonly depth?: boolean | undefined;
+  readonly codec?: ChosenCodec | undefined;
   readonly alertAbove?: Threshold | undefined;
   readonly thermalUnits?: ThermalUnits | undefined;
   readonly sourceLatencyMs?: number | undefined;
@@ -26,7 +34,7 @@ interface StreamSettings {
 
 /** The part of a sender's settings that concerns its cameras. */
 export interface CameraSettings extends StreamSettings {
-  readonly codec: CodecName;
+  readonly codec: ChosenCodec;
   readonly streams: ReadonlyMap<string, StreamSettings>;
 }
 
@@ -47,6 +55,8 @@ interface Camera {
   readonly thermal: ThermalMonitor;
   /** Capture time of the held frame. An older frame does not replace it. */
   newestAtMs: number;
+  /** The header of the held frame. */
+  header?: FrameHeader | undefined;
   /** A codec that keeps failing is reported once. The endpoint schedules the retries. */
   readonly codecFailures: Pick<Retries, "noteProgress" | "noteFailure">;
 }
@@ -59,17 +69,22 @@ function defaultStream({ streams }: CameraSettings): string {
 
 /** Returns one stream's settings. The sender's top-level camera settings apply to the default stream only. */
 export function settingsOf(name: string, sender: CameraSettings): StreamSettings {
-  const { alertAbove, thermalUnits, sourceLatencyMs } =
+  const { alertAbove, thermalUnits, sourceLatencyMs, depth } =
     name === defaultStream(sender) ? sender : ({} as StreamSettings);
   const own = Object.entries(sender.streams.get(name) ?? {}).filter(([, value]) => value !== undefined);
-  return { alertAbove, thermalUnits, sourceLatencyMs, ...Object.fromEntries(own) };
+  return { alertAbove, thermalUnits, sourceLatencyMs, depth, ...Object.fromEntries(own) };
 }
 
 /** Checks the thresholds whose units are in the settings. The rest are checked when a source or a frame comes. */
 export function checkThresholds(sender: CameraSettings): void {
   for (const name of [defaultStream(sender), ...sender.streams.keys()]) {
-    const { alertAbove, thermalUnits } = settingsOf(name, sender);
+    const { alertAbove, thermalUnits, depth } = settingsOf(name, sender);
     try {
+      if (depth && (alertAbove ?? thermalUnits) !== undefined)
+        throw new EmberlinkError(
+          "bad_option",
+          "depth is not heat, so --depth excludes --alert-above and --thermal-units",
+        );
       if (thermalUnits === "centikelvin") checkThreshold(alertAbove, thermalUnits);
     } catch (cause) {
       throw cause instanceof EmberlinkError ? new EmberlinkError(cause.code, labelled(name, cause.message)) : cause;
@@ -94,17 +109,23 @@ export class StreamPipelines {
     endpoint.channels.alerts.reserve(HOT_SPOT_ALERT);
   }
 
-  offer(frame: InputFrame, stream: string | undefined, waitedMs: number): void {
+  offer(frame: InputFrame, options: FrameOptions, waitedMs: number): void {
     checkFrame(frame);
-    const camera = this.#open(stream);
-    this.#take(camera, frame, camera.settings.thermalUnits ?? "counts", "send", waitedMs);
+    const header = checkHeader(options);
+    const camera = this.#open(options.stream);
+    this.#take(camera, frame, camera.settings.thermalUnits ?? "counts", "send", {
+      waitedMs,
+      header,
+      depth: options.depth,
+    });
   }
 
   /** Checks a frame for hot spots without sending it. Returns `false` if its stream checks no frame of this format. */
-  inspect(input: InputFrame, stream: string | undefined, waitedMs: number): boolean {
+  inspect(input: InputFrame, { stream, depth }: FrameOptions, waitedMs: number): boolean {
     checkFrame(input);
     const frame = pictureIn(input);
     const { settings, thermal } = this.#open(stream);
+    if (isDepth(input, depth ?? settings.depth)) return false;
     const units = frame.pixelFormat === "gray16le" ? (settings.thermalUnits ?? "counts") : "counts";
     const inspected = thermal.inspect(frame, units, this.#host.now() - waitedMs - (settings.sourceLatencyMs ?? 0));
     this.#host.wake();
@@ -169,13 +190,13 @@ export class StreamPipelines {
   }
 
   async close(): Promise<void> {
-    await Promise.all([...this.#cameras.values()].map(({ intake }) => intake.close()));
+    await Promise.all([...this.#cameras.values()].map(({ intake }) => intake.closeEncoders()));
   }
 
   #handleCodecFailure(camera: Camera, error: Error): void {
     const { warn, now, wake, onCodecError } = this.#host;
     if (this.#closing.aborted) return;
-    void camera.intake.replaceEncoder();
+    void camera.intake.closeEncoders();
     this.#endpoint.channels.video.failEncode(camera.name, now());
     wake();
     if (!camera.codecFailures.noteFailure("codec")) return;
@@ -213,30 +234,49 @@ export class StreamPipelines {
       thermal,
       newestAtMs: Number.NEGATIVE_INFINITY,
       codecFailures: new Retries(),
-      intake: new StreamEncoder(settings.codec ?? this.#settings.codec),
+      intake: new StreamEncoder(),
     };
     this.#cameras.set(name, camera);
     return camera;
   }
 
-  #take(camera: Camera, input: InputFrame, units16: ThermalUnits, purpose: "send" | "inspect", waitedMs = 0): void {
+  #take(
+    camera: Camera,
+    input: InputFrame,
+    units16: ThermalUnits,
+    purpose: "send" | "inspect",
+    given: { waitedMs?: number; header?: FrameHeader | undefined; depth?: boolean | undefined } = {},
+  ): void {
     const { name, settings, intake, thermal } = camera;
     const { now, wake } = this.#host;
     const nowMs = now();
-    const frame = pictureIn(input);
-    if (intake.isRepeat(frame)) return;
+    const { waitedMs = 0, header } = given;
+    const depth = isDepth(input, given.depth ?? settings.depth);
+    const codec = depth ? "depth" : (settings.codec ?? this.#settings.codec);
+    const frame = pictureIn(depth ? { ...input, telemetryRows: input.telemetryRows ?? 0 } : input);
+    // A new stamp shows that the camera is alive, as a simulated one is while its scene stands still.
+    if (JSON.stringify(header) === JSON.stringify(camera.header) && intake.isRepeat(frame, codec)) return;
     const capturedAtMs = nowMs - waitedMs - (settings.sourceLatencyMs ?? 0);
-    const units = frame.pixelFormat === "gray16le" ? units16 : "counts";
-    thermal.inspect(frame, units, capturedAtMs);
+    const units = frame.pixelFormat === "gray16le" && !depth ? units16 : "counts";
+    if (!depth) thermal.inspect(frame, units, capturedAtMs);
     if (purpose === "send" && capturedAtMs > camera.newestAtMs - SAME_MOMENT_MS) {
       camera.newestAtMs = capturedAtMs;
-      const held = intake.take(frame, units);
-      this.#endpoint.channels.video.offer(name, held, stripLayout(held.layout), capturedAtMs, nowMs);
+      camera.header = header;
+      const held = intake.take(frame, codec, units);
+      this.#endpoint.channels.video.offer(name, held, stripLayout(held.layout), capturedAtMs, nowMs, header);
     } else {
       intake.skip();
     }
     wake();
   }
+}
+
+/** Throws an `EmberlinkError` if the frame is declared as depth and cannot be. */
+function isDepth({ pixelFormat }: InputFrame, declared: unknown = false): boolean {
+  if (typeof declared !== "boolean") throw new EmberlinkError("bad_input", "a frame's depth must be true or false");
+  if (declared && pixelFormat !== "gray16le")
+    throw new EmberlinkError("bad_input", `depth must be gray16le, in millimetres, but this frame is ${pixelFormat}`);
+  return declared;
 }
 
 function pictureIn(input: InputFrame): Frame {

@@ -1,5 +1,5 @@
 import { type CodecName, createSyncEncoder, type Frame, type Layout, layoutFor } from "@emberlink/media";
-import type { Encoded, EncodeSpec } from "@emberlink/protocol";
+import type { Encoded, EncodeSpec, FrameHeader } from "@emberlink/protocol";
 import { Walkthrough } from "../walkthrough.js";
 
 /** A camera and its encoder, as the simulator needs them. */
@@ -8,6 +8,7 @@ export interface Camera {
   readonly layout: Layout;
   /** Payloads of different frames must differ, since the simulator dates a payload by its bytes. */
   encode(frameIndex: number, order: EncodeSpec): Encoded;
+  headerOf?(frameIndex: number): FrameHeader;
 }
 
 /** Encodes frames of one shape with a real codec. The encoder may have state, so the camera serves one robot. */

@@ -105,7 +105,9 @@ export class Robot {
     const stop = scheduler.every(1000 / camera.fps, () => {
       const capture = { index: Math.round((scheduler.nowMs * camera.fps) / 1000), capturedAtMs: scheduler.nowMs };
       if (!this.cameraPaused)
-        this.act((endpoint, nowMs) => endpoint.channels.video.offer(stream, capture, layout, nowMs, nowMs));
+        this.act((endpoint, nowMs) =>
+          endpoint.channels.video.offer(stream, capture, layout, nowMs, nowMs, camera.headerOf?.(capture.index)),
+        );
     });
     this.#cameras.set(stream, { camera, stop });
   }

@@ -24,6 +24,11 @@ export class SimDecoder {
     return Math.min(...this.#trueMs);
   }
 
+  /** The true capture time of the newest cell. */
+  get newestMs(): number {
+    return Math.max(...this.#trueMs);
+  }
+
   snapshot(): Frame {
     return this.#decoder.composite.snapshot();
   }

@@ -79,7 +79,10 @@ export class Recording {
       const file =
         lastImageIn(messages.slice(0, at + 2), channelId) ??
         (earlierImage && lastImageIn(this.#messagesIn(earlierImage), channelId));
-      if (isPictureAges(ages) && file) return { atMs: shownAtMs, value: { ages: unpackStrips(ages), file } };
+      if (!isPictureAges(ages) || !file) continue;
+      // Earlier releases did not write these.
+      const { depth = false, stamp = null, frameId = null } = ages;
+      return { atMs: shownAtMs, value: { ages: unpackStrips({ ...ages, depth, stamp, frameId }), file } };
     }
     return undefined;
   }

@@ -27,8 +27,18 @@ export function agesOf(robot: string, { stream, width, height, pixelFormat, ageM
     ...age,
   }));
   const thermalUnits = pixelFormat === "gray16le" ? "centikelvin" : "counts";
-  const format = { width, height, pixelFormat, codec: "ember", thermalUnits } as const;
-  return { robot, stream, ...format, pictureAgeMs: ageMs, pictureAgeMaxMs: age.ageMaxMs, strips, monotonicMs };
+  const format = { width, height, pixelFormat, codec: "ember", thermalUnits, depth: false } as const;
+  return {
+    robot,
+    stream,
+    ...format,
+    stamp: null,
+    frameId: null,
+    pictureAgeMs: ageMs,
+    pictureAgeMaxMs: age.ageMaxMs,
+    strips,
+    monotonicMs,
+  };
 }
 
 export function pictureOf(frame: Frame, stream = "camera"): Picture {
@@ -38,7 +48,7 @@ export function pictureOf(frame: Frame, stream = "camera"): Picture {
 export function statusOf(robot: string, link: StatusEvent["link"], views: readonly View[], atMs: number): StatusEvent {
   const camera = link === "up" ? "live" : "unknown";
   const screens = views.map((view) => {
-    const { pictureAgeMs, pictureAgeMaxMs, strips, width, height, pixelFormat, codec, thermalUnits } = agesOf(
+    const { pictureAgeMs, pictureAgeMaxMs, strips, width, height, pixelFormat, codec, thermalUnits, depth } = agesOf(
       robot,
       view,
       atMs,
@@ -46,7 +56,7 @@ export function statusOf(robot: string, link: StatusEvent["link"], views: readon
     return {
       camera,
       limit: null,
-      picture: { width, height, pixelFormat, codec, thermalUnits },
+      picture: { width, height, pixelFormat, codec, thermalUnits, depth },
       pictureAgeMs,
       pictureAgeMaxMs,
       strips,

@@ -46,11 +46,11 @@ export class EmberComposite implements Composite {
   }
 
   /** Returns the cells that took the strip's date. */
-  paint(strip: DecodedStrip, { captured, order }: StripDate): number[] {
+  paint(strip: DecodedStrip, { captured, order, header }: StripDate): number[] {
     const { start, end, skipped, format } = strip;
     const canvas = this.#canvasFor(format.scale, order);
     if (!canvas) return [];
-    const date = { captured, order };
+    const date = { captured, order, header };
     const [dated, repainted, overtaken]: [number[], number[], Set<number>] = [[], [], new Set()];
     let coded = false;
     const visit = (cell: number): void => {

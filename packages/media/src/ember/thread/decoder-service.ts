@@ -1,4 +1,4 @@
-import type { Moment } from "@emberlink/protocol";
+import type { FrameHeader, Moment } from "@emberlink/protocol";
 import type { Slice } from "../../codec/codec.js";
 import type { Layout } from "../../codec/layout.js";
 import type { Band } from "../../codec/picture-ages.js";
@@ -21,6 +21,7 @@ export interface DecodedPicture {
   readonly data: Uint8Array;
   readonly oldest: Moment | undefined;
   readonly bands: Band[];
+  readonly header: FrameHeader | undefined;
 }
 
 export interface SliceOutcome {
@@ -48,7 +49,8 @@ export const serveDecoder: Service<Layout, DecoderRequest, DecoderReply> = (layo
     state = state === "taken" ? "sent" : "overdue";
     if (state === "overdue") return;
     const { data } = composite.snapshot(buffers.reverse()[0]!);
-    const picture = { data, oldest: composite.ages.oldest(), bands: composite.ages.bands() };
+    const { ages } = composite;
+    const picture = { data, oldest: ages.oldest(), bands: ages.bands(), header: ages.header() };
     frameAwaitsPicture = false;
     reply({ outcomes: outcomes.splice(0), picture });
   };

@@ -38,7 +38,11 @@ export class ThreadedDecoder implements PictureDecoder {
     const picture = (): DecodedPicture | undefined => this.#picture;
     this.composite = {
       layout,
-      ages: { oldest: () => picture()?.oldest, bands: () => picture()?.bands ?? blankBands },
+      ages: {
+        oldest: () => picture()?.oldest,
+        bands: () => picture()?.bands ?? blankBands,
+        header: () => picture()?.header,
+      },
       get painted() {
         return picture() !== undefined;
       },
@@ -110,7 +114,7 @@ export class ThreadedDecoder implements PictureDecoder {
     // A view would be posted with the whole of its buffer.
     const slices = this.#batch
       .splice(0)
-      .map(({ payload, captured, order }) => ({ payload: new Uint8Array(payload), captured, order }));
+      .map(({ payload, captured, order, header }) => ({ payload: new Uint8Array(payload), captured, order, header }));
     if (slices.length > 0) this.#post({ type: "slices", slices });
   }
 

@@ -41,6 +41,8 @@ export interface Encoded {
   readonly payloads: readonly Uint8Array[];
   /** For slices: encoding this frame again would not improve it. */
   readonly sharpest?: boolean;
+  /** For slices: the budget had no room for some of the picture, which stays as old as it was. */
+  readonly partial?: boolean;
   /** The picture would be visibly better with more bytes. If left out, that is so if it took most of its budget. */
   readonly starved?: boolean;
   /** The picture would be larger, or have more frames, with a faster processor. */

@@ -74,7 +74,7 @@ export class SlicePacketizer implements Packetizer {
       if (encoding.arrivals === encoding.slices) this.#leastArrived = Math.max(this.#leastArrived, encoding.version);
     };
     return (encoded) => {
-      if (!encoded.more) encoding.version = versionOf(encoded);
+      if (!encoded.more) encoding.version = encoded.partial ? -1 : versionOf(encoded);
       encoding.slices += encoded.payloads.length;
       this.#unsettled += encoded.payloads.length;
       return encoded.payloads.map((payload): PixelFragment => {

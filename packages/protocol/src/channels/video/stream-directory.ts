@@ -47,6 +47,11 @@ export class StreamDirectory {
       ?.state.name;
   }
 
+  /** Returns the number of a stream that is listed. */
+  numberOf(name: string): number {
+    return this.#streams.findIndex((listed) => listed?.state.name === name);
+  }
+
   /** Returns `undefined` if the robot has used that number or name for another stream. */
   #list(number: number, name: string): Listed | undefined {
     const known = this.#streams[number];

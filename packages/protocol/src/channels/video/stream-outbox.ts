@@ -10,9 +10,11 @@ import type { AwaitedDecodes } from "./decode-feedback.js";
 import { EncodeLimit } from "./encode-limit.js";
 import { type Limit, LimitMeter } from "./limit-meter.js";
 import type { Encoded, EncodeJob, EncodeSpec, Packetizer, PixelFragment, StripLayout } from "./packetizer.js";
-import type { Form, PixelRecord } from "./pixel-records.js";
+import { type Form, HEADER_BYTES_OF, type PixelRecord } from "./pixel-records.js";
 import type { PixelBudget } from "./pixel-shares.js";
 import { SlicePacketizer } from "./slice-packetizer.js";
+import { type FrameHeader, STAMP_RECORD_BYTES, type StampRecord } from "./stamps/records.js";
+import { StampWriter } from "./stamps/stamp-writer.js";
 import { StripPacketizer } from "./strip-packetizer.js";
 
 /** A frame takes no more airtime than this however slow the source, since its airtime is part of its age. */
@@ -25,6 +27,8 @@ const MAX_HELD_MS = 300;
 const MIN_AIRTIME_SHARE = 0.6;
 /** Leaves time to encode and send a frame in the form that it was sized for. */
 const SHORT_FORM_MARGIN_MS = 4000;
+/** A record that another follows also carries its length. */
+const LENGTH_BYTES = 2;
 
 /** Asks the driver to encode this frame, and to pass the result to `finishEncode`. */
 export type EncodeRequest<Frame> = { readonly frame: Frame } & EncodeSpec;
@@ -34,6 +38,7 @@ interface NewestFrame<Frame> {
   readonly version: number;
   readonly capturedAtMs: number;
   readonly offeredAtMs: number;
+  readonly header: FrameHeader | undefined;
 }
 
 interface Encoding {
@@ -41,6 +46,7 @@ interface Encoding {
   readonly packetizer: Packetizer;
   readonly version: number;
   readonly capturedAtMs: number;
+  readonly header: FrameHeader | undefined;
   readonly startedAtMs: number;
   /** The budget, if this is a whole frame. */
   readonly frameBytes: number | undefined;
@@ -65,6 +71,12 @@ export class StreamOutbox<Frame> {
   #encodedLimit: Limit = "camera";
   /** The fragments of at most one encoding, which wait only for the line rate. */
   #ready: { readonly encoding: Encoding; readonly atMs: number; readonly fragments: PixelFragment[] } | undefined;
+  readonly #stamps: StampWriter;
+
+  /** `stream` is the stream's number. */
+  constructor(stream: number) {
+    this.#stamps = new StampWriter(stream);
+  }
 
   /** The description of a layout that has no slot yet. Nothing is encoded until it has one. */
   get unannounced(): Uint8Array | undefined {
@@ -105,9 +117,9 @@ export class StreamOutbox<Frame> {
   }
 
   /** Returns whether there is a new layout to announce. */
-  offer(frame: Frame, layout: StripLayout, capturedAtMs: number, nowMs: number): boolean {
+  offer(frame: Frame, layout: StripLayout, capturedAtMs: number, nowMs: number, header?: FrameHeader): boolean {
     if (this.running) this.#limits.noteFrame(this.#limitOfNewest());
-    this.#newest = { frame, version: (this.#newest?.version ?? -2) + 2, capturedAtMs, offeredAtMs: nowMs };
+    this.#newest = { frame, version: (this.#newest?.version ?? -2) + 2, capturedAtMs, offeredAtMs: nowMs, header };
     const stream = this.#stream;
     if (stream && sameBytes(stream.layout.description, layout.description) && !stream.packetizer.stuck) return false;
     this.#open(layout);
@@ -155,7 +167,7 @@ export class StreamOutbox<Frame> {
   startEncode(budget: PixelBudget, periodMs: number | undefined, bond: Bond, nowMs: number): EncodeRequest<Frame> {
     const { packetizer } = this.#stream!;
     const newest = this.#newest!;
-    const { frame, capturedAtMs, version } = newest;
+    const { frame, capturedAtMs, version, header } = newest;
     const form = this.#form(capturedAtMs, nowMs + SHORT_FORM_MARGIN_MS);
     const whole = this.#wantsWholeFrame;
     const affordable = this.#shareBytes(budget, whole ? periodMs : MAX_FRAME_MS) - budget.debtBytes(nowMs);
@@ -164,7 +176,8 @@ export class StreamOutbox<Frame> {
       packetizer.minFrameBytes,
       Math.min(affordable, budget.windowBytes, this.#encodeLimit.maxBytes, timely),
     );
-    const encodeBudget = { wireBytes, packetBytes: bond.packetBytes, link: bond.forecast, urgent: whole };
+    const packetBytes = bond.packetBytes - (header ? STAMP_RECORD_BYTES : 0);
+    const encodeBudget = { wireBytes, packetBytes, link: bond.forecast, urgent: whole };
     const job = whole
       ? packetizer.packetizeFrame(version, encodeBudget, form)
       : packetizer.packetizeMore(this.#sharpest(newest), encodeBudget, form);
@@ -174,6 +187,7 @@ export class StreamOutbox<Frame> {
       packetizer,
       version,
       capturedAtMs,
+      header,
       startedAtMs: nowMs,
       frameBytes: whole ? wireBytes : undefined,
     };
@@ -198,7 +212,7 @@ export class StreamOutbox<Frame> {
   }
 
   /** Adds the fragments that fit. It adds none if they have become stale. */
-  fill(packet: OutgoingPacket<PixelRecord>, decodes: AwaitedDecodes, nowMs: number): void {
+  fill(packet: OutgoingPacket<PixelRecord | StampRecord>, decodes: AwaitedDecodes, nowMs: number): void {
     const { encoding, atMs, fragments } = this.#ready!;
     if (nowMs - atMs > MAX_HELD_MS && encoding.version < this.#newest!.version) {
       this.#abandon();
@@ -206,6 +220,18 @@ export class StreamOutbox<Frame> {
     }
     const form = this.#form(encoding.capturedAtMs, nowMs);
     const head = { form, slot: this.#stream!.slot!, capturedAt: packet.wireTime(encoding.capturedAtMs) };
+    if (encoding.header && fragments[0]) {
+      this.#stamps.addFrameId(packet, encoding.header);
+      const { type, payload } = fragments[0].content;
+      // No room is kept for a frame id, which is seldom sent. So it may have to go alone.
+      if (
+        !packet.empty &&
+        packet.freeBytes < STAMP_RECORD_BYTES + LENGTH_BYTES + HEADER_BYTES_OF[type][form] + payload.length
+      )
+        return;
+      this.#stamps.addStamp(packet, (handler) => decodes.track(handler));
+    }
+    const waiting = fragments.length;
     while (fragments[0] && packet.add({ ...head, ...fragments[0].content })) {
       const fragment = fragments.shift()!;
       packet.onAck(decodes.track(fragment.dispatch()));
@@ -213,7 +239,7 @@ export class StreamOutbox<Frame> {
       if (fragment.content.type === "slice") break;
     }
     // Nothing fits only if the frame has aged out of the form that its strips were sized for.
-    if (packet.empty) this.resume();
+    if (fragments.length === waiting) this.resume();
     else if (fragments.length === 0) this.#ready = undefined;
   }
 
@@ -235,6 +261,7 @@ export class StreamOutbox<Frame> {
         ? new SlicePacketizer(this.#epoch++)
         : new StripPacketizer(layout.cellCount, layout.fixedSize);
     this.#stream = { layout, slot: undefined, packetizer };
+    this.#stamps.restart();
     this.#ready = undefined;
     this.#encodedVersion = -1;
   }

@@ -16,6 +16,7 @@ import { LayoutSlots } from "./layout-slots.js";
 import type { Encoded, StripLayout } from "./packetizer.js";
 import type { PixelRecord } from "./pixel-records.js";
 import { PixelShare } from "./pixel-shares.js";
+import type { FrameHeader } from "./stamps/records.js";
 import { type EncodeRequest, StreamOutbox } from "./stream-outbox.js";
 import { roundWeight, type StreamBodies, type StreamRecord, type StreamState } from "./stream-records.js";
 
@@ -133,12 +134,19 @@ export class VideoOutbox<Frame> implements Channel, Outbox {
     }
   }
 
-  offer(name: string, frame: Frame, layout: StripLayout, capturedAtMs: number, nowMs: number): void {
+  offer(
+    name: string,
+    frame: Frame,
+    layout: StripLayout,
+    capturedAtMs: number,
+    nowMs: number,
+    header?: FrameHeader,
+  ): void {
     this.open(name, nowMs);
     const { camera, outbox } = this.#find(name)!;
     camera.noteFrame(nowMs);
     this.#setup.topics.stalls.note({ kind: "camera", name }, capturedAtMs, nowMs);
-    if (!outbox.offer(frame, layout, capturedAtMs, nowMs)) return;
+    if (!outbox.offer(frame, layout, capturedAtMs, nowMs, header)) return;
     this.#announceLayouts();
     this.divide(nowMs);
   }
@@ -269,7 +277,7 @@ export class VideoOutbox<Frame> implements Channel, Outbox {
     checkName(name, "a stream");
     if (this.#streams.length === MAX_STREAMS)
       throw new EmberlinkError("too_many_names", `the limit of ${MAX_STREAMS} streams has been reached`);
-    const outbox = new StreamOutbox<Frame>();
+    const outbox = new StreamOutbox<Frame>(this.#streams.length);
     outbox.setPaused(paused);
     this.#streams.push({
       number: this.#streams.length,

@@ -4,6 +4,8 @@ import type { PathBodies } from "../../path/records.js";
 import type { PeerMs } from "../../wire/constants.js";
 import { DecodeLog } from "./decode-feedback.js";
 import type { PixelBodies, PixelRecord, Region } from "./pixel-records.js";
+import type { FrameHeader } from "./stamps/records.js";
+import { StampReader } from "./stamps/stamp-reader.js";
 import { StreamDirectory } from "./stream-directory.js";
 import type { StreamBodies } from "./stream-records.js";
 import { TimeAnchors } from "./time-anchors.js";
@@ -14,6 +16,8 @@ interface ReceivedPixels {
   readonly captured: Moment;
   /** If two strips cover one cell, the one with the higher order is from the same frame or a newer one. */
   readonly order: number;
+  /** The header of its frame, if that has one and it has arrived. */
+  readonly header?: FrameHeader | undefined;
 }
 
 export interface ReceivedStrip extends ReceivedPixels, Region {}
@@ -43,6 +47,8 @@ export interface VideoReceiverSetup {
 /** The operator's end of the video of one connection. It dates each strip, and finds the stream that it belongs to. */
 export class VideoReceiver implements Channel {
   readonly streams = new StreamDirectory();
+  readonly #stamps = new StampReader();
+  readonly parts = [this.#stamps];
   readonly piggyback = new DecodeLog();
   readonly handlers: RecordHandlers<PixelBodies & StreamBodies & PathBodies> = {
     report: ({ sentAt }, { number }) => this.#anchors.add(number, sentAt as PeerMs),
@@ -80,7 +86,8 @@ export class VideoReceiver implements Channel {
     }
     const order = firstOrder + number;
     this.#nextOrder = Math.max(this.#nextOrder, order + 1);
-    const pixels = { stream, payload: record.payload, order, captured: date(capturedAt) };
+    const header = this.#stamps.headerOf(this.streams.numberOf(stream), capturedAt, number);
+    const pixels = { stream, payload: record.payload, order, header, captured: date(capturedAt) };
     if (record.type === "slice") {
       emit({ type: "slice", ...pixels, settle, reportSoon });
       return;
