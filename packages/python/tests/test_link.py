@@ -21,8 +21,8 @@ class LinkTest(EndsTest):
         self.assertTrue(self.rover.wait_connected(TIMEOUT))
         self.event(self.client, "status", link="up")
         # One pair of processes serves them all, since starting it is most of the cost.
-        checks = (self.frames, self.flood, self.values, self.requests, self.commands, self.refusals, self.another_clock)
-        for check in (*checks, self.headers, self.close_reason):
+        checks = (self.frames, self.headers, self.flood, self.values, self.requests, self.commands, self.refusals)
+        for check in (*checks, self.another_clock, self.close_reason):
             with self.subTest(check.__name__):
                 check()
 

@@ -29,6 +29,11 @@ export class SimDecoder {
     return Math.max(...this.#trueMs);
   }
 
+  /** The true capture time of a cell, or `-Infinity` until it has arrived. */
+  capturedAtMs(cell: number): number {
+    return this.#trueMs[cell]!;
+  }
+
   snapshot(): Frame {
     return this.#decoder.composite.snapshot();
   }
