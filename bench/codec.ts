@@ -3,7 +3,7 @@
 import { basename } from "node:path";
 import { Option } from "commander";
 import { EFFORT_LEVELS, initialEffort } from "../packages/media/src/ember/encoder/effort-control.js";
-import { POOL_SIZE } from "../packages/media/src/ember/thread/pool.js";
+import { POOL_SIZE } from "../packages/media/src/thread/pool.js";
 import { type Speed, timeEmber, timeX264, X264_PRESETS } from "./codec/speed.js";
 import type { Stalls } from "./codec/stall-monitor.js";
 import { measureStalls } from "./codec/stalls.js";

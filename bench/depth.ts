@@ -101,7 +101,7 @@ function measureSpeed(scene: string, wireBytes: number): void {
 const [table, ...scenes] = process.argv.slice(2);
 if (table !== "links" && table !== "speed") throw new Error("usage: npm run bench:depth -- links|speed [SCENE...]");
 for (const scene of scenes.length > 0 ? scenes : Object.keys(SCENES)) {
-  if (table === "speed") for (const wireBytes of [1000, 6000, 24_000]) measureSpeed(scene, wireBytes);
+  if (table === "speed") for (const wireBytes of [1000, 6000, 16_000]) measureSpeed(scene, wireBytes);
   for (const codec of table === "speed"
     ? []
     : scene === "driving"

@@ -23,7 +23,7 @@ async function compile(entry, output, moreFlags) {
 
 await compile("index.ts", "ember/wasm", [EMBER_FLAGS]);
 // A module states whether its memory is shared, and only an encoder on several threads has a use for that.
-await compile("index.ts", "ember/thread/shared-wasm", [EMBER_FLAGS, "--enable threads --sharedMemory"]);
+await compile("index.ts", "thread/shared-wasm", [EMBER_FLAGS, "--enable threads --sharedMemory"]);
 // These are modules of their own, so that using them does not start a codec.
 await compile("colour/index.ts", "wasm/colour", []);
 await compile("jpeg/index.ts", "wasm/jpeg", []);

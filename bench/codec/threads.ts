@@ -3,8 +3,8 @@
 
 import { layoutFor } from "@emberlink/media";
 import { initialEffort } from "../../packages/media/src/ember/encoder/effort-control.js";
-import type { EncodeJob, EncoderReply } from "../../packages/media/src/ember/thread/encoder-service.js";
-import { followService, openService } from "../../packages/media/src/ember/thread/pool.js";
+import type { EncodeJob, EncoderReply } from "../../packages/media/src/thread/encoder-service.js";
+import { followService, openService } from "../../packages/media/src/thread/pool.js";
 import type { Clip } from "../measure/clip.js";
 import { orderFor } from "./speed.js";
 

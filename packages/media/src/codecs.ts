@@ -3,10 +3,10 @@
 import type { Encoded, EncodeSpec } from "@emberlink/protocol";
 import type { Codec } from "./codec/codec.js";
 import { type CodecName, cellCount, type Layout } from "./codec/layout.js";
-import { depth } from "./depth/codec.js";
-import { threadedEmber } from "./ember/thread/codec.js";
 import { type FrameShape, PIXEL_FORMATS, THERMAL_UNITS, type ThermalUnits, withinFrameLimit } from "./frame/frame.js";
 import { raw } from "./raw/codec.js";
+import { threadedDepth } from "./thread/depth-codec.js";
+import { threadedEmber } from "./thread/ember-codec.js";
 import { webp } from "./webp/codec.js";
 
 /** A codec's position is its number on the wire, so add a new one at the end. */
@@ -14,7 +14,7 @@ const TABLE: Readonly<Record<CodecName, Codec>> = {
   raw,
   webp,
   ember: threadedEmber,
-  depth,
+  depth: threadedDepth,
 };
 
 export type { CodecName };

@@ -1,4 +1,4 @@
-export { checkFrame } from "./capture/check-frame.js";
+export { checkFrame, isDepth } from "./capture/check-frame.js";
 export { pause } from "./capture/pause.js";
 export { Retries, runWithRetries } from "./capture/retry.js";
 export { type FrameSink, interceptFrames, type Source } from "./capture/source.js";
@@ -21,6 +21,7 @@ export {
   stripLayout,
 } from "./codecs.js";
 export { convert, letterbox, resize } from "./frame/convert.js";
+export { DEPTH_SCALE_MM } from "./frame/depth-scale.js";
 export {
   type Frame,
   type FrameShape,
@@ -29,6 +30,7 @@ export {
   MAX_FRAME,
   PIXEL_FORMATS,
   type PixelFormat,
+  type ShownFrame,
   type Size,
   sameShape,
   THERMAL_UNITS,

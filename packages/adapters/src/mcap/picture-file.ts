@@ -10,6 +10,7 @@ import {
   JPEG_SCALES,
   type JpegSettings,
   loadSharp,
+  type ShownFrame,
   scaledSize,
 } from "@emberlink/media";
 import type { PictureFile } from "./format.js";
@@ -22,7 +23,7 @@ const DISPLAY_JPEG: JpegSettings = { scale: 1, step: 4 };
 const PNG_LEVEL = 3;
 
 /** Gray values may be measurements, so they are lossless. Colour is not. PNG is compressed on another thread. */
-export async function encodePicture(frame: Frame): Promise<PictureFile> {
+export async function encodePicture(frame: ShownFrame): Promise<PictureFile> {
   const { width, height, pixelFormat, data } = frame;
   if (pixelFormat === "rgb24" || pixelFormat === "yuv420p") return jpegOf(frame, BEST_JPEG);
   const sharp = await loadSharp();
@@ -33,7 +34,7 @@ export async function encodePicture(frame: Frame): Promise<PictureFile> {
     .toBuffer();
   if (pixelFormat === "gray") return { format: "png", bytes };
   // Viewers map all 65,536 values onto 256 grays, and a thermal scene then spans two or three of them.
-  const display = await jpegOf(convert(frame, "gray"), DISPLAY_JPEG);
+  const display = await jpegOf(convert(frame, frame.depth ? "rgb24" : "gray"), DISPLAY_JPEG);
   return { format: "png", bytes, display: display.bytes };
 }
 

@@ -1,5 +1,5 @@
 import type { Picture } from "@emberlink/api";
-import { convert, resize } from "@emberlink/media";
+import { convert, DEPTH_SCALE_MM, resize } from "@emberlink/media";
 import { type Style, styled } from "./style.js";
 import { duration } from "./text.js";
 
@@ -28,17 +28,37 @@ export function ageStyle(ageMaxMs: number | null): Style {
 
 /** The picture in half blocks, two pixels to a character, with each strip's age beside it. Stale strips are dimmed. */
 export function drawPicture(picture: Picture, columns: number, rows: number, colourDepth: number): string[] {
+  if (!picture.depth) return drawPixels(picture, columns, rows, colourDepth);
+  const lines = drawPixels(picture, columns, rows - 1, colourDepth);
+  return lines.length === 0 ? [] : [...lines, depthLegend(colourDepth)];
+}
+
+/** A swatch for each doubling of the distance, and one for "no reading". */
+function depthLegend(colourDepth: number): string {
+  const { near, far } = DEPTH_SCALE_MM;
+  const marks = [...Array.from({ length: Math.log2(far / near) + 1 }, (_, i) => near * 2 ** i), 0];
+  const data = Uint8Array.from(marks.flatMap((mm) => [mm & 0xff, mm >> 8]));
+  const rgb = convert({ width: marks.length, height: 1, pixelFormat: "gray16le", data, depth: true }, "rgb24").data;
+  const entries = marks.map((mm, i) => {
+    const colour: Rgb = [rgb[3 * i]!, rgb[3 * i + 1]!, rgb[3 * i + 2]!];
+    const swatch = `${character(colour, colour, colourDepth).repeat(2)}${colourDepth > 1 ? "\x1b[0m" : ""}`;
+    return mm === 0 ? `[${swatch}] no reading` : `${swatch} ${mm / 1000} m`;
+  });
+  return entries.join(" ");
+}
+
+function drawPixels(picture: Picture, columns: number, rows: number, colourDepth: number): string[] {
   const scale = Math.min(Math.min(MAX_COLUMNS, columns - LABEL_COLUMNS) / picture.width, (2 * rows) / picture.height);
   const size = { width: Math.floor(picture.width * scale), height: 2 * Math.floor((picture.height * scale) / 2) };
   if (size.width < 1 || size.height < 1) return [];
-  const { data } = convert(resize(picture, size), "rgb24");
+  const { data } = convert({ ...resize(picture, size), depth: picture.depth }, "rgb24");
+  const thermal = picture.pixelFormat === "gray16le" && !picture.depth;
   const stripAt = (y: number): Picture["strips"][number] =>
     picture.strips.findLast((strip) => strip.top <= ((y + 0.5) * picture.height) / size.height)!;
 
   const colourAt = (x: number, y: number, ageMaxMs: number | null): Rgb => {
     const at = 3 * (y * size.width + x);
-    const colour: Rgb =
-      picture.pixelFormat === "gray16le" ? thermalColour(data[at]!) : [data[at]!, data[at + 1]!, data[at + 2]!];
+    const colour: Rgb = thermal ? thermalColour(data[at]!) : [data[at]!, data[at + 1]!, data[at + 2]!];
     const brightness = ageMaxMs === null ? 0 : ageMaxMs > STALE_MS ? STALE_BRIGHTNESS : 1;
     return [colour[0] * brightness, colour[1] * brightness, colour[2] * brightness];
   };

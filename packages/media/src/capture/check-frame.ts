@@ -44,6 +44,14 @@ export function checkFrame(frame: InputFrame): void {
   }
 }
 
+/** Throws an `EmberlinkError` if the frame is declared as depth and cannot be. */
+export function isDepth({ pixelFormat }: InputFrame, declared: unknown = false): boolean {
+  if (typeof declared !== "boolean") refuse("a frame's depth must be true or false");
+  if (declared && pixelFormat !== "gray16le")
+    refuse(`depth must be gray16le, in millimetres, but this frame is ${pixelFormat}`);
+  return declared;
+}
+
 function refuse(message: string, code: ErrorCode = "bad_input"): never {
   throw new EmberlinkError(code, message);
 }

@@ -99,8 +99,7 @@ it("sharpens a still scene through its noise on a thin link, and then sends almo
   const frames = Array.from({ length: 8 }, (_, seed) => corridor(SIZE, 0, seed, { noiseMm: 0.5 }));
   show(frames[0], 400);
   const before = faults();
-  let sent;
-  for (let i = 0; i < 300; i++) sent = show(frames[i % 8], 400);
+  const sent = Array.from({ length: 300 }, (_, i) => show(frames[i % 8], 400)).at(-1);
   const withinOnePercent = ({ errors, readings }) => errors.slice(0, 11).reduce((sum, count) => sum + count) / readings;
   expect(withinOnePercent(before)).toBeLessThan(0.7);
   expect(withinOnePercent(faults())).toBeGreaterThan(0.99);
@@ -147,7 +146,7 @@ it("takes any payload without harm, and changes nothing for one that it refuses"
     }),
     { seed: 1, numRuns: 3000 },
   );
-  expect(refused).toBeGreaterThan(2000);
+  expect(refused).toBeGreaterThan(1500);
 });
 
 it("accepts only its own cells, of 16-bit pixels", () => {

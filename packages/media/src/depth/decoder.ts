@@ -22,7 +22,8 @@ export class DepthDecoder implements Decoder, Composite {
   readonly #blocks: Blocks = {
     paint: (x, y, rank, code) => {
       const { width, height } = this.#grid;
-      const [scratch, mm] = [this.#scratch, MM_OF_CODE[code]!];
+      const scratch = this.#scratch;
+      const mm = MM_OF_CODE[code]!;
       const right = Math.min(width, x + (1 << rank));
       const bottom = Math.min(height, y + (1 << rank));
       for (let row = y; row < bottom; row++) {

@@ -11,12 +11,12 @@ const AIRTIME_MS = 50;
 /** A picture in fewer bytes would show little. On a thinner link each frame renews only part of the picture. */
 const MIN_PICTURE_BYTES = 900;
 /** This bounds the time that a frame takes to encode and decode. */
-const MAX_FRAME_BYTES = 24_000;
+const MAX_FRAME_BYTES = 16_000;
 /** A pixel that differs by up to this many codes, or 2.4%, is taken for noise. The next is for a link with room. */
 const NOISE_CODES = { thin: 12, wide: 4 } as const;
 const WIDE_BITS_A_PIXEL = 0.5;
-/** The share of the bytes that changed cells leave, while a still cell is coarser than they are. */
-const SHARPENING_SHARE = 0.3;
+/** While any cell changes, the still ones get up to this share of the bytes, in proportion to their number. */
+const SHARPENING_SHARE = 0.6;
 /** Each refinement codes the whole cell again, so it is worth only a large step. The second is for a cell at its limit. */
 const SHARPENING_LEVELS = [12, 4] as const;
 /** Each cell that proves too large to refine has cost time. */
@@ -24,7 +24,7 @@ const MAX_MISFITS = 8;
 /** The size of a frame halves about every so many levels. */
 const LEVELS_A_HALVING = 6;
 /** A frame aims at this share of its bytes, and is coded again if it overflows or takes under the least. */
-const FILL = { aim: 0.92, least: 0.6 } as const;
+const FILL = { aim: 0.85, least: 0.5 } as const;
 const MAX_PASSES = 5;
 
 type Levels = (number | undefined)[];
@@ -57,12 +57,11 @@ export class DepthEncoder {
     this.#takeChanges(mm, (8 * limits.wireBytes) / mm.length < WIDE_BITS_A_PIXEL ? NOISE_CODES.thin : NOISE_CODES.wide);
 
     const shown = Array.from({ length: count }, (_, cell) => this.#sent.levelOf(cell));
-    const share = shown.some((level) => level !== undefined && level > this.#level) ? 1 - SHARPENING_SHARE : 1;
-    const pictureBytes = share * Math.max(MIN_PICTURE_BYTES, limits.wireBytes);
-    let { levels, written } = this.#fitChanged(shown, { ...limits, wireBytes: pictureBytes });
-    const refined = this.#refine(shown, levels, limits.wireBytes - written.wireBytes, limits);
-    if (refined > 0 || written.wireBytes > limits.wireBytes || written.cellCount < count)
-      written = this.#writer.write(this.#firstCell, levels, limits);
+    const changedShare = shown.filter((level) => level === undefined).length / count;
+    const refined = this.#refine(shown, changedShare, limits);
+    const pictureBytes = Math.max(changedShare * MIN_PICTURE_BYTES, limits.wireBytes);
+    let { levels, written } = this.#fit(shown, refined, { ...limits, wireBytes: pictureBytes });
+    if (written.wireBytes > limits.wireBytes) written = this.#writer.write(this.#firstCell, levels, limits);
 
     for (const { firstCell, cellCount } of written.slices) {
       const cells = Array.from({ length: cellCount }, (_, i) => (firstCell + i) % count);
@@ -71,7 +70,7 @@ export class DepthEncoder {
     this.#firstCell = (this.#firstCell + written.cellCount) % count;
     const { slices } = written;
     const partial = written.cellCount < count;
-    const sharpest = !partial && refined === 0 && !this.#canImprove(shown, levels);
+    const sharpest = !partial && refined.size === 0 && !this.#canImprove(shown, levels);
     return {
       payloads: slices.map((slice, i) => payloadOf(slice, i === slices.length - 1)),
       partial,
@@ -89,36 +88,38 @@ export class DepthEncoder {
     }
   }
 
-  /** Finds about the finest level at which the cells that may not be skipped fit the limits. */
-  #fitChanged(shown: Levels, limits: SliceLimits): { levels: Levels; written: Written } {
+  /** Finds about the finest level at which the cells that may not be skipped fit the limits, beside the refined ones. */
+  #fit(shown: Levels, refined: ReadonlyMap<number, number>, limits: SliceLimits): { levels: Levels; written: Written } {
     const { count } = this.#grid;
     const changed = shown.includes(undefined);
     let overflowed = false;
     for (let pass = 1; ; pass++) {
       const level = this.#level;
-      const levels = shown.map((known) => (known === undefined ? level : undefined));
+      const levels = shown.map((known, cell) => (known === undefined ? level : refined.get(cell)));
       // A pass may run over, since the whole of its size gives the better estimate.
       const written = this.#writer.write(this.#firstCell, levels, { ...limits, wireBytes: 2 * limits.wireBytes });
       if (!changed) return { levels, written };
       const fill = ((written.wireBytes / limits.wireBytes) * count) / written.cellCount;
       const step = Math.round(LEVELS_A_HALVING * Math.log2(fill / FILL.aim));
-      this.#level = Math.max(0, Math.min(COARSEST_LEVEL, level + (fill > 1 ? Math.max(pass, step) : step)));
       const good = fill <= 1 && (fill >= FILL.least || overflowed || pass >= MAX_PASSES - 2);
+      this.#level = Math.max(0, Math.min(COARSEST_LEVEL, level + (good ? Math.trunc(step / 2) : step)));
       if (good || this.#level === level || pass === MAX_PASSES) return { levels, written };
       overflowed ||= fill > 1;
     }
   }
 
-  /** Gives finer levels to still cells, coarsest first, while there is room. Returns how many it refined. */
-  #refine(shown: Levels, levels: Levels, spareBytes: number, limits: SliceLimits): number {
-    const { maxPayloadBytes, overheadBytes } = limits;
-    const coarse = [...shown.keys()].filter((cell) => shown[cell]! > 0).sort((a, b) => shown[b]! - shown[a]!);
-    // The rest is for the headers of further datagrams, and for the gaps that whole cells leave in them.
-    let roomBytes = FILL.aim * spareBytes - overheadBytes * Math.floor(spareBytes / maxPayloadBytes);
+  /** Chooses finer levels for the still cells that are coarser than the changed ones, coarsest first. */
+  #refine(shown: Levels, changedShare: number, limits: SliceLimits): Map<number, number> {
+    const { wireBytes, maxPayloadBytes, overheadBytes } = limits;
+    const [share, finest] = changedShare > 0 ? [SHARPENING_SHARE * (1 - changedShare), this.#level] : [1, 0];
+    const coarse = [...shown.keys()].filter((cell) => shown[cell]! > finest).sort((a, b) => shown[b]! - shown[a]!);
+    // The rest is for the skipped cells, and for the gaps that whole cells leave in datagrams.
+    let roomBytes = FILL.aim * share * (wireBytes - overheadBytes * Math.ceil(wireBytes / maxPayloadBytes));
     const cellRoomBytes = Math.min(roomBytes, FILL.aim * maxPayloadBytes);
-    let [refined, misfits] = [0, 0];
+    const refined = new Map<number, number>();
+    let misfits = 0;
     for (const cell of coarse) {
-      if (misfits === MAX_MISFITS || roomBytes < cellRoomBytes / 4) break;
+      if (misfits === MAX_MISFITS) break;
       if (cellRoomBytes <= 2 * this.#misfitBytes[cell]!) continue;
       let [level, bytes] = [0, Number.POSITIVE_INFINITY];
       for (const step of SHARPENING_LEVELS) {
@@ -132,9 +133,8 @@ export class DepthEncoder {
         continue;
       }
       if (bytes > roomBytes) break;
-      levels[cell] = level;
+      refined.set(cell, level);
       roomBytes -= bytes;
-      refined += 1;
     }
     return refined;
   }

@@ -1,10 +1,11 @@
-import type { Frame, PixelFormat, Size } from "./frame.js";
+import { depthRgb, depthTones } from "./depth-scale.js";
+import type { Frame, PixelFormat, ShownFrame, Size } from "./frame.js";
 import { bytes16 } from "./levels.js";
 import { toneMap } from "./tone-map.js";
 import { rgbToGray, rgbToYuv, yuvToRgb } from "./yuv.js";
 
-/** 16 bits become 8 by tone mapping, for display. 8 bits become 16 with their values unchanged. */
-export function convert(frame: Frame, pixelFormat: PixelFormat): Frame {
+/** 16 bits become 8 for display, by tone mapping or by the depth scale. 8 bits become 16 with their values unchanged. */
+export function convert(frame: ShownFrame, pixelFormat: PixelFormat): Frame {
   if (frame.pixelFormat === pixelFormat) return frame;
   const size = { width: frame.width, height: frame.height };
   switch (pixelFormat) {
@@ -50,14 +51,16 @@ export function letterbox(frame: Frame, inner: Size, { width, height }: Size): F
   return { width, height, pixelFormat: frame.pixelFormat, data };
 }
 
-function toGray(frame: Frame): Uint8Array {
+function toGray(frame: ShownFrame): Uint8Array {
   if (frame.pixelFormat === "gray") return frame.data;
-  return frame.pixelFormat === "gray16le" ? toneMap(frame.data) : rgbToGray(toRgb(frame));
+  if (frame.pixelFormat !== "gray16le") return rgbToGray(toRgb(frame));
+  return frame.depth ? depthTones(frame.data) : toneMap(frame.data);
 }
 
-function toRgb(frame: Frame): Uint8Array {
+function toRgb(frame: ShownFrame): Uint8Array {
   if (frame.pixelFormat === "rgb24") return frame.data;
   if (frame.pixelFormat === "yuv420p") return yuvToRgb(frame, frame.data);
+  if (frame.depth && frame.pixelFormat === "gray16le") return depthRgb(frame.data);
   const gray = toGray(frame);
   const rgb = new Uint8Array(3 * gray.length);
   for (let i = 0; i < rgb.length; i++) rgb[i] = gray[(i / 3) | 0]!;

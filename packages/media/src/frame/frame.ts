@@ -21,6 +21,9 @@ export interface Frame extends FrameShape {
   readonly data: Uint8Array;
 }
 
+/** A frame that may be depth, as a picture is. */
+export type ShownFrame = Frame & { readonly depth?: boolean };
+
 export const MAX_FRAME: Size = { width: 1920, height: 1080 };
 
 /** The limit holds either way up, so that a camera can be mounted on its side. */

@@ -1,7 +1,7 @@
 // Draws a picture's age into its pixels, for a player that knows nothing of ages.
 
 import { convert } from "./convert.js";
-import type { Frame } from "./frame.js";
+import type { Frame, ShownFrame } from "./frame.js";
 
 /** A strip is stale once it may be older than this, as in the console and the terminal. */
 export const STALE_MS = 2000;
@@ -46,7 +46,7 @@ export function isStale({ ageMaxMs }: AgedRows): boolean {
 /**
  * Dims and hatches the stale rows, and writes the age of the oldest on them. A frame with none is returned unchanged.
  */
-export function markStale(frame: Frame, strips: readonly AgedRows[]): Frame {
+export function markStale(frame: ShownFrame, strips: readonly AgedRows[]): Frame {
   const stale = strips.filter(isStale);
   if (stale.length === 0) return frame;
   if (frame.pixelFormat === "yuv420p") return convert(markStale(convert(frame, "rgb24"), strips), "yuv420p");
@@ -77,14 +77,15 @@ class Canvas {
   readonly #light: number;
   readonly #dimmed: number;
 
-  constructor({ width, height, pixelFormat, data }: Frame) {
+  constructor({ width, height, pixelFormat, data, depth }: ShownFrame) {
     const copy = new Uint8Array(data);
     const deep = pixelFormat === "gray16le" ? new Uint16Array(copy.buffer) : undefined;
     this.samples = deep ?? copy;
     [this.#width, this.#channels] = [width, pixelFormat === "rgb24" ? 3 : 1];
     this.#cell = Math.max(1, Math.round(Math.min(width, height) / GRID_CELLS));
     // 16-bit values are temperatures. So marks use only the frame's greatest, and the zero that stands for no data.
-    this.#light = deep ? deep.reduce((most, value) => Math.max(most, value), 0) : 255;
+    // In depth any value but zero would be a surface.
+    this.#light = !deep ? 255 : depth ? 0 : deep.reduce((most, value) => Math.max(most, value), 0);
     this.#dimmed = deep ? 1 : DIMMED;
   }
 

@@ -1,6 +1,6 @@
 import type { Encoded, FrameHeader, RobotEndpoint, StreamEncodeRequest, Warn } from "@emberlink/protocol";
 import { DEFAULT_STREAM, EmberlinkError } from "@emberlink/protocol";
-import { checkFrame } from "../capture/check-frame.js";
+import { checkFrame, isDepth } from "../capture/check-frame.js";
 import { checkHeader } from "../capture/check-header.js";
 import { Retries, runWithRetries } from "../capture/retry.js";
 import type { FrameSink, Source } from "../capture/source.js";
@@ -269,14 +269,6 @@ export class StreamPipelines {
     }
     wake();
   }
-}
-
-/** Throws an `EmberlinkError` if the frame is declared as depth and cannot be. */
-function isDepth({ pixelFormat }: InputFrame, declared: unknown = false): boolean {
-  if (typeof declared !== "boolean") throw new EmberlinkError("bad_input", "a frame's depth must be true or false");
-  if (declared && pixelFormat !== "gray16le")
-    throw new EmberlinkError("bad_input", `depth must be gray16le, in millimetres, but this frame is ${pixelFormat}`);
-  return declared;
 }
 
 function pictureIn(input: InputFrame): Frame {

@@ -59,7 +59,7 @@ export function writeFrames(
         height: rowAt(top + height) - rowAt(top),
         ageMaxMs,
       }));
-      yield markStale(shown.frame, scaled).data;
+      yield markStale({ ...shown.frame, depth: picture.depth }, scaled).data;
     }
   }
 

@@ -1,5 +1,5 @@
 import type { StreamSettings } from "@emberlink/config";
-import { checkFrame, type Frame, type Source, ThermalMonitor } from "@emberlink/media";
+import { checkFrame, type Frame, isDepth, type Source, ThermalMonitor } from "@emberlink/media";
 import { failure, ok, type Result, resultOf } from "./check.js";
 
 const FRAMES = 3;
@@ -11,7 +11,7 @@ const CHECK_SOURCE = "check --source, --size and --pixel-format";
 /** Reads a few frames, and checks them as `send` would. Returns `undefined` if none came within `timeoutMs`. */
 export async function sampleSource(
   source: Source,
-  { alertAbove, thermalUnits = source.thermalUnits ?? "counts" }: StreamSettings,
+  { alertAbove, depth, thermalUnits = source.thermalUnits ?? "counts" }: StreamSettings,
   timeoutMs: number,
   signal: AbortSignal,
 ): Promise<Result | undefined> {
@@ -33,7 +33,7 @@ export async function sampleSource(
   });
   const take = (frame: Frame): void => {
     checkFrame(frame);
-    thermal.inspect(frame, frame.pixelFormat === "gray16le" ? thermalUnits : "counts", 0);
+    if (!isDepth(frame, depth)) thermal.inspect(frame, frame.pixelFormat === "gray16le" ? thermalUnits : "counts", 0);
     shape = `${frame.width}x${frame.height} ${frame.pixelFormat}`;
     if (++frames >= FRAMES) enough.abort();
     if (frames === 1) endAfter(REST_MS);

@@ -13,6 +13,7 @@ export function describePicture(
   const { width, height, pixelFormat, thermalUnits, monotonicMs, pictureAgeMs, pictureAgeMaxMs } = picture;
   return {
     ...{ shownAtMs: monotonicMs, width, height, pixelFormat, thermalUnits },
+    depth: picture.depth || undefined,
     ages: oldest([{ ageMs: pictureAgeMs, ageMaxMs: pictureAgeMaxMs }]),
     strips: joinedStrips(picture),
     pointer: pointer && pointer.x < width && pointer.y < height ? readPixel(picture, pointer) : undefined,

@@ -1,9 +1,9 @@
 import { availableParallelism } from "node:os";
 import type { Picture } from "@emberlink/link";
-import { type FrameShape, loadSharp } from "@emberlink/media";
+import { loadSharp } from "@emberlink/media";
 import type { Prepared } from "./prepare.js";
 import { PrepareThread } from "./prepare-thread.js";
-import { ViewerEncoder } from "./viewer-encoder.js";
+import { type CodedShape, ViewerEncoder } from "./viewer-encoder.js";
 
 /** Bounds the encoders' memory: 8 for 1080p, or 18 for 720p. A smaller picture counts as `least`. */
 const ENCODER_PIXELS = { total: 2 ** 24, least: 2 ** 18 } as const;
@@ -35,7 +35,7 @@ export class PictureCoder {
   }
 
   /** Returns `undefined` if other viewers have all the encoders that there is room for. */
-  openEncoder(shape: FrameShape): ViewerEncoder | undefined {
+  openEncoder(shape: CodedShape): ViewerEncoder | undefined {
     const pixels = Math.max(ENCODER_PIXELS.least, shape.width * shape.height);
     if (pixels > this.#freePixels) return undefined;
     this.#freePixels -= pixels;
@@ -46,19 +46,20 @@ export class PictureCoder {
 
   /** Returns the pixels to encode at full size, with the readings of a 16-bit picture, or of an 8-bit one that is `measured`. */
   async prepare(picture: Picture, measured: boolean): Promise<Prepared> {
-    const thermal = picture.pixelFormat === "gray16le" || (measured && picture.pixelFormat === "gray");
+    const thermal =
+      (picture.pixelFormat === "gray16le" && !picture.depth) || (measured && picture.pixelFormat === "gray");
     return thermal ? cached(this.#tones, picture, () => this.#thread.run("tones", picture)) : { frame: picture };
   }
 
-  /** Returns a small JPEG file. */
+  /** Returns a small JPEG file. Depth gets a PNG, in which no tone appears between two surfaces. */
   still(picture: Picture): Promise<Uint8Array> {
     return cached(this.#stills, picture, async () => {
       const { width, height, pixelFormat, data } = (await this.#thread.run("still", picture)).frame;
       const sharp = await loadSharp();
-      return sharp(data, { raw: { width, height, channels: pixelFormat === "gray" ? 1 : 3 } })
-        .toColourspace(pixelFormat === "gray" ? "b-w" : "srgb")
-        .jpeg({ quality: width < STILL_QUALITY.belowWidth ? STILL_QUALITY.small : STILL_QUALITY.usual })
-        .toBuffer();
+      const image = sharp(data, { raw: { width, height, channels: pixelFormat === "gray" ? 1 : 3 } });
+      image.toColourspace(pixelFormat === "gray" ? "b-w" : "srgb");
+      const quality = width < STILL_QUALITY.belowWidth ? STILL_QUALITY.small : STILL_QUALITY.usual;
+      return (picture.depth ? image.png() : image.jpeg({ quality })).toBuffer();
     });
   }
 

@@ -32,6 +32,8 @@ export interface PictureHeader {
   readonly height: number;
   readonly pixelFormat: "gray" | "gray16le" | "rgb24" | "yuv420p";
   readonly thermalUnits: "counts" | "centikelvin";
+  /** Set if the values are millimetres. The depth codec then takes the place of ember, and a still is a PNG of tones. */
+  readonly depth?: true | undefined;
   /**
    * "key" is ember for a new decoder, and "delta" is ember that needs every picture since. "still" is one JPEG file,
    * which may be smaller than the picture.

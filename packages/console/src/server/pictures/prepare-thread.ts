@@ -11,8 +11,11 @@ export class PrepareThread {
   /** In the order of the answers. `PictureCoder` bounds their number. */
   readonly #jobs: { resolve(prepared: Prepared): void; reject(error: Error): void }[] = [];
 
-  async run(wanted: PrepareJob["wanted"], { width, height, pixelFormat, data, strips }: Picture): Promise<Prepared> {
-    const job = { wanted, picture: { width, height, pixelFormat, data, strips } };
+  async run(
+    wanted: PrepareJob["wanted"],
+    { width, height, pixelFormat, data, strips, depth }: Picture,
+  ): Promise<Prepared> {
+    const job = { wanted, picture: { width, height, pixelFormat, data, strips, depth } };
     if (width * height <= MAX_INLINE_PIXELS) return prepare(job);
     // Some of the flags that the host program was started with, such as --input-type, would stop the thread.
     this.#worker ??= new Worker(new URL("./prepare-worker.js", import.meta.url), { execArgv: [] })

@@ -1,6 +1,6 @@
 // The work on a picture's pixels that comes before it is encoded.
 
-import { convert, type Frame, resize, type Size } from "@emberlink/media";
+import { convert, type Frame, resize, type ShownFrame, type Size } from "@emberlink/media";
 import { codedFormat, type Readings } from "./picture-message.js";
 import { type GrayPicture, takeReadings } from "./readings.js";
 
@@ -9,19 +9,22 @@ const STILL_WIDTH = 320;
 export interface PrepareJob {
   /** "tones" is only for a gray picture. */
   readonly wanted: "tones" | "still";
-  readonly picture: GrayPicture;
+  readonly picture: GrayPicture & ShownFrame;
 }
 
 export interface Prepared {
-  /** Tones are `gray` and of full size. A still is `gray` or `rgb24`. */
-  readonly frame: Frame;
+  /** Tones are `gray` and of full size, and depth stays as it is. A still is `gray` or `rgb24`. */
+  readonly frame: ShownFrame;
   readonly readings?: Readings | undefined;
 }
 
 export function prepare({ wanted, picture }: PrepareJob): Prepared {
   const { width, height, pixelFormat, data } = picture;
   const whole = { width, height, pixelFormat, data };
-  if (wanted === "still") return { frame: convert(shrink(whole), codedFormat(whole) === "gray" ? "gray" : "rgb24") };
+  if (wanted === "still")
+    return {
+      frame: convert({ ...shrink(whole), depth: picture.depth }, codedFormat(whole) === "gray" ? "gray" : "rgb24"),
+    };
   const frame = convert(whole, "gray");
   return { frame, readings: takeReadings(picture, frame.data) };
 }

@@ -1,6 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { durationParts } from "../format.js";
 import { session } from "../page.js";
+import { DepthScale } from "./depth.js";
 import type { Source } from "./shown-picture.js";
 import { StaleOverlays, StripAges } from "./strips.js";
 import { Spots, ThermalScale } from "./thermal.js";
@@ -57,7 +58,8 @@ export function PictureView({ robot, stream, title, subtitle, children }: Props)
               <StaleOverlays view={view} picture={picture} />
               <StripAges view={view} picture={picture} />
               {palette && picture.readings && <ThermalScale picture={picture} palette={palette} />}
-              {palette && <Spots picture={picture} />}
+              {picture.depth && <DepthScale />}
+              {(palette || picture.depth) && <Spots picture={picture} />}
             </>
           )}
           {replay && <span class="mode-badge replay-tag">Replay</span>}

@@ -4,6 +4,7 @@ import { reading, type Scale } from "../format.js";
 import type { PictureHeader } from "../messages.js";
 import { session } from "../page.js";
 import { preferences } from "../preferences.js";
+import { distance } from "./depth.js";
 import { gradient, PALETTE_NAMES, type PaletteName } from "./palettes.js";
 import type { ShownPicture } from "./shown-picture.js";
 
@@ -41,6 +42,8 @@ export function Spots({ picture }: Props): VNode {
     const box = (event.currentTarget as HTMLElement).getBoundingClientRect();
     setPointer({ across: (event.clientX - box.left) / box.width, down: (event.clientY - box.top) / box.height });
   };
+  const label = (value: number): string =>
+    picture.depth ? distance(value) : reading(value, thermalUnits, preferences.scale.value);
   const spot = (kind: string, { x, y, value }: NonNullable<PictureHeader["pointer"]>): VNode => {
     const place = { left: `${(100 * (x + 0.5)) / width}%`, top: `${(100 * (y + 0.5)) / height}%` };
     return (
@@ -51,7 +54,7 @@ export function Spots({ picture }: Props): VNode {
         data-above={y > height * 0.85}
         data-below={y < height * 0.05}
       >
-        <span>{value === null ? "no data" : reading(value, thermalUnits, preferences.scale.value)}</span>
+        <span>{value === null ? "no data" : label(value)}</span>
       </div>
     );
   };

@@ -23,9 +23,9 @@ export interface PictureState {
 }
 
 /** An 8-bit camera is known to be thermal by the range that the robot publishes for it. */
-export function isThermal({ robot, stream, pixelFormat }: ShownPicture): boolean {
+export function isThermal({ robot, stream, pixelFormat, depth }: ShownPicture): boolean {
   const { replica } = session;
-  if (pixelFormat !== "gray") return pixelFormat === "gray16le";
+  if (pixelFormat !== "gray") return pixelFormat === "gray16le" && !depth;
   const first = replica.robots.get(robot)?.streams[0]?.name === stream;
   return replica.detail?.robot === robot && replica.detail.values.has(first ? "thermal" : `thermal.${stream}`);
 }
@@ -37,7 +37,8 @@ export function usePicture({ robot, stream, small }: View): PictureState {
   const picture = session.pictureStore.get({ robot, stream });
   const palette = picture && isThermal(picture) ? preferences.palette.value : undefined;
   useLayoutEffect(() => {
-    if (picture && canvas.current) paint(canvas.current, picture.pixels, palette ?? "White hot");
+    if (picture && canvas.current)
+      paint(canvas.current, picture.pixels, picture.depth ? "depth" : (palette ?? "White hot"));
   }, [picture, palette]);
 
   const { live } = session;

@@ -1,4 +1,4 @@
-import { type Decoder, ember } from "@emberlink/media/browser";
+import { type Decoder, depth, depthTones, ember } from "@emberlink/media/browser";
 import { codedFormat, type PictureMessage } from "../../../server/pictures/picture-message.js";
 import { yuvToRgba } from "./yuv-to-rgba.js";
 
@@ -26,11 +26,9 @@ export class PictureDecoders {
   /** Rejects unless the whole picture decodes, since a part that did not would pass for new. */
   async decode({ header, payloads }: PictureMessage): Promise<Pixels> {
     const { id, width, height, coding } = header;
-    const shape = { width, height, pixelFormat: codedFormat(header) };
-    const gray = shape.pixelFormat === "gray";
+    const gray = codedFormat(header) === "gray";
     if (coding === "still") return decodeStill(payloads[0] as Uint8Array<ArrayBuffer>, gray);
-    const layout = { ...shape, codec: "ember", thermalUnits: "counts", ...ember.cellSize(shape) } as const;
-    const decoder = coding === "key" ? ember.createDecoder(layout) : this.#decoders.get(id);
+    const decoder = coding === "key" ? createDecoder(header) : this.#decoders.get(id);
     this.#decoders.delete(id);
     const order = ++this.#order;
     if (!decoder || !payloads.every((payload) => decoder.decodeSlice!({ payload, captured: UNDATED, order })))
@@ -38,13 +36,23 @@ export class PictureDecoders {
     this.#decoders.set(id, decoder);
     const { data } = decoder.composite.snapshot();
     return gray
-      ? { width, height, format: "tones", data: data.slice() }
+      ? { width, height, format: "tones", data: header.depth ? depthTones(data) : data.slice() }
       : { width, height, format: "rgba", data: yuvToRgba(width, height, data) };
   }
 }
 
+function createDecoder(header: PictureMessage["header"]): Decoder {
+  const [codec, name] = header.depth ? ([depth, "depth"] as const) : ([ember, "ember"] as const);
+  const shape = {
+    width: header.width,
+    height: header.height,
+    pixelFormat: header.depth ? "gray16le" : codedFormat(header),
+  } as const;
+  return codec.createDecoder({ ...shape, codec: name, thermalUnits: "counts", ...codec.cellSize(shape) });
+}
+
 async function decodeStill(file: Uint8Array<ArrayBuffer>, gray: boolean): Promise<Pixels> {
-  const bitmap = await createImageBitmap(new Blob([file], { type: "image/jpeg" }));
+  const bitmap = await createImageBitmap(new Blob([file]));
   const { width, height } = bitmap;
   const context = new OffscreenCanvas(width, height).getContext("2d", { willReadFrequently: true })!;
   context.drawImage(bitmap, 0, 0);

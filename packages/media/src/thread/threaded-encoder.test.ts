@@ -1,10 +1,10 @@
 import { expect, onTestFinished, test } from "vitest";
-import { noiseFrame } from "../../../../link/src/testing/frames.js";
-import { layoutFor } from "../../codecs.js";
-import { InlineBands } from "../encoder/bands.js";
-import { EpochEncoder } from "../encoder/epoch-encoder.js";
-import { landscape } from "../testing/scenes.js";
-import { threadedEmber } from "./codec.js";
+import { noiseFrame } from "../../../link/src/testing/frames.js";
+import { layoutFor } from "../codecs.js";
+import { InlineBands } from "../ember/encoder/bands.js";
+import { EpochEncoder } from "../ember/encoder/epoch-encoder.js";
+import { landscape } from "../ember/testing/scenes.js";
+import { threadedEmber } from "./ember-codec.js";
 import { POOL_SIZE } from "./pool.js";
 
 const link = { bytesPerMs: 100, latenessMs: 0, loss: 0 };

@@ -1,10 +1,11 @@
 import type { FrameHeader, Moment } from "@emberlink/protocol";
-import type { Slice } from "../../codec/codec.js";
-import type { Layout } from "../../codec/layout.js";
-import type { Band } from "../../codec/picture-ages.js";
-import { frameBytes } from "../../frame/frame.js";
-import { AnnounceTimer } from "../../stream/announce-timer.js";
-import { ember } from "../codec.js";
+import type { Slice } from "../codec/codec.js";
+import type { Layout } from "../codec/layout.js";
+import type { Band } from "../codec/picture-ages.js";
+import { depth } from "../depth/codec.js";
+import { ember } from "../ember/codec.js";
+import { frameBytes } from "../frame/frame.js";
+import { AnnounceTimer } from "../stream/announce-timer.js";
 import type { Service } from "./service.js";
 
 /** The services of a thread take turns of about this length, so a stream with a backlog does not hold up the others. */
@@ -36,7 +37,7 @@ export interface DecoderReply {
 }
 
 export const serveDecoder: Service<Layout, DecoderRequest, DecoderReply> = (layout, { reply, guard }) => {
-  const decoder = ember.createDecoder(layout);
+  const decoder = (layout.codec === "depth" ? depth : ember).createDecoder(layout);
   const { composite } = decoder;
   // Buffers that were transferred instead would each count towards a full garbage collection on the client's thread.
   const buffers = [0, 1].map(() => new Uint8Array(new SharedArrayBuffer(frameBytes(layout))));

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { createSyncEncoder, layoutFor } from "../../codecs.js";
-import { ember } from "../codec.js";
-import { landscape } from "../testing/scenes.js";
+import { createSyncEncoder, layoutFor } from "../codecs.js";
+import { ember } from "../ember/codec.js";
+import { landscape } from "../ember/testing/scenes.js";
 import { ThreadedDecoder } from "./threaded-decoder.js";
 
 const eventually = (check) => vi.waitFor(check, { timeout: 40_000, interval: 5 });

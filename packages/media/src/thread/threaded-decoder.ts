@@ -1,10 +1,10 @@
 import type { ReceivedSlice } from "@emberlink/protocol";
-import type { PictureDecoder, PictureListener, ShownComposite } from "../../codec/codec.js";
-import type { Layout } from "../../codec/layout.js";
-import { PictureAges } from "../../codec/picture-ages.js";
-import { frameBytes } from "../../frame/frame.js";
-import { gridOf } from "../format/coded-format.js";
-import { readPacket } from "../format/packet.js";
+import type { PictureDecoder, PictureListener, ShownComposite } from "../codec/codec.js";
+import type { Layout } from "../codec/layout.js";
+import { PictureAges } from "../codec/picture-ages.js";
+import { gridOf } from "../ember/format/coded-format.js";
+import { readPacket } from "../ember/format/packet.js";
+import { frameBytes } from "../frame/frame.js";
 import type { DecodedPicture, DecoderReply, DecoderRequest } from "./decoder-service.js";
 import { followService, type Lease, leastLoadedThread, openService } from "./pool.js";
 
@@ -98,9 +98,10 @@ export class ThreadedDecoder implements PictureDecoder {
     return this.#lease.release();
   }
 
-  /** Returns whether the payload is a strip that comes in order, and is not the last of its frame. */
+  /** Returns whether the payload is an ember strip that comes in order, and is not the last of its frame. */
   #moreWillFollow(payload: Uint8Array): boolean {
     const { layout } = this.composite;
+    if (layout.codec === "depth") return false;
     const last = this.#lastSequence;
     const packet = readPacket(layout, payload, last);
     if (packet?.kind !== "strip") return false;

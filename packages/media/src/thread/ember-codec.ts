@@ -1,9 +1,9 @@
 // Threads are added here, so that the rest of ember does not depend on Node.
 
 import type { Encoded } from "@emberlink/protocol";
-import type { Codec, EmitEarly, Encoder, HeldFrame, SlicesSpec } from "../../codec/codec.js";
-import { type FrameShape, type Size, sameShape } from "../../frame/frame.js";
-import { ember } from "../codec.js";
+import type { Codec, EmitEarly, Encoder, HeldFrame, SlicesSpec } from "../codec/codec.js";
+import { ember } from "../ember/codec.js";
+import { type FrameShape, type Size, sameShape } from "../frame/frame.js";
 import { ThreadedDecoder } from "./threaded-decoder.js";
 import { ThreadedEncoder } from "./threaded-encoder.js";
 

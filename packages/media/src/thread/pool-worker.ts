@@ -2,11 +2,12 @@
 
 import { type MessagePort, parentPort } from "node:worker_threads";
 import { serveDecoder } from "./decoder-service.js";
+import { serveDepthEncoder } from "./depth-service.js";
 import { serveEncoder } from "./encoder-service.js";
 import type { Service } from "./service.js";
 import { serveBands } from "./shared-bands.js";
 
-const SERVICES = { encoder: serveEncoder, bands: serveBands, decoder: serveDecoder };
+const SERVICES = { encoder: serveEncoder, bands: serveBands, decoder: serveDecoder, depth: serveDepthEncoder };
 
 export type Services = typeof SERVICES;
 

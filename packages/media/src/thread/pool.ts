@@ -2,7 +2,7 @@
 
 import { availableParallelism } from "node:os";
 import { MessageChannel, type MessagePort, Worker } from "node:worker_threads";
-import { MAX_THREADS } from "../wasm-core.js";
+import { MAX_THREADS } from "../ember/wasm-core.js";
 import type { Services } from "./pool-worker.js";
 
 export const POOL_SIZE: number = Math.min(MAX_THREADS, availableParallelism());

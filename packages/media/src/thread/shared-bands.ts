@@ -3,11 +3,11 @@
 // that is busy with another stream.
 
 import { type MessagePort, receiveMessageOnPort } from "node:worker_threads";
-import { compileModule, type WasmMemory } from "../../wasm/wasm-module.js";
-import { type BandRunner, type BandTask, runBand } from "../encoder/bands.js";
-import type { BandStrip } from "../encoder/encode-band.js";
-import type { Grid } from "../format/coded-format.js";
-import { type CoreSetup, createMemory, WasmCore } from "../wasm-core.js";
+import { type BandRunner, type BandTask, runBand } from "../ember/encoder/bands.js";
+import type { BandStrip } from "../ember/encoder/encode-band.js";
+import type { Grid } from "../ember/format/coded-format.js";
+import { type CoreSetup, createMemory, WasmCore } from "../ember/wasm-core.js";
+import { compileModule, type WasmMemory } from "../wasm/wasm-module.js";
 import type { Service } from "./service.js";
 import { WASM_BASE64 } from "./shared-wasm.generated.js";
 

@@ -1,8 +1,8 @@
 import type { MessagePort } from "node:worker_threads";
-import type { HeldFrame, SlicesSpec } from "../../codec/codec.js";
-import type { Effort } from "../encoder/effort-control.js";
-import type { EmberEncoded } from "../encoder/encoder.js";
-import { EpochEncoder } from "../encoder/epoch-encoder.js";
+import type { HeldFrame, SlicesSpec } from "../codec/codec.js";
+import type { Effort } from "../ember/encoder/effort-control.js";
+import type { EmberEncoded } from "../ember/encoder/encoder.js";
+import { EpochEncoder } from "../ember/encoder/epoch-encoder.js";
 import type { Service } from "./service.js";
 import { SharedBands } from "./shared-bands.js";
 

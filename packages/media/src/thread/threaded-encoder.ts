@@ -1,8 +1,8 @@
 import type { Encoded } from "@emberlink/protocol";
-import type { EmitEarly, Encoder, HeldFrame, SlicesSpec } from "../../codec/codec.js";
-import type { FrameShape } from "../../frame/frame.js";
-import { EffortControl } from "../encoder/effort-control.js";
-import { gridOf } from "../format/coded-format.js";
+import type { EmitEarly, Encoder, HeldFrame, SlicesSpec } from "../codec/codec.js";
+import { EffortControl } from "../ember/encoder/effort-control.js";
+import { gridOf } from "../ember/format/coded-format.js";
+import type { FrameShape } from "../frame/frame.js";
 import type { EncodeJob, EncoderReply } from "./encoder-service.js";
 import { followService, type Lease, leastLoadedThread, openService, POOL_SIZE } from "./pool.js";
 import { MIN_MACROBLOCKS_PER_THREAD } from "./shared-bands.js";
