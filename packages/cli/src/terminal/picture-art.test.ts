@@ -36,3 +36,13 @@ test("any picture fits any terminal", () => {
     { seed: 1 },
   );
 });
+
+test("depth is drawn on a scale of distance, with a legend, and only a pixel with no reading is blank", () => {
+  const data = new Uint8Array(Uint16Array.of(0, 250, 60_000, 0, 250, 60_000).buffer);
+  const strips = [{ top: 0, height: 2, ageMs: 90, ageMaxMs: 90 }];
+  const picture = { width: 3, height: 2, pixelFormat: "gray16le", depth: true, data, strips };
+  expect(drawPicture(picture, 80, 2, 1)).toEqual([
+    " @- ┬ 90 ms",
+    expect.stringMatching(/^@@ 0.25 m .* -- 16 m \[ {2}\] no reading$/),
+  ]);
+});

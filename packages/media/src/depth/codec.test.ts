@@ -108,6 +108,14 @@ it("sharpens a still scene through its noise on a thin link, and then sends almo
   expect(sent.sentBytes).toBeLessThan(OVERHEAD_BYTES + 20);
 });
 
+it("uses its bytes among scattered holes, where a frame's size jumps from one level to the next", () => {
+  const size = { width: 640, height: 480 };
+  const { show, faults } = connect(size);
+  const sent = Array.from({ length: 6 }, (_, i) => show(corridor(size, i / 10, i, { dropouts: 0.01 }), 700));
+  expect(sent.at(-1).sentBytes).toBeGreaterThan(500);
+  expect(faults().dropped / faults().readings).toBeLessThan(0.7);
+});
+
 it("follows a wall that creeps closer by less than its noise", () => {
   const { show, shown } = connect(SIZE);
   for (let mm = 3000; mm >= 2950; mm--)

@@ -2,9 +2,10 @@ import { deliverableBytes, type Encoded } from "@emberlink/protocol";
 import type { SlicesSpec } from "../codec/codec.js";
 import type { Size } from "../frame/frame.js";
 import { type Grid, gridOf } from "./grid.js";
+import { FILL, LevelSearch } from "./level-search.js";
 import { Pyramid } from "./pyramid.js";
 import { SentCells } from "./sent-cells.js";
-import { COARSEST_LEVEL, payloadOf, type SliceLimits, SliceWriter, type Written } from "./slice-writer.js";
+import { payloadOf, type SliceLimits, SliceWriter, type Written } from "./slice-writer.js";
 
 /** A frame's airtime adds to its age, so it is limited to this, but to no less than `MIN_PICTURE_BYTES`. */
 const AIRTIME_MS = 50;
@@ -21,11 +22,6 @@ const SHARPENING_SHARE = 0.6;
 const SHARPENING_LEVELS = [12, 4] as const;
 /** Each cell that proves too large to refine has cost time. */
 const MAX_MISFITS = 8;
-/** The size of a frame halves about every so many levels. */
-const LEVELS_A_HALVING = 6;
-/** A frame aims at this share of its bytes, and is coded again if it overflows or takes under the least. */
-const FILL = { aim: 0.85, least: 0.5 } as const;
-const MAX_PASSES = 5;
 
 type Levels = (number | undefined)[];
 
@@ -37,8 +33,7 @@ export class DepthEncoder {
   readonly #sent: SentCells;
   /** For each cell, the room that its last refinement did not fit in. */
   readonly #misfitBytes: Float64Array;
-  /** The level at which the next frame's search starts. */
-  #level = COARSEST_LEVEL / 2;
+  readonly #search = new LevelSearch();
   /** The first cell that the last frame had no room for. */
   #firstCell = 0;
 
@@ -88,30 +83,21 @@ export class DepthEncoder {
     }
   }
 
-  /** Finds about the finest level at which the cells that may not be skipped fit the limits, beside the refined ones. */
+  /** Writes the refined cells, and the cells that may not be skipped at a level that fits the limits. */
   #fit(shown: Levels, refined: ReadonlyMap<number, number>, limits: SliceLimits): { levels: Levels; written: Written } {
-    const { count } = this.#grid;
-    const changed = shown.includes(undefined);
-    let overflowed = false;
-    for (let pass = 1; ; pass++) {
-      const level = this.#level;
+    const encodeAt = (level: number) => {
       const levels = shown.map((known, cell) => (known === undefined ? level : refined.get(cell)));
       // A pass may run over, since the whole of its size gives the better estimate.
       const written = this.#writer.write(this.#firstCell, levels, { ...limits, wireBytes: 2 * limits.wireBytes });
-      if (!changed) return { levels, written };
-      const fill = ((written.wireBytes / limits.wireBytes) * count) / written.cellCount;
-      const step = Math.round(LEVELS_A_HALVING * Math.log2(fill / FILL.aim));
-      const good = fill <= 1 && (fill >= FILL.least || overflowed || pass >= MAX_PASSES - 2);
-      this.#level = Math.max(0, Math.min(COARSEST_LEVEL, level + (good ? Math.trunc(step / 2) : step)));
-      if (good || this.#level === level || pass === MAX_PASSES) return { levels, written };
-      overflowed ||= fill > 1;
-    }
+      return { levels, written, fill: ((written.wireBytes / limits.wireBytes) * shown.length) / written.cellCount };
+    };
+    return shown.includes(undefined) ? this.#search.run(encodeAt) : encodeAt(0);
   }
 
   /** Chooses finer levels for the still cells that are coarser than the changed ones, coarsest first. */
   #refine(shown: Levels, changedShare: number, limits: SliceLimits): Map<number, number> {
     const { wireBytes, maxPayloadBytes, overheadBytes } = limits;
-    const [share, finest] = changedShare > 0 ? [SHARPENING_SHARE * (1 - changedShare), this.#level] : [1, 0];
+    const [share, finest] = changedShare > 0 ? [SHARPENING_SHARE * (1 - changedShare), this.#search.level] : [1, 0];
     const coarse = [...shown.keys()].filter((cell) => shown[cell]! > finest).sort((a, b) => shown[b]! - shown[a]!);
     // The rest is for the skipped cells, and for the gaps that whole cells leave in datagrams.
     let roomBytes = FILL.aim * share * (wireBytes - overheadBytes * Math.ceil(wireBytes / maxPayloadBytes));

@@ -1,8 +1,8 @@
 import { codeTable } from "./distance-codes.js";
 import { cornerOf, type Grid } from "./grid.js";
 
-/** A reading that is shown as "no reading" counts as an error of this many codes, which is about a third. */
-const LOST_READING_CODES = 160;
+/** A reading that is shown as "no reading" counts as an error of this many codes, since it may be an obstacle. */
+const LOST_READING_CODES = 512;
 
 /** The blocks of one rank. */
 interface Layer {

@@ -6,6 +6,7 @@ import { Clock } from "@emberlink/link";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { eventually, KEY, PATIENCE, startOperator, startRobot } from "../../../../link/src/testing/ends.js";
 import { flatFrame, meanError, roomWith } from "../../../../link/src/testing/frames.js";
+import { corridor } from "../../../../media/src/depth/testing/scene.js";
 import { scratchFile, scratchFolder } from "../../../../sources/src/testing/files.js";
 import { decodePicture } from "../picture-file.js";
 import { openRecording, readIndexed } from "../testing/read-back.js";
@@ -62,6 +63,24 @@ test("a real run is recorded as it was shown, with its commands and without its 
   expect((await readIndexed(path)).messages.length).toBeGreaterThan(events.length);
   for (const form of ["latin1", "hex", "base64"])
     expect(readFileSync(path, "latin1")).not.toContain(Buffer.from(KEY).toString(form));
+});
+
+test("depth is recorded as it was shown, with its stamp", async () => {
+  const path = join(scratchFolder(), "run.mcap");
+  const [recorder, { receiver }] = [await createRecorder(path), await startOperator()];
+  recorder.follow(receiver);
+  const { sender } = await startRobot(receiver.address, { depth: true });
+  const header = { stamp: { sec: 1_800_000_000, nanosec: 999_999_999 }, frameId: "eye" };
+  sender.offerFrame(corridor({ width: 80, height: 60 }, 0, 1), header);
+  await sender.flush(PATIENCE);
+  const shown = receiver.picture();
+  await receiver.close();
+  await recorder.close();
+
+  const recording = openRecording(path);
+  const { ages, file } = recording.pictureAt(recording.streams[0], Number.POSITIVE_INFINITY).value;
+  expect(ages).toMatchObject({ depth: true, ...header });
+  expect(Buffer.compare((await decodePicture(file, ages)).data, shown.data)).toBe(0);
 });
 
 test.each([
