@@ -4,6 +4,7 @@
 
 export type {
   AcknowledgedEvent,
+  AdvertisedEvent,
   AlertEvent,
   BackfillEvent,
   CommandEvent,
@@ -23,6 +24,9 @@ export type {
   SenderStatus,
   StatusEvent,
   TelemetryEvent,
+  TopicDescription,
+  TopicInfo,
+  TopicValue,
 } from "@emberlink/link";
 export { createKey, readKey, readKeys } from "@emberlink/link";
 export type { Frame, FrameSink, InputFormat, InputFrame, PixelFormat, Source } from "@emberlink/media";

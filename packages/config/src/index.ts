@@ -25,7 +25,7 @@ export {
 export { consoleAddress, mavlinkAddress } from "./settings/addresses.js";
 export { type CommandName, type Options, parseConfig, readConfigFile } from "./settings/config-file.js";
 export { destinationOf, type PlannedPath, planPaths, unnamedPathWarning } from "./settings/paths.js";
-export { type RobotRules, robotRules, ruleWarnings } from "./settings/robot-rules.js";
+export { type RobotRules, robotRules, ruleWarnings, topicDemand } from "./settings/robot-rules.js";
 export {
   commandSettings,
   MAX_MTU,

@@ -31,3 +31,4 @@ export { checkDestination, createSender, internalsOf } from "./sender/sender.js"
 export type * from "./sender/types.js";
 export { stateDirOf } from "./state/location.js";
 export { readStopFile, stopFileFor } from "./state/stop-file.js";
+export type * from "./topics/types.js";

@@ -19,6 +19,12 @@ export { isRequestId, type RequestId } from "./channels/requests/miss.js";
 export { WorkQueue } from "./channels/requests/work-queue.js";
 export { DEFAULT_TOPIC_RULES, type TopicRule, type TopicRules } from "./channels/telemetry/rules.js";
 export type { Sample } from "./channels/telemetry/telemetry-outbox.js";
+export type { Compression } from "./channels/topics/compression.js";
+export { checkTopicName, type TopicDescription, type TopicInfo } from "./channels/topics/description.js";
+export type { TopicLimits } from "./channels/topics/limits.js";
+export type { ReceivedTopic, TopicEvent, TopicInbox } from "./channels/topics/topic-inbox.js";
+export type { TopicOutbox } from "./channels/topics/topic-outbox.js";
+export type { TopicsHost } from "./channels/topics/topics-channel.js";
 export { LIMITS } from "./channels/video/limit-meter.js";
 export type { Encoded, EncodeSpec } from "./channels/video/packetizer.js";
 export type { EncodeRequest } from "./channels/video/stream-outbox.js";
@@ -70,9 +76,12 @@ export {
   MAX_ROBOTS,
   MAX_STREAMS,
   MAX_TELEMETRY_NAMES,
+  MAX_TOPIC_BYTES,
+  MAX_TOPIC_NAME_BYTES,
   MIN_DATAGRAM_BYTES,
   TAG_BYTES,
   VERSION,
 } from "./wire/constants.js";
+export { checkName } from "./wire/limits.js";
 export type { RefusalCounts } from "./wire/refusals.js";
 export type { TrafficMeters } from "./wire/traffic-meter.js";

@@ -3,6 +3,7 @@ import { COMMAND_FORMATS } from "./channels/commands/records.js";
 import { MAVLINK_FORMATS } from "./channels/mavlink/records.js";
 import { RELIABLE_FORMATS } from "./channels/reliable/records.js";
 import { TELEMETRY_FORMATS } from "./channels/telemetry/records.js";
+import { TOPIC_FORMATS } from "./channels/topics/records.js";
 import { PIXEL_RECORD_FORMATS } from "./channels/video/pixel-records.js";
 import { STREAM_FORMATS } from "./channels/video/stream-records.js";
 import { CONNECTION_FORMATS } from "./connection/records.js";
@@ -22,4 +23,5 @@ export const RECORDS = new RecordTable(
   RELIABLE_FORMATS,
   STREAM_FORMATS,
   TELEMETRY_FORMATS,
+  TOPIC_FORMATS,
 );

@@ -36,7 +36,7 @@ from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass, field
 from types import TracebackType
-from typing import Any, Literal, Protocol, TypeVar
+from typing import Any, Literal, Optional, Protocol, TypeVar
 
 
 # src/errors.py
@@ -114,8 +114,8 @@ class Event:
 
     @property
     def name(self) -> str | None:
-        """The event's name, or a message's tag."""
-        return self.fields.get("name") or self.fields.get("tag")
+        """The event's name, or a message's tag, or a topic."""
+        return self.fields.get("name") or self.fields.get("tag") or self.fields.get("topic")
 
     @property
     def data(self) -> Any:
@@ -150,6 +150,29 @@ class Command(Event):
     @property
     def name(self) -> str:
         return str(self["name"])
+
+
+@dataclass(frozen=True)
+class TopicValue(Event):
+    """One whole value of a topic. The topic's schema is in its `advertised` event."""
+
+    payload: bytes = field(repr=False)
+
+    @property
+    def topic(self) -> str:
+        return str(self["topic"])
+
+    @property
+    def encoding(self) -> str:
+        return str(self["encoding"])
+
+    @property
+    def schema_name(self) -> str | None:
+        return self.fields.get("schemaName")
+
+    @property
+    def data(self) -> bytes:
+        return self.payload
 
 
 @dataclass(frozen=True)
@@ -689,7 +712,7 @@ class _CallQueue:
             if length >= _BATCH_BYTES or (only_stops and call.type != "stop"):
                 break
             calls.append(call)
-            length += len(call.text)
+            length += len(call.text) + len(call.pixels)
         frames_may_go = not (only_stops or self._frames_in_socket or self._frames_refused)
         if frames_may_go:
             calls += itertools.islice(self._frames.values(), 1)
@@ -776,30 +799,32 @@ _MAX_PATH_BYTES = 103
 # Without this flag, a write to a dead process kills a program that has reset SIGPIPE, and no failsafe runs.
 _NO_SIGNAL = getattr(socket, "MSG_NOSIGNAL", 0)
 _TIME_FIELDS = ("monotonicMs", "expiresAtMs", "failsafeAtMs", "atMs")
+_WITH_BYTES: dict[str, Callable[[_Fields, bytes], Event]] = {"picture": Picture, "topic": TopicValue}
 
 
 class _LineReader:
-    """Splits a socket's bytes into events, each with its length. A picture includes the pixels after its line."""
+    """Splits a socket's bytes into events, each with its length. Pictures and topics include the bytes after them."""
 
     def __init__(self) -> None:
         self._unread = bytearray()
-        self._picture: _Fields | None = None
+        # The line whose bytes are being read.
+        self._head: _Fields | None = None
 
     def push(self, chunk: bytes) -> Iterator[tuple[Event, int]]:
         self._unread += chunk
         while True:
-            end = self._picture["bytes"] if self._picture else self._unread.find(b"\n") + 1
-            if not 0 < end <= len(self._unread):
+            end = self._head["bytes"] if self._head else self._unread.find(b"\n") + 1
+            if end > len(self._unread) or not (end or self._head):
                 return
             taken = bytes(self._unread[:end])
             del self._unread[:end]
-            if self._picture:
-                picture, self._picture = Picture(self._picture, taken), None
-                yield picture, end
+            if self._head:
+                head, self._head = self._head, None
+                yield _WITH_BYTES[head["type"]](head, taken), end
                 continue
             fields = json.loads(taken)
-            if fields["type"] == "picture":
-                self._picture = fields
+            if fields["type"] in _WITH_BYTES:
+                self._head = fields
             else:
                 yield Event(fields), end
 
@@ -864,6 +889,11 @@ class _Connection:
     def forget(self, call: _Call) -> None:
         with self._changed:
             self._calls.remove_all(lambda other: other is call)
+
+    def withdraw(self, kind: str, key: Hashable) -> None:
+        """Removes the unwritten call of this type and key, if there is one. Its future is never settled."""
+        with self._changed:
+            self._calls.remove_all(lambda call: (call.type, call.key, call.written) == (kind, key, False))
 
     def flush(self, timeout: float) -> None:
         def flushed() -> bool:
@@ -1125,6 +1155,181 @@ class _EventQueue:
         return event
 
 
+# src/topics.py
+
+_MAX_TOPIC_BYTES = 8 << 20
+# A robot's name, or None at the robot and for every robot, and a topic's name.
+_TopicKey = tuple[Optional[str], str]
+
+
+class Subscription:
+    """The values of a topic, which crosses the link until this is closed. A slow reader gets the newest."""
+
+    def __init__(self, max_hz: float | None, on_close: Callable[[Subscription], None]) -> None:
+        self.max_hz = max_hz
+        self._on_close = on_close
+        self._changed = threading.Condition()
+        # The newest unread value of each robot.
+        self._unread: OrderedDict[str | None, TopicValue] = OrderedDict()
+        self._closed = False
+
+    def __enter__(self: _T) -> _T:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __iter__(self: _T) -> _T:
+        return self
+
+    def __next__(self) -> TopicValue:
+        value = self.get()
+        if value is None:
+            raise StopIteration
+        return value
+
+    def get(self, timeout: float | None = None) -> TopicValue | None:
+        """Returns the newest unread value, or None once closed. Raises TimeoutError after `timeout`."""
+        with self._changed:
+            if not self._changed.wait_for(lambda: self._unread or self._closed, timeout):
+                raise TimeoutError(f"no new value came in {timeout} s")
+            return None if self._closed else self._unread.popitem(last=False)[1]
+
+    def close(self) -> None:
+        self._end()
+        self._on_close(self)
+
+    def _put(self, value: TopicValue) -> None:
+        with self._changed:
+            self._unread[value.robot] = value
+            self._changed.notify_all()
+
+    def _end(self) -> None:
+        with self._changed:
+            self._closed = True
+            self._changed.notify_all()
+
+
+class _Topics:
+    """Keeps what a new `send` or `recv` must be told again."""
+
+    def __init__(self, connection: Callable[[], _Connection]) -> None:
+        self._connection = connection
+        self._lock = threading.RLock()
+        self._descriptions: dict[_TopicKey, _Fields] = {}
+        self._values: dict[_TopicKey, _Call] = {}
+        self._subscriptions: dict[_TopicKey, list[Subscription]] = {}
+        # For each key of `_subscriptions`, the newest value of each robot, which a further subscriber starts with.
+        self._newest: dict[_TopicKey, dict[str | None, TopicValue]] = {}
+        self._closed = False
+
+    def advertise(self, key: _TopicKey, given: _Fields) -> None:
+        with self._lock:
+            known = self._descriptions.get(key, {})
+            stated = {name: value for name, value in given.items() if value is not None}
+            naming = stated.keys() & known.keys() & {"encoding", "schemaName"}
+            same_type = all(known[name] == stated[name] for name in naming)
+            description = {**(known if same_type else {"encoding": known.get("encoding")}), **stated}
+            if not description.get("encoding"):
+                raise ValueError(f"the topic {key[1]!r} needs an encoding, such as 'cdr', 'json' or 'protobuf'")
+            if description == known:
+                return
+            if not same_type:
+                self._values.pop(key, None)
+                self._connection().withdraw("publish", key)
+            self._send("advertise", key, description)
+            self._descriptions[key] = description
+
+    def publish(self, key: _TopicKey, data: Any, description: _Fields, made_at: float | None) -> None:
+        value = memoryview(data).tobytes()
+        if len(value) > _MAX_TOPIC_BYTES:
+            raise ValueError(f"this value has {len(value)} bytes, past a topic's limit of 8 MiB")
+        made_at = _check_made_at(made_at)
+        with self._lock:
+            self.advertise(key, description)
+            self._send_value(key, value, made_at)
+
+    def subscribe(self, key: _TopicKey, max_hz: float | None) -> Subscription:
+        if max_hz is not None and not 0.001 <= max_hz <= 1000:
+            raise ValueError(f"max_hz must be from 0.001 to 1000, not {max_hz}")
+        subscription = Subscription(max_hz, lambda closed: self._unsubscribe(key, closed))
+        with self._lock:
+            self._subscriptions.setdefault(key, []).append(subscription)
+            for value in self._newest.setdefault(key, {}).values():
+                subscription._put(value)
+            self._send_demand(key)
+        return subscription
+
+    def receive(self, value: TopicValue) -> None:
+        with self._lock:
+            for key in {(None, value.topic), (value.robot, value.topic)} & self._subscriptions.keys():
+                self._newest[key][value.robot] = value
+                for subscription in self._subscriptions[key]:
+                    subscription._put(value)
+
+    def restore(self, reason: str) -> None:
+        """Call this when the other process is down. The calls wait for the next one."""
+        with self._lock:
+            if reason != "disconnected" or self._closed:
+                return
+            for key, description in self._descriptions.items():
+                self._connection().withdraw("publish", key)
+                self._send("advertise", key, description)
+            for key, call in list(self._values.items()):
+                self._send_value(key, call.pixels, call.made_at)
+            for key in self._subscriptions:
+                self._send_demand(key)
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            for subscriptions in self._subscriptions.values():
+                for subscription in subscriptions:
+                    subscription._end()
+            self._subscriptions.clear()
+
+    def _unsubscribe(self, key: _TopicKey, subscription: Subscription) -> None:
+        with self._lock:
+            if subscription not in self._subscriptions.get(key, ()):
+                return
+            self._subscriptions[key].remove(subscription)
+            if not self._subscriptions[key]:
+                del self._subscriptions[key], self._newest[key]
+            self._send_demand(key)
+
+    def _send_demand(self, key: _TopicKey) -> None:
+        rates = [subscription.max_hz for subscription in self._subscriptions.get(key, ())]
+        limit = {"maxHz": max(rate or 0 for rate in rates)} if rates and all(rates) else {}
+        # A call that took the place of an earlier one of its type would pass one of the other type.
+        self._connection().withdraw("unsubscribe" if rates else "subscribe", key)
+        self._send("subscribe" if rates else "unsubscribe", key, limit)
+
+    def _send_value(self, key: _TopicKey, value: bytes, made_at: float | None) -> None:
+        fields = {"robot": key[0], "topic": key[1], "bytes": len(value)}
+        self._values[key] = _Call("publish", fields, {}, "wait", made_at, key=key, pixels=value)
+        self._connection().send(self._values[key])
+
+    def _send(self, kind: str, key: _TopicKey, fields: _Fields) -> None:
+        line = {"robot": key[0], "topic": key[1], **fields}
+        self._connection().send(_Call(kind, line, {"applied": _ignore}, "wait", key=key))
+
+
+def _describe_topic(
+    encoding: str | None,
+    schema_name: str | None,
+    schema_encoding: str | None,
+    schema: str | None,
+    metadata: Mapping[str, str] | None,
+) -> _Fields:
+    return {
+        "encoding": encoding,
+        "schemaName": schema_name,
+        "schemaEncoding": schema_encoding,
+        "schema": schema,
+        "metadata": None if metadata is None else dict(metadata),
+    }
+
+
 # src/operator.py
 
 _MAX_SEEN_IDS = 65_536
@@ -1136,6 +1341,7 @@ class Operator:
     def __init__(self, path: str | os.PathLike[str], *, hang_timeout: float = 1.0) -> None:
         self._queue = _EventQueue()
         self._seen: OrderedDict[Hashable, None] = OrderedDict()
+        self._topics = _Topics(lambda: self._connection)
         self._connection = _Connection(os.fspath(path), hang_timeout, self._receive, self._on_down)
         atexit.register(self.close)
 
@@ -1178,6 +1384,42 @@ class Operator:
                 raise
         finally:
             self._connection.forget(call)
+
+    def publish(
+        self,
+        robot: str | None,
+        topic: str,
+        data: object,
+        encoding: str | None = None,
+        *,
+        schema_name: str | None = None,
+        schema_encoding: str | None = None,
+        schema: str | None = None,
+        metadata: Mapping[str, str] | None = None,
+        made_at: float | None = None,
+    ) -> None:
+        """Sends a copy of these bytes in place of the topic's earlier value, while the other end subscribes."""
+        description = _describe_topic(encoding, schema_name, schema_encoding, schema, metadata)
+        self._topics.publish((robot, topic), data, description, made_at)
+
+    def advertise(
+        self,
+        robot: str | None,
+        topic: str,
+        encoding: str,
+        *,
+        schema_name: str | None = None,
+        schema_encoding: str | None = None,
+        schema: str | None = None,
+        metadata: Mapping[str, str] | None = None,
+    ) -> None:
+        """Lists a topic at the other end before its first value."""
+        description = _describe_topic(encoding, schema_name, schema_encoding, schema, metadata)
+        self._topics.advertise((robot, topic), description)
+
+    def subscribe(self, robot: str | None, topic: str, *, max_hz: float | None = None) -> Subscription:
+        """Subscribes to a topic of this robot, or with None of every robot."""
+        return self._topics.subscribe((robot, topic), max_hz)
 
     def command(
         self,
@@ -1244,9 +1486,13 @@ class Operator:
         """Waits up to `timeout` for what is unwritten to reach `recv`, and ends every loop."""
         atexit.unregister(self.close)
         self._queue.close(keep_unread=True)
+        self._topics.close()
         self._connection.close(timeout)
 
     def _receive(self, event: Event, length: int) -> None:
+        if isinstance(event, TopicValue):
+            self._topics.receive(event)
+            return
         # After a reconnection `recv` repeats all the events that it has kept.
         if event.type in ("alert", "message"):
             key = event.robot, event["id"]
@@ -1255,12 +1501,14 @@ class Operator:
             self._seen[key] = None
             if len(self._seen) > _MAX_SEEN_IDS:
                 self._seen.popitem(last=False)
-        self._queue.put(event, length, (event.robot, event.name) if event.type in ("status", "telemetry") else None)
+        replaces = event.type in ("status", "telemetry", "advertised")
+        self._queue.put(event, length, (event.robot, event.name) if replaces else None)
 
     def _on_down(self, reason: str) -> None:
         # An unread status may say "up", which is no longer known.
         self._queue.discard("status", None)
         self._queue.put(Event({"type": "disconnected", "reason": reason}), 0, ())
+        self._topics.restore(reason)
 
 
 # src/callbacks.py
@@ -1621,9 +1869,8 @@ class Robot:
         self._callbacks = _CallbackRunner(on_command, on_failsafe, on_event, self._send_halt)
         # A command or message that no callback would get must not be reported to the operator as delivered.
         listen = _Call("listen", {"commands": on_command is not _ignore, "messages": on_event is not _ignore})
-        self._connection = _Connection(
-            os.fspath(path), hang_timeout, self._callbacks.receive, self._callbacks.trip_all, listen.encode(0)
-        )
+        self._topics = _Topics(lambda: self._connection)
+        self._connection = _Connection(os.fspath(path), hang_timeout, self._receive, self._on_down, listen.encode(0))
         _exit_hooks.add(self)
         self._callbacks.start()
         atexit.register(self.close)
@@ -1676,6 +1923,39 @@ class Robot:
         call = _Call("telemetry", {"name": name, "value": value}, {}, "wait", _check_made_at(made_at), key=name)
         self._connection.send(call)
 
+    def publish(
+        self,
+        topic: str,
+        data: object,
+        encoding: str | None = None,
+        *,
+        schema_name: str | None = None,
+        schema_encoding: str | None = None,
+        schema: str | None = None,
+        metadata: Mapping[str, str] | None = None,
+        made_at: float | None = None,
+    ) -> None:
+        """Sends a copy of these bytes in place of the topic's earlier value, while the other end subscribes."""
+        description = _describe_topic(encoding, schema_name, schema_encoding, schema, metadata)
+        self._topics.publish((None, topic), data, description, made_at)
+
+    def advertise(
+        self,
+        topic: str,
+        encoding: str,
+        *,
+        schema_name: str | None = None,
+        schema_encoding: str | None = None,
+        schema: str | None = None,
+        metadata: Mapping[str, str] | None = None,
+    ) -> None:
+        """Lists a topic at the other end before its first value."""
+        self._topics.advertise((None, topic), _describe_topic(encoding, schema_name, schema_encoding, schema, metadata))
+
+    def subscribe(self, topic: str, *, max_hz: float | None = None) -> Subscription:
+        """Subscribes to a topic of the operator's."""
+        return self._topics.subscribe((None, topic), max_hz)
+
     def request(
         self, name: str, data: Any = None, *, budget_ms: int | None = None, made_at: float | None = None
     ) -> Future[Any]:
@@ -1711,8 +1991,19 @@ class Robot:
         atexit.unregister(self.close)
         self._callbacks.close()
         self._callbacks.join(timeout)
+        self._topics.close()
         self._connection.close(timeout)
         _exit_hooks.remove(self)
+
+    def _receive(self, event: Event, length: int) -> None:
+        if isinstance(event, TopicValue):
+            self._topics.receive(event)
+        else:
+            self._callbacks.receive(event, length)
+
+    def _on_down(self, reason: str) -> None:
+        self._callbacks.trip_all(reason)
+        self._topics.restore(reason)
 
     def _send_halt(self, name: str) -> Future[Any]:
         self._connection.send(_Call("failsafe", {"name": name}, {}, "wait"))
@@ -1724,6 +2015,6 @@ class Robot:
 
 __all__ = [
     "Command", "Error", "Event", "Failsafe", "InputFormat", "Missed", "Operator", "Outcome", "Picture", "PixelFormat",
-    "Robot",
+    "Robot", "Subscription", "TopicValue",
 ]
 __version__ = "0.1.0"

@@ -6,13 +6,14 @@ milliseconds.
 """
 
 from .errors import Error, Missed
-from .events import Command, Event, Failsafe, Outcome, Picture, PixelFormat
+from .events import Command, Event, Failsafe, Outcome, Picture, PixelFormat, TopicValue
 from .frame_layout import InputFormat
 from .operator import Operator
 from .robot import Robot
+from .topics import Subscription
 
 __all__ = [
     "Command", "Error", "Event", "Failsafe", "InputFormat", "Missed", "Operator", "Outcome", "Picture", "PixelFormat",
-    "Robot",
+    "Robot", "Subscription", "TopicValue",
 ]
 __version__ = "0.1.0"

@@ -68,7 +68,7 @@ class _CallQueue:
             if length >= _BATCH_BYTES or (only_stops and call.type != "stop"):
                 break
             calls.append(call)
-            length += len(call.text)
+            length += len(call.text) + len(call.pixels)
         frames_may_go = not (only_stops or self._frames_in_socket or self._frames_refused)
         if frames_may_go:
             calls += itertools.islice(self._frames.values(), 1)

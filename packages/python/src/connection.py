@@ -19,7 +19,7 @@ from .call import _Call, _fail_each
 from .call_queue import _CallQueue
 from .clock import _now_ms
 from .errors import Error
-from .events import Event, Picture, _Fields
+from .events import Event, Picture, TopicValue, _Fields
 from .log import _log, _log_warning, _run_guarded
 from .skipped_frames import _MAX_STREAMS, _SkippedFrameQueue
 
@@ -32,30 +32,32 @@ _MAX_PATH_BYTES = 103
 # Without this flag, a write to a dead process kills a program that has reset SIGPIPE, and no failsafe runs.
 _NO_SIGNAL = getattr(socket, "MSG_NOSIGNAL", 0)
 _TIME_FIELDS = ("monotonicMs", "expiresAtMs", "failsafeAtMs", "atMs")
+_WITH_BYTES: dict[str, Callable[[_Fields, bytes], Event]] = {"picture": Picture, "topic": TopicValue}
 
 
 class _LineReader:
-    """Splits a socket's bytes into events, each with its length. A picture includes the pixels after its line."""
+    """Splits a socket's bytes into events, each with its length. Pictures and topics include the bytes after them."""
 
     def __init__(self) -> None:
         self._unread = bytearray()
-        self._picture: _Fields | None = None
+        # The line whose bytes are being read.
+        self._head: _Fields | None = None
 
     def push(self, chunk: bytes) -> Iterator[tuple[Event, int]]:
         self._unread += chunk
         while True:
-            end = self._picture["bytes"] if self._picture else self._unread.find(b"\n") + 1
-            if not 0 < end <= len(self._unread):
+            end = self._head["bytes"] if self._head else self._unread.find(b"\n") + 1
+            if end > len(self._unread) or not (end or self._head):
                 return
             taken = bytes(self._unread[:end])
             del self._unread[:end]
-            if self._picture:
-                picture, self._picture = Picture(self._picture, taken), None
-                yield picture, end
+            if self._head:
+                head, self._head = self._head, None
+                yield _WITH_BYTES[head["type"]](head, taken), end
                 continue
             fields = json.loads(taken)
-            if fields["type"] == "picture":
-                self._picture = fields
+            if fields["type"] in _WITH_BYTES:
+                self._head = fields
             else:
                 yield Event(fields), end
 
@@ -120,6 +122,11 @@ class _Connection:
     def forget(self, call: _Call) -> None:
         with self._changed:
             self._calls.remove_all(lambda other: other is call)
+
+    def withdraw(self, kind: str, key: Hashable) -> None:
+        """Removes the unwritten call of this type and key, if there is one. Its future is never settled."""
+        with self._changed:
+            self._calls.remove_all(lambda call: (call.type, call.key, call.written) == (kind, key, False))
 
     def flush(self, timeout: float) -> None:
         def flushed() -> bool:

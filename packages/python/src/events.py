@@ -50,8 +50,8 @@ class Event:
 
     @property
     def name(self) -> str | None:
-        """The event's name, or a message's tag."""
-        return self.fields.get("name") or self.fields.get("tag")
+        """The event's name, or a message's tag, or a topic."""
+        return self.fields.get("name") or self.fields.get("tag") or self.fields.get("topic")
 
     @property
     def data(self) -> Any:
@@ -86,6 +86,29 @@ class Command(Event):
     @property
     def name(self) -> str:
         return str(self["name"])
+
+
+@dataclass(frozen=True)
+class TopicValue(Event):
+    """One whole value of a topic. The topic's schema is in its `advertised` event."""
+
+    payload: bytes = field(repr=False)
+
+    @property
+    def topic(self) -> str:
+        return str(self["topic"])
+
+    @property
+    def encoding(self) -> str:
+        return str(self["encoding"])
+
+    @property
+    def schema_name(self) -> str | None:
+        return self.fields.get("schemaName")
+
+    @property
+    def data(self) -> bytes:
+        return self.payload
 
 
 @dataclass(frozen=True)

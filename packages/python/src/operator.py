@@ -6,7 +6,7 @@ import atexit
 import os
 import time
 from collections import OrderedDict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from concurrent.futures import Future, wait
 from typing import Any
 
@@ -15,8 +15,9 @@ from .clock import _check_made_at, _now_ms
 from .connection import _CLOSE_TIMEOUT_S, _Connection
 from .errors import Error
 from .event_queue import _EventQueue
-from .events import Event, Outcome, Picture, PixelFormat
+from .events import Event, Outcome, Picture, PixelFormat, TopicValue
 from .log import _T
+from .topics import Subscription, _describe_topic, _Topics
 
 _MAX_SEEN_IDS = 65_536
 
@@ -27,6 +28,7 @@ class Operator:
     def __init__(self, path: str | os.PathLike[str], *, hang_timeout: float = 1.0) -> None:
         self._queue = _EventQueue()
         self._seen: OrderedDict[Hashable, None] = OrderedDict()
+        self._topics = _Topics(lambda: self._connection)
         self._connection = _Connection(os.fspath(path), hang_timeout, self._receive, self._on_down)
         atexit.register(self.close)
 
@@ -69,6 +71,42 @@ class Operator:
                 raise
         finally:
             self._connection.forget(call)
+
+    def publish(
+        self,
+        robot: str | None,
+        topic: str,
+        data: object,
+        encoding: str | None = None,
+        *,
+        schema_name: str | None = None,
+        schema_encoding: str | None = None,
+        schema: str | None = None,
+        metadata: Mapping[str, str] | None = None,
+        made_at: float | None = None,
+    ) -> None:
+        """Sends a copy of these bytes in place of the topic's earlier value, while the other end subscribes."""
+        description = _describe_topic(encoding, schema_name, schema_encoding, schema, metadata)
+        self._topics.publish((robot, topic), data, description, made_at)
+
+    def advertise(
+        self,
+        robot: str | None,
+        topic: str,
+        encoding: str,
+        *,
+        schema_name: str | None = None,
+        schema_encoding: str | None = None,
+        schema: str | None = None,
+        metadata: Mapping[str, str] | None = None,
+    ) -> None:
+        """Lists a topic at the other end before its first value."""
+        description = _describe_topic(encoding, schema_name, schema_encoding, schema, metadata)
+        self._topics.advertise((robot, topic), description)
+
+    def subscribe(self, robot: str | None, topic: str, *, max_hz: float | None = None) -> Subscription:
+        """Subscribes to a topic of this robot, or with None of every robot."""
+        return self._topics.subscribe((robot, topic), max_hz)
 
     def command(
         self,
@@ -135,9 +173,13 @@ class Operator:
         """Waits up to `timeout` for what is unwritten to reach `recv`, and ends every loop."""
         atexit.unregister(self.close)
         self._queue.close(keep_unread=True)
+        self._topics.close()
         self._connection.close(timeout)
 
     def _receive(self, event: Event, length: int) -> None:
+        if isinstance(event, TopicValue):
+            self._topics.receive(event)
+            return
         # After a reconnection `recv` repeats all the events that it has kept.
         if event.type in ("alert", "message"):
             key = event.robot, event["id"]
@@ -146,9 +188,11 @@ class Operator:
             self._seen[key] = None
             if len(self._seen) > _MAX_SEEN_IDS:
                 self._seen.popitem(last=False)
-        self._queue.put(event, length, (event.robot, event.name) if event.type in ("status", "telemetry") else None)
+        replaces = event.type in ("status", "telemetry", "advertised")
+        self._queue.put(event, length, (event.robot, event.name) if replaces else None)
 
     def _on_down(self, reason: str) -> None:
         # An unread status may say "up", which is no longer known.
         self._queue.discard("status", None)
         self._queue.put(Event({"type": "disconnected", "reason": reason}), 0, ())
+        self._topics.restore(reason)

@@ -9,7 +9,7 @@ import math
 import os
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from typing import Any
 
@@ -17,10 +17,11 @@ from .call import _Call, _ignore, _read_field, _read_outcome
 from .callbacks import _CallbackRunner
 from .clock import _check_made_at
 from .connection import _CLOSE_TIMEOUT_S, _Connection
-from .events import Command, Event, Failsafe, Outcome
+from .events import Command, Event, Failsafe, Outcome, TopicValue
 from .exit_hooks import _exit_hooks
 from .frame_layout import InputFormat, _copy_frame
 from .log import _T
+from .topics import Subscription, _describe_topic, _Topics
 
 
 class Robot:
@@ -50,9 +51,8 @@ class Robot:
         self._callbacks = _CallbackRunner(on_command, on_failsafe, on_event, self._send_halt)
         # A command or message that no callback would get must not be reported to the operator as delivered.
         listen = _Call("listen", {"commands": on_command is not _ignore, "messages": on_event is not _ignore})
-        self._connection = _Connection(
-            os.fspath(path), hang_timeout, self._callbacks.receive, self._callbacks.trip_all, listen.encode(0)
-        )
+        self._topics = _Topics(lambda: self._connection)
+        self._connection = _Connection(os.fspath(path), hang_timeout, self._receive, self._on_down, listen.encode(0))
         _exit_hooks.add(self)
         self._callbacks.start()
         atexit.register(self.close)
@@ -105,6 +105,39 @@ class Robot:
         call = _Call("telemetry", {"name": name, "value": value}, {}, "wait", _check_made_at(made_at), key=name)
         self._connection.send(call)
 
+    def publish(
+        self,
+        topic: str,
+        data: object,
+        encoding: str | None = None,
+        *,
+        schema_name: str | None = None,
+        schema_encoding: str | None = None,
+        schema: str | None = None,
+        metadata: Mapping[str, str] | None = None,
+        made_at: float | None = None,
+    ) -> None:
+        """Sends a copy of these bytes in place of the topic's earlier value, while the other end subscribes."""
+        description = _describe_topic(encoding, schema_name, schema_encoding, schema, metadata)
+        self._topics.publish((None, topic), data, description, made_at)
+
+    def advertise(
+        self,
+        topic: str,
+        encoding: str,
+        *,
+        schema_name: str | None = None,
+        schema_encoding: str | None = None,
+        schema: str | None = None,
+        metadata: Mapping[str, str] | None = None,
+    ) -> None:
+        """Lists a topic at the other end before its first value."""
+        self._topics.advertise((None, topic), _describe_topic(encoding, schema_name, schema_encoding, schema, metadata))
+
+    def subscribe(self, topic: str, *, max_hz: float | None = None) -> Subscription:
+        """Subscribes to a topic of the operator's."""
+        return self._topics.subscribe((None, topic), max_hz)
+
     def request(
         self, name: str, data: Any = None, *, budget_ms: int | None = None, made_at: float | None = None
     ) -> Future[Any]:
@@ -140,8 +173,19 @@ class Robot:
         atexit.unregister(self.close)
         self._callbacks.close()
         self._callbacks.join(timeout)
+        self._topics.close()
         self._connection.close(timeout)
         _exit_hooks.remove(self)
+
+    def _receive(self, event: Event, length: int) -> None:
+        if isinstance(event, TopicValue):
+            self._topics.receive(event)
+        else:
+            self._callbacks.receive(event, length)
+
+    def _on_down(self, reason: str) -> None:
+        self._callbacks.trip_all(reason)
+        self._topics.restore(reason)
 
     def _send_halt(self, name: str) -> Future[Any]:
         self._connection.send(_Call("failsafe", {"name": name}, {}, "wait"))

@@ -1,7 +1,7 @@
 import type { Socket } from "node:net";
 import { Writable } from "node:stream";
 import { isSection } from "@emberlink/config";
-import { EmberlinkError, MAX_NAME_BYTES } from "@emberlink/protocol";
+import { EmberlinkError, MAX_NAME_BYTES, MAX_TOPIC_NAME_BYTES } from "@emberlink/protocol";
 import { writeThrough } from "../output/destination.js";
 import { jsonLine } from "../output/json-line.js";
 import type { Line } from "./line-reader.js";
@@ -40,7 +40,7 @@ export class ClientConnection {
   /** Called when a client for which lines were dropped has read all the rest. */
   onCaughtUp: (() => void) | undefined;
   #dropped = 0;
-  /** The bytes of the picture that is being written. They do not count towards the limit on unread replies. */
+  /** The bytes of the pictures and topics that are being written. They do not count towards the limit on unread replies. */
   #rawBytes = 0;
 
   /** `onEnd` is called once the client has finished writing, and each of its lines has been handled. */
@@ -72,6 +72,19 @@ export class ClientConnection {
   /** `onEnd` is called with whether the system took the whole line. */
   reply(message: object, onEnd?: (written: boolean) => void): void {
     this.#write(jsonLine(message), onEnd);
+  }
+
+  /** Writes a line, and any raw bytes after it. It is never dropped, and resolves once the system has taken it all. */
+  send(message: object, bytes?: Uint8Array): Promise<void> {
+    return this.#writeAll(jsonLine(bytes ? { ...message, bytes: bytes.length } : message), bytes);
+  }
+
+  async #writeAll(line: string, bytes: Uint8Array = new Uint8Array()): Promise<void> {
+    this.output.write(line);
+    this.#rawBytes += bytes.length;
+    // A write fails once the client has left, which the output's own listener deals with.
+    await writeThrough(this.output, bytes).catch(() => {});
+    this.#rawBytes -= bytes.length;
   }
 
   #write(line: string, onEnd?: (written: boolean) => void): void {
@@ -120,13 +133,8 @@ export class ClientConnection {
         if (!(error instanceof EmberlinkError)) throw error;
         reply({ type: "error", code: error.code, message: error.message, ...labels });
       },
-      withBytes: async (message: object, bytes: Uint8Array): Promise<void> => {
-        this.output.write(lineOf({ ...message, bytes: bytes.length }));
-        this.#rawBytes += bytes.length;
-        // A write fails once the client has left, which the output's own listener deals with.
-        await writeThrough(this.output, bytes).catch(() => {});
-        this.#rawBytes -= bytes.length;
-      },
+      withBytes: (message: object, bytes: Uint8Array) =>
+        this.#writeAll(lineOf({ ...message, bytes: bytes.length }), bytes),
     });
   }
 }
@@ -143,14 +151,20 @@ function withIdsAsGiven(message: Request, given: Request, wideFields: readonly s
 }
 
 /** Returns the fields that identify a line in an error, since some lines get no other reply. */
-function labelsOf({ name, tag, key, id }: Request): Request {
-  return { name: validName(name), tag: validName(tag), key: validName(key), id: validId(id) };
+function labelsOf({ name, tag, key, id, topic }: Request): Request {
+  return {
+    name: validName(name),
+    tag: validName(tag),
+    key: validName(key),
+    id: validId(id),
+    topic: validName(topic, MAX_TOPIC_NAME_BYTES),
+  };
 }
 
 function validId(id: unknown): string | number | undefined {
   return typeof id === "number" ? id : validName(id);
 }
 
-function validName(name: unknown): string | undefined {
-  return typeof name === "string" && name !== "" && Buffer.byteLength(name) <= MAX_NAME_BYTES ? name : undefined;
+function validName(name: unknown, maxBytes: number = MAX_NAME_BYTES): string | undefined {
+  return typeof name === "string" && name !== "" && Buffer.byteLength(name) <= maxBytes ? name : undefined;
 }

@@ -18,10 +18,10 @@ interface Attachment {
   missing: number;
 }
 
-/** How many raw bytes follow this line. Only a frame has any. */
+/** How many raw bytes follow this line. Only a frame and a topic's value have any. */
 function attachedTo(value: unknown): number {
   const { type, bytes } = (value ?? {}) as { type?: unknown; bytes?: number };
-  return type === "frame" && Number.isSafeInteger(bytes) ? Math.max(0, bytes!) : 0;
+  return (type === "frame" || type === "publish") && Number.isSafeInteger(bytes) ? Math.max(0, bytes!) : 0;
 }
 
 /** Recovers an alert from a line that would otherwise be refused, so that bad data never loses an alert. */
@@ -70,7 +70,9 @@ export class JsonLineReader {
     const truncated = this.#attachment;
     this.#attachment = undefined;
     if (truncated?.bytes)
-      yield { error: new EmberlinkError("bad_input", `the last frame lacks ${truncated.missing} of its bytes`) };
+      yield {
+        error: new EmberlinkError("bad_input", `the last frame or value lacks ${truncated.missing} of its bytes`),
+      };
   }
 
   *#attach(attachment: Attachment, part: Uint8Array): Generator<Line> {

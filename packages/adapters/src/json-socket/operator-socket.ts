@@ -5,18 +5,30 @@ import { ClientConnection, type Handler } from "./client-connection.js";
 import { byType, fieldsOf } from "./fields.js";
 import { ping, serveLines, type TimeOfLine, withWarning } from "./line-server.js";
 import { pictureHandler } from "./picture-feeds.js";
+import { TopicFeeds } from "./topic-feeds.js";
+import { topicHandlers } from "./topic-handlers.js";
 import type { SocketAccess, SocketServer } from "./unix-server.js";
 
 type Addressed<Fields> = Fields & { readonly robot: string; readonly data?: unknown };
 
 /** Serves the receiver's events and pictures to each client at its own pace, and takes its lines for the robot. */
 export function serveEventSocket(path: string, receiver: Receiver, access?: SocketAccess): Promise<SocketServer> {
+  const topicFeeds = new Set<TopicFeeds>();
+  receiver.on("advertised", (event) => {
+    for (const feeds of topicFeeds) feeds.advertise(event);
+  });
   return serveLines(path, access, (client, times) => {
     const gone = new AbortController();
     client.on("close", () => gone.abort());
     const picture = pictureHandler(receiver, gone.signal);
-    const handler = byType({ ...operatorHandlers(receiver, times.of), picture, ping });
+    const topics = topicHandlers(receiver, ["robot", "topic"], () => feeds, times.of);
+    const handler = byType({ ...operatorHandlers(receiver, times.of), ...topics, picture, ping });
     const connection = new ClientConnection(client, times, handler);
+    const feeds: TopicFeeds = new TopicFeeds(client, connection);
+    topicFeeds.add(feeds);
+    client.on("close", () => topicFeeds.delete(feeds));
+    for (const robot of receiver.robots)
+      for (const info of receiver.topics(robot)) feeds.advertise({ type: "advertised", robot, ...info });
     // A write fails once the client has left. The connection then reads its last lines, which may be a stop.
     feedEvents(receiver, connection.output, gone.signal).catch(() => {});
   });

@@ -5,10 +5,12 @@ import { byType, fieldsOf, nameOf } from "./fields.js";
 import { frameHandler } from "./frame-handler.js";
 import { ping, serveLines, withWarning } from "./line-server.js";
 import { type Interests, RobotClients } from "./robot-clients.js";
+import { TopicFeeds } from "./topic-feeds.js";
+import { type TopicEnd, topicHandlers } from "./topic-handlers.js";
 import type { SocketAccess, SocketServer } from "./unix-server.js";
 
 /**
- * Lets other programs on the robot use the link. Once `finishing` aborts, frames, telemetry, messages and requests are
+ * Lets other programs on the robot use the link. Once `finishing` aborts, frames, values, messages and requests are
  * refused: a stream of them would never all be delivered.
  */
 export function serveRobotSocket(
@@ -30,13 +32,25 @@ export function serveRobotSocket(
   const checkNotFinishing = (): void => {
     if (finishing?.aborted) throw new EmberlinkError("closed", "the sender is about to exit");
   };
+  const topicEnd: TopicEnd = {
+    publish(_robot, ...rest) {
+      checkNotFinishing();
+      sender.publish(...rest);
+    },
+    advertise: (_robot, ...rest) => sender.advertise(...rest),
+    subscribe: (_robot, ...rest) => sender.subscribe(...rest),
+  };
+  const topicFeeds = new Set<TopicFeeds>();
+  sender.on("advertised", (event) => {
+    for (const feeds of topicFeeds) feeds.advertise(event);
+  });
 
   return serveLines(path, access, (client, times) => {
     const timeOf = times.of;
     const pending = { input: true, deliveries: new Set<string>(), requests: 0 };
     // A client that has finished writing still gets its results, unless the link is down and they may never come.
     const finishIfDone = (): void => {
-      if (pending.input || !connection.output.writable || pending.requests > 0) return;
+      if (pending.input || !connection.output.writable || pending.requests > 0 || feeds.subscribed) return;
       if (pending.deliveries.size === 0 || sender.status().link !== "up") connection.output.end();
       else setTimeout(finishIfDone, 1000).unref();
     };
@@ -105,6 +119,7 @@ export function serveRobotSocket(
         clients.setInterests(connection, { commands, messages });
         reply({ type: "applied" });
       },
+      ...topicHandlers(topicEnd, ["topic"], () => feeds, timeOf),
       status: (_request, reply) => reply({ type: "status", ...sender.status() }),
       ping,
     };
@@ -113,5 +128,9 @@ export function serveRobotSocket(
       finishIfDone();
     });
     client.on("close", clients.add(connection));
+    const feeds: TopicFeeds = new TopicFeeds(client, connection);
+    topicFeeds.add(feeds);
+    client.on("close", () => topicFeeds.delete(feeds));
+    for (const info of sender.topics()) feeds.advertise({ type: "advertised", ...info });
   });
 }

@@ -9,7 +9,7 @@ import { pathMetrics } from "./path-metrics.js";
 
 /** Each count is served from the start, since Prometheus cannot see the step by which a series appears. */
 export class LinkCounts {
-  readonly stalls = { telemetry: 0, camera: 0 };
+  readonly stalls = { telemetry: 0, camera: 0, topic: 0 };
   readonly misses = { request: 0, message: 0 };
   #outages = 0;
   #up = false;

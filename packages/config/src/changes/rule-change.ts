@@ -5,7 +5,7 @@ import { formatPath, snakeCase, Validator } from "../schema/validator.js";
 import { hasKey } from "../settings/config-file.js";
 import { type RobotRules, robotRules } from "../settings/robot-rules.js";
 
-const MAX_KEY_LENGTH = 200;
+const MAX_KEY_LENGTH = 300;
 /** The only section that the operator may change. Budgets and failsafes belong to the robot. */
 const OPERATOR_SECTION = "low_bandwidth";
 

@@ -1,6 +1,6 @@
 // The forms that a value can take. Flags and files supply text, so a number or a boolean may arrive as text too.
 
-import { MAX_NAME_BYTES } from "@emberlink/protocol";
+import { MAX_NAME_BYTES, MAX_TOPIC_NAME_BYTES } from "@emberlink/protocol";
 import * as z from "zod/mini";
 import { documentationOf, documented } from "./documentation.js";
 
@@ -76,9 +76,14 @@ export function exactName(maxBytes: number = MAX_NAME_BYTES): Setting<string> {
 }
 
 /** A name without the white space around it. */
-export const shortName = text(`a name of 1 to ${MAX_NAME_BYTES} bytes`, (name) =>
-  name && Buffer.byteLength(name) <= MAX_NAME_BYTES ? name : undefined,
-);
+export const shortName = nameOfUpTo(MAX_NAME_BYTES);
+export const topicName = nameOfUpTo(MAX_TOPIC_NAME_BYTES);
+
+function nameOfUpTo(maxBytes: number): Setting<string> {
+  return text(`a name of 1 to ${maxBytes} bytes`, (name) =>
+    name && Buffer.byteLength(name) <= maxBytes ? name : undefined,
+  );
+}
 
 export function list<Entry>(entry: z.ZodMiniType<Entry>, maxEntries = Number.POSITIVE_INFINITY): Setting<Entry[]> {
   const form = Number.isFinite(maxEntries) ? `a list of at most ${maxEntries} entries` : "a list";
@@ -87,12 +92,16 @@ export function list<Entry>(entry: z.ZodMiniType<Entry>, maxEntries = Number.POS
 }
 
 /** A section whose keys are the user's own names. It becomes a `Map`, where "constructor" is a name like any other. */
-export function byName<Entry>(entry: z.ZodMiniType<Entry>, maxNames: number): Setting<ReadonlyMap<string, Entry>> {
+export function byName<Entry>(
+  entry: z.ZodMiniType<Entry>,
+  maxNames: number,
+  name: Setting<string> = shortName,
+): Setting<ReadonlyMap<string, Entry>> {
   const entries = setting(`a section of at most ${maxNames} names`, (input) => {
     const map = isSection(input) ? new Map(Object.entries(input)) : input;
     return map instanceof Map && map.size <= maxNames ? map : undefined;
   });
-  return z.prefault(z.pipe(entries, z.map(shortName, entry)), {});
+  return z.prefault(z.pipe(entries, z.map(name, entry)), {});
 }
 
 /** A section is an object of keys and values. An array, a `Map` and a buffer are not sections. */

@@ -13,6 +13,7 @@ import {
   readOnOrOff,
   setting,
   shortName,
+  topicName,
 } from "../schema/values.js";
 
 /** The limit on the entries of one section, such as `topics`. */
@@ -49,7 +50,15 @@ const request = z.strictObject({
   budgetMs: withDefault(duration, DEFAULT_BUDGET_MS, "an answer that takes longer is a miss"),
 });
 
+const maxHz = numberSetting(0.001, 1000);
+const weight = numberSetting(0.01, 100);
+
+/** What a subscriber may ask of a topic. */
+export const topicDemand = z.strictObject({ maxHz: z.optional(maxHz), weight: z.optional(weight) });
+
 const topic = z.strictObject({
+  maxHz: optional(maxHz, "the highest rate of this topic or telemetry name on the link", "no limit"),
+  weight: optional(weight, "a topic's share of the link, against other topics and the pictures' 1", "1"),
   lowBandwidth: withDefault(oneOf(["cap", "keep"]), "cap", "keep exempts this name from datapoint_max_hz"),
   retentionS: withDefault(numberSetting(0, MAX_RETENTION_S), 0, "how long unsent samples are kept for backfill"),
   expected: withDefault(onOrOff, false, "report never_seen if this name does not appear"),
@@ -87,7 +96,7 @@ const lowBandwidth = z
     datapointMaxHz: withDefault(
       datapointMaxHz,
       DEFAULTS.datapointMaxHz,
-      "the highest rate of each telemetry name in the mode",
+      "the highest rate of each telemetry name and topic in the mode",
     ),
     camera: withDefault(oneOf(["reduce", "stop"]), DEFAULTS.camera, "whether the mode caps all streams or stops them"),
     cameraBitrateKbps: withDefault(
@@ -109,11 +118,11 @@ const lowBandwidth = z
 export const robotRules = z.strictObject({
   commands: byName(command, MAX_NAMES),
   requests: byName(request, MAX_NAMES),
-  topics: byName(topic, MAX_NAMES),
+  topics: byName(topic, MAX_NAMES, topicName),
   stallFactor: withDefault(
     stallFactor,
     DEFAULT_TOPIC_RULES.stallFactor,
-    "a telemetry name or camera has stalled after this many median periods of silence",
+    "a telemetry name, topic or camera has stalled after this many median periods of silence",
   ),
   lowBandwidth: z.prefault(lowBandwidth, {}),
 });

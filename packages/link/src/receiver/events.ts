@@ -11,6 +11,7 @@ import type {
   ReleaseEvent,
   StopEvent,
 } from "../events/types.js";
+import type { OperatorAdvertisedEvent, OperatorTopicValue } from "../topics/types.js";
 
 export type OutcomeEvent = { readonly robot: string } & (
   | MessageOutcomeEvent
@@ -194,7 +195,8 @@ export interface StatusEvent extends PictureStatus, Pick<Aged, "monotonicMs"> {
 
 /** Later versions add types, so ignore those that you do not know. */
 export type LinkEvent =
-  ReceiverEvents[Exclude<keyof ReceiverEvents, "command" | "picture" | "warning">][0] | MissedAlertsEvent;
+  | ReceiverEvents[Exclude<keyof ReceiverEvents, "command" | "picture" | "topic" | "advertised" | "warning">][0]
+  | MissedAlertsEvent;
 
 /** The whole composite, in the source's own format. A part that has never arrived is black. */
 export interface Picture extends Frame, PictureFormat, PictureAge, Pick<Aged, "monotonicMs"> {
@@ -231,5 +233,8 @@ export interface ReceiverEvents extends FindingEvents {
   status: [StatusEvent];
   /** Emitted whenever the picture of any stream changes. */
   picture: [Picture];
+  /** Emitted for each value that arrives because of a subscription. A listener does not subscribe. */
+  topic: [OperatorTopicValue];
+  advertised: [OperatorAdvertisedEvent];
   warning: [Warning];
 }

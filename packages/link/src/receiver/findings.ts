@@ -1,7 +1,7 @@
 import type { Finding } from "@emberlink/protocol";
 import * as z from "zod/mini";
 
-const topic = { kind: z.enum(["telemetry", "camera"]), name: z.string() };
+const topic = { kind: z.enum(["telemetry", "camera", "topic"]), name: z.string() };
 const measure = z.nullable(z.number());
 
 const finding: z.ZodMiniType<Finding> = z.discriminatedUnion("type", [

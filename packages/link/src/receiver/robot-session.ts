@@ -1,6 +1,14 @@
 import { formatAddress } from "@emberlink/config";
 import { frameBytes, pictureStatus, StreamDecoders } from "@emberlink/media";
-import type { Address, CloseReason, OperatorChannels, OperatorEvent, Transmit } from "@emberlink/protocol";
+import type {
+  Address,
+  CloseReason,
+  OperatorChannels,
+  OperatorEvent,
+  TopicEvent,
+  TopicLimits,
+  Transmit,
+} from "@emberlink/protocol";
 import { ANY_ROBOT, OperatorEndpoint, TokenBucket, UNKNOWN_KEY_ACTIVE_MS, WarnOnce } from "@emberlink/protocol";
 import { describePath } from "../events/describe.js";
 import { describeOtherVersion } from "../net/other-version.js";
@@ -9,6 +17,8 @@ import { Driver } from "../runtime/driver.js";
 import type { Host } from "../runtime/host.js";
 import { nodeCrypto } from "../runtime/node-crypto.js";
 import type { OperatorStorage } from "../state/operator-storage.js";
+import type { TopicPeer } from "../topics/topic-subscribers.js";
+import { zlibCompression } from "../topics/zlib-compression.js";
 import type { ReceiverAdapter } from "./adapter.js";
 import { type ChannelEvent, describeBackfill, describeFinding, describeSample } from "./describe.js";
 import type { LinkEvent, Picture, StatusEvent } from "./events.js";
@@ -39,6 +49,8 @@ export interface SessionHost extends Host {
   emit(event: LinkEvent | undefined): void;
   onChannelEvent(event: ChannelEvent): void;
   onPicture(session: RobotSession, stream: string): void;
+  onTopicEvent(event: TopicEvent & { readonly robot: string }): void;
+  demandFor(topic: string, robot: string | undefined): TopicLimits | undefined;
 }
 
 export interface RobotSessionSetup {
@@ -86,7 +98,14 @@ export class RobotSession {
     const extensions = host.adapters.map(
       (adapter) => (channels: OperatorChannels) => adapter.createChannel(channels, this),
     );
-    this.endpoint = new OperatorEndpoint({ crypto: nodeCrypto, key, name, slot, extensions, ...restored }, now());
+    const topicsHost = {
+      compression: zlibCompression(() => this.wake()),
+      demandFor: (topic: string) => host.demandFor(topic, this.endpoint.robot),
+    };
+    this.endpoint = new OperatorEndpoint(
+      { crypto: nodeCrypto, key, name, slot, extensions, topicsHost, ...restored },
+      now(),
+    );
     const confirm = (alert: string): void => {
       this.endpoint.channels.alerts.handleStored(alert);
       this.wake();
@@ -121,6 +140,14 @@ export class RobotSession {
     if (robot !== undefined) return robot;
     const view = this.endpoint.view(this.#host.now());
     return view.link === "lost" ? view.robot : undefined;
+  }
+
+  /** It is `undefined` until the robot has connected. */
+  get topicPeer(): TopicPeer<{ readonly robot: string }> | undefined {
+    const { robot, channels } = this.endpoint;
+    return robot === undefined
+      ? undefined
+      : { label: { robot }, inbox: channels.topics.inbox, wake: () => this.wake() };
   }
 
   /** How many datagrams were dropped to leave time for other robots. */
@@ -291,6 +318,10 @@ export class RobotSession {
       case "backfill":
         this.log.addBackfill(event);
         emit(describeBackfill(event, now()));
+        break;
+      case "topic":
+      case "advertised":
+        this.#host.onTopicEvent(event);
         break;
       case "clash":
         this.#clash = event.active;

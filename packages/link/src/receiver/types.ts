@@ -1,6 +1,13 @@
 import type { EventEmitter } from "node:events";
 import type { StreamChange } from "@emberlink/protocol";
 import type { MessageOptions } from "../events/types.js";
+import type {
+  OperatorTopicValue,
+  PublishOptions,
+  SubscribeOptions,
+  TopicDescription,
+  TopicInfo,
+} from "../topics/types.js";
 import type { AlertEvent, LinkEvent, Picture, ReceiverEvents, RequestEvent, StatusEvent } from "./events.js";
 
 /** Keys by the name of the robot that holds each. */
@@ -93,6 +100,21 @@ export interface Receiver extends EventEmitter<ReceiverEvents> {
   release(robot: string, stop: string, options?: ReleaseOptions): string;
   /** Sends up to 256 KiB of JSON. Returns the id that the robot and its `outcome` will show. */
   message(robot: string, tag: string, data?: unknown, options?: MessageOptions): string;
+  /** Sends a copy of up to 8 MiB in place of the topic's earlier value, while the robot subscribes. */
+  publish(robot: string | undefined, topic: string, data: Uint8Array, options?: PublishOptions): void;
+  /** Lists a topic at the robot before its first value. */
+  advertise(robot: string | undefined, topic: string, description: TopicDescription): void;
+  /**
+   * Yields the newest value of a robot's topic whenever the loop is ready, or without a name that of every robot. The
+   * topic crosses until the loop ends.
+   */
+  subscribe(
+    robot: string | undefined,
+    topic: string,
+    options?: SubscribeOptions,
+  ): AsyncIterableIterator<OperatorTopicValue>;
+  /** Returns the topics that a robot offers. */
+  topics(robot?: string): TopicInfo[];
   /** Answers a `request`. Returns `false` and discards the answer if it can no longer arrive in time. */
   answer(robot: string, id: string | number, data?: unknown): boolean;
   /** Answers every request with `handler`, earliest deadline first, until `signal` aborts or the receiver closes. */

@@ -20,6 +20,7 @@ import {
   MAX_JSON_BYTES,
   RobotEndpoint,
   type RobotEvent,
+  type TopicEvent,
   toJson,
   WarnOnce,
 } from "@emberlink/protocol";
@@ -32,6 +33,10 @@ import { Driver } from "../runtime/driver.js";
 import type { Host, SenderHost } from "../runtime/host.js";
 import { nodeCrypto } from "../runtime/node-crypto.js";
 import { readStopFile, type Stops } from "../state/stop-file.js";
+import { describeTopicEvent } from "../topics/describe.js";
+import { TopicSubscribers } from "../topics/topic-subscribers.js";
+import type { PublishOptions, SubscribeOptions, TopicDescription, TopicInfo, TopicValue } from "../topics/types.js";
+import { zlibCompression } from "../topics/zlib-compression.js";
 import type { CreateSenderAdapter, SenderAdapter } from "./adapter.js";
 import { LiveRules } from "./live-rules.js";
 import { PathUplink } from "./path-uplink.js";
@@ -103,6 +108,10 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
   readonly #listeners = new MessageListeners(this, this.#host.now, (count) =>
     this.emit("missed_events", { type: "missed_events", of: "message", count }),
   );
+  readonly #subscribers = new TopicSubscribers(
+    () => [{ label: {}, inbox: this.#endpoint.channels.topics.inbox, wake: this.#host.wake }],
+    this.#host.now,
+  );
   readonly #peerWarnings = new WarnOnce(this.#host.warn);
   readonly #closing = new AbortController();
   readonly #paths: readonly PlannedPath[];
@@ -137,6 +146,10 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
         hasListener: () => this.listenerCount("command") > 0,
         streams: settings.streams,
         topicRules: settings,
+        topicsHost: {
+          compression: zlibCompression(host.wake),
+          demandFor: (topic) => this.#subscribers.demandFor(topic),
+        },
         extensions: this.#adapters.map((adapter) => (channels) => adapter.createChannel(channels)),
       },
       host.now(),
@@ -228,6 +241,28 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
     this.#driver.wake();
   }
 
+  publish(topic: string, data: Uint8Array, { madeAtMs, ...description }: PublishOptions = {}): void {
+    this.#checkOpen();
+    const nowMs = this.#clock.now();
+    this.#endpoint.channels.publishTopic(topic, { data, madeAtMs: nowMs - elapsedSince(madeAtMs) }, description, nowMs);
+    this.#driver.wake();
+  }
+
+  advertise(topic: string, description: TopicDescription): void {
+    this.#checkOpen();
+    this.#endpoint.channels.topics.outbox.advertise(topic, { ...description }, this.#clock.now());
+    this.#driver.wake();
+  }
+
+  subscribe(topic: string, options: SubscribeOptions = {}): AsyncIterableIterator<TopicValue> {
+    this.#checkOpen();
+    return this.#subscribers.subscribe(topic, options);
+  }
+
+  topics(): TopicInfo[] {
+    return this.#endpoint.channels.topics.inbox.topics;
+  }
+
   message(tag: string, data: unknown = null, options: MessageOptions = {}): string {
     this.#checkOpen();
     const { priority, budgetMs } = options;
@@ -317,6 +352,7 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
     this.#endpoint.close(this.#clock.now());
     this.#saveAlerts();
     this.#driver.stop();
+    this.#subscribers.close();
     this.#listeners.close(this.#host.warn);
     await this.#rekeying;
     await Promise.all([...this.#uplinks, this.#storage, this.#cameras, ...this.#adapters].map((part) => part?.close()));
@@ -345,6 +381,12 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
     else if (event.type === "answer" || event.type === "miss") this.#requests.handleReply(event);
     else if (event.type === "notice") this.#rules.handleNotice(event.value, event.made);
     else if (event.type === "deferred") event.deliver();
+    else if (event.type === "topic" || event.type === "advertised") this.#emitTopicEvent(event);
+  }
+
+  #emitTopicEvent(event: TopicEvent): void {
+    if (event.type === "topic") this.#subscribers.notify(event.value.info.topic);
+    (this as EventEmitter).emit(event.type, describeTopicEvent(event, this.#clock.now()));
   }
 
   #emitCommand(event: Extract<RobotEvent<HeldFrame>, { type: "command" }>): void {

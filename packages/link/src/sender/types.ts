@@ -12,6 +12,14 @@ import type {
   ReleaseEvent,
   StopEvent,
 } from "../events/types.js";
+import type {
+  AdvertisedEvent,
+  PublishOptions,
+  SubscribeOptions,
+  TopicDescription,
+  TopicInfo,
+  TopicValue,
+} from "../topics/types.js";
 
 export interface CommandEvent extends Aged {
   readonly type: "command";
@@ -54,7 +62,7 @@ export interface SenderRules {
   readonly commands?: Readonly<Record<string, CommandRule>>;
   /** Rules by name. An unlisted request has a budget of 1,000 ms. */
   readonly requests?: Readonly<Record<string, { readonly budgetMs?: number }>>;
-  /** Rules by the name of a telemetry value or a camera. */
+  /** Rules by the name of a topic, a telemetry value or a camera. */
   readonly topics?: Readonly<Record<string, Partial<TopicRule>>>;
   /** How many median periods of silence make a stall. The default is 5. */
   readonly stallFactor?: TopicRules["stallFactor"];
@@ -120,6 +128,9 @@ export interface SenderEvents {
   message: [MessageEvent];
   /** Emitted before the kept messages, if `count` others could not be kept. */
   missed_events: [{ readonly type: "missed_events"; readonly of: "message"; readonly count: number }];
+  /** Emitted for each value that arrives because of a subscription. A listener does not subscribe. */
+  topic: [TopicValue];
+  advertised: [AdvertisedEvent];
   held: [HeldEvent];
   /** What became of a message. */
   outcome: [MessageOutcomeEvent];
@@ -156,6 +167,14 @@ export interface Sender extends EventEmitter<SenderEvents> {
   alert(name: string, data?: unknown, options?: { readonly id?: string } & MadeAt): string;
   /** Sends this value in place of any earlier one of its name. */
   telemetry(name: string, value: unknown, options?: MadeAt): void;
+  /** Sends a copy of up to 8 MiB in place of the topic's earlier value, while the operator's end subscribes. */
+  publish(topic: string, data: Uint8Array, options?: PublishOptions): void;
+  /** Lists a topic at the operator's end before its first value. */
+  advertise(topic: string, description: TopicDescription): void;
+  /** Yields the newest value of an operator's topic whenever the loop is ready. The topic crosses until the loop ends. */
+  subscribe(topic: string, options?: SubscribeOptions): AsyncIterableIterator<TopicValue>;
+  /** Returns the topics that the operator's end offers. */
+  topics(): TopicInfo[];
   /** Sends up to 256 KiB of JSON. Returns the id that the receiver and the `outcome` will show. */
   message(tag: string, data?: unknown, options?: MessageOptions): string;
   /** Sends a request, and resolves to its answer or to a miss within the budget. A refusal is thrown at once. */

@@ -14,6 +14,10 @@ import { type NoticeEvent, ReliableChannel } from "../channels/reliable/reliable
 import type { RequestId } from "../channels/requests/miss.js";
 import { RequestInbox, type RequestInboxEvent } from "../channels/requests/request-inbox.js";
 import { type ReceivedSample, TelemetryInbox } from "../channels/telemetry/telemetry-inbox.js";
+import { NO_LIMITS } from "../channels/topics/limits.js";
+import type { TopicEvent } from "../channels/topics/topic-inbox.js";
+import type { TopicOutbox } from "../channels/topics/topic-outbox.js";
+import { TopicsChannel, type TopicsHost } from "../channels/topics/topics-channel.js";
 import { type VideoEvent, VideoReceiver, type VideoReceiverSetup } from "../channels/video/video-receiver.js";
 import type { Channel, DeferredEvent, Piggyback } from "../connection/channel.js";
 import { ChannelSet } from "../connection/channel-set.js";
@@ -40,7 +44,7 @@ export type OperatorEvent =
   | OperatorChannelEvent
   | DeferredEvent
   | VideoEvent
-  | ((ReceivedAlert | ReceivedSample) & { readonly robot: string })
+  | ((ReceivedAlert | ReceivedSample | TopicEvent) & { readonly robot: string })
   | ConnectionEvent;
 
 export interface OperatorChannelOptions {
@@ -48,6 +52,7 @@ export interface OperatorChannelOptions {
   readonly heldStop?: HeldStop | undefined;
   /** The ids of the alerts that earlier runs stored, oldest first. */
   readonly storedAlerts?: Iterable<string>;
+  readonly topicsHost?: TopicsHost;
   /** Each function creates an optional channel, which may use the others. */
   readonly extensions?: readonly ((host: OperatorChannels) => Channel)[];
 }
@@ -70,6 +75,7 @@ export class OperatorChannels {
   readonly reliable: ReliableChannel;
   readonly messages: MessagesChannel;
   readonly requests: RequestInbox;
+  readonly topics: TopicsChannel;
   /** The channels that outlive connections. */
   readonly set: ChannelSet;
   /** The name and the instance of the robot that connected last. Only `handleConnect` sets them. */
@@ -80,6 +86,8 @@ export class OperatorChannels {
   /** The keys are the robot's instances. */
   readonly #telemetry = new RecentMap<string, TelemetryInbox>(REMEMBERED_RUNS);
   #clash = false;
+  /** The robot that the published topics are meant for, if it has been named. */
+  #topicsFor: string | undefined;
 
   constructor(crypto: CryptoSuite, options: OperatorChannelOptions, emit: (event: OperatorEvent) => void) {
     const { heldStop, storedAlerts = [], extensions = [] } = options;
@@ -100,12 +108,17 @@ export class OperatorChannels {
     );
     this.messages = new MessagesChannel(hex(this.instance), this.reliable, emitForRobot);
     this.requests = new RequestInbox(this.reliable, emitForRobot);
+    this.topics = new TopicsChannel(
+      { limitsOf: () => NO_LIMITS, usesSpare: () => false, emit: (event) => emit({ robot: this.robot!, ...event }) },
+      options.topicsHost,
+    );
     this.set = new ChannelSet([
       ...extensions.map((create) => create(this)),
       this.commands,
       this.reliable,
       this.messages,
       this.requests,
+      this.topics,
     ]);
   }
 
@@ -153,6 +166,13 @@ export class OperatorChannels {
     return this.messages.outbox.send(message);
   }
 
+  /** Returns where to publish topics for this robot. Until one has connected, any name will do. */
+  topicsFor(robot: string | undefined): TopicOutbox {
+    if (robot !== undefined && this.robot !== undefined) this.#checkRobot(robot);
+    if (robot !== undefined) this.#addressTopics(robot);
+    return this.topics.outbox;
+  }
+
   answer(robot: string, id: RequestId, json: string, nowMs: number): ReturnType<RequestInbox["answer"]> {
     this.#checkRobot(robot);
     return this.requests.answer(id, json, nowMs);
@@ -176,6 +196,8 @@ export class OperatorChannels {
     const isNewRun = instance !== this.robotInstance;
     // What was meant for one robot must not reach another.
     if (robot !== this.robot) this.set.close(nowMs);
+    if (robot !== this.robot) this.topics.inbox.clear();
+    this.#addressTopics(robot);
     this.robot = robot;
     this.robotInstance = instance;
     this.stops.handleConnect();
@@ -187,6 +209,11 @@ export class OperatorChannels {
   setClash(clash: boolean, nowMs: number): void {
     this.#clash = clash;
     for (const channel of this.set.all) channel.handleClash?.(clash, nowMs);
+  }
+
+  #addressTopics(robot: string): void {
+    if (robot !== (this.#topicsFor ?? robot)) this.topics.outbox.clear();
+    this.#topicsFor = robot;
   }
 
   #checkRobot(robot: string): void {

@@ -7,7 +7,7 @@ import {
 } from "../channels/monitoring/findings.js";
 import type { Moment } from "../clock/peer-clock.js";
 import { RecentMap } from "../recent-map.js";
-import { MAX_STREAMS, MAX_TELEMETRY_NAMES } from "../wire/constants.js";
+import { MAX_STREAMS, MAX_TELEMETRY_NAMES, MAX_TOPICS } from "../wire/constants.js";
 import type { OperatorEvent } from "./operator-channels.js";
 
 interface TopicState {
@@ -22,6 +22,7 @@ export class TopicHistory {
   readonly #topics = {
     telemetry: new RecentMap<string, TopicState>(MAX_TELEMETRY_NAMES),
     camera: new RecentMap<string, TopicState>(MAX_STREAMS),
+    topic: new RecentMap<string, TopicState>(MAX_TOPICS),
   };
   #robot = "";
   #instance = "";
@@ -44,6 +45,8 @@ export class TopicHistory {
     switch (event.type) {
       case "sample":
         return [...this.#handleUpdate({ kind: "telemetry", name: event.name }, event.made), event];
+      case "topic":
+        return [...this.#handleUpdate({ kind: "topic", name: event.value.info.topic }, event.value.made), event];
       case "strip":
       case "slice":
         return [...this.#handleUpdate({ kind: "camera", name: event.stream }, event.captured), event];

@@ -4,7 +4,8 @@ import { STRIP_WIRE_BYTES } from "./ladder.js";
 import type { Pace } from "./rate-controller.js";
 import { RateMeter } from "./rate-meter.js";
 
-export type TrafficClass = "control" | "alert" | "reply" | "telemetry" | "bulk" | "pixels" | "backfill" | "probe";
+export type TrafficClass =
+  "control" | "alert" | "reply" | "telemetry" | "topics" | "bulk" | "pixels" | "backfill" | "probe";
 
 /** Returns whether the class is sent whatever congestion control says. */
 export function isUrgent(trafficClass: TrafficClass): boolean {
@@ -59,6 +60,7 @@ export class Pacer {
   #depthBytes = 0;
   #alertSentAtMs = LONG_AGO;
   #pace: Pace;
+  #hasPixels = false;
 
   constructor(line: Line, pace: Pace, alertShare: number, nowMs: number) {
     this.#pace = pace;
@@ -73,6 +75,11 @@ export class Pacer {
 
   get pace(): Pace {
     return this.#pace;
+  }
+
+  /** Whether other traffic must leave room: for pixels at the robot, and for commands at the operator. */
+  get hasPixels(): boolean {
+    return this.#hasPixels;
   }
 
   /** When the last packet of the alert class left. */
@@ -93,6 +100,7 @@ export class Pacer {
   setPace(pace: Pace, hasPixels: boolean, nowMs: number): void {
     const { rung, nominal, refill } = pace;
     this.#pace = pace;
+    this.#hasPixels = hasPixels;
     this.#pixelRefillBytesPerMs = Math.max((1 - NON_PIXEL_SHARE) * refill, refill - this.#nonPixelRate.bytesPerMs);
     this.#pixelBytesPerMs = Math.min(nominal, this.#pixelRefillBytesPerMs);
     const nonPixel = hasPixels ? NON_PIXEL_SHARE * refill : refill;

@@ -9,6 +9,10 @@ import { type NoticeEvent, ReliableChannel } from "../channels/reliable/reliable
 import { type ReplyEvent, RequestOutbox, type RequestRules } from "../channels/requests/request-outbox.js";
 import { DEFAULT_TOPIC_RULES, type TopicRules } from "../channels/telemetry/rules.js";
 import { type Sample, TelemetryOutbox } from "../channels/telemetry/telemetry-outbox.js";
+import type { TopicDescription } from "../channels/topics/description.js";
+import type { TopicEvent } from "../channels/topics/topic-inbox.js";
+import { TopicsChannel, type TopicsHost } from "../channels/topics/topics-channel.js";
+import type { Value } from "../channels/topics/transfer.js";
 import { type StreamChange, type StreamEncodeRequest, VideoOutbox } from "../channels/video/video-outbox.js";
 import type { Announce, Channel, DeferredEvent, Peer } from "../connection/channel.js";
 import { ChannelSet } from "../connection/channel-set.js";
@@ -26,6 +30,7 @@ export type RobotChannelEvent = CommandEvent | ReplyEvent | MessagesEvent | Noti
 export type RobotEvent<Frame> =
   | RobotChannelEvent
   | DeferredEvent
+  | TopicEvent
   /** The operator has stored this alert. */
   | { readonly type: "delivered"; readonly id: string }
   | ({ readonly type: "encode" } & StreamEncodeRequest<Frame>);
@@ -41,6 +46,7 @@ export interface RobotChannelOptions {
   /** Returns whether any program would receive a command now. By default one always would. */
   readonly hasListener?: () => boolean;
   readonly topicRules?: TopicRules;
+  readonly topicsHost?: TopicsHost;
   /** The streams that are known from the start, first stream first. */
   readonly streams?: ReadonlyMap<string, StreamChange>;
   /** Each function creates an optional channel, which may use the others. */
@@ -67,6 +73,7 @@ export class RobotChannels<Frame = unknown> {
   readonly reliable: ReliableChannel;
   readonly messages: MessagesChannel;
   readonly requests: RequestOutbox;
+  readonly topics: TopicsChannel;
   readonly video: VideoOutbox<Frame>;
   readonly set: ChannelSet;
   /** It must not call back into the endpoint. */
@@ -100,10 +107,19 @@ export class RobotChannels<Frame = unknown> {
         telemetry: this.telemetry,
         notices: this.reliable.notices,
         linkUp,
+        onLimits: () => this.topics.applyLimits(),
         emit: (...finding) => this.#emitFinding(...finding),
       },
       options.topicRules ?? DEFAULT_TOPIC_RULES,
       nowMs,
+    );
+    this.topics = new TopicsChannel(
+      {
+        limitsOf: (topic) => this.monitor.limitsOf(topic),
+        usesSpare: () => !this.monitor.lowBandwidth,
+        emit: setup.emit,
+      },
+      options.topicsHost,
     );
     this.video = new VideoOutbox<Frame>(
       {
@@ -124,6 +140,7 @@ export class RobotChannels<Frame = unknown> {
       this.reliable,
       this.messages,
       { handleConnect: (peer, atMs) => this.#sendTermsTo(peer, atMs) },
+      this.topics,
       this.video,
       this.monitor,
     ]);
@@ -132,7 +149,11 @@ export class RobotChannels<Frame = unknown> {
   /** The operator has every alert and message, the newest value of each name, and each running stream's newest frame. */
   get delivered(): boolean {
     return (
-      this.alerts.pendingCount === 0 && this.messages.delivered && this.telemetry.delivered && this.video.delivered
+      this.alerts.pendingCount === 0 &&
+      this.messages.delivered &&
+      this.telemetry.delivered &&
+      this.topics.outbox.delivered &&
+      this.video.delivered
     );
   }
 
@@ -154,6 +175,12 @@ export class RobotChannels<Frame = unknown> {
     checkNamedValue(sample.name, sample.json, "a telemetry value");
     this.telemetry.publish(sample, nowMs);
     this.monitor.stalls.note({ kind: "telemetry", name: sample.name }, sample.madeAtMs, nowMs);
+  }
+
+  /** Throws an `EmberlinkError` if the value is refused. */
+  publishTopic(topic: string, value: Value, description: Partial<TopicDescription>, nowMs: number): void {
+    this.topics.outbox.publish(topic, value, description, nowMs);
+    this.monitor.stalls.note({ kind: "topic", name: topic }, value.madeAtMs, nowMs);
   }
 
   defer(deliver: () => void): void {

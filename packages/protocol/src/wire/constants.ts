@@ -1,6 +1,6 @@
 // Both ends rely on these constants of the wire format. Tuning constants stand beside the code that uses them.
 
-export const VERSION = 5;
+export const VERSION = 6;
 
 /** Fits IPv6 on a 1,280-byte path. */
 export const MAX_DATAGRAM_BYTES = 1232;
@@ -29,6 +29,12 @@ export const MAX_TELEMETRY_NAMES = 256;
 export const MAX_BODY_BYTES = 256 * 1024;
 /** The largest body, with room for its names and numbers. */
 export const MAX_RELIABLE_BYTES = MAX_BODY_BYTES + 256;
+export const MAX_TOPICS = 256;
+export const MAX_TOPIC_NAME_BYTES = 255;
+/** The largest value of a topic. */
+export const MAX_TOPIC_BYTES = 8 << 20;
+/** The most JSON in a topic's description, schema included. */
+export const MAX_DESCRIPTION_BYTES = 256 * 1024;
 export const MAX_COMMAND_NAMES = 256;
 /** How many commands an operator may have sent and have no verdict on. */
 export const MAX_OPEN_COMMANDS = 1024;

@@ -21,6 +21,7 @@ import type { CaptureLog } from "./capture-log.js";
 import type { EventScheduler } from "./event-scheduler.js";
 import type { Radio } from "./radio.js";
 import { SimDecoder } from "./sim-decoder.js";
+import { TopicLog } from "./topic-log.js";
 import { type ClockError, VirtualDriver } from "./virtual-driver.js";
 
 type LoggedEvent = OperatorChannelEvent | Extract<OperatorEvent | GroundEvent, { type: "clash" | "mavlink_refused" }>;
@@ -55,6 +56,7 @@ export class Operator {
   readonly events: (LoggedEvent & { readonly atMs: number })[] = [];
   /** Set it to react to those events as they occur. */
   onEvent: ((event: OperatorChannelEvent) => void) | undefined;
+  readonly topics: TopicLog;
   mavlink!: OperatorMavlink;
   /** Set it to receive the frames for the ground station. */
   onMavlink: ((frame: Uint8Array) => void) | undefined;
@@ -68,6 +70,9 @@ export class Operator {
   constructor(setup: OperatorSetup) {
     const { scheduler, radio, address } = setup;
     this.#setup = setup;
+    this.topics = new TopicLog(scheduler, () =>
+      this.act(({ channels }) => channels.topics.inbox.updateSubscriptions()),
+    );
     const createMavlink = (channels: OperatorChannels): Channel => {
       this.mavlink = new OperatorMavlink(channels, (event) => this.#handleEvent(event));
       return this.mavlink;
@@ -75,7 +80,8 @@ export class Operator {
     this.#host = new VirtualDriver({
       scheduler,
       clock: setup.clock,
-      create: (nowMs) => new OperatorEndpoint({ ...setup, extensions: [createMavlink] }, nowMs),
+      create: (nowMs) =>
+        new OperatorEndpoint({ ...setup, topicsHost: this.topics, extensions: [createMavlink] }, nowMs),
       onTransmit: ({ to, datagram }) => radio.send({ direction: "down", from: address, to, bytes: datagram }),
       onEvent: (event: OperatorEvent) => this.#handleEvent(event),
     });
@@ -155,6 +161,10 @@ export class Operator {
         break;
       case "slice":
         this.screenOf(event.stream)!.addSlice(event, this.#setup.captures.capturedAtMs(event.payload));
+        break;
+      case "topic":
+      case "advertised":
+        this.topics.note(event, this.#host.nowMs);
         break;
       case "mavlink":
         this.onMavlink?.(event.frame);

@@ -18,6 +18,7 @@ import type { Camera } from "./camera.js";
 import type { CaptureLog } from "./capture-log.js";
 import type { EventScheduler } from "./event-scheduler.js";
 import { addressOnRadio, type Radio } from "./radio.js";
+import { TopicLog } from "./topic-log.js";
 import { type ClockError, VirtualDriver } from "./virtual-driver.js";
 
 interface Capture {
@@ -47,6 +48,7 @@ export class Robot {
   readonly delivered: string[] = [];
   /** Its events of commands, stops, requests, messages and notices, with their true times. */
   readonly events: (RobotChannelEvent & { readonly atMs: number })[] = [];
+  readonly topics: TopicLog;
   mavlink: RobotMavlink | undefined;
   /** Set it to receive the frames for the autopilot. */
   onMavlink: ((frame: Uint8Array) => void) | undefined;
@@ -63,6 +65,9 @@ export class Robot {
     const { scheduler, radio, camera } = setup;
     this.#setup = setup;
     this.#address = setup.address;
+    this.topics = new TopicLog(scheduler, () =>
+      this.act(({ channels }) => channels.topics.inbox.updateSubscriptions()),
+    );
     const paths = setup.paths ?? radio.paths;
     this.#pathIds = [...(paths ?? [undefined]).keys()];
     const createMavlink = (channels: RobotChannels): Channel => {
@@ -74,7 +79,10 @@ export class Robot {
       scheduler,
       clock: setup.clock,
       create: (nowMs) =>
-        new RobotEndpoint<Capture>({ ...setup, paths, extensions: setup.mavlink ? [createMavlink] : [] }, nowMs),
+        new RobotEndpoint<Capture>(
+          { ...setup, paths, topicsHost: this.topics, extensions: setup.mavlink ? [createMavlink] : [] },
+          nowMs,
+        ),
       onTransmit: ({ to, datagram, path = 0 }) =>
         radio.send({ direction: "up", from: addressOnRadio(this.#address, path), to, bytes: datagram }),
       onEvent: (event: RobotEvent<Capture>) => this.#handleEvent(event),
@@ -146,6 +154,7 @@ export class Robot {
     if (event.type === "delivered") this.delivered.push(event.id);
     else if (event.type === "deferred") event.deliver();
     else if (event.type === "encode") this.#encode(event);
+    else if (event.type === "topic" || event.type === "advertised") this.topics.note(event, this.#host.nowMs);
     else this.events.push({ atMs: this.#setup.scheduler.nowMs, ...event });
   }
 

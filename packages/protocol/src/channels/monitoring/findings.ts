@@ -1,6 +1,6 @@
-/** A camera and a telemetry value may share a name. */
+/** What can stall. Those of different kinds may share a name. */
 export interface Topic {
-  readonly kind: "telemetry" | "camera";
+  readonly kind: "telemetry" | "camera" | "topic";
   readonly name: string;
 }
 
@@ -37,7 +37,7 @@ export interface OpenFinding {
 export type FindingNotice = Finding & { readonly repeated?: true };
 
 /** The operator's list of the topics that earlier runs of the robot had, and that it expects of this run. */
-export type ExpectNotice = { readonly type: "expect" } & Readonly<Record<Topic["kind"], readonly string[]>>;
+export type ExpectNotice = { readonly type: "expect" } & Readonly<Record<"telemetry" | "camera", readonly string[]>>;
 
 /** Returns the topics that an `ExpectNotice` lists, and none for any other notice. */
 export function readExpectNotice(value: unknown): Topic[] {
@@ -52,5 +52,7 @@ export function readExpectNotice(value: unknown): Topic[] {
 /** Returns the topic that a value from the other end names, if it names one. */
 export function readTopic(value: unknown): Topic | undefined {
   const { kind, name } = (value ?? {}) as Partial<Topic>;
-  return (kind === "telemetry" || kind === "camera") && typeof name === "string" ? { kind, name } : undefined;
+  return (kind === "telemetry" || kind === "camera" || kind === "topic") && typeof name === "string"
+    ? { kind, name }
+    : undefined;
 }

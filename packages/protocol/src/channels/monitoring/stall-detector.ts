@@ -34,8 +34,12 @@ interface Awaited {
 export class StallDetector {
   readonly #emit: EmitFinding;
   readonly #clock: AwakeClock;
-  // The limits on telemetry names and on settings bound these.
-  readonly #tracked: Record<Topic["kind"], Map<string, Tracked>> = { telemetry: new Map(), camera: new Map() };
+  // The limits on names and on settings bound these.
+  readonly #tracked: Record<Topic["kind"], Map<string, Tracked>> = {
+    telemetry: new Map(),
+    camera: new Map(),
+    topic: new Map(),
+  };
   readonly #awaited = new Map<string, Awaited>();
   /** The telemetry names that an earlier run published. They are expected whatever the rules say. */
   readonly #earlierNames = new Set<string>();
@@ -69,7 +73,7 @@ export class StallDetector {
       if (!expected) this.#awaited.delete(name);
     }
     for (const [name, { expected }] of rules.topics) {
-      const known = this.#awaited.has(name) || this.#tracked.camera.has(name);
+      const known = this.#awaited.has(name) || this.#tracked.camera.has(name) || this.#tracked.topic.has(name);
       if (expected && !known) this.expect({ kind: "telemetry", name }, nowMs);
     }
   }
@@ -117,7 +121,7 @@ export class StallDetector {
   }
 
   get #allTracked(): Tracked[] {
-    return [...this.#tracked.telemetry.values(), ...this.#tracked.camera.values()];
+    return Object.values(this.#tracked).flatMap((ofKind) => [...ofKind.values()]);
   }
 
   #start(topic: Topic, madeAtMs: number, heardAwakeMs: number): Tracked {

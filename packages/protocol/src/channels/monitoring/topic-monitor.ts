@@ -4,6 +4,7 @@ import { LONG_AGO, NEVER } from "../../time.js";
 import type { NoticeQueue } from "../reliable/notice-queue.js";
 import type { TopicRules } from "../telemetry/rules.js";
 import type { TelemetryOutbox } from "../telemetry/telemetry-outbox.js";
+import { NO_LIMITS, type TopicLimits } from "../topics/limits.js";
 import type { EmitFinding, FindingNotice } from "./findings.js";
 import { LowBandwidthMode } from "./low-bandwidth.js";
 import { StallDetector } from "./stall-detector.js";
@@ -20,6 +21,8 @@ export interface TopicMonitorSetup {
   readonly notices: Pick<NoticeQueue, "send">;
   readonly emit: EmitFinding;
   linkUp(): boolean;
+  /** Called when the results of `limitsOf` may have changed, but not by the constructor. */
+  onLimits(): void;
 }
 
 /** Watches the robot's topics for stalls, switches low-bandwidth mode, and sends backfill while that mode is off. */
@@ -49,7 +52,7 @@ export class TopicMonitor implements Channel {
     this.#rules = rules;
     this.stalls = new StallDetector(rules, setup.emit, nowMs);
     this.#mode = new LowBandwidthMode(rules.lowBandwidth, setup.emit, nowMs);
-    this.#applyCeiling(nowMs);
+    this.#configureTelemetry(nowMs);
   }
 
   get rules(): TopicRules {
@@ -74,6 +77,11 @@ export class TopicMonitor implements Channel {
 
   get timerAtMs(): number {
     return Math.min(this.stalls.dueAtMs, this.#mode.dueAtMs);
+  }
+
+  limitsOf(topic: string): TopicLimits {
+    const weight = this.#rules.topics.get(topic)?.weight ?? NO_LIMITS.weight;
+    return { minIntervalMs: this.#setup.telemetry.capMs(topic), weight };
   }
 
   configure(rules: TopicRules, nowMs: number): void {
@@ -104,6 +112,11 @@ export class TopicMonitor implements Channel {
   }
 
   #applyCeiling(nowMs: number): void {
+    this.#configureTelemetry(nowMs);
+    this.#setup.onLimits();
+  }
+
+  #configureTelemetry(nowMs: number): void {
     const { topics, lowBandwidth } = this.#rules;
     this.#setup.telemetry.configure(topics, this.#mode.active ? lowBandwidth.datapointMaxHz : UNLIMITED, nowMs);
   }

@@ -8,6 +8,10 @@ export interface TopicRule {
   readonly retentionS: number;
   readonly expected: boolean;
   readonly stallFactor?: StallFactor;
+  /** The highest rate of a topic or a telemetry name on the link. */
+  readonly maxHz?: number;
+  /** A topic's share of the link, relative to other topics and to the pictures. */
+  readonly weight?: number;
 }
 
 export interface LowBandwidthRules {

@@ -33,7 +33,7 @@ interface Entry {
   /** Since when the name has had a value that was never sent. Dwell is measured from this, so it excludes retries. */
   unsentSinceMs: number | undefined;
   sentAtMs: number;
-  /** The least time between two transmissions that low-bandwidth mode allows. */
+  /** The least time between two transmissions that the rules allow. */
   capMs: number;
   delivered: boolean;
 }
@@ -136,9 +136,10 @@ export class TelemetryOutbox implements Channel, Outbox {
     }
   }
 
-  /** Returns the least time between two transmissions of a name that low-bandwidth mode allows. */
+  /** Returns the least time between two transmissions of a name that its rule and low-bandwidth mode allow. */
   capMs(name: string): number {
-    return this.#rules.get(name)?.lowBandwidth === "keep" ? 0 : 1000 / this.#maxHz;
+    const { lowBandwidth, maxHz = Number.POSITIVE_INFINITY } = this.#rules.get(name) ?? {};
+    return 1000 / (lowBandwidth === "keep" ? maxHz : Math.min(maxHz, this.#maxHz));
   }
 
   #ackHandler(sent: Entry, sentAtMs: number): AckHandler {

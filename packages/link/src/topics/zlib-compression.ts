@@ -1,0 +1,20 @@
+import { deflateRaw, inflateRaw } from "node:zlib";
+import type { Compression } from "@emberlink/protocol";
+
+/** Each chunk of output takes a turn of the event loop. */
+const CHUNK_BYTES = 64 * 1024;
+
+/** Works on Node's thread pool, so that a large value never holds up the link. `wake` is called after each result. */
+export function zlibCompression(wake: () => void): Compression {
+  const then =
+    (done: (result: Uint8Array | undefined) => void) =>
+    (error: Error | null, result: Uint8Array): void => {
+      done(error ? undefined : result);
+      wake();
+    };
+  return {
+    deflate: (data, done) => deflateRaw(data, { chunkSize: CHUNK_BYTES }, then(done)),
+    inflate: (bytes, maxOutputLength, done) =>
+      inflateRaw(bytes, { chunkSize: CHUNK_BYTES, maxOutputLength }, then(done)),
+  };
+}

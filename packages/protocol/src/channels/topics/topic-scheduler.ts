@@ -1,0 +1,102 @@
+import type { Bond } from "../../path/bond.js";
+import type { OutgoingPacket } from "../../path/outgoing-packet.js";
+import { QUANTUM_MS } from "../../path/pacer.js";
+import { type Outbox, PRIORITY } from "../../scheduler/outbox.js";
+import { LONG_AGO, NEVER, soonest } from "../../time.js";
+import { DATAGRAM_OVERHEAD_BYTES, DEFAULT_WEIGHT } from "../../wire/constants.js";
+import { FRAGMENT_HEAD_BYTES, MIN_FRAGMENT_BYTES, type TopicRecord } from "./records.js";
+import type { ValueSender } from "./value-sender.js";
+
+/** About how long a datagram of topics may delay an alert. A shorter time wastes more on headers. */
+const AIRTIME_MS = 40;
+
+/** What takes turns on the link. Its senders are served in their order. */
+export interface Flow {
+  readonly senders: Iterable<ValueSender>;
+  weight: number;
+  /** The virtual time at which its last fragment finished: bytes sent, divided by its weight. */
+  virtualFinish: number;
+}
+
+export interface TopicSchedulerSetup {
+  flows(): readonly Flow[];
+  /** Returns whether topics may also take what the pictures leave of their share. */
+  usesSpare(): boolean;
+}
+
+/**
+ * Shares the link among topics, by start-time fair queueing (Goyal, Vin and Cheng, SIGCOMM 1996). Against the pictures,
+ * which have a weight of 1, all topics together have the weight of the heaviest that has something to send.
+ */
+export class TopicScheduler {
+  readonly outboxes: readonly Outbox[] = [
+    {
+      priority: PRIORITY.data,
+      readyAtMs: (bond) => soonest(this.#setup.flows(), (flow) => this.#shareAtMs(flow, bond)),
+      fill: (packet, bond, nowMs) => {
+        const dueAtMs = soonest(this.#setup.flows(), (flow) => this.#shareAtMs(flow, bond));
+        this.#fill(packet, bond, nowMs);
+        if (!packet.empty)
+          this.#sent = { atMs: Math.max(dueAtMs, nowMs - QUANTUM_MS), bytes: packet.bytes + DATAGRAM_OVERHEAD_BYTES };
+        return "topics";
+      },
+    },
+    {
+      // If this were charged as topics, the next frame would be smaller, and so leave still more.
+      priority: PRIORITY.backfill,
+      readyAtMs: ({ pacer, loss }) =>
+        pacer.hasPixels && this.#setup.usesSpare()
+          ? Math.max(
+              soonest(this.#setup.flows(), (flow) => flowAtMs(flow, loss)),
+              pacer.spareAtMs(),
+            )
+          : NEVER,
+      fill: (packet, bond, nowMs) => {
+        this.#fill(packet, bond, nowMs);
+        return "backfill";
+      },
+    },
+  ];
+  readonly #setup: TopicSchedulerSetup;
+  /** The last datagram within the topics' share, and when it was due. */
+  #sent = { atMs: LONG_AGO, bytes: 0 };
+  /** The virtual start time of the last fragment. An idle flow starts from here, and so saves up no credit. */
+  #virtualTime = 0;
+
+  constructor(setup: TopicSchedulerSetup) {
+    this.#setup = setup;
+  }
+
+  #shareAtMs(flow: Flow, { pacer, loss }: Bond): number {
+    const atMs = flowAtMs(flow, loss);
+    if (atMs === NEVER) return NEVER;
+    const share = pacer.hasPixels ? flow.weight / (flow.weight + DEFAULT_WEIGHT) : 1;
+    return Math.max(atMs, this.#sent.atMs + this.#sent.bytes / (share * pacer.pace.refill), pacer.telemetryAtMs());
+  }
+
+  #fill(packet: OutgoingPacket<TopicRecord>, bond: Bond, nowMs: number): void {
+    const timelyBytes = Math.floor(AIRTIME_MS * bond.forecast.bytesPerMs) - DATAGRAM_OVERHEAD_BYTES;
+    const roomBytes = Math.min(packet.freeBytes, timelyBytes);
+    const maxBytes = Math.max(MIN_FRAGMENT_BYTES, roomBytes - FRAGMENT_HEAD_BYTES);
+    for (let next = this.#next(bond.loss, nowMs); next; next = this.#next(bond.loss, nowMs)) {
+      const [{ flow, sender }, bytesBefore] = [next, packet.bytes];
+      if (!sender.fill(packet, maxBytes, bond, nowMs)) return;
+      const start = Math.max(this.#virtualTime, flow.virtualFinish);
+      if (!next.completing) this.#virtualTime = start;
+      flow.virtualFinish = start + (packet.bytes - bytesBefore) / flow.weight;
+      if (!packet.empty && 2 * packet.bytes > roomBytes) return;
+    }
+  }
+
+  #next(loss: number, nowMs: number): { flow: Flow; sender: ValueSender; completing: boolean } | undefined {
+    const ready = this.#setup.flows().flatMap((flow) => {
+      const sender = [...flow.senders].find((each) => each.readyAtMs(loss) <= nowMs);
+      return sender ? { flow, sender, completing: sender.isCompleting(loss) } : [];
+    });
+    return ready.sort((a, b) => +b.completing - +a.completing || a.flow.virtualFinish - b.flow.virtualFinish)[0];
+  }
+}
+
+function flowAtMs({ senders }: Flow, loss: number): number {
+  return soonest(senders, (sender) => sender.readyAtMs(loss));
+}
