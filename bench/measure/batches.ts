@@ -27,7 +27,7 @@ export interface Row extends Score {
 }
 
 /** Time for the ends to find each other before the first frame, with a lost handshake or two. */
-const LEAD_MS = 1500;
+export const LEAD_MS = 1500;
 
 /** Long enough for steady figures, and for a sender to answer the last change in the link's schedule. */
 export function defaultSeconds(preset: LinkPreset): number {

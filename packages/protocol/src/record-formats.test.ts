@@ -84,6 +84,16 @@ const record = fc.oneof(
     offset: fc.nat(260_000),
     bytes: bytes(0, 1184),
   }),
+  ...["topic_value", "topic_description", "topic_subscriptions"].map((type) =>
+    typed(type, {
+      series: count,
+      number: count,
+      madeAt: time,
+      payloadBytes: fc.constant(8000),
+      offset: fc.nat(6000),
+      bytes: bytes(128, 1170),
+    }),
+  ),
   typed("slice", { form: fc.constant("short"), slot, capturedAt: fc.nat(0xffff), payload: bytes(0, 300) }),
   typed("strip", {
     form: fc.constant("short"),

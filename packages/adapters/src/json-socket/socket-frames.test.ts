@@ -7,6 +7,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { eventually, startPair } from "../../../link/src/testing/ends.js";
 import { flatFrame } from "../../../link/src/testing/frames.js";
 import { collectLines, connectClient, ofType } from "../../../link/src/testing/lines.js";
+import { onEachLine } from "../../../link/src/testing/socket-lines.js";
 import { scratchFolder } from "../../../sources/src/testing/files.js";
 import { JsonLineReader, MAX_FRAME_BYTES } from "./line-reader.js";
 import { serveEventSocket } from "./operator-socket.js";
@@ -29,16 +30,7 @@ async function serve(serveSocket) {
 /** Fills with the lines that are no events, and gives each picture its `data`. */
 function collectReplies(client) {
   const replies = [];
-  let unread = Buffer.alloc(0);
-  client.resume().on("data", (chunk) => {
-    unread = Buffer.concat([unread, chunk]);
-    for (let end = unread.indexOf("\n") + 1; end > 0; end = unread.indexOf("\n") + 1) {
-      const { bytes = 0, ...reply } = JSON.parse(unread.subarray(0, end));
-      if (unread.length < end + bytes) return;
-      if (reply.type !== "status") replies.push({ ...reply, data: unread.subarray(end, end + bytes) });
-      unread = unread.subarray(end + bytes);
-    }
-  });
+  onEachLine(client, ({ bytes: _, ...reply }) => reply.type !== "status" && replies.push(reply));
   return replies;
 }
 
@@ -50,7 +42,7 @@ test.each([1, 7, 1000])("pixels that look like lines stay pixels, in chunks of %
   expect([...lines, ...reader.end()]).toMatchObject([
     { bytes: Buffer.alloc(64, "\n") },
     { value: { type: "ping" } },
-    { error: { message: "the last frame lacks 3 of its bytes" } },
+    { error: { message: "the last frame or value lacks 3 of its bytes" } },
   ]);
 });
 
@@ -129,6 +121,8 @@ test("a client gets a picture only when it asks, and then the newest", async () 
 test("a large picture that is unread costs no reply", async () => {
   const picture = { ...flatFrame(9, 1920, 1080), robot: "rover", stream: "camera" };
   const receiver = {
+    robots: [],
+    on() {},
     async *events() {},
     async *pictures() {
       yield picture;

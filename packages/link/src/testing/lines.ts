@@ -3,6 +3,7 @@ import { connect, type Socket } from "node:net";
 import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
 import { onTestFinished } from "vitest";
+import { onEachLine } from "./socket-lines.js";
 
 export type Message = Record<string, unknown>;
 
@@ -30,16 +31,6 @@ export async function connectClient(path: string): Promise<Socket> {
 /** Fills with the socket's lines as they come, and gives each that has raw bytes after it its `data`. */
 export function collectWithBytes(client: Socket): Message[] {
   const messages: Message[] = [];
-  let unread = Buffer.alloc(0);
-  client.resume().on("data", (chunk: Buffer) => {
-    unread = Buffer.concat([unread, chunk]);
-    for (let end = unread.indexOf("\n") + 1; end > 0; end = unread.indexOf("\n") + 1) {
-      const message = JSON.parse(unread.subarray(0, end).toString());
-      const next = end + (message.bytes ?? 0);
-      if (unread.length < next) return;
-      messages.push("bytes" in message ? { ...message, data: unread.subarray(end, next) } : message);
-      unread = unread.subarray(next);
-    }
-  });
+  onEachLine(client, (message) => messages.push(message));
   return messages;
 }

@@ -8,7 +8,7 @@ import { FRAGMENT_HEAD_BYTES, MIN_FRAGMENT_BYTES, type TopicRecord } from "./rec
 import type { ValueSender } from "./value-sender.js";
 
 /** About how long a datagram of topics may delay an alert. A shorter time wastes more on headers. */
-const AIRTIME_MS = 40;
+const AIRTIME_MS = 50;
 
 /** What takes turns on the link. Its senders are served in their order. */
 export interface Flow {

@@ -62,7 +62,7 @@ export class Transfer {
   isOverdue(leastMs: number, roundTripMs: number, nowMs: number): boolean {
     if (this.#sentBytes < this.#payload.length) return false;
     const { startMs, endMs } = this.#firstPass!;
-    const repairsMs = Math.max(endMs - startMs, roundTripMs * (1 + Math.log2(this.#fragments)));
+    const repairsMs = Math.max((endMs - startMs) / 2, roundTripMs * Math.log2(1 + this.#fragments));
     return nowMs > Math.max(startMs + leastMs, endMs + repairsMs);
   }
 

@@ -8,8 +8,8 @@ import { ValuePacker } from "./value-packer.js";
 
 /** A value of up to this size, once begun, goes before other topics. So a thin link makes it rarer, and not older. */
 const SMALL_BYTES = 8192;
-/** While a newer value exists, one that began this long ago is not repaired. Less gives fresher values, and fewer. */
-const REPAIR_MS = 1200;
+/** While a newer value exists, a small one that began this long ago is not repaired. Less gives fresher values, and fewer. */
+const REPAIR_MS = 1000;
 /** No older value is repaired while a newer one has this chance to arrive as it is. */
 const LIKELY = 0.5;
 
@@ -60,7 +60,7 @@ export class ValueSender {
 
   /** Call this after an outage, or with `writeOff` for a new connection. A large value keeps its progress. */
   resume(writeOff: boolean): void {
-    this.#open = this.#open.filter((each) => each.value === this.#newest || each.payloadBytes > SMALL_BYTES);
+    this.#dropReplaceable(() => true);
     if (writeOff) for (const transfer of this.#open) transfer.writeOff();
   }
 
@@ -76,9 +76,7 @@ export class ValueSender {
 
   /** Adds one fragment, or starts to pack a value. Returns `false` if the fragment did not fit. */
   fill(packet: OutgoingPacket<TopicRecord>, maxBytes: number, { loss, roundTripMs }: Bond, nowMs: number): boolean {
-    this.#open = this.#open.filter(
-      (each) => each.value === this.#newest || !each.isOverdue(REPAIR_MS, roundTripMs, nowMs),
-    );
+    this.#dropReplaceable((transfer) => transfer.isOverdue(REPAIR_MS, roundTripMs, nowMs));
     const transfer = this.#nearest(loss);
     // Sizes are compared before compression, since the new value's is not known.
     const dueBytes = transfer ? (transfer.value.data.length * transfer.dueBytes) / transfer.payloadBytes : NEVER;
@@ -103,6 +101,13 @@ export class ValueSender {
       if (transfer.dueBytes > 0 && transfer.dueBytes < (nearest?.dueBytes ?? NEVER)) nearest = transfer;
     }
     return nearest;
+  }
+
+  /** Only a small value is given up for a newer one. Giving up large ones could leave the receiver with none. */
+  #dropReplaceable(isStale: (transfer: Transfer) => boolean): void {
+    this.#open = this.#open.filter(
+      (each) => each.value === this.#newest || each.payloadBytes > SMALL_BYTES || !isStale(each),
+    );
   }
 
   #begin(value: Value, nowMs: number): void {
