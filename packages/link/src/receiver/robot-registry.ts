@@ -148,7 +148,7 @@ export class RobotRegistry {
     this.#revoke(earlier);
     if (key === null) return;
     this.#states.move(earlier.state, state);
-    this.#sole = this.#open({ key, name: undefined, state });
+    this.#sole = this.#open({ key, name: undefined, state }, earlier);
     this.#sessions = [this.#sole];
     earlier.close();
   }
@@ -180,7 +180,7 @@ export class RobotRegistry {
     for (const setup of added) {
       setup.state.stop.save(setup.state.stop.id ?? this.unkeyedStops.all.get(setup.name));
       this.unkeyedStops.delete(setup.name);
-      this.#fleet.set(setup.name, this.#open(setup));
+      this.#fleet.set(setup.name, this.#open(setup, gone.get(setup.name)));
     }
     this.#sessions = [...this.#fleet.values()];
     // This comes last, because it runs listeners, which must see a consistent registry.
@@ -206,11 +206,13 @@ export class RobotRegistry {
     this.#accepted.delete(session);
   }
 
-  #open(setup: Omit<RobotSessionSetup, "slot">): RobotSession {
+  /** `replaced` is the session of the robot's last key. */
+  #open(setup: Omit<RobotSessionSetup, "slot">, replaced?: RobotSession): RobotSession {
     const { relay, now } = this.#host;
     const transmit = (each: Transmit): void =>
       relay && sameAddress(each.to, relay.address) ? relaySocket!.send(each.datagram) : this.#host.transmit(each);
     const session = this.#connections.add((slot) => new RobotSession({ ...setup, slot }, { ...this.#host, transmit }));
+    if (replaced) session.endpoint.channels.inheritTopics(replaced.endpoint.channels, now());
     const onDatagram = (datagram: Uint8Array): void => {
       if (this.#connections.route(datagram, relay!.address, now()) === session)
         session.receive(datagram, relay!.address, this.#fleet.size <= 1);

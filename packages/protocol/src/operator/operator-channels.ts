@@ -173,6 +173,11 @@ export class OperatorChannels {
     return this.topics.outbox;
   }
 
+  /** Call this before any connection, when the robot's key has changed. */
+  inheritTopics(earlier: OperatorChannels, nowMs: number): void {
+    this.topicsFor(earlier.#topicsFor).copyFrom(earlier.topics.outbox, nowMs);
+  }
+
   answer(robot: string, id: RequestId, json: string, nowMs: number): ReturnType<RequestInbox["answer"]> {
     this.#checkRobot(robot);
     return this.requests.answer(id, json, nowMs);

@@ -98,6 +98,14 @@ export class TopicOutbox implements Channel {
     }
   }
 
+  /** Publishes all that another outbox has published. */
+  copyFrom(other: TopicOutbox, nowMs: number): void {
+    for (const [topic, { info, value }] of other.#topics) {
+      this.advertise(topic, info, nowMs);
+      this.#topics.get(topic)!.value = value;
+    }
+  }
+
   /** Forgets every topic. */
   clear(): void {
     this.#topics.clear();
