@@ -3,6 +3,7 @@ import { connect, type Socket } from "node:net";
 import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
 import { onTestFinished } from "vitest";
+import { onEachLine } from "./socket-lines.js";
 
 export type Message = Record<string, unknown>;
 
@@ -25,4 +26,11 @@ export async function connectClient(path: string): Promise<Socket> {
   onTestFinished(() => void client.destroy());
   await once(client, "connect");
   return client;
+}
+
+/** Fills with the socket's lines as they come, and gives each that has raw bytes after it its `data`. */
+export function collectWithBytes(client: Socket): Message[] {
+  const messages: Message[] = [];
+  onEachLine(client, (message) => messages.push(message));
+  return messages;
 }
