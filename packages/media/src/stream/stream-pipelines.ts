@@ -110,11 +110,13 @@ export class StreamPipelines {
   }
 
   offer(frame: InputFrame, options: FrameOptions, waitedMs: number): void {
+    // This comes first, since opening a stream takes time, by which its first frame would seem newer than the next.
+    const madeAtMs = this.#host.now() - waitedMs;
     checkFrame(frame);
     const header = checkHeader(options);
     const camera = this.#open(options.stream);
     this.#take(camera, frame, camera.settings.thermalUnits ?? "counts", "send", {
-      waitedMs,
+      madeAtMs,
       header,
       depth: options.depth,
     });
@@ -245,18 +247,18 @@ export class StreamPipelines {
     input: InputFrame,
     units16: ThermalUnits,
     purpose: "send" | "inspect",
-    given: { waitedMs?: number; header?: FrameHeader | undefined; depth?: boolean | undefined } = {},
+    given: { madeAtMs?: number; header?: FrameHeader | undefined; depth?: boolean | undefined } = {},
   ): void {
     const { name, settings, intake, thermal } = camera;
     const { now, wake } = this.#host;
     const nowMs = now();
-    const { waitedMs = 0, header } = given;
+    const { madeAtMs = nowMs, header } = given;
     const depth = isDepth(input, given.depth ?? settings.depth);
     const codec = depth ? "depth" : (settings.codec ?? this.#settings.codec);
     const frame = pictureIn(depth ? { ...input, telemetryRows: input.telemetryRows ?? 0 } : input);
     // A new stamp shows that the camera is alive, as a simulated one is while its scene stands still.
     if (JSON.stringify(header) === JSON.stringify(camera.header) && intake.isRepeat(frame, codec)) return;
-    const capturedAtMs = nowMs - waitedMs - (settings.sourceLatencyMs ?? 0);
+    const capturedAtMs = madeAtMs - (settings.sourceLatencyMs ?? 0);
     const units = frame.pixelFormat === "gray16le" && !depth ? units16 : "counts";
     if (!depth) thermal.inspect(frame, units, capturedAtMs);
     if (purpose === "send" && capturedAtMs > camera.newestAtMs - SAME_MOMENT_MS) {

@@ -24,9 +24,9 @@ function contentsOf(recording, asStored) {
     stream.chunks.map(({ place }) => recording.pictureAt(stream, place.toMs).value.ages).map(asStored),
   );
   return [...[...recording.events()].map(({ value }) => value), ...pictures].map((value) =>
-    // The reader adds `limit`, and these last, to a released file's events.
+    // The reader adds `limit`, and these last, to a released file's events and pictures.
     JSON.stringify(value, (key, field) => (asStored !== packStrips && key === "limit" ? undefined : field)).replace(
-      /,("failsafes":\[\],"stateError":null,"stranger":null,"otherVersion":null,"closeReason":null,"paths":\[\]|"raisedAt":"[^"]*")}$/,
+      /,("failsafes":\[\],"stateError":null,"stranger":null,"otherVersion":null,"closeReason":null,"paths":\[\]|"raisedAt":"[^"]*"|"depth":false,"stamp":null,"frameId":null)}$/,
       "}",
     ),
   );
