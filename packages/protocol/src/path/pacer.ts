@@ -35,6 +35,8 @@ export const QUANTUM_MS = 4;
 const NON_PIXEL_SHARE = 0.75;
 /** The share that users' messages may take while there are pixels to send. */
 const BULK_SHARE = 0.5;
+/** Frames leave this multiple of the topics' rate free. Topics fill every gap, so without it a queue would stand. */
+const TOPICS_HEADROOM = 1.25;
 /** Backfill waits until the bucket is this full. A lower share backfills sooner, but takes from the next frame. */
 const SPARE_SHARE = 0.95;
 /** A new alert may overdraw the alerts' share by this much, so that it never waits behind retries. */
@@ -128,7 +130,7 @@ export class Pacer {
     if (trafficClass === "pixels") this.#pixelCap?.bucket.spend(wireBytes, nowMs);
     if (trafficClass === "pixels" || trafficClass === "backfill" || trafficClass === "probe") return;
     this.#nonPixel.spend(wireBytes, nowMs);
-    this.#nonPixelRate.add(wireBytes, nowMs);
+    this.#nonPixelRate.add(trafficClass === "topics" ? TOPICS_HEADROOM * wireBytes : wireBytes, nowMs);
     if (trafficClass === "alert") this.#alerts.spend(wireBytes, nowMs);
     if (trafficClass === "alert") this.#alertSentAtMs = nowMs;
     if (trafficClass === "bulk") this.#bulk.spend(wireBytes, nowMs);

@@ -1,6 +1,6 @@
 import type { Bond } from "../../path/bond.js";
 import type { OutgoingPacket } from "../../path/outgoing-packet.js";
-import { QUANTUM_MS } from "../../path/pacer.js";
+import type { Pacer, TrafficClass } from "../../path/pacer.js";
 import { type Outbox, PRIORITY } from "../../scheduler/outbox.js";
 import { LONG_AGO, NEVER, soonest } from "../../time.js";
 import { DATAGRAM_OVERHEAD_BYTES, DEFAULT_WEIGHT } from "../../wire/constants.js";
@@ -9,6 +9,8 @@ import type { ValueSender } from "./value-sender.js";
 
 /** About how long a datagram of topics may delay an alert. A shorter time wastes more on headers. */
 const AIRTIME_MS = 50;
+/** Topics make up for this much of a wait, such as for a frame's burst. More takes from the next frame. */
+const CATCH_UP_MS = 50;
 
 /** What takes turns on the link. Its senders are served in their order. */
 export interface Flow {
@@ -32,27 +34,17 @@ export class TopicScheduler {
   readonly outboxes: readonly Outbox[] = [
     {
       priority: PRIORITY.data,
-      readyAtMs: (bond) => soonest(this.#setup.flows(), (flow) => this.#shareAtMs(flow, bond)),
-      fill: (packet, bond, nowMs) => {
-        const dueAtMs = soonest(this.#setup.flows(), (flow) => this.#shareAtMs(flow, bond));
-        this.#fill(packet, bond, nowMs);
-        if (!packet.empty)
-          this.#sent = { atMs: Math.max(dueAtMs, nowMs - QUANTUM_MS), bytes: packet.bytes + DATAGRAM_OVERHEAD_BYTES };
-        return "topics";
-      },
+      readyAtMs: (bond) => this.#shareAtMs(bond, true),
+      fill: (packet, bond, nowMs) => this.#fillShare(packet, bond, nowMs),
     },
     {
-      // If this were charged as topics, the next frame would be smaller, and so leave still more.
+      // Large values go between frames, so that a frame's burst is no slower for them.
       priority: PRIORITY.backfill,
-      readyAtMs: ({ pacer, loss }) =>
-        pacer.hasPixels && this.#setup.usesSpare()
-          ? Math.max(
-              soonest(this.#setup.flows(), (flow) => flowAtMs(flow, loss)),
-              pacer.spareAtMs(),
-            )
-          : NEVER,
+      readyAtMs: (bond) => Math.min(this.#shareAtMs(bond, false), this.#spareAtMs(bond)),
       fill: (packet, bond, nowMs) => {
+        if (this.#shareAtMs(bond, false) <= nowMs) return this.#fillShare(packet, bond, nowMs);
         this.#fill(packet, bond, nowMs);
+        // If this were charged as topics, the next frame would be smaller, and so leave still more.
         return "backfill";
       },
     },
@@ -67,11 +59,35 @@ export class TopicScheduler {
     this.#setup = setup;
   }
 
-  #shareAtMs(flow: Flow, { pacer, loss }: Bond): number {
-    const atMs = flowAtMs(flow, loss);
-    if (atMs === NEVER) return NEVER;
-    const share = pacer.hasPixels ? flow.weight / (flow.weight + DEFAULT_WEIGHT) : 1;
-    return Math.max(atMs, this.#sent.atMs + this.#sent.bytes / (share * pacer.pace.refill), pacer.telemetryAtMs());
+  #shareAtMs({ pacer, loss }: Bond, onlySmall: boolean): number {
+    return soonest(this.#setup.flows(), (flow) => {
+      const atMs = soonest(flow.senders, (sender) => (onlySmall && !sender.small ? NEVER : sender.readyAtMs(loss)));
+      return atMs === NEVER ? NEVER : Math.max(atMs, this.#dueAtMs(flow, pacer), pacer.telemetryAtMs());
+    });
+  }
+
+  #dueAtMs({ weight }: Flow, pacer: Pacer): number {
+    const share = pacer.hasPixels ? weight / (weight + DEFAULT_WEIGHT) : 1;
+    return this.#sent.atMs + this.#sent.bytes / (share * pacer.pace.refill);
+  }
+
+  #spareAtMs({ pacer, loss }: Bond): number {
+    if (!pacer.hasPixels || !this.#setup.usesSpare()) return NEVER;
+    return Math.max(
+      soonest(this.#setup.flows(), (flow) => flowAtMs(flow, loss)),
+      pacer.spareAtMs(),
+    );
+  }
+
+  #fillShare(packet: OutgoingPacket<TopicRecord>, bond: Bond, nowMs: number): TrafficClass {
+    const waiting = this.#setup.flows().filter((flow) => flowAtMs(flow, bond.loss) <= nowMs);
+    const atMs = Math.max(
+      soonest(waiting, (flow) => this.#dueAtMs(flow, bond.pacer)),
+      nowMs - CATCH_UP_MS,
+    );
+    this.#fill(packet, bond, nowMs);
+    if (!packet.empty) this.#sent = { atMs, bytes: packet.bytes + DATAGRAM_OVERHEAD_BYTES };
+    return "topics";
   }
 
   #fill(packet: OutgoingPacket<TopicRecord>, bond: Bond, nowMs: number): void {

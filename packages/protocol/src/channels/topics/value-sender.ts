@@ -36,6 +36,7 @@ export class ValueSender {
   /** Oldest first. */
   #open: Transfer[] = [];
   #scheduledAtMs = LONG_AGO;
+  #payloadBytes = 0;
 
   constructor(series: Series, setup: ValueSenderSetup) {
     this.#series = series;
@@ -45,6 +46,11 @@ export class ValueSender {
 
   get delivered(): boolean {
     return !this.#waiting && !this.#packing && this.#open.length === 0;
+  }
+
+  /** Its last value was small once packed. */
+  get small(): boolean {
+    return this.#payloadBytes <= SMALL_BYTES;
   }
 
   offer(value: Value): void {
@@ -121,6 +127,7 @@ export class ValueSender {
         this.#open = this.#open.filter((each) => each.number > number);
       };
       this.#packing = false;
+      this.#payloadBytes = payload.length;
       this.#open.push(new Transfer(number, value, payload, onDelivered));
     });
   }
