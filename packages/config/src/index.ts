@@ -1,5 +1,6 @@
 export { formatAddress, parseAddress } from "./addresses/host-port.js";
 export { LOOPBACK, resolveMavlinkHost } from "./addresses/mavlink-host.js";
+export { isOwnHost } from "./addresses/own-host.js";
 export { parseSourceAddress, type SourceAddress, withoutPassword } from "./addresses/source-address.js";
 export { SET_BUDGET_MS, setNotice, setResultNotice, streamNotice } from "./changes/notices.js";
 export { checkOperatorMaySet, withRule } from "./changes/rule-change.js";

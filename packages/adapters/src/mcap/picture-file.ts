@@ -22,7 +22,7 @@ const DISPLAY_JPEG: JpegSettings = { scale: 1, step: 4 };
 const PNG_LEVEL = 3;
 
 /** Gray values may be measurements, so they are lossless. Colour is not. PNG is compressed on another thread. */
-export async function encodePicture(frame: Frame): Promise<PictureFile> {
+export async function imageOf(frame: Frame): Promise<PictureFile> {
   const { width, height, pixelFormat, data } = frame;
   if (pixelFormat === "rgb24" || pixelFormat === "yuv420p") return jpegOf(frame, BEST_JPEG);
   const sharp = await loadSharp();
@@ -31,10 +31,17 @@ export async function encodePicture(frame: Frame): Promise<PictureFile> {
     .toColourspace(pixelFormat === "gray" ? "b-w" : "grey16")
     .png({ compressionLevel: PNG_LEVEL, adaptiveFiltering: true })
     .toBuffer();
-  if (pixelFormat === "gray") return { format: "png", bytes };
-  // Viewers map all 65,536 values onto 256 grays, and a thermal scene then spans two or three of them.
-  const display = await jpegOf(convert(frame, "gray"), DISPLAY_JPEG);
-  return { format: "png", bytes, display: display.bytes };
+  return { format: "png", bytes };
+}
+
+/** Viewers map all 65,536 values of a 16-bit image onto 256 grays, and a thermal scene then spans two or three of them. */
+export function displayImageOf(frame: Frame): Promise<PictureFile> {
+  return jpegOf(convert(frame, "gray"), DISPLAY_JPEG);
+}
+
+export async function encodePicture(frame: Frame): Promise<PictureFile> {
+  const image = await imageOf(frame);
+  return frame.pixelFormat === "gray16le" ? { ...image, display: (await displayImageOf(frame)).bytes } : image;
 }
 
 /** The frame must have 8-bit samples. The work is done in turns, between which datagrams are served. */

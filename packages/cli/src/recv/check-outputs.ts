@@ -15,6 +15,8 @@ export function checkOutputs(settings: RecvCommandSettings, fleet: boolean): voi
     throw usageError("--size is the size of --frames-out, which is not given");
   if (framesOut === undefined && markStale === true)
     throw usageError("--mark-stale marks the picture of --frames-out, which is not given");
+  if (settings.foxglove === undefined && settings.foxgloveOrigins?.length)
+    throw usageError("--foxglove-origin admits a viewer to --foxglove, which is not given");
   if (!fleet || robot !== undefined) return;
   if (framesOut !== undefined)
     throw usageError("with a folder of keys, --frames-out needs --robot NAME to say whose picture");

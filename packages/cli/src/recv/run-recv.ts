@@ -63,6 +63,7 @@ export async function runRecv(flags: Options): Promise<void> {
   let bridge: SocketServer | undefined;
   let metrics: MetricsServer | undefined;
   let page: { readonly url: string; close(): Promise<void> } | undefined;
+  let foxglove: { close(): Promise<void> } | undefined;
 
   try {
     if (settings.metrics) metrics = await serveReceiverMetrics(settings.metrics, receiver, recorder);
@@ -71,6 +72,11 @@ export async function runRecv(flags: Options): Promise<void> {
       const { openConsole, receiverBackend } = await import("../console/open-console.js");
       page = await openConsole({ backend: receiverBackend(receiver), listen: consoleAddress, tokenFile }, display.log);
       display.pin(`console at ${page.url}`);
+    }
+    if (settings.foxglove) {
+      const { serveFoxglove } = await import("@emberlink/adapters/foxglove");
+      const origins = settings.foxgloveOrigins;
+      foxglove = await serveFoxglove(receiver, { listen: settings.foxglove, origins, log: display.log });
     }
     if (socket !== undefined) bridge = await serveEventSocket(socket, receiver, settings.socketAccess);
     written = writeOutputs(receiver, settings, display, stop);
@@ -86,6 +92,7 @@ export async function runRecv(flags: Options): Promise<void> {
   } finally {
     stop.abort();
     await page?.close();
+    await foxglove?.close();
     await receiver.close();
     await Promise.race([written, aborted(AbortSignal.timeout(LAST_WRITES_MS))]);
     const fault = await recorder?.close();

@@ -1,9 +1,11 @@
 import type { Address } from "@emberlink/protocol";
 import { parseAddress } from "../addresses/host-port.js";
 import { LOOPBACK } from "../addresses/mavlink-host.js";
-import { readOnOrOff, setting, text } from "../schema/values.js";
+import { readOnOrOff, type Setting, setting, text } from "../schema/values.js";
 
 export const DEFAULT_CONSOLE: Address = { host: LOOPBACK, port: 8600 };
+/** The port that Foxglove and Lichtblick suggest. */
+export const DEFAULT_FOXGLOVE: Address = { host: LOOPBACK, port: 8765 };
 
 export const remoteAddress = text("HOST:PORT, such as base.example.org:5600 or [2001:db8::7]:5600", (typed) =>
   unlessPortZero(parseAddress(typed)),
@@ -19,13 +21,23 @@ export const mavlinkAddress = text("udp:HOST:PORT, such as udp:127.0.0.1:14550, 
   unlessPortZero(parseWithDefaultHost(/^udp:(?:\/\/)?(.+)$/i.exec(typed)?.[1] ?? "", LOOPBACK)),
 );
 
-/** The result is `false` for no console. */
-export const consoleAddress = setting("HOST:PORT, a port alone for loopback, true or false", (input) => {
-  const wanted = readOnOrOff(input);
-  if (wanted !== undefined) return wanted && DEFAULT_CONSOLE;
-  if (typeof input !== "string" && typeof input !== "number") return undefined;
-  return parseWithDefaultHost(`${input}`.trim(), LOOPBACK);
-});
+export const consoleAddress = serverAddress(DEFAULT_CONSOLE);
+export const foxgloveAddress = serverAddress(DEFAULT_FOXGLOVE);
+
+/** The result is `usual` for `true`, and `false` for no server. */
+function serverAddress(usual: Address): Setting<Address | false> {
+  return setting("HOST:PORT, a port alone for loopback, true or false", (input) => {
+    const wanted = readOnOrOff(input);
+    if (wanted !== undefined) return wanted && usual;
+    if (typeof input !== "string" && typeof input !== "number") return undefined;
+    return parseWithDefaultHost(`${input}`.trim(), LOOPBACK);
+  });
+}
+
+/** The result is the origin as a browser sends it. */
+export const webOrigin = text("a page's address, such as http://viewer.example.org:8080", (typed) =>
+  /^https?:\/\/[^*]+$/i.test(typed) && URL.canParse(typed) ? new URL(typed).origin : undefined,
+);
 
 function parseWithDefaultHost(typed: string, host: string): Address | undefined {
   return parseAddress(typed.replace(/^:?(?=\d+$)/, `${host}:`));

@@ -22,6 +22,7 @@ import { parseSettings } from "../schema/validator.js";
 import {
   byName,
   isSection,
+  list,
   numberSetting,
   oneOf,
   onOrOff,
@@ -33,10 +34,13 @@ import {
 import {
   consoleAddress,
   DEFAULT_CONSOLE,
+  DEFAULT_FOXGLOVE,
+  foxgloveAddress,
   listenAddress,
   mavlinkAddress,
   metricsAddress,
   remoteAddress,
+  webOrigin,
 } from "./addresses.js";
 import { pathSettings } from "./paths.js";
 import { robotRules } from "./robot-rules.js";
@@ -226,6 +230,11 @@ export const recvCommandSettings = z.extend(operatorSettings, {
     `serve the operator's page, on ${formatAddress(DEFAULT_CONSOLE)} unless an address is given`,
   ),
   consoleTokenFile: optional(path, "keep the console's token here", "in ~/.local/state/emberlink"),
+  foxglove: optional(
+    foxgloveAddress,
+    `serve Foxglove and Lichtblick, on ${formatAddress(DEFAULT_FOXGLOVE)} unless an address is given`,
+  ),
+  foxgloveOrigins: optional(list(webOrigin), "also let a viewer that is hosted at this address connect"),
   robot: optional(shortName, "the robot that --frames-out writes, --mavlink reaches and the terminal draws"),
   stream: optional(shortName, "the stream that --frames-out writes and the terminal draws", "the robot's first"),
   ...shapeSettings.shape,

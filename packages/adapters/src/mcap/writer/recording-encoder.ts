@@ -1,14 +1,15 @@
 import type { Message } from "@mcap/core";
-import { EventFormatter } from "../event-formatter.js";
-import { FORMAT_VERSION, type PictureAges, type PictureFile, type RecordedEvent, robotOf } from "../format.js";
+import { EventMessages } from "../channels/event-messages.js";
+import { compressedImage, oldestAgeMs } from "../channels/picture-messages.js";
+import { IMAGE_SCHEMA, PICTURE_SCHEMA, type SchemaName, schemaOf } from "../channels/schemas.js";
+import { nanosecondsAt, timestampOf } from "../channels/timestamp.js";
+import { streamTopicName, topicName } from "../channels/topic-names.js";
+import { FORMAT_VERSION, type PictureAges, type PictureFile, type RecordedEvent } from "../format.js";
 import { packStrips } from "../packed-strips.js";
-import { locationIn } from "./location.js";
 import { McapEncoder } from "./mcap-encoder.js";
-import { IMAGE_SCHEMA, PICTURE_SCHEMA, type SchemaName, schemaOf } from "./schemas.js";
 
 /** MCAP allows 65,536. Past the first limit, events share one topic a type. Past the second, new streams are lost. */
 const MAX_CHANNELS = { events: 32_768, pictures: 65_000 } as const;
-const LOG_LEVELS = { info: 2, warning: 3, error: 4 } as const;
 
 interface Topic {
   readonly id: number;
@@ -22,7 +23,7 @@ interface Topic {
 export class RecordingEncoder {
   readonly #mcap: McapEncoder;
   readonly #startNs: bigint;
-  readonly #formatter = new EventFormatter();
+  readonly #messages = new EventMessages();
   readonly #schemaIds = new Map<SchemaName, number>();
   readonly #topics = new Map<string, Topic>();
   #events: Message[] = [];
@@ -40,21 +41,10 @@ export class RecordingEncoder {
   }
 
   addEvent(event: RecordedEvent, atMs: number): void {
-    const robot = robotOf(event);
     const madeAtMs = atMs - ("ageMs" in event ? event.ageMs : 0);
-    const add = (schema: SchemaName, path: readonly (string | undefined)[], content: object): void => {
-      const topic = this.#topic(schema, path, MAX_CHANNELS.events) ?? this.#topic(schema, [schema], Infinity)!;
+    for (const { topic: name, schema, content } of this.#messages.of(event, timestampOf(this.#nanoseconds(madeAtMs)))) {
+      const topic = this.#topic(schema, name, MAX_CHANNELS.events) ?? this.#topic(schema, topicName(schema), Infinity)!;
       this.#events.push(this.#message(topic, content, atMs, madeAtMs));
-    };
-    const name = event.type === "telemetry" || event.type === "backfill" ? event.name : undefined;
-    add(`emberlink.${event.type}`, [robot, event.type, name], event);
-
-    const timestamp = this.#timestamp(madeAtMs);
-    const location = event.type === "telemetry" && locationIn(event.value);
-    if (location) add("foxglove.LocationFix", [robot, "location", name], { timestamp, frame_id: robot, ...location });
-    for (const { level, text } of this.#formatter.formatEvent(event)) {
-      const line = { level: LOG_LEVELS[level], message: text, name: robot ?? "", file: "", line: 0 };
-      add("foxglove.Log", ["log"], { timestamp, ...line });
     }
   }
 
@@ -62,18 +52,14 @@ export class RecordingEncoder {
   addPicture(ages: PictureAges, file: PictureFile | undefined, atMs: number): boolean {
     const { robot, stream } = ages;
     const topic = (schema: SchemaName, leaf: string): Topic | undefined =>
-      this.#topic(schema, [robot, "streams", stream, leaf], MAX_CHANNELS.pictures, { robot, stream });
+      this.#topic(schema, streamTopicName(robot, stream, leaf), MAX_CHANNELS.pictures, { robot, stream });
     const [agesTopic, imageTopic] = [topic(PICTURE_SCHEMA, "ages"), topic(IMAGE_SCHEMA, "image")];
     if (!agesTopic || !imageTopic) return false;
-    const capturedAtMs = atMs - ages.strips.reduce((most, { ageMs }) => Math.max(most, ageMs ?? 0), 0);
+    const capturedAtMs = atMs - oldestAgeMs(ages);
     const add = (to: Topic, content: object): void =>
       void this.#pictures.push(this.#message(to, content, atMs, capturedAtMs));
-    const image = (format: string, bytes: Uint8Array): object => ({
-      timestamp: this.#timestamp(capturedAtMs),
-      frame_id: `${robot}/${stream}`,
-      format,
-      data: Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("base64"),
-    });
+    const image = (format: string, bytes: Uint8Array): object =>
+      compressedImage(ages, format, bytes, timestampOf(this.#nanoseconds(capturedAtMs)));
     add(agesTopic, packStrips(ages));
     if (!file) return true;
     add(imageTopic, image(file.format, file.bytes));
@@ -99,11 +85,10 @@ export class RecordingEncoder {
 
   #topic(
     schema: SchemaName,
-    path: readonly (string | undefined)[],
+    name: string,
     limit: number,
     metadata: Readonly<Record<string, string>> = {},
   ): Topic | undefined {
-    const name = path.map((part) => (part === undefined ? "" : `/${escaped(part)}`)).join("");
     const key = schema + name;
     if (!this.#topics.has(key) && this.#topics.size < limit) {
       if (!this.#schemaIds.has(schema)) this.#schemaIds.set(schema, this.#mcap.addSchema(schema, schemaOf(schema)));
@@ -119,19 +104,7 @@ export class RecordingEncoder {
     return { channelId: topic.id, sequence: topic.sequence++ >>> 0, ...times, data };
   }
 
-  /** A host with no clock of its own starts in 1970, and MCAP has no time before that. */
   #nanoseconds(atMs: number): bigint {
-    const ns = this.#startNs + BigInt(Math.round(1000 * atMs)) * 1000n;
-    return ns < 0n ? 0n : ns;
+    return nanosecondsAt(this.#startNs, atMs);
   }
-
-  #timestamp(atMs: number): { sec: number; nsec: number } {
-    const ns = this.#nanoseconds(atMs);
-    return { sec: Number(ns / 1_000_000_000n), nsec: Number(ns % 1_000_000_000n) };
-  }
-}
-
-/** No name can then pose as another's topic, or carry a control character into another tool's listing. */
-function escaped(name: string): string {
-  return name.replace(/[/%\p{Cc}]/gu, encodeURIComponent);
 }

@@ -1,8 +1,6 @@
 // Checks that a request comes from the console's own page.
 
 import type { IncomingHttpHeaders } from "node:http";
-import { isIP } from "node:net";
-import { hostname } from "node:os";
 import { sameToken } from "./token.js";
 
 export const SUBPROTOCOL = "emberlink-console";
@@ -11,17 +9,6 @@ const TOKEN_PREFIX = "token.";
 
 function urlOf(text: string): URL | undefined {
   return URL.canParse(text) ? new URL(text) : undefined;
-}
-
-/**
- * Guards against DNS rebinding, in which another site points its own name at this host. An IP address cannot be used
- * so. The port is not checked, because a tunnel changes it.
- */
-export function isOwnHost({ host }: IncomingHttpHeaders, listenHost: string): boolean {
-  const name = host && !/[@/\\?#]/.test(host) && urlOf(`http://${host}`)?.hostname.replace(/^\[|\]$/g, "");
-  if (!name) return false;
-  const own = ["localhost", listenHost, hostname(), `${hostname()}.local`];
-  return isIP(name) !== 0 || own.some((each) => each.toLowerCase() === name);
 }
 
 export function isOwnOrigin({ origin, host }: IncomingHttpHeaders): boolean {

@@ -1,16 +1,29 @@
-// The JSON schemas by which other tools know a recording's messages.
+// The JSON schemas by which other tools know our messages.
 
-import { CompressedImage, LocationFix, Log } from "@foxglove/schemas/jsonschema.js";
+import { CompressedImage, ImageAnnotations, LocationFix, Log, RawImage } from "@foxglove/schemas/jsonschema.js";
 import * as z from "zod/mini";
 import { EVENT_SHAPES, PICTURE_SHAPE } from "../event-shapes.js";
 import type { RecordedEvent } from "../format.js";
 
 export const IMAGE_SCHEMA = "foxglove.CompressedImage";
 export const PICTURE_SCHEMA = "emberlink.picture";
+export const RAW_IMAGE_SCHEMA = "foxglove.RawImage";
+export const OVERLAY_SCHEMA = "foxglove.ImageAnnotations";
+export const AGE_SCHEMA = "emberlink.picture_age";
 const EVENT_SCHEMA_PREFIX = "emberlink.";
-const FOXGLOVE = { [IMAGE_SCHEMA]: CompressedImage, "foxglove.Log": Log, "foxglove.LocationFix": LocationFix } as const;
+const FOXGLOVE = {
+  [IMAGE_SCHEMA]: CompressedImage,
+  [RAW_IMAGE_SCHEMA]: RawImage,
+  [OVERLAY_SCHEMA]: ImageAnnotations,
+  "foxglove.Log": Log,
+  "foxglove.LocationFix": LocationFix,
+} as const;
+const SHAPES = {
+  [PICTURE_SCHEMA]: PICTURE_SHAPE,
+  [AGE_SCHEMA]: z.object({ robot: z.string(), stream: z.string(), ageMs: z.number(), ageMaxMs: z.number() }),
+} as const;
 
-export type SchemaName = keyof typeof FOXGLOVE | typeof PICTURE_SCHEMA | `emberlink.${RecordedEvent["type"]}`;
+export type SchemaName = keyof typeof FOXGLOVE | keyof typeof SHAPES | `emberlink.${RecordedEvent["type"]}`;
 
 interface JsonSchema {
   readonly type?: unknown;
@@ -21,7 +34,7 @@ interface JsonSchema {
 export function schemaOf(name: SchemaName): object {
   if (name in FOXGLOVE) return FOXGLOVE[name as keyof typeof FOXGLOVE];
   const type = name.slice(EVENT_SCHEMA_PREFIX.length) as RecordedEvent["type"];
-  const shape = name === PICTURE_SCHEMA ? PICTURE_SHAPE : EVENT_SHAPES[type];
+  const shape = name in SHAPES ? SHAPES[name as keyof typeof SHAPES] : EVENT_SHAPES[type];
   return { title: name, ...singleTyped(z.toJSONSchema(shape) as JsonSchema) };
 }
 

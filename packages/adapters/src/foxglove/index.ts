@@ -1,0 +1,1 @@
+export { type FoxgloveServer, serveFoxglove } from "./server.js";
