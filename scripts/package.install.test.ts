@@ -134,6 +134,7 @@ test("the package holds every preset, the units and the Python client, and no te
 
   expect(files).toEqual(expect.arrayContaining(presets));
   expect(files).toContain("package/deploy/systemd/emberlink-send.service");
+  expect(files).toContain("package/layouts/foxglove.json");
   const python = ["pyproject.toml", "emberlink/__init__.py", "emberlink/py.typed", "examples/thermal_rover.py"];
   expect(files).toEqual(expect.arrayContaining(python.map((name) => `package/packages/python/${name}`)));
   expect(files.filter((file) => /\.test\.|\/testing\/|\/released\/|\/python\/src\/|(?<!\.d)\.ts$/.test(file))).toEqual(
