@@ -5,6 +5,7 @@ import { RELIABLE_FORMATS } from "./channels/reliable/records.js";
 import { TELEMETRY_FORMATS } from "./channels/telemetry/records.js";
 import { TOPIC_FORMATS } from "./channels/topics/records.js";
 import { PIXEL_RECORD_FORMATS } from "./channels/video/pixel-records.js";
+import { STAMP_FORMATS } from "./channels/video/stamps/records.js";
 import { STREAM_FORMATS } from "./channels/video/stream-records.js";
 import { CONNECTION_FORMATS } from "./connection/records.js";
 import { PATH_FORMATS } from "./path/records.js";
@@ -21,6 +22,7 @@ export const RECORDS = new RecordTable(
   MAVLINK_FORMATS,
   PIXEL_RECORD_FORMATS,
   RELIABLE_FORMATS,
+  STAMP_FORMATS,
   STREAM_FORMATS,
   TELEMETRY_FORMATS,
   TOPIC_FORMATS,

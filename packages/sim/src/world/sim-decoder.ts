@@ -24,6 +24,16 @@ export class SimDecoder {
     return Math.min(...this.#trueMs);
   }
 
+  /** The true capture time of the newest cell. */
+  get newestMs(): number {
+    return Math.max(...this.#trueMs);
+  }
+
+  /** The true capture time of a cell, or `-Infinity` until it has arrived. */
+  capturedAtMs(cell: number): number {
+    return this.#trueMs[cell]!;
+  }
+
   snapshot(): Frame {
     return this.#decoder.composite.snapshot();
   }
