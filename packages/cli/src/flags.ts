@@ -11,6 +11,7 @@ const LIST_FLAGS: Readonly<Record<string, string>> = {
   interfaces: "--interface",
   backupInterfaces: "--backup-interface",
   foxgloveOrigins: "--foxglove-origin",
+  subscribe: "--subscribe",
 };
 
 const validator = new Validator({

@@ -20,7 +20,12 @@ export { WorkQueue } from "./channels/requests/work-queue.js";
 export { DEFAULT_TOPIC_RULES, type TopicRule, type TopicRules } from "./channels/telemetry/rules.js";
 export type { Sample } from "./channels/telemetry/telemetry-outbox.js";
 export type { Compression } from "./channels/topics/compression.js";
-export { checkTopicName, type TopicDescription, type TopicInfo } from "./channels/topics/description.js";
+export {
+  checkTopicName,
+  sameDescription,
+  type TopicDescription,
+  type TopicInfo,
+} from "./channels/topics/description.js";
 export type { TopicLimits } from "./channels/topics/limits.js";
 export type { ReceivedTopic, TopicEvent, TopicInbox } from "./channels/topics/topic-inbox.js";
 export type { TopicOutbox } from "./channels/topics/topic-outbox.js";
@@ -85,6 +90,7 @@ export {
   MAX_TELEMETRY_NAMES,
   MAX_TOPIC_BYTES,
   MAX_TOPIC_NAME_BYTES,
+  MAX_TOPICS,
   MIN_DATAGRAM_BYTES,
   TAG_BYTES,
   VERSION,

@@ -3,6 +3,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createReceiver } from "@emberlink/api";
+import { registryOf } from "@emberlink/link";
 import sharp from "sharp";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { eventually, KEY, PATIENCE, startOperator, startPair, startRobot } from "../../../link/src/testing/ends.js";
@@ -135,4 +136,43 @@ test("a fleet's robots have their own topics, which go with their keys", async (
   receiver.setKeys({ ant: KEY });
   await eventually(() => expect([...viewer.channels.keys()].filter((topic) => topic.startsWith("/b"))).toEqual([]));
   expect(viewer.channels.has("/ant/status")).toBe(true);
+});
+
+test("a topic crosses only while a viewer subscribes, and arrives as it was published", async () => {
+  const { sender, receiver, viewer } = await watch();
+  const description = { encoding: "cdr", schemaName: "nav_msgs/msg/OccupancyGrid", schema: "int8[] data" };
+  const map = Buffer.from(Array.from({ length: 300_000 }, (_, i) => i % 251));
+  const held = () => registryOf(receiver).find("rover").topicPeer.inbox.newest("/nav/map");
+  sender.publish("/nav/map", map, description);
+  await eventually(() => expect(viewer.channels.get("/rover/topics/nav/map")).toMatchObject(description));
+  await sender.flush(PATIENCE);
+  expect(held()).toBeUndefined();
+  const [maps, ages] = [await viewer.subscribe("/rover/topics/nav/map"), await viewer.subscribe("/rover/topic")];
+  await eventually(() => expect(maps.map((each) => each.equals(map))).toEqual([true]));
+  await eventually(() => expect(ages).toMatchObject([{ topic: "/nav/map", bytes: 300_000 }]));
+  viewer.socket.terminate();
+  await eventually(() => expect(held()).toBeUndefined());
+});
+
+test("a topic that changes its type is offered anew, and its old channel gets none of the new values", async () => {
+  const { sender, viewer } = await watch();
+  sender.publish("pose", Buffer.of(), { encoding: "cdr" });
+  const old = await viewer.subscribe("/rover/topics/pose");
+  await eventually(() => expect(old).toHaveLength(1));
+  sender.publish("pose", Buffer.from(`{"x":1}`), { encoding: "json" });
+  await eventually(() => expect(viewer.channels.get("/rover/topics/pose").schemaEncoding).toBe("jsonschema"));
+  const poses = await viewer.subscribe("/rover/topics/pose");
+  await eventually(() => expect([old.length, poses]).toEqual([1, [{ x: 1 }]]));
+});
+
+test("depth arrives in millimetres, in its frame of reference", async () => {
+  const { sender, receiver } = await startPair();
+  const viewer = new Viewer((await startServer(receiver)).url);
+  const data = new Uint8Array(Uint16Array.from({ length: 32 * 16 }, (_, i) => (i % 32 < 16 ? 0 : 1500)).buffer);
+  sender.offerFrame({ width: 32, height: 16, pixelFormat: "gray16le", data }, { depth: true, frameId: "optical" });
+  const images = await viewer.subscribe(`${CAMERA}/raw`);
+  await eventually(() => {
+    const shown = Buffer.from(receiver.picture().data).toString("base64");
+    expect(images.at(-1)).toMatchObject({ frame_id: "optical", encoding: "16UC1", data: shown });
+  });
 });

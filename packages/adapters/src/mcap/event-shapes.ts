@@ -74,7 +74,9 @@ export const EVENT_SHAPES: Readonly<Record<RecordedEvent["type"], z.ZodMiniObjec
   revoked: z.object(robot),
   warning: z.object({ code: text, message: text, robot: z.optional(text) }),
   receiver_dropout: z.object({ durationMs: number, ageMs: number }),
-  skipped: z.object({ pictures: number, events: number }),
+  skipped: z.object({ pictures: number, topics: z.optional(number), events: number }),
+  topic: z.object({ ...aged, topic: text, encoding: text, schemaName: z.optional(text), bytes: number }),
+  topic_ended: z.object({ ...robot, topic: text }),
 };
 
 export const PICTURE_SHAPE: z.ZodMiniObject = z.object({
@@ -106,6 +108,7 @@ export function withLaterFields(event: RecordedEvent, wallMs: number): RecordedE
     const streams = event.streams.map((stream) => ({ ...stream, limit: stream.limit ?? null }));
     return { ...event, failsafes, stateError, stranger, otherVersion, closeReason, streams, paths: event.paths ?? [] };
   }
+  if (event.type === "skipped") return { ...event, topics: event.topics ?? 0 };
   if (event.type !== "alert" || event.raisedAt !== undefined) return event;
   return { ...event, raisedAt: new Date(wallMs - event.ageMs).toJSON() ?? "" };
 }

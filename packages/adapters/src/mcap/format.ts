@@ -2,12 +2,18 @@
 
 import type { LinkEvent, OperatorCommandEvent, Picture } from "@emberlink/link";
 import type { Warning } from "@emberlink/protocol";
+import type { TopicArrival, TopicEnded } from "../topics/index.js";
 
 /**
  * The version rises only when an older reader would misread a file. New types and fields need no new version. In
- * version 1, every picture has an image of its full size.
+ * version 1, every picture has an image of its full size. Before version 3, there are no robots' topics.
  */
-export const FORMAT_VERSION = 2;
+export const FORMAT_VERSION = 3;
+/**
+ * Channels from this id up hold robots' topics, in chunks of their own. Their bytes may look like anything, an alert
+ * included, so the reader never parses them.
+ */
+export const FIRST_TOPIC_CHANNEL = 0xc000;
 /** The library in the MCAP header, and the name of the metadata record that follows it. */
 export const MAKER = "emberlink";
 
@@ -15,6 +21,8 @@ export const MAKER = "emberlink";
 export interface SkippedEvent {
   readonly type: "skipped";
   readonly pictures: number;
+  /** The values of topics. */
+  readonly topics: number;
   readonly events: number;
 }
 
@@ -27,7 +35,8 @@ export interface ReceiverDropoutEvent {
 }
 
 export type WarningEvent = Warning & { readonly type: "warning" };
-export type RecordedEvent = LinkEvent | OperatorCommandEvent | WarningEvent | SkippedEvent | ReceiverDropoutEvent;
+export type RecordedEvent =
+  LinkEvent | OperatorCommandEvent | WarningEvent | SkippedEvent | ReceiverDropoutEvent | TopicArrival | TopicEnded;
 
 /** All that is recorded of a picture but its pixels. */
 export type PictureAges = Omit<Picture, "data" | "receivedBytes">;

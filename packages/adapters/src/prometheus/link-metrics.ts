@@ -50,7 +50,11 @@ export function linkMetrics(make: Instruments) {
     stalled: make.gauge("emberlink_camera_stalled", "1 while the stream's camera gives no new frames.", "stream"),
     sent: make.counter("emberlink_sent_bytes_total", "Bytes that this end sent, by what they carried.", "kind"),
     received: make.counter("emberlink_received_bytes_total", "Bytes that this end took, by what they carried.", "kind"),
-    stalls: make.counter("emberlink_stalls_total", "Times that a camera or a telemetry value went quiet.", "kind"),
+    stalls: make.counter(
+      "emberlink_stalls_total",
+      "Times that a camera, a topic or a telemetry value went quiet.",
+      "kind",
+    ),
     misses: make.counter("emberlink_misses_total", "Deadlines that were missed.", "kind"),
     refused: make.counter("emberlink_refused_datagrams_total", "Datagrams that were ignored.", "reason"),
   };

@@ -273,3 +273,21 @@ test("a loss of the link counts as an outage, and a close does not", () => {
   }
   expect(counts.outages).toBe(2);
 });
+
+test("a topic's values and bytes are counted, and it has an age only while it crosses", async () => {
+  const { sender, receiver } = await startPair();
+  const [scrape, ending, labels] = [
+    receiverMetrics(receiver),
+    new AbortController(),
+    { robot: "rover", topic: "/map" },
+  ];
+  sender.publish("/map", Buffer.alloc(3000), { encoding: "cdr", madeAtMs: monotonicMs() - 5000 });
+  await receiver.subscribe("rover", "/map", { signal: ending.signal }).next();
+  const text = await scrape();
+  expect([sum(text, "topic_values_total", labels), sum(text, "topic_bytes_total", labels)]).toEqual([1, 3000]);
+  expect(sum(text, "topic_age_seconds", labels)).toBeGreaterThan(4);
+  expect(sum(text, "topic_age_max_seconds", labels)).toBeGreaterThanOrEqual(5);
+  ending.abort();
+  await eventually(async () => expect(sum(await scrape(), "topic_age_seconds")).toBeUndefined());
+  expect(sum(await scrape(), "topic_values_total", labels)).toBe(1);
+});

@@ -1,12 +1,15 @@
-import { type Receiver, type RobotSession, registryOf } from "@emberlink/link";
+import { Clock, type Receiver, type RobotSession, registryOf } from "@emberlink/link";
+import { arrivalOf, followTopics } from "../topics/index.js";
 import { Instruments } from "./instruments.js";
 import { labelOf } from "./label.js";
 import { LinkCounts, linkMetrics } from "./link-metrics.js";
 import type { Scrape } from "./server.js";
+import { TopicCounts, topicMetrics } from "./topic-metrics.js";
 
 interface RobotCounts {
   readonly session: RobotSession;
   readonly counts: LinkCounts;
+  readonly topics: TopicCounts;
   expiredCommands: number;
 }
 
@@ -15,6 +18,8 @@ export function receiverMetrics(receiver: Receiver, recording?: { readonly runni
   const registry = registryOf(receiver);
   const make = new Instruments("receiver");
   const link = linkMetrics(make);
+  const fillTopics = topicMetrics(make);
+  const clock = new Clock();
   const age = make.gauge("emberlink_picture_age_seconds", "The age of the picture's oldest part.", "stream");
   const ageMax = make.gauge("emberlink_picture_age_max_seconds", "An upper bound on the picture's age.", "stream");
   const clash = make.gauge("emberlink_clash", "1 while two robots are running with this one's key.");
@@ -29,7 +34,7 @@ export function receiverMetrics(receiver: Receiver, recording?: { readonly runni
     const session = registry.find(robot || undefined);
     if (session && byRobot.get(robot)?.session !== session) {
       removeGone();
-      byRobot.set(robot, { session, counts: new LinkCounts(), expiredCommands: 0 });
+      byRobot.set(robot, { session, counts: new LinkCounts(), topics: new TopicCounts(), expiredCommands: 0 });
       alertLatency.zero({ robot: labelOf(robot) });
     }
     return session && byRobot.get(robot);
@@ -57,16 +62,20 @@ export function receiverMetrics(receiver: Receiver, recording?: { readonly runni
     if (outcome === "missed" || outcome === "unread") count(robot, ({ counts }) => counts.misses.message++);
     else if (outcome === "expired" && of === "command") count(robot, (robotCounts) => robotCounts.expiredCommands++);
   });
+  followTopics(receiver, (event) =>
+    count(event.robot, ({ topics }) => topics.add(event.type === "topic" ? arrivalOf(event) : event, clock.now())),
+  );
 
   function fill(session: RobotSession): void {
     const robot = labelOf(session.robot ?? "");
-    const { counts, expiredCommands } = countsOf(session.robot ?? "")!;
+    const { counts, topics, expiredCommands } = countsOf(session.robot ?? "")!;
     const { traffic, refused } = session.endpoint;
     const status = session.status();
     link.fill({ robot, status, counts, traffic, refused });
     link.misses.inc({ robot, kind: "command" }, expiredCommands);
     link.refused.inc({ robot, reason: "noisy" }, session.shed);
     link.refused.inc({ robot, reason: "undecodable" }, session.decoders.undecodable);
+    fillTopics(robot, topics, clock.now());
     clash.set({ robot }, Number(status.clash));
     for (const { name, pictureAgeMs, pictureAgeMaxMs } of status.streams) {
       const stream = labelOf(name);

@@ -1,5 +1,6 @@
 import type { RecordedEvent } from "@emberlink/adapters/mcap";
 import { DownPaths, namedPaths } from "@emberlink/adapters/paths";
+import type { TopicArrival } from "@emberlink/adapters/topics";
 import type { AlertEvent, StatusEvent } from "@emberlink/link";
 import { Histogram } from "@emberlink/sim";
 import { IntervalStats } from "./interval-stats.js";
@@ -39,6 +40,16 @@ function tablesOfRobot(budget: RowBudget) {
     commands: budget.table((name: string) => ({ name, count: 0, outcomes: counts(), refusals: counts() })),
     failsafes: budget.table((name: string) => ({ name, count: 0, reasons: counts() })),
     telemetry: budget.table((name: string) => ({ name, samples: 0, backfill: 0 })),
+    topics: budget.table((name: string) => ({
+      name,
+      /** This and `schemaName` are those of its last value. */
+      encoding: "",
+      schemaName: null as string | null,
+      count: 0,
+      bytes: 0,
+      /** Their ages on arrival. */
+      ages: new Histogram(),
+    })),
   };
 }
 
@@ -75,6 +86,9 @@ export class RobotSummarizer {
       case "backfill":
         increment(telemetry.at(event.name), event.type === "telemetry" ? "samples" : "backfill");
         stalls.get("telemetry", event.name)?.intervals.noteHealthy(atMs - event.ageMs);
+        break;
+      case "topic":
+        this.#addTopicValue(event, atMs);
         break;
       case "stall":
         stalls.at(event.kind, event.name)?.intervals.begin(atMs - event.ageMs);
@@ -128,7 +142,7 @@ export class RobotSummarizer {
 
   /** An outage or a stall that has not ended counts up to the robot's last status. */
   finish() {
-    const { streams, paths, alerts, stalls, misses, commands, failsafes, telemetry } = this.#tables;
+    const { streams, paths, alerts, stalls, misses, commands, failsafes, telemetry, topics } = this.#tables;
     this.#outages.end(this.#lastStatusAtMs, false);
     this.#endPaths(paths.sorted(), this.#lastStatusAtMs);
     for (const { intervals } of stalls.sorted()) intervals.end(this.#lastStatusAtMs, false);
@@ -144,6 +158,7 @@ export class RobotSummarizer {
       commands: commands.sorted(),
       failsafes: failsafes.sorted(),
       telemetry: telemetry.sorted(),
+      topics: topics.sorted().map(({ ages, ...row }) => ({ ...row, ageMs: ages.percentiles })),
     };
   }
 
@@ -189,6 +204,14 @@ export class RobotSummarizer {
 
   #endPaths(paths: readonly { readonly name: string }[], atMs: number): void {
     for (const { name } of paths) this.#tables.paths.get(name)?.down.end(atMs, false);
+  }
+
+  #addTopicValue({ topic, encoding, schemaName, bytes, ageMs }: TopicArrival, atMs: number): void {
+    this.#tables.stalls.get("topic", topic)?.intervals.noteHealthy(atMs - ageMs);
+    const row = increment(this.#tables.topics.at(topic), "count");
+    if (!row) return;
+    Object.assign(row, { encoding, schemaName: schemaName ?? null, bytes: row.bytes + bytes });
+    row.ages.add(Math.max(0, ageMs));
   }
 
   #addAlert({ name, ageMs, restored }: AlertEvent, raisedAtMs: number): void {

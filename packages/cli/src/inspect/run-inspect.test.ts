@@ -2,7 +2,13 @@ import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { FORMAT_1 } from "../../../adapters/src/mcap/testing/sample.js";
-import { aged, STARTED_AT, scriptedRun, statusOf } from "../../../adapters/src/mcap/testing/scripted-run.js";
+import {
+  aged,
+  STARTED_AT,
+  scriptedRun,
+  statusOf,
+  topicValueOf,
+} from "../../../adapters/src/mcap/testing/scripted-run.js";
 import { pathOf } from "../../../adapters/src/paths/testing/path-status.js";
 import { scratchFile, scratchFolder } from "../../../sources/src/testing/files.js";
 import { runInspect } from "./run-inspect.js";
@@ -27,7 +33,7 @@ test("it summarizes the stored recording by robot and name", async () => {
     formatVersion: 1,
     durationMs: 5900,
     closed: true,
-    skipped: { pictures: 4, events: 0 },
+    skipped: { pictures: 4, topics: 0, events: 0 },
   });
   expect(summary.robots).toMatchObject([
     {
@@ -248,4 +254,21 @@ test("each path has the bytes that it carried while recorded, over a restart of 
   ]);
   expect(await inspect(path)).toMatch(/^rover +wifi +1.6 +0.02 +2 +7.5 +4$/m);
   expect(await inspect(FORMAT_1)).not.toContain("Paths");
+});
+
+test("it lists topics with their counts, bytes, ages and stalls", async () => {
+  const stall = { type: "stall", robot: "rover", kind: "topic", name: "scan", ...aged(1500, 600) };
+  const path = recorded(2, (scene, atMs) => {
+    const fields = { schemaName: "sensor_msgs/msg/LaserScan", ageMs: 50 + atMs / 100 };
+    if (atMs < 1000 && atMs % 100 === 0) scene.topic(topicValueOf("scan", Buffer.alloc(3000), fields));
+    if (atMs === 1500) scene.event(stall);
+  });
+  expect((await summaryOf(path)).robots[0]).toMatchObject({
+    topics: [{ name: "scan", encoding: "cdr", count: 10, bytes: 30_000, ageMs: { max: 59 } }],
+    stalls: [{ kind: "topic", name: "scan", count: 1 }],
+  });
+  const text = await inspect(path);
+  expect(text).toMatch(/rover +scan +sensor_msgs\/msg\/LaserScan +10 +30 /);
+  expect(text).toContain("topic scan stalled");
+  expect(await inspect(FORMAT_1)).not.toContain("Topics");
 });

@@ -13,7 +13,7 @@ export class Summarizer {
   readonly #budget = new RowBudget(MAX_ROWS);
   readonly #robots = this.#budget.table((name: string) => new RobotSummarizer(name, this.#budget));
   readonly #timeline = new Timeline();
-  readonly #skipped = { pictures: 0, events: 0 };
+  readonly #skipped = { pictures: 0, topics: 0, events: 0 };
   #endMs = 0;
 
   add({ atMs, value: event }: Timed<RecordedEvent>): void {
@@ -21,6 +21,7 @@ export class Summarizer {
     this.#timeline.add(event, atMs);
     if (event.type === "skipped") {
       this.#skipped.pictures += event.pictures;
+      this.#skipped.topics += event.topics;
       this.#skipped.events += event.events;
     }
     if (event.type === "receiver_dropout") {

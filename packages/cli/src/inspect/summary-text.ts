@@ -62,6 +62,9 @@ export function summaryText(summary: Summary, path: string): string {
       const sum = (key: "samples" | "backfill"): number => telemetry.reduce((total, row) => total + row[key], 0);
       return telemetry.length > 0 ? [[telemetry.length, sum("samples"), sum("backfill")]] : [];
     }),
+    ...(summary.robots.some(({ topics }) => topics.length > 0)
+      ? [section("Topics", ["name", "schema", "values", "size, kB", "age p50, ms", "p95, ms", "max, ms"], topicRows)]
+      : []),
     timelineText(summary),
   ].join("\n\n");
 }
@@ -73,6 +76,7 @@ export function caveats(summary: Summary): string[] {
     ...fileFaults(summary),
     skipped.pictures + skipped.events > 0 &&
       `The recorder fell behind, and left out ${counted(skipped.pictures, "picture")} and ${counted(skipped.events, "event")}.`,
+    skipped.topics > 0 && `The recorder left out ${counted(skipped.topics, "value")} of topics.`,
     omitted.events > 0 && `${figure(omitted.events)} events are of further names than the tables hold.`,
   ].filter((sentence) => sentence !== false);
 }
@@ -89,6 +93,18 @@ function headline(summary: Summary, path: string): string {
   ]
     .map(printable)
     .join("\n");
+}
+
+function topicRows({ topics }: RobotSummary): Cell[][] {
+  return topics.map(({ name, encoding, schemaName, count, bytes, ageMs: { p50, p95, max } }) => [
+    name,
+    schemaName ?? encoding,
+    count,
+    bytes / 1e3,
+    p50,
+    p95,
+    max,
+  ]);
 }
 
 function closeRows({ outages }: RobotSummary): Cell[][] {

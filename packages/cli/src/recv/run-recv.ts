@@ -58,6 +58,7 @@ export async function runRecv(flags: Options): Promise<void> {
     throw error;
   });
   recorder?.follow(receiver);
+  for (const topic of settings.subscribe ?? []) receiver.subscribe(undefined, topic, { signal: stop.signal });
   if (recorder) display.log(`recording to ${recorder.path}`);
   let written: Promise<unknown> | undefined;
   let bridge: SocketServer | undefined;

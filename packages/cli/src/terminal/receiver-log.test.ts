@@ -12,12 +12,14 @@ test("in a fleet each robot's changes are followed apart, and every message name
     status("bee", "live");
   }
   receiver.emit("stall", { robot: "bee", kind: "telemetry", name: "pose", ageMs: 500 });
+  receiver.emit("stall", { robot: "bee", kind: "topic", name: "scan", ageMs: 500 });
   receiver.emit("clash", { robot: "ant", active: true, addresses: ["192.0.2.7:1", "192.0.2.8:1"] });
   expect(said).toEqual([
     "link up to ant",
     "link up to bee",
     "ant: camera stalled: no new frames",
     "bee: pose stopped updating 500 ms ago",
+    "bee: topic scan stopped updating 500 ms ago",
     expect.stringContaining("192.0.2.7:1 and 192.0.2.8:1 are running with the key of ant"),
   ]);
 });

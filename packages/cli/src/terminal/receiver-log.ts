@@ -38,14 +38,14 @@ export function logReceiver(receiver: Receiver, display: Display, fleet: boolean
     else display.log(`stopping ${robot ?? "the first robot that connects"}`);
   });
   receiver.on("release", ({ robot, stop }) => display.log(`${robot} is released from stop ${stop}`));
-  const logTelemetry = ({ robot, kind, name }: { robot: string; kind: string; name: string }, text: string): void => {
+  const logFinding = ({ robot, kind, name }: { robot: string; kind: string; name: string }, text: string): void => {
     // A camera's stall is already logged from the status.
-    if (kind === "telemetry") display.log(`${label(robot)}${name} ${text}`);
+    if (kind !== "camera") display.log(`${label(robot)}${kind === "topic" ? "topic " : ""}${name} ${text}`);
   };
-  receiver.on("stall", (stall) => logTelemetry(stall, `stopped updating ${duration(stall.ageMs)} ago`));
-  receiver.on("resumed", (resumed) => logTelemetry(resumed, `resumed after ${duration(resumed.silenceMs)}`));
+  receiver.on("stall", (stall) => logFinding(stall, `stopped updating ${duration(stall.ageMs)} ago`));
+  receiver.on("resumed", (resumed) => logFinding(resumed, `resumed after ${duration(resumed.silenceMs)}`));
   receiver.on("never_seen", (unseen) =>
-    logTelemetry(unseen, "is expected, and has never been seen in this run of the robot"),
+    logFinding(unseen, "is expected, and has never been seen in this run of the robot"),
   );
   receiver.on("dropout", ({ robot, durationMs }) =>
     display.log(`the sender on ${robot} was paused for ${duration(durationMs)}`),

@@ -14,7 +14,15 @@ import {
   THERMAL_UNITS,
   withinFrameLimit,
 } from "@emberlink/media";
-import { EmberlinkError, KEY_BYTES, LADDERS, MAX_NAME_BYTES, MAX_ROBOTS, MAX_STREAMS } from "@emberlink/protocol";
+import {
+  EmberlinkError,
+  KEY_BYTES,
+  LADDERS,
+  MAX_NAME_BYTES,
+  MAX_ROBOTS,
+  MAX_STREAMS,
+  MAX_TOPICS,
+} from "@emberlink/protocol";
 import * as z from "zod/mini";
 import { formatAddress } from "../addresses/host-port.js";
 import { documented, optional, withDefault } from "../schema/documentation.js";
@@ -30,6 +38,7 @@ import {
   setting,
   shortName,
   text,
+  topicName,
 } from "../schema/values.js";
 import {
   consoleAddress,
@@ -226,6 +235,10 @@ export const recvCommandSettings = z.extend(operatorSettings, {
   ),
   markStale: optional(onOrOff, "in --frames-out, hatch strips that may be over 2 s old, and keep writing as they age"),
   record: optional(path, "record all that is shown to this new MCAP file, or to a new one in this folder"),
+  subscribe: optional(
+    list(topicName, MAX_TOPICS),
+    "make this topic of every robot cross with no client, as for --record; repeat it for several",
+  ),
   console: optional(
     consoleAddress,
     `serve the operator's page, on ${formatAddress(DEFAULT_CONSOLE)} unless an address is given`,

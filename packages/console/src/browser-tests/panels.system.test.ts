@@ -155,3 +155,22 @@ test("each path shows its figures, and one that is down shows in the tile, the h
   await shows(page, ".link-chips .chip", "Link up");
   expect(await page.locator(".paths, [data-lane=path]").count()).toBe(0);
 });
+
+test("topics are listed only while they cross, and a stall is named", async (context) => {
+  const { url, backend, time } = await startScriptedConsole();
+  const aged = (ageMs: number) => ({ robot: "rover", monotonicMs: time.nowMs, ageMs, ageMaxMs: ageMs });
+  backend.event(statusOf("rover", time.nowMs));
+  const page = await openPage(context, url);
+  await shows(page, ".telemetry h2, .topics h2", "Telemetry");
+
+  backend.event({ type: "topic", topic: "map", encoding: "cdr", schemaName: "<b>", bytes: 300_000, ...aged(50_000) });
+  backend.event({ type: "topic", topic: "scan", encoding: "json", bytes: 40, ...aged(4000) });
+  const stall = { kind: "topic", name: "scan", medianPeriodMs: 100, thresholdMs: 500, ruleVersion: 1 } as const;
+  backend.event({ type: "stall", ...stall, ...aged(4000), atMs: time.nowMs - 4000, uncertaintyMs: 0 });
+  await shows(page, ".topic[data-current=true] > *", "map", "50.0 s", "<b>", "300 kB");
+  await shows(page, ".topic[data-current=false] > *", "scan", "stalled 4.0 s", "json", "40 B");
+  await shows(page, ".timeline-entries bdi", "Topic scan stalled");
+
+  for (const topic of ["map", "scan"]) backend.event({ type: "topic_ended", robot: "rover", topic });
+  await shows(page, ".telemetry h2, .topics h2", "Telemetry");
+});

@@ -46,7 +46,9 @@ export class EarlierEvents {
 
   #replace(event: Timed<RecordedEvent>): void {
     const { value } = event;
-    const subject = `${value.type}\0${robotOf(value)}\0${"name" in value ? value.name : ""}`;
+    // A topic's value and the end of that topic replace each other.
+    const [type, name] = "topic" in value ? ["topic", value.topic] : [value.type, "name" in value ? value.name : ""];
+    const subject = `${type}\0${robotOf(value)}\0${name}`;
     const earlier = this.#newest.get(subject);
     // An event that is replaced sooner than this is inside the window for as long as it is current.
     if (earlier && event.atMs - earlier.atMs > this.#windowMs) this.#keep(earlier, event.atMs);
@@ -64,6 +66,8 @@ export class EarlierEvents {
       case "status":
         return this.#changesState(event) ? "landmark" : "value";
       case "telemetry":
+      case "topic":
+      case "topic_ended":
         return "value";
       case "message":
         return typeof (event.data as { alert?: unknown } | null)?.alert === "string" ? "landmark" : undefined;

@@ -1,7 +1,7 @@
 import type { RecordedEvent, Timed } from "@emberlink/adapters/mcap";
-import type { LinkEvent, Picture, StatusEvent } from "@emberlink/link";
+import type { Picture, StatusEvent } from "@emberlink/link";
 import { MAX_ROBOTS, RecentMap } from "@emberlink/protocol";
-import type { BackendListener } from "../server/backend.js";
+import type { BackendEvent, BackendListener } from "../server/backend.js";
 import type { Command } from "./command-index.js";
 
 /** A robot has left if its status is missing from this many rounds of statuses, as when it takes a new name. */
@@ -82,7 +82,7 @@ export class EventReplayer {
   }
 }
 
-function redated(event: LinkEvent, atMs: number): LinkEvent {
+function redated(event: BackendEvent, atMs: number): BackendEvent {
   if ("atMs" in event) return { ...event, monotonicMs: atMs, atMs: atMs - event.ageMs };
   return "monotonicMs" in event ? { ...event, monotonicMs: atMs } : event;
 }

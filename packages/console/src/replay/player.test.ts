@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
 import { FORMAT_1, thermalFrame } from "../../../adapters/src/mcap/testing/sample.js";
-import { aged, statusOf } from "../../../adapters/src/mcap/testing/scripted-run.js";
+import { aged, statusOf, topicValueOf } from "../../../adapters/src/mcap/testing/scripted-run.js";
 import { openPlayer, recorded } from "./testing/open-player.js";
 
 function watch(path) {
@@ -79,4 +79,15 @@ test("a lone key's robot takes the place of the one before", async () => {
   );
   await player.seek(6000);
   expect(received.of("revoked").map(({ robot }) => robot)).toEqual(["", "ant"]);
+});
+
+test("long after it came, a topic's last value is shown at its true age, unless the topic has ended", async () => {
+  const path = recorded(400, (scene, atMs) => {
+    if (atMs === 1000) for (const name of ["map", "scan"]) scene.topic(topicValueOf(name, Buffer.alloc(9)));
+    if (atMs === 2000) scene.event({ type: "topic_ended", robot: "rover", topic: "scan" });
+    if (atMs === 399_000) scene.event(statusOf("rover", "up", [], atMs));
+  });
+  const { player, received } = watch(path);
+  await player.seek(390_000);
+  expect(received.of("topic")).toMatchObject([{ topic: "map", bytes: 9, ageMs: 60, monotonicMs: 1000 }]);
 });

@@ -1,11 +1,14 @@
 // The interface between the console's server and the origin of what it shows: a live receiver or a recording.
 
+import type { TopicArrival, TopicEnded } from "@emberlink/adapters/topics";
 import type { LinkEvent, Picture, Receiver } from "@emberlink/link";
+
+export type BackendEvent = LinkEvent | TopicArrival | TopicEnded;
 
 /** Every `monotonicMs` that is passed in is on the backend's clock, and may lie in its past. */
 export interface BackendListener {
   /** A robot is shown from its first `status` until it is `revoked`. */
-  event(event: LinkEvent): void;
+  event(event: BackendEvent): void;
   /** Replaces the last picture of its robot and stream. Its bytes must not change afterwards. */
   picture(picture: Picture): void;
   /** Forgets everything, as before a seek. */

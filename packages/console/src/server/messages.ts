@@ -118,6 +118,16 @@ export interface ValueRow extends Dated {
   readonly staleAfterMs: number;
 }
 
+/** The newest value of a topic that is crossing. */
+export interface TopicRow extends Dated {
+  readonly name: string;
+  /** It is the encoding for a topic that names no schema. */
+  readonly schemaName: string;
+  readonly bytes: number;
+  /** The robot has said that it stopped updating. */
+  readonly stalled: boolean;
+}
+
 export interface TimelineRow {
   readonly lane: "link" | "path" | "stall" | "miss" | "low_bandwidth" | "stop";
   readonly atMs: number;
@@ -155,6 +165,7 @@ export interface RobotDetail {
   /** If true, this replaces all earlier detail. */
   readonly whole: boolean;
   readonly values: Changes<ValueRow>;
+  readonly topics: Changes<TopicRow>;
   readonly timeline: Changes<TimelineRow>;
   readonly points: readonly PointRow[];
 }

@@ -1,14 +1,7 @@
-import {
-  Clock,
-  deferReceipt,
-  type LinkEvent,
-  monotonicMs,
-  type Picture,
-  type Receiver,
-  type StatusEvent,
-} from "@emberlink/link";
+import { arrivalOf, followTopics } from "@emberlink/adapters/topics";
+import { Clock, deferReceipt, monotonicMs, type Picture, type Receiver, type StatusEvent } from "@emberlink/link";
 import type { Warning } from "@emberlink/protocol";
-import type { BackendListener, ConsoleBackend } from "./backend.js";
+import type { BackendEvent, BackendListener, ConsoleBackend } from "./backend.js";
 import { isSnapshot } from "./state/alert-snapshot.js";
 
 /**
@@ -17,7 +10,7 @@ import { isSnapshot } from "./state/alert-snapshot.js";
  */
 export function receiverBackend(receiver: Receiver): ConsoleBackend {
   const clock = new Clock();
-  const redate = <Event extends LinkEvent | Picture>(event: Event): Event => {
+  const redate = <Event extends BackendEvent | Picture>(event: Event): Event => {
     const suspendedMs = Math.floor(clock.now() - monotonicMs());
     if (suspendedMs <= 0 || !("monotonicMs" in event)) return event;
     const past = "atMs" in event && { atMs: event.atMs + suspendedMs };
@@ -27,6 +20,9 @@ export function receiverBackend(receiver: Receiver): ConsoleBackend {
   const follow = async (listener: BackendListener, signal: AbortSignal): Promise<void> => {
     const passPicture = (picture: Picture | undefined): void => picture && listener.picture(redate(picture));
     receiver.on("picture", passPicture);
+    const unfollowTopics = followTopics(receiver, (event) =>
+      listener.event(event.type === "topic" ? redate(arrivalOf(event)) : event),
+    );
     // An operator does not watch the terminal, so a failure of the recording is shown as an alert.
     const passWarning = ({ code, message }: Warning): void => {
       if (code !== "recording") return;
@@ -67,6 +63,7 @@ export function receiverBackend(receiver: Receiver): ConsoleBackend {
     }
     receiver.off("picture", passPicture);
     receiver.off("warning", passWarning);
+    unfollowTopics();
   };
 
   return {

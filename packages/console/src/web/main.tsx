@@ -8,6 +8,7 @@ import "./styles/picture.css";
 import "./styles/alerts.css";
 import "./styles/drive.css";
 import "./styles/telemetry.css";
+import "./styles/topics.css";
 import "./styles/paths.css";
 import "./styles/streams.css";
 import "./styles/history.css";

@@ -8,6 +8,7 @@ import { LinkPlots } from "./history/link-plots.js";
 import { spanOf } from "./history/span.js";
 import { Telemetry } from "./history/telemetry.js";
 import { Timeline } from "./history/timeline.js";
+import { Topics } from "./history/topics.js";
 import type { RobotRow } from "./messages.js";
 import { controller, session } from "./page.js";
 import { Paths } from "./paths.js";
@@ -18,7 +19,7 @@ import { isThermal } from "./picture/use-picture.js";
 import type { Detail } from "./state-replica.js";
 import { Streams } from "./streams.js";
 
-const NO_DETAIL: Detail = { robot: "", values: new Map(), timeline: new Map(), series: new Map() };
+const NO_DETAIL: Detail = { robot: "", values: new Map(), topics: new Map(), timeline: new Map(), series: new Map() };
 
 interface Props {
   readonly robot: RobotRow;
@@ -70,6 +71,7 @@ export function RobotView({ robot, beside, panel, log }: Props): VNode {
               {picture && isThermal(picture) && <ThermalControls picture={picture} />}
             </Streams>
           )}
+          {detail.topics.size > 0 && <Topics topics={detail.topics} current={live && robot.link === "up"} />}
           <Telemetry detail={detail} span={span} current={live && robot.link === "up"} />
         </div>
       </div>

@@ -6,6 +6,7 @@ import type {
   RobotRow,
   SnapshotRow,
   TimelineRow,
+  TopicRow,
   Update,
   ValueRow,
 } from "./messages.js";
@@ -16,6 +17,7 @@ export type Series = Map<number, PointRow>;
 export interface Detail {
   readonly robot: string;
   readonly values: Map<string, ValueRow>;
+  readonly topics: Map<string, TopicRow>;
   readonly timeline: Map<string, TimelineRow>;
   /** By telemetry name. The link's own figures are under `null`. */
   readonly series: Map<string | null, Series>;
@@ -47,10 +49,12 @@ export class StateReplica {
       return;
     }
 
-    const { robot, whole, values, timeline, points } = update.detail;
-    if (whole || !this.detail) this.detail = { robot, values: new Map(), timeline: new Map(), series: new Map() };
+    const { robot, whole, values, topics, timeline, points } = update.detail;
+    if (whole || !this.detail)
+      this.detail = { robot, values: new Map(), topics: new Map(), timeline: new Map(), series: new Map() };
     const { detail } = this;
     apply(detail.values, values);
+    apply(detail.topics, topics);
     apply(detail.timeline, timeline);
     const oldestSecond = (update.time.backendMs - historyMs) / 1000;
     for (const point of points) {

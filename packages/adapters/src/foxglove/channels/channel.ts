@@ -30,10 +30,6 @@ export function describeJson(topic: string, schemaName: SchemaName): ChannelDesc
   return { topic, encoding: "json", schemaName, schemaEncoding: "jsonschema", schema: schemaTexts.get(schemaName)! };
 }
 
-export function jsonBytes(content: object): Uint8Array {
-  return Buffer.from(JSON.stringify(content));
-}
-
 /** Keeps `subscriber` in `subscribers` until its subscription ends. */
 export function enlist(subscribers: Set<Subscriber>, subscriber: Subscriber): void {
   subscribers.add(subscriber);

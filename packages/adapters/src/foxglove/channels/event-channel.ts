@@ -1,7 +1,8 @@
 import { KEPT_ALERTS } from "@emberlink/link";
 import { MAX_ROBOTS, MAX_STREAMS, RecentMap } from "@emberlink/protocol";
+import { jsonBytes } from "../../mcap/channels/json-bytes.js";
 import type { ChannelDescription } from "../protocol/server-messages.js";
-import { type Channel, enlist, jsonBytes, type Subscriber, type Take } from "./channel.js";
+import { type Channel, enlist, type Subscriber, type Take } from "./channel.js";
 
 const CAPACITIES = { alerts: KEPT_ALERTS, lines: 1024, subjects: MAX_ROBOTS * MAX_STREAMS } as const;
 /** The fields of an event that grow while it waits. */

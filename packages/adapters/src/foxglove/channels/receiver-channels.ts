@@ -1,14 +1,24 @@
-import { Clock, deferReceipt, type Receiver, type StatusEvent } from "@emberlink/link";
+import {
+  Clock,
+  deferReceipt,
+  type OperatorAdvertisedEvent,
+  type OperatorTopicValue,
+  type Receiver,
+  type StatusEvent,
+  type TopicInfo,
+} from "@emberlink/link";
 import type { Warning } from "@emberlink/protocol";
 import { EventMessages, type JsonMessage } from "../../mcap/channels/event-messages.js";
 import { AGE_SCHEMA } from "../../mcap/channels/schemas.js";
 import { topicName } from "../../mcap/channels/topic-names.js";
 import { type RecordedEvent, robotOf } from "../../mcap/format.js";
+import { arrivalOf, type TopicArrival } from "../../topics/index.js";
 import { describeJson } from "./channel.js";
 import { ChannelTable, type Group } from "./channel-table.js";
 import { EventChannel } from "./event-channel.js";
 import { PictureFeed } from "./picture-feed.js";
 import { StreamChannels } from "./stream-channels.js";
+import { topicChannel } from "./topic-channel.js";
 import { wallTimestamp } from "./wall-time.js";
 
 /** Keeps a table of channels in step with a receiver, until `signal` aborts. */
@@ -31,7 +41,9 @@ export class ReceiverChannels {
   async #follow(signal: AbortSignal): Promise<void> {
     const receiver = this.#receiver;
     const addWarning = (warning: Warning): void => this.#add({ type: "warning", ...warning });
-    receiver.on("warning", addWarning);
+    const addArrival = (value: OperatorTopicValue): void => this.#add(arrivalOf(value));
+    const addTopic = (info: OperatorAdvertisedEvent): void => this.#addTopic(info.robot, info);
+    receiver.on("warning", addWarning).on("topic", addArrival).on("advertised", addTopic);
     // Unlike a listener, this also yields the alerts and values that came before the server started.
     for await (const event of receiver.events({ signal })) {
       // No viewer gets a message, so reading one must not count as its delivery.
@@ -40,7 +52,7 @@ export class ReceiverChannels {
       if (event.type === "status") this.#addStatus(event);
       if (event.type === "revoked") this.#removeGone();
     }
-    receiver.off("warning", addWarning);
+    receiver.off("warning", addWarning).off("topic", addArrival).off("advertised", addTopic);
   }
 
   #add(event: RecordedEvent): void {
@@ -59,6 +71,9 @@ export class ReceiverChannels {
           this.#channel(undefined, "events", message).add(content, { subject });
           break;
         }
+        case "emberlink.topic":
+          this.#channel(robot, "events", message).add(content, { subject: (content as TopicArrival).topic });
+          break;
         case "emberlink.status":
           if (robot !== undefined) this.#channel(robot, "events", message).add(content, { subject: "" });
           break;
@@ -85,6 +100,12 @@ export class ReceiverChannels {
     this.#removeGone();
     this.#robots.add(robot);
     this.#channel(robot, "events", { topic: topicName(robot, "alert"), schema: "emberlink.alert" });
+    if (this.#receiver.robots.includes(robot))
+      for (const info of this.#receiver.topics(robot)) this.#addTopic(robot, info);
+  }
+
+  #addTopic(robot: string, info: TopicInfo): void {
+    this.table.replace(robot, "topics", info.topic, topicChannel(this.#receiver, robot, info));
   }
 
   #removeGone(): void {

@@ -1,4 +1,5 @@
 import type { Picture, StreamStatus } from "@emberlink/link";
+import { jsonBytes } from "../../mcap/channels/json-bytes.js";
 import {
   type AgedSize,
   ageOverlay,
@@ -19,7 +20,7 @@ import type { PictureFile } from "../../mcap/format.js";
 import { packStrips } from "../../mcap/packed-strips.js";
 import { displayImageOf, imageOf } from "../../mcap/picture-file.js";
 import type { ChannelDescription } from "../protocol/server-messages.js";
-import { type Channel, describeJson, enlist, jsonBytes, type Subscriber, type Take } from "./channel.js";
+import { type Channel, describeJson, enlist, type Subscriber, type Take } from "./channel.js";
 import type { ChannelTable } from "./channel-table.js";
 import type { Encode, HeldPicture, PictureFeed } from "./picture-feed.js";
 import { wallTimestamp } from "./wall-time.js";

@@ -83,7 +83,12 @@ export class Client implements TableWatcher {
       if (!signal.aborted) this.#due.add(subscription);
       this.#wake();
     };
-    subscription.take = channel.subscribe({ client: this, signal, wake, warn: (text) => this.#warn(text) });
+    try {
+      subscription.take = channel.subscribe({ client: this, signal, wake, warn: (text) => this.#warn(text) });
+    } catch (error) {
+      this.#end(subscription);
+      this.#warn(`cannot subscribe to ${channel.description.topic}: ${reasonOf(error)}`);
+    }
   }
 
   #end(subscription: Subscription | undefined): void {

@@ -48,8 +48,8 @@ function durationText(ms: number): string {
   return ms < 1000 ? `${Math.ceil(ms)} ms` : `${(Math.ceil(ms / 100) / 10).toFixed(1)} s`;
 }
 
-function frameIdOf({ robot, stream }: PictureAges): string {
-  return `${robot}/${stream}`;
+function frameIdOf({ robot, stream, frameId }: PictureAges): string {
+  return frameId || `${robot}/${stream}`;
 }
 
 function base64Of(bytes: Uint8Array): string {

@@ -1,9 +1,10 @@
 import { Opcode } from "@mcap/core";
 import { isPictureAges } from "../event-shapes.js";
+import { FIRST_TOPIC_CHANNEL } from "../format.js";
 import { classifyIndex, readEnding } from "./footer.js";
 import type { Opening } from "./header.js";
 import type { RecordFile } from "./record-file.js";
-import { type Chunk, chunkAt, findChunk, parseMessage, recordEnd } from "./records.js";
+import { type Chunk, chunkAt, findChunk, parseMessage, recordEnd, topicChunkEnd } from "./records.js";
 
 /** This is about thirty years. A time beyond it is damage. */
 const MAX_TIME_MS = 1e12;
@@ -35,7 +36,7 @@ export interface PictureChunk {
   readonly earlierImage: ChunkRange | undefined;
 }
 
-/** A stretch of the file that is not as it was written. Only in the `data` can it have held events or pictures. */
+/** A stretch of the file that is not as it was written. Only in the `data` can it have held events, pictures or topics. */
 export interface Damage {
   readonly part: "opening" | "data" | "index";
   readonly offset: number;
@@ -76,6 +77,7 @@ export function scanContents(
   const lastImages = new Map<RecordedStream, ChunkRange>();
 
   const addChunk = ({ start, end, startTime, endTime, messages }: Chunk): void => {
+    if (messages[0]!.channelId >= FIRST_TOPIC_CHANNEL) return;
     const place = { start, end, fromMs: toMs(startTime), toMs: toMs(endTime) };
     let hasPictures = false;
     let previous: RecordedStream | undefined;
@@ -126,7 +128,7 @@ export function scanContents(
       at = chunk.end;
     } else if (opcode !== Opcode.CHUNK && typeof end === "number") at = end;
     else {
-      const next = findChunk(file, at + 1, limit)?.start;
+      const next = findChunk(file, topicChunkEnd(file, at) ?? at + 1, limit)?.start;
       if (next === undefined && end === "cut" && !closed) contents.cutBytes = file.size - at;
       else addDamage(at, next ?? limit);
       at = next ?? limit;

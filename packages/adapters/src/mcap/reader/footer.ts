@@ -2,8 +2,9 @@
 
 import { crc32 } from "node:zlib";
 import { MCAP_MAGIC, Opcode } from "@mcap/core";
+import { RECORD_HEAD_BYTES } from "../record-layout.js";
 import type { RecordFile } from "./record-file.js";
-import { lengthAt, RECORD_HEAD_BYTES } from "./records.js";
+import { lengthAt } from "./records.js";
 
 const FOOTER_HEAD = Buffer.of(Opcode.FOOTER, 20, 0, 0, 0, 0, 0, 0, 0);
 const IN_FOOTER = { summaryStart: 9, crc: 25, magic: 29, end: 37 } as const;

@@ -146,7 +146,7 @@ test("an image from before damage is not given the ages that follow it", async (
 test("an event of a later type, or without its fields, is passed over", () => {
   const events = [{ type: "hologram" }, { type: "status", robot: "rover", link: "up" }, battery(0)];
   const mcap = new McapEncoder({ format_version: "1", started_at: new Date(0).toISOString() });
-  const channelId = mcap.addChannel("/any", mcap.addSchema("emberlink.any", {}), {});
+  const { id: channelId } = mcap.addChannel({ id: 0, schemaId: 0, topic: "/any", messageEncoding: "json", metadata: {} });
   const texts = ["{", "null", ...events.map((event) => JSON.stringify(event))];
   mcap.addChunk(
     texts.map((text) => ({ channelId, sequence: 0, logTime: 0n, publishTime: 0n, data: Buffer.from(text) })),
@@ -169,9 +169,9 @@ test("what is foreign, newer or no file is refused by name", async () => {
   const writer = new McapWriter({ writable: foreign });
   await writer.start({ profile: "ros2", library: "rosbag2" });
   await writer.end();
-  const newer = new McapEncoder({ format_version: "3" }).end();
+  const newer = new McapEncoder({ format_version: "4" }).end();
   expect(() => new Recording(fileOf(foreign.get()))).toThrow(/MCAP file written by "rosbag2", not a recording/);
-  expect(() => new Recording(fileOf(newer))).toThrow(/format 3, and this version reads up to 2; update/);
+  expect(() => new Recording(fileOf(newer))).toThrow(/format 4, and this version reads up to 3; update/);
   expect(() => new Recording(fileOf(Buffer.from("{}")))).toThrow(/no MCAP file/);
   expect(() => new Recording(scratchFolder())).toThrow(/it is a folder/);
   expect(() => new Recording(`${scratchFolder()}/none`)).toThrow(/ENOENT/);

@@ -4,17 +4,13 @@
 import { crc32 } from "node:zlib";
 import { orUndefined } from "@emberlink/protocol";
 import { Opcode } from "@mcap/core";
+import { FIRST_TOPIC_CHANNEL } from "../format.js";
+import { IN_CHUNK, IN_MESSAGE, RECORD_HEAD_BYTES } from "../record-layout.js";
 import type { RecordFile } from "./record-file.js";
 
-/** An opcode and a length. */
-export const RECORD_HEAD_BYTES = 9;
 /** This is several times the largest record that is written. A greater length is damage. */
 const MAX_RECORD_BYTES = 64 << 20;
 const SEARCH_BYTES = 1 << 20;
-
-/** Where an uncompressed chunk has its fields. */
-const IN_CHUNK = { startTime: 9, endTime: 17, size: 25, crc: 33, compression: 37, length: 41, messages: 49 } as const;
-const IN_MESSAGE = { channel: 9, logTime: 15, data: 31 } as const;
 
 /** For each record type between chunks: the size of its fixed fields, and how many length-prefixed fields follow. */
 const LAYOUTS: Readonly<Record<number, readonly [fixedBytes: number, sizedFields: number]>> = {
@@ -87,9 +83,19 @@ export function chunkAt(file: RecordFile, start: number): Chunk | undefined {
   return timed ? { start, end, startTime, endTime, messages } : undefined;
 }
 
+/** Returns where a chunk of topics' values that starts at `start` should end, even if it is cut or damaged within. */
+export function topicChunkEnd(file: RecordFile, start: number): number | undefined {
+  const channelAt = IN_CHUNK.messages + IN_MESSAGE.channel;
+  const head = file.read(start, start + channelAt + 2);
+  const isChunk = head.length === channelAt + 2 && head[0] === Opcode.CHUNK && isChunkHead(head, 0);
+  return isChunk && head.readUInt16LE(channelAt) >= FIRST_TOPIC_CHANNEL
+    ? start + RECORD_HEAD_BYTES + lengthAt(head, 1)
+    : undefined;
+}
+
 /**
- * The first sound chunk that starts from `start` and before `limit`. Messages are JSON, which has no zero bytes, so
- * nothing that a robot sent can pass for a chunk's head.
+ * The first sound chunk that starts from `start` and before `limit`. Our own messages are JSON, which has no zero bytes,
+ * so they cannot pass for a chunk's head. A topic's value can, so start behind its chunk wherever that end is known.
  */
 export function findChunk(file: RecordFile, start: number, limit: number = file.size): Chunk | undefined {
   for (let from = start; from < Math.min(limit, file.size); from += SEARCH_BYTES) {

@@ -57,7 +57,11 @@ function eventsAt(atMs: number): RecordedEvent[] {
       { type: "clash", robot: "ant", active: true, addresses: ["192.0.2.7:1", "192.0.2.8:1"] },
       { type: "warning", code: "unknown_key", message: "datagrams from 192.0.2.9:1 match no key" },
       { type: "receiver_dropout", durationMs: 200, ageMs: 200 },
-      { type: "skipped", pictures: 4, events: 0 },
+      { type: "skipped", pictures: 4, topics: 0, events: 0 },
+    ],
+    5400: [
+      { type: "topic", topic: "scan", encoding: "cdr", bytes: 3, ...ant },
+      { type: "topic_ended", robot: "ant", topic: "scan" },
     ],
     5900: [{ type: "revoked", robot: "bee" }],
   };

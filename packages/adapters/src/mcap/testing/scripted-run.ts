@@ -1,6 +1,6 @@
 // Recordings made in virtual time.
 
-import type { Picture, StatusEvent } from "@emberlink/link";
+import type { OperatorTopicValue, Picture, StatusEvent } from "@emberlink/link";
 import type { Frame, FrameShape } from "@emberlink/media";
 import type { PictureAges, PictureFile, RecordedEvent } from "../format.js";
 import { RecordingEncoder } from "../writer/recording-encoder.js";
@@ -87,8 +87,18 @@ export function statusOf(robot: string, link: StatusEvent["link"], views: readon
   };
 }
 
+/** A value of the rover's topic that is 60 ms old. */
+export function topicValueOf(
+  topic: string,
+  data: Uint8Array,
+  fields: Partial<OperatorTopicValue> = {},
+): OperatorTopicValue {
+  return { type: "topic", robot: "rover", topic, encoding: "cdr", data, ...aged(0, 60), ...fields };
+}
+
 export interface Scene {
   event(event: RecordedEvent): void;
+  topic(value: OperatorTopicValue): void;
   picture(robot: string, view: View, file?: PictureFile): void;
 }
 
@@ -99,11 +109,12 @@ export function* scriptedRun(seconds: number, play: (scene: Scene, atMs: number)
     play(
       {
         event: (event) => encoder.addEvent(event, atMs),
+        topic: (value) => encoder.addTopicValue(value, atMs),
         picture: (robot, view, file) => encoder.addPicture(agesOf(robot, view, atMs), file, atMs),
       },
       atMs,
     );
-    if (atMs % 1000 === 950) yield encoder.flush();
+    if (atMs % 1000 === 950) yield Buffer.concat([encoder.flush(), ...encoder.flushTopics()]);
   }
   yield encoder.end();
 }

@@ -1,12 +1,19 @@
 import { crc32 } from "node:zlib";
-import { type Channel, McapChunkBuilder, McapRecordBuilder, type Message, type Schema } from "@mcap/core";
+import { type Channel, McapRecordBuilder, type Message, type Schema } from "@mcap/core";
 import { MAKER } from "../format.js";
+import { layOutChunk } from "./chunk-layout.js";
 
 /** This holds about two weeks of one robot. A longer file gets no index, which MCAP allows and our reader tolerates. */
 const MAX_INDEX_BYTES = 256 << 20;
 const INDEX_BLOCK_BYTES = 1 << 16;
 /** The footer's own checksum, and the closing magic. */
 const UNCHECKED_TAIL_BYTES = 4 + 8;
+
+export interface ChannelCursor {
+  readonly id: number;
+  /** The number of its next message. */
+  sequence: number;
+}
 
 /** How every recording starts, whatever its version. */
 export function openingRecords(): McapRecordBuilder {
@@ -30,13 +37,14 @@ export function checksumOf(metadata: Readonly<Record<string, string>>): string {
  */
 export class McapEncoder {
   readonly #records = openingRecords();
-  readonly #chunk = new McapChunkBuilder({ useMessageIndex: true });
+  /** The bytes that come before those in `#records`, and have yet to be taken. */
+  readonly #parts: Uint8Array[] = [];
   readonly #schemas: Schema[] = [];
   readonly #channels: Channel[] = [];
   readonly #messageCounts = new Map<number, bigint>();
   readonly #metadataPlace: { readonly offset: bigint; readonly length: bigint };
   readonly #index = { blocks: [] as Uint8Array[], open: new McapRecordBuilder(), bytes: 0 };
-  #takenBytes = 0;
+  #bytesBeforeRecords = 0;
   #chunkCount = 0;
   #startTime = 0n;
   #endTime = 0n;
@@ -49,39 +57,39 @@ export class McapEncoder {
   }
 
   /** Returns the schema's id. */
-  addSchema(name: string, jsonSchema: object): number {
-    const data = Buffer.from(JSON.stringify(jsonSchema));
-    const schema = { id: this.#schemas.length + 1, name, encoding: "jsonschema", data };
+  addSchema(name: string, encoding: string, data: Uint8Array): number {
+    const schema = { id: this.#schemas.length + 1, name, encoding, data };
     this.#schemas.push(schema);
     this.#records.writeSchema(schema);
     return schema.id;
   }
 
-  /** Returns the channel's id. */
-  addChannel(topic: string, schemaId: number, metadata: Readonly<Record<string, string>>): number {
-    const id = this.#channels.length;
-    const channel = { id, schemaId, topic, messageEncoding: "json", metadata: new Map(Object.entries(metadata)) };
+  addChannel(fields: Omit<Channel, "metadata"> & { metadata: Readonly<Record<string, string>> }): ChannelCursor {
+    const channel = { ...fields, metadata: new Map(Object.entries(fields.metadata)) };
     this.#channels.push(channel);
     this.#records.writeChannel(channel);
-    return id;
+    return { id: channel.id, sequence: 0 };
   }
 
   addChunk(messages: readonly Message[]): void {
     if (messages.length === 0) return;
-    const chunk = this.#chunk;
-    for (const message of messages) {
-      chunk.addMessage(message);
-      this.#messageCounts.set(message.channelId, (this.#messageCounts.get(message.channelId) ?? 0n) + 1n);
-    }
-    const { messageStartTime, messageEndTime, buffer: records } = chunk;
-    const size = BigInt(records.length);
+    const {
+      parts,
+      messageBytes,
+      startTime: messageStartTime,
+      endTime: messageEndTime,
+      offsets,
+    } = layOutChunk(messages);
+    const size = BigInt(messageBytes);
     const about = { messageStartTime, messageEndTime, uncompressedSize: size, compression: "" };
     const chunkStartOffset = this.#position;
-    const chunkLength = this.#records.writeChunk({ ...about, uncompressedCrc: crc32(records), records });
+    this.#addParts(parts);
+    const chunkLength = this.#position - chunkStartOffset;
     const messageIndexOffsets = new Map<number, bigint>();
-    for (const index of chunk.indices) {
-      messageIndexOffsets.set(index.channelId, this.#position);
-      this.#records.writeMessageIndex(index);
+    for (const [channelId, records] of offsets) {
+      this.#messageCounts.set(channelId, (this.#messageCounts.get(channelId) ?? 0n) + BigInt(records.length));
+      messageIndexOffsets.set(channelId, this.#position);
+      this.#records.writeMessageIndex({ channelId, records });
     }
     const messageIndexLength = this.#position - chunkStartOffset - chunkLength;
     const place = { chunkStartOffset, chunkLength, compressedSize: size, messageIndexOffsets, messageIndexLength };
@@ -89,21 +97,18 @@ export class McapEncoder {
     if (this.#chunkCount === 0 || messageStartTime < this.#startTime) this.#startTime = messageStartTime;
     if (messageEndTime > this.#endTime) this.#endTime = messageEndTime;
     this.#chunkCount += 1;
-    chunk.reset();
   }
 
   /** Returns the bytes that follow those that were taken before. */
-  take(): Uint8Array {
-    const bytes = Buffer.from(this.#records.buffer);
-    this.#takenBytes += this.#records.length;
-    this.#records.reset();
-    return bytes;
+  take(): Uint8Array[] {
+    this.#addParts([]);
+    return this.#parts.splice(0);
   }
 
   /** Returns the file's last bytes. */
   end(): Uint8Array {
     this.#records.writeDataEnd({ dataSectionCrc: 0 });
-    const data = this.take();
+    const data = Buffer.concat(this.take());
     const indexed = this.#index.bytes <= MAX_INDEX_BYTES;
     const tail = new McapRecordBuilder();
     tail.writeFooter({ summaryStart: indexed ? this.#position : 0n, summaryOffsetStart: 0n, summaryCrc: 0 });
@@ -115,7 +120,15 @@ export class McapEncoder {
   }
 
   get #position(): bigint {
-    return BigInt(this.#takenBytes + this.#records.length);
+    return BigInt(this.#bytesBeforeRecords + this.#records.length);
+  }
+
+  #addParts(parts: readonly Uint8Array[]): void {
+    for (const part of [Buffer.from(this.#records.buffer), ...parts]) {
+      this.#parts.push(part);
+      this.#bytesBeforeRecords += part.length;
+    }
+    this.#records.reset();
   }
 
   #addToIndex(entry: Parameters<McapRecordBuilder["writeChunkIndex"]>[0]): void {

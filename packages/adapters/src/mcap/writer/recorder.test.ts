@@ -9,7 +9,7 @@ import { flatFrame, meanError, roomWith } from "../../../../link/src/testing/fra
 import { scratchFile, scratchFolder } from "../../../../sources/src/testing/files.js";
 import { decodePicture } from "../picture-file.js";
 import { openRecording, readIndexed } from "../testing/read-back.js";
-import { aged, pictureOf, statusOf } from "../testing/scripted-run.js";
+import { aged, pictureOf, statusOf, topicValueOf } from "../testing/scripted-run.js";
 import { createRecorder, Recorder } from "./recorder.js";
 
 /** A recorder whose disk does what `append` says, and whose flushes come when the test moves the time. */
@@ -152,7 +152,9 @@ test("behind a stuck disk the backlog is bounded, pixels go first and alerts las
   expect(warnings).toEqual([expect.stringMatching(/disk does not keep up/)]);
   const ofType = (type) => readBack().filter((event) => event.type === type);
   expect(ofType("alert")).toHaveLength(1);
-  expect(ofType("skipped")).toEqual([{ type: "skipped", pictures: 1, events: 200 - ofType("message").length }]);
+  expect(ofType("skipped")).toEqual([
+    { type: "skipped", pictures: 1, topics: 0, events: 200 - ofType("message").length },
+  ]);
 });
 
 test("data too deeply nested to write is counted, and harms nothing else", async () => {
@@ -205,4 +207,22 @@ test("it never overwrites, names a file in a folder for the time, and leaves non
   ]);
   await recorder.close();
   expect(readdirSync(folder).map((name) => readFileSync(join(folder, name), "utf8"))).toEqual(["precious"]);
+});
+
+test("behind a stuck disk, large topics are dropped and counted, and take no room from the rest", async () => {
+  let recover = () => {};
+  const stuck = new Promise((resolve) => {
+    recover = resolve;
+  });
+  const { receiver, recorder, written, warnings, emit, readBack } = onDisk(() => stuck);
+  const map = Buffer.alloc(8 << 20, 1);
+  for (let i = 0; i < 10; i++) receiver.emit("topic", topicValueOf("map", map));
+  emit("telemetry", { value: 1 });
+  emit("alert");
+  recover();
+  await recorder.close();
+  expect(written.filter((bytes) => bytes === map)).toHaveLength(3);
+  expect(warnings).toEqual([expect.stringMatching(/disk does not keep up/)]);
+  expect(readBack().map(({ type }) => type).join()).toBe("topic,topic,topic,warning,telemetry,alert,skipped");
+  expect(readBack().at(-1)).toMatchObject({ topics: 7, events: 0 });
 });

@@ -1,8 +1,9 @@
 import type { EventEmitter } from "node:events";
 import { reasonOf } from "@emberlink/config";
-import { Clock, deferReceipt, type Picture, type Receiver } from "@emberlink/link";
+import { Clock, deferReceipt, type OperatorTopicValue, type Picture, type Receiver } from "@emberlink/link";
 import { loadSharp } from "@emberlink/media";
-import type { Warn, Warning } from "@emberlink/protocol";
+import { MAX_TOPIC_BYTES, type Warn, type Warning } from "@emberlink/protocol";
+import { followTopics } from "../../topics/index.js";
 import { EVENT_SHAPES } from "../event-shapes.js";
 import type { RecordedEvent, Timed } from "../format.js";
 import { ImageEncoder } from "./image-encoder.js";
@@ -17,6 +18,8 @@ const FLUSH_MS = 1000;
 const FLUSH_BYTES = 1 << 20;
 /** Once this much is unwritten, that kind is dropped. Pictures are dropped first, and alerts last. */
 const MAX_UNWRITTEN_BYTES = { picture: 4 << 20, bulk: 8 << 20, other: 12 << 20 } as const;
+/** Topics' values are counted apart, so that a large one cannot take the room of alerts. They are dropped with pictures too. */
+const MAX_UNWRITTEN_TOPIC_BYTES = 4 * MAX_TOPIC_BYTES;
 const BULK: ReadonlySet<RecordedEvent["type"]> = new Set(["status", "telemetry", "backfill", "request", "message"]);
 /** How long a stuck disk can delay the end. */
 const CLOSE_WAIT_MS = 5000;
@@ -48,8 +51,8 @@ export class Recorder {
     (picture) => this.#addPicture(picture),
     () => this.#skipped.pictures++,
   );
-  readonly #warnedAtMs = new Map<"disk" | "pictures", number>();
-  #skipped = { pictures: 0, events: 0 };
+  readonly #warnedAtMs = new Map<"disk" | "pictures" | "topics", number>();
+  #skipped = { pictures: 0, topics: 0, events: 0 };
   #warn: Warn = () => {};
   #unfollow = (): void => {};
   #empty = true;
@@ -76,12 +79,17 @@ export class Recorder {
     for (const type of Object.keys(EVENT_SHAPES)) listeners.set(type, (event: RecordedEvent) => this.#addEvent(event));
     listeners.set("warning", (warning: Warning) => this.#addEvent({ type: "warning", ...warning }));
     listeners.set("picture", (value: Picture) => this.#intake.offer({ atMs: this.#nowMs, value }));
+    listeners.delete("topic");
+    const unfollowTopics = followTopics(receiver, (event) =>
+      event.type === "topic" ? this.#addTopicValue(event) : this.#addEvent(event),
+    );
     const emitter = receiver as EventEmitter;
     for (const [type, listener] of listeners) emitter.on(type, listener as () => void);
     const timer = setInterval(() => this.#flush(), FLUSH_MS);
     this.#warn = (warning) => receiver.emit("warning", warning);
     this.#unfollow = (): void => {
       clearInterval(timer);
+      unfollowTopics();
       for (const [type, listener] of listeners) emitter.off(type, listener as () => void);
     };
   }
@@ -151,8 +159,20 @@ export class Recorder {
     if (this.#encoder.heldBytes >= FLUSH_BYTES) this.#flush();
   }
 
-  #hasRoom(kind: keyof typeof MAX_UNWRITTEN_BYTES): boolean {
-    if (this.#queue.pendingBytes + this.#encoder.heldBytes < MAX_UNWRITTEN_BYTES[kind]) return true;
+  #addTopicValue(value: OperatorTopicValue): void {
+    this.#noteAwake();
+    this.#empty = false;
+    const hasRoom = this.#hasRoom("picture", value.data.length);
+    const added = hasRoom && this.#encoder.addTopicValue(value, this.#nowMs);
+    if (!added) this.#skipped.topics += 1;
+    if (!added && hasRoom) this.#warnOf("topics", `${this.path} can describe no more topics, so new ones are left out`);
+    if (this.#encoder.heldBytes + this.#encoder.heldTopicBytes >= FLUSH_BYTES) this.#flush();
+  }
+
+  #hasRoom(kind: keyof typeof MAX_UNWRITTEN_BYTES, topicBytes = 0): boolean {
+    const unwritten = this.#queue.pendingBytes + this.#encoder.heldBytes;
+    const ofTopics = this.#queue.pendingTopicBytes + this.#encoder.heldTopicBytes + topicBytes;
+    if (unwritten < MAX_UNWRITTEN_BYTES[kind] && ofTopics <= MAX_UNWRITTEN_TOPIC_BYTES) return true;
     const cause = this.running ? `the disk does not keep up with ${this.path}` : `${this.path} still cannot be written`;
     this.#warnOf("disk", `${cause}, so some of the run is left out, pictures first`);
     return false;
@@ -162,16 +182,16 @@ export class Recorder {
     this.#noteAwake();
     // A count for each second of a long failure would use up the room that is kept for alerts.
     if (this.#queue.pendingBytes < MAX_UNWRITTEN_BYTES.bulk) this.#noteSkipped();
-    this.#queue.add(this.#encoder.flush());
+    this.#queue.add(this.#encoder.flush(), this.#encoder.flushTopics());
   }
 
   #noteSkipped(): void {
-    if (this.#skipped.pictures + this.#skipped.events === 0) return;
+    if (Object.values(this.#skipped).every((count) => count === 0)) return;
     this.#encoder.addEvent({ type: "skipped", ...this.#skipped }, this.#nowMs);
-    this.#skipped = { pictures: 0, events: 0 };
+    this.#skipped = { pictures: 0, topics: 0, events: 0 };
   }
 
-  #warnOf(cause: "disk" | "pictures", message: string): undefined {
+  #warnOf(cause: "disk" | "pictures" | "topics", message: string): undefined {
     if (this.#nowMs - (this.#warnedAtMs.get(cause) ?? Number.NEGATIVE_INFINITY) < WARN_AGAIN_MS) return;
     this.#warnedAtMs.set(cause, this.#nowMs);
     this.#warn({ code: "recording", message });

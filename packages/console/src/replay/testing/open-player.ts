@@ -1,17 +1,18 @@
-import type { LinkEvent, Picture } from "@emberlink/link";
+import type { Picture } from "@emberlink/link";
 import { expect, onTestFinished, vi } from "vitest";
 import { openRecording } from "../../../../adapters/src/mcap/testing/read-back.js";
 import { scriptedRun } from "../../../../adapters/src/mcap/testing/scripted-run.js";
 import { scratchFile } from "../../../../sources/src/testing/files.js";
+import type { BackendEvent } from "../../server/backend.js";
 import { Player } from "../player.js";
 import { indexRecording, type RecordingIndex } from "../recording-index.js";
 
 /** All that a console has received since its last reset. */
 interface Received {
-  events: LinkEvent[];
+  events: BackendEvent[];
   /** By robot. */
   pictures: Record<string, Picture>;
-  of(type: LinkEvent["type"]): LinkEvent[];
+  of(type: BackendEvent["type"]): BackendEvent[];
 }
 
 /** A player whose clock moves only when the test says. */

@@ -1,6 +1,7 @@
 import { namedPaths } from "@emberlink/adapters/paths";
-import type { DeclaredCommand, LinkEvent, Picture, StatusEvent } from "@emberlink/link";
+import type { DeclaredCommand, Picture, StatusEvent } from "@emberlink/link";
 import { MAX_ROBOTS, MAX_STREAMS, RecentMap } from "@emberlink/protocol";
+import type { BackendEvent } from "../backend.js";
 import type { RobotRow, Update } from "../messages.js";
 import { AlertGroups } from "./alert-groups.js";
 import { captured } from "./dated.js";
@@ -65,7 +66,7 @@ export class ConsoleState {
     this.#robot(picture.robot).pictures.set(picture.stream, picture);
   }
 
-  addEvent(event: LinkEvent): void {
+  addEvent(event: BackendEvent): void {
     switch (event.type) {
       case "status":
         this.#addStatus(event);
@@ -88,6 +89,12 @@ export class ConsoleState {
         history.addSample(event, Math.floor(MAX_PLOTS / this.#robots.size));
         break;
       }
+      case "topic":
+        this.#robot(event.robot).history.addTopicValue(event);
+        break;
+      case "topic_ended":
+        this.#robots.get(event.robot)?.history.removeTopic(event.topic);
+        break;
       case "miss":
         this.#robot(event.robot).history.timeline.addMiss(event);
         break;

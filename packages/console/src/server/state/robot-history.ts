@@ -1,6 +1,7 @@
+import type { TopicArrival } from "@emberlink/adapters/topics";
 import type { BackfillEvent, FindingEvent, StatusEvent, TelemetryEvent } from "@emberlink/link";
-import { MAX_TELEMETRY_NAMES } from "@emberlink/protocol";
-import type { RobotDetail, ValueRow } from "../messages.js";
+import { MAX_TELEMETRY_NAMES, MAX_TOPICS } from "@emberlink/protocol";
+import type { Dated, RobotDetail, TopicRow, ValueRow } from "../messages.js";
 import { dated } from "./dated.js";
 import { type PlotCursors, Plots } from "./plots.js";
 import { RevisionedMap, type Revisions } from "./revisioned-map.js";
@@ -22,6 +23,7 @@ export function newDetailCursor(robot: string): DetailCursor {
 export class RobotHistory {
   readonly timeline: Timeline;
   readonly #values: RevisionedMap<ValueRow>;
+  readonly #topics: RevisionedMap<TopicRow>;
   readonly #lifetimes = new ValueLifetimes();
   readonly #plots: Plots;
   readonly #begunAt: number;
@@ -30,6 +32,7 @@ export class RobotHistory {
     this.#begunAt = revisions.next();
     this.timeline = new Timeline(revisions);
     this.#values = new RevisionedMap(revisions, MAX_TELEMETRY_NAMES);
+    this.#topics = new RevisionedMap(revisions, MAX_TOPICS);
     this.#plots = new Plots(revisions);
   }
 
@@ -49,21 +52,40 @@ export class RobotHistory {
     const made = dated(sample);
     this.#plots.addSample(name, made.atMs, value, sample.type === "backfill", maxPlots);
     if (sample.type === "backfill") return;
-    // The last sample before a stall can arrive after the report of that stall.
-    const stalled = made.earliestMs <= (this.timeline.stalledSinceMs("telemetry", name) ?? Number.NEGATIVE_INFINITY);
+    const stalled = this.#noteValue("telemetry", name, made);
     this.#values.set(name, { name, value, ...made, stalled, staleAfterMs: this.#lifetimes.addSample(name, made.atMs) });
-    if (!stalled) this.timeline.endStall("telemetry", name, made.atMs);
+  }
+
+  addTopicValue(arrival: TopicArrival): void {
+    const { topic: name, bytes } = arrival;
+    const made = dated(arrival);
+    const schemaName = arrival.schemaName || arrival.encoding;
+    this.#topics.set(name, { name, schemaName, bytes, ...made, stalled: this.#noteValue("topic", name, made) });
+  }
+
+  removeTopic(name: string): void {
+    this.#topics.delete(name);
   }
 
   addFinding(finding: FindingEvent): void {
     this.timeline.addFinding(finding);
-    if (!("kind" in finding) || finding.kind !== "telemetry") return;
-    const row = this.#values.get(finding.name);
+    if (!("kind" in finding)) return;
     // The report of a stall can also arrive after the sample that ended it. A name that never came may have a value
     // from the robot's last run.
     const silentUntilMs = finding.atMs + (finding.type === "stall" ? finding.thresholdMs : 0);
-    const stalled = finding.type !== "resumed" && row !== undefined && row.earliestMs <= silentUntilMs;
-    if (row) this.#values.set(finding.name, { ...row, stalled });
+    const mark = <Row extends ValueRow | TopicRow>(rows: RevisionedMap<Row>): void => {
+      const row = rows.get(finding.name);
+      if (row) rows.set(row.name, { ...row, stalled: finding.type !== "resumed" && row.earliestMs <= silentUntilMs });
+    };
+    if (finding.kind === "telemetry") mark(this.#values);
+    if (finding.kind === "topic") mark(this.#topics);
+  }
+
+  /** Returns whether its name is still stalled. The last value before a stall can arrive after the report of that stall. */
+  #noteValue(kind: "telemetry" | "topic", name: string, made: Dated): boolean {
+    const stalled = made.earliestMs <= (this.timeline.stalledSinceMs(kind, name) ?? Number.NEGATIVE_INFINITY);
+    if (!stalled) this.timeline.endStall(kind, name, made.atMs);
+    return stalled;
   }
 
   since({ robot, revision, plots }: DetailCursor): RobotDetail {
@@ -71,6 +93,7 @@ export class RobotHistory {
       robot,
       whole: revision < this.#begunAt,
       values: this.#values.since(revision),
+      topics: this.#topics.since(revision),
       timeline: this.timeline.entries.since(revision),
       points: this.#plots.take(plots),
     };

@@ -9,6 +9,7 @@ const MAX_ENTRIES = 200;
 const MERGE_MS = 10_000;
 const LIVE_FOR_MS = 1000;
 
+const STALL_PREFIXES = { camera: "Stream ", topic: "Topic ", telemetry: "" } as const;
 const STAGES: Readonly<Record<MissEvent["stage"], string>> = {
   robot: "waiting to leave the robot",
   uplink: "on its way here",
@@ -70,7 +71,7 @@ export class Timeline {
     switch (finding.type) {
       case "stall":
       case "never_seen": {
-        const topic = finding.kind === "camera" ? `Stream ${finding.name}` : finding.name;
+        const topic = (STALL_PREFIXES[finding.kind] ?? "") + finding.name;
         const [title, detail] =
           finding.type === "stall"
             ? [`${topic} stalled`, `it came every ${Math.round(finding.medianPeriodMs)} ms`]
@@ -117,12 +118,12 @@ export class Timeline {
   }
 
   /** Returns `undefined` unless a stall is in progress. */
-  stalledSinceMs(kind: "camera" | "telemetry", name: string): number | undefined {
+  stalledSinceMs(kind: keyof typeof STALL_PREFIXES, name: string): number | undefined {
     const key = this.#open(`${kind} ${name}`);
     return key === undefined ? undefined : this.entries.get(key)!.atMs;
   }
 
-  endStall(kind: "camera" | "telemetry", name: string, atMs: number): void {
+  endStall(kind: keyof typeof STALL_PREFIXES, name: string, atMs: number): void {
     this.#end(`${kind} ${name}`, atMs);
   }
 

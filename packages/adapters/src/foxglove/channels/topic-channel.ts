@@ -1,0 +1,26 @@
+import type { Receiver, TopicInfo } from "@emberlink/link";
+import { publishedTopicName } from "../../mcap/channels/topic-names.js";
+import { schemaEncodingOf } from "../../mcap/channels/topic-schema.js";
+import type { Channel, Subscriber, Take } from "./channel.js";
+
+/** A robot's topic, unconverted. It crosses the link for as long as a viewer subscribes. */
+export function topicChannel(receiver: Receiver, robot: string, info: TopicInfo): Channel {
+  const { topic, encoding, schemaName = "", schema = "" } = info;
+  const schemaEncoding = schemaEncodingOf(info) || undefined;
+
+  function subscribe({ signal, wake }: Subscriber): Take {
+    const values = receiver.subscribe(robot, topic, { signal });
+    let newest: Uint8Array[] = [];
+    const read = async (): Promise<void> => {
+      for await (const { data } of values) {
+        newest = [data];
+        wake();
+      }
+    };
+    void read();
+    return () => newest.splice(0);
+  }
+
+  const description = { topic: publishedTopicName(robot, topic), encoding, schemaName, schemaEncoding, schema };
+  return { description, bulk: true, subscribe };
+}

@@ -1,0 +1,1 @@
+export { arrivalOf, followTopics, type TopicArrival, type TopicEnded } from "./follow-topics.js";
