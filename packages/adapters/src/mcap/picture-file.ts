@@ -10,6 +10,7 @@ import {
   JPEG_SCALES,
   type JpegSettings,
   loadSharp,
+  type ShownFrame,
   scaledSize,
 } from "@emberlink/media";
 import type { PictureFile } from "./format.js";
@@ -35,11 +36,11 @@ export async function imageOf(frame: Frame): Promise<PictureFile> {
 }
 
 /** Viewers map all 65,536 values of a 16-bit image onto 256 grays, and a thermal scene then spans two or three of them. */
-export function displayImageOf(frame: Frame): Promise<PictureFile> {
-  return jpegOf(convert(frame, "gray"), DISPLAY_JPEG);
+export function displayImageOf(frame: ShownFrame): Promise<PictureFile> {
+  return jpegOf(convert(frame, frame.depth ? "rgb24" : "gray"), DISPLAY_JPEG);
 }
 
-export async function encodePicture(frame: Frame): Promise<PictureFile> {
+export async function encodePicture(frame: ShownFrame): Promise<PictureFile> {
   const image = await imageOf(frame);
   return frame.pixelFormat === "gray16le" ? { ...image, display: (await displayImageOf(frame)).bytes } : image;
 }
