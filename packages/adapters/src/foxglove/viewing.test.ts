@@ -176,3 +176,13 @@ test("depth arrives in millimetres, in its frame of reference", async () => {
     expect(images.at(-1)).toMatchObject({ frame_id: "optical", encoding: "16UC1", data: shown });
   });
 });
+
+test("a stream that a restarted robot no longer has is withdrawn", async () => {
+  const { sender, receiver, viewer, show } = await watch();
+  await show(10);
+  await viewer.subscribe(`${CAMERA}/image`);
+  await sender.close();
+  (await startRobot(receiver.address, { streams: { rear: {} } })).sender.offerFrame(flatFrame(1));
+  await viewer.subscribe("/rover/streams/rear/image");
+  await eventually(() => expect([...viewer.channels.keys()].filter((topic) => topic.startsWith(CAMERA))).toEqual([]));
+});

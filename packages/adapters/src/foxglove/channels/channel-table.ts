@@ -47,6 +47,15 @@ export class ChannelTable {
     ids.set(key, this.#add(channel));
   }
 
+  /** Withdraws the group's channels whose keys `keeps` refuses. */
+  keep(robot: string, group: Group, keeps: (key: string) => boolean): void {
+    const ids = this.#group(robot, group);
+    for (const key of ids.keys().filter((each) => !keeps(each))) {
+      this.#remove(ids.get(key)!);
+      ids.delete(key);
+    }
+  }
+
   /** Withdraws the channels of all robots but these. */
   keepRobots(robots: readonly string[]): void {
     for (const [robot, groups] of this.#ids) {

@@ -10,7 +10,7 @@ import {
 import type { Warning } from "@emberlink/protocol";
 import { EventMessages, type JsonMessage } from "../../mcap/channels/event-messages.js";
 import { AGE_SCHEMA } from "../../mcap/channels/schemas.js";
-import { topicName } from "../../mcap/channels/topic-names.js";
+import { streamTopicName, topicName } from "../../mcap/channels/topic-names.js";
 import { type RecordedEvent, robotOf } from "../../mcap/format.js";
 import { arrivalOf, type TopicArrival } from "../../topics/index.js";
 import { describeJson } from "./channel.js";
@@ -87,11 +87,14 @@ export class ReceiverChannels {
   #addStatus({ robot, streams }: StatusEvent): void {
     if (robot === null) return;
     if (!this.#robots.has(robot)) this.#addRobot(robot);
+    // A robot may restart with other streams. The overlay of one that is gone would stop ageing.
+    const prefixes = streams.map(({ name }) => streamTopicName(robot, name, ""));
+    this.table.keep(robot, "streams", (key) => prefixes.some((prefix) => key.startsWith(prefix)));
     for (const stream of streams) {
       const { name } = stream;
       const make = (): StreamChannels =>
         new StreamChannels(robot, name, new PictureFeed(this.#receiver, robot, name, this.#now), this.#now);
-      this.table.touch(robot, "streams", JSON.stringify(name), make).update(stream, this.table);
+      this.table.touch(robot, "streams", streamTopicName(robot, name, ""), make).update(stream, this.table);
     }
   }
 
