@@ -1,4 +1,4 @@
-// What the server sends, as in github.com/foxglove/ws-protocol, docs/spec.md.
+// What the server sends, as specified at github.com/foxglove/ws-protocol.
 
 /** The second is the name that Foxglove's SDK gives to the same messages. */
 export const SUBPROTOCOLS = ["foxglove.websocket.v1", "foxglove.sdk.v1"] as const;

@@ -10,6 +10,7 @@ import { Recording } from "./recording.js";
 
 const parts = await sampleRun();
 const released = readFileSync(FORMAT_1);
+const LATER_FIELDS = ["limit", "topics", "depth", "stamp", "frameId"];
 
 function recordsOf(bytes) {
   const records = [];
@@ -24,8 +25,10 @@ function contentsOf(recording, asStored) {
     stream.chunks.map(({ place }) => recording.pictureAt(stream, place.toMs).value.ages).map(asStored),
   );
   return [...[...recording.events()].map(({ value }) => value), ...pictures].map((value) =>
-    // The reader adds `limit`, and these last, to a released file's events.
-    JSON.stringify(value, (key, field) => (asStored !== packStrips && key === "limit" ? undefined : field)).replace(
+    // The reader adds `LATER_FIELDS`, and these last, to a released file's events.
+    JSON.stringify(value, (key, field) =>
+      asStored !== packStrips && LATER_FIELDS.includes(key) ? undefined : field,
+    ).replace(
       /,("failsafes":\[\],"stateError":null,"stranger":null,"otherVersion":null,"closeReason":null,"paths":\[\]|"raisedAt":"[^"]*")}$/,
       "}",
     ),

@@ -146,7 +146,13 @@ test("an image from before damage is not given the ages that follow it", async (
 test("an event of a later type, or without its fields, is passed over", () => {
   const events = [{ type: "hologram" }, { type: "status", robot: "rover", link: "up" }, battery(0)];
   const mcap = new McapEncoder({ format_version: "1", started_at: new Date(0).toISOString() });
-  const { id: channelId } = mcap.addChannel({ id: 0, schemaId: 0, topic: "/any", messageEncoding: "json", metadata: {} });
+  const { id: channelId } = mcap.addChannel({
+    id: 0,
+    schemaId: 0,
+    topic: "/any",
+    messageEncoding: "json",
+    metadata: {},
+  });
   const texts = ["{", "null", ...events.map((event) => JSON.stringify(event))];
   mcap.addChunk(
     texts.map((text) => ({ channelId, sequence: 0, logTime: 0n, publishTime: 0n, data: Buffer.from(text) })),

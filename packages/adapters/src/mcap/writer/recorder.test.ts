@@ -223,6 +223,10 @@ test("behind a stuck disk, large topics are dropped and counted, and take no roo
   await recorder.close();
   expect(written.filter((bytes) => bytes === map)).toHaveLength(3);
   expect(warnings).toEqual([expect.stringMatching(/disk does not keep up/)]);
-  expect(readBack().map(({ type }) => type).join()).toBe("topic,topic,topic,warning,telemetry,alert,skipped");
+  expect(
+    readBack()
+      .map(({ type }) => type)
+      .join(),
+  ).toBe("topic,topic,topic,warning,telemetry,alert,skipped");
   expect(readBack().at(-1)).toMatchObject({ topics: 7, events: 0 });
 });
