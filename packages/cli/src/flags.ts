@@ -10,6 +10,8 @@ const IMPLIED_FORM = /^(a path|a list|true or false|HOST:PORT, such as)/;
 const LIST_FLAGS: Readonly<Record<string, string>> = {
   interfaces: "--interface",
   backupInterfaces: "--backup-interface",
+  foxgloveOrigins: "--foxglove-origin",
+  subscribe: "--subscribe",
 };
 
 const validator = new Validator({

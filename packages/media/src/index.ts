@@ -1,4 +1,4 @@
-export { checkFrame } from "./capture/check-frame.js";
+export { checkFrame, isDepth } from "./capture/check-frame.js";
 export { pause } from "./capture/pause.js";
 export { Retries, runWithRetries } from "./capture/retry.js";
 export { type FrameSink, interceptFrames, type Source } from "./capture/source.js";
@@ -10,8 +10,18 @@ export {
 } from "./capture/telemetry-rows.js";
 export type { Composite, Decoder, HeldFrame } from "./codec/codec.js";
 export { cellCount, type Layout } from "./codec/layout.js";
-export { CODECS, type CodecName, codecNamed, createSyncEncoder, layoutFor, readLayout, stripLayout } from "./codecs.js";
+export {
+  type ChosenCodec,
+  CODECS,
+  type CodecName,
+  codecNamed,
+  createSyncEncoder,
+  layoutFor,
+  readLayout,
+  stripLayout,
+} from "./codecs.js";
 export { convert, letterbox, resize } from "./frame/convert.js";
+export { DEPTH_SCALE_MM } from "./frame/depth-scale.js";
 export {
   type Frame,
   type FrameShape,
@@ -20,6 +30,7 @@ export {
   MAX_FRAME,
   PIXEL_FORMATS,
   type PixelFormat,
+  type ShownFrame,
   type Size,
   sameShape,
   THERMAL_UNITS,
@@ -41,10 +52,11 @@ export {
 export { values16 } from "./frame/levels.js";
 export { type AgedRows, isStale, markStale, STALE_MS } from "./frame/stale-marks.js";
 export { unpack } from "./frame/unpack.js";
+export { decodeImageFrame, type ImageFormat, isImageFormat } from "./image/decode-image.js";
 export { encodeJpeg, JPEG_SCALES, type JpegSettings, scaledSize } from "./jpeg/encoder.js";
 export { type PictureAge, type PictureFormat, type PictureStatus, pictureStatus } from "./stream/picture-status.js";
 export { StreamDecoders } from "./stream/stream-decoders.js";
-export { checkThresholds, StreamPipelines, settingsOf } from "./stream/stream-pipelines.js";
+export { checkThresholds, type FrameOptions, StreamPipelines, settingsOf } from "./stream/stream-pipelines.js";
 export { checkThreshold, HOT_SPOT_ALERT, ThermalMonitor } from "./thermal/thermal-monitor.js";
 export { parseThreshold, type Threshold } from "./thermal/threshold.js";
 export { loadSharp } from "./webp/vp8.js";

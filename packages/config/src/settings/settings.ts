@@ -14,7 +14,15 @@ import {
   THERMAL_UNITS,
   withinFrameLimit,
 } from "@emberlink/media";
-import { EmberlinkError, KEY_BYTES, LADDERS, MAX_NAME_BYTES, MAX_ROBOTS, MAX_STREAMS } from "@emberlink/protocol";
+import {
+  EmberlinkError,
+  KEY_BYTES,
+  LADDERS,
+  MAX_NAME_BYTES,
+  MAX_ROBOTS,
+  MAX_STREAMS,
+  MAX_TOPICS,
+} from "@emberlink/protocol";
 import * as z from "zod/mini";
 import { formatAddress } from "../addresses/host-port.js";
 import { documented, optional, withDefault } from "../schema/documentation.js";
@@ -22,6 +30,7 @@ import { parseSettings } from "../schema/validator.js";
 import {
   byName,
   isSection,
+  list,
   numberSetting,
   oneOf,
   onOrOff,
@@ -29,14 +38,18 @@ import {
   setting,
   shortName,
   text,
+  topicName,
 } from "../schema/values.js";
 import {
   consoleAddress,
   DEFAULT_CONSOLE,
+  DEFAULT_FOXGLOVE,
+  foxgloveAddress,
   listenAddress,
   mavlinkAddress,
   metricsAddress,
   remoteAddress,
+  webOrigin,
 } from "./addresses.js";
 import { pathSettings } from "./paths.js";
 import { robotRules } from "./robot-rules.js";
@@ -87,6 +100,7 @@ const cameraSettings = {
   alertAbove: optional(threshold, "raise a hot-spot alert for any pixel above this"),
   thermalUnits: optional(oneOf(THERMAL_UNITS), "what 16-bit values are", "counts, or centikelvin for the walkthrough"),
   sourceLatencyMs: optional(latency, "the camera's own delay, which is added to each frame's age", "0"),
+  depth: optional(onOrOff, "the frames are gray16le distances in millimetres, and 0 is no reading"),
 };
 
 /** The settings of a stream that can change while the sender runs. */
@@ -221,11 +235,20 @@ export const recvCommandSettings = z.extend(operatorSettings, {
   ),
   markStale: optional(onOrOff, "in --frames-out, hatch strips that may be over 2 s old, and keep writing as they age"),
   record: optional(path, "record all that is shown to this new MCAP file, or to a new one in this folder"),
+  subscribe: optional(
+    list(topicName, MAX_TOPICS),
+    "make this topic of every robot cross with no client, as for --record; repeat it for several",
+  ),
   console: optional(
     consoleAddress,
     `serve the operator's page, on ${formatAddress(DEFAULT_CONSOLE)} unless an address is given`,
   ),
   consoleTokenFile: optional(path, "keep the console's token here", "in ~/.local/state/emberlink"),
+  foxglove: optional(
+    foxgloveAddress,
+    `serve Foxglove and Lichtblick, on ${formatAddress(DEFAULT_FOXGLOVE)} unless an address is given`,
+  ),
+  foxgloveOrigins: optional(list(webOrigin), "also let a viewer that is hosted at this address connect"),
   robot: optional(shortName, "the robot that --frames-out writes, --mavlink reaches and the terminal draws"),
   stream: optional(shortName, "the stream that --frames-out writes and the terminal draws", "the robot's first"),
   ...shapeSettings.shape,

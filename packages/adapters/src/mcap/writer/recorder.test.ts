@@ -6,10 +6,11 @@ import { Clock } from "@emberlink/link";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { eventually, KEY, PATIENCE, startOperator, startRobot } from "../../../../link/src/testing/ends.js";
 import { flatFrame, meanError, roomWith } from "../../../../link/src/testing/frames.js";
+import { corridor } from "../../../../media/src/depth/testing/scene.js";
 import { scratchFile, scratchFolder } from "../../../../sources/src/testing/files.js";
 import { decodePicture } from "../picture-file.js";
 import { openRecording, readIndexed } from "../testing/read-back.js";
-import { aged, pictureOf, statusOf } from "../testing/scripted-run.js";
+import { aged, pictureOf, statusOf, topicValueOf } from "../testing/scripted-run.js";
 import { createRecorder, Recorder } from "./recorder.js";
 
 /** A recorder whose disk does what `append` says, and whose flushes come when the test moves the time. */
@@ -62,6 +63,24 @@ test("a real run is recorded as it was shown, with its commands and without its 
   expect((await readIndexed(path)).messages.length).toBeGreaterThan(events.length);
   for (const form of ["latin1", "hex", "base64"])
     expect(readFileSync(path, "latin1")).not.toContain(Buffer.from(KEY).toString(form));
+});
+
+test("depth is recorded as it was shown, with its stamp", async () => {
+  const path = join(scratchFolder(), "run.mcap");
+  const [recorder, { receiver }] = [await createRecorder(path), await startOperator()];
+  recorder.follow(receiver);
+  const { sender } = await startRobot(receiver.address, { depth: true });
+  const header = { stamp: { sec: 1_800_000_000, nanosec: 999_999_999 }, frameId: "eye" };
+  sender.offerFrame(corridor({ width: 80, height: 60 }, 0, 1), header);
+  await sender.flush(PATIENCE);
+  const shown = receiver.picture();
+  await receiver.close();
+  await recorder.close();
+
+  const recording = openRecording(path);
+  const { ages, file } = recording.pictureAt(recording.streams[0], Number.POSITIVE_INFINITY).value;
+  expect(ages).toMatchObject({ depth: true, ...header });
+  expect(Buffer.compare((await decodePicture(file, ages)).data, shown.data)).toBe(0);
 });
 
 test.each([
@@ -152,7 +171,9 @@ test("behind a stuck disk the backlog is bounded, pixels go first and alerts las
   expect(warnings).toEqual([expect.stringMatching(/disk does not keep up/)]);
   const ofType = (type) => readBack().filter((event) => event.type === type);
   expect(ofType("alert")).toHaveLength(1);
-  expect(ofType("skipped")).toEqual([{ type: "skipped", pictures: 1, events: 200 - ofType("message").length }]);
+  expect(ofType("skipped")).toEqual([
+    { type: "skipped", pictures: 1, topics: 0, events: 200 - ofType("message").length },
+  ]);
 });
 
 test("data too deeply nested to write is counted, and harms nothing else", async () => {
@@ -205,4 +226,26 @@ test("it never overwrites, names a file in a folder for the time, and leaves non
   ]);
   await recorder.close();
   expect(readdirSync(folder).map((name) => readFileSync(join(folder, name), "utf8"))).toEqual(["precious"]);
+});
+
+test("behind a stuck disk, large topics are dropped and counted, and take no room from the rest", async () => {
+  let recover = () => {};
+  const stuck = new Promise((resolve) => {
+    recover = resolve;
+  });
+  const { receiver, recorder, written, warnings, emit, readBack } = onDisk(() => stuck);
+  const map = Buffer.alloc(8 << 20, 1);
+  for (let i = 0; i < 10; i++) receiver.emit("topic", topicValueOf("map", map));
+  emit("telemetry", { value: 1 });
+  emit("alert");
+  recover();
+  await recorder.close();
+  expect(written.filter((bytes) => bytes === map)).toHaveLength(3);
+  expect(warnings).toEqual([expect.stringMatching(/disk does not keep up/)]);
+  expect(
+    readBack()
+      .map(({ type }) => type)
+      .join(),
+  ).toBe("topic,topic,topic,warning,telemetry,alert,skipped");
+  expect(readBack().at(-1)).toMatchObject({ topics: 7, events: 0 });
 });
