@@ -30,7 +30,6 @@ export function pictureOf(frame: Frame, monotonicMs: number, agesMs: readonly (n
   return {
     ...{ ...frame, robot: "rover", stream: "camera", codec: "raw", thermalUnits: "centikelvin", monotonicMs },
     ...{ depth: false, stamp: null, frameId: null },
-    ...{ depth: false, stamp: null, frameId: null },
     ...{ pictureAgeMs: oldestMs, pictureAgeMaxMs: oldestMs },
     strips: agesMs.map((ageMs, i) => ({ top: i * height, height, ageMs, ageMaxMs: ageMs })),
   };

@@ -35,8 +35,6 @@ export function agesOf(robot: string, { stream, width, height, pixelFormat, ageM
     depth: false,
     stamp: null,
     frameId: null,
-    stamp: null,
-    frameId: null,
     pictureAgeMs: ageMs,
     pictureAgeMaxMs: age.ageMaxMs,
     strips,
