@@ -3,7 +3,7 @@ import { appendFileSync, readdirSync, readFileSync, renameSync, statSync, trunca
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { WakeSignal } from "../../../../link/src/receiver/wake-signal.js";
+import { WakeSignal } from "../../../../link/src/runtime/wake-signal.js";
 import { eventually } from "../../../../link/src/testing/ends.js";
 import { ofType } from "../../../../link/src/testing/lines.js";
 import { scratchFile, scratchFolder } from "../../../../sources/src/testing/files.js";

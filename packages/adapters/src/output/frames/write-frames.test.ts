@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
-import { WakeSignal } from "../../../../link/src/receiver/wake-signal.js";
+import { WakeSignal } from "../../../../link/src/runtime/wake-signal.js";
 import { eventually } from "../../../../link/src/testing/ends.js";
 import { FifoReader, scratchFifo } from "../../../../link/src/testing/fifo.js";
 import { flatFrame } from "../../../../link/src/testing/frames.js";
