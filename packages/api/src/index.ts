@@ -9,6 +9,8 @@ export type {
   CommandEvent,
   DeclaredCommand,
   FailsafeEvent,
+  FileEntry,
+  FileList,
   FindingEvent,
   LinkEvent,
   MessageEvent,
@@ -21,8 +23,11 @@ export type {
   RequestEvent,
   Sender,
   SenderStatus,
+  Snapshot,
   StatusEvent,
   TelemetryEvent,
+  TransferProgress,
+  TransferredFile,
 } from "@emberlink/link";
 export { createKey, readKey, readKeys } from "@emberlink/link";
 export type { Frame, FrameSink, InputFormat, InputFrame, PixelFormat, Source } from "@emberlink/media";

@@ -2,6 +2,21 @@
 
 export { deferReceipt } from "./events/message-receipt.js";
 export type * from "./events/types.js";
+export { onDisk } from "./files/disk/disk-error.js";
+export {
+  type Exchange,
+  type Message as TransferMessage,
+  MAX_CHUNK_BYTES,
+  type OpenExchange,
+  PUT_WINDOW_BYTES,
+  parseMessage as parseTransferMessage,
+  type TransferRequest,
+} from "./files/exchange/messages.js";
+export { destinationAt, getFile } from "./files/operator/get.js";
+export { listFiles } from "./files/operator/list.js";
+export { putFile } from "./files/operator/put.js";
+export { resuming } from "./files/operator/resuming.js";
+export type * from "./files/operator/types.js";
 export { createKey, readKey } from "./keys/key-file.js";
 export { listKeys, readKeys } from "./keys/key-folder.js";
 export { readTokens, writeToken } from "./keys/token-file.js";
@@ -15,7 +30,7 @@ export { RELAY_ADVICE } from "./net/uplink.js";
 export type { CreateReceiverAdapter, ReceiverAdapter } from "./receiver/adapter.js";
 export type * from "./receiver/events.js";
 export { KEPT_ALERTS } from "./receiver/log/alert-log.js";
-export { createReceiver, registryOf } from "./receiver/receiver.js";
+export { createReceiver, filesOf, registryOf } from "./receiver/receiver.js";
 export { checkDistinct, type RobotRegistry } from "./receiver/robot-registry.js";
 export type { RobotSession } from "./receiver/robot-session.js";
 export type * from "./receiver/types.js";

@@ -17,11 +17,19 @@ export type ErrorCode =
   | "low_bandwidth"
   /** An answer names no request that is waiting for one. */
   | "unknown_request"
-  /** The operator asked for a setting that belongs to the robot. */
+  /** The operator asked for a setting that belongs to the robot, or for a folder that it has not opened. */
   | "not_allowed"
   /** The robot did not report the result of a setting in time. */
   | "unconfirmed"
   | "bad_key"
+  /** The robot has no such file, folder or frame to give. */
+  | "not_found"
+  | "file_exists"
+  /** A file changed during its transfer, or arrived with another hash than it left with. */
+  | "file_changed"
+  | "disk_full"
+  /** A transfer ended with its connection, and can be resumed. */
+  | "interrupted"
   /** A source of frames cannot be opened or read. */
   | "source_failed"
   /** A port, socket or output file cannot be opened. */

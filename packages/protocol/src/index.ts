@@ -7,6 +7,8 @@ export type { Failsafe } from "./channels/commands/deadmen.js";
 export { newStopId } from "./channels/commands/operator-commands.js";
 export { ANY_ROBOT } from "./channels/commands/operator-stop.js";
 export type { VehicleState } from "./channels/commands/records.js";
+export type { ByteStream } from "./channels/files/byte-stream.js";
+export { type FilesChannel, MAX_TRANSFERS } from "./channels/files/files-channel.js";
 export { type MavFrame, readFrame } from "./channels/mavlink/framing/frame.js";
 export { FrameSplitter } from "./channels/mavlink/framing/splitter.js";
 export { type GroundEvent, OperatorMavlink } from "./channels/mavlink/operator/operator-mavlink.js";

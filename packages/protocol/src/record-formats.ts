@@ -1,5 +1,6 @@
 import { ALERT_FORMATS } from "./channels/alerts/records.js";
 import { COMMAND_FORMATS } from "./channels/commands/records.js";
+import { FILE_FORMATS } from "./channels/files/records.js";
 import { MAVLINK_FORMATS } from "./channels/mavlink/records.js";
 import { RELIABLE_FORMATS } from "./channels/reliable/records.js";
 import { TELEMETRY_FORMATS } from "./channels/telemetry/records.js";
@@ -17,6 +18,7 @@ export const RECORDS = new RecordTable(
   PROBE_FORMATS,
   ALERT_FORMATS,
   COMMAND_FORMATS,
+  FILE_FORMATS,
   MAVLINK_FORMATS,
   PIXEL_RECORD_FORMATS,
   RELIABLE_FORMATS,

@@ -21,6 +21,8 @@ export function sendCommand(): Command {
   add("--source-latency-ms <MS>", "--codec <NAME>");
   command.optionsGroup("Thermal cameras:");
   add("--thermal-units <UNITS>", "--telemetry-rows <N>", "--alert-above <VALUE>");
+  command.optionsGroup("Files:");
+  add("--share <FOLDER>", "--inbox <FOLDER>");
   command.optionsGroup("Link:");
   add("--interface <NAME>", "--backup-interface <NAME>", "--max-kbps <N>");
   add("--ladder <NAME>", "--mtu <BYTES>", "--rung <N>");

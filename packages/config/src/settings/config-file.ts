@@ -17,6 +17,8 @@ const PATH_KEYS = [
   "socket",
   "stateDir",
   "stopFile",
+  "share",
+  "inbox",
   "source",
   "events",
   "framesOut",

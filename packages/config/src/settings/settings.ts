@@ -133,6 +133,8 @@ export const senderSettings = z.strictObject({
   ...cameraSettings,
   sourceLatencyMs: z._default(cameraSettings.sourceLatencyMs, 0),
   streams: byName(streamSettings, MAX_STREAMS),
+  share: optional(path, "let the operator list and fetch the files in this folder"),
+  inbox: optional(path, "let the operator put files in this folder"),
   ...stateSettings,
   mavlink: optional(mavlinkAddress, "listen here for the autopilot or its router"),
   mavlinkStop: withDefault(oneOf(["hold", "land", "return", "none"]), "hold", "what a stop commands the vehicle to do"),

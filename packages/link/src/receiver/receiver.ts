@@ -14,6 +14,7 @@ import {
 import { exactRequestId } from "../events/describe.js";
 import { MessageListeners } from "../events/message-listeners.js";
 import type { MessageOptions } from "../events/types.js";
+import { RemoteFiles } from "../files/operator/remote-files.js";
 import { reportSendFailure } from "../net/outbound-socket.js";
 import { UdpSocket } from "../net/udp-socket.js";
 import { RelayClient } from "../relay/relay-client.js";
@@ -68,6 +69,11 @@ export function registryOf(receiver: Receiver): RobotRegistry {
   return UdpReceiver.registryOf(receiver as UdpReceiver);
 }
 
+/** Gives an adapter single attempts at a transfer, for a client that keeps the file and resumes by itself. */
+export function filesOf(receiver: Receiver): RemoteFiles {
+  return UdpReceiver.filesOf(receiver as UdpReceiver);
+}
+
 class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
   readonly #clock = new Clock();
   readonly #host: Host = { now: () => this.#clock.now(), warn: (warning) => this.emit("warning", warning) };
@@ -81,6 +87,11 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
   readonly #sendWarnings = new WarnOnce(this.#host.warn, SEND_FAILURE_CLEAR_MS);
   readonly #eventNotifier = new WakeSignal();
   readonly #pictureNotifier = new WakeSignal();
+  readonly #files = new RemoteFiles({ ...this.#host, sessionOf: (robot) => this.#awaitedSession(robot) });
+  readonly listFiles = this.#files.listFiles;
+  readonly getFile = this.#files.getFile;
+  readonly putFile = this.#files.putFile;
+  readonly snapshot = this.#files.snapshot;
   #requestServer: RequestServer | undefined;
   #socket: UdpSocket | undefined;
   #ticker: NodeJS.Timeout | undefined;
@@ -115,6 +126,10 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
 
   static registryOf(receiver: UdpReceiver): RobotRegistry {
     return receiver.#registry;
+  }
+
+  static filesOf(receiver: UdpReceiver): RemoteFiles {
+    return receiver.#files;
   }
 
   get address(): string {
@@ -314,6 +329,13 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
     const session = this.#registry.addressee(robot);
     session.wake();
     return session;
+  }
+
+  /** Returns the robot's session. Until the robot of a sole key has connected, any name may be its own. */
+  #awaitedSession(robot: string | undefined): RobotSession {
+    this.#checkOpen();
+    const { sole } = this.#registry;
+    return sole && sole.endpoint.robot === undefined ? sole : this.#registry.require(robot);
   }
 
   #checkOpen(): void {

@@ -1,6 +1,7 @@
 import type { EventEmitter } from "node:events";
 import type { StreamChange } from "@emberlink/protocol";
 import type { MessageOptions } from "../events/types.js";
+import type { FileTransfers } from "../files/operator/types.js";
 import type { AlertEvent, LinkEvent, Picture, ReceiverEvents, RequestEvent, StatusEvent } from "./events.js";
 
 /** Keys by the name of the robot that holds each. */
@@ -60,7 +61,7 @@ export interface PicturesOptions extends PictureChoice {
 }
 
 /** The operator's end of the link. */
-export interface Receiver extends EventEmitter<ReceiverEvents> {
+export interface Receiver extends EventEmitter<ReceiverEvents>, FileTransfers {
   /** Where it listens, as `HOST:PORT`; without `listen`, the relay's address. */
   readonly address: string;
   /** The robots' names, sorted. A fleet includes those that have yet to connect. */

@@ -11,7 +11,7 @@ import {
   senderSettings,
   unnamedPathWarning,
 } from "@emberlink/config";
-import { checkThresholds, type HeldFrame, type InputFrame, type Source, StreamPipelines } from "@emberlink/media";
+import { checkThresholds, type HeldFrame, type InputFrame, type NewestFrame, type Source, StreamPipelines } from "@emberlink/media";
 import type { StreamChange } from "@emberlink/protocol";
 import {
   alertJson,
@@ -26,6 +26,7 @@ import {
 import { describeAge, describeMessage, describeMessageOutcome, describePath } from "../events/describe.js";
 import { MessageListeners } from "../events/message-listeners.js";
 import type { MadeAt, MessageOptions } from "../events/types.js";
+import { FileServer } from "../files/robot/file-server.js";
 import { describeOtherVersion } from "../net/other-version.js";
 import { Clock, elapsedSince } from "../runtime/clock.js";
 import { Driver } from "../runtime/driver.js";
@@ -99,6 +100,7 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
   readonly #requests: PendingRequests;
   readonly #rules: LiveRules;
   readonly #cameras: StreamPipelines;
+  readonly #files: FileServer;
   readonly #adapters: readonly SenderAdapter[];
   readonly #listeners = new MessageListeners(this, this.#host.now, (count) =>
     this.emit("missed_events", { type: "missed_events", of: "message", count }),
@@ -157,6 +159,8 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
     // Node throws an "error" that has no listener, which would end the robot's program.
     const onCodecError = (error: Error): unknown => this.listenerCount("error") > 0 && this.emit("error", error);
     this.#cameras = new StreamPipelines(endpoint, settings, { ...host, onCodecError }, this.#closing.signal);
+    const newestFrame = (stream: string | undefined): NewestFrame => this.#cameras.copyNewest(stream);
+    this.#files = new FileServer(channels.files, settings, { ...host, newestFrame });
   }
 
   static internalsOf(sender: UdpSender): SenderInternals {
@@ -164,6 +168,7 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
   }
 
   async open(): Promise<void> {
+    await this.#files.open();
     for (const adapter of this.#adapters) await adapter.open();
     await this.#openUplinks();
     this.#ticker = setInterval(() => {
@@ -319,6 +324,7 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
     this.#driver.stop();
     this.#listeners.close(this.#host.warn);
     await this.#rekeying;
+    await this.#files.close();
     await Promise.all([...this.#uplinks, this.#storage, this.#cameras, ...this.#adapters].map((part) => part?.close()));
   }
 

@@ -17,6 +17,11 @@ export class StreamEncoder {
     this.#encoder = this.#createEncoder();
   }
 
+  /** Its bytes may be overwritten by the next frame. */
+  get newest(): HeldFrame | undefined {
+    return this.#newest;
+  }
+
   /** A hung camera repeats its last frame, and so do some healthy thermal cameras. A repeat is not a new frame. */
   isRepeat(frame: Frame): boolean {
     const last = this.#skippedSince ? undefined : this.#newest;

@@ -51,6 +51,13 @@ interface Camera {
   readonly codecFailures: Pick<Retries, "noteProgress" | "noteFailure">;
 }
 
+/** A copy of the frame that a stream holds. */
+export interface NewestFrame extends Frame {
+  readonly stream: string;
+  readonly thermalUnits: ThermalUnits;
+  readonly capturedAtMs: number;
+}
+
 /** Returns the stream that frames go to unless another is named. */
 function defaultStream({ streams }: CameraSettings): string {
   const [first = DEFAULT_STREAM] = streams.keys();
@@ -109,6 +116,17 @@ export class StreamPipelines {
     const inspected = thermal.inspect(frame, units, this.#host.now() - waitedMs - (settings.sourceLatencyMs ?? 0));
     this.#host.wake();
     return inspected;
+  }
+
+  /** The default is the first stream. Throws an `EmberlinkError` if there is no such stream, or it has had no frame. */
+  copyNewest(given: string | undefined): NewestFrame {
+    const stream = this.#endpoint.channels.video.resolve(given);
+    const camera = this.#cameras.get(stream);
+    if (!camera?.intake.newest) throw new EmberlinkError("not_found", `the stream "${stream}" has had no frame yet`);
+    const { layout, data } = camera.intake.newest;
+    const { width, height, pixelFormat, thermalUnits } = layout;
+    const copy = Buffer.allocUnsafe(data.length).fill(data);
+    return { stream, width, height, pixelFormat, thermalUnits, capturedAtMs: camera.newestAtMs, data: copy };
   }
 
   /** Raises the hot-spot alerts that are waiting for a later frame or for their turn. */

@@ -7,6 +7,7 @@ import {
   OperatorCommands,
 } from "../channels/commands/operator-commands.js";
 import { ANY_ROBOT, type HeldStop, OperatorStop, type StopEvent } from "../channels/commands/operator-stop.js";
+import { FilesChannel } from "../channels/files/files-channel.js";
 import type { Message } from "../channels/messages/message-outbox.js";
 import { MessagesChannel, type MessagesEvent } from "../channels/messages/messages-channel.js";
 import { noticesOf } from "../channels/reliable/notice-queue.js";
@@ -65,6 +66,7 @@ export class OperatorChannels {
   /** Identifies this run of the operator, so that its numbers are not confused with an earlier run's. */
   readonly instance: Uint8Array;
   readonly alerts: AlertDeduplicator;
+  readonly files = new FilesChannel("operator");
   readonly stops: OperatorStop;
   readonly commands: OperatorCommands;
   readonly reliable: ReliableChannel;
@@ -103,6 +105,7 @@ export class OperatorChannels {
     this.set = new ChannelSet([
       ...extensions.map((create) => create(this)),
       this.commands,
+      this.files,
       this.reliable,
       this.messages,
       this.requests,

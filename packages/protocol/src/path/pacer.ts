@@ -4,7 +4,7 @@ import { STRIP_WIRE_BYTES } from "./ladder.js";
 import type { Pace } from "./rate-controller.js";
 import { RateMeter } from "./rate-meter.js";
 
-export type TrafficClass = "control" | "alert" | "reply" | "telemetry" | "bulk" | "pixels" | "backfill" | "probe";
+export type TrafficClass = "control" | "alert" | "reply" | "telemetry" | "bulk" | "pixels" | "backfill" | "files" | "probe";
 
 /** Returns whether the class is sent whatever congestion control says. */
 export function isUrgent(trafficClass: TrafficClass): boolean {
@@ -36,6 +36,14 @@ const NON_PIXEL_SHARE = 0.75;
 const BULK_SHARE = 0.5;
 /** Backfill waits until the bucket is this full. A lower share backfills sooner, but takes from the next frame. */
 const SPARE_SHARE = 0.95;
+/** Files get this share of the rung even when other traffic could fill it. */
+const FILE_SHARE = 0.1;
+/** Frames shrink by what files take of their share, up to this. It bounds the cut after the rung has fallen. */
+const MAX_FILE_CUT = 1.5 * FILE_SHARE;
+/** Files go ahead of pixels once they have saved up this much of their share, for lack of a gap between frames. */
+const FILE_OVERDUE = { ms: 400, bytes: STRIP_WIRE_BYTES } as const;
+/** Beside pixels or commands, files leave this much idle for each spare byte that they take, so that no queue builds. */
+const FILE_SLACK = 0.5;
 /** A new alert may overdraw the alerts' share by this much, so that it never waits behind retries. */
 const NEW_ALERT_OVERDRAFT_BYTES = 3 * STRIP_WIRE_BYTES;
 
@@ -49,14 +57,18 @@ export class Pacer {
   readonly #nonPixel: TokenBucket;
   readonly #alerts: TokenBucket;
   readonly #bulk: TokenBucket;
+  readonly #files: TokenBucket;
   readonly #line: Line;
   readonly #alertShare: number;
   readonly #nonPixelRate = new RateMeter();
+  readonly #fileShareRate = new RateMeter();
   #pixelBytesPerMs = 0;
   #pixelRefillBytesPerMs = 0;
   /** The low-bandwidth mode's cap on pixels, while there is one. */
   #pixelCap: { readonly bytesPerMs: number; readonly bucket: TokenBucket } | undefined;
   #depthBytes = 0;
+  #filesOverdueBytes = 0;
+  #hasPixels = false;
   #alertSentAtMs = LONG_AGO;
   #pace: Pace;
 
@@ -67,12 +79,18 @@ export class Pacer {
     this.#nonPixel = bucket();
     this.#alerts = bucket();
     this.#bulk = bucket();
+    this.#files = bucket();
     this.#line = line;
     this.#alertShare = alertShare;
   }
 
   get pace(): Pace {
     return this.#pace;
+  }
+
+  /** There are pixels to send, or at the operator commands, which need room. */
+  get hasPixels(): boolean {
+    return this.#hasPixels;
   }
 
   /** When the last packet of the alert class left. */
@@ -95,12 +113,17 @@ export class Pacer {
     this.#pace = pace;
     this.#pixelRefillBytesPerMs = Math.max((1 - NON_PIXEL_SHARE) * refill, refill - this.#nonPixelRate.bytesPerMs);
     this.#pixelBytesPerMs = Math.min(nominal, this.#pixelRefillBytesPerMs);
+    this.#fileShareRate.add(0, nowMs);
+    this.#pixelBytesPerMs *= 1 - Math.min(MAX_FILE_CUT, this.#fileShareRate.bytesPerMs / nominal);
     const nonPixel = hasPixels ? NON_PIXEL_SHARE * refill : refill;
     this.#depthBytes = refill * DEPTH_MS;
     this.#total.resize(refill, this.#depthBytes, nowMs);
     this.#nonPixel.resize(nonPixel, nonPixel * DEPTH_MS, nowMs);
     this.#bulk.resize(hasPixels ? BULK_SHARE * refill : refill, refill * QUANTUM_MS, nowMs);
     this.#alerts.resize(this.#alertShare * rung, STRIP_WIRE_BYTES, nowMs);
+    this.#hasPixels = hasPixels;
+    this.#filesOverdueBytes = FILE_SHARE * rung * FILE_OVERDUE.ms + FILE_OVERDUE.bytes;
+    this.#files.resize(FILE_SHARE * rung, this.#filesOverdueBytes, nowMs);
   }
 
   /** `Infinity` lifts the cap, and 0 stops the pixels. */
@@ -117,6 +140,10 @@ export class Pacer {
 
   spend(trafficClass: TrafficClass, wireBytes: number, nowMs: number): void {
     this.#total.spend(wireBytes, nowMs);
+    if (trafficClass === "files") {
+      this.#spendOnFiles(wireBytes, nowMs);
+      return;
+    }
     if (trafficClass === "pixels") this.#pixelCap?.bucket.spend(wireBytes, nowMs);
     if (trafficClass === "pixels" || trafficClass === "backfill" || trafficClass === "probe") return;
     this.#nonPixel.spend(wireBytes, nowMs);
@@ -164,6 +191,15 @@ export class Pacer {
     return Math.max(this.#total.readyAtMs(-SPARE_SHARE * this.#depthBytes), this.#line.freeAtMs());
   }
 
+  /** When files may send if nothing else wants to: within their share, or from spare capacity. */
+  filesAtMs(): number {
+    return Math.min(this.spareAtMs(), Math.max(this.#files.readyAtMs(), this.#line.freeAtMs()));
+  }
+
+  filesOverdueAtMs(): number {
+    return Math.max(this.#files.readyAtMs(-this.#filesOverdueBytes), this.#line.freeAtMs());
+  }
+
   /** What the windows still have room for. */
   get windowBytes(): number {
     return this.#line.windowBytes;
@@ -172,5 +208,13 @@ export class Pacer {
   /** When the next datagram may leave. */
   lineFreeAtMs(backlog?: Backlog): number {
     return this.#line.freeAtMs(backlog);
+  }
+
+  /** Only the guaranteed share is taken from the pixels. What files send beyond it, the pixels had left unused. */
+  #spendOnFiles(wireBytes: number, nowMs: number): void {
+    if (this.#files.tokens(nowMs) >= 0) {
+      this.#files.spend(wireBytes, nowMs);
+      this.#fileShareRate.add(wireBytes, nowMs);
+    } else if (this.#hasPixels) this.#total.spend(FILE_SLACK * wireBytes, nowMs);
   }
 }

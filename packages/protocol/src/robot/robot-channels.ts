@@ -1,6 +1,7 @@
 import { AlertOutbox, type PendingAlert } from "../channels/alerts/alert-outbox.js";
 import { type CommandEvent, CommandInbox } from "../channels/commands/command-inbox.js";
 import { type CommandRules, DEFAULT_TERMS, type Terms } from "../channels/commands/command-rules.js";
+import { FilesChannel } from "../channels/files/files-channel.js";
 import { MessagesChannel, type MessagesEvent } from "../channels/messages/messages-channel.js";
 import type { Finding } from "../channels/monitoring/findings.js";
 import { TopicMonitor } from "../channels/monitoring/topic-monitor.js";
@@ -68,6 +69,7 @@ export class RobotChannels<Frame = unknown> {
   readonly messages: MessagesChannel;
   readonly requests: RequestOutbox;
   readonly video: VideoOutbox<Frame>;
+  readonly files = new FilesChannel("robot");
   readonly set: ChannelSet;
   /** It must not call back into the endpoint. */
   observer: ((observation: Observation) => void) | undefined;
@@ -126,6 +128,7 @@ export class RobotChannels<Frame = unknown> {
       { handleConnect: (peer, atMs) => this.#sendTermsTo(peer, atMs) },
       this.video,
       this.monitor,
+      this.files,
     ]);
   }
 

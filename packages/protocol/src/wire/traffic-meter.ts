@@ -11,6 +11,7 @@ export class TrafficMeter {
     backfill: 0,
     command: 0,
     message: 0,
+    file: 0,
     control: 0,
     overhead: 0,
   };

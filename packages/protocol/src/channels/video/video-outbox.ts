@@ -6,7 +6,7 @@ import type { Pacer, TrafficClass } from "../../path/pacer.js";
 import { ASSUMED_PERIOD_MS } from "../../path/send-window.js";
 import { type Outbox, PRIORITY } from "../../scheduler/outbox.js";
 import { LONG_AGO, NEVER, soonest } from "../../time.js";
-import { DATAGRAM_OVERHEAD_BYTES, DEFAULT_WEIGHT, MAX_STREAMS } from "../../wire/constants.js";
+import { DATAGRAM_OVERHEAD_BYTES, DEFAULT_STREAM, DEFAULT_WEIGHT, MAX_STREAMS } from "../../wire/constants.js";
 import { checkName } from "../../wire/limits.js";
 import { readExpectNotice } from "../monitoring/findings.js";
 import type { TopicMonitor } from "../monitoring/topic-monitor.js";
@@ -143,13 +143,16 @@ export class VideoOutbox<Frame> implements Channel, Outbox {
     this.divide(nowMs);
   }
 
+  /** Returns the name, or without one the first stream's. Throws an `EmberlinkError` if there is no such stream. */
+  resolve(name: string = this.#streams[0]?.name ?? DEFAULT_STREAM): string {
+    if (this.#find(name)) return name;
+    const known = this.#streams.map((each) => JSON.stringify(each.name)).join(", ") || "none";
+    throw new EmberlinkError("unknown_stream", `the robot has no stream ${JSON.stringify(name)}; it has ${known}`);
+  }
+
   /** Throws an `EmberlinkError`, and changes nothing, if it is refused. */
   change(name: string, { weight, paused }: StreamChange, nowMs: number): void {
-    const stream = this.#find(name);
-    if (!stream) {
-      const known = this.#streams.map((each) => JSON.stringify(each.name)).join(", ") || "none";
-      throw new EmberlinkError("unknown_stream", `the robot has no stream ${JSON.stringify(name)}; it has ${known}`);
-    }
+    const stream = this.#find(this.resolve(name))!;
     if (paused === false && !stream.hasRun) this.#checkMayStart(name);
     if (weight !== undefined) stream.share.weight = roundWeight(weight);
     if (paused !== undefined) stream.outbox.setPaused(paused);
