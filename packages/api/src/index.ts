@@ -4,6 +4,7 @@
 
 export type {
   AcknowledgedEvent,
+  AdvertisedEvent,
   AlertEvent,
   BackfillEvent,
   CommandEvent,
@@ -26,6 +27,9 @@ export type {
   Snapshot,
   StatusEvent,
   TelemetryEvent,
+  TopicDescription,
+  TopicInfo,
+  TopicValue,
   TransferProgress,
   TransferredFile,
 } from "@emberlink/link";

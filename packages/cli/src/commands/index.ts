@@ -32,6 +32,22 @@ export const COMMANDS: Readonly<Record<string, CommandEntry>> = {
     description: "check the key, the path to the other end and the camera, without disturbing a running link",
     load: async (fail) => (await import("./doctor.js")).doctorCommand(fail),
   },
+  ls: {
+    description: "list the files that a robot shares",
+    load: async () => (await import("./files.js")).lsCommand(),
+  },
+  get: {
+    description: "fetch a file that a robot shares, across outages and restarts",
+    load: async () => (await import("./files.js")).getCommand(),
+  },
+  put: {
+    description: "send a file to a robot's inbox, across outages and restarts",
+    load: async () => (await import("./files.js")).putCommand(),
+  },
+  snapshot: {
+    description: "save a stream's current frame, at full size and without loss",
+    load: async () => (await import("./files.js")).snapshotCommand(),
+  },
   inspect: {
     description: "summarise a recorded run: picture age, outages, alerts, stalls and missed budgets",
     load: async () => (await import("./inspect.js")).inspectCommand(),

@@ -9,7 +9,7 @@ export async function encodePng(frame: Frame): Promise<Uint8Array> {
   const { width, height, pixelFormat, data } = frame.pixelFormat === "yuv420p" ? convert(frame, "rgb24") : frame;
   const space = pixelFormat === "rgb24" ? "srgb" : pixelFormat === "gray" ? "b-w" : "grey16";
   const raw = { width, height, channels: pixelFormat === "rgb24" ? 3 : 1 } as const;
-  return sharp(pixelFormat === "gray16le" ? values16(frame) : data, { raw })
+  return sharp(pixelFormat === "gray16le" ? values16(data) : data, { raw })
     .toColourspace(space)
     .png({ adaptiveFiltering: true })
     .toBuffer();

@@ -4,7 +4,8 @@ import { STRIP_WIRE_BYTES } from "./ladder.js";
 import type { Pace } from "./rate-controller.js";
 import { RateMeter } from "./rate-meter.js";
 
-export type TrafficClass = "control" | "alert" | "reply" | "telemetry" | "bulk" | "pixels" | "backfill" | "files" | "probe";
+export type TrafficClass =
+  "control" | "alert" | "reply" | "telemetry" | "topics" | "bulk" | "pixels" | "backfill" | "files" | "probe";
 
 /** Returns whether the class is sent whatever congestion control says. */
 export function isUrgent(trafficClass: TrafficClass): boolean {
@@ -68,9 +69,9 @@ export class Pacer {
   #pixelCap: { readonly bytesPerMs: number; readonly bucket: TokenBucket } | undefined;
   #depthBytes = 0;
   #filesOverdueBytes = 0;
-  #hasPixels = false;
   #alertSentAtMs = LONG_AGO;
   #pace: Pace;
+  #hasPixels = false;
 
   constructor(line: Line, pace: Pace, alertShare: number, nowMs: number) {
     this.#pace = pace;
@@ -88,7 +89,7 @@ export class Pacer {
     return this.#pace;
   }
 
-  /** There are pixels to send, or at the operator commands, which need room. */
+  /** Whether other traffic must leave room: for pixels at the robot, and for commands at the operator. */
   get hasPixels(): boolean {
     return this.#hasPixels;
   }
@@ -111,6 +112,7 @@ export class Pacer {
   setPace(pace: Pace, hasPixels: boolean, nowMs: number): void {
     const { rung, nominal, refill } = pace;
     this.#pace = pace;
+    this.#hasPixels = hasPixels;
     this.#pixelRefillBytesPerMs = Math.max((1 - NON_PIXEL_SHARE) * refill, refill - this.#nonPixelRate.bytesPerMs);
     this.#pixelBytesPerMs = Math.min(nominal, this.#pixelRefillBytesPerMs);
     this.#fileShareRate.add(0, nowMs);
@@ -121,7 +123,6 @@ export class Pacer {
     this.#nonPixel.resize(nonPixel, nonPixel * DEPTH_MS, nowMs);
     this.#bulk.resize(hasPixels ? BULK_SHARE * refill : refill, refill * QUANTUM_MS, nowMs);
     this.#alerts.resize(this.#alertShare * rung, STRIP_WIRE_BYTES, nowMs);
-    this.#hasPixels = hasPixels;
     this.#filesOverdueBytes = FILE_SHARE * rung * FILE_OVERDUE.ms + FILE_OVERDUE.bytes;
     this.#files.resize(FILE_SHARE * rung, this.#filesOverdueBytes, nowMs);
   }

@@ -6,7 +6,8 @@ import { jsonLine } from "../json-line.js";
 import { appendEvents } from "./events-file.js";
 import { LineFile } from "./line-file.js";
 
-export async function feedEvents(receiver: Receiver, stream: Writable, signal?: AbortSignal): Promise<void> {
+/** A message that is written counts as delivered, unless `reads` resolves to `false`. */
+export async function feedEvents(receiver: Receiver, stream: Writable, signal?: AbortSignal, reads?: Promise<boolean>): Promise<void> {
   for await (const event of receiver.events({ signal })) {
     const settleReceipt = deferReceipt(event);
     try {
@@ -15,7 +16,8 @@ export async function feedEvents(receiver: Receiver, stream: Writable, signal?: 
       settleReceipt(false);
       throw error;
     }
-    settleReceipt(true);
+    if (reads) void reads.then(settleReceipt);
+    else settleReceipt(true);
   }
 }
 
