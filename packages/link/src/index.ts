@@ -2,17 +2,17 @@
 
 export { deferReceipt } from "./events/message-receipt.js";
 export type * from "./events/types.js";
-export { onDisk } from "./files/disk/disk-error.js";
+export { prepareWrite } from "./files/disk/local-file.js";
 export {
   type Exchange,
-  type Message as TransferMessage,
   MAX_CHUNK_BYTES,
+  type Message as TransferMessage,
   type OpenExchange,
   PUT_WINDOW_BYTES,
   parseMessage as parseTransferMessage,
   type TransferRequest,
 } from "./files/exchange/messages.js";
-export { destinationAt, getFile } from "./files/operator/get.js";
+export { getFile } from "./files/operator/get.js";
 export { listFiles } from "./files/operator/list.js";
 export { putFile } from "./files/operator/put.js";
 export { resuming } from "./files/operator/resuming.js";

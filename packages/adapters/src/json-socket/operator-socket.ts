@@ -27,7 +27,14 @@ export function serveEventSocket(path: string, receiver: Receiver, access?: Sock
     const transfers = transferHandlers(receiver, gone.signal);
     const claim = new PassiveClaim();
     const { passive } = claim;
-    const handler = byType({ ...operatorHandlers(receiver, times.of), ...topics, ...transfers, passive, picture, ping });
+    const handler = byType({
+      ...operatorHandlers(receiver, times.of),
+      ...topics,
+      ...transfers,
+      passive,
+      picture,
+      ping,
+    });
     const connection = new ClientConnection(client, times, claim.watch(handler));
     const feeds: TopicFeeds = new TopicFeeds(client, connection);
     topicFeeds.add(feeds);

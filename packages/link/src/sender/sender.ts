@@ -11,7 +11,14 @@ import {
   senderSettings,
   unnamedPathWarning,
 } from "@emberlink/config";
-import { checkThresholds, type HeldFrame, type InputFrame, type NewestFrame, type Source, StreamPipelines } from "@emberlink/media";
+import {
+  checkThresholds,
+  type HeldFrame,
+  type InputFrame,
+  type NewestFrame,
+  type Source,
+  StreamPipelines,
+} from "@emberlink/media";
 import type { StreamChange } from "@emberlink/protocol";
 import {
   alertJson,

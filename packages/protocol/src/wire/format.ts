@@ -2,7 +2,8 @@ import type { ByteReader, ByteWriter } from "./bytes.js";
 import * as field from "./fields.js";
 
 /** What a record's bytes are counted as. These are label values of a metric, so none is ever renamed. */
-export type TrafficKind = "picture" | "alert" | "telemetry" | "backfill" | "command" | "message" | "topic" | "file" | "control";
+export type TrafficKind =
+  "picture" | "alert" | "telemetry" | "backfill" | "command" | "message" | "topic" | "file" | "control";
 
 /** The part of a packet that one channel writes and reads, like a frame in QUIC. */
 export interface WireRecord {

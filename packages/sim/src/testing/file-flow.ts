@@ -24,7 +24,9 @@ export class FileFlow {
     };
     if (direction === "get") operator.act(() => this.streams.operator.write(Uint8Array.of(0)));
     sim.scheduler.every(POLL_MS, () => {
-      robot.act(() => (direction === "get" ? this.#write(this.streams.robot, sizeBytes) : this.#read(this.streams.robot)));
+      robot.act(() =>
+        direction === "get" ? this.#write(this.streams.robot, sizeBytes) : this.#read(this.streams.robot),
+      );
       operator.act(() =>
         direction === "get" ? this.#read(this.streams.operator) : this.#write(this.streams.operator, sizeBytes),
       );

@@ -7,7 +7,12 @@ import { appendEvents } from "./events-file.js";
 import { LineFile } from "./line-file.js";
 
 /** A message that is written counts as delivered, unless `reads` resolves to `false`. */
-export async function feedEvents(receiver: Receiver, stream: Writable, signal?: AbortSignal, reads?: Promise<boolean>): Promise<void> {
+export async function feedEvents(
+  receiver: Receiver,
+  stream: Writable,
+  signal?: AbortSignal,
+  reads?: Promise<boolean>,
+): Promise<void> {
   for await (const event of receiver.events({ signal })) {
     const settleReceipt = deferReceipt(event);
     try {

@@ -19,7 +19,9 @@ export class StreamExchange implements Exchange {
     signal?.addEventListener("abort", abort, { signal: this.ended });
     stream.onChange = () => {
       if (stream.closed)
-        this.#ending.abort(signal?.reason ?? new EmberlinkError("interrupted", "the connection to the robot has ended"));
+        this.#ending.abort(
+          signal?.reason ?? new EmberlinkError("interrupted", "the connection to the robot has ended"),
+        );
       this.#onChange?.();
     };
   }

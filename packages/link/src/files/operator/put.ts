@@ -1,8 +1,6 @@
 import { createHash } from "node:crypto";
-import { constants, type FileHandle, open as openFile, stat } from "node:fs/promises";
 import { resolve } from "node:path";
-import { EmberlinkError } from "@emberlink/protocol";
-import { onDisk } from "../disk/disk-error.js";
+import { openLocal } from "../disk/local-file.js";
 import { splitFileName } from "../disk/names.js";
 import { SourceFile } from "../disk/source-file.js";
 import { type Exchange, type OpenExchange, PUT_WINDOW_BYTES, receiveOneOf } from "../exchange/messages.js";
@@ -35,7 +33,11 @@ export async function putFile(
   }
 }
 
-async function send(file: SourceFile, exchange: Exchange, onProgress: PutOptions["onProgress"]): Promise<TransferredFile> {
+async function send(
+  file: SourceFile,
+  exchange: Exchange,
+  onProgress: PutOptions["onProgress"],
+): Promise<TransferredFile> {
   const { size } = file;
   const progress = new ProgressMeter(size, onProgress);
   let confirmed = Number.NEGATIVE_INFINITY;
@@ -70,14 +72,4 @@ async function discardPart(open: OpenExchange, request: Parameters<OpenExchange>
   } catch {
     exchange?.close();
   }
-}
-
-function openLocal(local: string): Promise<FileHandle> {
-  if (typeof local !== "string" || local.includes("\0"))
-    throw new EmberlinkError("bad_input", "the local file must be given as a path");
-  return onDisk(`read ${local}`, async () => {
-    if (!(await stat(local)).isFile())
-      throw new EmberlinkError("open_failed", `cannot read ${local}: it is not an ordinary file`);
-    return openFile(local, constants.O_RDONLY | constants.O_NONBLOCK);
-  });
 }

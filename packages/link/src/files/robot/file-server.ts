@@ -73,7 +73,8 @@ export class FileServer {
       else await this.#serveSnapshot(request, exchange);
     } catch (error) {
       const code = (error instanceof EmberlinkError ? error.code : "open_failed") as MessageOf<"error">["code"];
-      if (!exchange.ended.aborted) exchange.send({ type: "error", code, message: (error as Error).message.slice(0, 4096) });
+      if (!exchange.ended.aborted)
+        exchange.send({ type: "error", code, message: (error as Error).message.slice(0, 4096) });
     }
   }
 

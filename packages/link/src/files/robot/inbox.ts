@@ -37,14 +37,19 @@ async function receive(destination: Destination, request: MessageOf<"put">, exch
   const { size, version, source = "", replace = false } = request;
   await removeAbandoned(destination.folder);
   const partial =
-    (await PartialFile.resume(destination, source)) ?? (await PartialFile.create(destination, { source, version, size }));
+    (await PartialFile.resume(destination, source)) ??
+    (await PartialFile.create(destination, { source, version, size }));
   try {
     if (partial.original.version !== version || partial.original.size !== size)
       throw fileChanged(`the original of ${destination.label}`);
     let reported = { offset: Number.NEGATIVE_INFINITY, atMs: 0 };
     for (;;) {
       const [{ offset }, atMs] = [partial, performance.now()];
-      if (offset === size || offset - reported.offset >= PROGRESS_STEP.bytes || atMs - reported.atMs >= PROGRESS_STEP.ms) {
+      if (
+        offset === size ||
+        offset - reported.offset >= PROGRESS_STEP.bytes ||
+        atMs - reported.atMs >= PROGRESS_STEP.ms
+      ) {
         exchange.send({ type: "progress", offset });
         reported = { offset, atMs };
       }
@@ -73,7 +78,8 @@ function isSame({ folder, base }: Destination, size: number, exchange: Exchange)
 async function removeAbandoned(folder: string): Promise<void> {
   // The inbox need not be readable.
   for await (const { name } of await opendir(folder).catch(() => [])) {
-    const stem = name.startsWith(PARTIAL_PREFIX) && name.endsWith(".part") && `${folder}/${name.slice(0, -".part".length)}`;
+    const stem =
+      name.startsWith(PARTIAL_PREFIX) && name.endsWith(".part") && `${folder}/${name.slice(0, -".part".length)}`;
     const stats = stem && (await lstat(`${stem}.part`).catch(() => undefined));
     if (!stats || Date.now() - stats.mtimeMs < ABANDONED_AFTER_MS) continue;
     for (const ending of [".part", ".json"]) await rm(stem + ending).catch(() => {});

@@ -24,8 +24,14 @@ export function serveList(share: string, { folder = "" }: MessageOf<"list">, exc
       const type = stats && kindOf(stats);
       if (type !== "file" && type !== "folder") continue;
       if (++count > MAX_ENTRIES) break;
-      entries.push({ name, type, size: type === "file" ? stats!.size : null, modifiedAtMs: Math.floor(stats!.mtimeMs) });
-      if (entries.length === ENTRIES_PER_MESSAGE) await exchange.sendPaced({ type: "entries", entries: entries.splice(0) });
+      entries.push({
+        name,
+        type,
+        size: type === "file" ? stats!.size : null,
+        modifiedAtMs: Math.floor(stats!.mtimeMs),
+      });
+      if (entries.length === ENTRIES_PER_MESSAGE)
+        await exchange.sendPaced({ type: "entries", entries: entries.splice(0) });
     }
     if (entries.length > 0) exchange.send({ type: "entries", entries });
     exchange.send({ type: "listed", truncated: count > MAX_ENTRIES });

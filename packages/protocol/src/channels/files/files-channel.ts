@@ -54,7 +54,10 @@ export class FilesChannel implements Channel {
   /** Throws an `EmberlinkError` if too many are open. */
   open(nowMs: number): ByteStream {
     if (this.#streams.filter(({ closed }) => !closed).length >= MAX_TRANSFERS)
-      throw new EmberlinkError("buffer_full", `the limit of ${MAX_TRANSFERS} transfers with one robot has been reached`);
+      throw new EmberlinkError(
+        "buffer_full",
+        `the limit of ${MAX_TRANSFERS} transfers with one robot has been reached`,
+      );
     return this.#add(this.#nextNumber++, nowMs);
   }
 
@@ -82,7 +85,9 @@ export class FilesChannel implements Channel {
     // The operator must always be ready to send a stop.
     const yields = this.#end === "operator" || pacer.hasPixels;
     const briefBytes = Math.max(MIN_DATAGRAM_BYTES, Math.floor(MAX_AIRTIME_MS * pacer.pace.line));
-    this.#streams.at(-1)!.fill(packet, Math.min(packet.freeBytes, yields ? briefBytes - DATAGRAM_OVERHEAD_BYTES : NEVER));
+    this.#streams
+      .at(-1)!
+      .fill(packet, Math.min(packet.freeBytes, yields ? briefBytes - DATAGRAM_OVERHEAD_BYTES : NEVER));
     return "files";
   }
 
@@ -102,7 +107,8 @@ export class FilesChannel implements Channel {
   /** At the cap, a stream that is closed is evicted first, or else the one that was served longest ago. */
   #add(number: number, nowMs: number): StreamBuffers {
     this.#streams = this.#streams.filter(({ ended }) => !ended);
-    if (this.#streams.length >= MAX_HELD_STREAMS) (this.#streams.find(({ closed }) => closed) ?? this.#streams[0]!).end();
+    if (this.#streams.length >= MAX_HELD_STREAMS)
+      (this.#streams.find(({ closed }) => closed) ?? this.#streams[0]!).end();
     const stream = new StreamBuffers(number, nowMs);
     this.#streams.push(stream);
     return stream;
