@@ -15,7 +15,9 @@ import dataclasses
 import datetime
 import decimal
 import enum
+import errno
 import faulthandler
+import hashlib
 import inspect
 import itertools
 import json
@@ -24,19 +26,21 @@ import math
 import os
 import re
 import selectors
+import shutil
 import signal
 import socket
+import stat
 import sys
 import threading
 import time
 import uuid
 from collections import Counter, OrderedDict, deque
 from collections.abc import Callable, Hashable, Iterator, Mapping, Set, ValuesView
-from concurrent.futures import Future, wait
-from contextlib import suppress
+from concurrent.futures import CancelledError, Future, InvalidStateError, wait
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from types import TracebackType
-from typing import Any, Literal, Optional, Protocol, TypeVar
+from typing import Any, BinaryIO, Literal, Optional, Protocol, TypeVar
 
 
 # src/errors.py
@@ -862,6 +866,10 @@ class _Connection:
         self._thread = threading.Thread(target=self._run, name="emberlink socket", daemon=True)
         self._thread.start()
 
+    @property
+    def path(self) -> str:
+        return self._path
+
     def wait(self, timeout: float | None) -> bool:
         with self._changed:
             self._changed.wait_for(lambda: self._state in ("up", "closed"), timeout)
@@ -1330,6 +1338,407 @@ def _describe_topic(
     }
 
 
+# src/transfer_progress.py
+
+_PROGRESS_INTERVAL_S = 0.1
+_RATE_WINDOW_S = 10.0
+_MIN_RATE_SPAN_S = 0.5
+
+
+@dataclass(frozen=True)
+class Progress:
+    """The receiving end has `offset` of `size` bytes. The other two are None until the rate is known."""
+
+    offset: int
+    size: int
+    bytes_per_s: float | None
+    left_ms: float | None
+
+
+class _ProgressMeter:
+    """Reports the progress of one attempt."""
+
+    def __init__(self, size: int, on_progress: Callable[[Progress], object] | None) -> None:
+        self._size, self._on_progress = size, on_progress
+        self._samples: deque[tuple[float, int]] = deque()
+
+    def note(self, offset: int) -> None:
+        now, samples = time.monotonic(), self._samples
+        if not self._on_progress or (samples and offset < self._size and now - samples[-1][0] < _PROGRESS_INTERVAL_S):
+            return
+        samples.append((now, offset))
+        while len(samples) > 2 and now - samples[1][0] >= _RATE_WINDOW_S:
+            samples.popleft()
+        span_s = now - samples[0][0]
+        rate = (offset - samples[0][1]) / span_s if span_s >= _MIN_RATE_SPAN_S else 0
+        left_ms = 1000 * (self._size - offset) / rate if rate else None
+        self._on_progress(Progress(offset, self._size, rate or None, left_ms))
+
+
+# src/exchange.py
+
+_TRANSFER_REF = "transfer"
+
+
+class _Exchange:
+    """Its calls block. They raise whatever `check` does, or an Error, which is `interrupted` if `recv` is away."""
+
+    def __init__(self, check: Callable[[], None]) -> None:
+        self._check = check
+        self._socket = socket.socket(socket.AF_UNIX)
+        self._socket.settimeout(_POLL_S)
+        self._unread = bytearray()
+
+    def open(self, path: str, request: _Fields) -> None:
+        self._retry(lambda: self._socket.connect(path))
+        self.send({"type": "passive"})
+        self.send(request)
+
+    def close(self) -> None:
+        self._socket.close()
+
+    def send(self, fields: _Fields, data: bytes = b"") -> None:
+        line = {name: value for name, value in fields.items() if value is not None}
+        unsent = f"{json.dumps({**line, 'ref': _TRANSFER_REF})}\n".encode() + data
+        while unsent:
+            unsent = unsent[self._retry(lambda: self._socket.send(unsent, _NO_SIGNAL)):]
+
+    def receive(self) -> tuple[_Fields, bytes]:
+        """Returns the next reply, and the bytes that follow it."""
+        while True:
+            while (end := self._unread.find(b"\n")) < 0:
+                self._read()
+            line = json.loads(self._take(end + 1))
+            if line["type"] == "error":
+                # A receiver that is shutting down may be started again.
+                raise Error("interrupted" if line["code"] == "closed" else line["code"], line["message"])
+            if line.pop("ref", None) == _TRANSFER_REF:
+                return line, self._take(line.pop("bytes", 0))
+
+    def _take(self, count: int) -> bytes:
+        while len(self._unread) < count:
+            self._read()
+        taken = bytes(self._unread[:count])
+        del self._unread[:count]
+        return taken
+
+    def _read(self) -> None:
+        chunk = self._retry(lambda: self._socket.recv(1 << 16))
+        if not chunk:
+            raise Error("interrupted", "the receiver has closed its socket")
+        self._unread += chunk
+
+    def _retry(self, call: Callable[[], Any]) -> Any:
+        while True:
+            self._check()
+            try:
+                return call()
+            except socket.timeout:
+                continue
+            except PermissionError as error:
+                raise Error("open_failed", f"cannot use the receiver's socket: {error.strerror}") from error
+            except OSError as error:
+                raise Error("interrupted", f"cannot use the receiver's socket: {error.strerror}") from error
+
+
+# src/partial_file.py
+
+_STATE_FORMAT = 1
+_MAX_STATE_BYTES = 16 << 10
+
+
+def _open_private(path: str, flags: int) -> int:
+    return os.open(path, flags | os.O_NOFOLLOW | os.O_NONBLOCK, 0o600)
+
+
+class _PartialFile:
+    """Resumes what an earlier transfer from `source` left, if anything. Otherwise `version` is None until `create`."""
+
+    def __init__(self, local: str, source: str) -> None:
+        self._local, self._source = os.path.realpath(local), source
+        if local.endswith("/") or (os.path.exists(local) and not os.path.isfile(local)):
+            raise Error("open_failed", f"cannot write {local}: it is not an ordinary file")
+        self._folder, base = os.path.split(self._local)
+        if not os.access(f"{self._folder}/", os.W_OK):
+            raise Error("open_failed", f"cannot write {local}: its folder is missing or not writable")
+        stem = os.path.join(self._folder, f".emberlink-{hashlib.sha256(os.fsencode(base)).hexdigest()[:16]}")
+        self._data, self._state = f"{stem}.part", f"{stem}.json"
+        self.file: BinaryIO | None = None
+        self.version: str | None = None
+        self.offset = 0
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            with open(self._state, "rb", opener=_open_private) as state_file:
+                state = json.loads(state_file.read(_MAX_STATE_BYTES))
+            held = os.lstat(self._data)
+            same = (state["format"], state["source"]) == (_STATE_FORMAT, source)
+            if same and held.st_nlink == 1 and held.st_size <= state["size"] and os.path.isfile(self._data):
+                version = str(state["version"])
+                self.file = open(self._data, "r+b", buffering=0, opener=_open_private)
+                self.version, self.offset = version, held.st_size
+
+    def create(self, version: str, size: int) -> BinaryIO:
+        self._remove()
+        disk = shutil.disk_usage(self._folder)
+        if disk.total and size > disk.free:
+            figures = f"it needs {size} bytes, and {disk.free} are free"
+            raise Error("disk_full", f"cannot write {self._local}: the disk is too full; {figures}")
+        with open(self._state, "x", opener=_open_private) as state_file:
+            json.dump({"format": _STATE_FORMAT, "source": self._source, "version": version, "size": size}, state_file)
+        self.file, self.version = open(self._data, "x+b", buffering=0, opener=_open_private), version
+        return self.file
+
+    def append(self, file: BinaryIO, data: bytes) -> None:
+        while data:
+            written = os.pwrite(file.fileno(), data, self.offset)
+            self.offset, data = self.offset + written, data[written:]
+
+    def commit(self, file: BinaryIO) -> None:
+        os.fsync(file.fileno())
+        if not self._is_current():
+            raise Error("file_exists", f"another transfer to {self._local} has taken the place of this one")
+        os.replace(self._data, self._local)
+        self._remove()
+        # The file is in place by now, so a file system that cannot flush a folder is no failure.
+        with suppress(OSError):
+            folder = os.open(self._folder, os.O_RDONLY)
+            try:
+                os.fsync(folder)
+            finally:
+                os.close(folder)
+
+    def discard(self) -> None:
+        if self._is_current():
+            self._remove()
+
+    def close(self) -> None:
+        if self.file:
+            self.file.close()
+
+    def _is_current(self) -> bool:
+        with suppress(OSError):
+            return self.file is not None and os.path.samestat(os.lstat(self._data), os.fstat(self.file.fileno()))
+        return False
+
+    def _remove(self) -> None:
+        for path in (self._data, self._state):
+            with suppress(FileNotFoundError):
+                os.unlink(path)
+
+
+# src/transfers.py
+
+_MAX_TRANSFERS = 256
+_MAX_FILE_BYTES = 1 << 32
+_CHUNK_BYTES = 16 << 10
+_HASH_BLOCK_BYTES = 1 << 18
+_PUT_WINDOW_BYTES = 2 << 20
+_DISCARD_WAIT_S = 5.0
+_DISK_CODES = {errno.ENOENT: "not_found", errno.ENOSPC: "disk_full", errno.EDQUOT: "disk_full"}
+_OnProgress = Optional[Callable[[Progress], object]]
+
+
+@dataclass(frozen=True)
+class FileEntry:
+    """A file or a folder on the robot. A folder has no `size`, and `modified_at` is a time on the robot's wall clock."""
+
+    name: str
+    type: str
+    size: int | None
+    modified_at: float
+
+
+@dataclass(frozen=True)
+class FileList:
+    """A folder's entries, sorted by name. `truncated` says that it has more than these 10,000."""
+
+    entries: list[FileEntry]
+    truncated: bool
+
+
+@dataclass(frozen=True)
+class TransferredFile:
+    """A file that has arrived whole."""
+
+    size: int
+    sha256: str
+
+
+def _hash_file(file: BinaryIO, check: Callable[[], None]) -> str:
+    digest, offset = hashlib.sha256(), 0
+    while block := os.pread(file.fileno(), _HASH_BLOCK_BYTES, offset):
+        check()
+        digest.update(block)
+        offset += len(block)
+    return digest.hexdigest()
+
+
+def _version_of(file: BinaryIO) -> str:
+    stats = os.fstat(file.fileno())
+    return f"{stats.st_size}-{stats.st_mtime_ns}-{stats.st_ctime_ns}"
+
+
+class _Transfer:
+    """The work of one call. Cancelling its future, or closing the client, ends it."""
+
+    def __init__(self, path: str, robot: str | None, closed: threading.Event) -> None:
+        self.future: Future[Any] = Future()
+        self._path, self._robot, self._closed = path, robot, closed
+
+    def list_files(self, folder: str) -> FileList:
+        def attempt(exchange: _Exchange) -> FileList:
+            entries: list[FileEntry] = []
+            while (line := exchange.receive()[0])["type"] == "entries":
+                entries += (FileEntry(e["name"], e["type"], e["size"], e["modifiedAtMs"] / 1000) for e in line["entries"])
+            return FileList(sorted(entries, key=lambda entry: entry.name), line["truncated"])
+
+        result: FileList = self._resuming(lambda: {"type": "list", "folder": folder}, attempt)
+        return result
+
+    def snapshot(self, stream: str | None, on_progress: _OnProgress) -> Picture:
+        def attempt(exchange: _Exchange) -> Picture:
+            while True:
+                line, data = exchange.receive()
+                if line["type"] == "snapshot":
+                    return Picture(line, data)
+                if on_progress:
+                    on_progress(Progress(line["offset"], line["size"], line["bytesPerS"], line["leftMs"]))
+
+        result: Picture = self._resuming(lambda: {"type": "snapshot", "stream": stream}, attempt)
+        return result
+
+    def get(self, name: str, local: str, on_progress: _OnProgress) -> TransferredFile:
+        def request() -> _Fields:
+            return {"type": "get", "name": name, "offset": partial.offset, "version": partial.version}
+
+        def attempt(exchange: _Exchange) -> TransferredFile:
+            line = exchange.receive()[0]
+            size, meter = line["size"], _ProgressMeter(line["size"], on_progress)
+            file = partial.file or partial.create(line["version"], size)
+            while line["type"] != "end" and partial.offset <= size:
+                meter.note(partial.offset)
+                line, data = exchange.receive()
+                partial.append(file, data)
+            if partial.offset != size or _hash_file(file, self._check) != line["sha256"]:
+                raise Error("file_changed", f"the copy for {local} does not have the original's hash, and is discarded")
+            partial.commit(file)
+            return TransferredFile(size, line["sha256"])
+
+        with closing(_PartialFile(local, f"{self._robot or ''}:{name}")) as partial:
+            try:
+                result: TransferredFile = self._resuming(request, attempt)
+                return result
+            except Error as error:
+                if error.code == "file_changed":
+                    partial.discard()
+                raise
+
+    def put(self, local: str, name: str, replace: bool, on_progress: _OnProgress) -> TransferredFile:
+        if not stat.S_ISREG(os.stat(local).st_mode):
+            raise Error("open_failed", f"cannot read {local}: it is not an ordinary file")
+        with open(local, "rb", buffering=0) as file:
+            version, size = _version_of(file), os.fstat(file.fileno()).st_size
+            if size > _MAX_FILE_BYTES:
+                raise Error("too_large", f"{local} has {size} bytes, past the limit of 4 GiB; split it")
+            source = hashlib.sha256(os.fsencode(local)).hexdigest()[:16]
+            request = {"type": "put", "name": name, "size": size, "version": version, "source": source}
+            request["replace"] = replace
+
+            def attempt(exchange: _Exchange) -> TransferredFile:
+                meter, sent = _ProgressMeter(size, on_progress), 0
+                while True:
+                    confirmed = exchange.receive()[0]["offset"]
+                    meter.note(confirmed)
+                    sha256 = _hash_file(file, self._check) if confirmed >= size else ""
+                    if _version_of(file) != version:
+                        raise Error("file_changed", f"{local} has changed since its transfer began")
+                    if sha256:
+                        exchange.send({"type": "end", "sha256": sha256})
+                        exchange.receive()
+                        return TransferredFile(size, sha256)
+                    sent = max(sent, confirmed)
+                    end = min(size, confirmed + _PUT_WINDOW_BYTES)
+                    while data := os.pread(file.fileno(), max(0, min(_CHUNK_BYTES, end - sent)), sent):
+                        exchange.send({"type": "chunk", "bytes": len(data)}, data)
+                        sent += len(data)
+                    if sent < end:
+                        raise Error("file_changed", f"{local} has shrunk since its transfer began")
+
+            try:
+                result: TransferredFile = self._resuming(lambda: request, attempt)
+                return result
+            except Error as error:
+                if error.code == "file_changed":
+                    self._discard_put(request)
+                raise
+
+    def _discard_put(self, request: _Fields) -> None:
+        """The robot discards a put that ends with a wrong hash. If this fails, the next put reports the change."""
+        deadline = time.monotonic() + _DISCARD_WAIT_S
+
+        def check() -> None:
+            if time.monotonic() > deadline:
+                raise Error("interrupted", "the robot did not answer")
+
+        with suppress(Error), closing(_Exchange(check)) as exchange:
+            exchange.open(self._path, {**request, "robot": self._robot})
+            exchange.receive()
+            exchange.send({"type": "end", "sha256": "0" * 64})
+            exchange.receive()
+
+    def _resuming(self, request: Callable[[], _Fields], attempt: Callable[[_Exchange], object]) -> Any:
+        while True:
+            try:
+                with closing(_Exchange(self._check)) as exchange:
+                    exchange.open(self._path, {**request(), "robot": self._robot})
+                    return attempt(exchange)
+            except Error as error:
+                if error.code != "interrupted":
+                    raise
+            self._closed.wait(2 * _POLL_S)
+
+    def _check(self) -> None:
+        if self.future.cancelled():
+            raise CancelledError
+        if self._closed.is_set():
+            raise Error("closed", "this client was closed before the transfer had ended")
+
+
+class _Transfers:
+    """The transfers of one client."""
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self._closed = threading.Event()
+        self._room = threading.Semaphore(_MAX_TRANSFERS)
+
+    def start(self, robot: str | None, work: Callable[[_Transfer], object]) -> Future[Any]:
+        if self._closed.is_set():
+            raise Error("closed", "this client has been closed")
+        transfer = _Transfer(self._path, robot, self._closed)
+        if self._room.acquire(blocking=False):
+            threading.Thread(target=self._run, args=(transfer, work), name="emberlink transfer", daemon=True).start()
+        else:
+            transfer.future.set_exception(Error("buffer_full", f"{_MAX_TRANSFERS} transfers are under way"))
+        return transfer.future
+
+    def close(self) -> None:
+        self._closed.set()
+
+    def _run(self, transfer: _Transfer, work: Callable[[_Transfer], object]) -> None:
+        # The future stays pending, so that it can be cancelled. It then takes no result.
+        with suppress(InvalidStateError):
+            try:
+                result = work(transfer)
+            except OSError as error:
+                transfer.future.set_exception(Error(_DISK_CODES.get(error.errno or 0, "open_failed"), str(error)))
+            except Exception as error:
+                transfer.future.set_exception(error)
+            else:
+                transfer.future.set_result(result)
+            finally:
+                self._room.release()
+
+
 # src/operator.py
 
 _MAX_SEEN_IDS = 65_536
@@ -1343,6 +1752,7 @@ class Operator:
         self._seen: OrderedDict[Hashable, None] = OrderedDict()
         self._topics = _Topics(lambda: self._connection)
         self._connection = _Connection(os.fspath(path), hang_timeout, self._receive, self._on_down)
+        self._transfers = _Transfers(self._connection.path)
         atexit.register(self.close)
 
     def __enter__(self: _T) -> _T:
@@ -1482,11 +1892,54 @@ class Operator:
         fields = {"robot": robot, "name": name, "weight": weight, "paused": paused}
         return self._connection.send(_Call("stream", fields, {"applied": _ignore}))
 
+    def list_files(self, robot: str | None = None, folder: str = "") -> Future[FileList]:
+        """Lists the robot's shared folder, or a folder within it.
+
+        Like each transfer, it waits through outages and restarts until its future is cancelled.
+        """
+        return self._transfers.start(robot, lambda transfer: transfer.list_files(folder))
+
+    def get_file(
+        self,
+        robot: str | None,
+        name: str,
+        local: str | os.PathLike[str],
+        *,
+        on_progress: Callable[[Progress], object] | None = None,
+    ) -> Future[TransferredFile]:
+        """Copies a shared file to `local`. A file that is there is replaced only by a whole copy."""
+        path = os.path.join(os.getcwd(), local)
+        return self._transfers.start(robot, lambda transfer: transfer.get(name, path, on_progress))
+
+    def put_file(
+        self,
+        robot: str | None,
+        local: str | os.PathLike[str],
+        name: str,
+        *,
+        replace: bool = False,
+        on_progress: Callable[[Progress], object] | None = None,
+    ) -> Future[TransferredFile]:
+        """Copies `local` to the robot's inbox."""
+        path = os.path.abspath(local)
+        return self._transfers.start(robot, lambda transfer: transfer.put(path, name, replace, on_progress))
+
+    def snapshot(
+        self,
+        robot: str | None = None,
+        stream: str | None = None,
+        *,
+        on_progress: Callable[[Progress], object] | None = None,
+    ) -> Future[Picture]:
+        """Fetches a stream's newest frame, at full size and without loss. The stream may be paused."""
+        return self._transfers.start(robot, lambda transfer: transfer.snapshot(stream, on_progress))
+
     def close(self, timeout: float = _CLOSE_TIMEOUT_S) -> None:
         """Waits up to `timeout` for what is unwritten to reach `recv`, and ends every loop."""
         atexit.unregister(self.close)
         self._queue.close(keep_unread=True)
         self._topics.close()
+        self._transfers.close()
         self._connection.close(timeout)
 
     def _receive(self, event: Event, length: int) -> None:
@@ -2016,5 +2469,6 @@ class Robot:
 __all__ = [
     "Command", "Error", "Event", "Failsafe", "InputFormat", "Missed", "Operator", "Outcome", "Picture", "PixelFormat",
     "Robot", "Subscription", "TopicValue",
+    "FileEntry", "FileList", "Progress", "TransferredFile",
 ]
 __version__ = "0.1.0"

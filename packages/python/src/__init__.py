@@ -11,9 +11,12 @@ from .frame_layout import InputFormat
 from .operator import Operator
 from .robot import Robot
 from .topics import Subscription
+from .transfer_progress import Progress
+from .transfers import FileEntry, FileList, TransferredFile
 
 __all__ = [
     "Command", "Error", "Event", "Failsafe", "InputFormat", "Missed", "Operator", "Outcome", "Picture", "PixelFormat",
     "Robot", "Subscription", "TopicValue",
+    "FileEntry", "FileList", "Progress", "TransferredFile",
 ]
 __version__ = "0.1.0"

@@ -95,6 +95,10 @@ class _Connection:
         self._thread = threading.Thread(target=self._run, name="emberlink socket", daemon=True)
         self._thread.start()
 
+    @property
+    def path(self) -> str:
+        return self._path
+
     def wait(self, timeout: float | None) -> bool:
         with self._changed:
             self._changed.wait_for(lambda: self._state in ("up", "closed"), timeout)

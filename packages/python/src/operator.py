@@ -6,7 +6,7 @@ import atexit
 import os
 import time
 from collections import OrderedDict
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from concurrent.futures import Future, wait
 from typing import Any
 
@@ -18,6 +18,8 @@ from .event_queue import _EventQueue
 from .events import Event, Outcome, Picture, PixelFormat, TopicValue
 from .log import _T
 from .topics import Subscription, _describe_topic, _Topics
+from .transfer_progress import Progress
+from .transfers import FileList, TransferredFile, _Transfers
 
 _MAX_SEEN_IDS = 65_536
 
@@ -30,6 +32,7 @@ class Operator:
         self._seen: OrderedDict[Hashable, None] = OrderedDict()
         self._topics = _Topics(lambda: self._connection)
         self._connection = _Connection(os.fspath(path), hang_timeout, self._receive, self._on_down)
+        self._transfers = _Transfers(self._connection.path)
         atexit.register(self.close)
 
     def __enter__(self: _T) -> _T:
@@ -169,11 +172,54 @@ class Operator:
         fields = {"robot": robot, "name": name, "weight": weight, "paused": paused}
         return self._connection.send(_Call("stream", fields, {"applied": _ignore}))
 
+    def list_files(self, robot: str | None = None, folder: str = "") -> Future[FileList]:
+        """Lists the robot's shared folder, or a folder within it.
+
+        Like each transfer, it waits through outages and restarts until its future is cancelled.
+        """
+        return self._transfers.start(robot, lambda transfer: transfer.list_files(folder))
+
+    def get_file(
+        self,
+        robot: str | None,
+        name: str,
+        local: str | os.PathLike[str],
+        *,
+        on_progress: Callable[[Progress], object] | None = None,
+    ) -> Future[TransferredFile]:
+        """Copies a shared file to `local`. A file that is there is replaced only by a whole copy."""
+        path = os.path.join(os.getcwd(), local)
+        return self._transfers.start(robot, lambda transfer: transfer.get(name, path, on_progress))
+
+    def put_file(
+        self,
+        robot: str | None,
+        local: str | os.PathLike[str],
+        name: str,
+        *,
+        replace: bool = False,
+        on_progress: Callable[[Progress], object] | None = None,
+    ) -> Future[TransferredFile]:
+        """Copies `local` to the robot's inbox."""
+        path = os.path.abspath(local)
+        return self._transfers.start(robot, lambda transfer: transfer.put(path, name, replace, on_progress))
+
+    def snapshot(
+        self,
+        robot: str | None = None,
+        stream: str | None = None,
+        *,
+        on_progress: Callable[[Progress], object] | None = None,
+    ) -> Future[Picture]:
+        """Fetches a stream's newest frame, at full size and without loss. The stream may be paused."""
+        return self._transfers.start(robot, lambda transfer: transfer.snapshot(stream, on_progress))
+
     def close(self, timeout: float = _CLOSE_TIMEOUT_S) -> None:
         """Waits up to `timeout` for what is unwritten to reach `recv`, and ends every loop."""
         atexit.unregister(self.close)
         self._queue.close(keep_unread=True)
         self._topics.close()
+        self._transfers.close()
         self._connection.close(timeout)
 
     def _receive(self, event: Event, length: int) -> None:
