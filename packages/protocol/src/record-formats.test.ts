@@ -46,6 +46,10 @@ const record = fc.oneof(
       receivedBytes: count,
     }),
   }),
+  typed("first_bytes", { stream: count, madeAt: time, bytes: bytes(0, 200) }),
+  typed("bytes", { stream: count, offset: count, bytes: bytes(0, 200) }),
+  typed("credit", { stream: count, limit: count }),
+  typed("reset", { stream: count }),
   typed("layout", { slot, stream: fc.nat(7), name: fc.constantFrom("camera", "rear"), description: bytes(0, 20) }),
   typed("stream", {
     stream: fc.nat(7),
@@ -245,6 +249,10 @@ describe("packets", () => {
       "16010100090807",
     ],
     [{ type: "ping" }, "17"],
+    [{ type: "first_bytes", stream: 1, madeAt: -1, bytes: Uint8Array.of(7) }, "28010107"],
+    [{ type: "bytes", stream: 1, offset: 2 ** 32, bytes: Uint8Array.of(7) }, "2901808080801007"],
+    [{ type: "credit", stream: 1, limit: 300 }, "2a01ac02"],
+    [{ type: "reset", stream: 1 }, "2b01"],
     [
       {
         type: "strip",

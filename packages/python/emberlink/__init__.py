@@ -1539,7 +1539,7 @@ _OnProgress = Optional[Callable[[Progress], object]]
 
 @dataclass(frozen=True)
 class FileEntry:
-    """A file or a folder on the robot. A folder has no `size`, and `modified_at` is a time on the robot's wall clock."""
+    """A file or a folder on the robot. A folder has no `size`. `modified_at` is on the robot's wall clock."""
 
     name: str
     type: str
@@ -1588,7 +1588,8 @@ class _Transfer:
         def attempt(exchange: _Exchange) -> FileList:
             entries: list[FileEntry] = []
             while (line := exchange.receive()[0])["type"] == "entries":
-                entries += (FileEntry(e["name"], e["type"], e["size"], e["modifiedAtMs"] / 1000) for e in line["entries"])
+                for entry in line["entries"]:
+                    entries.append(FileEntry(entry["name"], entry["type"], entry["size"], entry["modifiedAtMs"] / 1000))
             return FileList(sorted(entries, key=lambda entry: entry.name), line["truncated"])
 
         result: FileList = self._resuming(lambda: {"type": "list", "folder": folder}, attempt)

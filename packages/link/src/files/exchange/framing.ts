@@ -34,7 +34,7 @@ export class MessageReader {
     const data = this.#take(length);
     if (!data) return undefined;
     this.#head = undefined;
-    if (kind === KIND.chunk) return { type: "chunk", data };
+    if (kind === KIND.chunk && length > 0) return { type: "chunk", data };
     return parseMessage(kind === KIND.json ? orUndefined(() => JSON.parse(data.toString())) : undefined);
   }
 

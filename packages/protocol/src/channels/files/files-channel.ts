@@ -13,8 +13,11 @@ import type { FileBodies, FileRecord } from "./records.js";
 export const MAX_TRANSFERS = 16;
 /** This leaves room for streams that one end has closed, and whose reset is still on its way. */
 const MAX_HELD_STREAMS = 4 * MAX_TRANSFERS;
-/** Whatever comes next waits for the datagram that is on the air. A shorter airtime spends more on headers. */
-const MAX_AIRTIME_MS = 25;
+/**
+ * Whatever comes next waits for the datagram that is on the air, and a shorter one spends more on headers. `shared`
+ * holds beside pixels or commands. Without those, the operator must still be ready for a stop.
+ */
+const MAX_AIRTIME_MS = { shared: 15, operator: 25, robot: Number.POSITIVE_INFINITY } as const;
 
 /**
  * Carries byte streams in the lowest class: in what all other traffic leaves, and in a small guaranteed share. The
@@ -81,13 +84,11 @@ export class FilesChannel implements Channel {
 
   #fill(packet: OutgoingPacket<FileRecord>, { pacer }: Bond): TrafficClass {
     const index = this.#streams.findIndex(({ ready }) => ready);
-    this.#streams.push(...this.#streams.splice(index, 1));
-    // The operator must always be ready to send a stop.
-    const yields = this.#end === "operator" || pacer.hasPixels;
-    const briefBytes = Math.max(MIN_DATAGRAM_BYTES, Math.floor(MAX_AIRTIME_MS * pacer.pace.line));
-    this.#streams
-      .at(-1)!
-      .fill(packet, Math.min(packet.freeBytes, yields ? briefBytes - DATAGRAM_OVERHEAD_BYTES : NEVER));
+    const [stream] = this.#streams.splice(index, 1);
+    this.#streams.push(stream!);
+    const airtimeMs = pacer.hasPixels ? MAX_AIRTIME_MS.shared : MAX_AIRTIME_MS[this.#end];
+    const wireBytes = Math.max(MIN_DATAGRAM_BYTES, Math.floor(airtimeMs * pacer.pace.line));
+    stream!.fill(packet, Math.min(packet.freeBytes, wireBytes - DATAGRAM_OVERHEAD_BYTES));
     return "files";
   }
 
