@@ -43,8 +43,6 @@ const FILE_SHARE = 0.1;
 const MAX_FILE_CUT = 1.5 * FILE_SHARE;
 /** Files go ahead of pixels once they have saved up this much of their share, for lack of a gap between frames. */
 const FILE_OVERDUE = { ms: 400, bytes: STRIP_WIRE_BYTES } as const;
-/** Beside pixels or commands, files leave this much idle for each spare byte that they take, so that no queue builds. */
-const FILE_SLACK = 0.5;
 /** A new alert may overdraw the alerts' share by this much, so that it never waits behind retries. */
 const NEW_ALERT_OVERDRAFT_BYTES = 3 * STRIP_WIRE_BYTES;
 
@@ -197,6 +195,11 @@ export class Pacer {
     return Math.min(this.spareAtMs(), Math.max(this.#files.readyAtMs(), this.#line.freeAtMs()));
   }
 
+  /** Keeps this much spare capacity idle, unless files are still within their share. */
+  leaveSpare(wireBytes: number, nowMs: number): void {
+    if (this.#files.tokens(nowMs) < 0) this.#total.spend(wireBytes, nowMs);
+  }
+
   filesOverdueAtMs(): number {
     return Math.max(this.#files.readyAtMs(-this.#filesOverdueBytes), this.#line.freeAtMs());
   }
@@ -213,9 +216,8 @@ export class Pacer {
 
   /** Only the guaranteed share is taken from the pixels. What files send beyond it, the pixels had left unused. */
   #spendOnFiles(wireBytes: number, nowMs: number): void {
-    if (this.#files.tokens(nowMs) >= 0) {
-      this.#files.spend(wireBytes, nowMs);
-      this.#fileShareRate.add(wireBytes, nowMs);
-    } else if (this.#hasPixels) this.#total.spend(FILE_SLACK * wireBytes, nowMs);
+    if (this.#files.tokens(nowMs) < 0) return;
+    this.#files.spend(wireBytes, nowMs);
+    this.#fileShareRate.add(wireBytes, nowMs);
   }
 }

@@ -18,6 +18,11 @@ const MAX_HELD_STREAMS = 4 * MAX_TRANSFERS;
  * holds beside pixels or commands. Without those, the operator must still be ready for a stop.
  */
 const MAX_AIRTIME_MS = { shared: 15, operator: 25, robot: Number.POSITIVE_INFINITY } as const;
+/**
+ * Beside pixels or commands, this much is left idle for each spare byte that files take, so that no queue builds. The
+ * operator leaves more, because its controller tries a higher rate as soon as half of the rung is used.
+ */
+const SLACK = { robot: 0.5, operator: 2.5 } as const;
 
 /**
  * Carries byte streams in the lowest class: in what all other traffic leaves, and in a small guaranteed share. The
@@ -78,17 +83,18 @@ export class FilesChannel implements Channel {
     return {
       priority,
       readyAtMs: ({ pacer }) => (this.#streams.some(({ ready }) => ready) ? allowedAtMs(pacer) : NEVER),
-      fill: (packet, bond) => this.#fill(packet, bond),
+      fill: (packet, bond, nowMs) => this.#fill(packet, bond, nowMs),
     };
   }
 
-  #fill(packet: OutgoingPacket<FileRecord>, { pacer }: Bond): TrafficClass {
+  #fill(packet: OutgoingPacket<FileRecord>, { pacer }: Bond, nowMs: number): TrafficClass {
     const index = this.#streams.findIndex(({ ready }) => ready);
     const [stream] = this.#streams.splice(index, 1);
     this.#streams.push(stream!);
     const airtimeMs = pacer.hasPixels ? MAX_AIRTIME_MS.shared : MAX_AIRTIME_MS[this.#end];
     const wireBytes = Math.max(MIN_DATAGRAM_BYTES, Math.floor(airtimeMs * pacer.pace.line));
     stream!.fill(packet, Math.min(packet.freeBytes, wireBytes - DATAGRAM_OVERHEAD_BYTES));
+    if (pacer.hasPixels) pacer.leaveSpare(SLACK[this.#end] * (packet.bytes + DATAGRAM_OVERHEAD_BYTES), nowMs);
     return "files";
   }
 
