@@ -22,13 +22,25 @@ export { WorkQueue } from "./channels/requests/work-queue.js";
 export { DEFAULT_TOPIC_RULES, type TopicRule, type TopicRules } from "./channels/telemetry/rules.js";
 export type { Sample } from "./channels/telemetry/telemetry-outbox.js";
 export type { Compression } from "./channels/topics/compression.js";
-export { checkTopicName, type TopicDescription, type TopicInfo } from "./channels/topics/description.js";
+export {
+  checkTopicName,
+  sameDescription,
+  type TopicDescription,
+  type TopicInfo,
+} from "./channels/topics/description.js";
 export type { TopicLimits } from "./channels/topics/limits.js";
 export type { ReceivedTopic, TopicEvent, TopicInbox } from "./channels/topics/topic-inbox.js";
 export type { TopicOutbox } from "./channels/topics/topic-outbox.js";
 export type { TopicsHost } from "./channels/topics/topics-channel.js";
 export { LIMITS } from "./channels/video/limit-meter.js";
 export type { Encoded, EncodeSpec } from "./channels/video/packetizer.js";
+export {
+  type FrameHeader,
+  MAX_FRAME_ID_BYTES,
+  MAX_NANOSEC,
+  MAX_STAMP_SEC,
+  type Stamp,
+} from "./channels/video/stamps/records.js";
 export type { EncodeRequest } from "./channels/video/stream-outbox.js";
 export type { StreamState } from "./channels/video/stream-records.js";
 export type { StreamChange, StreamEncodeRequest } from "./channels/video/video-outbox.js";
@@ -80,6 +92,7 @@ export {
   MAX_TELEMETRY_NAMES,
   MAX_TOPIC_BYTES,
   MAX_TOPIC_NAME_BYTES,
+  MAX_TOPICS,
   MIN_DATAGRAM_BYTES,
   TAG_BYTES,
   VERSION,

@@ -7,7 +7,7 @@ milliseconds.
 
 from .errors import Error, Missed
 from .events import Command, Event, Failsafe, Outcome, Picture, PixelFormat, TopicValue
-from .frame_layout import InputFormat
+from .frame_layout import ImageFormat, InputFormat
 from .operator import Operator
 from .robot import Robot
 from .topics import Subscription
@@ -15,8 +15,8 @@ from .transfer_progress import Progress
 from .transfers import FileEntry, FileList, TransferredFile
 
 __all__ = [
-    "Command", "Error", "Event", "Failsafe", "InputFormat", "Missed", "Operator", "Outcome", "Picture", "PixelFormat",
-    "Robot", "Subscription", "TopicValue",
+    "Command", "Error", "Event", "Failsafe", "ImageFormat", "InputFormat", "Missed", "Operator", "Outcome", "Picture",
+    "PixelFormat", "Robot", "Subscription", "TopicValue",
     "FileEntry", "FileList", "Progress", "TransferredFile",
 ]
 __version__ = "0.1.0"

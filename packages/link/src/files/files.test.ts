@@ -202,9 +202,11 @@ test("a snapshot of a paused stream is its newest frame, exactly, with its true 
   const frame = { width: 320, height: 240, pixelFormat: "gray16le", data: randomBytes(320 * 240 * 2) } as const;
   const madeAtMs = monotonicMs() - 5000;
   sender.offerFrame({ ...frame, data: new Uint8Array(frame.data.length) }, { madeAtMs: madeAtMs - 100 });
-  sender.offerFrame(frame, { madeAtMs });
+  const header = { stamp: { sec: 7, nanosec: 8 }, frameId: "optical", depth: true };
+  sender.offerFrame(frame, { madeAtMs, ...header });
   const { data, ...snapshot } = await receiver.snapshot("rover");
   expect(snapshot).toMatchObject({ robot: "rover", stream: "heat", width: 320, height: 240, pixelFormat: "gray16le" });
+  expect(snapshot).toMatchObject(header);
   expect(frame.data.equals(data)).toBe(true);
   const trueAgeMs = snapshot.monotonicMs - madeAtMs;
   expect(snapshot.ageMaxMs).toBeGreaterThanOrEqual(trueAgeMs - 1);

@@ -13,6 +13,7 @@ import {
 } from "@emberlink/config";
 import {
   checkThresholds,
+  type FrameOptions,
   type HeldFrame,
   type InputFrame,
   type NewestFrame,
@@ -208,14 +209,14 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
     this.#driver.wake();
   }
 
-  offerFrame(frame: InputFrame, { stream, madeAtMs }: { stream?: string } & MadeAt = {}): void {
+  offerFrame(frame: InputFrame, { madeAtMs, ...options }: FrameOptions & MadeAt = {}): void {
     this.#checkOpen();
-    this.#cameras.offer(frame, stream, elapsedSince(madeAtMs));
+    this.#cameras.offer(frame, options, elapsedSince(madeAtMs));
   }
 
-  inspectFrame(frame: InputFrame, { stream, madeAtMs }: { stream?: string } & MadeAt = {}): boolean {
+  inspectFrame(frame: InputFrame, { madeAtMs, ...options }: FrameOptions & MadeAt = {}): boolean {
     this.#checkOpen();
-    return this.#cameras.inspect(frame, stream, elapsedSince(madeAtMs));
+    return this.#cameras.inspect(frame, options, elapsedSince(madeAtMs));
   }
 
   async play(source: Source<InputFrame>, { stream, signal }: PlayOptions = {}): Promise<void> {

@@ -50,6 +50,9 @@ const MESSAGE = z.discriminatedUnion("type", [
     height: side,
     pixelFormat: z.enum(PIXEL_FORMATS),
     thermalUnits: z.enum(THERMAL_UNITS),
+    depth: z.boolean(),
+    stamp: z.nullable(z.object({ sec: z.int(), nanosec: count })),
+    frameId: z.nullable(label),
   }),
   message("error", {
     code: z.enum([

@@ -1,4 +1,5 @@
 import type { Frame, ThermalUnits } from "@emberlink/media";
+import type { Stamp } from "@emberlink/protocol";
 import type { Aged } from "../../events/types.js";
 
 export interface FileEntry {
@@ -56,6 +57,10 @@ export interface Snapshot extends Frame, Aged {
   readonly robot: string;
   readonly stream: string;
   readonly thermalUnits: ThermalUnits;
+  readonly depth: boolean;
+  /** These two are what the robot's program gave with the frame. */
+  readonly stamp: Stamp | null;
+  readonly frameId: string | null;
 }
 
 /**
