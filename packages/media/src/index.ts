@@ -57,7 +57,13 @@ export { encodeJpeg, JPEG_SCALES, type JpegSettings, scaledSize } from "./jpeg/e
 export { encodePng } from "./png/encode-png.js";
 export { type PictureAge, type PictureFormat, type PictureStatus, pictureStatus } from "./stream/picture-status.js";
 export { StreamDecoders } from "./stream/stream-decoders.js";
-export { checkThresholds, type FrameOptions, type NewestFrame, StreamPipelines, settingsOf } from "./stream/stream-pipelines.js";
+export {
+  checkThresholds,
+  type FrameOptions,
+  type NewestFrame,
+  StreamPipelines,
+  settingsOf,
+} from "./stream/stream-pipelines.js";
 export { checkThreshold, HOT_SPOT_ALERT, ThermalMonitor } from "./thermal/thermal-monitor.js";
 export { parseThreshold, type Threshold } from "./thermal/threshold.js";
 export { loadSharp } from "./webp/vp8.js";

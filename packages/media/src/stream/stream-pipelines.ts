@@ -151,7 +151,16 @@ export class StreamPipelines {
     const { width, height, pixelFormat, thermalUnits } = layout;
     const copy = Buffer.allocUnsafe(data.length).fill(data);
     const { stamp = null, frameId = null } = camera.header ?? {};
-    const described = { stream, width, height, pixelFormat, thermalUnits, depth: layout.codec === "depth", stamp, frameId };
+    const described = {
+      stream,
+      width,
+      height,
+      pixelFormat,
+      thermalUnits,
+      depth: layout.codec === "depth",
+      stamp,
+      frameId,
+    };
     return { ...described, capturedAtMs: camera.newestAtMs, data: copy };
   }
 
