@@ -224,7 +224,8 @@ export class RobotSession {
     const source = { robot: this.robot!, stream, receivedBytes: this.decoders.receivedBytes(stream) };
     const frame = composite.snapshot(spare?.length === frameBytes(composite.layout) ? spare : undefined);
     const { stamp = null, frameId = null } = composite.ages.header() ?? {};
-    return { ...source, ...format!, ...frame, ...ages, stamp, frameId, monotonicMs: hostMs };
+    const depth = composite.layout.codec === "depth";
+    return { ...source, ...format!, ...frame, ...ages, depth, stamp, frameId, monotonicMs: hostMs };
   }
 
   /** Returns an upper bound on the age of the picture that was shown at `atMs`, or `undefined` if there was none. */

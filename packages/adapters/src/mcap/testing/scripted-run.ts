@@ -32,6 +32,7 @@ export function agesOf(robot: string, { stream, width, height, pixelFormat, ageM
     robot,
     stream,
     ...format,
+    depth: false,
     stamp: null,
     frameId: null,
     pictureAgeMs: ageMs,
