@@ -10,6 +10,8 @@ export type {
   CommandEvent,
   DeclaredCommand,
   FailsafeEvent,
+  FileEntry,
+  FileList,
   FindingEvent,
   LinkEvent,
   MessageEvent,
@@ -22,11 +24,14 @@ export type {
   RequestEvent,
   Sender,
   SenderStatus,
+  Snapshot,
   StatusEvent,
   TelemetryEvent,
   TopicDescription,
   TopicInfo,
   TopicValue,
+  TransferProgress,
+  TransferredFile,
 } from "@emberlink/link";
 export { createKey, readKey, readKeys } from "@emberlink/link";
 export type { Frame, FrameSink, InputFormat, InputFrame, PixelFormat, Source } from "@emberlink/media";

@@ -54,9 +54,16 @@ export { type AgedRows, isStale, markStale, STALE_MS } from "./frame/stale-marks
 export { unpack } from "./frame/unpack.js";
 export { decodeImageFrame, type ImageFormat, isImageFormat } from "./image/decode-image.js";
 export { encodeJpeg, JPEG_SCALES, type JpegSettings, scaledSize } from "./jpeg/encoder.js";
+export { encodePng } from "./png/encode-png.js";
 export { type PictureAge, type PictureFormat, type PictureStatus, pictureStatus } from "./stream/picture-status.js";
 export { StreamDecoders } from "./stream/stream-decoders.js";
-export { checkThresholds, type FrameOptions, StreamPipelines, settingsOf } from "./stream/stream-pipelines.js";
+export {
+  checkThresholds,
+  type FrameOptions,
+  type NewestFrame,
+  StreamPipelines,
+  settingsOf,
+} from "./stream/stream-pipelines.js";
 export { checkThreshold, HOT_SPOT_ALERT, ThermalMonitor } from "./thermal/thermal-monitor.js";
 export { parseThreshold, type Threshold } from "./thermal/threshold.js";
 export { loadSharp } from "./webp/vp8.js";

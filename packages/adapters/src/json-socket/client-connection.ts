@@ -20,8 +20,8 @@ export interface Reply {
   (message: object): void;
   /** Replies with an `EmberlinkError`. Any other error is a bug, and is rethrown. */
   refuse(error: unknown): void;
-  /** Follows the line with raw bytes. It is never dropped, and resolves once the system has taken it all. */
-  withBytes(message: object, bytes: Uint8Array): Promise<void>;
+  /** Follows the line with any raw bytes. It is never dropped, and resolves once the system has taken it all. */
+  withBytes(message: object, bytes: Uint8Array | undefined): Promise<void>;
   readonly ref: string | number | undefined;
 }
 
@@ -133,8 +133,8 @@ export class ClientConnection {
         if (!(error instanceof EmberlinkError)) throw error;
         reply({ type: "error", code: error.code, message: error.message, ...labels });
       },
-      withBytes: (message: object, bytes: Uint8Array) =>
-        this.#writeAll(lineOf({ ...message, bytes: bytes.length }), bytes),
+      withBytes: (message: object, bytes: Uint8Array | undefined) =>
+        this.#writeAll(lineOf({ ...message, bytes: bytes?.length }), bytes),
     });
   }
 }

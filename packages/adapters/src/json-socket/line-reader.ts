@@ -18,10 +18,13 @@ interface Attachment {
   missing: number;
 }
 
-/** How many raw bytes follow this line. Only a frame and a topic's value have any. */
+/** The types of line that raw bytes may follow. */
+const WITH_BYTES: readonly unknown[] = ["frame", "publish", "chunk", "snapshot"];
+
+/** How many raw bytes follow this line. */
 function attachedTo(value: unknown): number {
   const { type, bytes } = (value ?? {}) as { type?: unknown; bytes?: number };
-  return (type === "frame" || type === "publish") && Number.isSafeInteger(bytes) ? Math.max(0, bytes!) : 0;
+  return WITH_BYTES.includes(type) && Number.isSafeInteger(bytes) ? Math.max(0, bytes!) : 0;
 }
 
 /** Recovers an alert from a line that would otherwise be refused, so that bad data never loses an alert. */

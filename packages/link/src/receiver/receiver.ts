@@ -15,6 +15,7 @@ import {
 import { exactRequestId } from "../events/describe.js";
 import { MessageListeners } from "../events/message-listeners.js";
 import type { MessageOptions } from "../events/types.js";
+import { RemoteFiles } from "../files/operator/remote-files.js";
 import { reportSendFailure } from "../net/outbound-socket.js";
 import { UdpSocket } from "../net/udp-socket.js";
 import { RelayClient } from "../relay/relay-client.js";
@@ -78,6 +79,11 @@ export function registryOf(receiver: Receiver): RobotRegistry {
   return UdpReceiver.registryOf(receiver as UdpReceiver);
 }
 
+/** Gives an adapter single attempts at a transfer, for a client that keeps the file and resumes by itself. */
+export function filesOf(receiver: Receiver): RemoteFiles {
+  return UdpReceiver.filesOf(receiver as UdpReceiver);
+}
+
 class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
   readonly #clock = new Clock();
   readonly #host: Host = { now: () => this.#clock.now(), warn: (warning) => this.emit("warning", warning) };
@@ -95,6 +101,11 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
     () => this.#registry.sessions.flatMap(({ topicPeer }) => topicPeer ?? []),
     this.#host.now,
   );
+  readonly #files = new RemoteFiles({ ...this.#host, sessionOf: (robot) => this.#awaitedSession(robot) });
+  readonly listFiles = this.#files.listFiles;
+  readonly getFile = this.#files.getFile;
+  readonly putFile = this.#files.putFile;
+  readonly snapshot = this.#files.snapshot;
   #requestServer: RequestServer | undefined;
   #socket: UdpSocket | undefined;
   #ticker: NodeJS.Timeout | undefined;
@@ -131,6 +142,10 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
 
   static registryOf(receiver: UdpReceiver): RobotRegistry {
     return receiver.#registry;
+  }
+
+  static filesOf(receiver: UdpReceiver): RemoteFiles {
+    return receiver.#files;
   }
 
   get address(): string {
@@ -363,6 +378,13 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
     const session = this.#registry.sole ?? this.#registry.require(robot);
     session.wake();
     return session.endpoint.channels.topicsFor(robot);
+  }
+
+  /** Returns the robot's session. Until the robot of a sole key has connected, any name may be its own. */
+  #awaitedSession(robot: string | undefined): RobotSession {
+    this.#checkOpen();
+    const { sole } = this.#registry;
+    return sole && sole.endpoint.robot === undefined ? sole : this.#registry.require(robot);
   }
 
   #checkOpen(): void {

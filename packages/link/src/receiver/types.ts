@@ -1,6 +1,7 @@
 import type { EventEmitter } from "node:events";
 import type { StreamChange } from "@emberlink/protocol";
 import type { MessageOptions } from "../events/types.js";
+import type { FileTransfers } from "../files/operator/types.js";
 import type {
   OperatorTopicValue,
   PublishOptions,
@@ -67,7 +68,7 @@ export interface PicturesOptions extends PictureChoice {
 }
 
 /** The operator's end of the link. */
-export interface Receiver extends EventEmitter<ReceiverEvents> {
+export interface Receiver extends EventEmitter<ReceiverEvents>, FileTransfers {
   /** Where it listens, as `HOST:PORT`; without `listen`, the relay's address. */
   readonly address: string;
   /** The robots' names, sorted. A fleet includes those that have yet to connect. */

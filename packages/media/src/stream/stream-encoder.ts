@@ -12,6 +12,11 @@ export class StreamEncoder {
   #lastEncoded: Uint8Array | undefined;
   #skippedSince = false;
 
+  /** Its bytes may be overwritten by the next frame. */
+  get newest(): HeldFrame | undefined {
+    return this.#newest;
+  }
+
   /** A hung camera repeats its last frame, and so do some healthy thermal cameras. A repeat is not a new frame. */
   isRepeat(frame: Frame, codec: CodecName): boolean {
     const last = this.#skippedSince ? undefined : this.#newest;

@@ -1,6 +1,7 @@
 import { AlertOutbox, type PendingAlert } from "../channels/alerts/alert-outbox.js";
 import { type CommandEvent, CommandInbox } from "../channels/commands/command-inbox.js";
 import { type CommandRules, DEFAULT_TERMS, type Terms } from "../channels/commands/command-rules.js";
+import { FilesChannel } from "../channels/files/files-channel.js";
 import { MessagesChannel, type MessagesEvent } from "../channels/messages/messages-channel.js";
 import type { Finding } from "../channels/monitoring/findings.js";
 import { TopicMonitor } from "../channels/monitoring/topic-monitor.js";
@@ -75,6 +76,7 @@ export class RobotChannels<Frame = unknown> {
   readonly requests: RequestOutbox;
   readonly topics: TopicsChannel;
   readonly video: VideoOutbox<Frame>;
+  readonly files = new FilesChannel("robot");
   readonly set: ChannelSet;
   /** It must not call back into the endpoint. */
   observer: ((observation: Observation) => void) | undefined;
@@ -143,6 +145,7 @@ export class RobotChannels<Frame = unknown> {
       this.topics,
       this.video,
       this.monitor,
+      this.files,
     ]);
   }
 

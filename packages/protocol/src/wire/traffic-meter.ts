@@ -12,6 +12,7 @@ export class TrafficMeter {
     command: 0,
     message: 0,
     topic: 0,
+    file: 0,
     control: 0,
     overhead: 0,
   };
