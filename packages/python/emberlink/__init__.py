@@ -1348,8 +1348,9 @@ class _Topics:
     def _send_demand(self, key: _TopicKey) -> None:
         rates = [subscription.max_hz for subscription in self._subscriptions.get(key, ())]
         limit = {"maxHz": max(rate or 0 for rate in rates)} if rates and all(rates) else {}
-        # A call that took the place of an earlier one of its type would pass one of the other type.
-        self._connection().withdraw("unsubscribe" if rates else "subscribe", key)
+        # A waiting "unsubscribe" is never withdrawn, since only a new subscription is given the newest value again.
+        if not rates:
+            self._connection().withdraw("subscribe", key)
         self._send("subscribe" if rates else "unsubscribe", key, limit)
 
     def _send_value(self, key: _TopicKey, value: bytes, made_at: float | None) -> None:

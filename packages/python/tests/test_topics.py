@@ -38,6 +38,14 @@ class TopicsTest(EndsTest):
             rover.publish("map", bytes([number]))
         self.assertEqual(first(maps, lambda got: got.data == bytes([99])).schema_name, "Grid")
 
+    def test_each_new_subscription_gets_the_last_value(self):
+        (rover, _), operator = self.robot(), self.operator()
+        rover.publish("map", b"grid", "cdr")
+        self.start_recv(), self.start_send()
+        for _ in range(10):
+            with operator.subscribe("rover", "map") as maps:
+                self.assertEqual(maps.get(TIMEOUT).data, b"grid")
+
     def test_mistakes_are_raised_at_once(self):
         rover, _ = self.robot()
         with self.assertRaisesRegex(ValueError, "needs an encoding"):
