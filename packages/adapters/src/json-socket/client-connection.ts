@@ -79,6 +79,11 @@ export class ClientConnection {
     return this.#writeAll(jsonLine(bytes ? { ...message, bytes: bytes.length } : message), bytes);
   }
 
+  /** Closes the socket if the client has gone. Only a write tells that from a client that has just finished writing. */
+  probe(): void {
+    if (this.output.writableLength === 0) this.output.write("");
+  }
+
   async #writeAll(line: string, bytes: Uint8Array = new Uint8Array()): Promise<void> {
     this.output.write(line);
     this.#rawBytes += bytes.length;

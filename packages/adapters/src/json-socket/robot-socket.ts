@@ -50,9 +50,11 @@ export function serveRobotSocket(
     const pending = { input: true, deliveries: new Set<string>(), requests: 0 };
     // A client that has finished writing still gets its results, unless the link is down and they may never come.
     const finishIfDone = (): void => {
-      if (pending.input || !connection.output.writable || pending.requests > 0 || feeds.subscribed) return;
-      if (pending.deliveries.size === 0 || sender.status().link !== "up") connection.output.end();
-      else setTimeout(finishIfDone, 1000).unref();
+      if (pending.input || !connection.output.writable || pending.requests > 0) return;
+      if (feeds.subscribed) connection.probe();
+      if (feeds.subscribed || (pending.deliveries.size > 0 && sender.status().link === "up"))
+        setTimeout(finishIfDone, 1000).unref();
+      else connection.output.end();
     };
     const accept = (reply: Reply, id: string, label: object, describe: (event: object) => object): void => {
       pending.deliveries.add(id);

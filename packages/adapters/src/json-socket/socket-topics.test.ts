@@ -86,6 +86,34 @@ test("subscribing again repeats no value, and a topic stops crossing when its la
   await eventually(() => expect(inbox.newest("scan")).toBeUndefined());
 });
 
+test("a subscriber at the robot may finish writing, and is forgotten once it has gone", async () => {
+  const { connect, sender, receiver } = await start();
+  const { client, write, lines } = await connect("robot");
+  write({ type: "subscribe", topic: "goal" });
+  client.end();
+  receiver.publish("rover", "goal", Uint8Array.of(1), { encoding: "raw" });
+  await eventually(() => expect(ofType(lines, "topic")).toHaveLength(1));
+  client.destroy();
+  await eventually(() => expect(sender.listenerCount("command")).toBe(0));
+});
+
+test("a slow client keeps the value that two of its subscriptions brought, when it ends one", async () => {
+  const { connect, sender, receiver } = await start();
+  const { client, write, lines } = await connect("operator");
+  const arrivals = receiver.subscribe("rover", "scan");
+  write({ type: "subscribe", topic: "scan" });
+  write({ type: "subscribe", topic: "scan", robot: "rover" });
+  await eventually(() => expect(ofType(lines, "applied")).toHaveLength(2));
+  client.pause()._handle.readStop();
+  for (const data of [new Uint8Array(1 << 20), Uint8Array.of(7)]) {
+    sender.publish("scan", data, { encoding: "raw" });
+    await arrivals.next();
+  }
+  write({ type: "unsubscribe", topic: "scan", robot: "rover" });
+  client.resume()._handle.readStart();
+  await eventually(() => expect(ofType(lines, "topic").at(-1)?.bytes).toBe(1));
+});
+
 test.each([
   [{ type: "publish", topic: "scan", bytes: 2 }, "bad_input", /needs an "encoding"/],
   [{ type: "publish", topic: "scan", encoding: "cdr" }, "bad_input", /needs "bytes"/],

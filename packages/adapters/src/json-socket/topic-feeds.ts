@@ -27,7 +27,7 @@ export class TopicFeeds {
   /** The keys of these three are a robot and a topic. The limits on robots and on their topics bound the last two. */
   readonly #subscriptions = new Map<string, Subscription>();
   readonly #descriptions = new Map<string, AdvertisedEvent>();
-  readonly #values = new Map<string, { readonly value: TopicValue; readonly subscription: string }>();
+  readonly #values = new Map<string, TopicValue>();
   #writing = false;
   #unread = 0;
 
@@ -57,7 +57,7 @@ export class TopicFeeds {
     const subscription = { values: open(), seen: this.#subscriptions.get(key)?.seen ?? new WeakSet() };
     this.#end(key);
     this.#subscriptions.set(key, subscription);
-    void this.#collect(key, subscription);
+    void this.#collect(subscription);
   }
 
   unsubscribe(choice: Labelled<{ readonly topic: string }>): void {
@@ -69,11 +69,11 @@ export class TopicFeeds {
     this.#subscriptions.delete(key);
   }
 
-  async #collect(subscription: string, { values, seen }: Subscription): Promise<void> {
+  async #collect({ values, seen }: Subscription): Promise<void> {
     for await (const value of values) {
       if (seen.has(value.data)) continue;
       seen.add(value.data);
-      this.#values.set(keyOf(value), { value, subscription });
+      this.#values.set(keyOf(value), value);
       void this.#write();
     }
   }
@@ -93,11 +93,12 @@ export class TopicFeeds {
   }
 
   async #writeTopic(key: string): Promise<void> {
-    const [description, { value, subscription = "" } = {}] = [this.#descriptions.get(key), this.#values.get(key)];
+    const [description, value] = [this.#descriptions.get(key), this.#values.get(key)];
     this.#descriptions.delete(key);
     this.#values.delete(key);
     if (description) await this.#connection.send(description);
-    if (!value || !this.#subscriptions.has(subscription)) return;
+    if (!value) return;
+    if (!this.#subscriptions.has(key) && !this.#subscriptions.has(keyOf({ topic: value.topic }))) return;
     const { data, schema: _schema, metadata: _metadata, ageMs, ageMaxMs, ...line } = value;
     const waitedMs = Math.floor(monotonicMs()) - line.monotonicMs;
     const ages = { ageMs: ageMs + waitedMs, ageMaxMs: ageMaxMs + waitedMs, monotonicMs: line.monotonicMs + waitedMs };
