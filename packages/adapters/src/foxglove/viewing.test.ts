@@ -165,6 +165,15 @@ test("a topic that changes its type is offered anew, and its old channel gets no
   await eventually(() => expect([old.length, poses]).toEqual([1, [{ x: 1 }]]));
 });
 
+test("topics that differ only by a leading slash have different names", async () => {
+  const { sender, viewer } = await watch();
+  sender.publish("scan", Buffer.from("1"), { encoding: "json" });
+  const first = await viewer.subscribe("/rover/topics/scan");
+  sender.publish("/scan", Buffer.from("2"), { encoding: "json" });
+  const second = await viewer.subscribe("/rover/topics/scan%2");
+  await eventually(() => expect([first, second]).toEqual([[1], [2]]));
+});
+
 test("depth arrives in millimetres, in its frame of reference", async () => {
   const { sender, receiver } = await startPair();
   const viewer = new Viewer((await startServer(receiver)).url);

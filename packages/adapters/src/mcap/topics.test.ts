@@ -64,6 +64,13 @@ test("a new description gets a new channel, and robots share a schema", async ()
   expect(new Set(messages.map(({ schema }) => schema.id)).size).toBe(2);
 });
 
+test("names that differ only by a leading slash stay apart", async () => {
+  const values = ["/scan", "scan", "//scan", "scan%2"].map((topic, i) => topicValueOf(topic, Buffer.of(i)));
+  const bytes = recordingOf(...values, topicValueOf("scan", Buffer.of(4), { encoding: "own" }));
+  const names = (await topicMessagesIn(bytes)).sort((a, b) => a.data[0] - b.data[0]).map(({ topic }) => topic);
+  expect(names).toEqual(["scan", "scan%2", "/scan", "scan%252", "scan%2"].map((name) => `/rover/topics/${name}`));
+});
+
 test("a value that looks like an alert or a picture is taken for neither", () => {
   const alert = { type: "alert", robot: "other", name: "gas", id: "1", ...aged(0, 5) };
   const ages = agesOf("other", { stream: "camera", width: 8, height: 8, pixelFormat: "gray", ageMs: 5 }, 0);

@@ -29,6 +29,11 @@ export class ChannelTable {
     return this.#channels.get(id);
   }
 
+  find(robot: string, group: Group, key: string): Channel | undefined {
+    const id = this.#group(robot, group).get(key);
+    return id === undefined ? undefined : this.#channels.get(id);
+  }
+
   wasOffered(id: number): boolean {
     return id > 0 && id <= this.#lastId;
   }

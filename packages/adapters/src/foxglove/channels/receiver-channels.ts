@@ -10,7 +10,7 @@ import {
 import type { Warning } from "@emberlink/protocol";
 import { EventMessages, type JsonMessage } from "../../mcap/channels/event-messages.js";
 import { AGE_SCHEMA } from "../../mcap/channels/schemas.js";
-import { streamTopicName, topicName } from "../../mcap/channels/topic-names.js";
+import { publishedTopicName, streamTopicName, topicName } from "../../mcap/channels/topic-names.js";
 import { type RecordedEvent, robotOf } from "../../mcap/format.js";
 import { arrivalOf, type TopicArrival } from "../../topics/index.js";
 import { describeJson } from "./channel.js";
@@ -108,7 +108,9 @@ export class ReceiverChannels {
   }
 
   #addTopic(robot: string, info: TopicInfo): void {
-    this.table.replace(robot, "topics", info.topic, topicChannel(this.#receiver, robot, info));
+    const nameOf = (topic: string): string | undefined => this.table.find(robot, "topics", topic)?.description.topic;
+    const name = publishedTopicName(robot, info.topic, nameOf);
+    this.table.replace(robot, "topics", info.topic, topicChannel(this.#receiver, robot, info, name));
   }
 
   #removeGone(): void {

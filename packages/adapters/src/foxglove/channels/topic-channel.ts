@@ -1,10 +1,9 @@
 import type { Receiver, TopicInfo } from "@emberlink/link";
-import { publishedTopicName } from "../../mcap/channels/topic-names.js";
 import { schemaEncodingOf } from "../../mcap/channels/topic-schema.js";
 import type { Channel, Subscriber, Take } from "./channel.js";
 
 /** A robot's topic, unconverted. It crosses the link for as long as a viewer subscribes. */
-export function topicChannel(receiver: Receiver, robot: string, info: TopicInfo): Channel {
+export function topicChannel(receiver: Receiver, robot: string, info: TopicInfo, name: string): Channel {
   const { topic, encoding, schemaName = "", schema = "" } = info;
   const schemaEncoding = schemaEncodingOf(info) || undefined;
 
@@ -21,6 +20,6 @@ export function topicChannel(receiver: Receiver, robot: string, info: TopicInfo)
     return () => newest.splice(0);
   }
 
-  const description = { topic: publishedTopicName(robot, topic), encoding, schemaName, schemaEncoding, schema };
+  const description = { topic: name, encoding, schemaName, schemaEncoding, schema };
   return { description, bulk: true, subscribe };
 }

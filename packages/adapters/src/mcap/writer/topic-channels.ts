@@ -9,11 +9,17 @@ const LAST_CHANNEL = 0xffff;
 /** Descriptions are held until the file's index repeats them. */
 const MAX_DESCRIPTION_BYTES = 32 << 20;
 
+interface Current {
+  readonly name: string;
+  readonly description: TopicDescription;
+  readonly cursor: ChannelCursor;
+}
+
 /** Gives each robot's topic a channel, and a new one whenever its description changes. */
 export class TopicChannels {
   readonly #mcap: McapEncoder;
   /** The keys are robot and topic. There are no more of them than of channels. */
-  readonly #current = new Map<string, { readonly description: TopicDescription; readonly cursor: ChannelCursor }>();
+  readonly #current = new Map<string, Current>();
   /** The robots of a fleet share their schemas. */
   readonly #schemaIds = new Map<string, number>();
   #nextId = FIRST_TOPIC_CHANNEL;
@@ -25,15 +31,16 @@ export class TopicChannels {
 
   /** Returns `undefined` if the file has room for no more channels. */
   channelFor({ robot, topic, data, ...description }: OperatorTopicValue): ChannelCursor | undefined {
-    const key = JSON.stringify([robot, topic]);
-    const current = this.#current.get(key);
+    const keyOf = (each: string): string => JSON.stringify([robot, each]);
+    const current = this.#current.get(keyOf(topic));
     if (current && sameDescription(current.description, description)) return current.cursor;
     if (this.#nextId > LAST_CHANNEL || this.#descriptionBytes >= MAX_DESCRIPTION_BYTES) return undefined;
     const { encoding: messageEncoding, metadata = {} } = description;
-    const channel = { id: this.#nextId++, topic: publishedTopicName(robot, topic), messageEncoding, metadata };
+    const name = publishedTopicName(robot, topic, (each) => this.#current.get(keyOf(each))?.name);
+    const channel = { id: this.#nextId++, topic: name, messageEncoding, metadata };
     this.#descriptionBytes += JSON.stringify(channel).length;
     const cursor = this.#mcap.addChannel({ ...channel, schemaId: this.#schemaIdOf(description) });
-    this.#current.set(key, { description, cursor });
+    this.#current.set(keyOf(topic), { name, description, cursor });
     return cursor;
   }
 
