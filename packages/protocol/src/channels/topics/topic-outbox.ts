@@ -42,6 +42,7 @@ export class TopicOutbox implements Channel {
   readonly #ownSubscriptions: ValueSender;
   /** This end's list of subscriptions, and then the descriptions. */
   readonly #directory = { senders: [] as ValueSender[], weight: DEFAULT_WEIGHT, virtualFinish: 0 };
+  /** Those that may have something to send. The scheduler walks them for each datagram, so idle ones are left out. */
   #flows: readonly Flow[] = [];
   #subscriptions: ValueReceiver | undefined;
   #nextNumber = 0;
@@ -50,7 +51,7 @@ export class TopicOutbox implements Channel {
   constructor(setup: TopicOutboxSetup) {
     this.#setup = setup;
     this.#ownSubscriptions = this.#newSender({ type: "topic_subscriptions", series: 0 });
-    this.outboxes = new TopicScheduler({ flows: () => this.#flows, usesSpare: setup.usesSpare }).outboxes;
+    this.outboxes = new TopicScheduler({ flows: () => this.#busyFlows(), usesSpare: setup.usesSpare }).outboxes;
   }
 
   /** The other end has the newest value of each topic that it subscribes to. */
@@ -79,7 +80,10 @@ export class TopicOutbox implements Channel {
     this.advertise(topic, description, nowMs);
     const published = this.#topics.get(topic)!;
     published.value = { data: new Uint8Array(data), madeAtMs };
-    published.subscriber?.sender.offer(published.value);
+    if (!published.subscriber) return;
+    const { sender, flow } = published.subscriber;
+    sender.offer(published.value);
+    if (!this.#flows.includes(flow)) this.#flows = [...this.#flows, flow];
   }
 
   /** Sends this end's own subscriptions, which share the link with its topics. */
@@ -121,6 +125,7 @@ export class TopicOutbox implements Channel {
       this.#subscriptions = receiver;
       this.#setSubscribers([]);
     }
+    this.#listFlows();
     for (const sender of this.#directory.senders) sender.resend();
     for (const { subscriber } of this.#topics.values()) subscriber?.sender.resume(true);
   }
@@ -149,6 +154,13 @@ export class TopicOutbox implements Channel {
     const topics = [...this.#topics.values()];
     this.#directory.senders = [this.#ownSubscriptions, ...topics.map(({ description }) => description)];
     this.#flows = [this.#directory, ...topics.flatMap(({ subscriber }) => subscriber?.flow ?? [])];
+  }
+
+  #busyFlows(): readonly Flow[] {
+    const busy = (sender: ValueSender): boolean => !sender.delivered;
+    this.#directory.senders = this.#directory.senders.filter(busy);
+    this.#flows = this.#flows.filter(({ senders }) => senders.some(busy));
+    return this.#flows;
   }
 
   #newSender(series: Series): ValueSender {

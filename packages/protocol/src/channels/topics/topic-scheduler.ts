@@ -14,7 +14,7 @@ const CATCH_UP_MS = 50;
 
 /** What takes turns on the link. Its senders are served in their order. */
 export interface Flow {
-  readonly senders: Iterable<ValueSender>;
+  readonly senders: readonly ValueSender[];
   weight: number;
   /** The virtual time at which its last fragment finished: bytes sent, divided by its weight. */
   virtualFinish: number;
