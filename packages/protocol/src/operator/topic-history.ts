@@ -3,6 +3,7 @@ import {
   type Finding,
   type FindingNotice,
   readTopic,
+  type SeenNotice,
   type Topic,
 } from "../channels/monitoring/findings.js";
 import type { Moment } from "../clock/peer-clock.js";
@@ -50,8 +51,12 @@ export class TopicHistory {
       case "strip":
       case "slice":
         return [...this.#handleUpdate({ kind: "camera", name: event.stream }, event.captured), event];
-      case "notice":
-        return this.#isNew((event.value ?? {}) as FindingNotice, event.made) ? [event] : [];
+      case "notice": {
+        const notice = (event.value ?? {}) as FindingNotice | SeenNotice;
+        if (notice.type !== "seen") return this.#isNew(notice, event.made) ? [event] : [];
+        const topic = readTopic(notice);
+        return topic ? this.#handleUpdate(topic, event.made) : [];
+      }
       default:
         return [event];
     }

@@ -183,7 +183,7 @@ export class RobotChannels<Frame = unknown> {
   /** Throws an `EmberlinkError` if the value is refused. */
   publishTopic(topic: string, value: Value, description: Partial<TopicDescription>, nowMs: number): void {
     this.topics.outbox.publish(topic, value, description, nowMs);
-    this.monitor.stalls.note({ kind: "topic", name: topic }, value.madeAtMs, nowMs);
+    this.monitor.noteTopicValue(topic, value.madeAtMs, nowMs);
   }
 
   defer(deliver: () => void): void {

@@ -269,3 +269,17 @@ test("a topic that stops is reported as stalled, with no subscriber", () => {
     { type: "resumed", kind: "topic", name: "scan" },
   ]);
 });
+
+test("a restarted robot's first value ends a stall, with no subscriber", () => {
+  const trial = new Trial({}, { camera: undefined });
+  const stop = publishEvery(trial, "scan", 10, 100);
+  trial.runTo(3);
+  stop();
+  trial.runTo(5).robot.kill();
+  trial.robot = trial.sim.startRobot();
+  expect(trial.runTo(9).operator.findings).toMatchObject([{ type: "stall" }]);
+  publishEvery(trial, "scan", 10, 100);
+  expect(trial.runTo(10).operator.findings.slice(1)).toMatchObject([
+    { type: "resumed", kind: "topic", name: "scan", silenceMs: expect.closeTo(6100, -3) },
+  ]);
+});

@@ -36,6 +36,9 @@ export interface OpenFinding {
 /** A finding as it is sent. `repeated` marks one that is sent again because the operator has restarted. */
 export type FindingNotice = Finding & { readonly repeated?: true };
 
+/** A topic has had its first value in this run. With no subscriber, nothing else would end an earlier run's stall. */
+export type SeenNotice = { readonly type: "seen" } & Topic;
+
 /** The operator's list of the topics that earlier runs of the robot had, and that it expects of this run. */
 export type ExpectNotice = { readonly type: "expect" } & Readonly<Record<"telemetry" | "camera", readonly string[]>>;
 

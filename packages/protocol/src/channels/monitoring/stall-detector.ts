@@ -90,6 +90,10 @@ export class StallDetector {
     if (!this.#awaited.has(name)) this.expect({ kind: "telemetry", name }, nowMs);
   }
 
+  hasSeen({ kind, name }: Topic): boolean {
+    return this.#tracked[kind].has(name);
+  }
+
   note(topic: Topic, madeAtMs: number, nowMs: number): void {
     const awakeMs = this.#clock.read(nowMs);
     const tracked = this.#tracked[topic.kind].get(topic.name) ?? this.#start(topic, madeAtMs, awakeMs);

@@ -5,7 +5,7 @@ import type { NoticeQueue } from "../reliable/notice-queue.js";
 import type { TopicRules } from "../telemetry/rules.js";
 import type { TelemetryOutbox } from "../telemetry/telemetry-outbox.js";
 import { NO_LIMITS, type TopicLimits } from "../topics/limits.js";
-import type { EmitFinding, FindingNotice } from "./findings.js";
+import type { EmitFinding, FindingNotice, SeenNotice } from "./findings.js";
 import { LowBandwidthMode } from "./low-bandwidth.js";
 import { StallDetector } from "./stall-detector.js";
 
@@ -82,6 +82,13 @@ export class TopicMonitor implements Channel {
   limitsOf(topic: string): TopicLimits {
     const weight = this.#rules.topics.get(topic)?.weight ?? NO_LIMITS.weight;
     return { minIntervalMs: this.#setup.telemetry.capMs(topic), weight };
+  }
+
+  noteTopicValue(name: string, madeAtMs: number, nowMs: number): void {
+    const topic = { kind: "topic", name } as const;
+    if (!this.stalls.hasSeen(topic))
+      this.#setup.notices.send({ type: "seen", ...topic } satisfies SeenNotice, madeAtMs);
+    this.stalls.note(topic, madeAtMs, nowMs);
   }
 
   configure(rules: TopicRules, nowMs: number): void {
