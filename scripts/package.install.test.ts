@@ -125,7 +125,7 @@ beforeAll(async () => {
 
 afterAll(() => rmSync(scratch, { recursive: true }), INSTALL_TIMEOUT_MS);
 
-test("the package holds every preset, the units and the Python client, and no tests or sources", async () => {
+test("the package holds every preset, the units, the Python client and the ROS package, and no tests or sources", async () => {
   const listing = await run(scratch, ["tar", "-tzf", tarball]);
   const files = listing.split("\n").filter((file) => !file.startsWith("package/node_modules/"));
   const presets = readdirSync(join(CHECKOUT, "presets"), { recursive: true })
@@ -136,6 +136,8 @@ test("the package holds every preset, the units and the Python client, and no te
   expect(files).toContain("package/deploy/systemd/emberlink-send.service");
   const python = ["pyproject.toml", "emberlink/__init__.py", "emberlink/py.typed", "examples/thermal_rover.py"];
   expect(files).toEqual(expect.arrayContaining(python.map((name) => `package/packages/python/${name}`)));
+  const ros = ["package.xml", "CMakeLists.txt", "scripts/bridge", "emberlink_ros/node/main.py", "config/example.yaml"];
+  expect(files).toEqual(expect.arrayContaining(ros.map((name) => `package/packages/ros2/emberlink_ros/${name}`)));
   expect(files.filter((file) => /\.test\.|\/testing\/|\/released\/|\/python\/src\/|(?<!\.d)\.ts$/.test(file))).toEqual(
     [],
   );

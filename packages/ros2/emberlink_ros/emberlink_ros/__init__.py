@@ -1,0 +1,1 @@
+"""Carries ROS 2 across an Emberlink link. Only the modules in `node` import ROS."""

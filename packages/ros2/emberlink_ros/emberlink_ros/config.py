@@ -1,0 +1,162 @@
+"""The file that says what crosses the link. Both ends read the same one."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from .velocity import TopSpeeds
+from .yaml_value import Value, read_yaml
+
+VERSION = 1
+# These are the link's own limits.
+MAX_TOPICS, MAX_CAMERAS, MAX_STREAM_NAME_BYTES = 256, 8, 64
+MAX_SERVICES = 256
+MAX_MS = 600_000
+ROS_NAME = re.compile(r"(/[A-Za-z_]\w*)+", re.ASCII)
+SERVICE_TYPE = re.compile(r"([a-z]\w*)/(?:srv/)?([A-Z]\w*)", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Topic:
+    name: str
+    towards_robot: bool
+    max_hz: float | None
+    max_age_ms: float
+
+
+@dataclass(frozen=True)
+class Camera:
+    stream: str
+    topic: str
+    # None leaves it to the image's encoding.
+    depth: bool | None
+    max_age_ms: float
+
+    @property
+    def operator_topic(self) -> str:
+        """The operator gets a plain Image, which belongs on the base topic of image_transport."""
+        return re.sub(r"(?<=.)/compressed(Depth)?$", "", self.topic)
+
+
+@dataclass(frozen=True)
+class Drive:
+    topic: str
+    stamped: bool
+    frame_id: str
+    top_speeds: TopSpeeds
+
+
+@dataclass(frozen=True)
+class Service:
+    name: str
+    type: str
+    deadline_ms: float
+
+
+@dataclass(frozen=True)
+class Config:
+    from_robot: list[Topic]
+    to_robot: list[Topic]
+    cameras: list[Camera]
+    drive: Drive | None
+    services: list[Service]
+    alerts: bool
+
+
+class _Names:
+    """Gives each ROS name one use. A topic with two could come back to where it began, and circle for ever."""
+
+    def __init__(self) -> None:
+        self._uses: dict[str, str] = {}
+
+    def read(self, value: Value) -> str:
+        name = "/" + value.text("a ROS name").removeprefix("/")
+        if not ROS_NAME.fullmatch(name) or len(name) > 200:
+            value.expect("a ROS name such as /scan, of letters, digits, underscores and slashes")
+        self.claim(name, value)
+        return name
+
+    def claim(self, name: str, value: Value) -> None:
+        if name in self._uses:
+            value.fail(f"has {name}, and so has {self._uses[name]}. List it once, since it can cross only one way")
+        self._uses[name] = f"{value.key} on line {value.node.start_mark.line + 1}"
+
+
+def load_config(file: str) -> Config:
+    """Raises ConfigError for any mistake."""
+    root = read_yaml(file)
+    # A later version may have other keys, so its number is the first thing to report.
+    for name, value in root.entries() if root.is_section else ():
+        if name.text() == "version" and value and value.number(1, 1_000_000) != VERSION:
+            value.fail(f"is {value.text()}, but this emberlink_ros reads only version {VERSION}")
+    keys = root.section(("version", "from_robot", "to_robot", "cameras", "drive", "services", "alerts"), ["version"])
+    topics, services = _Names(), _Names()
+
+    def entries(key: str, limit: int) -> list[tuple[Value, Value | None]]:
+        listed = keys[key].entries() if key in keys else []
+        return listed if len(listed) <= limit else keys[key].fail(f"has {len(listed)} entries; the limit is {limit}")
+
+    streams: set[str] = set()
+    return Config(
+        drive=_read_drive(keys["drive"], topics) if "drive" in keys else None,
+        cameras=[_read_camera(*entry, topics, streams) for entry in entries("cameras", MAX_CAMERAS)],
+        from_robot=[_read_topic(*entry, topics, False) for entry in entries("from_robot", MAX_TOPICS)],
+        to_robot=[_read_topic(*entry, topics, True) for entry in entries("to_robot", MAX_TOPICS)],
+        services=[_read_service(*entry, services) for entry in entries("services", MAX_SERVICES)],
+        alerts=keys["alerts"].flag() if "alerts" in keys else True,
+    )
+
+
+def _read_ms(keys: dict[str, Value], key: str, default: float) -> float:
+    return keys[key].number(10, MAX_MS) if key in keys else default
+
+
+def _read_topic(name: Value, options: Value | None, names: _Names, towards_robot: bool) -> Topic:
+    keys = options.section(("max_hz", "max_age_ms")) if options else {}
+    max_hz = keys["max_hz"].number(0.01, 1000) if "max_hz" in keys else None
+    max_age_ms = _read_ms(keys, "max_age_ms", 2000 if towards_robot else 10_000)
+    return Topic(names.read(name), towards_robot, max_hz, max_age_ms)
+
+
+def _read_camera(name: Value, options: Value | None, names: _Names, streams: set[str]) -> Camera:
+    stream = name.text()
+    if options is None:
+        name.fail("needs a stream's name and a topic, as in `front: /camera/image_raw`")
+    if not stream.isprintable() or not 0 < len(stream.encode()) <= MAX_STREAM_NAME_BYTES:
+        name.expect(f"named with 1 to {MAX_STREAM_NAME_BYTES} bytes")
+    if stream in streams:
+        name.fail(f"has {stream} twice")
+    streams.add(stream)
+    keys = options.section(("topic", "depth", "max_age_ms"), ["topic"]) if options.is_section else {"topic": options}
+    depth = keys["depth"].flag() if "depth" in keys else None
+    camera = Camera(stream, names.read(keys["topic"]), depth, _read_ms(keys, "max_age_ms", 2000))
+    if camera.operator_topic != camera.topic:
+        names.claim(camera.operator_topic, keys["topic"])
+    return camera
+
+
+def _read_drive(options: Value, names: _Names) -> Drive:
+    required = ("max_linear_mps", "max_angular_radps")
+    keys = options.section(("topic", "stamped", "frame_id", *required, "max_lateral_mps"), required)
+    if "topic" not in keys:
+        names.claim("/cmd_vel", options)
+    return Drive(
+        topic=names.read(keys["topic"]) if "topic" in keys else "/cmd_vel",
+        stamped="stamped" in keys and keys["stamped"].flag(),
+        frame_id=keys["frame_id"].text() if "frame_id" in keys else "base_link",
+        top_speeds=TopSpeeds(
+            keys["max_linear_mps"].number(0, 100),
+            keys["max_lateral_mps"].number(0, 100) if "max_lateral_mps" in keys else 0.0,
+            keys["max_angular_radps"].number(0, 100),
+        ),
+    )
+
+
+def _read_service(name: Value, options: Value | None, names: _Names) -> Service:
+    if options is None:
+        name.fail("needs a service and its type, as in `/reset: std_srvs/srv/Trigger`")
+    keys = options.section(("type", "deadline_ms"), ["type"]) if options.is_section else {"type": options}
+    what = "a service's type, such as std_srvs/srv/Trigger"
+    parts = SERVICE_TYPE.fullmatch(keys["type"].text(what)) or keys["type"].expect(what)
+    return Service(names.read(name), f"{parts[1]}/srv/{parts[2]}", _read_ms(keys, "deadline_ms", 3000))

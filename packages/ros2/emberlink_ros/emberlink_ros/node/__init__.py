@@ -1,0 +1,1 @@
+"""The rclpy node. It uses only what Humble and Jazzy have in common."""
