@@ -27,6 +27,13 @@ export type { TopicOutbox } from "./channels/topics/topic-outbox.js";
 export type { TopicsHost } from "./channels/topics/topics-channel.js";
 export { LIMITS } from "./channels/video/limit-meter.js";
 export type { Encoded, EncodeSpec } from "./channels/video/packetizer.js";
+export {
+  type FrameHeader,
+  MAX_FRAME_ID_BYTES,
+  MAX_NANOSEC,
+  MAX_STAMP_SEC,
+  type Stamp,
+} from "./channels/video/stamps/records.js";
 export type { EncodeRequest } from "./channels/video/stream-outbox.js";
 export type { StreamState } from "./channels/video/stream-records.js";
 export type { StreamChange, StreamEncodeRequest } from "./channels/video/video-outbox.js";
