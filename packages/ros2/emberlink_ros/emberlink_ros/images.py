@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy
 
-from emberlink import InputFormat
+from emberlink import ImageFormat, InputFormat
 
 # For each encoding: the format on the link, the type of a sample, and the samples in a pixel.
 ENCODINGS: dict[str, tuple[InputFormat, str, int]] = {
@@ -36,7 +36,7 @@ DEPTH_HEADER_BYTES = 12
 class Frame(NamedTuple):
     pixels: Any
     size: tuple[int, int] | None
-    pixel_format: InputFormat
+    pixel_format: InputFormat | ImageFormat
     depth: bool
 
 

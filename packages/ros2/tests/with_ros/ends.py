@@ -71,7 +71,7 @@ class Domain:
     def __init__(self, end):
         self._context = rclpy.Context()
         rclpy.init(context=self._context, domain_id=DOMAINS[end])
-        self.node = rclpy.create_node("test", context=self._context)
+        self.node = rclpy.create_node(f"test_{end}", context=self._context)
         self._executor, self._closed = SingleThreadedExecutor(context=self._context), False
         self._executor.add_node(self.node)
         self._thread = threading.Thread(target=self._spin)

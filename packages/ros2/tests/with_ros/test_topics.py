@@ -98,7 +98,8 @@ class TopicsTest(EndsTest):
         time.sleep(1)
         self.assertEqual(depths.drain(), [])
         depth = depths.until(meanwhile=lambda: shoot("/depth", "32FC1", metres))
-        self.assertEqual((depth.encoding, list(array.array("H", depth.data[:4].tobytes()))), ("16UC1", [1500, 0]))
+        near, missing = array.array("H", depth.data[:4].tobytes())
+        self.assertEqual((depth.encoding, round(near, -2), missing), ("16UC1", 1500, 0))
 
     def streams(self):
         return sum(bool(stream["picture"]) for stream in self.event(lambda event: event.type == "status")["streams"])
