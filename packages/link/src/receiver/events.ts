@@ -215,6 +215,8 @@ export interface Picture extends Frame, PictureFormat, PictureAge, Pick<Aged, "m
   /** This and `frameId` are those of the newest frame that is shown, or `null` if it had none or they were lost. */
   readonly stamp: Stamp | null;
   readonly frameId: string | null;
+  /** How much older than the stamped frame the picture's oldest part is. It is left out if all is from that frame. */
+  readonly stampLeadMs?: number;
 }
 
 type FindingEvents = { [Event in FindingEvent as Event["type"]]: [Event] };

@@ -224,7 +224,10 @@ export class RobotSession {
     const source = { robot: this.robot!, stream, receivedBytes: this.decoders.receivedBytes(stream) };
     const frame = composite.snapshot(spare?.length === frameBytes(composite.layout) ? spare : undefined);
     const { stamp = null, frameId = null } = composite.ages.header() ?? {};
-    return { ...source, ...format!, ...frame, ...ages, stamp, frameId, monotonicMs: hostMs };
+    const [oldest, newest] = [composite.ages.oldest(), composite.ages.newest()];
+    const stampLeadMs = stamp && oldest && newest ? Math.round(newest.atMs - oldest.atMs) : 0;
+    const header = { stamp, frameId, ...(stampLeadMs > 0 && { stampLeadMs }) };
+    return { ...source, ...format!, ...frame, ...ages, ...header, monotonicMs: hostMs };
   }
 
   /** Returns an upper bound on the age of the picture that was shown at `atMs`, or `undefined` if there was none. */

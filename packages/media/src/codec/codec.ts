@@ -42,7 +42,7 @@ export interface Composite {
 
 /** The part of a composite that its readers need. */
 export interface ShownComposite extends Omit<Composite, "ages"> {
-  readonly ages: Pick<PictureAges, "oldest" | "bands" | "header">;
+  readonly ages: Pick<PictureAges, "oldest" | "newest" | "bands" | "header">;
 }
 
 export type Slice = Pick<ReceivedSlice, "payload" | "captured" | "order" | "header">;

@@ -56,6 +56,11 @@ export class PictureAges {
     return this.#newest?.header;
   }
 
+  /** Returns the capture time of that frame. */
+  newest(): Moment | undefined {
+    return this.#newest?.captured;
+  }
+
   /** Returns the capture time of the oldest part, or `undefined` until every part has arrived. */
   oldest(): Moment | undefined {
     return this.#oldestOf(0, this.#cells.length);

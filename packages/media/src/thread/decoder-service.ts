@@ -22,6 +22,7 @@ export interface DecodedPicture {
   readonly data: Uint8Array;
   readonly oldest: Moment | undefined;
   readonly bands: Band[];
+  readonly newest: Moment | undefined;
   readonly header: FrameHeader | undefined;
 }
 
@@ -51,7 +52,7 @@ export const serveDecoder: Service<Layout, DecoderRequest, DecoderReply> = (layo
     if (state === "overdue") return;
     const { data } = composite.snapshot(buffers.reverse()[0]!);
     const { ages } = composite;
-    const picture = { data, oldest: ages.oldest(), bands: ages.bands(), header: ages.header() };
+    const picture = { data, oldest: ages.oldest(), newest: ages.newest(), bands: ages.bands(), header: ages.header() };
     frameAwaitsPicture = false;
     reply({ outcomes: outcomes.splice(0), picture });
   };

@@ -41,6 +41,7 @@ export class ThreadedDecoder implements PictureDecoder {
       ages: {
         oldest: () => picture()?.oldest,
         bands: () => picture()?.bands ?? blankBands,
+        newest: () => picture()?.newest,
         header: () => picture()?.header,
       },
       get painted() {

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-
 from .velocity import ZERO, Velocity
 
 # This is longer than the 1 s between the messages of a plain `ros2 topic pub`.
@@ -13,20 +11,26 @@ RELEASE_AFTER_S = 1.5
 class HeldControl:
     """The robot refuses a press that has lasted through a halt, so a forgotten publisher cannot start it again."""
 
-    def __init__(self) -> None:
+    def __init__(self, now: float) -> None:
         self._pressed_at: float | None = None
-        self._last_at = -math.inf
+        self._handled_at = now
+        # True until the first zeros or pause. Such a press may have begun, and been halted, before this node started.
+        self.inherited = True
 
     @property
     def pressed(self) -> bool:
         return self._pressed_at is not None
 
-    def held_ms(self, velocity: Velocity, made_at: float) -> float | None:
-        """Returns how long this press has lasted, or None for zeros, which end it."""
+    def held_ms(self, velocity: Velocity, made_at: float, now: float) -> float | None:
+        """Returns how long this press has lasted, or None for zeros, which end it.
+
+        A velocity that waited for a frozen node has an early `made_at`, so the freeze does not count as a pause.
+        """
+        if velocity == ZERO or made_at - self._handled_at > RELEASE_AFTER_S:
+            self._pressed_at, self.inherited = None, False
+        self._handled_at = now
         if velocity == ZERO:
-            self._pressed_at = None
             return None
-        if self._pressed_at is None or made_at - self._last_at > RELEASE_AFTER_S:
+        if self._pressed_at is None:
             self._pressed_at = made_at
-        self._last_at = max(self._last_at, made_at)
         return max(0.0, made_at - self._pressed_at) * 1000

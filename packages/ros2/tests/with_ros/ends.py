@@ -105,7 +105,7 @@ class EndsTest(unittest.TestCase):
         self.addCleanup(self.robot.close)
         self.addCleanup(self.operator.close)
         self.robot_node, self.operator_node = self.start_node("robot"), self.start_node("operator")
-        self.recv = self.run_emberlink("recv", "--listen", "127.0.0.1:0", "--socket", "operator.sock")
+        self.recv = self.start_recv("127.0.0.1:0")
         self.address = self.recv.printed(r"listening on (\S+)")[1]
         self.send = self.start_send()
         self.client = emberlink.Operator(self.folder / "operator.sock", hang_timeout=TIMEOUT)
@@ -128,6 +128,9 @@ class EndsTest(unittest.TestCase):
 
     def run_emberlink(self, *args):
         return self.run_process([os.environ.get("NODE", "node"), MAIN, *args, "--key", "key"])
+
+    def start_recv(self, address):
+        return self.run_emberlink("recv", "--listen", address, "--socket", "operator.sock")
 
     def start_send(self):
         return self.run_emberlink("send", self.address, "--name", "rover", "--socket", "robot.sock", "--codec", "raw")

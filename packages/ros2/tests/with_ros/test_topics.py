@@ -1,4 +1,5 @@
 import array
+import random
 import time
 
 from builtin_interfaces.msg import Time
@@ -7,9 +8,10 @@ from nav_msgs.msg import OccupancyGrid
 from rclpy.duration import Duration
 from rclpy.qos import ReliabilityPolicy, qos_profile_sensor_data
 from sensor_msgs.msg import Image, LaserScan
-from std_msgs.msg import Header
+from std_msgs.msg import Header, UInt8MultiArray
 from tf2_msgs.msg import TFMessage
 
+import emberlink
 from ends import LATCHED, TIMEOUT, EndsTest, eventually
 
 
@@ -52,6 +54,32 @@ class TopicsTest(EndsTest):
         transforms.until(lambda message: tf("map", "odom").transforms[0] in message.transforms)
         moving.publish(last := tf("odom", "base", next(stamps)))
         transforms.until(last.__eq__)
+
+    def test_a_topic_crosses_only_for_a_subscriber_and_outlives_restarts(self):
+        self.start("from_robot: [/noise]")
+        noise = self.robot.publisher(UInt8MultiArray, "/noise", 1)
+        self.robot.node.create_timer(0.1, lambda: noise.publish(UInt8MultiArray(data=random.randbytes(5000))))
+        self.event(lambda event: event.type == "advertised")
+
+        def is_idle():
+            with emberlink.Robot(self.folder / "robot.sock", hang_timeout=TIMEOUT) as robot:
+                before = robot.status().result(TIMEOUT)["paths"][0]["sentBytes"]
+                time.sleep(1)
+                return robot.status().result(TIMEOUT)["paths"][0]["sentBytes"] - before < 5000
+
+        eventually(is_idle)
+        values = self.operator.listen(UInt8MultiArray, "/noise")
+        values.until()
+        for process, start in ((self.send, self.start_send), (self.recv, lambda: self.start_recv(self.address))):
+            process.kill()
+            process.wait()
+            time.sleep(0.5)
+            values.drain()
+            start()
+            for _ in range(3):
+                values.until()
+        self.operator.node.destroy_subscription(next(iter(self.operator.node.subscriptions)))
+        eventually(is_idle)
 
     def test_to_the_robot(self):
         self.start("to_robot: [/goal, /keepout, /arm_vel]")

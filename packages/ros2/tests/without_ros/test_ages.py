@@ -55,18 +55,23 @@ class StampClockTest(unittest.TestCase):
 
 
 class PictureStampsTest(unittest.TestCase):
-    def picture(self, stamp, *ages_ms):
-        fields = {"stamp": stamp and {"sec": stamp[0], "nanosec": stamp[1]}, "strips": [{"ageMs": a} for a in ages_ms]}
-        return Picture({**fields, "pictureAgeMaxMs": max(ages_ms), "monotonicMs": time.monotonic() * 1000}, b"")
+    def picture(self, stamp, age_ms, lead_ms=0):
+        fields = {"stamp": stamp and {"sec": stamp[0], "nanosec": stamp[1]}, "stampLeadMs": lead_ms}
+        return Picture({**fields, "pictureAgeMaxMs": age_ms, "monotonicMs": time.monotonic() * 1000}, b"")
 
     def test_a_picture_has_the_stamp_of_its_oldest_part_and_comes_once(self):
         stamps = PictureStamps(60_000)
-        pictures = [((7, 123), 50, 50), ((7, 123), 60, 60), ((8, 123), 50, 1050), ((9, 0), 50, 1050), ((9, 0), 70, 70)]
+        pictures = [((7, 123), 50), ((7, 123), 60), ((8, 123), 1050, 1000), ((9, 0), 1050, 1000), ((9, 0), 70)]
         published = [stamps.next_stamp_ns(self.picture(*each), 0) for each in pictures]
         self.assertEqual(published, [7 * S + 123, None, None, 8 * S, 9 * S])
 
     def test_an_old_picture_is_not_published(self):
-        self.assertIsNone(PictureStamps(2000).next_stamp_ns(self.picture((7, 0), 50, 2001), 0))
+        self.assertIsNone(PictureStamps(2000).next_stamp_ns(self.picture((7, 0), 2001), 0))
+
+    def test_a_picture_whose_stamp_was_lost_is_skipped(self):
+        stamps = PictureStamps(60_000)
+        published = [stamps.next_stamp_ns(self.picture(stamp, 50), 100 * S) for stamp in ((7, 0), None, (9, 0))]
+        self.assertEqual(published, [7 * S, None, 9 * S])
 
     def test_a_picture_without_a_stamp_is_dated_by_its_age(self):
         self.assertLessEqual(PictureStamps(60_000).next_stamp_ns(self.picture(None, 500), 100 * S), 99.5 * S)

@@ -97,6 +97,18 @@ class DriveStateTest(unittest.TestCase):
 
 class HeldControlTest(unittest.TestCase):
     def test_zeros_or_a_pause_begin_a_new_press(self):
-        control = HeldControl()
+        control = HeldControl(-10)
         story = [(FORWARD, 0), (FORWARD, 1), (FORWARD, 2), (FORWARD, 4), (FORWARD, 5), (ZERO, 5), (FORWARD, 5.5)]
-        self.assertEqual([control.held_ms(*step) for step in story], [0, 1000, 2000, 0, 1000, None, 0])
+        held = [control.held_ms(velocity, at, at) for velocity, at in story]
+        self.assertEqual(held, [0, 1000, 2000, 0, 1000, None, 0])
+
+    def test_a_frozen_node_does_not_end_a_press(self):
+        control = HeldControl(-10)
+        self.assertEqual([control.held_ms(FORWARD, *times) for times in ((0, 0), (0, 9), (9, 9))], [0, 0, 9000])
+
+    def test_a_press_from_before_the_start_is_known(self):
+        control, inherited = HeldControl(0), []
+        for at in (1, 2, 3, 5):
+            control.held_ms(FORWARD, at, at)
+            inherited.append(control.inherited)
+        self.assertEqual(inherited, [True, True, True, False])

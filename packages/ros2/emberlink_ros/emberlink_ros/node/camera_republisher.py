@@ -32,6 +32,7 @@ class CameraRepublisher:
         # The format in which to ask for pictures, or None while there are none to ask for.
         self._pixel_format: PixelFormat | None = None
         self._thread: Any = None
+        self._frame_id = ""
         loop.every(POLL_S, self._poll)
 
     def handle_streams(self, streams: list[Mapping[str, Any]]) -> None:
@@ -60,13 +61,15 @@ class CameraRepublisher:
                 self._publish(picture)
 
     def _publish(self, picture: Picture) -> None:
+        # A picture lacks it if that part of the frame's header was lost.
+        self._frame_id = picture.frame_id or self._frame_id
         stamp_ns = self._stamps.next_stamp_ns(picture, self._loop.ros_ns())
         if stamp_ns is None:
             return
         width, height = picture.size
         image = Image(width=width, height=height, step=len(picture.pixels) // height, encoding=encoding_of(picture))
         image.header.stamp.sec, image.header.stamp.nanosec = divmod(stamp_ns, NS_PER_S)
-        image.header.frame_id = picture.frame_id or ""
+        image.header.frame_id = self._frame_id
         # rclpy checks any other sequence byte by byte.
         image.data = array.array("B", picture.pixels)
         self._publisher.publish(image)

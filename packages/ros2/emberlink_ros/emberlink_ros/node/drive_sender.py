@@ -21,8 +21,9 @@ from ..velocity import DRIVE, ZERO, Velocity, to_command
 from .graph import profile, watch_publishers
 from .loop import Loop
 
+PRESS_ANEW = "Publish zeros or pause for 2 s, and then drive on"
 REFUSALS = {
-    "failsafe": "it has halted since this motion began. Publish zeros or pause for 2 s, and then drive on",
+    "failsafe": f"it has halted since this motion began. {PRESS_ANEW}",
     "stopped": "the operator's stop holds",
     "old_picture": "the operator's picture is too old",
     "no_picture": "the operator has no picture",
@@ -41,7 +42,7 @@ class DriveSender:
         enabled: Callable[[], bool],
     ) -> None:
         self._loop, self._drive, self._operator, self._robot, self._enabled = loop, drive, operator, robot, enabled
-        self._clock, self._control = StampClock(drive.topic, simulated), HeldControl()
+        self._clock, self._control = StampClock(drive.topic, simulated), HeldControl(time.monotonic())
         # Best effort matches every publisher, and volatile gets nothing that one has latched.
         message_type = TwistStamped if drive.stamped else Twist
         loop.node.create_subscription(message_type, drive.topic, self._handle, profile(Qos(False, False)))
@@ -70,7 +71,10 @@ class DriveSender:
         self._send(velocity, made_at)
 
     def _send(self, velocity: Velocity, made_at: float) -> None:
-        held_ms = self._control.held_ms(velocity, made_at)
+        held_ms = self._control.held_ms(velocity, made_at, time.monotonic())
+        if self._control.inherited:
+            log.warning("%s was moving before this node started. %s", self._drive.topic, PRESS_ANEW)
+            return
         sent = self._operator.command(self._robot, DRIVE, to_command(velocity), made_at=made_at, held_ms=held_ms)
         if velocity != ZERO:
             sent.add_done_callback(_report)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections.abc import Callable
 from typing import Any
@@ -12,8 +13,7 @@ from ..config import Topic
 from ..freshness import is_fresh, may_publish_old
 from ..log import log
 from ..qos import Qos, from_metadata
-from ..schemas import MESSAGE_TYPE
-from ..transforms import TF_TYPE, TransformTree, is_static, parse_transforms, serialize_transforms
+from ..transforms import HEADER_BYTES, TF_TYPE, TransformTree, is_static, parse_transforms, serialize_transforms
 from .graph import find_message_type, profile, qos_of
 from .loop import POLL_S, Loop
 from .reader_thread import start_reader
@@ -21,6 +21,8 @@ from .topic_sender import TF_DEPTH, may_cross
 
 # A subscriber may not yet have found this publisher when it is first counted, and would miss what is sent at once.
 MATCH_S = 0.1
+# The name comes from the link, and chooses a module to import. An action's feedback is a topic too.
+TYPE_NAME = re.compile(r"[a-z]\w*/(msg|srv|action)/[A-Z]\w*", re.ASCII)
 
 
 class TopicRepublisher:
@@ -34,7 +36,7 @@ class TopicRepublisher:
 
     def handle_advertised(self, event: Event) -> None:
         type_name, qos = event.fields.get("schemaName") or "", from_metadata(event.fields.get("metadata") or {})
-        advertised = (type_name, qos) if event["encoding"] == "cdr" and MESSAGE_TYPE.fullmatch(type_name) else None
+        advertised = (type_name, qos) if event["encoding"] == "cdr" and TYPE_NAME.fullmatch(type_name) else None
         if advertised is None:
             log.warning("%s cannot be published: the other end does not send it as a ROS message", self._topic.name)
         if advertised != self._advertised:
@@ -78,6 +80,14 @@ class TopicRepublisher:
         # tf2 warns of each transform that it is given twice.
         published = TransformTree(False) if type_name == TF_TYPE and not is_static(topic.name) else None
 
+        def publish(message: bytes) -> None:
+            if len(message) < HEADER_BYTES:
+                raise ValueError("it is too short to be CDR")
+            if published is None:
+                publisher.publish(message)
+            elif changed := published.merge(parse_transforms(message), time.monotonic()):
+                publisher.publish(serialize_transforms(changed))
+
         def read() -> None:
             for value in subscription:
                 if value.schema_name != type_name:
@@ -88,10 +98,10 @@ class TopicRepublisher:
                         log.warning("%s: a message was not published, as it was %.1f s old (see max_age_ms)",
                                     topic.name, value.age_max_ms / 1000)
                         continue
-                if published is None:
-                    publisher.publish(value.data)
-                elif changed := published.merge(parse_transforms(value.data), time.monotonic()):
-                    publisher.publish(serialize_transforms(changed))
+                try:
+                    publish(value.data)
+                except (ValueError, RuntimeError) as error:
+                    log.warning("a message on %s was dropped: %s", topic.name, error)
 
         thread = start_reader(topic.name, read)
 
