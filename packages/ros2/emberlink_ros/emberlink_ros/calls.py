@@ -34,8 +34,5 @@ def parse_call(data: object) -> Call:
 
 
 def stage_ms(deadline_ms: float) -> int:
-    """Returns the time that a request has to reach the robot's node, and again to be taken by the server.
-
-    The link enforces the first, and the request's DDS lifespan the second. So no call starts after its deadline.
-    """
+    """Returns the time that a request has to be given to its server, and again for the server to take it."""
     return int(deadline_ms / 2)

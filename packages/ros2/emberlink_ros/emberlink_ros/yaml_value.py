@@ -105,7 +105,8 @@ def read_yaml(file: str) -> Value:
         node = yaml.compose(content, yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise ConfigError(f"{file}{line}: this is not valid YAML: {error.problem}") from None
+        hint = "; retype the no-break spaces in this file" if "\xa0".encode() in content else ""
+        raise ConfigError(f"{file}{line}: this is not valid YAML: {error.problem}{hint}") from None
     except yaml.YAMLError:
         raise ConfigError(f"{file} is not plain text; save it as UTF-8") from None
     except (RecursionError, ValueError, OverflowError):

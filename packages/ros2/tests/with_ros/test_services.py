@@ -43,9 +43,9 @@ class ServicesTest(EndsTest):
             process.send_signal(signal.SIGCONT)
             assert_only_timely_calls_ran()
 
-        # The second call waits in the queue of a server that is busy with the first.
+        # The second call comes while the server is busy with the first.
         free.clear()
-        eventually(lambda: "no response came" in call(True).message and served.qsize())
+        eventually(lambda: not call(True).success and served.qsize())
         self.assertFalse(call(False).success)
         free.set()
         assert_only_timely_calls_ran()

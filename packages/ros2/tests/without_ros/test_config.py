@@ -52,6 +52,7 @@ class ConfigTest(unittest.TestCase):
             ("from_robots: [/a]", "line 2: .* unknown key 'from_robots'; did you mean from_robot"),
             ("from_robot: [/a]\nfrom_robot: [/b]", "line 3: the file has from_robot twice"),
             ("from_robot:\n\t- /a", "line 3: this is not valid YAML"),
+            ("alerts:\xa0true\nto_robot: []", "no-break spaces"),
             ("from_robot: /a /b", "must be a list or a section"),
             ("from_robot: [/camera/*]", "must be a ROS name"),
             ("from_robot: {/a: 5}", "from_robot./a must be a section with the keys max_hz"),
