@@ -23,6 +23,7 @@ it("has no age until every part has arrived, and then that of the oldest", () =>
   ]);
   paint(2, 2, 30);
   expect(composite.ages.oldest()).toEqual({ atMs: 20, earliestMs: 19 });
+  expect(composite.ages.newest()).toEqual({ atMs: 30, earliestMs: 29 });
 });
 
 it("shows a late strip only where there is nothing newer, pixels and ages alike", () => {
