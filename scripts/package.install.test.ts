@@ -134,6 +134,7 @@ test("the package holds every preset, the units, the Python client and the ROS p
 
   expect(files).toEqual(expect.arrayContaining(presets));
   expect(files).toContain("package/deploy/systemd/emberlink-send.service");
+  expect(files).toContain("package/layouts/foxglove.json");
   const python = ["pyproject.toml", "emberlink/__init__.py", "emberlink/py.typed", "examples/thermal_rover.py"];
   expect(files).toEqual(expect.arrayContaining(python.map((name) => `package/packages/python/${name}`)));
   const ros = ["package.xml", "CMakeLists.txt", "scripts/bridge", "emberlink_ros/node/main.py", "config/example.yaml"];
