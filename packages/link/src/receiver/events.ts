@@ -212,6 +212,8 @@ export interface Picture extends Frame, PictureFormat, PictureAge, Pick<Aged, "m
   readonly stream: string;
   /** A running total of the stream's coded bytes, which may start again from 0. A replay has none. */
   readonly receivedBytes?: number;
+  /** The pixels are `gray16le` distances in millimetres, and 0 is "no reading". */
+  readonly depth: boolean;
   /** This and `frameId` are those of the newest frame that is shown, or `null` if it had none or they were lost. */
   readonly stamp: Stamp | null;
   readonly frameId: string | null;

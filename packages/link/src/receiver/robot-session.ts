@@ -227,7 +227,8 @@ export class RobotSession {
     const [oldest, newest] = [composite.ages.oldest(), composite.ages.newest()];
     const stampLeadMs = stamp && oldest && newest ? Math.round(newest.atMs - oldest.atMs) : 0;
     const header = { stamp, frameId, ...(stampLeadMs > 0 && { stampLeadMs }) };
-    return { ...source, ...format!, ...frame, ...ages, ...header, monotonicMs: hostMs };
+    const depth = composite.layout.codec === "depth";
+    return { ...source, ...format!, ...frame, ...ages, depth, ...header, monotonicMs: hostMs };
   }
 
   /** Returns an upper bound on the age of the picture that was shown at `atMs`, or `undefined` if there was none. */
