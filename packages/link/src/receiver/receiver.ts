@@ -1,9 +1,8 @@
 import { EventEmitter, once } from "node:events";
 import type { ReceiverSettings } from "@emberlink/config";
 import { formatAddress, parseKeys, parseOneKey, parseSettings, receiverSettings } from "@emberlink/config";
-import type { Address, StreamChange, TopicEvent, TopicOutbox } from "@emberlink/protocol";
+import type { Address, StreamChange } from "@emberlink/protocol";
 import {
-  checkName,
   EmberlinkError,
   isRequestId,
   MAX_NAME_BYTES,
@@ -24,18 +23,10 @@ import type { Host } from "../runtime/host.js";
 import { nodeCrypto } from "../runtime/node-crypto.js";
 import { WakeSignal } from "../runtime/wake-signal.js";
 import { readStopFile, StopFile, type Stops } from "../state/stop-file.js";
-import { describeTopicEvent } from "../topics/describe.js";
-import { TopicSubscribers } from "../topics/topic-subscribers.js";
-import type {
-  OperatorTopicValue,
-  PublishOptions,
-  SubscribeOptions,
-  TopicDescription,
-  TopicInfo,
-} from "../topics/types.js";
 import type { CreateReceiverAdapter, ReceiverAdapter } from "./adapter.js";
 import { type ChannelEvent, describeChannelEvent } from "./describe.js";
 import type { AlertEvent, LinkEvent, Picture, ReceiverEvents, StatusEvent } from "./events.js";
+import { FleetTopics } from "./fleet-topics.js";
 import { issueCommand } from "./issue-command.js";
 import { fleetReader } from "./log/fleet-reader.js";
 import { StopLog } from "./log/stop-log.js";
@@ -97,10 +88,16 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
   readonly #sendWarnings = new WarnOnce(this.#host.warn, SEND_FAILURE_CLEAR_MS);
   readonly #eventNotifier = new WakeSignal();
   readonly #pictureNotifier = new WakeSignal();
-  readonly #subscribers = new TopicSubscribers(
-    () => this.#registry.sessions.flatMap(({ topicPeer }) => topicPeer ?? []),
-    this.#host.now,
-  );
+  readonly #topics = new FleetTopics({
+    registry: () => this.#registry,
+    now: this.#host.now,
+    checkOpen: () => this.#checkOpen(),
+    emit: (event) => (this as EventEmitter).emit(event.type, event),
+  });
+  readonly publish = this.#topics.publish;
+  readonly advertise = this.#topics.advertise;
+  readonly subscribe = this.#topics.subscribe;
+  readonly topics = this.#topics.list;
   readonly #files = new RemoteFiles({ ...this.#host, sessionOf: (robot) => this.#awaitedSession(robot) });
   readonly listFiles = this.#files.listFiles;
   readonly getFile = this.#files.getFile;
@@ -134,8 +131,8 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
       emit: (event) => this.#emitEvent(event),
       onChannelEvent: (event) => this.#handleChannelEvent(event),
       onPicture: (session, stream) => this.#emitPicture(session, stream),
-      onTopicEvent: (event) => this.#emitTopicEvent(event),
-      demandFor: (topic, robot) => this.#subscribers.demandFor(topic, robot),
+      onTopicEvent: (event) => this.#topics.handleEvent(event),
+      demandFor: (topic, robot) => this.#topics.demandFor(topic, robot),
     });
     for (const [robot, id] of this.#registry.stops) this.#stops.add({ type: "stop", robot, id, confirmed: false });
   }
@@ -274,29 +271,6 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
     return channels.message(robot, { tag, json, madeAtMs, priority, budgetMs });
   }
 
-  publish(robot: string | undefined, topic: string, data: Uint8Array, options: PublishOptions = {}): void {
-    const nowMs = this.#clock.now();
-    this.#topicsFor(robot).publish(topic, { data, madeAtMs: nowMs - elapsedSince(options.madeAtMs) }, options, nowMs);
-  }
-
-  advertise(robot: string | undefined, topic: string, description: TopicDescription): void {
-    this.#topicsFor(robot).advertise(topic, { ...description }, this.#clock.now());
-  }
-
-  subscribe(
-    robot: string | undefined,
-    topic: string,
-    options: SubscribeOptions = {},
-  ): AsyncIterableIterator<OperatorTopicValue> {
-    this.#checkOpen();
-    if (robot !== undefined) checkName(robot, "a robot");
-    return this.#subscribers.subscribe(topic, options, robot);
-  }
-
-  topics(robot?: string): TopicInfo[] {
-    return this.#registry.require(robot).endpoint.channels.topics.inbox.topics;
-  }
-
   answer(robot: string, given: string | number, data: unknown = null): boolean {
     const id = exactRequestId(given);
     if (!isRequestId(id)) throw new EmberlinkError("bad_input", `an answer needs the "id" of its request`);
@@ -339,7 +313,7 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
     this.#listeners.close(this.#host.warn);
     this.#eventNotifier.close();
     this.#pictureNotifier.close();
-    this.#subscribers.close();
+    this.#topics.close();
     const parts = [this.#socket, this.#relay, ...this.#adapters, this.#stopFile];
     await Promise.all([stored, ...parts.map((part) => part?.close())]);
   }
@@ -371,15 +345,6 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
     return session;
   }
 
-  /** A topic may be published before its robot has connected. */
-  #topicsFor(robot: string | undefined): TopicOutbox {
-    this.#checkOpen();
-    if (robot !== undefined) checkName(robot, "a robot");
-    const session = this.#registry.sole ?? this.#registry.require(robot);
-    session.wake();
-    return session.endpoint.channels.topicsFor(robot);
-  }
-
   /** Returns the robot's session. Until the robot of a sole key has connected, any name may be its own. */
   #awaitedSession(robot: string | undefined): RobotSession {
     this.#checkOpen();
@@ -406,11 +371,6 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
     this.#eventNotifier.notify();
     // Each is emitted under its own type, which the compiler cannot pair with its shape.
     if (event) (this as EventEmitter).emit(event.type, event);
-  }
-
-  #emitTopicEvent(event: TopicEvent & { readonly robot: string }): void {
-    if (event.type === "topic") this.#subscribers.notify(event.value.info.topic);
-    (this as EventEmitter).emit(event.type, { ...describeTopicEvent(event, this.#clock.now()), robot: event.robot });
   }
 
   #emitPicture(session: RobotSession, stream: string): void {

@@ -1,7 +1,6 @@
 import { EventEmitter } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import {
-  destinationOf,
   MAX_MTU,
   type PlannedPath,
   parseOneKey,
@@ -30,13 +29,11 @@ import {
   type RobotEvent,
   type TopicEvent,
   toJson,
-  WarnOnce,
 } from "@emberlink/protocol";
-import { describeAge, describeMessage, describeMessageOutcome, describePath } from "../events/describe.js";
+import { describeMessage, describeMessageOutcome } from "../events/describe.js";
 import { MessageListeners } from "../events/message-listeners.js";
 import type { MadeAt, MessageOptions } from "../events/types.js";
 import { FileServer } from "../files/robot/file-server.js";
-import { describeOtherVersion } from "../net/other-version.js";
 import { Clock, elapsedSince } from "../runtime/clock.js";
 import { Driver } from "../runtime/driver.js";
 import type { Host, SenderHost } from "../runtime/host.js";
@@ -47,8 +44,8 @@ import { TopicSubscribers } from "../topics/topic-subscribers.js";
 import type { PublishOptions, SubscribeOptions, TopicDescription, TopicInfo, TopicValue } from "../topics/types.js";
 import { zlibCompression } from "../topics/zlib-compression.js";
 import type { CreateSenderAdapter, SenderAdapter } from "./adapter.js";
+import { describeCommand, describeStatus, type ReceivedCommand } from "./describe.js";
 import { LiveRules } from "./live-rules.js";
-import { PathUplink } from "./path-uplink.js";
 import { PendingRequests } from "./pending-requests.js";
 import { SenderStorage } from "./sender-storage.js";
 import type {
@@ -61,6 +58,7 @@ import type {
   SenderRules,
   SenderStatus,
 } from "./types.js";
+import { Uplinks } from "./uplinks.js";
 
 const STATUS_INTERVAL_MS = 250;
 const FLUSH_TIMEOUT_MS = 10_000;
@@ -122,12 +120,9 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
     () => [{ label: {}, inbox: this.#endpoint.channels.topics.inbox, wake: this.#host.wake }],
     this.#host.now,
   );
-  readonly #peerWarnings = new WarnOnce(this.#host.warn);
   readonly #closing = new AbortController();
   readonly #paths: readonly PlannedPath[];
-  /** One for each path, once it is open. */
-  readonly #uplinks: PathUplink[] = [];
-  #rekeying: Promise<unknown> = Promise.resolve();
+  readonly #uplinks: Uplinks;
   #ticker: NodeJS.Timeout | undefined;
 
   constructor(
@@ -166,10 +161,12 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
     );
     this.#endpoint = endpoint;
     this.#driver = new Driver(endpoint, this.#clock, {
-      onTransmit: (transmit) => this.#uplinks[transmit.path!]?.send(transmit),
+      onTransmit: (transmit) => this.#uplinks.send(transmit),
       onEvent: (event) => this.#handleEvent(event),
       onIdle: () => this.#saveAlerts(),
     });
+    const onDatagram = this.#driver.receive.bind(this.#driver);
+    this.#uplinks = new Uplinks(paths, settings, { ...host, clock: this.#clock, endpoint, onDatagram });
     const { channels } = endpoint;
     channels.messages.inbox.holdUntilRead(HOLD_LIMITS, host.wake);
     // The event is deferred, because the endpoint is in the middle of a datagram.
@@ -191,12 +188,10 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
   async open(): Promise<void> {
     await this.#files.open();
     for (const adapter of this.#adapters) await adapter.open();
-    await this.#openUplinks();
+    await this.#uplinks.open(this.#settings.key);
     this.#ticker = setInterval(() => {
       const status = this.status();
-      this.#warnOfPeer();
-      for (const [id, uplink] of this.#uplinks.entries())
-        uplink.poll(status.paths[id]!.state !== "down", status.link === "up", this.#clock.now());
+      this.#uplinks.poll(status);
       for (const adapter of this.#adapters) adapter.poll();
       this.emit("status", status);
     }, STATUS_INTERVAL_MS);
@@ -315,36 +310,11 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
     this.#settings = { ...this.#settings, key };
     this.#endpoint.setKey(key, this.#clock.now());
     this.#driver.transmit();
-    // The uplinks are reopened, because a relay registers the robot by its key.
-    const reopened = this.#rekeying.then(() => this.#closeUplinks()).then(() => this.#openUplinks());
-    this.#rekeying = reopened.catch(() => {});
-    await reopened;
+    await this.#uplinks.open(key);
   }
 
   status(): SenderStatus {
-    const view = this.#endpoint.view(this.#clock.now());
-    const { commands, messages } = this.#endpoint.channels;
-    const up = view.link === "up";
-    return {
-      link: view.link,
-      closeReason: view.closeReason ?? null,
-      camera: view.camera,
-      streams: view.streams,
-      lowBandwidth: view.lowBandwidth,
-      rung: view.rung,
-      roundTripMs: up ? Math.round(view.roundTripMs) : null,
-      queueDelayMs: up ? Math.round(view.queueDelayMs) : null,
-      loss: up ? Math.round(200 * view.loss) / 200 : null,
-      paths: view.paths.map(describePath),
-      pendingAlerts: view.pendingAlerts,
-      pendingBackfill: view.pendingBackfill,
-      stop: commands.latch.held ?? null,
-      failsafes: commands.deadmen.tripped,
-      pendingMessages: messages.outbox.pendingCount,
-      unreadMessages: messages.outbox.unreadCount,
-      stateError: this.#storage.error,
-      ignoredDatagrams: this.#endpoint.refused.total,
-    };
+    return describeStatus(this.#endpoint, this.#storage.error, this.#clock.now());
   }
 
   async flush({ timeoutMs = FLUSH_TIMEOUT_MS, signal }: FlushOptions = {}): Promise<boolean> {
@@ -367,9 +337,8 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
     this.#driver.stop();
     this.#subscribers.close();
     this.#listeners.close(this.#host.warn);
-    await this.#rekeying;
     await this.#files.close();
-    await Promise.all([...this.#uplinks, this.#storage, this.#cameras, ...this.#adapters].map((part) => part?.close()));
+    await Promise.all([this.#uplinks, this.#storage, this.#cameras, ...this.#adapters].map((part) => part.close()));
   }
 
   #handleEvent(event: RobotEvent<HeldFrame>): void {
@@ -403,64 +372,17 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
     (this as EventEmitter).emit(event.type, describeTopicEvent(event, this.#clock.now()));
   }
 
-  #emitCommand(event: Extract<RobotEvent<HeldFrame>, { type: "command" }>): void {
+  #emitCommand(event: ReceivedCommand): void {
     const { commands } = this.#endpoint.channels;
     const nowMs = this.#clock.now();
     // An earlier listener may have blocked since the endpoint checked the deadline.
-    if (nowMs > event.expiresAtMs) {
-      commands.retract(event);
-      return;
-    }
-    const { type, name, value: data } = event;
-    const age = describeAge(event.made, nowMs);
-    const onHostClock = (atMs: number): number => age.monotonicMs + Math.floor(atMs - nowMs);
-    const tripsAtMs = commands.deadmen.tripsAtMs(name);
-    // With `failsafeAtMs`, a program in another process can enforce the deadman even if this process hangs.
-    const deadman = tripsAtMs !== undefined && { failsafeAtMs: onHostClock(tripsAtMs) };
-    this.emit("command", { type, name, data, ...age, expiresAtMs: onHostClock(event.expiresAtMs), ...deadman });
+    if (nowMs > event.expiresAtMs) commands.retract(event);
+    else this.emit("command", describeCommand(event, commands.deadmen.tripsAtMs(event.name), nowMs));
   }
 
   #saveAlerts(): void {
     const nowMs = this.#clock.now();
     for (const alert of this.#endpoint.channels.alerts.takeUnsaved()) this.#storage.state.addAlert(alert, nowMs);
-  }
-
-  async #openUplinks(): Promise<void> {
-    for (const [id, path] of this.#paths.entries()) {
-      this.#uplinks[id] = await PathUplink.open(path, {
-        ...destinationOf(path, this.#settings),
-        key: this.#settings.key,
-        clock: this.#clock,
-        bonded: this.#paths.length > 1,
-        onDatagram: (datagram, from) => this.#driver.receive(datagram, from),
-        onAddresses: (addresses) => {
-          this.#endpoint.setAddresses(addresses, id);
-          this.#driver.wake();
-        },
-        // If the receiver uses another version or has closed the connection, that explains the silence.
-        warn: (warning) => (warning.code !== "no_answer" || !this.#warnOfPeer()) && this.#host.warn(warning),
-      });
-    }
-  }
-
-  async #closeUplinks(): Promise<void> {
-    await Promise.all(this.#uplinks.splice(0).map((uplink) => uplink.close()));
-  }
-
-  /** Warns once if the receiver uses another version or has closed the connection. Returns whether either holds. */
-  #warnOfPeer(): boolean {
-    const { otherVersion, closeReason } = this.#endpoint.view(this.#clock.now());
-    if (otherVersion !== undefined) {
-      const message = describeOtherVersion("the receiver", otherVersion);
-      this.#peerWarnings.report(message, { code: "other_version", message });
-    }
-    if (closeReason) {
-      const cause = closeReason === "key_revoked" ? "has revoked this robot's key" : "has shut down";
-      this.#peerWarnings.report(cause, { code: "closed", message: `the receiver ${cause}; trying to connect again` });
-    }
-    if (otherVersion !== undefined || closeReason) return true;
-    this.#peerWarnings.clear();
-    return false;
   }
 
   #checkOpen(): void {

@@ -3,7 +3,7 @@ import { STRIP_WIRE_BYTES } from "./ladder.js";
 import { DEPTH_MS, QUANTUM_MS, type TrafficClass } from "./pacer.js";
 import type { Pace } from "./rate-controller.js";
 
-/** Messages and topics fill every gap, so any error in the line rate would build a queue. A gap after each fragment drains it. */
+/** Messages and topics fill every gap, so an error in the line rate would build a queue. A pause after each drains it. */
 const BULK_AIRTIME = 1.25;
 /** A path may run this far ahead of its rate, which lets the longest frame leave as one burst. */
 const OVERDRAFT = { ms: 250, bytes: 2 * STRIP_WIRE_BYTES } as const;
@@ -44,10 +44,8 @@ export class PathPacer {
 
   spend(trafficClass: TrafficClass, wireBytes: number, nowMs: number): void {
     this.#rate.spend(wireBytes, nowMs);
-    this.#line.spend(
-      trafficClass === "bulk" || trafficClass === "topics" ? BULK_AIRTIME * wireBytes : wireBytes,
-      nowMs,
-    );
+    const fillsGaps = trafficClass === "bulk" || trafficClass === "topics";
+    this.#line.spend(fillsGaps ? BULK_AIRTIME * wireBytes : wireBytes, nowMs);
   }
 
   clearDebt(maxBytes: number, nowMs: number): void {
