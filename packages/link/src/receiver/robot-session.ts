@@ -224,8 +224,11 @@ export class RobotSession {
     const source = { robot: this.robot!, stream, receivedBytes: this.decoders.receivedBytes(stream) };
     const frame = composite.snapshot(spare?.length === frameBytes(composite.layout) ? spare : undefined);
     const { stamp = null, frameId = null } = composite.ages.header() ?? {};
+    const [oldest, newest] = [composite.ages.oldest(), composite.ages.newest()];
+    const stampLeadMs = stamp && oldest && newest ? Math.round(newest.atMs - oldest.atMs) : 0;
+    const header = { stamp, frameId, ...(stampLeadMs > 0 && { stampLeadMs }) };
     const depth = composite.layout.codec === "depth";
-    return { ...source, ...format!, ...frame, ...ages, depth, stamp, frameId, monotonicMs: hostMs };
+    return { ...source, ...format!, ...frame, ...ages, depth, ...header, monotonicMs: hostMs };
   }
 
   /** Returns an upper bound on the age of the picture that was shown at `atMs`, or `undefined` if there was none. */
