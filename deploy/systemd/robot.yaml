@@ -17,5 +17,9 @@ source: /dev/video0
 # thermal_units: centikelvin
 # alert_above: 50C
 
+# To let the operator fetch and put files:
+# share: /var/log/robot
+# inbox: /var/lib/emberlink/inbox
+
 commands:
   drive: { budget_ms: 400, deadman_ms: 800 }

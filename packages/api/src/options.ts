@@ -29,9 +29,9 @@ export interface SenderOptions extends SenderRules, CameraOptions {
   /** The streams by name. The first is the default stream. An unlisted stream starts with its first frame. */
   readonly streams?: Readonly<Record<string, StreamOptions>> | ReadonlyMap<string, StreamOptions>;
   /** A folder whose files the operator may list and fetch. */
-  readonly share?: string;
+  readonly share?: string | false;
   /** A folder in which the operator may put files. It is made if it is missing. */
-  readonly inbox?: string;
+  readonly inbox?: string | false;
   /** Where the stop and pending alerts are kept, or `false` for nowhere. The default is the user's state folder. */
   readonly stateDir?: string | false;
   /** A file that also holds the stop, for as long as there is one. */

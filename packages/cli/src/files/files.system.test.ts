@@ -63,6 +63,28 @@ test.for(["get", "put"])("a %s resumes after kill -9 of send, of recv and of its
   expect([readdirSync(folder), CONTENT.equals(readFileSync(join(folder, "file")))]).toEqual([["file"], true]);
 });
 
+test("a put whose file changes leaves nothing on the robot, so the next one succeeds", async () => {
+  const { file, socket, send } = await ends();
+  emberlink(...send, "--max-kbps", "400");
+  const startPut = (): Running => emberlink("put", file("share/file"), "file", ...socket);
+  const put = startPut();
+  await eventually(() => expect(readdirSync(file("inbox"))).toHaveLength(2));
+  writeFileSync(file("share/file"), "new");
+  await put.says(/has changed since its transfer began/);
+  expect([await put.exited, readdirSync(file("inbox"))]).toEqual([1, []]);
+  await startPut().says(/The robot has file: 3 B,/);
+});
+
+test("a folder at either end takes the file under its own name", async () => {
+  const { file, socket, send } = await ends();
+  emberlink(...send);
+  writeFileSync(file("plan"), "{}");
+  await emberlink("put", file("plan"), "a/.", ...socket).says(/The robot has a\/\.\/plan:/);
+  expect(readFileSync(file("inbox/a/plan"), "utf8")).toBe("{}");
+  await emberlink("put", file("plan"), "a/../", ...socket).says(/out of reach/);
+  await emberlink("get", "file", `${file("missing")}/`, ...socket).says(/missing\/file: no such file or directory/);
+});
+
 test("ls shows a robot's names as text, and snapshot writes a new PNG", async () => {
   const { file, socket, send } = await ends();
   writeFileSync(file("share/\x1b[2J\x9b\n"), "");

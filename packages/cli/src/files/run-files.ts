@@ -30,7 +30,7 @@ export async function runLs(folder: string | undefined, flags: Flags): Promise<v
 
 export async function runGet(name: string, given: string, flags: Flags): Promise<void> {
   if (given === "-") throw usageError("a file is checked before it appears, so it cannot go to standard output");
-  const isFolder = (await stat(given).catch(() => undefined))?.isDirectory();
+  const isFolder = given.endsWith("/") || (await stat(given).catch(() => undefined))?.isDirectory();
   const local = isFolder ? join(given, basename(name)) : given;
   const file = await showTransfer({ label: name, ifStopped: RESUMABLE }, flags, ({ open }, options) =>
     getFile(open, { robot: flags.robot, name, local }, options),
@@ -39,7 +39,7 @@ export async function runGet(name: string, given: string, flags: Flags): Promise
 }
 
 export async function runPut(local: string, given: string, flags: Flags): Promise<void> {
-  const name = /(^\.|\/)$/.test(given) ? join(given, basename(local)) : given;
+  const name = /(^|\/)\.$|\/$/.test(given) ? `${given.replace(/\/$/, "")}/${basename(local)}` : given;
   const file = await showTransfer({ label: name, ifStopped: RESUMABLE }, flags, ({ open }, options) =>
     putFile(open, { local, name }, { ...options, replace: flags.replace }),
   ).catch(nameTheFlag);

@@ -25,6 +25,7 @@ export function figure(value: number): string {
 }
 
 export function byteCount(bytes: number): string {
+  if (bytes < 1e3) return `${Math.round(bytes)} B`;
   const [size, unit] = bytes < 1e6 ? [1e3, "kB"] : bytes < 1e9 ? [1e6, "MB"] : [1e9, "GB"];
   return `${figure(bytes / size)} ${unit}`;
 }

@@ -25,6 +25,7 @@ const PATH_KEYS = [
   "record",
   "consoleTokenFile",
 ] as const;
+const MAY_BE_OFF: readonly (typeof PATH_KEYS)[number][] = ["stateDir", "share", "inbox"];
 /** Standard input or output, the built-in source, and URLs. */
 const NOT_A_PATH = /^(-$|walkthrough$|[a-z][a-z\d+.-]+:\/\/)/i;
 
@@ -78,7 +79,7 @@ function isSpecial(path: string): boolean {
 function withPathsFrom(folder: string, options: Options): Options {
   const placed = PATH_KEYS.flatMap((key) => {
     const path = (options[key] as string | undefined)?.trim();
-    const off = key === "stateDir" && readOnOrOff(path) === false;
+    const off = MAY_BE_OFF.includes(key) && readOnOrOff(path) === false;
     return path === undefined || off
       ? []
       : [[key, NOT_A_PATH.test(path) || isAbsolute(path) ? path : join(folder, path)]];

@@ -3,6 +3,7 @@ import { createHash, randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { parseConfig } from "../../../config/src/settings/config-file.js";
 import { scratchFolder } from "../../../sources/src/testing/files.js";
 import { monotonicMs } from "../runtime/clock.js";
 import { startOperator, startPair, startRobot } from "../testing/ends.js";
@@ -75,6 +76,13 @@ for (const direction of ["get", "put"] as const) {
     expect([partials(), fs.existsSync(copy[direction])]).toEqual([[], false]);
     await transfer(direction);
     expect(fs.readFileSync(copy[direction]).equals(fs.readFileSync(original[direction]))).toBe(true);
+  });
+
+  test(`a ${direction} that runs twice at once succeeds twice`, async () => {
+    const { copy, transfer, begin, partials } = await ends();
+    await begin(direction);
+    expect(await Promise.all([transfer(direction), transfer(direction)])).toEqual([WHOLE, WHOLE]);
+    expect([partials(), CONTENT.equals(fs.readFileSync(copy[direction]))]).toEqual([[], true]);
   });
 
   test(`the hash finds damage to the part that a ${direction} resumes`, async () => {
@@ -188,6 +196,13 @@ test("a robot opens no folder unless told to, and does not start with one that i
   expect(await refusal(receiver.putFile(undefined, local, "file"))).toMatch(/^not_allowed: .*--inbox/);
   expect(await refusal(receiver.listFiles("other"))).toMatch(/^unknown_robot/);
   expect(await refusal(startRobot(receiver.address, { share: `${local}s` }))).toMatch(/^open_failed: .*no such file/);
+});
+
+test("a folder that is turned off in a config file stays closed", async () => {
+  const { receiver } = await startPair(parseConfig("share: no\ninbox: off\n", join(scratchFolder(), "r.yaml"), "send"));
+  const local = join(scratchFolder({ file: "x" }), "file");
+  expect(await refusal(receiver.listFiles("rover"))).toMatch(/^not_allowed: .*--share/);
+  expect(await refusal(receiver.putFile("rover", local, "file"))).toMatch(/^not_allowed: .*--inbox/);
 });
 
 test("closing the receiver ends a transfer that waits for its robot", async () => {

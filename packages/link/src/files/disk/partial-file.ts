@@ -91,7 +91,6 @@ export class PartialFile {
   /** Checks the file, flushes it and gives it its name. */
   commit(sha256: string, replace: boolean, signal: AbortSignal): Promise<void> {
     const { folder, base, label } = this.#destination;
-    const [from, to] = [pathsOf(this.#destination).data, `${folder}/${base}`];
     return this.#writing(async () => {
       if (this.#offset < this.original.size || (await this.#hash.digest(signal)) !== sha256) {
         const message = `the copy for ${label} does not have the original's hash, and is discarded; try again`;
@@ -99,26 +98,35 @@ export class PartialFile {
       }
       await this.#file.sync();
       signal.throwIfAborted();
-      if (!(await this.#isCurrent()))
-        throw new EmberlinkError("file_exists", `another transfer to ${label} has taken the place of this one`);
-      if (replace) await rename(from, to);
-      else if (!(await linkNew(from, to))) throw fileExists(label);
-      await removeBoth(this.#destination);
+      await this.#giveName(replace).catch(async (error) => {
+        // A transfer that shares this file may have given it its name first.
+        if (!(await this.#isAt(`${folder}/${base}`))) throw error;
+      });
       await syncFolder(folder);
     });
   }
 
   /** Removes it, so that nothing resumes it. A failure only leaves the files. */
   async discard(): Promise<void> {
-    if (await this.#isCurrent()) await removeBoth(this.#destination).catch(() => {});
+    if (await this.#isAt(pathsOf(this.#destination).data)) await removeBoth(this.#destination).catch(() => {});
   }
 
   async close(): Promise<void> {
     await this.#file.close().catch(() => {});
   }
 
-  async #isCurrent(): Promise<boolean> {
-    const stats = [lstat(pathsOf(this.#destination).data, { bigint: true }), this.#file.stat({ bigint: true })];
+  async #giveName(replace: boolean): Promise<void> {
+    const { folder, base, label } = this.#destination;
+    const [from, to] = [pathsOf(this.#destination).data, `${folder}/${base}`];
+    if (!(await this.#isAt(from)))
+      throw new EmberlinkError("file_exists", `another transfer to ${label} has taken the place of this one`);
+    if (replace) await rename(from, to);
+    else if (!(await linkNew(from, to))) throw fileExists(label);
+    await removeBoth(this.#destination);
+  }
+
+  async #isAt(path: string): Promise<boolean> {
+    const stats = [lstat(path, { bigint: true }), this.#file.stat({ bigint: true })];
     return Promise.all(stats).then(
       ([named, own]) => named!.ino === own!.ino,
       () => false,

@@ -67,6 +67,8 @@ async function discardPart(open: OpenExchange, request: Parameters<OpenExchange>
   let exchange: Exchange | undefined;
   try {
     exchange = await open(request, AbortSignal.timeout(DISCARD_WAIT_MS));
+    // The socket of `recv` takes an `end` only after this.
+    await receiveOneOf(exchange, "progress");
     exchange.send({ type: "end", sha256: "0".repeat(64) });
     for (;;) await receiveOneOf(exchange, "progress");
   } catch {

@@ -10,7 +10,7 @@ import { inFolder, makeFolder } from "./confined-folder.js";
 import { servePut } from "./inbox.js";
 import { serveGet, serveList } from "./share.js";
 
-type Folders = { readonly share?: string | undefined; readonly inbox?: string | undefined };
+type Role = "share" | "inbox";
 
 interface FileServerHost {
   wake(): void;
@@ -25,14 +25,14 @@ const ABSENT = {
 
 /** The robot's end of files and snapshots. It answers each byte stream that the operator opens. */
 export class FileServer {
-  readonly #folders: Folders;
+  readonly #folders: Readonly<Record<Role, string | undefined>>;
   readonly #host: FileServerHost;
   /** The channel's cap on streams bounds this. */
   readonly #serving = new Set<Promise<void>>();
 
-  constructor(channel: FilesChannel, { share, inbox }: Folders, host: FileServerHost) {
+  constructor(channel: FilesChannel, { share, inbox }: { readonly [role in Role]?: string | false | undefined }, host: FileServerHost) {
     // The program may change its working folder later.
-    this.#folders = { share: share && resolve(share), inbox: inbox && resolve(inbox) };
+    this.#folders = { share: share ? resolve(share) : undefined, inbox: inbox ? resolve(inbox) : undefined };
     this.#host = host;
     channel.onStream = (stream) => {
       const exchange = new StreamExchange(stream, host.wake);
@@ -86,7 +86,7 @@ export class FileServer {
       await exchange.sendPaced({ type: "chunk", data: packed });
   }
 
-  #folder(role: keyof Folders): string {
+  #folder(role: Role): string {
     const path = this.#folders[role];
     if (path === undefined) throw new EmberlinkError("not_allowed", ABSENT[role]);
     return path;
