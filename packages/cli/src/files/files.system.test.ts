@@ -85,6 +85,17 @@ test("a folder at either end takes the file under its own name", async () => {
   await emberlink("get", "file", `${file("missing")}/`, ...socket).says(/missing\/file: no such file or directory/);
 });
 
+test("in a fleet, a missing or wrong robot is told by its flag", async () => {
+  const file = workplace();
+  mkdirSync(file("keys"));
+  await Promise.all(["a", "b"].map((name) => emberlink("keygen", file(`keys/${name}.key`)).exited));
+  const socket = ["--socket", file("operator")];
+  emberlink("recv", "--listen", "127.0.0.1:0", "--key", file("keys"), ...socket);
+  await eventually(() => expect(existsSync(file("operator"))).toBe(true));
+  await emberlink("ls", ...socket).says(/--robot is needed in a fleet; it must be "a" or "b"/);
+  await emberlink("ls", "--robot", "c", ...socket).says(/--robot names no robot that is known here/);
+});
+
 test("ls shows a robot's names as text, and snapshot writes a new PNG", async () => {
   const { file, socket, send } = await ends();
   writeFileSync(file("share/\x1b[2J\x9b\n"), "");

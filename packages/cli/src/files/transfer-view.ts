@@ -27,7 +27,10 @@ export async function showTransfer<Result>(
   try {
     return await run(client, { signal, onProgress });
   } catch (error) {
-    throw signal.aborted ? new EmberlinkError("interrupted", ifStopped) : error;
+    if (signal.aborted) throw new EmberlinkError("interrupted", ifStopped);
+    if (!(error instanceof EmberlinkError && error.code === "unknown_robot")) throw error;
+    const fault = robot === undefined ? "--robot is needed in a fleet" : "--robot names no robot that is known here";
+    throw new EmberlinkError(error.code, error.message.replace(/^"robot" [^;]+/, fault));
   } finally {
     clearInterval(ticker);
     line.clear();
