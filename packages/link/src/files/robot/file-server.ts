@@ -30,7 +30,11 @@ export class FileServer {
   /** The channel's cap on streams bounds this. */
   readonly #serving = new Set<Promise<void>>();
 
-  constructor(channel: FilesChannel, { share, inbox }: { readonly [role in Role]?: string | false | undefined }, host: FileServerHost) {
+  constructor(
+    channel: FilesChannel,
+    { share, inbox }: { readonly [role in Role]?: string | false | undefined },
+    host: FileServerHost,
+  ) {
     // The program may change its working folder later.
     this.#folders = { share: share ? resolve(share) : undefined, inbox: inbox ? resolve(inbox) : undefined };
     this.#host = host;
