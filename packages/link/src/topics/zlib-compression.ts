@@ -1,8 +1,10 @@
-import { deflateRaw, inflateRaw } from "node:zlib";
+import { deflateRaw, deflateRawSync, inflateRaw } from "node:zlib";
 import type { Compression } from "@emberlink/protocol";
 
 /** Each chunk of output takes a turn of the event loop. */
 const CHUNK_BYTES = 64 * 1024;
+/** A value of up to this size is deflated at once and with small tables, since setting up would cost more than the work. */
+const SMALL = { bytes: 4096, options: { windowBits: 12, memLevel: 5, chunkSize: 4096 } } as const;
 
 /** Works on Node's thread pool, so that a large value never holds up the link. `wake` is called after each result. */
 export function zlibCompression(wake: () => void): Compression {
@@ -13,7 +15,10 @@ export function zlibCompression(wake: () => void): Compression {
       wake();
     };
   return {
-    deflate: (data, done) => deflateRaw(data, { chunkSize: CHUNK_BYTES }, then(done)),
+    deflate(data, done) {
+      if (data.length <= SMALL.bytes) done(deflateRawSync(data, SMALL.options));
+      else deflateRaw(data, { chunkSize: CHUNK_BYTES }, then(done));
+    },
     inflate: (bytes, maxOutputLength, done) =>
       inflateRaw(bytes, { chunkSize: CHUNK_BYTES, maxOutputLength }, then(done)),
   };

@@ -20,6 +20,12 @@ export interface Flow {
   virtualFinish: number;
 }
 
+interface Turn {
+  readonly flow: Flow;
+  readonly sender: ValueSender;
+  readonly completing: boolean;
+}
+
 export interface TopicSchedulerSetup {
   flows(): readonly Flow[];
   /** Returns whether topics may also take what the pictures leave of their share. */
@@ -104,12 +110,16 @@ export class TopicScheduler {
     }
   }
 
-  #next(loss: number, nowMs: number): { flow: Flow; sender: ValueSender; completing: boolean } | undefined {
-    const ready = this.#setup.flows().flatMap((flow) => {
-      const sender = [...flow.senders].find((each) => each.readyAtMs(loss) <= nowMs);
-      return sender ? { flow, sender, completing: sender.isCompleting(loss) } : [];
-    });
-    return ready.sort((a, b) => +b.completing - +a.completing || a.flow.virtualFinish - b.flow.virtualFinish)[0];
+  #next(loss: number, nowMs: number): Turn | undefined {
+    let next: Turn | undefined;
+    for (const flow of this.#setup.flows()) {
+      const sender = flow.senders.find((each) => each.readyAtMs(loss) <= nowMs);
+      if (!sender) continue;
+      const completing = sender.isCompleting(loss);
+      if (!next || (completing === next.completing ? flow.virtualFinish < next.flow.virtualFinish : completing))
+        next = { flow, sender, completing };
+    }
+    return next;
   }
 }
 
