@@ -55,6 +55,18 @@ class TopicsTest(EndsTest):
         moving.publish(last := tf("odom", "base", next(stamps)))
         transforms.until(last.__eq__)
 
+    def test_what_is_latched_crosses_beside_a_volatile_publisher(self):
+        self.start("from_robot: [/map, /tf_static]")
+        self.robot_node.terminate()
+        self.robot_node.wait(TIMEOUT)
+        latched = {"/map": OccupancyGrid(data=[1, 2, 3]), "/tf_static": tf("base", "laser")}
+        for topic, message in latched.items():
+            self.robot.publisher(type(message), topic, qos_profile_sensor_data)
+            self.robot.publisher(type(message), topic, LATCHED).publish(message)
+        self.start_node("robot")
+        for topic, message in latched.items():
+            self.assertEqual(self.operator.listen(type(message), topic, LATCHED).until(), message)
+
     def test_a_topic_crosses_only_for_a_subscriber_and_outlives_restarts(self):
         self.start("from_robot: [/noise]")
         noise = self.robot.publisher(UInt8MultiArray, "/noise", 1)

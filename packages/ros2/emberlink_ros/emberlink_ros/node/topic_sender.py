@@ -10,6 +10,7 @@ from typing import Any
 from ament_index_python import get_package_share_directory
 
 from ..config import Topic
+from ..latched_history import LatchedHistory
 from ..log import log
 from ..qos import Qos, to_metadata, to_offer, to_request
 from ..schemas import message_definition
@@ -37,12 +38,10 @@ class TopicSender:
         self._subscriptions: list[Any] = []
         self._tree = TransformTree(is_static(topic.name))
         self._tree_changed_at: float | None = None
-        # What a latched publisher may have kept from before this node came, and whether news has made it needless.
-        self._history: bytes | None = None
-        self._has_news = False
+        self._history = LatchedHistory()
         watch_publishers(loop, topic.name, self._subscribe)
         loop.every(POLL_S, self._send_tree)
-        loop.every(5 * POLL_S, self._send_history)
+        loop.every(POLL_S, self._send_history)
 
     def _subscribe(self, type_name: str, publishers: list[Qos]) -> None:
         node, name = self._loop.node, self._topic.name
@@ -54,32 +53,33 @@ class TopicSender:
         request, offer = to_request(publishers), to_offer(publishers)
         self._advertise(name, "cdr", schema_name=type_name, metadata=to_metadata(offer), **_schema(name, type_name))
 
-        def subscribe(callback: Callable[[bytes], None], qos: Qos, depth: int = 1) -> None:
+        def subscribe(callback: Callable[[bytes], None], qos: Qos, depth: int) -> None:
             self._subscriptions.append(
                 node.create_subscription(message_type, name, callback, profile(qos, depth), raw=True)
             )
 
+        on_news, on_latched, depth = self._send, self._keep_history, 1
         if type_name == TF_TYPE:
-            subscribe(self._merge, request, TF_DEPTH)
-        elif request.latched and self._topic.towards_robot:
-            # A goal that was latched long ago must not reach the robot as new. It comes only to the second of these.
-            subscribe(self._send, request._replace(latched=False))
-            subscribe(self._keep_history, request)
+            on_news, on_latched, depth = self._merge, self._merge, TF_DEPTH
+        # A subscription that matches a volatile publisher gets no history. And a goal that was latched long ago must
+        # not reach the robot as new. In both cases, history comes only to the second of these.
+        if offer.latched and (self._topic.towards_robot or not request.latched):
+            subscribe(on_news, request._replace(latched=False), depth)
+            subscribe(on_latched, to_request([each for each in publishers if each.latched]), depth)
         else:
-            subscribe(self._send, request)
+            subscribe(on_news, request, depth)
         log.info("sending %s (%s)", name, type_name)
 
     def _send(self, message: bytes) -> None:
-        self._has_news = True
+        self._history.handle_news(message)
         self._offer(message, self._loop.arrivals.earliest())
 
     def _keep_history(self, message: bytes) -> None:
-        self._history = message
+        self._history.handle_latched(message, time.monotonic())
 
     def _send_history(self) -> None:
-        if self._history is not None and not self._has_news:
-            self._offer(self._history, time.monotonic() - MAX_AGE_S)
-        self._history = None
+        if message := self._history.take(time.monotonic()):
+            self._offer(message, time.monotonic() - MAX_AGE_S)
 
     def _merge(self, message: bytes) -> None:
         try:
