@@ -2,10 +2,12 @@ import math
 import signal
 import time
 
+from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Twist, TwistStamped, Vector3
-from std_msgs.msg import Bool
+from std_msgs.msg import Bool, Header
 
-from ends import LATCHED, TIMEOUT, EndsTest, eventually
+import emberlink
+from ends import LATCHED, TIMEOUT, EndsTest, Inbox, eventually
 
 CONFIG = "drive: {max_linear_mps: 0.5, max_angular_radps: 2, stamped: %s}"
 
@@ -35,6 +37,8 @@ class DriveTest(EndsTest):
         self.drive()
         stop = self.client.stop("rover").result(TIMEOUT)
         stopped.until(lambda message: message.data)
+        # twist_mux asks for no history, and may start during a stop.
+        self.assertTrue(self.robot.listen(Bool, "/emberlink/stop").until().data)
         self.wheels.drain()
         self.assertEqual([self.wheels.until() for _ in range(10)], [Twist()] * 10)
         stopped.until(lambda message: not message.data, lambda: self.client.release("rover", stop))
@@ -67,6 +71,12 @@ class DriveTest(EndsTest):
         self.operator_node = self.start_node("operator")
         eventually(publisher.get_subscription_count)
 
+        # Zeros reach the robot whatever their stamp, so that they need not wait for its deadman.
+        commands, old_zeros = Inbox(), TwistStamped(header=Header(stamp=Time(sec=1)))
+        with emberlink.Robot(self.folder / "robot.sock", on_command=commands.put, on_failsafe=lambda _: None):
+            command = commands.until(meanwhile=lambda: publisher.publish(old_zeros))
+        self.assertEqual(command.data, {"linearX": 0, "linearY": 0, "angularZ": 0})
+
         def drive(sent, expected):
             def press():
                 publisher.publish(TwistStamped())
@@ -82,7 +92,7 @@ class DriveTest(EndsTest):
         self.assertEqual(drive(twist(2.0, 1.0), twist(0.5, 0.25)).header.frame_id, "base_link")
         self.operator_node.printed("not a finite", lambda: publisher.publish(TwistStamped(twist=twist(math.nan))))
 
-        # Nor must one that waited while the node was frozen.
+        # A velocity that waited while the node was frozen must move nothing.
         self.operator_node.send_signal(signal.SIGSTOP)
         time.sleep(0.1)
         publisher.publish(TwistStamped(twist=twist(0.125)))

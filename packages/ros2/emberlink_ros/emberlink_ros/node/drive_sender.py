@@ -71,6 +71,9 @@ class DriveSender:
         self._send(velocity, made_at)
 
     def _send(self, velocity: Velocity, made_at: float) -> None:
+        if velocity == ZERO:
+            # Old zeros would expire, and leave the robot moving until its deadman trips.
+            made_at = time.monotonic()
         held_ms = self._control.held_ms(velocity, made_at, time.monotonic())
         if self._control.inherited:
             log.warning("%s was moving before this node started. %s", self._drive.topic, PRESS_ANEW)

@@ -62,6 +62,8 @@ class RobotEnd:
         if config.alerts:
             raise_alerts(loop, robot)
         loop.every(STATUS_PERIOD_S, self._poll_status)
+        # twist_mux asks for no history, so latching alone would leave it unlocked if it started during a stop.
+        loop.every(STATUS_PERIOD_S, self._publish_stop)
         publish_link_state(loop, "send", lambda: self._status)
 
     def _on_event(self, event: Event) -> None:
@@ -92,7 +94,11 @@ class RobotEnd:
             self._drive.set_stopped(stopped)
         if stopped != self._stopped:
             self._stopped = stopped
-            self._stop_publisher.publish(Bool(data=stopped))
+            self._publish_stop()
+
+    def _publish_stop(self) -> None:
+        if self._stopped is not None:
+            self._stop_publisher.publish(Bool(data=self._stopped))
 
 
 def _repeat_zeros(drive: DriveState) -> None:
