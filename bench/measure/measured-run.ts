@@ -45,7 +45,7 @@ export async function prepareRun(setup: LinkSetup, sender: Sender, teardown: Tea
   const senders = robot.map((command) => link.robot.start(`the sender of ${name}`, command));
   for (const { stdout } of senders) stdout.resume();
   await link.testbed.until(`the sender of ${name}`, () => existsSync(paths.alertSocket));
-  // The socket's file appears an instant before it listens.
+  // A baseline's socket file appears an instant before it listens.
   await sleep(50);
   const alerts = connect(paths.alertSocket).resume();
   teardown.defer(() => alerts.destroy());

@@ -1,6 +1,7 @@
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { Server } from "node:net";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { eventually } from "../../../link/src/testing/ends.js";
 import { collectLines, connectClient } from "../../../link/src/testing/lines.js";
 import { scratchFile, scratchFolder } from "../../../sources/src/testing/files.js";
@@ -16,6 +17,23 @@ test("the socket is its owner's only, is not taken from a running server, and go
   await connectClient(path);
   await server.close();
   expect(existsSync(path)).toBe(false);
+});
+
+test("the socket has its name only once it listens, also with the longest path, and leaves no other file", async () => {
+  const folder = scratchFolder();
+  const name = "s".repeat(103 - Buffer.byteLength(folder) - 1);
+  const { listen } = Server.prototype;
+  let namedAtBind: boolean | undefined;
+  const spy = vi.spyOn(Server.prototype, "listen").mockImplementation(function (...given) {
+    listen.apply(this, given);
+    namedAtBind = existsSync(join(folder, name));
+    return this;
+  });
+  const server = await serve(join(folder, name)).finally(() => spy.mockRestore());
+  onTestFinished(() => server.close());
+  expect(namedAtBind).toBe(false);
+  expect(readdirSync(folder)).toEqual([name]);
+  await connectClient(join(folder, name));
 });
 
 test("a file of that name is left alone", async () => {

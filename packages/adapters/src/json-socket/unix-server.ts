@@ -1,6 +1,8 @@
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
+import { linkSync, rmSync } from "node:fs";
 import { lstat, stat, unlink } from "node:fs/promises";
-import { connect, createServer, type Socket } from "node:net";
+import { connect, createServer, type Server, type Socket } from "node:net";
 import { dirname, resolve } from "node:path";
 import { codeOf, reasonOf } from "@emberlink/config";
 import { EmberlinkError } from "@emberlink/protocol";
@@ -59,25 +61,39 @@ export async function serveUnixSocket(
   });
   try {
     if (found) await unlink(path);
-    // Changing the mode afterwards would leave a moment in which anyone could connect.
-    const umask = process.umask(UMASKS[access]);
-    try {
-      server.listen({ path, exclusive: true });
-    } finally {
-      process.umask(umask);
-    }
-    await once(server, "listening");
+    await listenAt(server, path, access);
   } catch (cause) {
+    server.close();
     throw refuse(`${reasonOf(cause)}; choose a folder that exists and that you can write to`, cause);
   }
 
   return {
     async close() {
+      if (server.listening) rmSync(path, { force: true });
       server.close();
       for (const client of clients) client.destroy();
       await once(server, "close");
     },
   };
+}
+
+/**
+ * A socket's file appears before it listens, so a program that waits for the file could be refused. As in OpenSSH, the
+ * socket is therefore made under another name, and linked once it listens.
+ */
+async function listenAt(server: Server, path: string, access: SocketAccess): Promise<void> {
+  const folder = `${dirname(path)}/`;
+  const temporary = folder + `.emberlink-${randomUUID().slice(0, 8)}`.slice(Buffer.byteLength(folder) - MAX_PATH_BYTES);
+  // Changing the mode afterwards would leave a moment in which anyone could connect.
+  const umask = process.umask(UMASKS[access]);
+  try {
+    server.listen({ path: temporary, exclusive: true });
+  } finally {
+    process.umask(umask);
+  }
+  await once(server, "listening");
+  linkSync(temporary, path);
+  rmSync(temporary);
 }
 
 /** Only a refused connection proves that a socket is abandoned. Its server may be busy, or another user's. */
