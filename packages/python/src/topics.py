@@ -14,6 +14,7 @@ from .events import TopicValue, _Fields
 from .log import _T
 
 _MAX_TOPIC_BYTES = 8 << 20
+_MAX_TOPICS = 256
 # A robot's name, or None at the robot and for every robot, and a topic's name.
 _TopicKey = tuple[Optional[str], str]
 
@@ -90,6 +91,8 @@ class _Topics:
                 raise ValueError(f"the topic {key[1]!r} needs an encoding, such as 'cdr', 'json' or 'protobuf'")
             if description == known:
                 return
+            if not known and sum(robot == key[0] for robot, _ in self._descriptions) >= _MAX_TOPICS:
+                raise ValueError(f"the limit of {_MAX_TOPICS} topics has been reached")
             if not same_type:
                 self._values.pop(key, None)
                 self._connection().withdraw("publish", key)

@@ -56,5 +56,9 @@ class TopicsTest(EndsTest):
             rover.publish("map", "text", "json")
         with self.assertRaisesRegex(ValueError, "max_hz"):
             rover.subscribe("goal", max_hz=0)
+        for number in range(256):
+            rover.advertise(f"t{number}", "cdr")
+        with self.assertRaisesRegex(ValueError, "256 topics"):
+            rover.publish("map", b"1", "cdr")
         with self.assertRaises(TimeoutError):
             rover.subscribe("goal").get(0)

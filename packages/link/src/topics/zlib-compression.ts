@@ -6,7 +6,7 @@ const CHUNK_BYTES = 64 * 1024;
 /** A value of up to this size is deflated at once and with small tables, since setting up would cost more than the work. */
 const SMALL = { bytes: 4096, options: { windowBits: 12, memLevel: 5, chunkSize: 4096 } } as const;
 
-/** Works on Node's thread pool, so that a large value never holds up the link. `wake` is called after each result. */
+/** A large value goes to Node's thread pool, so that it never holds up the link. `wake` is called after each such job. */
 export function zlibCompression(wake: () => void): Compression {
   const then =
     (done: (result: Uint8Array | undefined) => void) =>

@@ -15,7 +15,17 @@ class ArrivalClockTest(unittest.TestCase):
     def test_what_waited_through_a_pause_is_dated_from_its_start(self):
         times = [10, 10.05, 15, 15.01, 20, 20.2]
         clock = ArrivalClock(iter(times).__next__)
-        self.assertEqual([clock.earliest() for _ in times[1:]], [10.05, 10.05, 10.05, 10.05, 20.2])
+        self.assertEqual([clock.earliest() for _ in times[1:]], [10.05] * 5)
+
+    def test_a_pause_ends_only_when_the_executor_has_served_every_subscription(self):
+        now = 10
+        clock = ArrivalClock(lambda: now)
+        seen = []
+        for now in (15, 15.01, 15.02, 15.03, 15.2, 15.4, 15.6):
+            clock.note_round()
+            seen.append(clock.earliest())
+        self.assertEqual(seen, [10] * 6 + [15.6])
+        self.assertFalse(clock.awaits_round)
 
 
 class StampClockTest(unittest.TestCase):

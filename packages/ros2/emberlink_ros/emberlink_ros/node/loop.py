@@ -56,6 +56,8 @@ class Loop:
         while not until():
             self._executor.spin_once(POLL_S)
             self.arrivals.poll()
+            if self.arrivals.awaits_round:
+                self._guard.trigger()
             now = time.monotonic()
             for periodic in self._periodic:
                 if now >= periodic.due_at:
@@ -63,5 +65,6 @@ class Loop:
                     periodic.work()
 
     def _run_handed_over(self) -> None:
+        self.arrivals.note_round()
         while self._handed_over:
             self._handed_over.popleft()()
