@@ -1,7 +1,7 @@
 export { formatAddress, parseAddress } from "./addresses/host-port.js";
 export { isLocalHost } from "./addresses/local-host.js";
 export { LOOPBACK, resolveMavlinkHost } from "./addresses/mavlink-host.js";
-export { isOwnHost } from "./addresses/own-host.js";
+export { hostNameOf, isOwnHost } from "./addresses/own-host.js";
 export { parseSourceAddress, type SourceAddress, withoutPassword } from "./addresses/source-address.js";
 export { SET_BUDGET_MS, setNotice, setResultNotice, streamNotice } from "./changes/notices.js";
 export { checkOperatorMaySet, withRule } from "./changes/rule-change.js";
@@ -28,6 +28,7 @@ export {
 } from "./schema/values.js";
 export { consoleAddress, mavlinkAddress } from "./settings/addresses.js";
 export { type CommandName, type Options, parseConfig, readConfigFile } from "./settings/config-file.js";
+export { type ConsoleTransportSettings, consoleTransportSettings, type Subnet } from "./settings/console-transport.js";
 export { destinationOf, type PlannedPath, planPaths, unnamedPathWarning } from "./settings/paths.js";
 export { type RobotRules, robotRules, ruleWarnings, topicDemand } from "./settings/robot-rules.js";
 export {

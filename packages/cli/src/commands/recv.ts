@@ -1,5 +1,6 @@
 import { recvCommandSettings } from "@emberlink/config";
 import { Command } from "commander";
+import { TRANSPORT_FLAGS } from "../console/transport-flags.js";
 import { addSettingFlags } from "../flags.js";
 import { playCommand } from "../recv/play-command.js";
 
@@ -11,6 +12,8 @@ export function recvCommand(): Command {
   add("--console [HOST:PORT]", "--console-token-file <FILE>", "--events <FILE>", "--record <FILE>");
   add("--socket <PATH>", "--socket-access <WHO>", "--metrics <HOST:PORT>", "--mavlink <udp:HOST:PORT>");
   add("--foxglove [HOST:PORT]", "--foxglove-origin <URL>", "--subscribe <TOPIC>", "--video-out <URL>");
+  command.optionsGroup("The console's HTTPS and proxy:");
+  add(...TRANSPORT_FLAGS);
   command.optionsGroup("Frames:");
   add("--frames-out <FILE>", "--mark-stale", "--robot <NAME>", "--stream <NAME>");
   add("--pixel-format <FORMAT>", "--size <WxH>");

@@ -3,7 +3,7 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createReceiver, type SenderOptions } from "@emberlink/api";
-import { numberSetting, oneOf, parseAddress, recvCommandSettings, senderSettings } from "@emberlink/config";
+import { consoleTransportSettings, numberSetting, oneOf, parseAddress, recvCommandSettings, senderSettings } from "@emberlink/config";
 import { DEMO_ROBOT, EmulatedLink } from "@emberlink/console/demo";
 import { BUILT_IN_CODECS } from "@emberlink/media";
 import { KEY_BYTES } from "@emberlink/protocol";
@@ -26,6 +26,7 @@ const demoSettings = z.extend(z.pick(senderSettings, { ladder: true }), {
   seconds: z.optional(numberSetting(1, MAX_SECONDS)),
   terminal: z.optional(z.boolean()),
   console: recvCommandSettings.shape.console,
+  ...consoleTransportSettings.shape,
 });
 
 /** Runs both ends, over real UDP on loopback, through the link model. */
@@ -35,7 +36,9 @@ export async function runDemo(flags: object): Promise<void> {
     console: listen,
     terminal = listen === false,
     seconds: given,
-    ...linkOptions
+    codec,
+    ladder,
+    ...settings
   } = checkFlags(demoSettings, flags);
   if (terminal && listen) throw usageError("give --terminal or --console, not both");
   const seconds = given ?? (terminal ? TERMINAL_SECONDS : MAX_SECONDS);
@@ -46,7 +49,8 @@ export async function runDemo(flags: object): Promise<void> {
   // The page can restart the sender, whose stop and alerts must outlast that.
   const stateDir = !terminal && (await mkdtemp(join(tmpdir(), "emberlink-demo-")));
   const options: Partial<SenderOptions> = {
-    ...linkOptions,
+    codec,
+    ladder,
     key,
     name: DEMO_ROBOT,
     stateDir,
@@ -61,7 +65,7 @@ export async function runDemo(flags: object): Promise<void> {
     link = await EmulatedLink.open(preset, parseAddress(receiver.address)!, options);
     const ends = { link, receiver };
     display.log(`the walkthrough over ${preset.name} for ${seconds} s, or until Ctrl-C. ${preset.description}`);
-    const view = terminal ? showInTerminal(ends, display) : await showInPage(ends, display, listen || undefined);
+    const view = terminal ? showInTerminal(ends, display) : await showInPage(ends, display, settings, listen || undefined);
     const summary = await runFor(ends, view, seconds, interrupted);
     await display.close();
     process.stdout.write(`${summary.join("\n")}\n`);

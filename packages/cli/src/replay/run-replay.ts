@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { Recording } from "@emberlink/adapters/mcap";
-import { recvCommandSettings } from "@emberlink/config";
+import { consoleTransportSettings, recvCommandSettings } from "@emberlink/config";
 import { indexRecording, Player, replayMode } from "@emberlink/console/replay";
 import { EmberlinkError } from "@emberlink/protocol";
 import * as z from "zod/mini";
@@ -14,10 +14,11 @@ import { printable } from "../terminal/text.js";
 /** The port is never the live console's, so that a page left open on that cannot turn into a replay. */
 const DEFAULT_ADDRESS = { host: "127.0.0.1", port: 0 } as const;
 
-const replaySettings = z.pick(recvCommandSettings, { console: true });
+const replaySettings = z.extend(consoleTransportSettings, { console: recvCommandSettings.shape.console });
 
 export async function runReplay(path: string, flags: object): Promise<void> {
-  const listen = checkFlags(replaySettings, flags).console || DEFAULT_ADDRESS;
+  const settings = checkFlags(replaySettings, flags);
+  const listen = settings.console || DEFAULT_ADDRESS;
   const log = (message: string): void => void process.stderr.write(`${printable(message)}\n`);
   const progress = readingProgress(path);
   const recording = new Recording(path, progress.ofScan);
@@ -33,7 +34,7 @@ export async function runReplay(path: string, flags: object): Promise<void> {
     const about = { file: basename(path), startedAtMs: opening.startedAt.getTime(), closed };
     const interrupted = onInterrupt();
     const mode = replayMode(player, index, about);
-    const server = await openConsole({ backend: player, mode, listen }, log);
+    const server = await openConsole({ backend: player, mode, listen, settings }, log);
     await Promise.race([aborted(interrupted), aborted(failure.signal)]);
     await server.close();
     failure.signal.throwIfAborted();

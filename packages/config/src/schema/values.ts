@@ -64,6 +64,8 @@ export function oneOf<const Word extends string>(words: readonly Word[]): Settin
   return text(form, (typed) => words.find((word) => word === typed.toLowerCase()), words);
 }
 
+export const path = text("a path", (typed) => typed || undefined);
+
 export const onOrOff = setting("true or false", readOnOrOff);
 
 export function orOff<Value>(schema: Setting<Value>): Setting<Value | "off"> {

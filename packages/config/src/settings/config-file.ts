@@ -25,6 +25,8 @@ const PATH_KEYS = [
   "framesOut",
   "record",
   "consoleTokenFile",
+  "consoleCert",
+  "consoleKey",
 ] as const;
 const MAY_BE_OFF: readonly (typeof PATH_KEYS)[number][] = ["stateDir", "share", "inbox"];
 /** Standard input or output, the built-in source, and URLs. */

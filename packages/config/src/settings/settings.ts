@@ -34,6 +34,7 @@ import {
   numberSetting,
   oneOf,
   onOrOff,
+  path,
   readOnOrOff,
   setting,
   shortName,
@@ -51,6 +52,7 @@ import {
   remoteAddress,
   webOrigin,
 } from "./addresses.js";
+import { consoleTransportSettings } from "./console-transport.js";
 import { encoderSettings } from "./encoders.js";
 import { pathSettings } from "./paths.js";
 import { robotRules } from "./robot-rules.js";
@@ -62,8 +64,6 @@ export const MAX_MTU = 1280;
 const MIN_MTU = 400;
 const MIN_FPS = 0.01;
 const MAX_FPS = 240;
-
-const path = text("a path", (typed) => typed || undefined);
 
 const folderOrOff = setting("a folder, or off", (input): string | false | undefined => {
   if (readOnOrOff(input) === false) return false;
@@ -254,6 +254,7 @@ export const recvCommandSettings = z.extend(operatorSettings, {
     `serve the operator's page, on ${formatAddress(DEFAULT_CONSOLE)} unless an address is given`,
   ),
   consoleTokenFile: optional(path, "keep the console's token here", "in ~/.local/state/emberlink"),
+  ...consoleTransportSettings.shape,
   foxglove: optional(
     foxgloveAddress,
     `serve Foxglove and Lichtblick, on ${formatAddress(DEFAULT_FOXGLOVE)} unless an address is given`,
