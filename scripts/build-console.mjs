@@ -14,6 +14,7 @@ const { outputFiles } = await build({
     console: "src/web/main.tsx",
     decoder: "src/web/picture/decoding/decode-worker.ts",
     index: "src/web/index.html",
+    embed: "src/web/embed.html",
     icon: "src/web/icon.svg",
   },
   loader: { ".html": "copy", ".svg": "copy" },

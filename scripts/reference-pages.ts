@@ -28,7 +28,8 @@ export async function referencePages(): Promise<Map<string, string>> {
 }
 
 function flags(command: Command): string[] {
-  const name = command.name();
+  const name = [command.parent?.name() ?? [], command.name()].flat().join(" ");
+  if (name === "user") return command.commands.flatMap(flags);
   // The other flags of `doctor` are those of `send` and `recv`.
   const options = name === "doctor" ? command.commands[0]!.options.slice(0, 1) : command.options;
   const rows = [

@@ -10,6 +10,7 @@ const IMPLIED_FORM = /^(a path|a list|true or false|HOST:PORT, such as)/;
 const LIST_FLAGS: Readonly<Record<string, string>> = {
   interfaces: "--interface",
   backupInterfaces: "--backup-interface",
+  consoleEmbedOrigins: "--console-embed-origin",
   foxgloveOrigins: "--foxglove-origin",
   subscribe: "--subscribe",
   videoOut: "--video-out",

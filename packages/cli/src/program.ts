@@ -24,7 +24,8 @@ export async function runProgram(args: readonly string[]): Promise<number> {
   for (const [name, { description, load }] of Object.entries(COMMANDS)) {
     // A command that the arguments do not name is needed only for its line in the help.
     const command = args.includes(name) ? await load(fail) : new Command(name);
-    program.addCommand(command.description(description).copyInheritedSettings(program));
+    for (const each of [command, ...command.commands]) each.copyInheritedSettings(program);
+    program.addCommand(command.description(description));
   }
 
   try {

@@ -26,7 +26,7 @@ export {
   setting,
   verbatim,
 } from "./schema/values.js";
-export { consoleAddress, mavlinkAddress } from "./settings/addresses.js";
+export { consoleAddress, DEFAULT_CONSOLE, mavlinkAddress } from "./settings/addresses.js";
 export { type CommandName, type Options, parseConfig, readConfigFile } from "./settings/config-file.js";
 export { destinationOf, type PlannedPath, planPaths, unnamedPathWarning } from "./settings/paths.js";
 export { type RobotRules, robotRules, ruleWarnings, topicDemand } from "./settings/robot-rules.js";

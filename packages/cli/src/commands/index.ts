@@ -20,6 +20,10 @@ export const COMMANDS: Readonly<Record<string, CommandEntry>> = {
     description: "run the operator's end: show the picture, and deliver alerts and telemetry",
     load: async () => (await import("./recv.js")).recvCommand(),
   },
+  user: {
+    description: "add, list and remove the users of a receiver's console",
+    load: async () => (await import("./user.js")).userCommand(),
+  },
   relay: {
     description: "pass datagrams between robots and receivers that are both behind NAT",
     load: async () => (await import("./relay.js")).relayCommand(),

@@ -9,6 +9,7 @@ export function recvCommand(): Command {
   add("--listen <HOST:PORT>", "--relay <HOST:PORT>", "--key <PATH>", "--state-dir <FOLDER>", "--stop-file <FILE>");
   command.optionsGroup("Outputs:");
   add("--console [HOST:PORT]", "--console-token-file <FILE>", "--events <FILE>", "--record <FILE>");
+  add("--console-embed-origin <URL>");
   add("--socket <PATH>", "--socket-access <WHO>", "--metrics <HOST:PORT>", "--mavlink <udp:HOST:PORT>");
   add("--foxglove [HOST:PORT]", "--foxglove-origin <URL>", "--subscribe <TOPIC>", "--video-out <URL>");
   command.optionsGroup("Frames:");

@@ -1,5 +1,8 @@
+import { existsSync } from "node:fs";
 import { homedir, networkInterfaces } from "node:os";
 import { isAbsolute, join } from "node:path";
+import { reasonOf } from "@emberlink/config";
+import { usersFileIn, writeAddress } from "@emberlink/console/access";
 import {
   type ConsoleOptions,
   type ConsoleServer,
@@ -11,7 +14,9 @@ import { EmberlinkError } from "@emberlink/protocol";
 
 export { receiverBackend } from "@emberlink/console/server";
 
-export interface ConsoleSetup extends Omit<ConsoleOptions, "token"> {
+export interface ConsoleSetup extends Omit<ConsoleOptions, "token" | "usersFile" | "log"> {
+  /** The folder of the named users. Without it there is only the single token. */
+  readonly stateDir?: string | undefined;
   /** `false` gives this run a token of its own, whatever its port. */
   readonly tokenFile?: string | false | undefined;
 }
@@ -20,18 +25,22 @@ type Log = (message: string) => void;
 type KeptToken = { readonly token: string; readonly file: string; remove?(): void };
 
 /** Serves the console, and logs its address. */
-export async function openConsole({ tokenFile, ...options }: ConsoleSetup, log: Log): Promise<ConsoleServer> {
+export async function openConsole({ tokenFile, stateDir, ...options }: ConsoleSetup, log: Log): Promise<ConsoleServer> {
   const { host, port } = options.listen;
   // A log must not hold the token: more people read it than may drive a robot, and it is often sent to other hosts.
   const logged = process.stderr.isTTY !== true;
   const lasting =
     tokenFile === undefined ? tokenForPort(port, log) : tokenFile === false ? undefined : keptIn(tokenFile);
   const kept = lasting ?? (logged ? temporaryToken() : undefined);
-  const server = await serveConsole({ ...options, token: kept?.token }).catch((error: unknown) => {
+  const usersFile = stateDir && usersFileIn(stateDir);
+  const server = await serveConsole({ ...options, token: kept?.token, usersFile, log }).catch((error: unknown) => {
     kept?.remove?.();
     throw error;
   });
-  const url = kept && logged ? `${server.url.replace(kept.token, "")} and the text of ${kept.file}` : server.url;
+  const bare = server.url.replace(/#.*/, "");
+  if (stateDir) keepAddress(stateDir, bare, log);
+  const shown = usersFile && existsSync(usersFile) ? `${bare} for the users of "emberlink user list"` : undefined;
+  const url = shown ?? (kept && logged ? `${bare}#token= and the text of ${kept.file}` : server.url);
   log(`console at ${url}`);
   if (host === "0.0.0.0" || host === "::") {
     for (const { address, family, internal } of Object.values(networkInterfaces()).flatMap((each) => each ?? []))
@@ -39,7 +48,15 @@ export async function openConsole({ tokenFile, ...options }: ConsoleSetup, log: 
   }
   if (!/^(localhost|127\.[\d.]+|::1)$/i.test(host))
     log("the console is open to the network, and is not encrypted; use it only on one that you trust");
-  return { url: server.url, close: () => server.close().finally(kept?.remove) };
+  return { url: shown ? bare : server.url, close: () => server.close().finally(kept?.remove) };
+}
+
+function keepAddress(stateDir: string, url: string, log: Log): void {
+  try {
+    writeAddress(stateDir, { url });
+  } catch (error) {
+    log(`cannot keep the console's address in ${stateDir}: ${reasonOf(error)}; give "emberlink user add" a --url`);
+  }
 }
 
 function keptIn(file: string): KeptToken {

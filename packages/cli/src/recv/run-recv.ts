@@ -3,7 +3,7 @@ import { isStandardOutput } from "@emberlink/adapters/output";
 import { type MetricsServer, serveReceiverMetrics } from "@emberlink/adapters/prometheus";
 import { createReceiver, type Receiver, type ReceiverOptions, readKey } from "@emberlink/api";
 import { type Options, recvCommandSettings } from "@emberlink/config";
-import { RELAY_ADVICE, stopFileFor } from "@emberlink/link";
+import { RELAY_ADVICE, stateDirOf, stopFileFor } from "@emberlink/link";
 import { usageError } from "../flags.js";
 import { Configuration } from "../lifecycle/configuration.js";
 import { isFolder, type KeyTarget, keyReloader } from "../lifecycle/key-reload.js";
@@ -75,7 +75,8 @@ export async function runRecv(flags: Options): Promise<void> {
     if (metrics) display.log(`metrics at ${metrics.url}`);
     if (consoleAddress) {
       const { openConsole, receiverBackend } = await import("../console/open-console.js");
-      page = await openConsole({ backend: receiverBackend(receiver), listen: consoleAddress, tokenFile }, display.log);
+      const access = { tokenFile, stateDir: stateDirOf(settings.stateDir), embedOrigins: settings.consoleEmbedOrigins };
+      page = await openConsole({ backend: receiverBackend(receiver), listen: consoleAddress, ...access }, display.log);
       display.pin(`console at ${page.url}`);
     }
     if (settings.foxglove) {

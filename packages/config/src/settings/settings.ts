@@ -254,6 +254,7 @@ export const recvCommandSettings = z.extend(operatorSettings, {
     `serve the operator's page, on ${formatAddress(DEFAULT_CONSOLE)} unless an address is given`,
   ),
   consoleTokenFile: optional(path, "keep the console's token here", "in ~/.local/state/emberlink"),
+  consoleEmbedOrigins: optional(list(webOrigin), "let a page at this address show a stream in an iframe"),
   foxglove: optional(
     foxgloveAddress,
     `serve Foxglove and Lichtblick, on ${formatAddress(DEFAULT_FOXGLOVE)} unless an address is given`,

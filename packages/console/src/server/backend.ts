@@ -1,7 +1,7 @@
 // The interface between the console's server and the origin of what it shows: a live receiver or a recording.
 
 import type { TopicArrival, TopicEnded } from "@emberlink/adapters/topics";
-import type { LinkEvent, Picture, Receiver } from "@emberlink/link";
+import type { AuditEntry, LinkEvent, Picture, Receiver } from "@emberlink/link";
 
 export type BackendEvent = LinkEvent | TopicArrival | TopicEnded;
 
@@ -25,6 +25,8 @@ export interface ConsoleBackend {
   follow(listener: BackendListener, signal: AbortSignal): void;
   /** Without them the console is read-only. */
   readonly controls?: BackendControls;
+  /** Records what a user did. */
+  audit?(entry: AuditEntry): void;
 }
 
 /** What a replay or the demo adds to the console. The page has a panel for each. */

@@ -5,6 +5,7 @@
 // on the backend's, which a replay can pause.
 
 import type { CloseReason, VehicleState } from "@emberlink/protocol";
+import type { User } from "./access/user.js";
 
 /** When something was made. A time, unlike an age, stays true however long its message waits. */
 export interface Dated {
@@ -104,6 +105,7 @@ export interface AlertRow {
 
 /** A picture that the robot sent with an alert. Its times are those of the alert. */
 export interface SnapshotRow extends Dated {
+  readonly robot: string;
   readonly width: number;
   readonly height: number;
   /** A byte a pixel, in base64. */
@@ -155,6 +157,11 @@ export interface LeaseRow {
   readonly fault: { readonly gesture: number; readonly text: string } | null;
 }
 
+/** A user who has the robot on a page. */
+export interface WatcherRow extends Pick<User, "name" | "role"> {
+  readonly pages: number;
+}
+
 export interface Changes<Row> {
   readonly rows: readonly (readonly [key: string, row: Row])[];
   /** Every remaining key. It is present only if a row may have been removed. */
@@ -178,6 +185,8 @@ export interface Update {
   readonly epoch: number;
   readonly modeState: unknown;
   readonly leases: readonly LeaseRow[];
+  /** It is present only if it has changed. */
+  readonly watchers?: readonly WatcherRow[];
   readonly robots: Changes<RobotRow>;
   readonly alerts: Changes<AlertRow>;
   readonly snapshots: Changes<SnapshotRow>;
@@ -188,6 +197,8 @@ export interface Hello {
   readonly type: "hello";
   readonly mode: "live" | "replay" | "demo";
   readonly readOnly: boolean;
+  /** `named` is false for the single token. */
+  readonly user: Pick<User, "name" | "role"> & { readonly named: boolean };
   /** Identifies this run of the server. */
   readonly run: string;
   readonly buildId: string;
@@ -198,6 +209,6 @@ export type ServerMessage =
   | Hello
   | Update
   | { readonly type: "pong"; readonly sentAtMs: number; readonly hostMs: number }
-  /** The stop has been handed to the link. */
-  | { readonly type: "stop_sent"; readonly robot: string | null }
+  /** The stop has been handed to the link, or else a `refusal` follows. */
+  | { readonly type: "stop_taken"; readonly robot: string | null }
   | { readonly type: "refusal"; readonly message: string };

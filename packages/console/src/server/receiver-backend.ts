@@ -1,5 +1,5 @@
 import { arrivalOf, followTopics } from "@emberlink/adapters/topics";
-import { Clock, deferReceipt, monotonicMs, type Picture, type Receiver, type StatusEvent } from "@emberlink/link";
+import { audit, Clock, deferReceipt, monotonicMs, type Picture, type Receiver, type StatusEvent } from "@emberlink/link";
 import type { Warning } from "@emberlink/protocol";
 import type { BackendEvent, BackendListener, ConsoleBackend } from "./backend.js";
 import { isSnapshot } from "./state/alert-snapshot.js";
@@ -70,5 +70,6 @@ export function receiverBackend(receiver: Receiver): ConsoleBackend {
     time: () => ({ nowMs: clock.now(), rate: 1 }),
     follow: (listener, signal) => void follow(listener, signal),
     controls: receiver,
+    audit: (entry) => audit(receiver, entry),
   };
 }

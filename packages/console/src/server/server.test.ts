@@ -14,7 +14,8 @@ import { pictureOf, startScriptedConsole, statusOf } from "../testing/scripted-c
 import { PictureDecoders } from "../web/picture/decoding/picture-decoders.js";
 import { keptToken } from "./http/token.js";
 import { receiverBackend } from "./receiver-backend.js";
-import { MAX_VIEWERS, serveConsole } from "./server.js";
+import { MAX_VIEWERS } from "./admission.js";
+import { serveConsole } from "./server.js";
 
 const CAMERA = { id: 0, robot: "rover", stream: "camera", small: false } as const;
 

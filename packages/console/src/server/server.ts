@@ -4,22 +4,17 @@ import type { AddressInfo } from "node:net";
 import type { Duplex } from "node:stream";
 import { codeOf, formatAddress, isOwnHost, reasonOf } from "@emberlink/config";
 import { type Address, EmberlinkError } from "@emberlink/protocol";
-import { type WebSocket, WebSocketServer } from "ws";
+import { WebSocketServer } from "ws";
+import { Accounts } from "./access/accounts.js";
+import { Admission } from "./admission.js";
 import type { ConsoleBackend, ConsoleMode } from "./backend.js";
 import { loadPageFiles, refuse } from "./http/page-files.js";
-import { hasToken, isOwnOrigin, SUBPROTOCOL } from "./http/request-checks.js";
+import { isOwnOrigin, SUBPROTOCOL } from "./http/request-checks.js";
 import { newToken } from "./http/token.js";
-import type { Viewer } from "./viewer.js";
 import { ViewerHub } from "./viewer-hub.js";
 
-export const MAX_VIEWERS = 32;
 const MAX_CONNECTIONS = 512;
 const MAX_MESSAGE_BYTES = 256 << 10;
-/** When the console is full, a viewer that has been silent for this long is dropped to make room. */
-const HUNG_MS = 10_000;
-/** A page cannot read the status of a refused upgrade, so these refusals are WebSocket close codes (RFC 6455, section 7.4.2). */
-const CLOSE = { badToken: 4401, full: 4429 } as const;
-const CLOSING_MS = 1000;
 
 export interface ConsoleOptions {
   readonly backend: ConsoleBackend;
@@ -27,7 +22,12 @@ export interface ConsoleOptions {
   readonly listen: Address;
   /** By default a new token is made. */
   readonly token?: string | undefined;
+  /** While this file exists, its users sign in and `token` does not. */
+  readonly usersFile?: string | undefined;
+  /** The origins of the pages that may embed a stream. */
+  readonly embedOrigins?: readonly string[] | undefined;
   readonly mode?: ConsoleMode | undefined;
+  readonly log?: ((message: string) => void) | undefined;
 }
 
 export interface ConsoleServer {
@@ -42,43 +42,21 @@ export async function serveConsole({
   backend,
   listen,
   token = newToken(),
+  usersFile,
+  embedOrigins = [],
   mode,
+  log,
 }: ConsoleOptions): Promise<ConsoleServer> {
-  const page = await loadPageFiles();
+  const accounts = new Accounts({ token, usersFile, log });
+  const page = await loadPageFiles(embedOrigins);
   // The hub comes first, so that it misses nothing that happens while the port is opened.
   const hub = new ViewerHub(backend, mode, page.buildId);
-  const viewers = new Map<WebSocket, Viewer>();
+  const admission = new Admission(hub, accounts);
   const sockets = new WebSocketServer({
     noServer: true,
     maxPayload: MAX_MESSAGE_BYTES,
     handleProtocols: () => SUBPROTOCOL,
   });
-
-  const remove = (socket: WebSocket): void => {
-    const viewer = viewers.get(socket);
-    if (viewers.delete(socket)) hub.removeViewer(viewer!);
-    socket.terminate();
-  };
-
-  const admit = (socket: WebSocket, { headers }: IncomingMessage): void => {
-    socket.on("error", () => remove(socket));
-    const reject = (code: number): void => {
-      socket.close(code);
-      setTimeout(() => socket.terminate(), CLOSING_MS).unref();
-    };
-    if (!hasToken(headers, token)) return void reject(CLOSE.badToken);
-    if (viewers.size === MAX_VIEWERS) {
-      const [quietest, { receivedAtMs }] = [...viewers].reduce((a, b) =>
-        a[1].receivedAtMs <= b[1].receivedAtMs ? a : b,
-      );
-      if (hub.nowMs() - receivedAtMs < HUNG_MS) return void reject(CLOSE.full);
-      remove(quietest);
-    }
-    const viewer = hub.addViewer(socket);
-    viewers.set(socket, viewer);
-    socket.on("message", (data) => viewers.has(socket) && void hub.receive(viewer, data.toString()));
-    socket.on("close", () => remove(socket));
-  };
 
   const server = createServer((request, response) => {
     if (isOwnHost(request.headers, listen.host)) page.serve(request, response);
@@ -88,7 +66,8 @@ export async function serveConsole({
   server.on("upgrade", (request: IncomingMessage, stream: Duplex, head: Buffer) => {
     const { url, headers } = request;
     if (url === "/socket" && isOwnHost(headers, listen.host) && isOwnOrigin(headers))
-      sockets.handleUpgrade(request, stream, head, admit);
+      sockets.handleUpgrade(request, stream, head, (socket) =>
+ admission.admit(socket, request, request.socket.remoteAddress ?? ""));
     else
       stream.on("error", () => {}).end("HTTP/1.1 403 Forbidden\r\nConnection: close\r\n\r\n", () => stream.destroy());
   });
@@ -96,6 +75,7 @@ export async function serveConsole({
   try {
     await once(server.listen(listen.port, listen.host), "listening");
   } catch (cause) {
+    admission.close();
     await hub.close();
     const remedy = codeOf(cause) === "EADDRINUSE" ? "; give --console another port" : "";
     const message = `cannot serve the console on ${formatAddress(listen)}: ${reasonOf(cause)}${remedy}`;
@@ -107,7 +87,8 @@ export async function serveConsole({
   let closing: Promise<void> | undefined;
   const close = async (): Promise<void> => {
     const closed = new Promise((resolve) => server.close(resolve));
-    for (const socket of sockets.clients) remove(socket);
+    admission.close();
+    for (const socket of sockets.clients) admission.remove(socket);
     server.closeAllConnections();
     await Promise.all([hub.close(), closed]);
   };

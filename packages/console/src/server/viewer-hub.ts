@@ -1,15 +1,18 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Clock, monotonicMs } from "@emberlink/link";
+import { type AuditEntry, Clock, monotonicMs } from "@emberlink/link";
 import { EmberlinkError } from "@emberlink/protocol";
-import type { BackendControls, ConsoleBackend, ConsoleMode } from "./backend.js";
-import { type Client, ControlLock } from "./control/control-lock.js";
-import type { Update } from "./messages.js";
+import { checkPermission } from "./access/permissions.js";
+import { TOKEN_USER, type User } from "./access/user.js";
+import type { ConsoleBackend, ConsoleMode } from "./backend.js";
+import { ControlLock } from "./control/control-lock.js";
+import type { Update, WatcherRow } from "./messages.js";
 import { PictureCoder } from "./pictures/picture-coder.js";
 import { ConsoleState } from "./state/console-state.js";
 import { HISTORY_MS } from "./state/plots.js";
 import { Revisions } from "./state/revisioned-map.js";
-import { unlessRefused } from "./unless-refused.js";
+import { RobotActions } from "./robot-actions.js";
+import { watchersOf } from "./watchers.js";
 import { type SharedView, Viewer, type ViewerSocket } from "./viewer.js";
 import { parseViewerMessage, type ViewerMessage } from "./viewer-message.js";
 
@@ -17,7 +20,9 @@ const TICK_MS = 100;
 /** On closing, how long to wait for a driven robot to halt, and then again for it to confirm a stop. */
 const LAST_HALT_MS = 1500;
 
-/** Connects a backend to its viewers, and carries out their requests. It knows nothing of HTTP, and trusts every viewer. */
+export type SignOutReason = Extract<AuditEntry, { action: "sign_out" }>["reason"];
+
+/** Connects a backend to its viewers, and carries out their requests. It knows nothing of HTTP or of tokens. */
 export class ViewerHub implements SharedView {
   state: ConsoleState;
   readonly coder = new PictureCoder();
@@ -28,6 +33,7 @@ export class ViewerHub implements SharedView {
   readonly #clock = new Clock();
   readonly #revisions = new Revisions();
   readonly #controlLock: ControlLock | undefined;
+  readonly #actions: RobotActions;
   readonly #viewers = new Set<Viewer>();
   /** Resolves when the viewers that have left have freed their encoders. */
   #freed: Promise<unknown> = Promise.resolve();
@@ -40,6 +46,7 @@ export class ViewerHub implements SharedView {
     this.#buildId = buildId;
     const clock = { nowMs: () => this.nowMs(), toMonotonicMs: (atMs: number) => this.#toMonotonicMs(atMs) };
     this.#controlLock = backend.controls && new ControlLock(backend.controls, clock);
+    this.#actions = new RobotActions({ ...clock, controls: backend.controls, state: () => this.state });
     this.state = this.#newState();
     backend.follow(
       {
@@ -51,7 +58,7 @@ export class ViewerHub implements SharedView {
           // The flush is deferred because a replay may be part of the way through the events of one step.
           if (event.type === "alert" || event.type === "stop") queueMicrotask(() => this.#flush());
           if (event.type === "outcome" && event.of === "release" && event.outcome !== "delivered")
-            this.#broadcastRefusal(`the stop of ${event.robot} may still hold: its release was ${event.outcome}`);
+            this.#broadcastRefusal(event.robot, `the stop of ${event.robot} may still hold: its release was ${event.outcome}`);
         },
         picture: (picture) => {
           this.state.addPicture(picture);
@@ -69,21 +76,31 @@ export class ViewerHub implements SharedView {
     return this.#clock.now();
   }
 
-  headerFor(client: Client | undefined, robot: string | undefined): Pick<Update, "time" | "modeState" | "leases"> {
+  headerFor({ client, robot, sees }: Viewer): Pick<Update, "time" | "modeState" | "leases"> {
     // In this order, a pause between the two readings makes the page's ages higher, never lower.
     const hostMs = this.nowMs();
     const { nowMs: backendMs, rate } = this.#backend.time();
-    const leases = this.#controlLock?.leasesFor(client) ?? [];
+    const leases = this.#controlLock?.leasesFor(client).filter((lease) => sees(lease.robot)) ?? [];
     return { time: { hostMs, backendMs, rate }, modeState: this.#mode?.state(robot) ?? null, leases };
   }
 
-  addViewer(socket: ViewerSocket): Viewer {
-    const viewer = new Viewer(socket, this);
+  watchersOf(viewer: Viewer): WatcherRow[] {
+    return watchersOf(viewer, this.#viewers);
+  }
+
+  audit(entry: AuditEntry): void {
+    this.#backend.audit?.(entry);
+  }
+
+  addViewer(socket: ViewerSocket, user: User, address: string): Viewer {
+    const viewer = new Viewer(socket, user, this);
     this.#viewers.add(viewer);
+    viewer.audit({ action: "sign_in", robot: null, role: user.role, address });
     viewer.send({
       type: "hello",
       mode: this.#mode?.name ?? "live",
       readOnly: !this.#controlLock,
+      user: { name: user.name, role: user.role, named: user !== TOKEN_USER },
       run: this.#run,
       buildId: this.#buildId,
       historyMs: HISTORY_MS,
@@ -91,20 +108,29 @@ export class ViewerHub implements SharedView {
     return viewer;
   }
 
-  removeViewer(viewer: Viewer): void {
+  removeViewer(viewer: Viewer, reason: SignOutReason): void {
     this.#viewers.delete(viewer);
-    const closed = viewer.pictures.close();
+    const closed = viewer.close();
     this.#freed = this.#freed.then(() => closed);
     if (viewer.client) this.#controlLock?.handleDisconnect(viewer.client);
+    viewer.audit({ action: "sign_out", robot: null, reason });
   }
 
   async receive(viewer: Viewer, text: string): Promise<void> {
     viewer.receivedAtMs = this.nowMs();
     try {
-      await this.#handle(viewer, parseViewerMessage(text));
+      const message = parseViewerMessage(text);
+      try {
+        checkPermission(viewer.user, message);
+        await this.#handle(viewer, message);
+      } finally {
+        if (message.type === "stop") viewer.send({ type: "stop_taken", robot: message.robot });
+      }
     } catch (error) {
       if (!(error instanceof EmberlinkError)) throw error;
-      viewer.send({ type: "refusal", message: error.message });
+      // The receiver's own message lists its robots.
+      const hidden = error.code === "unknown_robot" && viewer.user.robots !== null;
+      viewer.send({ type: "refusal", message: hidden ? "that robot is not at this receiver" : error.message });
     }
   }
 
@@ -133,7 +159,7 @@ export class ViewerHub implements SharedView {
         return viewer.send({ type: "pong", sentAtMs: message.sentAtMs, hostMs: this.nowMs() });
       case "view":
         if (!viewer.client) {
-          viewer.client = { id: message.viewer };
+          viewer.client = { id: message.viewer, user: viewer.user.name };
           this.#controlLock?.handleConnect(viewer.client);
         }
         viewer.view(message);
@@ -145,32 +171,23 @@ export class ViewerHub implements SharedView {
       case "measure":
         return viewer.pictures.measure(message.id, message.at);
       case "acknowledge":
-        for (const { robot, id } of this.state.alerts.acknowledge(message.key, message.entries))
-          unlessRefused(() => this.#backend.controls?.acknowledge(robot, id));
+        this.#actions.acknowledge(viewer, message);
         return this.#flush();
       case "act":
         if (!this.#mode) throw new EmberlinkError("not_allowed", "this console is neither a replay nor the demo");
         return Promise.resolve(this.#mode.act(message.action)).then(() => this.#flush(true));
       case "stop":
-        this.#controls.stop(message.robot ?? undefined);
-        return viewer.send({ type: "stop_sent", robot: message.robot });
+        return this.#actions.stop(viewer, message.robot);
       case "release":
-        return void this.#controls.release(message.robot, message.stop, {
-          madeAtMs: this.#toMonotonicMs(message.madeAtMs),
-        });
+        return this.#actions.release(viewer, message);
       case "stream":
-        return this.#controls.setStream(message.robot, message.name, message.change);
+        return this.#actions.changeStream(viewer, message);
       default:
         if (!this.#controlLock || !viewer.client) throw new EmberlinkError("not_allowed", "this console cannot drive");
         if (message.type === "drive") return this.#controlLock.drive(viewer.client, message);
         this.#controlLock[message.type](viewer.client, message.robot);
         return this.#flush();
     }
-  }
-
-  get #controls(): BackendControls {
-    if (this.#backend.controls) return this.#backend.controls;
-    throw new EmberlinkError("not_allowed", "this console is read-only");
   }
 
   #toMonotonicMs(atMs: number): number {
@@ -185,8 +202,8 @@ export class ViewerHub implements SharedView {
     });
   }
 
-  #broadcastRefusal(message: string): void {
-    for (const viewer of this.#viewers) viewer.send({ type: "refusal", message });
+  #broadcastRefusal(robot: string, message: string): void {
+    for (const viewer of this.#viewers) if (viewer.sees(robot)) viewer.send({ type: "refusal", message });
   }
 
   #flush(urgent = false): void {

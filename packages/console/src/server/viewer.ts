@@ -1,5 +1,8 @@
+import { isDeepStrictEqual } from "node:util";
+import type { AuditAction, AuditEntry } from "@emberlink/link";
+import { hasRobot, type User } from "./access/user.js";
 import type { Client } from "./control/control-lock.js";
-import type { ServerMessage, Update } from "./messages.js";
+import type { ServerMessage, Update, WatcherRow } from "./messages.js";
 import { PictureSender, type PictureSource } from "./pictures/picture-sender.js";
 import type { ConsoleState } from "./state/console-state.js";
 import { type DetailCursor, newDetailCursor } from "./state/robot-history.js";
@@ -21,7 +24,9 @@ export interface ViewerSocket {
 export interface SharedView extends PictureSource {
   readonly state: ConsoleState;
   /** Returns the part of an update that does not come from `state`. */
-  headerFor(client: Client | undefined, robot: string | undefined): Pick<Update, "time" | "modeState" | "leases">;
+  headerFor(viewer: Viewer): Pick<Update, "time" | "modeState" | "leases">;
+  watchersOf(viewer: Viewer): WatcherRow[];
+  audit(entry: AuditEntry): void;
 }
 
 /**
@@ -29,19 +34,24 @@ export interface SharedView extends PictureSource {
  * so none queues and the page always gets the newest state.
  */
 export class Viewer {
+  readonly user: User;
+  readonly sees = (robot: string): boolean => hasRobot(this.user, robot);
   readonly pictures: PictureSender;
   /** Set by the viewer's first `view` message. */
   client: Client | undefined;
   receivedAtMs: number;
   readonly #socket: ViewerSocket;
   readonly #shared: SharedView;
+  readonly #closing = new AbortController();
   #detail: DetailCursor | undefined;
   #revision = 0;
+  #watchers: readonly WatcherRow[] = [];
   #updatedAtMs = Number.NEGATIVE_INFINITY;
   /** The update that the page has yet to confirm. It has no time while it waits for pictures. */
   #awaited: { readonly sentAtMs?: number } | undefined;
 
-  constructor(socket: ViewerSocket, shared: SharedView) {
+  constructor(socket: ViewerSocket, user: User, shared: SharedView) {
+    this.user = user;
     this.#socket = socket;
     this.#shared = shared;
     this.receivedAtMs = shared.nowMs();
@@ -55,6 +65,21 @@ export class Viewer {
   /** The robot that this viewer shows in full. */
   get robot(): string | undefined {
     return this.#detail?.robot;
+  }
+
+  /** Aborts when the viewer has left, or its user has lost access. */
+  get closed(): AbortSignal {
+    return this.#closing.signal;
+  }
+
+  /** Resolves once its encoders are freed. */
+  close(): Promise<void> {
+    this.#closing.abort();
+    return this.pictures.close();
+  }
+
+  audit(entry: AuditAction & Pick<AuditEntry, "robot">): void {
+    this.#shared.audit({ ...entry, user: this.user.name });
   }
 
   send(message: ServerMessage): void {
@@ -89,8 +114,12 @@ export class Viewer {
     const nowMs = this.#shared.nowMs();
     const gapMs = state.revision > this.#revision ? MIN_UPDATE_GAP_MS : MAX_UPDATE_GAP_MS;
     if (!urgent && nowMs - this.#updatedAtMs < gapMs) return;
-    const header = this.#shared.headerFor(this.client, this.robot);
-    const update: Update = { type: "update", ...header, ...state.since(this.#revision, this.#detail) };
+    const header = this.#shared.headerFor(this);
+    const changes = state.since(this.#revision, this.#detail, this.sees);
+    const watchers = this.#shared.watchersOf(this);
+    const presence = !isDeepStrictEqual(watchers, this.#watchers) && { watchers };
+    this.#watchers = watchers;
+    const update: Update = { type: "update", ...header, ...presence, ...changes };
     const text = JSON.stringify(update);
     [this.#revision, this.#updatedAtMs, this.#awaited] = [state.revision, nowMs, {}];
     if (this.#detail) this.#detail.revision = state.revision;

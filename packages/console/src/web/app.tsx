@@ -14,10 +14,15 @@ import { useRedraw } from "./use-redraw.js";
 
 const CONNECT_SCREENS = {
   none: ["Connecting…", "This page is waiting for the receiver, and keeps trying."],
-  token: [
+  unknown: [
     "This address has no valid token",
-    "Open the whole address that emberlink printed when it started. Where it names a file, put that file's text after #token=.",
+    "Open the whole link that you were given, or ask for a new one. Where emberlink names a file when it starts, put that file's text after #token=.",
   ],
+  named_users: [
+    "This console has named users",
+    "Its single token no longer signs in. Ask for a link of your own, which emberlink user add makes.",
+  ],
+  expired: ["This link has expired", "Ask for a new one."],
   full: ["The console is full", "It has as many viewers as it takes. This page joins when one has left."],
 } as const;
 

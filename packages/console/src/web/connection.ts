@@ -1,4 +1,5 @@
 import { HostClock, PageClock } from "./clocks.js";
+import { REFUSAL_CODES, type Refusal } from "../server/refusals.js";
 import type { ServerMessage, ViewerMessage } from "./messages.js";
 
 const PING_MS = 250;
@@ -7,9 +8,7 @@ const GONE_MS = 1500;
 /** A socket that leaves a ping unanswered for this long is given up for a new one. */
 const DEAD_MS = 8000;
 const RETRY_MS = 500;
-const REFUSALS: Readonly<Record<number, Refusal>> = { 4401: "token", 4429: "full" };
-
-export type Refusal = "token" | "full";
+const REFUSALS = Object.keys(REFUSAL_CODES) as Refusal[];
 
 export interface ConnectionListener {
   /** A new socket has had its first round trip. */
@@ -54,7 +53,7 @@ export class Connection {
     socket.binaryType = "arraybuffer";
     socket.onopen = () => this.#ping();
     socket.onmessage = ({ data }) => this.#receive(data);
-    socket.onclose = ({ code }) => this.#drop(REFUSALS[code]);
+    socket.onclose = ({ code }) => this.#drop(REFUSALS.find((refusal) => REFUSAL_CODES[refusal] === code));
     this.#socket = socket;
     this.host = new HostClock();
     this.#unansweredSinceMs = this.clock.now();

@@ -156,7 +156,7 @@ export class PageSession {
       // A clock that moves in steps must not get ahead of the pictures that were sent before it.
       const pictures = message.time.rate === 0 ? this.pictureStore.settled : undefined;
       this.#after(pictures, (heldMs) => this.#update(message, heldMs));
-    } else if (message.type === "stop_sent") this.unsentStops.set(this.#unsentBut(message.robot));
+    } else if (message.type === "stop_taken") this.unsentStops.set(this.#unsentBut(message.robot));
     else if (message.type === "refusal") this.showNotice(message.message);
   }
 

@@ -14,6 +14,7 @@ export const LEASE_MS = 10_000;
 /** One connection of a viewer. Its `id` stays the same across a reload. */
 export interface Client {
   readonly id: string;
+  readonly user: string;
 }
 
 export interface LockClock {
@@ -62,7 +63,7 @@ export class ControlLock {
   /** A viewer's newest connection takes over its leases, so a reload or a reconnection keeps control. */
   handleConnect(client: Client): void {
     for (const [robot, lease] of this.#leases) {
-      if (lease.client.id !== client.id) continue;
+      if (lease.client.id !== client.id || lease.client.user !== client.user) continue;
       this.#halt(robot, lease);
       Object.assign(lease, { client, renewedAtMs: this.#clock.nowMs(), gesture: undefined });
     }

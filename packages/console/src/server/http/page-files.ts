@@ -1,23 +1,31 @@
 import { createHash } from "node:crypto";
 import { readFile } from "node:fs/promises";
-import type { IncomingMessage, ServerResponse } from "node:http";
+import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from "node:http";
 import { reasonOf } from "@emberlink/config";
 import { EmberlinkError } from "@emberlink/protocol";
 
 /** This relative path is the same in the sources and in an installed package. */
 const FOLDER = new URL("../../../dist/", import.meta.url);
 
+const EMBED_ROUTE = "/embed";
 const FILES = [
   ["/", "index.html", "text/html"],
+  [EMBED_ROUTE, "embed.html", "text/html"],
   ["/console.js", "console.js", "text/javascript"],
   ["/decoder.js", "decoder.js", "text/javascript"],
   ["/console.css", "console.css", "text/css"],
   ["/icon.svg", "icon.svg", "image/svg+xml"],
 ] as const;
 
+const POLICY =
+  "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self'; img-src 'self' data:; connect-src 'self'; base-uri 'none'; form-action 'none'";
+
+function policyFor(frameAncestors: readonly string[]): { readonly "Content-Security-Policy": string } {
+  return { "Content-Security-Policy": `${POLICY}; frame-ancestors ${frameAncestors.join(" ") || "'none'"}` };
+}
+
 const HEADERS = {
-  "Content-Security-Policy":
-    "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self'; img-src 'self' data:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+  ...policyFor([]),
   "X-Content-Type-Options": "nosniff",
   "Referrer-Policy": "no-referrer",
   "Cache-Control": "no-store",
@@ -33,16 +41,20 @@ export function refuse(response: ServerResponse, status: number, reason: string)
   response.writeHead(status, { ...HEADERS, "Content-Type": "text/plain; charset=utf-8" }).end(`${reason}\n`);
 }
 
-/** The page itself is the same for everyone and holds nothing of any robot, so it needs no token. */
-export async function loadPageFiles(): Promise<PageFiles> {
-  const files = new Map<string, { readonly type: string; readonly body: Buffer }>();
+/**
+ * The page itself is the same for everyone and holds nothing of any robot, so it needs no token. Only the embedded view,
+ * which has no controls, can be framed.
+ */
+export async function loadPageFiles(embedOrigins: readonly string[]): Promise<PageFiles> {
+  const files = new Map<string, { readonly headers: OutgoingHttpHeaders; readonly body: Buffer }>();
   const hash = createHash("sha256");
   for (const [route, name, type] of FILES) {
     const body = await readFile(new URL(name, FOLDER)).catch((cause) => {
       const message = `cannot read the console's ${name}: ${reasonOf(cause)}; run "npm run build", or reinstall Emberlink`;
       throw new EmberlinkError("open_failed", message, { cause });
     });
-    files.set(route, { type, body });
+    const policy = policyFor(route === EMBED_ROUTE ? embedOrigins : []);
+    files.set(route, { headers: { ...HEADERS, ...policy, "Content-Type": `${type}; charset=utf-8` }, body });
     hash.update(body);
   }
 
@@ -50,7 +62,7 @@ export async function loadPageFiles(): Promise<PageFiles> {
     const file = files.get(url.split("?")[0]!);
     if (!file) refuse(response, 404, "There is no such page.");
     else if (method !== "GET" && method !== "HEAD") refuse(response.setHeader("Allow", "GET, HEAD"), 405, "Use GET.");
-    else response.writeHead(200, { ...HEADERS, "Content-Type": `${file.type}; charset=utf-8` }).end(file.body);
+    else response.writeHead(200, file.headers).end(file.body);
   };
   return { buildId: hash.digest("hex").slice(0, 16), serve };
 }

@@ -1,7 +1,6 @@
 // Checks that a request comes from the console's own page.
 
 import type { IncomingHttpHeaders } from "node:http";
-import { sameToken } from "./token.js";
 
 export const SUBPROTOCOL = "emberlink-console";
 /** A page can set no other header on a WebSocket, and a query would end up in a proxy's log. */
@@ -15,7 +14,8 @@ export function isOwnOrigin({ origin, host }: IncomingHttpHeaders): boolean {
   return [`http://${host}`, `https://${host}`].some((own) => origin !== undefined && urlOf(own)?.origin === origin);
 }
 
-export function hasToken(headers: IncomingHttpHeaders, token: string): boolean {
+/** Returns an empty string if there is none. */
+export function offeredToken(headers: IncomingHttpHeaders): string {
   const offered = (headers["sec-websocket-protocol"] ?? "").split(",").map((each) => each.trim());
-  return sameToken(offered.find((each) => each.startsWith(TOKEN_PREFIX)) ?? "", TOKEN_PREFIX + token);
+  return offered.find((each) => each.startsWith(TOKEN_PREFIX))?.slice(TOKEN_PREFIX.length) ?? "";
 }

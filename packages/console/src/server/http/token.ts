@@ -1,4 +1,4 @@
-import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
@@ -45,9 +45,4 @@ export function temporaryToken(): { readonly token: string; readonly file: strin
   }
   const file = join(folder, "token");
   return { token: keptToken(file), file, remove: () => rmSync(folder, { recursive: true, force: true }) };
-}
-
-export function sameToken(a: string, b: string): boolean {
-  const digest = (token: string): Buffer => createHash("sha256").update(token).digest();
-  return timingSafeEqual(digest(a), digest(b));
 }

@@ -54,10 +54,10 @@ export class AlertGroups {
     this.snapshots = new RevisionedMap(revisions, MAX_SNAPSHOTS);
   }
 
-  since(revision: number): Changes<AlertRow> {
+  since(revision: number, visible?: (row: AlertRow) => boolean): Changes<AlertRow> {
     for (const group of this.#changed) this.#rows.set(group.key, this.#rowOf(group));
     this.#changed.clear();
-    return this.#rows.since(revision);
+    return this.#rows.since(revision, visible);
   }
 
   add(alert: AlertEvent): void {
@@ -87,20 +87,24 @@ export class AlertGroups {
     for (const group of this.#open.get(robot) ?? []) {
       const alert = group.arrivals.find((arrival) => arrival.id === id);
       if (!alert) continue;
-      this.snapshots.set(`${alert.serial}`, { ...picture, atMs: alert.atMs, earliestMs: alert.earliestMs });
+      this.snapshots.set(`${alert.serial}`, { ...picture, robot, atMs: alert.atMs, earliestMs: alert.earliestMs });
       this.#markChanged(group);
     }
   }
 
   /** Clears the entries that a viewer has seen, each given by its `last`. Returns the alerts to acknowledge at the receiver. */
-  acknowledge(key: string, entries: readonly number[]): Omit<AcknowledgedEvent, "type">[] {
+  acknowledge(
+    key: string,
+    entries: readonly number[],
+    sees: (robot: string) => boolean = () => true,
+  ): (Omit<AcknowledgedEvent, "type"> & Pick<AlertRow, "name">)[] {
     const robot = this.#rows.get(key)?.robot ?? "";
     const group = this.#open.get(robot)?.find((each) => each.key === key);
-    if (!group) return [];
+    if (!group || !sees(robot)) return [];
     const shown = group.arrivals.filter(({ serial }) => entries.includes(serial));
     const lastShown = new Map(shown.map(({ text, serial }) => [text, serial]));
     const cleared = this.#clear(group, ({ text, serial }) => serial <= (lastShown.get(text) ?? 0));
-    return cleared.flatMap(({ id }) => (id === undefined ? [] : { robot, id }));
+    return cleared.flatMap(({ id }) => (id === undefined ? [] : { robot, id, name: group.name }));
   }
 
   /** A program can acknowledge an alert too, without the console. */

@@ -45,6 +45,11 @@ export class ConsoleState {
     return this.#setup.revisions.latest;
   }
 
+  /** Leaves out the place of a single key's robot that has yet to connect. */
+  get namedRobots(): string[] {
+    return this.#robots.keys().filter((name) => name !== "");
+  }
+
   picture(robot: string, stream: string): Picture | undefined {
     return this.#robots.get(robot)?.pictures.get(stream);
   }
@@ -52,12 +57,13 @@ export class ConsoleState {
   since(
     revision: number,
     detail: DetailCursor | undefined,
+    sees: (robot: string) => boolean = () => true,
   ): Pick<Update, "epoch" | "robots" | "alerts" | "snapshots" | "detail"> {
     return {
       epoch: this.epoch,
-      robots: this.#rows.since(revision),
-      alerts: this.alerts.since(revision),
-      snapshots: this.alerts.snapshots.since(revision),
+      robots: this.#rows.since(revision, ({ name }) => sees(name)),
+      alerts: this.alerts.since(revision, ({ robot }) => sees(robot)),
+      snapshots: this.alerts.snapshots.since(revision, ({ robot }) => sees(robot)),
       detail: (detail && this.#robots.get(detail.robot)?.history.since(detail)) ?? null,
     };
   }

@@ -43,10 +43,11 @@ export class RevisionedMap<Row> {
     if (this.#entries.delete(key)) this.#removedAt = this.#revisions.next();
   }
 
-  /** Returns the changes that came after `revision`. */
-  since(revision: number): Changes<Row> {
+  /** Returns the changes that came after `revision`, to the rows that are `visible`. */
+  since(revision: number, visible: (row: Row) => boolean = () => true): Changes<Row> {
     const changed = this.#setAt > revision ? this.#entries.values().filter((entry) => entry.revision > revision) : [];
-    const rows = changed.map(({ key, row }) => [key, row] as const);
-    return this.#removedAt > revision ? { rows, keys: this.#entries.keys() } : { rows };
+    const rows = changed.filter(({ row }) => visible(row)).map(({ key, row }) => [key, row] as const);
+    if (this.#removedAt <= revision) return { rows };
+    return { rows, keys: this.#entries.values().flatMap(({ key, row }) => (visible(row) ? key : [])) };
   }
 }

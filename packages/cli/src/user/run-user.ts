@@ -1,0 +1,136 @@
+import { DEFAULT_CONSOLE, exactName, formatAddress, list, oneOf, readConfigFile, receiverSettings, setting } from "@emberlink/config";
+import {
+  changeUsers,
+  hasExpired,
+  hashToken,
+  MAX_USERS,
+  newToken,
+  ROLES,
+  readAddress,
+  readUsers,
+  type User,
+  usersFileIn,
+} from "@emberlink/console/access";
+import { stateDirOf } from "@emberlink/link";
+import { EmberlinkError, MAX_NAME_BYTES, MAX_ROBOTS } from "@emberlink/protocol";
+import * as z from "zod/mini";
+import { checkFlags, usageError } from "../flags.js";
+import { writeToStderr } from "../terminal/stderr.js";
+import { ignoreClosedPipe, writeToStdout } from "../terminal/stdout.js";
+import { table } from "../terminal/table.js";
+import { printable } from "../terminal/text.js";
+import { parseExpiry } from "./expiry.js";
+
+interface PlaceFlags {
+  readonly stateDir?: string;
+  readonly config?: string;
+}
+
+const addFlags = z.object({
+  role: oneOf(ROLES),
+  robot: z.optional(list(exactName(), MAX_ROBOTS)),
+  expires: z.optional(
+    setting("a span such as 90m, 8h or 7d, or a later time such as 2027-03-01T18:00", (text) =>
+      parseExpiry(`${text}`.trim(), Date.now()),
+    ),
+  ),
+  url: z.optional(
+    setting("an address such as https://base.example:8600/", (text) => z.httpUrl({ hostname: /./ }).safeParse(text).data),
+  ),
+});
+
+export async function runUserAdd(given: string, { stateDir, config, ...flags }: PlaceFlags): Promise<void> {
+  const name = checkName(given);
+  const { role, robot, expires, url } = checkFlags(addFlags, flags);
+  const folder = stateDirFrom({ stateDir, config } as PlaceFlags);
+  const token = newToken();
+  const added = { name, role, robots: robot ? [...new Set(robot)] : null, expiresAtMs: expires ?? null };
+  const notes = [`Added ${describe(added)}. Whoever has the link signs in as them, and it is shown only this once.`];
+  await changeUsers(usersFileIn(folder), (users) => {
+    const others = (users ?? []).filter((user) => !(isNamed(user, name) && hasExpired(user)));
+    const namesake = others.find((user) => isNamed(user, name));
+    if (namesake)
+      throw new EmberlinkError("bad_input", `"${namesake.name}" is a user already; remove them to make a new link`);
+    if (others.length >= MAX_USERS)
+      throw new EmberlinkError("too_many_names", `there are ${MAX_USERS} users, which is the limit; remove some`);
+    if (!users) notes.push("This is the first user, so the console's single token no longer signs in.");
+    if (!users && role !== "admin") notes.push(`Add yourself too, with "emberlink user add NAME --role admin".`);
+    return [...others, { ...added, tokenSha256: hashToken(token) }];
+  });
+
+  const served = readAddress(folder);
+  if (!served) notes.push(`No console has run with the state folder ${folder}. If recv has another, give --state-dir.`);
+  if (served?.fingerprint && !url) notes.push(`The certificate's SHA-256 fingerprint is ${served.fingerprint}.`);
+  const link = new URL(url ?? served?.url ?? `http://${formatAddress(DEFAULT_CONSOLE)}/`);
+  link.hash = `token=${token}`;
+  await writeToStdout(`${link}\n`, "the link");
+  await say(...notes);
+}
+
+export async function runUserList({ json, ...place }: PlaceFlags & { readonly json?: true }): Promise<void> {
+  const path = usersFileIn(stateDirFrom(place));
+  const users = readUsers(path);
+  const entries = (users ?? []).map((user) => ({
+    ...{ name: user.name, role: user.role, robots: user.robots },
+    expires: user.expiresAtMs === null ? null : new Date(user.expiresAtMs).toISOString(),
+    expired: hasExpired(user),
+  }));
+  const rows = (users ?? []).map((user) => [user.name, user.role, user.robots?.join(", ") ?? "all", expiryOf(user)]);
+  const text = json ? JSON.stringify(entries) : table(["Name", "Role", "Robots", "Expires"], rows);
+  if (text) await writeToStdout(`${text}\n`).catch(ignoreClosedPipe);
+  if (!users) await say(`There is no ${path}, so the console's single token is the admin.`);
+  else if (users.every(hasExpired)) await say(nobodyIn(path));
+}
+
+export async function runUserRemove(given: string, place: PlaceFlags): Promise<void> {
+  const path = usersFileIn(stateDirFrom(place));
+  const notes: string[] = [];
+  await changeUsers(path, (users = []) => {
+    const removed = users.filter((user) => isNamed(user, given));
+    if (removed.length === 0) throw new EmberlinkError("bad_input", `${path} has no user "${given}"`);
+    const others = users.filter((user) => !removed.includes(user));
+    notes.push(`Removed "${removed[0]!.name}". Their link no longer signs in, and their pages close.`);
+    if (others.every(hasExpired)) notes.push(nobodyIn(path));
+    return others;
+  });
+  await say(...notes);
+}
+
+function stateDirFrom({ stateDir, config }: PlaceFlags): string {
+  const given = stateDir ?? (config === undefined ? undefined : readConfigFile(config, "recv").stateDir);
+  const folder = stateDirOf(checkFlags(z.pick(receiverSettings, { stateDir: true }), { stateDir: given }).stateDir);
+  if (folder === undefined) throw usageError("users are kept in the state folder, and that is off");
+  return folder;
+}
+
+function checkName(given: string): string {
+  const name = given.trim().normalize();
+  if (name && Buffer.byteLength(name) <= MAX_NAME_BYTES && printable(name) === name) return name;
+  throw usageError(`a user's name must be 1 to ${MAX_NAME_BYTES} bytes, with no control characters`);
+}
+
+/** Two names that differ only in case or form would be taken for one person in the audit log. */
+function isNamed(user: User, name: string): boolean {
+  const fold = (text: string): string => text.trim().normalize("NFKC").toLowerCase();
+  return fold(user.name) === fold(name);
+}
+
+function describe(user: User): string {
+  const robots = user.robots?.map((robot) => `"${robot}"`).join(", ") ?? "all robots";
+  return `"${user.name}" as ${user.role} of ${robots}${user.expiresAtMs === null ? "" : ` until ${expiryOf(user)}`}`;
+}
+
+function expiryOf(user: User): string {
+  if (user.expiresAtMs === null) return "never";
+  // Swedish dates are written as in ISO 8601.
+  const time = new Date(user.expiresAtMs).toLocaleString("sv", { timeZoneName: "longOffset" });
+  return hasExpired(user) ? `${time} (expired)` : time;
+}
+
+function nobodyIn(path: string): string {
+  return `Nobody can sign in. Add a user, or delete ${path} to go back to the console's single token.`;
+}
+
+function say(...lines: string[]): Promise<void> {
+  return writeToStderr(lines.map((line) => `${printable(line)}\n`).join(""));
+}
