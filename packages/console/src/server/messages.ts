@@ -148,11 +148,17 @@ export interface PointRow {
   readonly backfill: boolean;
 }
 
+/** Why the server has ended this viewer's newest gesture for the command `name`. */
+export interface GestureFault {
+  readonly name: string;
+  readonly gesture: number;
+  readonly text: string;
+}
+
 export interface LeaseRow {
   readonly robot: string;
   readonly holder: "you" | "other";
-  /** Why the server has ended this viewer's newest gesture, if it has. */
-  readonly fault: { readonly gesture: number; readonly text: string } | null;
+  readonly faults: readonly GestureFault[];
 }
 
 export interface Changes<Row> {

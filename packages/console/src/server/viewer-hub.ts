@@ -45,9 +45,9 @@ export class ViewerHub implements SharedView {
       {
         event: (event) => {
           this.state.addEvent(event);
-          if (event.type === "outcome") this.#controlLock?.handleOutcome(event);
+          if (event.type === "outcome") this.#controlLock?.motions.handleOutcome(event);
           if (event.type === "stop" && event.confirmed && event.robot)
-            this.#controlLock?.handleConfirmedStop(event.robot);
+            this.#controlLock?.motions.handleConfirmedStop(event.robot);
           // The flush is deferred because a replay may be part of the way through the events of one step.
           if (event.type === "alert" || event.type === "stop") queueMicrotask(() => this.#flush());
           if (event.type === "outcome" && event.of === "release" && event.outcome !== "delivered")
@@ -110,9 +110,9 @@ export class ViewerHub implements SharedView {
 
   /** Call after the viewers' sockets have been closed. */
   async close(): Promise<void> {
-    this.#controlLock?.haltAll();
+    this.#controlLock?.motions.haltAll();
     await this.#waitForRest();
-    this.#controlLock?.giveUpRepeating();
+    this.#controlLock?.motions.giveUpRepeating();
     await this.#waitForRest();
     clearInterval(this.#ticker);
     this.#closing.abort();
@@ -122,7 +122,7 @@ export class ViewerHub implements SharedView {
 
   async #waitForRest(): Promise<void> {
     const untilMs = this.nowMs() + LAST_HALT_MS;
-    while (this.#controlLock?.busy && this.nowMs() < untilMs) await sleep(10);
+    while (this.#controlLock?.motions.busy && this.nowMs() < untilMs) await sleep(10);
   }
 
   #handle(viewer: Viewer, message: ViewerMessage): void | Promise<void> {

@@ -1,7 +1,7 @@
 import type { DeclaredCommand, OutcomeEvent } from "@emberlink/link";
 import { expect, test } from "vitest";
 import { ControlLock, LEASE_MS } from "./control-lock.js";
-import { SILENCE_MS, UNCONFIRMED_MS } from "./drive-gesture.js";
+import { SILENCE_MS, UNCONFIRMED_MS } from "./gesture.js";
 import { ZERO_SPEED } from "./zero-speed-repeater.js";
 
 const [ANN, BOB] = [{ id: "ann" }, { id: "bob" }];
@@ -39,7 +39,7 @@ function start(rule: Partial<DeclaredCommand> = { deadmanMs: 800 }) {
       }),
     startGesture: () => ++gesture,
     deliver: (id: number, outcome: object = { outcome: "delivered" }) =>
-      controlLock.handleOutcome({
+      controlLock.motions.handleOutcome({
         type: "outcome",
         of: "command",
         robot: "rover",
@@ -68,7 +68,7 @@ test.each([SILENCE_MS + 1, -50])("a command that is %d ms old is dropped", (ageM
   const { drive, sent, controlLock } = start();
   drive(ANN, ageMs);
   expect(sent).toEqual([]);
-  expect(controlLock.leasesFor(ANN)[0]!.fault?.text).toContain("held up");
+  expect(controlLock.leasesFor(ANN)[0]!.faults[0]?.text).toContain("held up");
 });
 
 test("only the holder drives, and only a robot that declares the command", () => {
@@ -123,9 +123,9 @@ test.each([
   controlLock.handleDisconnect(ANN);
   pass(1000);
   expect(stops).toEqual(expected);
-  expect(controlLock.busy).toBe(deadmanMs === null);
-  controlLock.handleConfirmedStop("rover");
-  expect(controlLock.busy).toBe(false);
+  expect(controlLock.motions.busy).toBe(deadmanMs === null);
+  controlLock.motions.handleConfirmedStop("rover");
+  expect(controlLock.motions.busy).toBe(false);
 });
 
 test("a new gesture ends a halt", () => {
@@ -162,10 +162,12 @@ test.each<[string, RegExp, (fixture: Fixture) => void]>([
   happen(fixture);
   drive();
   expect(sent.at(-1)).toEqual({ data: ZERO_SPEED, options: {} });
-  expect(controlLock.leasesFor(ANN)[0]!.fault).toEqual({ gesture: 1, text: expect.stringMatching(why) });
+  expect(controlLock.leasesFor(ANN)[0]!.faults).toEqual([
+    { name: "drive", gesture: 1, text: expect.stringMatching(why) },
+  ]);
   startGesture();
   drive();
-  expect([sent.at(-1)!.data, controlLock.leasesFor(ANN)[0]!.fault]).toEqual([AHEAD, null]);
+  expect([sent.at(-1)!.data, controlLock.leasesFor(ANN)[0]!.faults]).toEqual([AHEAD, []]);
 });
 
 test("a command that failed ends nothing once a newer one has run, or if it was of an earlier gesture", () => {
@@ -177,5 +179,5 @@ test("a command that failed ends nothing once a newer one has run, or if it was 
   deliver(1, { outcome: "expired" });
   deliver(3);
   deliver(2, { outcome: "expired" });
-  expect(controlLock.leasesFor(ANN)[0]!.fault).toBeNull();
+  expect(controlLock.leasesFor(ANN)[0]!.faults).toEqual([]);
 });

@@ -69,8 +69,7 @@ export class DriveController {
 
   /** Why the server ended the last gesture, if it did. */
   get fault(): string | undefined {
-    const fault = this.#lease?.fault;
-    return fault?.gesture === this.#gesture ? fault.text : undefined;
+    return this.#lease?.faults.find(({ name, gesture }) => name === "drive" && gesture === this.#gesture)?.text;
   }
 
   press(by: InputId, direction: Direction, { timeStamp }: Event): void {

@@ -29,7 +29,7 @@ const FAULTS: Readonly<Record<string, string>> = {
  * applies the same rule after its own failsafe, using each command's `heldMs`, and so covers the commands that are in
  * flight.
  */
-export class DriveGesture {
+export class Gesture {
   /** The page numbers its gestures. */
   readonly number: number;
   readonly startedAtMs: number;

@@ -27,11 +27,11 @@ function drive(link: string | object, seed: number, rule: { budgetMs: number; de
     toMonotonicMs: (atMs) => atMs,
   });
   controlLock.take(CLIENT, ROBOT);
-  const driving = { trial, gesture: 1, fault: () => controlLock.leasesFor(CLIENT)[0]!.fault };
+  const driving = { trial, gesture: 1, fault: () => controlLock.leasesFor(CLIENT)[0]!.faults[0] };
   let read = 0;
   sim.scheduler.every(10, (count) => {
     for (const event of operator.events.slice(read))
-      if (event.type === "outcome") controlLock.handleOutcome({ ...event, of: "command" } as OutcomeEvent);
+      if (event.type === "outcome") controlLock.motions.handleOutcome({ ...event, of: "command" } as OutcomeEvent);
     read = operator.events.length;
     if (count % 10 > 0) return;
     const { gesture } = driving;
@@ -57,7 +57,7 @@ test.each([
 ])("a key that is held for a minute on deep is never halted, with %j", (rule) => {
   const { trial, fault } = drive("deep", 1, rule);
   trial.runTo(65);
-  expect(fault()).toBeNull();
+  expect(fault()).toBeUndefined();
   expect(eventsOf(trial.robot, "command").length).toBeGreaterThan(550);
 });
 
