@@ -150,11 +150,21 @@ export interface PointRow {
   readonly backfill: boolean;
 }
 
+/** Why the server has ended this viewer's newest gesture for the command `name`. */
+export interface GestureFault {
+  readonly name: string;
+  readonly gesture: number;
+  readonly text: string;
+}
+
 export interface LeaseRow {
   readonly robot: string;
   readonly holder: "you" | "other";
-  /** Why the server has ended this viewer's newest gesture, if it has. */
-  readonly fault: { readonly gesture: number; readonly text: string } | null;
+  /** The holder's name. */
+  readonly user: string;
+  /** For the holder, the oldest request for control. For anyone else, their own. */
+  readonly request: { readonly number: number; readonly user: string } | null;
+  readonly faults: readonly GestureFault[];
 }
 
 /** A user who has the robot on a page. */

@@ -45,16 +45,16 @@ export class ViewerHub implements SharedView {
     this.#mode = mode;
     this.#buildId = buildId;
     const clock = { nowMs: () => this.nowMs(), toMonotonicMs: (atMs: number) => this.#toMonotonicMs(atMs) };
-    this.#controlLock = backend.controls && new ControlLock(backend.controls, clock);
+    this.#controlLock = backend.controls && new ControlLock(backend.controls, clock, (entry) => this.audit(entry));
     this.#actions = new RobotActions({ ...clock, controls: backend.controls, state: () => this.state });
     this.state = this.#newState();
     backend.follow(
       {
         event: (event) => {
           this.state.addEvent(event);
-          if (event.type === "outcome") this.#controlLock?.handleOutcome(event);
+          if (event.type === "outcome") this.#controlLock?.motions.handleOutcome(event);
           if (event.type === "stop" && event.confirmed && event.robot)
-            this.#controlLock?.handleConfirmedStop(event.robot);
+            this.#controlLock?.motions.handleConfirmedStop(event.robot);
           // The flush is deferred because a replay may be part of the way through the events of one step.
           if (event.type === "alert" || event.type === "stop") queueMicrotask(() => this.#flush());
           if (event.type === "outcome" && event.of === "release" && event.outcome !== "delivered")
@@ -113,6 +113,7 @@ export class ViewerHub implements SharedView {
     const closed = viewer.close();
     this.#freed = this.#freed.then(() => closed);
     if (viewer.client) this.#controlLock?.handleDisconnect(viewer.client);
+    if (reason !== "closed") this.#controlLock?.endLeases("signed_out", viewer.user.name);
     viewer.audit({ action: "sign_out", robot: null, reason });
   }
 
@@ -136,9 +137,9 @@ export class ViewerHub implements SharedView {
 
   /** Call after the viewers' sockets have been closed. */
   async close(): Promise<void> {
-    this.#controlLock?.haltAll();
+    this.#controlLock?.endLeases("closed");
     await this.#waitForRest();
-    this.#controlLock?.giveUpRepeating();
+    this.#controlLock?.motions.giveUpRepeating();
     await this.#waitForRest();
     clearInterval(this.#ticker);
     this.#closing.abort();
@@ -148,7 +149,7 @@ export class ViewerHub implements SharedView {
 
   async #waitForRest(): Promise<void> {
     const untilMs = this.nowMs() + LAST_HALT_MS;
-    while (this.#controlLock?.busy && this.nowMs() < untilMs) await sleep(10);
+    while (this.#controlLock?.motions.busy && this.nowMs() < untilMs) await sleep(10);
   }
 
   #handle(viewer: Viewer, message: ViewerMessage): void | Promise<void> {
@@ -185,7 +186,8 @@ export class ViewerHub implements SharedView {
       default:
         if (!this.#controlLock || !viewer.client) throw new EmberlinkError("not_allowed", "this console cannot drive");
         if (message.type === "drive") return this.#controlLock.drive(viewer.client, message);
-        this.#controlLock[message.type](viewer.client, message.robot);
+        if (message.type === "answer") this.#controlLock.answer(viewer.client, message);
+        else this.#controlLock[message.type](viewer.client, message.robot);
         return this.#flush();
     }
   }

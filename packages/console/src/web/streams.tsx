@@ -14,7 +14,7 @@ interface Props {
 
 function Stream({ robot, stream, shown, show }: Props & { readonly stream: StreamRow }): VNode {
   const { name, weight, paused, camera, limit } = stream;
-  const disabled = !session.live || robot.link !== "up" || session.hello!.readOnly;
+  const disabled = !session.live || robot.link !== "up" || session.hello!.readOnly || !session.hasRole("driver");
   const change = (change: { weight?: number; paused?: boolean }): void =>
     session.send({ type: "stream", robot: robot.name, name, change });
   const step = (sign: string, verb: string, to: number | undefined): VNode => (

@@ -1,15 +1,16 @@
-import type { DeclaredCommand, OutcomeEvent } from "@emberlink/link";
+import type { AuditEntry, DeclaredCommand } from "@emberlink/link";
 import { EmberlinkError } from "@emberlink/protocol";
 import type { BackendControls } from "../backend.js";
 import type { LeaseRow } from "../messages.js";
 import { unlessRefused } from "../unless-refused.js";
 import type { ViewerMessage } from "../viewer-message.js";
-import { DriveGesture } from "./drive-gesture.js";
-import { ZERO_SPEED, ZeroSpeedRepeater } from "./zero-speed-repeater.js";
+import { type CommandClock, Motions } from "./motions.js";
 
 const DRIVE = "drive";
 /** A viewer loses control once it has been hidden, hung, gone or showing another robot for this long. A reload takes far less. */
 export const LEASE_MS = 10_000;
+/** A request for control that the holder has not answered in this time counts as declined. */
+export const REQUEST_MS = 30_000;
 
 /** One connection of a viewer. Its `id` stays the same across a reload. */
 export interface Client {
@@ -17,34 +18,37 @@ export interface Client {
   readonly user: string;
 }
 
-export interface LockClock {
-  nowMs(): number;
-  /** Converts a time on this clock to the clock of a command's `madeAtMs`. */
-  toMonotonicMs(atMs: number): number;
+interface Request {
+  /** An answer names it, and so cannot hand control to someone who asked a moment later. */
+  readonly number: number;
+  readonly client: Client;
+  readonly atMs: number;
 }
 
 interface Lease {
   client: Client;
   renewedAtMs: number;
-  /** The newest gesture, which may have ended. */
-  gesture: DriveGesture | undefined;
-  /** A command has gone to the robot since the last halt. */
-  moving: boolean;
+  /** Oldest first, with at most one for each connection. */
+  requests: Request[];
 }
+
+type EndReason = Extract<AuditEntry, { action: "control_ended" }>["reason"];
 
 /** Lets one viewer at a time drive each robot, under a lease, and halts a moving robot whenever that viewer stops driving. */
 export class ControlLock {
+  readonly motions: Motions;
   readonly #controls: BackendControls;
-  readonly #clock: LockClock;
-  /** By robot, like `#repeaters`. Only a robot that declares the `drive` command has an entry in either. */
+  readonly #clock: CommandClock;
+  readonly #audit: (entry: AuditEntry) => void;
+  /** By robot. */
   readonly #leases = new Map<string, Lease>();
-  readonly #repeaters = new Map<string, ZeroSpeedRepeater>();
-  /** The robots that were given the latched stop because a halt failed, and have yet to confirm it. */
-  readonly #stopping = new Set<string>();
+  #requests = 0;
 
-  constructor(controls: BackendControls, clock: LockClock) {
+  constructor(controls: BackendControls, clock: CommandClock, audit: (entry: AuditEntry) => void = () => {}) {
+    this.#audit = audit;
     this.#controls = controls;
     this.#clock = clock;
+    this.motions = new Motions(controls, clock);
   }
 
   ruleOf(robot: string): DeclaredCommand | undefined {
@@ -52,11 +56,14 @@ export class ControlLock {
   }
 
   leasesFor(client: Client | undefined): LeaseRow[] {
-    return [...this.#leases].map(([robot, { client: holder, gesture }]) => ({
+    return [...this.#leases].map(([robot, { client: holder, requests }]) => ({
       robot,
       holder: holder === client ? "you" : "other",
-      fault:
-        holder === client && gesture?.fault !== undefined ? { gesture: gesture.number, text: gesture.fault } : null,
+      user: holder.user,
+      request: requests
+        .filter((request) => holder === client || request.client === client)
+        .map(({ number, client: { user } }) => ({ number, user }))[0] ?? null,
+      faults: holder === client ? this.motions.faultsOf(robot) : [],
     }));
   }
 
@@ -64,8 +71,8 @@ export class ControlLock {
   handleConnect(client: Client): void {
     for (const [robot, lease] of this.#leases) {
       if (lease.client.id !== client.id || lease.client.user !== client.user) continue;
-      this.#halt(robot, lease);
-      Object.assign(lease, { client, renewedAtMs: this.#clock.nowMs(), gesture: undefined });
+      this.motions.reset(robot);
+      Object.assign(lease, { client, renewedAtMs: this.#clock.nowMs() });
     }
   }
 
@@ -77,7 +84,15 @@ export class ControlLock {
 
   /** The viewer keeps its leases until they expire. */
   handleDisconnect(client: Client): void {
-    for (const [robot, lease] of this.#leases) if (lease.client === client) this.#halt(robot, lease);
+    for (const [robot, lease] of this.#leases) {
+      if (lease.client === client) this.motions.halt(robot);
+      lease.requests = lease.requests.filter((request) => request.client !== client);
+    }
+  }
+
+  /** Ends a user's leases at once, or everyone's. */
+  endLeases(reason: EndReason, user?: string): void {
+    for (const [robot, { client }] of this.#leases) if ((user ?? client.user) === client.user) this.#end(robot, reason);
   }
 
   take(client: Client, robot: string): void {
@@ -85,90 +100,79 @@ export class ControlLock {
     const lease = this.#leases.get(robot);
     if (lease && lease.client !== client)
       throw new EmberlinkError("not_allowed", `another viewer has control of ${robot}`);
-    if (!lease)
-      this.#leases.set(robot, { client, renewedAtMs: this.#clock.nowMs(), gesture: undefined, moving: false });
+    if (!lease) this.#grant(client, robot);
+  }
+
+  /** Takes control from whoever has it. */
+  seize(client: Client, robot: string): void {
+    if (this.#leases.has(robot) && !this.holds(client, robot)) this.#transfer(robot, client, "taken");
+    else this.take(client, robot);
+  }
+
+  /** Asks the holder for control. If nobody has it any longer, this takes it. */
+  ask(client: Client, robot: string): void {
+    const lease = this.#leases.get(robot);
+    if (!lease || lease.client === client) this.take(client, robot);
+    else if (!lease.requests.some((request) => request.client === client)) {
+      lease.requests.push({ number: ++this.#requests, client, atMs: this.#clock.nowMs() });
+      this.#audit({ action: "control_requested", robot, user: client.user });
+    }
+  }
+
+  answer(client: Client, { robot, request: number, granted }: Extract<ViewerMessage, { type: "answer" }>): void {
+    const lease = this.#leases.get(robot);
+    const request = lease?.client === client && lease.requests.find((each) => each.number === number);
+    if (!request) throw new EmberlinkError("not_allowed", "that request for control no longer stands");
+    lease.requests = lease.requests.filter((each) => each !== request);
+    if (granted) this.#transfer(robot, request.client, "handed_over");
+  }
+
+  holds(client: Client, robot: string): boolean {
+    return this.#leases.get(robot)?.client === client;
   }
 
   leave(client: Client, robot: string): void {
-    this.halt(client, robot);
-    if (this.#leases.get(robot)?.client === client) this.#leases.delete(robot);
+    if (this.holds(client, robot)) this.#end(robot, "left");
   }
 
   halt(client: Client, robot: string): void {
-    const lease = this.#leases.get(robot);
-    if (lease?.client === client) this.#halt(robot, lease);
+    if (this.holds(client, robot)) this.motions.halt(robot, DRIVE);
   }
 
-  drive(
-    client: Client,
-    { robot, gesture: number, forward, turn, madeAtMs, pictureAgeMaxMs }: Extract<ViewerMessage, { type: "drive" }>,
-  ): void {
-    const lease = this.#leases.get(robot);
-    if (lease?.client !== client) throw new EmberlinkError("not_allowed", `take control of ${robot} before driving it`);
-    if (lease.gesture?.number !== number)
-      lease.gesture = new DriveGesture(number, madeAtMs, this.ruleOf(robot)?.budgetMs ?? 0);
-    const { gesture } = lease;
-    gesture.renew(madeAtMs, this.#clock.nowMs());
-    if (gesture.fault) this.#halt(robot, lease);
-    if (gesture.ended) return;
-    const heldMs = Math.max(0, madeAtMs - gesture.startedAtMs);
-    const options = { madeAtMs: this.#clock.toMonotonicMs(madeAtMs), pictureAgeMaxMs, heldMs };
-    gesture.noteSent(this.#controls.command(robot, DRIVE, { forward, turn }, options));
-    this.#repeaters.delete(robot);
-    lease.moving = true;
-  }
-
-  handleOutcome(outcome: OutcomeEvent): void {
-    if (outcome.of !== "command" || outcome.name !== DRIVE) return;
-    this.#repeaters.get(outcome.robot)?.handleOutcome(outcome);
-    const lease = this.#leases.get(outcome.robot);
-    lease?.gesture?.handleOutcome(outcome, this.#clock.nowMs());
-    if (lease?.gesture?.fault) this.#halt(outcome.robot, lease);
-  }
-
-  handleConfirmedStop(robot: string): void {
-    this.#stopping.delete(robot);
+  drive(client: Client, { forward, turn, ...move }: Extract<ViewerMessage, { type: "drive" }>): void {
+    const { robot } = move;
+    if (!this.holds(client, robot))
+      throw new EmberlinkError("not_allowed", `take control of ${robot} before driving it`);
+    const rule = this.ruleOf(robot);
+    if (!rule) throw new EmberlinkError("not_allowed", `${robot} declares no "${DRIVE}" command`);
+    this.motions.move(rule, { forward, turn }, move);
   }
 
   /** Call about ten times a second. */
   tick(): void {
+    this.motions.tick();
     const nowMs = this.#clock.nowMs();
-    for (const [robot, repeater] of this.#repeaters) {
-      repeater.tick(nowMs);
-      if (repeater.finished) this.#repeaters.delete(robot);
-    }
     for (const [robot, lease] of this.#leases) {
-      lease.gesture?.handleTimeout(nowMs);
-      if (lease.gesture?.fault) this.#halt(robot, lease);
-      if (nowMs - lease.renewedAtMs > LEASE_MS) this.leave(lease.client, robot);
+      lease.requests = lease.requests.filter(({ atMs }) => nowMs - atMs <= REQUEST_MS);
+      if (nowMs - lease.renewedAtMs > LEASE_MS) this.#end(robot, "away");
     }
   }
 
-  /** True while a robot has been told to halt, and is not yet known to be at rest. */
-  get busy(): boolean {
-    return this.#stopping.size > 0 || [...this.#repeaters.values()].some(({ finished }) => !finished);
+  #grant(client: Client, robot: string, from?: string): void {
+    this.#leases.set(robot, { client, renewedAtMs: this.#clock.nowMs(), requests: [] });
+    this.#audit({ action: "control_taken", robot, user: client.user, ...(from !== undefined && { from }) });
   }
 
-  haltAll(): void {
-    for (const [robot, lease] of this.#leases) this.#halt(robot, lease);
+  #transfer(robot: string, to: Client, reason: EndReason): void {
+    const from = this.#leases.get(robot)!.client.user;
+    this.#end(robot, reason);
+    this.#grant(to, robot, from);
   }
 
-  /** Call when no more commands can be sent. */
-  giveUpRepeating(): void {
-    for (const repeater of this.#repeaters.values()) repeater.giveUp();
-  }
-
-  #halt(robot: string, lease: Lease): void {
-    if (lease.gesture) lease.gesture.ended = true;
-    if (!lease.moving) return;
-    lease.moving = false;
-    const actions = {
-      sendZeroSpeed: () => unlessRefused(() => this.#controls.command(robot, DRIVE, ZERO_SPEED, {})),
-      latchStop: () => {
-        this.#stopping.add(robot);
-        unlessRefused(() => this.#controls.stop(robot));
-      },
-    };
-    this.#repeaters.set(robot, new ZeroSpeedRepeater(this.ruleOf(robot), actions, this.#clock.nowMs()));
+  #end(robot: string, reason: EndReason): void {
+    const { user } = this.#leases.get(robot)!.client;
+    this.motions.reset(robot);
+    this.#leases.delete(robot);
+    this.#audit({ action: "control_ended", robot, user, reason });
   }
 }
