@@ -6,6 +6,7 @@ export type {
   AcknowledgedEvent,
   AdvertisedEvent,
   AlertEvent,
+  AuditEvent,
   BackfillEvent,
   CommandEvent,
   DeclaredCommand,

@@ -28,6 +28,7 @@ export { OutboundSocket } from "./net/outbound-socket.js";
 export { listenFailure, UdpSocket } from "./net/udp-socket.js";
 export { RELAY_ADVICE } from "./net/uplink.js";
 export type { CreateReceiverAdapter, ReceiverAdapter } from "./receiver/adapter.js";
+export { type AuditAction, type AuditEntry, type AuditEvent, audit } from "./receiver/audit.js";
 export type * from "./receiver/events.js";
 export { KEPT_ALERTS } from "./receiver/log/alert-log.js";
 export { createReceiver, filesOf, registryOf } from "./receiver/receiver.js";

@@ -39,6 +39,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Set, ValuesVi
 from concurrent.futures import CancelledError, Future, InvalidStateError, wait
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from types import TracebackType
 from typing import Any, BinaryIO, Literal, Optional, Protocol, TypeVar
 
@@ -154,6 +155,24 @@ class Command(Event):
     @property
     def name(self) -> str:
         return str(self["name"])
+
+
+class Audit(Event):
+    """Something that a user or a program did at the operator's end. Its other fields depend on `action`."""
+
+    @property
+    def action(self) -> str:
+        return str(self["action"])
+
+    @property
+    def user(self) -> str | None:
+        """The user's name, or None for a program."""
+        return self.fields.get("user")
+
+    @property
+    def time(self) -> datetime:
+        """When it happened, by the receiver's wall clock."""
+        return datetime.fromisoformat(self["time"].replace("Z", "+00:00"))
 
 
 @dataclass(frozen=True)
@@ -1992,8 +2011,10 @@ class Operator:
             self._topics.receive(event)
             return
         # After a reconnection `recv` repeats all the events that it has kept.
-        if event.type in ("alert", "message"):
-            key = event.robot, event["id"]
+        if event.type == "audit":
+            event = Audit(event.fields)
+        if event.type in ("alert", "message", "audit"):
+            key = hash(repr(event.fields)) if event.type == "audit" else (event.robot, event["id"])
             if key in self._seen:
                 return
             self._seen[key] = None
@@ -2522,7 +2543,7 @@ class Robot:
 
 __all__ = [
     "Command", "Error", "Event", "Failsafe", "ImageFormat", "InputFormat", "Missed", "Operator", "Outcome", "Picture",
-    "PixelFormat", "Robot", "Subscription", "TopicValue",
+    "Audit", "PixelFormat", "Robot", "Subscription", "TopicValue",
     "FileEntry", "FileList", "Progress", "TransferredFile",
 ]
 __version__ = "0.1.0"

@@ -6,7 +6,7 @@ milliseconds.
 """
 
 from .errors import Error, Missed
-from .events import Command, Event, Failsafe, Outcome, Picture, PixelFormat, TopicValue
+from .events import Audit, Command, Event, Failsafe, Outcome, Picture, PixelFormat, TopicValue
 from .frame_layout import ImageFormat, InputFormat
 from .operator import Operator
 from .robot import Robot
@@ -16,7 +16,7 @@ from .transfers import FileEntry, FileList, TransferredFile
 
 __all__ = [
     "Command", "Error", "Event", "Failsafe", "ImageFormat", "InputFormat", "Missed", "Operator", "Outcome", "Picture",
-    "PixelFormat", "Robot", "Subscription", "TopicValue",
+    "Audit", "PixelFormat", "Robot", "Subscription", "TopicValue",
     "FileEntry", "FileList", "Progress", "TransferredFile",
 ]
 __version__ = "0.1.0"

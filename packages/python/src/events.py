@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any, Literal
 
 from .clock import _now_ms
@@ -86,6 +87,24 @@ class Command(Event):
     @property
     def name(self) -> str:
         return str(self["name"])
+
+
+class Audit(Event):
+    """Something that a user or a program did at the operator's end. Its other fields depend on `action`."""
+
+    @property
+    def action(self) -> str:
+        return str(self["action"])
+
+    @property
+    def user(self) -> str | None:
+        """The user's name, or None for a program."""
+        return self.fields.get("user")
+
+    @property
+    def time(self) -> datetime:
+        """When it happened, by the receiver's wall clock."""
+        return datetime.fromisoformat(self["time"].replace("Z", "+00:00"))
 
 
 @dataclass(frozen=True)

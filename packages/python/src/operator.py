@@ -15,7 +15,7 @@ from .clock import _check_made_at, _now_ms
 from .connection import _CLOSE_TIMEOUT_S, _Connection
 from .errors import Error
 from .event_queue import _EventQueue
-from .events import Event, Outcome, Picture, PixelFormat, TopicValue
+from .events import Audit, Event, Outcome, Picture, PixelFormat, TopicValue
 from .log import _T
 from .topics import Subscription, _describe_topic, _Topics
 from .transfer_progress import Progress
@@ -227,8 +227,10 @@ class Operator:
             self._topics.receive(event)
             return
         # After a reconnection `recv` repeats all the events that it has kept.
-        if event.type in ("alert", "message"):
-            key = event.robot, event["id"]
+        if event.type == "audit":
+            event = Audit(event.fields)
+        if event.type in ("alert", "message", "audit"):
+            key = hash(repr(event.fields)) if event.type == "audit" else (event.robot, event["id"])
             if key in self._seen:
                 return
             self._seen[key] = None

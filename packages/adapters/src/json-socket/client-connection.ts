@@ -170,6 +170,6 @@ function validId(id: unknown): string | number | undefined {
   return typeof id === "number" ? id : validName(id);
 }
 
-function validName(name: unknown, maxBytes: number = MAX_NAME_BYTES): string | undefined {
+export function validName(name: unknown, maxBytes: number = MAX_NAME_BYTES): string | undefined {
   return typeof name === "string" && name !== "" && Buffer.byteLength(name) <= maxBytes ? name : undefined;
 }

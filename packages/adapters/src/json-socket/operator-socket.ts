@@ -1,7 +1,7 @@
-import type { CommandOptions, MessageOptions, Receiver, ReleaseOptions } from "@emberlink/link";
+import { audit, type CommandOptions, type MessageOptions, type Receiver, type ReleaseOptions } from "@emberlink/link";
 import type { StreamChange } from "@emberlink/protocol";
 import { feedEvents } from "../output/events/write-events.js";
-import { ClientConnection, type Handler } from "./client-connection.js";
+import { ClientConnection, type Handler, validName } from "./client-connection.js";
 import { byType, fieldsOf } from "./fields.js";
 import { ping, serveLines, type TimeOfLine, withWarning } from "./line-server.js";
 import { PassiveClaim } from "./passive-claim.js";
@@ -58,15 +58,20 @@ function operatorHandlers(receiver: Receiver, timeOf: TimeOfLine): Record<string
       // Whoever gives a stop must know if it stops nobody.
       const [id, warning] = withWarning(receiver, "unknown_robot", () => receiver.stop(request.robot as string));
       reply({ type: "accepted", id, warning });
+      audit(receiver, { action: "stop", id, robot: validName(request.robot) ?? null, user: null });
     },
     release(request, reply) {
       const known = ["robot", "stop", "budgetMs", "madeAtMs"] as const;
       const { robot, stop, budgetMs } = fieldsOf<Addressed<ReleaseOptions & { stop: string }>>(request, known);
-      reply({ type: "accepted", id: receiver.release(robot, stop, { budgetMs, madeAtMs: timeOf(request) }) });
+      const id = receiver.release(robot, stop, { budgetMs, madeAtMs: timeOf(request) });
+      reply({ type: "accepted", id });
+      audit(receiver, { action: "release", stop, id, robot, user: null });
     },
     acknowledge(request, reply) {
       const { robot, id } = fieldsOf<Addressed<{ id: string }>>(request, ["robot", "id"]);
+      const alert = receiver.openAlerts(robot).find((open) => open.id === id);
       reply({ type: "applied", robot, id, wasOpen: receiver.acknowledge(robot, id) });
+      if (alert) audit(receiver, { action: "acknowledge", id, name: alert.name, robot: alert.robot, user: null });
     },
     answer(request, reply) {
       const { robot, id, data } = fieldsOf<Addressed<{ id: string | number }>>(request, ["robot", "id", "data"]);
@@ -83,7 +88,10 @@ function operatorHandlers(receiver: Receiver, timeOf: TimeOfLine): Record<string
       const known = ["robot", "name", "weight", "paused"] as const;
       const { robot, name, weight, paused } = fieldsOf<Addressed<StreamChange & { name: string }>>(request, known);
       const changed = receiver.setStream(robot, name, { weight, paused });
-      changed.then(() => reply({ type: "applied", robot, name }), reply.refuse);
+      changed.then(() => {
+        reply({ type: "applied", robot, name });
+        audit(receiver, { action: "stream", name, weight, paused, robot, user: null });
+      }, reply.refuse);
     },
     set(request, reply) {
       const known = ["robot", "key", "value"] as const;

@@ -20,6 +20,7 @@ import type {
   StopEvent,
 } from "../events/types.js";
 import type { OperatorAdvertisedEvent, OperatorTopicValue } from "../topics/types.js";
+import type { AuditEvent, MissedAuditEvent } from "./audit.js";
 
 export type OutcomeEvent = { readonly robot: string } & (
   | MessageOutcomeEvent
@@ -207,7 +208,8 @@ export type LinkEvent =
       keyof ReceiverEvents,
       "command" | "picture" | "encoded" | "topic" | "advertised" | "warning"
     >][0]
-  | MissedAlertsEvent;
+  | MissedAlertsEvent
+  | MissedAuditEvent;
 
 /** The whole composite, in the source's own format. A part that has never arrived is black. */
 export interface Picture extends Frame, PictureFormat, PictureAge, Pick<Aged, "monotonicMs"> {
@@ -257,6 +259,8 @@ export interface ReceiverEvents extends FindingEvents {
   message: [OperatorMessageEvent];
   /** The robot could not keep some of its misses or notices. */
   missed_events: [MissedEventsEvent];
+  /** Somebody signed in, took control, stopped a robot or the like, at the console or through the socket. */
+  audit: [AuditEvent];
   clash: [ClashEvent];
   revoked: [RevokedEvent];
   /** Emitted four times a second for each robot. */

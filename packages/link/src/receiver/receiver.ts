@@ -24,6 +24,7 @@ import { nodeCrypto } from "../runtime/node-crypto.js";
 import { WakeSignal } from "../runtime/wake-signal.js";
 import { readStopFile, StopFile, type Stops } from "../state/stop-file.js";
 import type { CreateReceiverAdapter, ReceiverAdapter } from "./adapter.js";
+import { AuditLog } from "./audit.js";
 import { type ChannelEvent, describeChannelEvent } from "./describe.js";
 import type { AlertEvent, LinkEvent, Picture, ReceiverEvents, StatusEvent } from "./events.js";
 import { FleetTopics } from "./fleet-topics.js";
@@ -84,6 +85,7 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
   readonly #closing = new AbortController();
   readonly #stops: StopLog;
   readonly #stopFile: StopFile;
+  readonly #audit: AuditLog = new AuditLog(this, (event) => this.#emitEvent(event));
   readonly #listeners = new MessageListeners(this, this.#host.now);
   readonly #sendWarnings = new WarnOnce(this.#host.warn, SEND_FAILURE_CLEAR_MS);
   readonly #eventNotifier = new WakeSignal();
@@ -224,7 +226,7 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
   }
 
   events({ signal }: { signal?: AbortSignal } = {}): AsyncIterableIterator<LinkEvent> {
-    const next = fleetReader(this.#stops.reader(), this.#host.now, () => this.#registry.sessions);
+    const next = fleetReader(this.#stops.reader(), this.#audit.reader(), this.#host.now, () => this.#registry.sessions);
     return this.#eventNotifier.follow(next, signal);
   }
 

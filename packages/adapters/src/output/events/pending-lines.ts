@@ -1,8 +1,8 @@
 import { deferReceipt, type LinkEvent } from "@emberlink/link";
 import { jsonLine } from "../json-line.js";
 
-/** Once this much is pending, events of that kind are dropped. The difference holds over 100,000 typical alerts. */
-const MAX_BYTES = { other: 8 << 20, alert: 40 << 20 } as const;
+/** Once this much is pending, events of that kind are dropped. The last step holds over 100,000 typical alerts. */
+const MAX_BYTES = { other: 8 << 20, audit: 12 << 20, alert: 44 << 20 } as const;
 const BATCH_BYTES = 1 << 20;
 /** This is enough for every event type of the largest fleet. Beyond it, the counts name no robot. */
 const MAX_COUNTS = 8192;
@@ -39,7 +39,8 @@ export class PendingLines {
     const alertId = event.type === "alert" ? event.id : undefined;
     const settleReceipt = deferReceipt(event);
     const superseded = failing && (event.type === "status" || event.type === "telemetry");
-    if (superseded || this.#bytes >= MAX_BYTES[alertId === undefined ? "other" : "alert"]) {
+    const kind = event.type === "alert" || event.type === "audit" ? event.type : "other";
+    if (superseded || this.#bytes >= MAX_BYTES[kind]) {
       this.#count(event);
       settleReceipt(false);
     } else this.addText(jsonLine(event), alertId, settleReceipt);

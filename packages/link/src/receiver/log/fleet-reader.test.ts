@@ -12,6 +12,7 @@ test("a robot's flood of alerts neither pushes out another's nor makes it wait",
     alerts.add({ robot, name: "gas", value: 1, made: { atMs: 0, earliestMs: 0 } }, 0, () => log.noteAlert());
   const next = fleetReader(
     () => undefined,
+    () => undefined,
     () => 0,
     () => sessions,
   );

@@ -14,10 +14,15 @@ interface Cursor {
 }
 
 /**
- * Returns a reader that takes stops first, and then one event of each robot in turn. `sessions` must return the same
- * array until the sessions change.
+ * Returns a reader that takes stops first, and then one event of each robot in turn. Audit events alternate with the
+ * robots', so that neither can hold up the other. `sessions` must return the same array until the sessions change.
  */
-export function fleetReader(nextStop: LogEntry, now: () => number, sessions: () => readonly LogSource[]): EventReader {
+export function fleetReader(
+  nextStop: LogEntry,
+  nextAudit: LogEntry,
+  now: () => number,
+  sessions: () => readonly LogSource[],
+): EventReader {
   /** The session whose turn it is comes first. One that has left the fleet stays until its log has been read. */
   const cursors = new Map<LogSource, Cursor>();
   let known: readonly LogSource[] = [];
@@ -30,9 +35,7 @@ export function fleetReader(nextStop: LogEntry, now: () => number, sessions: () 
   };
   follow();
 
-  return () => {
-    const stop = nextStop(now());
-    if (stop) return stop;
+  const nextOfRobots: EventReader = () => {
     if (known !== sessions()) follow();
     for (const [session, cursor] of cursors) {
       if (cursor.changesRead === session.log.changes) continue;
@@ -45,5 +48,12 @@ export function fleetReader(nextStop: LogEntry, now: () => number, sessions: () 
       cursor.changesRead = session.log.changes;
     }
     return undefined;
+  };
+
+  let auditWasLast = false;
+  return () => {
+    const event = nextStop(now()) ?? (auditWasLast ? nextOfRobots() : undefined) ?? nextAudit(now()) ?? nextOfRobots();
+    auditWasLast = event?.type === "audit";
+    return event;
   };
 }
