@@ -11,6 +11,7 @@ const LIST_FLAGS: Readonly<Record<string, string>> = {
   interfaces: "--interface",
   backupInterfaces: "--backup-interface",
   consoleProxies: "--console-proxy",
+  consoleEmbedOrigins: "--console-embed-origin",
   foxgloveOrigins: "--foxglove-origin",
   subscribe: "--subscribe",
   videoOut: "--video-out",

@@ -5,6 +5,7 @@
 // on the backend's, which a replay can pause.
 
 import type { CloseReason, VehicleState } from "@emberlink/protocol";
+import type { User } from "./access/user.js";
 
 /** When something was made. A time, unlike an age, stays true however long its message waits. */
 export interface Dated {
@@ -104,6 +105,7 @@ export interface AlertRow {
 
 /** A picture that the robot sent with an alert. Its times are those of the alert. */
 export interface SnapshotRow extends Dated {
+  readonly robot: string;
   readonly width: number;
   readonly height: number;
   /** A byte a pixel, in base64. */
@@ -148,11 +150,26 @@ export interface PointRow {
   readonly backfill: boolean;
 }
 
+/** Why the server has ended this viewer's newest gesture for the command `name`. */
+export interface GestureFault {
+  readonly name: string;
+  readonly gesture: number;
+  readonly text: string;
+}
+
 export interface LeaseRow {
   readonly robot: string;
   readonly holder: "you" | "other";
-  /** Why the server has ended this viewer's newest gesture, if it has. */
-  readonly fault: { readonly gesture: number; readonly text: string } | null;
+  /** The holder's name. */
+  readonly user: string;
+  /** For the holder, the oldest request for control. For anyone else, their own. */
+  readonly request: { readonly number: number; readonly user: string } | null;
+  readonly faults: readonly GestureFault[];
+}
+
+/** A user who has the robot on a page. */
+export interface WatcherRow extends Pick<User, "name" | "role"> {
+  readonly pages: number;
 }
 
 export interface Changes<Row> {
@@ -178,6 +195,8 @@ export interface Update {
   readonly epoch: number;
   readonly modeState: unknown;
   readonly leases: readonly LeaseRow[];
+  /** It is present only if it has changed. */
+  readonly watchers?: readonly WatcherRow[];
   readonly robots: Changes<RobotRow>;
   readonly alerts: Changes<AlertRow>;
   readonly snapshots: Changes<SnapshotRow>;
@@ -188,6 +207,8 @@ export interface Hello {
   readonly type: "hello";
   readonly mode: "live" | "replay" | "demo";
   readonly readOnly: boolean;
+  /** `named` is false for the single token. */
+  readonly user: Pick<User, "name" | "role"> & { readonly named: boolean };
   /** Identifies this run of the server. */
   readonly run: string;
   readonly buildId: string;
@@ -198,6 +219,6 @@ export type ServerMessage =
   | Hello
   | Update
   | { readonly type: "pong"; readonly sentAtMs: number; readonly hostMs: number }
-  /** The stop has been handed to the link. */
-  | { readonly type: "stop_sent"; readonly robot: string | null }
+  /** The stop has been handed to the link, or else a `refusal` follows. */
+  | { readonly type: "stop_taken"; readonly robot: string | null }
   | { readonly type: "refusal"; readonly message: string };

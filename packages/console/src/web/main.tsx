@@ -6,6 +6,7 @@ import "./styles/layout.css";
 import "./styles/thermal.css";
 import "./styles/picture.css";
 import "./styles/alerts.css";
+import "./styles/team.css";
 import "./styles/drive.css";
 import "./styles/telemetry.css";
 import "./styles/topics.css";

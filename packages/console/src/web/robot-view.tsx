@@ -17,6 +17,7 @@ import type { ShownPicture } from "./picture/shown-picture.js";
 import { ThermalControls } from "./picture/thermal.js";
 import { isThermal } from "./picture/use-picture.js";
 import type { Detail } from "./state-replica.js";
+import { Watchers } from "./team/watchers.js";
 import { Streams } from "./streams.js";
 
 const NO_DETAIL: Detail = { robot: "", values: new Map(), topics: new Map(), timeline: new Map(), series: new Map() };
@@ -78,6 +79,7 @@ export function RobotView({ robot, beside, panel, log }: Props): VNode {
             </Streams>
           )}
           {detail.topics.size > 0 && <Topics topics={detail.topics} current={live && robot.link === "up"} />}
+          <Watchers robot={robot.name} />
           <Telemetry detail={detail} span={span} current={live && robot.link === "up"} />
         </div>
       </div>

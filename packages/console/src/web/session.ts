@@ -1,3 +1,4 @@
+import { hasRole, type Role } from "../server/access/user.js";
 import { ChosenRobot } from "./chosen-robot.js";
 import type { HostClock } from "./clocks.js";
 import { type Condition, GONE, REPLAY_GONE } from "./condition.js";
@@ -12,9 +13,16 @@ import { claimViewerId } from "./viewer-id.js";
 const TICK_MS = 100;
 const NOTICE_MS = 8000;
 
+interface Embedding {
+  /** The robot that the link names, if any. */
+  readonly robot: string | null;
+}
+
 /** The page's state, and its connection to the server. */
 export class PageSession {
   readonly connection: Connection;
+  /** Set in the embedded view, which has no controls. */
+  readonly embedding: Embedding | undefined;
   readonly pictureStore = new PictureStore({
     subscriptionsChanged: () => this.#sendView(),
     failed: (reason) => this.showNotice(`This browser cannot show a picture: ${reason}`),
@@ -33,7 +41,8 @@ export class PageSession {
   #viewedRobot: string | undefined;
   #notice: { readonly text: string; readonly atMs: number } | undefined;
 
-  constructor(token: string) {
+  constructor(token: string, embedding?: Embedding) {
+    this.embedding = embedding;
     this.connection = new Connection(token, {
       ready: () => {
         for (const robot of this.unsentStops.value) this.send({ type: "stop", robot });
@@ -55,7 +64,12 @@ export class PageSession {
 
   /** Whether the page shows its stop button. A page that has been refused does not, and so accepts no stop by key either. */
   get canStop(): boolean {
-    return this.hello?.readOnly === false && this.connection.refusal === undefined;
+    return this.hello?.readOnly === false && this.connection.refusal === undefined && !this.embedding;
+  }
+
+  /** The server checks this too. The page asks, so as to offer nothing that would be refused. */
+  hasRole(least: Role): boolean {
+    return this.hello !== undefined && hasRole(this.hello.user, least);
   }
 
   /** The condition to show while the session is not `live`. */
@@ -79,6 +93,8 @@ export class PageSession {
   /** The robot that is shown in full. There is none in the fleet view. */
   get robot(): string | undefined {
     const { robots } = this.replica;
+    const named = this.embedding?.robot ?? null;
+    if (named !== null) return robots.has(named) ? named : undefined;
     if (robots.size === 1) return robots.keys().next().value;
     return this.chosen.value !== null && robots.has(this.chosen.value) ? this.chosen.value : undefined;
   }
@@ -156,7 +172,7 @@ export class PageSession {
       // A clock that moves in steps must not get ahead of the pictures that were sent before it.
       const pictures = message.time.rate === 0 ? this.pictureStore.settled : undefined;
       this.#after(pictures, (heldMs) => this.#update(message, heldMs));
-    } else if (message.type === "stop_sent") this.unsentStops.set(this.#unsentBut(message.robot));
+    } else if (message.type === "stop_taken") this.unsentStops.set(this.#unsentBut(message.robot));
     else if (message.type === "refusal") this.showNotice(message.message);
   }
 

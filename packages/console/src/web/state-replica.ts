@@ -9,6 +9,7 @@ import type {
   TopicRow,
   Update,
   ValueRow,
+  WatcherRow,
 } from "./messages.js";
 
 /** One plot's points, by second. */
@@ -35,6 +36,7 @@ export class StateReplica {
   readonly alerts = new Map<string, AlertRow>();
   readonly snapshots = new Map<string, SnapshotRow>();
   leases: readonly LeaseRow[] = [];
+  watchers: readonly WatcherRow[] = [];
   modeState: unknown;
   detail: Detail | undefined;
 
@@ -43,6 +45,7 @@ export class StateReplica {
     apply(this.alerts, update.alerts);
     apply(this.snapshots, update.snapshots);
     this.leases = update.leases;
+    this.watchers = update.watchers ?? this.watchers;
     this.modeState = update.modeState;
     if (!update.detail) {
       this.detail = undefined;
