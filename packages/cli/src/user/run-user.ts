@@ -1,4 +1,13 @@
-import { DEFAULT_CONSOLE, exactName, formatAddress, list, oneOf, readConfigFile, receiverSettings, setting } from "@emberlink/config";
+import {
+  DEFAULT_CONSOLE,
+  exactName,
+  formatAddress,
+  list,
+  oneOf,
+  readConfigFile,
+  receiverSettings,
+  setting,
+} from "@emberlink/config";
 import {
   changeUsers,
   hasExpired,
@@ -35,7 +44,10 @@ const addFlags = z.object({
     ),
   ),
   url: z.optional(
-    setting("an address such as https://base.example:8600/", (text) => z.httpUrl({ hostname: /./ }).safeParse(text).data),
+    setting(
+      "an address such as https://base.example:8600/",
+      (text) => z.url({ protocol: /^https?$/ }).safeParse(text).data,
+    ),
   ),
 });
 

@@ -2,6 +2,7 @@ import { encodePicture } from "@emberlink/adapters/mcap";
 import { expect, test, vi } from "vitest";
 import { FORMAT_1, thermalFrame } from "../../../adapters/src/mcap/testing/sample.js";
 import { aged, statusOf } from "../../../adapters/src/mcap/testing/scripted-run.js";
+import { TOKEN_USER } from "../server/access/user.js";
 import { readPicture } from "../server/pictures/picture-message.js";
 import { ViewerHub } from "../server/viewer-hub.js";
 import { replayMode } from "./replay-mode.js";
@@ -140,16 +141,20 @@ test("at 16 times, each update finds a slow viewer with that moment's picture, a
   let picture = null;
   let unconfirmed = 0;
   let onUpdate = () => {};
-  const viewer = hub.addViewer({
-    bufferedAmount: 0,
-    send(data) {
-      if (typeof data !== "string") [picture, unconfirmed] = [readPicture(data).header, unconfirmed + 1];
-      const { time } = typeof data === "string" ? JSON.parse(data) : {};
-      // As the page has it just before the next update.
-      if (time && picture) agesMs.push(time.backendMs + time.rate * 200 - picture.shownAtMs + picture.ages[0]);
-      if (time) onUpdate();
+  const viewer = hub.addViewer(
+    {
+      bufferedAmount: 0,
+      send(data) {
+        if (typeof data !== "string") [picture, unconfirmed] = [readPicture(data).header, unconfirmed + 1];
+        const { time } = typeof data === "string" ? JSON.parse(data) : {};
+        // As the page has it just before the next update.
+        if (time && picture) agesMs.push(time.backendMs + time.rate * 200 - picture.shownAtMs + picture.ages[0]);
+        if (time) onUpdate();
+      },
     },
-  });
+    TOKEN_USER,
+    "",
+  );
   const nextUpdate = () => new Promise((resolve) => (onUpdate = resolve));
   const say = (message) => hub.receive(viewer, JSON.stringify(message));
   const subscriptions = [{ id: 0, robot: "ant", stream: "thermal", small: true }];

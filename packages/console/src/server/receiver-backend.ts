@@ -1,5 +1,13 @@
 import { arrivalOf, followTopics } from "@emberlink/adapters/topics";
-import { audit, Clock, deferReceipt, monotonicMs, type Picture, type Receiver, type StatusEvent } from "@emberlink/link";
+import {
+  audit,
+  Clock,
+  deferReceipt,
+  monotonicMs,
+  type Picture,
+  type Receiver,
+  type StatusEvent,
+} from "@emberlink/link";
 import type { Warning } from "@emberlink/protocol";
 import type { BackendEvent, BackendListener, ConsoleBackend } from "./backend.js";
 import { isSnapshot } from "./state/alert-snapshot.js";

@@ -12,9 +12,9 @@ import { BareViewer } from "../testing/bare-viewer.js";
 import { buildPage } from "../testing/build-page.js";
 import { pictureOf, startScriptedConsole, statusOf } from "../testing/scripted-console.js";
 import { PictureDecoders } from "../web/picture/decoding/picture-decoders.js";
+import { MAX_VIEWERS } from "./admission.js";
 import { keptToken } from "./http/token.js";
 import { receiverBackend } from "./receiver-backend.js";
-import { MAX_VIEWERS } from "./admission.js";
 import { serveConsole } from "./server.js";
 
 const CAMERA = { id: 0, robot: "rover", stream: "camera", small: false } as const;

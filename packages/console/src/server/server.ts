@@ -67,7 +67,8 @@ export async function serveConsole({
     const { url, headers } = request;
     if (url === "/socket" && isOwnHost(headers, listen.host) && isOwnOrigin(headers))
       sockets.handleUpgrade(request, stream, head, (socket) =>
- admission.admit(socket, request, request.socket.remoteAddress ?? ""));
+        admission.admit(socket, request, request.socket.remoteAddress ?? ""),
+      );
     else
       stream.on("error", () => {}).end("HTTP/1.1 403 Forbidden\r\nConnection: close\r\n\r\n", () => stream.destroy());
   });

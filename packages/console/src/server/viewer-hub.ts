@@ -8,13 +8,13 @@ import type { ConsoleBackend, ConsoleMode } from "./backend.js";
 import { ControlLock } from "./control/control-lock.js";
 import type { Update, WatcherRow } from "./messages.js";
 import { PictureCoder } from "./pictures/picture-coder.js";
+import { RobotActions } from "./robot-actions.js";
 import { ConsoleState } from "./state/console-state.js";
 import { HISTORY_MS } from "./state/plots.js";
 import { Revisions } from "./state/revisioned-map.js";
-import { RobotActions } from "./robot-actions.js";
-import { watchersOf } from "./watchers.js";
 import { type SharedView, Viewer, type ViewerSocket } from "./viewer.js";
 import { parseViewerMessage, type ViewerMessage } from "./viewer-message.js";
+import { watchersOf } from "./watchers.js";
 
 const TICK_MS = 100;
 /** On closing, how long to wait for a driven robot to halt, and then again for it to confirm a stop. */
@@ -58,7 +58,10 @@ export class ViewerHub implements SharedView {
           // The flush is deferred because a replay may be part of the way through the events of one step.
           if (event.type === "alert" || event.type === "stop") queueMicrotask(() => this.#flush());
           if (event.type === "outcome" && event.of === "release" && event.outcome !== "delivered")
-            this.#broadcastRefusal(event.robot, `the stop of ${event.robot} may still hold: its release was ${event.outcome}`);
+            this.#broadcastRefusal(
+              event.robot,
+              `the stop of ${event.robot} may still hold: its release was ${event.outcome}`,
+            );
         },
         picture: (picture) => {
           this.state.addPicture(picture);

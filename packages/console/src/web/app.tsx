@@ -1,10 +1,9 @@
 import type { VNode } from "preact";
 import { useLayoutEffect } from "preact/hooks";
 import { AlertList } from "./alerts/alert-list.js";
-import { DemoBeside, DemoPanel } from "./demo/demo-panel.js";
 import { ConnectScreen } from "./connect-screen.js";
+import { DemoBeside, DemoPanel } from "./demo/demo-panel.js";
 import { EmbeddedView } from "./embedded-view.js";
-import { Watchers } from "./team/watchers.js";
 import { Fleet } from "./fleet.js";
 import { FrozenGuard } from "./frozen-guard.js";
 import { Header } from "./header.js";
@@ -13,6 +12,7 @@ import type { PanelProps } from "./panel.js";
 import { ReplayLog } from "./replay/replay-log.js";
 import { ReplayPanel } from "./replay/replay-panel.js";
 import { RobotView } from "./robot-view.js";
+import { Watchers } from "./team/watchers.js";
 import { useRedraw } from "./use-redraw.js";
 
 const CONNECT_SCREENS = {

@@ -1,5 +1,5 @@
-import { HostClock, PageClock } from "./clocks.js";
 import { REFUSAL_CODES, type Refusal } from "../server/refusals.js";
+import { HostClock, PageClock } from "./clocks.js";
 import type { ServerMessage, ViewerMessage } from "./messages.js";
 
 const PING_MS = 250;

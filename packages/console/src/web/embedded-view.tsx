@@ -14,7 +14,8 @@ export function EmbeddedView(): VNode {
     return <ConnectScreen heading="Only a viewer's link can be embedded" text={text} />;
   }
   if (!robot) {
-    const text = "It has not connected, or is not one of this link's. With several robots, add &robot=NAME to the link.";
+    const text =
+      "It has not connected, or is not one of this link's. With several robots, add &robot=NAME to the link.";
     return <ConnectScreen heading="There is no such robot" text={text} />;
   }
   const name = link.get("stream") ?? robot.streams[0]?.name ?? "";

@@ -17,8 +17,8 @@ import type { ShownPicture } from "./picture/shown-picture.js";
 import { ThermalControls } from "./picture/thermal.js";
 import { isThermal } from "./picture/use-picture.js";
 import type { Detail } from "./state-replica.js";
-import { Watchers } from "./team/watchers.js";
 import { Streams } from "./streams.js";
+import { Watchers } from "./team/watchers.js";
 
 const NO_DETAIL: Detail = { robot: "", values: new Map(), topics: new Map(), timeline: new Map(), series: new Map() };
 

@@ -1,7 +1,7 @@
 import { stat } from "node:fs/promises";
+import { isDeepStrictEqual } from "node:util";
 import { codeOf } from "@emberlink/config";
 import { EmberlinkError } from "@emberlink/protocol";
-import { isDeepStrictEqual } from "node:util";
 import { hasExpired, TOKEN_USER, type User } from "./user.js";
 import { hashToken, readUsers, type StoredUser } from "./users-file.js";
 

@@ -60,9 +60,10 @@ export class ControlLock {
       robot,
       holder: holder === client ? "you" : "other",
       user: holder.user,
-      request: requests
-        .filter((request) => holder === client || request.client === client)
-        .map(({ number, client: { user } }) => ({ number, user }))[0] ?? null,
+      request:
+        requests
+          .filter((request) => holder === client || request.client === client)
+          .map(({ number, client: { user } }) => ({ number, user }))[0] ?? null,
       faults: holder === client ? this.motions.faultsOf(robot) : [],
     }));
   }

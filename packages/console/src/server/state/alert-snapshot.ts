@@ -18,7 +18,9 @@ export function isSnapshot(data: unknown): boolean {
 }
 
 /** Returns `undefined` if a message's data is not the picture of an alert. */
-export function readSnapshot(data: unknown): (Omit<SnapshotRow, keyof Dated | "robot"> & { readonly alert: string }) | undefined {
+export function readSnapshot(
+  data: unknown,
+): (Omit<SnapshotRow, keyof Dated | "robot"> & { readonly alert: string }) | undefined {
   const given = snapshot.safeParse(data).data;
   if (!given) return undefined;
   const { alert, width, height, pixelFormat } = given;

@@ -8,7 +8,8 @@ const SETTLE_MS = 500;
 
 function holderText(lease: LeaseRow | undefined): VNode | string {
   if (!lease) return "Nobody has control";
-  if (lease.holder === "you") return lease.request ? <Named user={lease.request.user} verb="asks" /> : "You have control";
+  if (lease.holder === "you")
+    return lease.request ? <Named user={lease.request.user} verb="asks" /> : "You have control";
   return lease.user === session.hello!.user.name ? (
     "Another viewer has control"
   ) : (
