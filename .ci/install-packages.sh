@@ -14,6 +14,8 @@ packages=(
   iproute2 socat gstreamer1.0-tools gstreamer1.0-libav user-mode-linux kmod
   # The console's browser, promtool, NAT for the relay, and systemd-analyze
   chromium fonts-dejavu-core prometheus nftables systemd
+  # A reverse proxy for the console, and certificates as an authority issues them
+  nginx openssl
   # The Python client: its linter, its type checker, installing it, and arrays to offer
   flake8 mypy python3-pip python3-venv python3-setuptools python3-wheel python3-numpy
   # The ROS 2 node's config file
@@ -35,4 +37,11 @@ for package in "${missing[@]}"; do
     echo "This distribution has no $package, so the tests that need it will be skipped." >&2
   fi
 done
+# Debian starts a package's daemon unless this program forbids it. The tests start their own.
+policy=/usr/sbin/policy-rc.d
+if [[ ! -e $policy ]]; then
+  trap 'rm -f "$policy"' EXIT
+  printf '#!/bin/sh\nexit 101\n' >"$policy"
+  chmod +x "$policy"
+fi
 DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${available[@]}"

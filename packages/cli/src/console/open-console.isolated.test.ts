@@ -9,6 +9,7 @@ vi.mock("@emberlink/console/server", async (original) => ({
   ...(await original<object>()),
   serveConsole: async ({ token = "n".repeat(32) }) => ({
     url: `http://127.0.0.1:8600/#token=${token}`,
+    otherUrls: [],
     close: async () => {},
   }),
 }));
@@ -22,7 +23,7 @@ async function open({ isTTY = false, port = 8600, stateHome = scratchFolder({}),
     vi.unstubAllEnvs();
   });
   const lines: string[] = [];
-  const server = await openConsole({ listen: { host: "0.0.0.0", port }, tokenFile } as never, (line) =>
+  const server = await openConsole({ listen: { host: "127.0.0.1", port }, tokenFile, settings: {} } as never, (line) =>
     lines.push(line),
   );
   onTestFinished(server.close);

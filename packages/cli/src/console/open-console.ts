@@ -1,20 +1,23 @@
 import { existsSync } from "node:fs";
-import { homedir, networkInterfaces } from "node:os";
+import { homedir } from "node:os";
 import { isAbsolute, join } from "node:path";
 import { reasonOf } from "@emberlink/config";
-import { usersFileIn, writeAddress } from "@emberlink/console/access";
+import { type ConsoleAddress, usersFileIn, writeAddress } from "@emberlink/console/access";
 import {
   type ConsoleOptions,
   type ConsoleServer,
+  isLoopback,
   keptToken,
   serveConsole,
   temporaryToken,
 } from "@emberlink/console/server";
 import { EmberlinkError } from "@emberlink/protocol";
+import { type CertificateSettings, chooseCertificate } from "./choose-certificate.js";
 
 export { receiverBackend } from "@emberlink/console/server";
 
-export interface ConsoleSetup extends Omit<ConsoleOptions, "token" | "usersFile" | "log"> {
+export interface ConsoleSetup extends Pick<ConsoleOptions, "backend" | "listen" | "embedOrigins" | "mode"> {
+  readonly settings: CertificateSettings;
   /** The folder of the named users. Without it there is only the single token. */
   readonly stateDir?: string | undefined;
   /** `false` gives this run a token of its own, whatever its port. */
@@ -25,35 +28,53 @@ type Log = (message: string) => void;
 type KeptToken = { readonly token: string; readonly file: string; remove?(): void };
 
 /** Serves the console, and logs its address. */
-export async function openConsole({ tokenFile, stateDir, ...options }: ConsoleSetup, log: Log): Promise<ConsoleServer> {
+export async function openConsole(
+  { tokenFile, stateDir, settings, ...options }: ConsoleSetup,
+  log: Log,
+): Promise<Pick<ConsoleServer, "url" | "close">> {
   const { host, port } = options.listen;
+  const closed = new AbortController();
+  const certificate = await chooseCertificate(host, settings, log, closed.signal);
   // A log must not hold the token: more people read it than may drive a robot, and it is often sent to other hosts.
   const logged = process.stderr.isTTY !== true;
   const lasting =
     tokenFile === undefined ? tokenForPort(port, log) : tokenFile === false ? undefined : keptIn(tokenFile);
   const kept = lasting ?? (logged ? temporaryToken() : undefined);
   const usersFile = stateDir && usersFileIn(stateDir);
-  const server = await serveConsole({ ...options, token: kept?.token, usersFile, log }).catch((error: unknown) => {
+  const release = (): void => {
+    closed.abort();
     kept?.remove?.();
-    throw error;
-  });
+  };
+  const reach = { certificate, publicUrl: settings.consoleUrl, proxies: settings.consoleProxies };
+  const server = await serveConsole({ ...options, ...reach, token: kept?.token, usersFile, log }).catch(
+    (error: unknown) => {
+      release();
+      throw error;
+    },
+  );
   const bare = server.url.replace(/#.*/, "");
-  if (stateDir) keepAddress(stateDir, bare, log);
-  const shown = usersFile && existsSync(usersFile) ? `${bare} for the users of "emberlink user list"` : undefined;
-  const url = shown ?? (kept && logged ? `${bare}#token= and the text of ${kept.file}` : server.url);
-  log(`console at ${url}`);
-  if (host === "0.0.0.0" || host === "::") {
-    for (const { address, family, internal } of Object.values(networkInterfaces()).flatMap((each) => each ?? []))
-      if (family === "IPv4" && !internal) log(`console also at ${url.replace("127.0.0.1", address)}`);
-  }
-  if (!/^(localhost|127\.[\d.]+|::1)$/i.test(host))
+  const hasUsers = usersFile && existsSync(usersFile) ? ' for the users of "emberlink user list"' : undefined;
+  const howToSignIn =
+    hasUsers ?? (kept && logged ? `#token= and the text of ${kept.file}` : server.url.slice(bare.length));
+  // Behind a proxy, a browser sees the proxy's certificate.
+  const isProxied = settings.consoleProxies !== undefined;
+  const announceCertificate = (): void => {
+    const { fingerprint } = server;
+    if (stateDir) keepAddress(stateDir, { url: bare, fingerprint: isProxied ? undefined : fingerprint }, log);
+    if (fingerprint) log(`the console's certificate has the SHA-256 fingerprint ${fingerprint}`);
+  };
+  announceCertificate();
+  certificate?.on("change", announceCertificate);
+  log(`console at ${bare}${howToSignIn}`);
+  for (const other of server.otherUrls) log(`console also at ${other}${howToSignIn}`);
+  if (!certificate && !isLoopback(host))
     log("the console is open to the network, and is not encrypted; use it only on one that you trust");
-  return { url: shown ? bare : server.url, close: () => server.close().finally(kept?.remove) };
+  return { url: hasUsers ? bare : server.url, close: () => server.close().finally(release) };
 }
 
-function keepAddress(stateDir: string, url: string, log: Log): void {
+function keepAddress(stateDir: string, address: ConsoleAddress, log: Log): void {
   try {
-    writeAddress(stateDir, { url });
+    writeAddress(stateDir, address);
   } catch (error) {
     log(`cannot keep the console's address in ${stateDir}: ${reasonOf(error)}; give "emberlink user add" a --url`);
   }

@@ -3,7 +3,14 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createReceiver, type SenderOptions } from "@emberlink/api";
-import { consoleTransportSettings, numberSetting, oneOf, parseAddress, recvCommandSettings, senderSettings } from "@emberlink/config";
+import {
+  consoleTransportSettings,
+  numberSetting,
+  oneOf,
+  parseAddress,
+  recvCommandSettings,
+  senderSettings,
+} from "@emberlink/config";
 import { DEMO_ROBOT, EmulatedLink } from "@emberlink/console/demo";
 import { BUILT_IN_CODECS } from "@emberlink/media";
 import { KEY_BYTES } from "@emberlink/protocol";
@@ -65,7 +72,9 @@ export async function runDemo(flags: object): Promise<void> {
     link = await EmulatedLink.open(preset, parseAddress(receiver.address)!, options);
     const ends = { link, receiver };
     display.log(`the walkthrough over ${preset.name} for ${seconds} s, or until Ctrl-C. ${preset.description}`);
-    const view = terminal ? showInTerminal(ends, display) : await showInPage(ends, display, settings, listen || undefined);
+    const view = terminal
+      ? showInTerminal(ends, display)
+      : await showInPage(ends, display, settings, listen || undefined);
     const summary = await runFor(ends, view, seconds, interrupted);
     await display.close();
     process.stdout.write(`${summary.join("\n")}\n`);

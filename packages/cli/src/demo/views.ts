@@ -31,10 +31,18 @@ export function showInTerminal({ link, receiver }: DemoEnds, display: Display): 
 }
 
 /** Serves the console, with the demo's panel and TCP's picture beside the robot's. */
-export async function showInPage(ends: DemoEnds, { log }: Display, settings: ConsoleTransportSettings, listen: Address = FREE_PORT): Promise<DemoView> {
+export async function showInPage(
+  ends: DemoEnds,
+  { log }: Display,
+  settings: ConsoleTransportSettings,
+  listen: Address = FREE_PORT,
+): Promise<DemoView> {
   const comparison = new Comparison(ends);
   // Every user can read the browser's command line, so the token must not be one that a real receiver uses.
-  const page = await openConsole({ backend: comparison.backend, mode: comparison, listen, settings, tokenFile: false }, log);
+  const page = await openConsole(
+    { backend: comparison.backend, mode: comparison, listen, settings, tokenFile: false },
+    log,
+  );
   void openBrowser(page.url).then((opened) => {
     if (!opened) log("no browser could be opened: open that address in one, or run the demo with --terminal");
   });

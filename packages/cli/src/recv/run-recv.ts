@@ -76,7 +76,10 @@ export async function runRecv(flags: Options): Promise<void> {
     if (consoleAddress) {
       const { openConsole, receiverBackend } = await import("../console/open-console.js");
       const access = { tokenFile, stateDir: stateDirOf(settings.stateDir), embedOrigins: settings.consoleEmbedOrigins };
-      page = await openConsole({ backend: receiverBackend(receiver), listen: consoleAddress, ...access }, display.log);
+      page = await openConsole(
+        { backend: receiverBackend(receiver), listen: consoleAddress, settings, ...access },
+        display.log,
+      );
       display.pin(`console at ${page.url}`);
     }
     if (settings.foxglove) {

@@ -1,22 +1,19 @@
-import { once } from "node:events";
-import { createServer, type IncomingMessage } from "node:http";
-import type { AddressInfo } from "node:net";
-import type { Duplex } from "node:stream";
-import { codeOf, formatAddress, isOwnHost, reasonOf } from "@emberlink/config";
-import { type Address, EmberlinkError } from "@emberlink/protocol";
+import type { Address } from "@emberlink/protocol";
 import { WebSocketServer } from "ws";
 import { Accounts } from "./access/accounts.js";
 import { Admission } from "./admission.js";
 import type { ConsoleBackend, ConsoleMode } from "./backend.js";
-import { loadPageFiles, refuse } from "./http/page-files.js";
-import { isOwnOrigin, SUBPROTOCOL } from "./http/request-checks.js";
+import { openListener } from "./http/listener.js";
+import { loadPageFiles } from "./http/page-files.js";
+import { pageUrls } from "./http/page-urls.js";
+import { SUBPROTOCOL } from "./http/request-checks.js";
+import { Site, type SiteOptions } from "./http/site.js";
 import { newToken } from "./http/token.js";
 import { ViewerHub } from "./viewer-hub.js";
 
-const MAX_CONNECTIONS = 512;
 const MAX_MESSAGE_BYTES = 256 << 10;
 
-export interface ConsoleOptions {
+export interface ConsoleOptions extends Omit<SiteOptions, "listenHost"> {
   readonly backend: ConsoleBackend;
   /** Port 0 takes a free one. */
   readonly listen: Address;
@@ -31,8 +28,12 @@ export interface ConsoleOptions {
 }
 
 export interface ConsoleServer {
-  /** The page's address, including the token. */
+  /** The address that a colleague should open, including the token. */
   readonly url: string;
+  /** The page's addresses on this host's other interfaces, without the token. */
+  readonly otherUrls: readonly string[];
+  /** The SHA-256 of the present certificate, as browsers show it. There is none without TLS. */
+  readonly fingerprint: string | undefined;
   /** Halts every robot that is being driven, so call it before the receiver closes. */
   close(): Promise<void>;
 }
@@ -46,9 +47,12 @@ export async function serveConsole({
   embedOrigins = [],
   mode,
   log,
+  ...reach
 }: ConsoleOptions): Promise<ConsoleServer> {
   const accounts = new Accounts({ token, usersFile, log });
-  const page = await loadPageFiles(embedOrigins);
+  const siteOptions = { ...reach, listenHost: listen.host };
+  const site = new Site(siteOptions);
+  const page = await loadPageFiles(embedOrigins, site.basePath);
   // The hub comes first, so that it misses nothing that happens while the port is opened.
   const hub = new ViewerHub(backend, mode, page.buildId);
   const admission = new Admission(hub, accounts);
@@ -58,42 +62,31 @@ export async function serveConsole({
     handleProtocols: () => SUBPROTOCOL,
   });
 
-  const server = createServer((request, response) => {
-    if (isOwnHost(request.headers, listen.host)) page.serve(request, response);
-    else refuse(response, 403, "The console does not answer to this name. Open it by the receiver's IP address.");
-  });
-  server.maxConnections = MAX_CONNECTIONS;
-  server.on("upgrade", (request: IncomingMessage, stream: Duplex, head: Buffer) => {
-    const { url, headers } = request;
-    if (url === "/socket" && isOwnHost(headers, listen.host) && isOwnOrigin(headers))
+  const listener = await openListener(listen, site, reach.certificate, {
+    request: page.serve,
+    socket: (request, stream, head) =>
       sockets.handleUpgrade(request, stream, head, (socket) =>
-        admission.admit(socket, request, request.socket.remoteAddress ?? ""),
-      );
-    else
-      stream.on("error", () => {}).end("HTTP/1.1 403 Forbidden\r\nConnection: close\r\n\r\n", () => stream.destroy());
-  });
-
-  try {
-    await once(server.listen(listen.port, listen.host), "listening");
-  } catch (cause) {
+        admission.admit(socket, request, site.clientAddress(request)),
+      ),
+  }).catch(async (error: unknown) => {
     admission.close();
     await hub.close();
-    const remedy = codeOf(cause) === "EADDRINUSE" ? "; give --console another port" : "";
-    const message = `cannot serve the console on ${formatAddress(listen)}: ${reasonOf(cause)}${remedy}`;
-    throw new EmberlinkError("open_failed", message, { cause });
-  }
-  // An error such as running out of descriptors costs one connection, and must not end the link.
-  server.on("error", () => {});
+    throw error;
+  });
 
   let closing: Promise<void> | undefined;
   const close = async (): Promise<void> => {
-    const closed = new Promise((resolve) => server.close(resolve));
     admission.close();
     for (const socket of sockets.clients) admission.remove(socket);
-    server.closeAllConnections();
-    await Promise.all([hub.close(), closed]);
+    await Promise.all([listener.close(), hub.close()]);
   };
-  const host = ["0.0.0.0", "::"].includes(listen.host) ? "127.0.0.1" : listen.host;
-  const { port } = server.address() as AddressInfo;
-  return { url: `http://${formatAddress({ host, port })}/#token=${token}`, close: () => (closing ??= close()) };
+  const [url, ...otherUrls] = pageUrls(siteOptions, listener.port);
+  return {
+    url: `${url}#token=${token}`,
+    otherUrls,
+    get fingerprint() {
+      return reach.certificate?.value.leaf.fingerprint256;
+    },
+    close: () => (closing ??= close()),
+  };
 }

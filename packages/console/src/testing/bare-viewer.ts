@@ -14,11 +14,15 @@ export class BareViewer {
 
   /** `address` is the console's, with its token. */
   constructor(address: string, options: ClientOptions = {}) {
-    const { host, origin, hash } = new URL(address);
-    this.socket = new WebSocket(`ws://${host}/socket`, [SUBPROTOCOL, hash.slice(1).replace("=", ".")], {
-      origin,
-      ...options,
-    });
+    const { origin, pathname, hash } = new URL(address);
+    this.socket = new WebSocket(
+      `${origin.replace("http", "ws")}${pathname}socket`,
+      [SUBPROTOCOL, hash.slice(1).replace("=", ".")],
+      {
+        origin,
+        ...options,
+      },
+    );
     this.socket.on("error", () => {});
     this.socket.on("message", (data: Buffer, binary) => {
       if (binary) this.pictures.push(readPicture(data));

@@ -48,7 +48,7 @@ export class Connection {
   }
 
   #open(): void {
-    const url = new URL("socket", location.href);
+    const url = new URL("socket", document.baseURI);
     const socket = new WebSocket(url.href.replace(/^http/, "ws"), ["emberlink-console", `token.${this.#token}`]);
     socket.binaryType = "arraybuffer";
     socket.onopen = () => this.#ping();

@@ -78,7 +78,7 @@ export async function openListener(
 function createDualServer(certificate: CurrentCertificate): Server {
   const { cert, key } = certificate.value;
   const server = createTlsServer({ cert, key, handshakeTimeout: HANDSHAKE_MS });
-  certificate.follow(({ cert, key }) => server.setSecureContext({ cert, key }));
+  certificate.on("change", ({ cert, key }) => server.setSecureContext({ cert, key }));
   const [startTls] = server.listeners("connection");
   server.removeAllListeners("connection").on("connection", (socket: Socket) => {
     const giveUp = (): void => void socket.destroy();

@@ -28,6 +28,8 @@ export function pageUrls({ listenHost, publicUrl, certificate }: SiteOptions, po
       isLoopback(listenHost) ? name === "localhost" : !isLoopback(name) && (!isIP(name) || hosts.includes(name));
     hosts.unshift(...namesIn(certificate.value).filter(reachable).slice(0, 1));
   }
-  const urls = [...new Set(hosts)].map((host) => `${certificate ? "https" : "http"}://${formatAddress({ host, port })}/`);
+  const urls = [...new Set(hosts)].map(
+    (host) => `${certificate ? "https" : "http"}://${formatAddress({ host, port })}/`,
+  );
   return urls as [string, ...string[]];
 }

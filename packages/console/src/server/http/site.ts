@@ -26,7 +26,8 @@ export class Site {
     this.#options = options;
     this.#publicUrl = options.publicUrl === undefined ? undefined : new URL(options.publicUrl);
     this.basePath = this.#publicUrl?.pathname ?? "/";
-    for (const { address, prefix } of options.proxies ?? []) this.#proxies.addSubnet(address, prefix, familyOf(address));
+    for (const { address, prefix } of options.proxies ?? [])
+      this.#proxies.addSubnet(address, prefix, familyOf(address));
   }
 
   /** Guards against DNS rebinding, in which another site points its own name at this host. */
@@ -43,7 +44,9 @@ export class Site {
     const { origin, host } = request.headers;
     if (origin === undefined || !this.answersTo(request)) return false;
     if (origin === this.#publicUrl?.origin) return true;
-    return this.#isDirect(request) && ["http", "https"].some((scheme) => new URL(`${scheme}://${host}`).origin === origin);
+    return (
+      this.#isDirect(request) && ["http", "https"].some((scheme) => new URL(`${scheme}://${host}`).origin === origin)
+    );
   }
 
   /** The path within the console. A proxy may have left the base path in, taken it out, or put a slash in its place. */

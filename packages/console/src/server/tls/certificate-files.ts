@@ -25,7 +25,9 @@ export function parseCertificate(certFile: PemFile, keyFile: PemFile): Certifica
   if (!chain.every((each) => each !== undefined)) throw refusal(`a certificate in ${certFile.path} is damaged`);
 
   if (/BEGIN ENCRYPTED PRIVATE KEY|Proc-Type: 4,ENCRYPTED/.test(keyFile.text))
-    throw refusal(`the key in ${keyFile.path} has a passphrase; save it without one, with "openssl pkey -in OLD -out NEW"`);
+    throw refusal(
+      `the key in ${keyFile.path} has a passphrase; save it without one, with "openssl pkey -in OLD -out NEW"`,
+    );
   const [pem] = blocksIn(keyFile.text, "PRIVATE KEY");
   if (pem === undefined)
     throw refusal(`${keyFile.path} holds no private key in PEM form; give the key's file as --console-key`);

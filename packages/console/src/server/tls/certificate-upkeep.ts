@@ -1,7 +1,7 @@
 // Keeps the console's certificate current while it runs.
 
 import { EmberlinkError } from "@emberlink/protocol";
-import { type Certificate, CurrentCertificate, DAY_MS, daysLeft, validityFault } from "./certificate.js";
+import { CurrentCertificate, DAY_MS, daysLeft, validityFault } from "./certificate.js";
 import { readCertificateFiles } from "./certificate-files.js";
 import { isDueForRenewal, type SelfSignedOptions, selfSignedCertificate } from "./stored-certificate.js";
 
@@ -13,9 +13,7 @@ type Log = (message: string) => void;
 export async function keepSelfSigned(options: SelfSignedOptions, signal: AbortSignal): Promise<CurrentCertificate> {
   const current = new CurrentCertificate(await selfSignedCertificate(options, Date.now()));
   everyDay(signal, async () => {
-    if (!isDueForRenewal(current.value, Date.now())) return;
-    current.replace(await selfSignedCertificate(options, Date.now()));
-    options.log(describeFingerprint(current.value));
+    if (isDueForRenewal(current.value, Date.now())) current.replace(await selfSignedCertificate(options, Date.now()));
   });
   return current;
 }
@@ -44,9 +42,8 @@ export function followCertificateFiles(
       const fault = validityFault(next, Date.now());
       if (fault && !validityFault(current.value, Date.now()))
         throw new EmberlinkError("bad_option", `the certificate in ${certPath} ${fault}`);
-      current.replace(next);
       log(`now using the certificate in ${certPath}`);
-      log(describeFingerprint(next));
+      current.replace(next);
       warn();
     } catch (error) {
       if (!(error instanceof EmberlinkError)) throw error;
@@ -58,10 +55,6 @@ export function followCertificateFiles(
   process.on("SIGHUP", reload);
   signal.addEventListener("abort", () => process.off("SIGHUP", reload));
   return current;
-}
-
-export function describeFingerprint({ leaf }: Certificate): string {
-  return `the console's certificate has the SHA-256 fingerprint ${leaf.fingerprint256}`;
 }
 
 function everyDay(signal: AbortSignal, check: () => unknown): void {

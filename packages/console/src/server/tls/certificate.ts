@@ -1,4 +1,5 @@
 import type { X509Certificate } from "node:crypto";
+import { EventEmitter } from "node:events";
 
 export const DAY_MS = 86_400_000;
 
@@ -12,11 +13,11 @@ export interface Certificate {
 }
 
 /** The certificate that a server presents, which may be replaced while it runs. */
-export class CurrentCertificate {
+export class CurrentCertificate extends EventEmitter<{ change: [Certificate] }> {
   #value: Certificate;
-  #onChange: ((certificate: Certificate) => void) | undefined;
 
   constructor(first: Certificate) {
+    super();
     this.#value = first;
   }
 
@@ -26,12 +27,7 @@ export class CurrentCertificate {
 
   replace(certificate: Certificate): void {
     this.#value = certificate;
-    this.#onChange?.(certificate);
-  }
-
-  /** There is one listener, the server. */
-  follow(onChange: (certificate: Certificate) => void): void {
-    this.#onChange = onChange;
+    this.emit("change", certificate);
   }
 }
 

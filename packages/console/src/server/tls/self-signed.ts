@@ -32,7 +32,10 @@ export function makeSelfSigned(names: readonly string[], nowMs: number): Certifi
     issuer: name,
     subject: name,
     validity: new x509.Validity({ notBefore: new Date(fromMs), notAfter: new Date(fromMs + VALID_DAYS * DAY_MS) }),
-    subjectPublicKeyInfo: AsnConvert.parse(publicKey.export({ type: "spki", format: "der" }), x509.SubjectPublicKeyInfo),
+    subjectPublicKeyInfo: AsnConvert.parse(
+      publicKey.export({ type: "spki", format: "der" }),
+      x509.SubjectPublicKeyInfo,
+    ),
     extensions: new x509.Extensions([
       extension(x509.id_ce_basicConstraints, new x509.BasicConstraints({ cA: false }), true),
       extension(x509.id_ce_keyUsage, new x509.KeyUsage(x509.KeyUsageFlags.digitalSignature), true),
