@@ -17,8 +17,9 @@ test.each(Object.keys(COMMANDS))("the reference has every flag in the help of %s
   const own = name === "doctor" ? [] : command.options;
   for (const { long } of own) expect(section(name)).toContain(`| \`${long}`);
   for (const subcommand of command.commands.filter((each) => each.options.length > 0)) {
-    for (const { long } of subcommand.options)
-      expect(section(name) + section(subcommand.name())).toContain(`| \`${long}`);
+    const text =
+      name === "doctor" ? section(name) + section(subcommand.name()) : section(`${name} ${subcommand.name()}`);
+    for (const { long } of subcommand.options) expect(text).toContain(`| \`${long}`);
   }
 });
 

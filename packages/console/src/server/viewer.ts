@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { AuditAction, AuditEntry } from "@emberlink/link";
-import { hasRobot, type User } from "./access/user.js";
+import { hasRobot, hasRole, type User } from "./access/user.js";
 import type { Client } from "./control/control-lock.js";
 import type { ServerMessage, Update, WatcherRow } from "./messages.js";
 import { PictureSender, type PictureSource } from "./pictures/picture-sender.js";
@@ -56,6 +56,7 @@ export class Viewer {
     this.#shared = shared;
     this.receivedAtMs = shared.nowMs();
     this.pictures = new PictureSender(shared, {
+      watchOnly: !hasRole(user, "driver"),
       isWritable: () => this.#writable,
       send: (message) => socket.send(message),
       refuse: (message) => this.send({ type: "refusal", message }),

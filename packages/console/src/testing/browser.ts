@@ -36,7 +36,10 @@ export function useBrowser(): OpenPage {
     const page = await profile.newPage();
     page.setDefaultTimeout(PATIENCE.timeoutMs);
     page.on("pageerror", (error) => meant?.test(error.message) || errors.push(`${error.stack}`));
-    page.on("console", (message) => /Content Security Policy/i.test(message.text()) && errors.push(message.text()));
+    page.on("console", (message) => {
+      const text = message.text();
+      if (/Content Security Policy/i.test(text) && !meant?.test(text)) errors.push(text);
+    });
     await prepare?.(page);
     await page.goto(url);
     return page;

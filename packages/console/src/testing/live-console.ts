@@ -10,7 +10,7 @@ import { onTestFinished } from "vitest";
 import { startOperator, startRobot } from "../../../link/src/testing/ends.js";
 import { roomWith } from "../../../link/src/testing/frames.js";
 import { receiverBackend } from "../server/receiver-backend.js";
-import { serveConsole } from "../server/server.js";
+import { type ConsoleOptions, serveConsole } from "../server/server.js";
 
 interface Switch {
   on: boolean;
@@ -51,9 +51,17 @@ async function startRadio(to: Address, delayMs: number): Promise<Radio> {
   return radio;
 }
 
-export async function startLiveConsole(options: Partial<SenderOptions> = {}, delayMs = 0): Promise<LiveConsole> {
+export async function startLiveConsole(
+  options: Partial<SenderOptions> = {},
+  delayMs = 0,
+  served: Partial<ConsoleOptions> = {},
+): Promise<LiveConsole> {
   const { receiver } = await startOperator();
-  const server = await serveConsole({ backend: receiverBackend(receiver), listen: { host: "127.0.0.1", port: 0 } });
+  const server = await serveConsole({
+    backend: receiverBackend(receiver),
+    listen: { host: "127.0.0.1", port: 0 },
+    ...served,
+  });
   onTestFinished(() => server.close());
   const radio = await startRadio(parseAddress(receiver.address)!, delayMs);
   const { sender } = await startRobot(radio.address, { thermalUnits: "centikelvin", ...options });

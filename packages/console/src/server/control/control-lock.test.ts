@@ -1,10 +1,13 @@
 import type { DeclaredCommand, OutcomeEvent } from "@emberlink/link";
 import { expect, test } from "vitest";
-import { ControlLock, LEASE_MS } from "./control-lock.js";
+import { ControlLock, LEASE_MS, REQUEST_MS } from "./control-lock.js";
 import { SILENCE_MS, UNCONFIRMED_MS } from "./gesture.js";
 import { ZERO_SPEED } from "./zero-speed-repeater.js";
 
-const [ANN, BOB] = [{ id: "ann" }, { id: "bob" }];
+const [ANN, BOB] = [
+  { id: "ann", user: "ann" },
+  { id: "bob", user: "bob" },
+];
 const AHEAD = { forward: 1, turn: 0 };
 
 /** Ann has control of the rover. */
@@ -180,4 +183,30 @@ test("a command that failed ends nothing once a newer one has run, or if it was 
   deliver(3);
   deliver(2, { outcome: "expired" });
   expect(controlLock.leasesFor(ANN)[0]!.faults).toEqual([]);
+});
+
+test("another user cannot inherit control by using the holder's id", () => {
+  const { controlLock } = start();
+  const impostor = { id: ANN.id, user: "bob" };
+  controlLock.handleConnect(impostor);
+  expect([controlLock.holds(impostor, "rover"), controlLock.holds(ANN, "rover")]).toEqual([false, true]);
+});
+
+test("a request for control lapses, or goes with its page, and cannot be granted afterwards", () => {
+  const { controlLock, pass } = start();
+  const wait = () => {
+    for (let ms = 0; ms <= REQUEST_MS; ms += 1000) {
+      controlLock.renewLease(ANN, "rover");
+      pass(1000);
+    }
+  };
+  for (const end of [wait, () => controlLock.handleDisconnect(BOB)]) {
+    controlLock.ask(BOB, "rover");
+    const [{ request }] = controlLock.leasesFor(ANN);
+    end();
+    expect(() => controlLock.answer(ANN, { robot: "rover", request: request.number, granted: true })).toThrow(
+      "no longer",
+    );
+    expect(controlLock.leasesFor(BOB)).toMatchObject([{ holder: "other", user: "ann", request: null }]);
+  }
 });

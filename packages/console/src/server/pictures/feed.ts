@@ -37,6 +37,7 @@ export class Feed {
   readonly subscription: Subscription;
   measuring: Measuring | undefined;
   readonly #coder: FeedCoder;
+  readonly #watchOnly: boolean;
   readonly #allowance = new Allowance();
   #encoder: ViewerEncoder | undefined;
   #sent: Sent | undefined;
@@ -44,7 +45,8 @@ export class Feed {
   #sentBytes = 0;
   #headerBytes = 0;
 
-  constructor(subscription: Subscription, coder: FeedCoder) {
+  constructor(subscription: Subscription, coder: FeedCoder, watchOnly: boolean) {
+    this.#watchOnly = watchOnly;
     this.subscription = subscription;
     this.#coder = coder;
   }
@@ -79,7 +81,7 @@ export class Feed {
     const whole = subscription.small ? undefined : await this.#coder.prepare(picture, measuring !== undefined);
     if (whole && !this.#encoder?.accepts(whole.frame)) {
       void this.close();
-      this.#encoder = this.#coder.openEncoder(whole.frame);
+      this.#encoder = this.#coder.openEncoder(whole.frame, this.#watchOnly);
     }
     const header = {
       id: subscription.id,

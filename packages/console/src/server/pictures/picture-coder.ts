@@ -7,6 +7,8 @@ import { type CodedShape, ViewerEncoder } from "./viewer-encoder.js";
 
 /** Bounds the encoders' memory: 8 for 1080p, or 18 for 720p. A smaller picture counts as `least`. */
 const ENCODER_PIXELS = { total: 2 ** 24, least: 2 ** 18 } as const;
+/** Those who only watch leave this much, which is two pictures of 1080p, for those who may drive. */
+const DRIVERS_PIXELS = 2 ** 22;
 /** A tile enlarges a picture that is narrower than `belowWidth`, and with it any fault. */
 const STILL_QUALITY = { usual: 55, small: 90, belowWidth: 200 } as const;
 
@@ -16,28 +18,31 @@ export class PictureCoder {
   readonly #tones = new WeakMap<Picture, Promise<Prepared>>();
   readonly #stills = new WeakMap<Picture, Promise<Uint8Array>>();
   /** Each viewer has at most one job for each of its subscriptions. */
-  readonly #waiting: (() => void)[] = [];
+  readonly #waiting = { drivers: [] as (() => void)[], watchers: [] as (() => void)[] };
   /** Half of the cores are left for the link, so more viewers cost one another frames. */
   #freeTurns = Math.ceil(availableParallelism() / 2);
   #freePixels: number = ENCODER_PIXELS.total;
 
-  /** Runs jobs in the order in which they come. The methods that return a promise are for use within one. */
-  async inTurn(job: () => Promise<void>): Promise<void> {
+  /**
+   * Runs jobs in the order in which they come, but last for those who only watch. The methods that return a promise are
+   * for use within one.
+   */
+  async inTurn(job: () => Promise<void>, watchOnly = false): Promise<void> {
     if (this.#freeTurns > 0) this.#freeTurns -= 1;
-    else await new Promise<void>((resolve) => this.#waiting.push(resolve));
+    else await new Promise<void>((resolve) => this.#waiting[watchOnly ? "watchers" : "drivers"].push(resolve));
     try {
       await job();
     } finally {
-      const next = this.#waiting.shift();
+      const next = this.#waiting.drivers.shift() ?? this.#waiting.watchers.shift();
       if (next) next();
       else this.#freeTurns += 1;
     }
   }
 
   /** Returns `undefined` if other viewers have all the encoders that there is room for. */
-  openEncoder(shape: CodedShape): ViewerEncoder | undefined {
+  openEncoder(shape: CodedShape, watchOnly = false): ViewerEncoder | undefined {
     const pixels = Math.max(ENCODER_PIXELS.least, shape.width * shape.height);
-    if (pixels > this.#freePixels) return undefined;
+    if (pixels > this.#freePixels - (watchOnly ? DRIVERS_PIXELS : 0)) return undefined;
     this.#freePixels -= pixels;
     return new ViewerEncoder(shape, () => {
       this.#freePixels += pixels;

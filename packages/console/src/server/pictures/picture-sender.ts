@@ -17,6 +17,8 @@ export interface PictureSource {
 }
 
 export interface PictureOutput {
+  /** The viewer's role does not let it drive. */
+  readonly watchOnly: boolean;
   /** False while the socket holds too much that it has not written. */
   isWritable(): boolean;
   send(message: Uint8Array): void;
@@ -53,7 +55,7 @@ export class PictureSender {
     }
     for (const subscription of subscriptions)
       if (!this.#feeds.has(subscription.id))
-        this.#feeds.set(subscription.id, new Feed(subscription, this.#source.coder));
+        this.#feeds.set(subscription.id, new Feed(subscription, this.#source.coder, this.#output.watchOnly));
     this.#tiles = [...this.#feeds.values()].filter(({ subscription }) => subscription.small).length;
   }
 
@@ -118,7 +120,7 @@ export class PictureSender {
     this.#feeds.delete(feed.subscription.id);
     this.#feeds.set(feed.subscription.id, feed);
     const job = this.#source.coder
-      .inTurn(() => this.#send(feed))
+      .inTurn(() => this.#send(feed), this.#output.watchOnly)
       .then(async () => {
         this.#jobs.delete(feed);
         if (!this.#isWanted(feed)) await feed.close();
