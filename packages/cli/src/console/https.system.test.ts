@@ -162,7 +162,7 @@ test.for<[string, (config: string) => string]>([
     const page = await openPage(context, url.href.replace("/#", "#"), options);
     await pictureIs(page, "live");
     await page.goto(`${nginx.publicUrl}embed${url.hash}`);
-    await page.locator("[data-state=live] canvas").waitFor();
+    await shows(page, "h1", "Only a viewer's link can be embedded");
     await eventually(() => {
       const addresses = readFileSync(file("events"), "utf8").match(/"address":"[^"]*"/g);
       expect(addresses).toEqual(Array(3).fill('"address":"127.0.0.1"'));
