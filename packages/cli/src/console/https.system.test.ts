@@ -6,7 +6,7 @@ import { useBrowser } from "../../../console/src/testing/browser.js";
 import { PUBLIC_NAME } from "../../../console/src/testing/launch-browser.js";
 import { startCamera } from "../../../console/src/testing/live-console.js";
 import { freePort, prepareNginx } from "../../../console/src/testing/nginx.js";
-import { pictureIs, shows } from "../../../console/src/testing/page-checks.js";
+import { click, pictureIs, shows } from "../../../console/src/testing/page-checks.js";
 import { eventually, startRobot } from "../../../link/src/testing/ends.js";
 import { EMBERLINK, emberlink, type Running, start, workplace } from "../testing/command.js";
 import { consoleOf } from "../testing/console-address.js";
@@ -70,6 +70,8 @@ test("beyond loopback every console is HTTPS with one lasting certificate, which
   await page.click("#details-button");
   await page.click("#proceed-link");
   await pictureIs(page, "live");
+  const [photo] = await Promise.all([page.waitForEvent("download"), click(page, "Take a full-quality photo")]);
+  expect(await photo.failure()).toBeNull();
   expect(page.url()).toBe(`https://127.0.0.1:${port}/${url.hash}`);
 
   recv.child.kill("SIGTERM");
@@ -161,6 +163,8 @@ test.for<[string, (config: string) => string]>([
     await pictureIs(await openPage(context, url.href, options), "live");
     const page = await openPage(context, url.href.replace("/#", "#"), options);
     await pictureIs(page, "live");
+    const [photo] = await Promise.all([page.waitForEvent("download"), click(page, "Take a full-quality photo")]);
+    expect([photo.url().startsWith(nginx.publicUrl), await photo.failure()]).toEqual([true, null]);
     await page.goto(`${nginx.publicUrl}embed${url.hash}`);
     await shows(page, "h1", "Only a viewer's link can be embedded");
     await eventually(() => {

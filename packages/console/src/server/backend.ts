@@ -1,7 +1,7 @@
 // The interface between the console's server and the origin of what it shows: a live receiver or a recording.
 
 import type { TopicArrival, TopicEnded } from "@emberlink/adapters/topics";
-import type { AuditEntry, LinkEvent, Picture, Receiver } from "@emberlink/link";
+import type { AuditEntry, filesOf, LinkEvent, Picture, Receiver } from "@emberlink/link";
 
 export type BackendEvent = LinkEvent | TopicArrival | TopicEnded;
 
@@ -18,6 +18,8 @@ export interface BackendListener {
 /** The methods of a `Receiver` that act on a robot. */
 export type BackendControls = Pick<Receiver, "commands" | "command" | "stop" | "release" | "acknowledge" | "setStream">;
 
+export type BackendFiles = Pick<ReturnType<typeof filesOf>, "listFiles" | "streamFile" | "snapshot" | "sharesFolder">;
+
 export interface ConsoleBackend {
   /** Reads the clock by which everything ages. Its rate is 1 when live, and 0 for a replay, whose clock moves in steps. */
   time(): { readonly nowMs: number; readonly rate: number };
@@ -25,6 +27,8 @@ export interface ConsoleBackend {
   follow(listener: BackendListener, signal: AbortSignal): void;
   /** Without them the console is read-only. */
   readonly controls?: BackendControls;
+  /** Without them the page offers no photos and no files. */
+  readonly files?: BackendFiles;
   /** Records what a user did. */
   audit?(entry: AuditEntry): void;
 }

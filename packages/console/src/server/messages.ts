@@ -6,6 +6,7 @@
 
 import type { CloseReason, VehicleState } from "@emberlink/protocol";
 import type { User } from "./access/user.js";
+import type { TransferUpdate } from "./files/transfer-messages.js";
 
 /** When something was made. A time, unlike an age, stays true however long its message waits. */
 export interface Dated {
@@ -68,6 +69,8 @@ export interface RobotRow {
   /** Empty for a robot with the default path. */
   readonly paths: readonly PathRow[];
   readonly streams: readonly StreamRow[];
+  /** What can be fetched from it. A robot that shares files also gives photos. */
+  readonly transfers: "none" | "photos" | "files";
   /**
    * `null` unless the robot declares a `drive` command. `stream` names the picture whose age limits it, or is `null`
    * for the first.
@@ -218,6 +221,7 @@ export interface Hello {
 export type ServerMessage =
   | Hello
   | Update
+  | TransferUpdate
   | { readonly type: "pong"; readonly sentAtMs: number; readonly hostMs: number }
   /** The stop has been handed to the link, or else a `refusal` follows. */
   | { readonly type: "stop_taken"; readonly robot: string | null }

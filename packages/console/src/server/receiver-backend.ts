@@ -3,6 +3,7 @@ import {
   audit,
   Clock,
   deferReceipt,
+  filesOf,
   monotonicMs,
   type Picture,
   type Receiver,
@@ -78,6 +79,7 @@ export function receiverBackend(receiver: Receiver): ConsoleBackend {
     time: () => ({ nowMs: clock.now(), rate: 1 }),
     follow: (listener, signal) => void follow(listener, signal),
     controls: receiver,
+    files: filesOf(receiver),
     audit: (entry) => audit(receiver, entry),
   };
 }

@@ -3,6 +3,7 @@ import { WebSocketServer } from "ws";
 import { Accounts } from "./access/accounts.js";
 import { Admission } from "./admission.js";
 import type { ConsoleBackend, ConsoleMode } from "./backend.js";
+import { CONTENT_PATH } from "./files/content-path.js";
 import { openListener } from "./http/listener.js";
 import { loadPageFiles } from "./http/page-files.js";
 import { pageUrls } from "./http/page-urls.js";
@@ -63,7 +64,10 @@ export async function serveConsole({
   });
 
   const listener = await openListener(listen, site, reach.certificate, {
-    request: page.serve,
+    request: (route, request, response) =>
+      route === `/${CONTENT_PATH}`
+        ? hub.transfers.tickets.redeem(request, response)
+        : page.serve(route, request, response),
     socket: (request, stream, head) =>
       sockets.handleUpgrade(request, stream, head, (socket) =>
         admission.admit(socket, request, site.clientAddress(request)),

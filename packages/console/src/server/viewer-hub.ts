@@ -6,6 +6,7 @@ import { checkPermission } from "./access/permissions.js";
 import { TOKEN_USER, type User } from "./access/user.js";
 import type { ConsoleBackend, ConsoleMode } from "./backend.js";
 import { ControlLock } from "./control/control-lock.js";
+import { Transfers } from "./files/transfers.js";
 import type { Update, WatcherRow } from "./messages.js";
 import { PictureCoder } from "./pictures/picture-coder.js";
 import { RobotActions } from "./robot-actions.js";
@@ -26,6 +27,7 @@ export type SignOutReason = Extract<AuditEntry, { action: "sign_out" }>["reason"
 export class ViewerHub implements SharedView {
   state: ConsoleState;
   readonly coder = new PictureCoder();
+  readonly transfers: Transfers;
   readonly #backend: ConsoleBackend;
   readonly #mode: ConsoleMode | undefined;
   readonly #buildId: string;
@@ -47,6 +49,7 @@ export class ViewerHub implements SharedView {
     const clock = { nowMs: () => this.nowMs(), toMonotonicMs: (atMs: number) => this.#toMonotonicMs(atMs) };
     this.#controlLock = backend.controls && new ControlLock(backend.controls, clock, (entry) => this.audit(entry));
     this.#actions = new RobotActions({ ...clock, controls: backend.controls, state: () => this.state });
+    this.transfers = new Transfers(backend.files);
     this.state = this.#newState();
     backend.follow(
       {
@@ -184,6 +187,10 @@ export class ViewerHub implements SharedView {
         return this.#actions.stop(viewer, message.robot);
       case "release":
         return this.#actions.release(viewer, message);
+      case "transfer":
+        return this.transfers.run(viewer, message);
+      case "cancel_transfer":
+        return this.transfers.cancel(viewer, message.id);
       case "stream":
         return this.#actions.changeStream(viewer, message);
       default:
@@ -202,6 +209,7 @@ export class ViewerHub implements SharedView {
   #newState(): ConsoleState {
     return new ConsoleState({
       revisions: this.#revisions,
+      transfersOf: (robot) => this.transfers.offeredBy(robot),
       nowMs: () => this.#backend.time().nowMs,
       driveOf: (robot) => this.#controlLock?.ruleOf(robot),
     });

@@ -2,6 +2,7 @@
 
 import { EmberlinkError, MAX_NAME_BYTES, MAX_ROBOTS, MAX_STREAMS } from "@emberlink/protocol";
 import * as z from "zod/mini";
+import { transferMessages } from "./files/transfer-messages.js";
 
 /** The most entries of one alert group that an update carries, and so that a viewer can acknowledge at once. */
 export const MAX_ENTRIES = 50;
@@ -55,6 +56,7 @@ const viewerMessage = z.discriminatedUnion("type", [
     name,
     change: z.object({ weight: z.optional(z.number()), paused: z.optional(z.boolean()) }),
   }),
+  ...transferMessages,
   z.object({ type: z.literal("act"), action: z.unknown() }),
 ]);
 

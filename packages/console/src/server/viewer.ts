@@ -18,6 +18,8 @@ const MAX_UNWRITTEN_BYTES = 8 << 20;
 export interface ViewerSocket {
   readonly bufferedAmount: number;
   send(data: string | Uint8Array): void;
+  ping(): void;
+  once(event: "pong", listener: () => void): unknown;
 }
 
 /** What all viewers share. */
@@ -85,6 +87,12 @@ export class Viewer {
 
   send(message: ServerMessage): void {
     if (this.#writable) this.#socket.send(JSON.stringify(message));
+  }
+
+  /** The browser itself answers, however busy its page is. */
+  ping(onAnswer: () => void): void {
+    this.#socket.once("pong", onAnswer);
+    this.#socket.ping();
   }
 
   view({ robot, subscriptions }: Extract<ViewerMessage, { type: "view" }>): void {

@@ -31,6 +31,11 @@ export function byteCount(bytes: number): string {
   return Math.round(bytes / 1e5) < 10_000 ? `${(bytes / 1e6).toFixed(1)} MB` : `${(bytes / 1e9).toFixed(2)} GB`;
 }
 
+/** As `byteCount`, but a small size is not rounded to 0 kB. */
+export function fileSize(bytes: number): string {
+  return bytes < 1000 ? `${bytes} B` : byteCount(bytes);
+}
+
 const TIME = new Intl.DateTimeFormat(undefined, { timeStyle: "medium" });
 const DATE_AND_TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
 

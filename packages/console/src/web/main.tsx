@@ -12,6 +12,7 @@ import "./styles/telemetry.css";
 import "./styles/topics.css";
 import "./styles/paths.css";
 import "./styles/streams.css";
+import "./styles/files.css";
 import "./styles/history.css";
 import { render } from "preact";
 import { App } from "./app.js";

@@ -4,6 +4,9 @@ import { AlertList } from "./alerts/alert-list.js";
 import { Banner } from "./banner.js";
 import { conditionOf, shortfallOf } from "./condition.js";
 import { DrivePanel } from "./drive/drive-panel.js";
+import { Downloads } from "./files/downloads.js";
+import { PhotoButton } from "./files/photo-button.js";
+import { SharedFolder } from "./files/shared-folder.js";
 import { LinkPlots } from "./history/link-plots.js";
 import { spanOf } from "./history/span.js";
 import { Telemetry } from "./history/telemetry.js";
@@ -61,6 +64,7 @@ export function RobotView({ robot, beside, panel, log }: Props): VNode {
           title={name || "Picture"}
           subtitle={stream?.format}
           caution={shortfallOf(stream)?.title}
+          action={stream && <PhotoButton robot={robot} stream={name} />}
         >
           <Banner condition={conditionOf(outage, robot, stream, picture?.captured ?? null, nowMs)} />
         </PictureView>
@@ -78,6 +82,8 @@ export function RobotView({ robot, beside, panel, log }: Props): VNode {
               {picture && isThermal(picture) && <ThermalControls picture={picture} />}
             </Streams>
           )}
+          <SharedFolder robot={robot} />
+          <Downloads />
           {detail.topics.size > 0 && <Topics topics={detail.topics} current={live && robot.link === "up"} />}
           <Watchers robot={robot.name} />
           <Telemetry detail={detail} span={span} current={live && robot.link === "up"} />

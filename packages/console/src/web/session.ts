@@ -3,6 +3,7 @@ import { ChosenRobot } from "./chosen-robot.js";
 import type { HostClock } from "./clocks.js";
 import { type Condition, GONE, REPLAY_GONE } from "./condition.js";
 import { Connection } from "./connection.js";
+import { TransferStore } from "./files/transfer-store.js";
 import type { Hello, RobotRow, ServerMessage, Update, ViewerMessage } from "./messages.js";
 import { PictureStore } from "./picture/picture-store.js";
 import { StateReplica } from "./state-replica.js";
@@ -26,6 +27,10 @@ export class PageSession {
   readonly pictureStore = new PictureStore({
     subscriptionsChanged: () => this.#sendView(),
     failed: (reason) => this.showNotice(`This browser cannot show a picture: ${reason}`),
+  });
+  readonly transfers = new TransferStore({
+    send: (message) => this.send(message),
+    showNotice: (text) => this.showNotice(text),
   });
   /** Stops that were pressed, which the server has yet to take. `null` is for every robot. */
   readonly unsentStops = new Stored<readonly (string | null)[]>("session", "stops", []);
@@ -51,7 +56,10 @@ export class PageSession {
       message: (message) => this.#receive(message),
       picture: (bytes) =>
         this.#after(this.pictureStore.add(bytes), (heldMs) => this.send({ type: "got_picture", heldMs })),
-      closed: () => this.refresh(),
+      closed: () => {
+        this.transfers.handleDisconnect();
+        this.refresh();
+      },
     });
     setInterval(() => this.refresh(), TICK_MS);
     document.addEventListener("visibilitychange", () => this.#handleViewChange());
@@ -173,6 +181,7 @@ export class PageSession {
       const pictures = message.time.rate === 0 ? this.pictureStore.settled : undefined;
       this.#after(pictures, (heldMs) => this.#update(message, heldMs));
     } else if (message.type === "stop_taken") this.unsentStops.set(this.#unsentBut(message.robot));
+    else if (message.type === "transfer") this.transfers.handleUpdate(message);
     else if (message.type === "refusal") this.showNotice(message.message);
   }
 

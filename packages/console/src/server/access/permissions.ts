@@ -13,6 +13,8 @@ const LEAST_ROLE: Readonly<Record<ViewerMessage["type"], Role>> = {
   acknowledge: "driver",
   release: "driver",
   stream: "driver",
+  transfer: "driver",
+  cancel_transfer: "driver",
   take: "driver",
   ask: "driver",
   answer: "driver",

@@ -17,6 +17,7 @@ export interface StateSetup {
   /** The counter survives a reset, so that each viewer's revision stays valid. */
   readonly revisions: Revisions;
   nowMs(): number;
+  transfersOf?(robot: string): RobotRow["transfers"];
   driveOf(robot: string): DeclaredCommand | undefined;
 }
 
@@ -134,6 +135,7 @@ export class ConsoleState {
       otherVersion: status.otherVersion ?? null,
       lowBandwidth: status.lowBandwidth === true,
       paths: namedPaths(status),
+      transfers: this.#setup.transfersOf?.(name) ?? "none",
       drive: drive ? { stream: drive.stream } : null,
       streams: status.streams.map(
         ({ name, weight, paused, camera, limit, delivery, picture, pictureAgeMs, pictureAgeMaxMs }) => ({

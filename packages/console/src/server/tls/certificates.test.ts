@@ -73,7 +73,9 @@ describe("the certificate that the console makes", () => {
     const { lines, certAt } = setUp();
     for (const path of [newer, join(newer, "below"), undefined]) expect(await certAt(0, { path })).toContain("BEGIN");
     expect(readFileSync(newer, "utf8")).toBe('{"format":2}');
-    expect(lines).toEqual([/newer Emberlink/, /not a directory/, /this run only/].map((each) => expect.stringMatching(each)));
+    expect(lines).toEqual(
+      [/newer Emberlink/, /not a directory/, /this run only/].map((each) => expect.stringMatching(each)),
+    );
   });
 });
 

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { byteCount, duration } from "../format.js";
+import { duration, fileSize } from "../format.js";
 import type { TopicRow } from "../messages.js";
 import { session } from "../page.js";
 
@@ -20,7 +20,7 @@ export function Topics({ topics, current }: { topics: ReadonlyMap<string, TopicR
               {duration(session.nowMs - atMs)}
             </span>
             <bdi class="muted">{schemaName}</bdi>
-            <span class="muted">{bytes < 1000 ? `${bytes} B` : byteCount(bytes)}</span>
+            <span class="muted">{fileSize(bytes)}</span>
           </li>
         ))}
       </ul>

@@ -14,6 +14,8 @@ interface Props extends Source {
   readonly subtitle?: string | null | undefined;
   /** A few words that tag the picture without hiding it. */
   readonly caution?: string | undefined;
+  /** A button beside the title. */
+  readonly action?: ComponentChildren;
   /** Laid over the top of the picture. */
   readonly children?: ComponentChildren;
 }
@@ -32,7 +34,7 @@ function ratioOf({ picture }: PictureState): Record<string, number> {
 }
 
 /** A stream's picture in full, with its ages. */
-export function PictureView({ robot, stream, title, subtitle, caution, children }: Props): VNode {
+export function PictureView({ robot, stream, title, subtitle, caution, action, children }: Props): VNode {
   const replay = session.hello?.mode === "replay";
   const view = usePicture({ robot, stream, small: false });
   const { picture, palette, state } = view;
@@ -44,6 +46,7 @@ export function PictureView({ robot, stream, title, subtitle, caution, children 
           <h2 class="clipped">{title}</h2>
           <span class="muted clipped">{subtitle}</span>
         </div>
+        {action}
         <div class="row picture-reading">
           <span class="picture-caption muted">
             <b>{picture ? label : "No picture"}</b>

@@ -6,7 +6,8 @@ import { listFiles } from "./list.js";
 import { putFile } from "./put.js";
 import { resuming } from "./resuming.js";
 import { receiveSnapshot } from "./snapshot.js";
-import type { FileTransfers, Snapshot, SnapshotOptions } from "./types.js";
+import { streamFile } from "./stream-file.js";
+import type { FileTransfers, Snapshot, SnapshotOptions, TransferOptions, WriteChunk } from "./types.js";
 
 interface RemoteFilesHost {
   now(): number;
@@ -40,6 +41,16 @@ export class RemoteFiles implements FileTransfers {
     };
     return resuming(() => this.open(robot, { type: "snapshot", stream }, signal), receive, signal);
   };
+
+  /** As `getFile`, for a reader that is no file. It gets the last bytes only once the hash is right. */
+  streamFile(robot: string, name: string, write: WriteChunk, options: TransferOptions): Promise<void> {
+    return streamFile(this.#opener(robot), name, write, options);
+  }
+
+  /** Whether the robot had a shared folder when it last connected. Throws an `EmberlinkError` if it is not known. */
+  sharesFolder(robot: string): boolean {
+    return this.#host.sessionOf(robot).endpoint.channels.files.sharesFolder;
+  }
 
   /** Makes one attempt. While no robot is connected it waits, and is interrupted when one connects. */
   open(robot: string | undefined, request: TransferRequest, signal: AbortSignal | undefined): StreamExchange {

@@ -35,6 +35,9 @@ export interface TransferOptions {
   readonly onProgress?: ((progress: TransferProgress) => void) | undefined;
 }
 
+/** Takes the next bytes of a file that has `size` in all, and resolves when it has room for more. */
+export type WriteChunk = (data: Uint8Array, size: number) => Promise<void>;
+
 export interface PutOptions extends TransferOptions {
   /** Allows the file to take the place of one with the same name. */
   readonly replace?: boolean | undefined;

@@ -38,6 +38,7 @@ export class FileServer {
     // The program may change its working folder later.
     this.#folders = { share: share ? resolve(share) : undefined, inbox: inbox ? resolve(inbox) : undefined };
     this.#host = host;
+    channel.sharesFolder = !!share;
     channel.onStream = (stream) => {
       const exchange = new StreamExchange(stream, host.wake);
       const serving = Promise.resolve(exchange).then(() => this.#serve(exchange));

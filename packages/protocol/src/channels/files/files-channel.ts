@@ -1,4 +1,4 @@
-import type { Channel, RecordHandlers } from "../../connection/channel.js";
+import type { Channel, Peer, RecordHandlers } from "../../connection/channel.js";
 import { ReplayWindow } from "../../crypto/replay-window.js";
 import { EmberlinkError } from "../../error.js";
 import type { Bond } from "../../path/bond.js";
@@ -8,7 +8,7 @@ import { type Outbox, PRIORITY } from "../../scheduler/outbox.js";
 import { NEVER } from "../../time.js";
 import { DATAGRAM_OVERHEAD_BYTES, MIN_DATAGRAM_BYTES } from "../../wire/constants.js";
 import { type ByteStream, StreamBuffers } from "./byte-stream.js";
-import type { FileBodies, FileRecord } from "./records.js";
+import { type FileBodies, type FileRecord, SHARE_FEATURE } from "./records.js";
 
 export const MAX_TRANSFERS = 16;
 /** This leaves room for streams that one end has closed, and whose reset is still on its way. */
@@ -31,6 +31,8 @@ const SLACK = { robot: 0.5, operator: 2.5 } as const;
 export class FilesChannel implements Channel {
   /** Called with each stream that the other end opens. It must not call the endpoint. Without it they are reset. */
   onStream: ((stream: ByteStream) => void) | undefined;
+  /** Whether the robot shares a folder. Set it at the robot before it connects, and the handshake tells the operator. */
+  sharesFolder = false;
   readonly outboxes = [
     this.#outbox(PRIORITY.backfill, (pacer) => pacer.filesAtMs()),
     this.#outbox(PRIORITY.data, (pacer) => pacer.filesOverdueAtMs()),
@@ -59,6 +61,10 @@ export class FilesChannel implements Channel {
     this.#end = end;
   }
 
+  get feature(): number {
+    return this.sharesFolder ? SHARE_FEATURE : 0;
+  }
+
   /** Throws an `EmberlinkError` if too many are open. */
   open(nowMs: number): ByteStream {
     if (this.#streams.filter(({ closed }) => !closed).length >= MAX_TRANSFERS)
@@ -69,7 +75,8 @@ export class FilesChannel implements Channel {
     return this.#add(this.#nextNumber++, nowMs);
   }
 
-  handleConnect(): void {
+  handleConnect({ features }: Peer): void {
+    if (this.#end === "operator") this.sharesFolder = (features & SHARE_FEATURE) !== 0;
     this.close();
     this.#accepted = new ReplayWindow();
     this.#nextNumber = 0;

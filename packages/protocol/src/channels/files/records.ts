@@ -1,6 +1,8 @@
 import * as field from "../../wire/fields.js";
 import { type Format, format, type RecordOf, type TrafficKind } from "../../wire/format.js";
 
+/** The feature bit of a robot that shares a folder. */
+export const SHARE_FEATURE = 2;
 /** An end may send this far beyond what the other has read. It covers several round trips of the fastest rung. */
 export const WINDOW_BYTES = 2 << 20;
 /** The most bytes that the type and fields of a record with data take. */
