@@ -18,8 +18,8 @@ const MAX_UNWRITTEN_BYTES = 8 << 20;
 export interface ViewerSocket {
   readonly bufferedAmount: number;
   send(data: string | Uint8Array): void;
-  ping(): void;
-  once(event: "pong", listener: () => void): unknown;
+  ping(data: string): void;
+  on(event: "pong", listener: (data: Buffer) => void): unknown;
 }
 
 /** What all viewers share. */
@@ -90,9 +90,12 @@ export class Viewer {
   }
 
   /** The browser itself answers, however busy its page is. */
-  ping(onAnswer: () => void): void {
-    this.#socket.once("pong", onAnswer);
-    this.#socket.ping();
+  ping(tag: number): void {
+    this.#socket.ping(`${tag}`);
+  }
+
+  onPong(listener: (tag: number) => void): void {
+    this.#socket.on("pong", (data) => listener(Number(`${data}`)));
   }
 
   view({ robot, subscriptions }: Extract<ViewerMessage, { type: "view" }>): void {

@@ -5,20 +5,18 @@ import { DownloadPacer } from "./download-pacer.js";
 function simulate(kbpsAt: (nowMs: number) => number, roundTripMs: number, jitterMs = 0) {
   const pacer = new DownloadPacer();
   const delaysMs: number[] = [];
-  let [queuedBytes, sentBytes, capacityBytes, answerAtMs, wakeAtMs, seed] = [0, 0, 0, Infinity, 0, 1];
+  let [queuedBytes, sentBytes, capacityBytes, wakeAtMs, seed] = [0, 0, 0, 0, 1];
+  const probes: [sentAtMs: number, answeredAtMs: number][] = [];
   for (let nowMs = 0; nowMs < 90_000; nowMs++) {
     const bytesPerMs = kbpsAt(nowMs) / 8;
     queuedBytes = Math.max(0, queuedBytes - bytesPerMs);
     capacityBytes += bytesPerMs;
     delaysMs.push(queuedBytes / bytesPerMs);
-    if (nowMs >= answerAtMs) {
-      pacer.noteAnswer(nowMs);
-      answerAtMs = Infinity;
-    }
+    while (probes[0] && nowMs >= probes[0][1]) pacer.noteAnswer(probes.shift()![0], nowMs);
     while (nowMs >= wakeAtMs) {
       seed = (seed * 48_271) % 0x7fff_ffff;
       const jitter = (jitterMs * seed) / 0x7fff_ffff;
-      if (pacer.takeProbe(nowMs)) answerAtMs = nowMs + roundTripMs + queuedBytes / bytesPerMs + jitter;
+      if (pacer.takeProbe(nowMs)) probes.push([nowMs, nowMs + roundTripMs + queuedBytes / bytesPerMs + jitter]);
       const bytes = pacer.takeBytes(16_384, nowMs);
       queuedBytes += bytes;
       sentBytes += bytes;
@@ -37,15 +35,13 @@ test.each([
   [100_000, 2, 0],
 ])("at %i kbps, %i ms and %i ms of jitter, a download uses the path and keeps its queue short", (kbps, ...timing) => {
   const { used, p95Ms, worstMs } = simulate(() => kbps, ...timing);
-  console.log(kbps, timing, used, p95Ms, worstMs);
-  expect(used).toBeGreaterThan(0.6);
-  expect(p95Ms).toBeLessThan(120);
-  expect(worstMs).toBeLessThan(250);
+  expect(used).toBeGreaterThan(0.7);
+  expect(p95Ms).toBeLessThan(80);
+  expect(worstMs).toBeLessThan(160);
 });
 
-test("when the path slows to a quarter, the queue stays under a second and then drains", () => {
+test("when the path slows to a quarter, the queue stays under half a second and then drains", () => {
   const { p95Ms, worstMs } = simulate((nowMs) => (nowMs < 20_000 ? 8000 : 2000), 20);
-  console.log(p95Ms, worstMs);
-  expect(p95Ms).toBeLessThan(120);
-  expect(worstMs).toBeLessThan(1000);
+  expect(p95Ms).toBeLessThan(80);
+  expect(worstMs).toBeLessThan(500);
 });

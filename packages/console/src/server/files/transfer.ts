@@ -66,9 +66,10 @@ export class Transfer {
     const response = this.#response ?? (await this.#awaitBrowser(content));
     for (let offset = 0; offset < data.length; ) {
       signal.throwIfAborted();
-      if (this.#pacer.takeProbe(monotonicMs())) this.viewer.ping(() => this.#pacer.noteAnswer(monotonicMs()));
-      const bytes = this.#pacer.takeBytes(data.length - offset, monotonicMs());
-      if (bytes === 0) await sleep(this.#pacer.waitMs(monotonicMs()));
+      const nowMs = monotonicMs();
+      if (this.#pacer.takeProbe(nowMs)) this.viewer.ping(nowMs);
+      const bytes = this.#pacer.takeBytes(data.length - offset, nowMs);
+      if (bytes === 0) await sleep(this.#pacer.waitMs(nowMs));
       else if (!response.write(data.subarray(offset, offset + bytes))) await once(response, "drain", { signal });
       offset += bytes;
     }

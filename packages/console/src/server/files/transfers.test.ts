@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { appendFileSync, truncateSync } from "node:fs";
 import { join } from "node:path";
-import type { AuditEvent } from "@emberlink/link";
+import { type AuditEvent, monotonicMs } from "@emberlink/link";
 import fc from "fast-check";
 import sharp from "sharp";
 import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
@@ -79,7 +79,7 @@ test("a photo has every value of the frame, and its capture time in its name and
   const { ann, sender, audits } = await start();
   const frame = noiseFrame({ width: 40, height: 30, pixelFormat: "gray16le" });
   const beforeMs = Date.now();
-  sender.offerFrame(frame, { ageMs: 60_000 });
+  sender.offerFrame(frame, { madeAtMs: monotonicMs() - 60_000 });
   const afterMs = Date.now();
   const photo = ask(ann, { kind: "photo", stream: "camera" });
   const response = await photo.content();

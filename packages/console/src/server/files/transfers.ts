@@ -1,3 +1,4 @@
+import { monotonicMs } from "@emberlink/link";
 import type { BackendFiles } from "../backend.js";
 import type { RobotRow } from "../messages.js";
 import { unlessRefused } from "../unless-refused.js";
@@ -57,10 +58,12 @@ export class Transfers {
   }
 
   #pacerOf(viewer: Viewer): DownloadPacer {
-    if (!this.#pacers.has(viewer)) {
-      this.#pacers.set(viewer, new DownloadPacer());
-      viewer.closed.addEventListener("abort", () => this.cancel(viewer));
-    }
-    return this.#pacers.get(viewer)!;
+    const known = this.#pacers.get(viewer);
+    if (known) return known;
+    const pacer = new DownloadPacer();
+    this.#pacers.set(viewer, pacer);
+    viewer.onPong((sentAtMs) => pacer.noteAnswer(sentAtMs, monotonicMs()));
+    viewer.closed.addEventListener("abort", () => this.cancel(viewer));
+    return pacer;
   }
 }
