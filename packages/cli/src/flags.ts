@@ -30,6 +30,12 @@ export function usageError(message: string): EmberlinkError {
   return new EmberlinkError("bad_option", message);
 }
 
+/** Throws the error again. If a file is in the way, its message names `--replace`. */
+export function nameReplaceFlag(error: unknown): never {
+  if (!(error instanceof EmberlinkError && error.code === "file_exists")) throw error;
+  throw new EmberlinkError(error.code, error.message.replace(/ask to replace it$/, "add --replace"));
+}
+
 /** Checks flags against the library's own schema. An error names the flag, and not the library's option. */
 export function checkFlags<Settings>(schema: ZodMiniType<Settings>, flags: object): Settings {
   return validator.parse(schema, flags);

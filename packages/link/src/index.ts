@@ -3,6 +3,7 @@
 export { deferReceipt } from "./events/message-receipt.js";
 export type * from "./events/types.js";
 export { prepareWrite } from "./files/disk/local-file.js";
+export { prepareStagedWrite } from "./files/disk/staged-write.js";
 export {
   type Exchange,
   MAX_CHUNK_BYTES,

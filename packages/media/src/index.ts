@@ -54,7 +54,7 @@ export {
   strideFault,
 } from "./frame/input-frame.js";
 export { values16 } from "./frame/levels.js";
-export { type AgedRows, isStale, markStale, STALE_MS } from "./frame/stale-marks.js";
+export { type AgedRows, isStale, markStale, STALE_MS, scaleStrips } from "./frame/stale-marks.js";
 export { unpack } from "./frame/unpack.js";
 export type { DecodedPicture } from "./h264/decoder/decoded-picture.js";
 export { DecoderProcess, decodeKeyframe } from "./h264/decoder/decoder-process.js";

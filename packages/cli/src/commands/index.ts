@@ -56,6 +56,10 @@ export const COMMANDS: Readonly<Record<string, CommandEntry>> = {
     description: "play a recorded run in the console, with pause, seek and speed",
     load: async () => (await import("./replay.js")).replayCommand(),
   },
+  export: {
+    description: "write what the operator saw of a recorded run as an MP4 video, with outages marked",
+    load: async () => (await import("./export.js")).exportCommand(),
+  },
   demo: {
     description: "run both ends here, and drive a robot over an emulated radio in your browser, beside TCP",
     load: async () => (await import("./demo.js")).demoCommand(),

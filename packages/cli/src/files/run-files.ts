@@ -2,8 +2,7 @@ import { stat } from "node:fs/promises";
 import { basename, extname, join } from "node:path";
 import { getFile, listFiles, prepareWrite, putFile, type TransferredFile } from "@emberlink/link";
 import { encodePng, formatSize } from "@emberlink/media";
-import { EmberlinkError } from "@emberlink/protocol";
-import { usageError } from "../flags.js";
+import { nameReplaceFlag, usageError } from "../flags.js";
 import { writeToStderr } from "../terminal/stderr.js";
 import { ignoreClosedPipe, writeToStdout } from "../terminal/stdout.js";
 import { table } from "../terminal/table.js";
@@ -42,7 +41,7 @@ export async function runPut(local: string, given: string, flags: Flags): Promis
   const name = /(^|\/)\.$|\/$/.test(given) ? `${given.replace(/\/$/, "")}/${basename(local)}` : given;
   const file = await showTransfer({ label: name, ifStopped: RESUMABLE }, flags, ({ open }, options) =>
     putFile(open, { local, name }, { ...options, replace: flags.replace }),
-  ).catch(nameTheFlag);
+  ).catch(nameReplaceFlag);
   await report(`The robot has ${name}`, file);
 }
 
@@ -50,11 +49,11 @@ export async function runSnapshot(local: string, flags: Flags): Promise<void> {
   const extension = extname(local).toLowerCase();
   if (extension !== ".png" && extension !== ".raw")
     throw usageError(`a snapshot is lossless, so its file must end in .png or .raw, and ${local} does not`);
-  const write = await prepareWrite(local, flags.replace === true).catch(nameTheFlag);
+  const write = await prepareWrite(local, flags.replace === true).catch(nameReplaceFlag);
   const { data, ...frame } = await showTransfer({ label: local, ifStopped: "stopped" }, flags, (client, options) =>
     client.snapshot({ ...options, stream: flags.stream }),
   );
-  await write(extension === ".png" ? await encodePng({ ...frame, data }) : data).catch(nameTheFlag);
+  await write(extension === ".png" ? await encodePng({ ...frame, data }) : data).catch(nameReplaceFlag);
   const what = `${formatSize(frame)} ${frame.pixelFormat} from ${frame.stream}, ${duration(frame.ageMs)} old on arrival`;
   if (flags.json) await writeToStdout(`${jsonText(frame)}\n`).catch(ignoreClosedPipe);
   else await writeToStderr(`${printable(`Wrote ${local}: ${what}`)}\n`);
@@ -67,9 +66,4 @@ function jsonText(value: object): string {
 
 function report(outcome: string, { size, sha256 }: TransferredFile): Promise<void> {
   return writeToStderr(`${printable(outcome)}: ${byteCount(size)}, SHA-256 ${sha256}\n`);
-}
-
-function nameTheFlag(error: unknown): never {
-  if (!(error instanceof EmberlinkError && error.code === "file_exists")) throw error;
-  throw new EmberlinkError(error.code, error.message.replace(/ask to replace it$/, "add --replace"));
 }

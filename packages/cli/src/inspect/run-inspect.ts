@@ -5,30 +5,34 @@ import { EmberlinkError } from "@emberlink/protocol";
 import { usageError } from "../flags.js";
 import { ignoreClosedPipe, writeToStdout } from "../terminal/stdout.js";
 import { printable } from "../terminal/text.js";
+import { type CsvFlags, type CsvTable, csvTable, isDefaultTable } from "./csv-table.js";
 import { readingProgress } from "./reading-progress.js";
 import { Summarizer, type Summary } from "./summarizer.js";
 import { caveats, summaryText } from "./summary-text.js";
-import { CSV_HEADING, csvRows } from "./telemetry-csv.js";
 
 const WRITE_LENGTH = 1 << 16;
 /** Without it Excel reads UTF-8 as a local code page. */
 const BYTE_ORDER_MARK = "\ufeff";
 
-interface InspectFlags {
+interface InspectFlags extends CsvFlags {
   readonly json?: boolean;
   readonly csv?: string;
 }
 
 type Write = (text: string) => Promise<void>;
 
-export async function runInspect(path: string, { json, csv }: InspectFlags): Promise<void> {
+export async function runInspect(path: string, { json, csv, ...csvFlags }: InspectFlags): Promise<void> {
+  const isDefault = isDefaultTable(csvFlags);
+  if (csv === undefined && !isDefault) throw usageError("--name, --robot and --wide apply to the CSV; add --csv FILE");
   if (json && csv === "-")
     throw usageError("--json and --csv - would both write to standard output; give --csv a file");
-  const progress = readingProgress(path);
+  const progress = readingProgress(path, isDefault ? 1 : 2);
   const recording = new Recording(path, progress.ofScan);
-  const read = (write?: Write): Promise<Summary> =>
-    readSummary(recording, write, progress.ofEvents).finally(progress.clear);
   try {
+    const table = csvTable(recording, csvFlags, progress.ofEvents);
+    const onProgress = (share: number): void => progress.ofEvents(isDefault ? share : 1 + share);
+    const read = (write?: Write): Promise<Summary> =>
+      readSummary(recording, table, write, onProgress).finally(progress.clear);
     if (csv === "-") {
       for (const sentence of caveats(await read(writeToStdout))) process.stderr.write(`${sentence}\n`);
       return;
@@ -40,6 +44,7 @@ export async function runInspect(path: string, { json, csv }: InspectFlags): Pro
       : summaryText(summary, path);
     await writeToStdout(`${text}\n`);
   } catch (error) {
+    progress.clear();
     ignoreClosedPipe(error);
   } finally {
     recording.close();
@@ -48,15 +53,16 @@ export async function runInspect(path: string, { json, csv }: InspectFlags): Pro
 
 async function readSummary(
   recording: Recording,
+  table: CsvTable,
   writeCsv?: Write,
   onProgress?: (share: number) => void,
 ): Promise<Summary> {
   const summarizer = new Summarizer();
-  let csv = CSV_HEADING;
+  let csv = table.heading;
   for (const event of recording.events(-1, onProgress)) {
     summarizer.add(event);
     if (!writeCsv) continue;
-    csv += csvRows(event, recording.opening!.startedAt);
+    csv += table.rows(event);
     if (csv.length < WRITE_LENGTH) continue;
     await writeCsv(csv);
     csv = "";

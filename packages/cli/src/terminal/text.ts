@@ -1,5 +1,6 @@
 /** Matches control characters, the marks that reorder or break a line, and lone surrogates, which UTF-8 cannot encode. */
 const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}\p{Surrogate}]/gu;
+export const MAX_CHOICES = 100;
 
 /** Makes text from a robot or a user safe to show, by spelling out what a terminal would act on. */
 export function printable(text: string): string {
@@ -28,6 +29,12 @@ export function byteCount(bytes: number): string {
   if (bytes < 1e3) return `${Math.round(bytes)} B`;
   const [size, unit] = bytes < 1e6 ? [1e3, "kB"] : bytes < 1e9 ? [1e6, "MB"] : [1e9, "GB"];
   return `${figure(bytes / size)} ${unit}`;
+}
+
+/** Lists names for an error that offers them as choices. */
+export function choices(names: Iterable<string>): string {
+  const sorted = [...new Set(names)].sort().map((name) => JSON.stringify(name));
+  return sorted.slice(0, MAX_CHOICES).join(", ") + (sorted.length > MAX_CHOICES ? " and more" : "");
 }
 
 export function counted(count: number, noun: string): string {

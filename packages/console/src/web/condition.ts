@@ -13,6 +13,8 @@ export interface Condition {
   readonly detail: string;
 }
 
+type LinkState = Pick<RobotRow, "link" | "closeReason" | "unknownKeyFrom" | "otherVersion" | "clash" | "lowBandwidth">;
+
 const condition = (severity: number, tone: Condition["tone"], title: string, detail = ""): Condition => ({
   severity,
   tone,
@@ -55,7 +57,7 @@ export function shortfallOf(stream: StreamRow | undefined): Pick<Condition, "tit
 }
 
 /** Why a robot's link is not up, as far as the receiver can tell. */
-function linkDownCondition({ link, closeReason, unknownKeyFrom, otherVersion }: RobotRow): Condition {
+function linkDownCondition({ link, closeReason, unknownKeyFrom, otherVersion }: LinkState): Condition {
   if (otherVersion !== null) {
     const detail = `The robot speaks version ${otherVersion} of the wire, which this receiver does not speak. Upgrade Emberlink at the older end.`;
     return condition(LOST.severity, "bad", "Versions differ", detail);
@@ -80,8 +82,8 @@ export function older(a: Dated | null, b: Dated | null): Dated | null {
 /** The cause that is nearest to the operator comes first, since nothing is known of what lies beyond it. */
 export function conditionOf(
   outage: Condition | undefined,
-  robot: RobotRow,
-  stream: StreamRow | undefined,
+  robot: LinkState,
+  stream: Pick<StreamRow, "camera" | "paused"> | undefined,
   captured: Dated | null,
   nowMs: number,
 ): Condition {

@@ -1,4 +1,4 @@
-// A tiny font with the characters that a picture needs to state its own age.
+// A tiny font of capitals and digits, in which a picture states its own age and condition.
 
 import type { Size } from "./frame.js";
 
@@ -15,21 +15,34 @@ const GLYPHS: Readonly<Record<string, string>> = {
   8: "75757",
   9: "75717",
   A: "25755",
+  B: "65656",
   C: "34443",
   D: "65556",
   E: "74647",
   F: "74644",
   G: "34553",
+  H: "55755",
   I: "72227",
+  J: "11152",
   K: "55655",
   L: "44447",
   M: "57755",
   N: "65555",
   O: "25552",
   P: "65644",
+  Q: "25563",
+  R: "65655",
   S: "34216",
   T: "72222",
+  U: "55557",
   V: "55552",
+  W: "55775",
+  X: "55255",
+  Y: "55222",
+  Z: "71247",
+  "-": "00700",
+  ".": "00002",
+  ":": "02020",
 };
 const GLYPH = { width: 3, height: 5 } as const;
 const PITCH = GLYPH.width + 1;

@@ -23,6 +23,17 @@ export function isStale({ ageMaxMs }: AgedRows): boolean {
   return ageMaxMs === null || ageMaxMs > STALE_MS;
 }
 
+/** Returns the strips of a frame that `resize` has made `scale` times as high, and that lies `offset` rows down. */
+export function scaleStrips(strips: readonly AgedRows[], scale: number, offset = 0): AgedRows[] {
+  // The first row that `resize` takes from this row of the source, or from one below it.
+  const rowAt = (row: number): number => offset + Math.max(0, Math.ceil(row * scale - 0.5));
+  return strips.map(({ top, height, ageMaxMs }) => ({
+    top: rowAt(top),
+    height: rowAt(top + height) - rowAt(top),
+    ageMaxMs,
+  }));
+}
+
 /**
  * Dims and hatches the stale rows, and writes the age of the oldest on them. A frame with none is returned unchanged.
  */

@@ -41,7 +41,7 @@ export class PictureReader {
     const found: (NewPicture | undefined)[] = [];
     for (let first = 0; first < streams.length && !this.#closed; first += STREAMS_AT_ONCE) {
       const batch = streams.slice(first, first + STREAMS_AT_ONCE);
-      found.push(...(await Promise.all(batch.map((stream) => this.#read(stream, atMs, since?.get(stream) ?? -1)))));
+      found.push(...(await Promise.all(batch.map((stream) => this.pictureAt(stream, atMs, since?.get(stream))))));
     }
     return found.filter((picture) => picture !== undefined);
   }
@@ -51,7 +51,8 @@ export class PictureReader {
     await Promise.all(this.#cursors.values().map((cursor) => cursor.close()));
   }
 
-  async #read(stream: RecordedStream, atMs: number, sinceMs: number): Promise<NewPicture | undefined> {
+  /** As `picturesAt`, for one stream. */
+  async pictureAt(stream: RecordedStream, atMs: number, sinceMs = -1): Promise<NewPicture | undefined> {
     const stored = this.#recording.pictureAt(stream, atMs, sinceMs);
     if (!stored) return undefined;
     const { atMs: shownAtMs, value } = stored;

@@ -1,6 +1,15 @@
 import type { ShapeSettings } from "@emberlink/config";
 import type { Picture, Receiver } from "@emberlink/link";
-import { convert, type Frame, type FrameShape, letterbox, markStale, type Size, sameShape } from "@emberlink/media";
+import {
+  convert,
+  type Frame,
+  type FrameShape,
+  letterbox,
+  markStale,
+  type Size,
+  sameShape,
+  scaleStrips,
+} from "@emberlink/media";
 import { type Feed, feedOutput, writeThrough } from "../destination.js";
 import { ageingPictures } from "./ageing-pictures.js";
 import { FramePipe } from "./frame-pipe.js";
@@ -53,14 +62,7 @@ export function writeFrames(
     for await (const { picture, strips } of ageingPictures(pictures)) {
       if (shown?.picture !== picture) shown = { picture, frame: render(picture) };
       const [scale, bar] = [inner.height / picture.height, (shown.frame.height - inner.height) >> 1];
-      // The first row that `resize` takes from this row of the source, or from one below it.
-      const rowAt = (row: number): number => bar + Math.max(0, Math.ceil(row * scale - 0.5));
-      const scaled = strips.map(({ top, height, ageMaxMs }) => ({
-        top: rowAt(top),
-        height: rowAt(top + height) - rowAt(top),
-        ageMaxMs,
-      }));
-      yield markStale({ ...shown.frame, depth: picture.depth }, scaled).data;
+      yield markStale({ ...shown.frame, depth: picture.depth }, scaleStrips(strips, scale, bar)).data;
     }
   }
 

@@ -1,4 +1,4 @@
-import { formatSize, isLit, type Size, textSize } from "@emberlink/media";
+import { type Frame, formatSize, isLit, type Size, textSize } from "@emberlink/media";
 import type { CodedFrame } from "../coded-frame.js";
 import { type Drawing, drawingKeyframe, repeatFrame } from "./drawing-coder.js";
 
@@ -17,6 +17,13 @@ export interface Card {
 export function ageText(ageMs: number): string {
   const seconds = Math.floor(ageMs / 1000);
   return seconds < 600 ? `${seconds} SEC` : `${Math.floor(seconds / 60)} MIN`;
+}
+
+/** Returns the card as `gray` pixels. An odd or tiny size is enlarged. */
+export function cardPixels(card: Card): Frame {
+  const { width, height, isLight } = draw(card);
+  const data = new Uint8Array(width * height).map((_, at) => (isLight(at % width, Math.floor(at / width)) ? 255 : 0));
+  return { width, height, pixelFormat: "gray", data };
 }
 
 /** Makes one output's frames of a card. */

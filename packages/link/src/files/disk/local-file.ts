@@ -31,10 +31,16 @@ export function destinationAt(local: string): Promise<Destination> {
   });
 }
 
-/** Checks now that `local` can be written, and returns the function that writes it whole or not at all. */
-export async function prepareWrite(local: string, replace: boolean): Promise<(data: Uint8Array) => Promise<void>> {
+/** As `destinationAt`, but a file that is there is refused, unless it is to be replaced. */
+export async function freeDestinationAt(local: string, replace: boolean): Promise<Destination> {
   const destination = await destinationAt(local);
   if (!replace && (await lstat(local).catch(() => undefined))) throw fileExists(local);
+  return destination;
+}
+
+/** Checks now that `local` can be written, and returns the function that writes it whole or not at all. */
+export async function prepareWrite(local: string, replace: boolean): Promise<(data: Uint8Array) => Promise<void>> {
+  const destination = await freeDestinationAt(local, replace);
   return async (data) => {
     const { signal } = new AbortController();
     const sha256 = createHash("sha256").update(data).digest("hex");

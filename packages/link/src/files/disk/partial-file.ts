@@ -183,7 +183,7 @@ async function checkRoom({ folder, label }: Destination, size: number): Promise<
 }
 
 /** Gives a file a name that must be new. Returns `false` if it is not. */
-async function linkNew(from: string, to: string): Promise<boolean> {
+export async function linkNew(from: string, to: string): Promise<boolean> {
   try {
     await link(from, to);
   } catch (error) {
@@ -195,7 +195,7 @@ async function linkNew(from: string, to: string): Promise<boolean> {
 }
 
 /** The file is in place by now, so a file system that cannot flush a folder is no failure. */
-async function syncFolder(path: string): Promise<void> {
+export async function syncFolder(path: string): Promise<void> {
   const folder = await open(path, "r").catch(() => undefined);
   await folder?.sync().catch(() => {});
   await folder?.close();

@@ -1,0 +1,2 @@
+export { surveyStream, type TimeRange } from "./survey.js";
+export { writeVideo } from "./write-video.js";
