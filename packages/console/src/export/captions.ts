@@ -10,16 +10,18 @@ const NEUTRAL_CHROMA = 128;
 export interface Captions {
   /** It is dark on light, twice as large, and centred. */
   readonly banner: string | undefined;
+  readonly topRight: string | undefined;
   readonly bottomLeft: string | undefined;
   readonly bottomRight: string | undefined;
 }
 
 /** Takes a `yuv420p` frame of even size, and draws on a copy. A frame with no captions is returned unchanged. */
-export function withCaptions(frame: Frame, { banner, bottomLeft, bottomRight }: Captions): Frame {
-  if (!banner && !bottomLeft && !bottomRight) return frame;
+export function withCaptions(frame: Frame, { banner, topRight, bottomLeft, bottomRight }: Captions): Frame {
+  if (!banner && !topRight && !bottomLeft && !bottomRight) return frame;
   const copy = { ...frame, data: new Uint8Array(frame.data) };
   const cell = Math.max(1, Math.floor(Math.min(frame.width / CELLS_ACROSS, frame.height / CELLS_DOWN)));
   if (banner) drawLine(copy, banner, { cell: 2 * cell, across: 0.5, down: 0.15, inverted: true });
+  if (topRight) drawLine(copy, topRight, { cell, across: 1, down: 0, inverted: true });
   if (bottomLeft) drawLine(copy, bottomLeft, { cell, across: 0, down: 1, inverted: false });
   if (bottomRight) drawLine(copy, bottomRight, { cell, across: 1, down: 1, inverted: false });
   return copy;

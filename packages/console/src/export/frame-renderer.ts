@@ -31,9 +31,10 @@ export class FrameRenderer {
   /** The frame must not be changed, because it may be returned again. */
   render(shown: Shown): Frame {
     const { showTime, showAge } = this.#settings;
-    const { atMs, picture, fault } = shown;
+    const { atMs, picture, fault, caution } = shown;
     return withCaptions(picture ? this.#markedPicture(picture, shown) : this.#card(fault), {
       banner: picture && fault?.toUpperCase(),
+      topRight: picture && caution?.toUpperCase(),
       bottomLeft: showTime ? timeText(this.#startedAtMs + atMs) : undefined,
       bottomRight: showAge && picture ? ageText(picture, atMs) : undefined,
     });

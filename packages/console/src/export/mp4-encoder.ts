@@ -67,7 +67,7 @@ export async function encodeMp4(file: Mp4File, frames: AsyncIterable<Uint8Array>
   signal.throwIfAborted();
   if (readFailure) throw readFailure.error;
   if (fed && code === 0 && log === "") return;
-  if (/Unknown encoder|Unrecognized option 'preset'/.test(log))
+  if (/Unknown encoder|Unrecognized option '(preset|crf)'/.test(log))
     throw new EmberlinkError("source_failed", "this ffmpeg lacks the H.264 encoder libx264; install one that has it");
   const cause = log.trim().split("\n")[0] || `it ended with ${killedBy ?? `status ${code}`}`;
   throw new EmberlinkError("open_failed", `ffmpeg could not write the video: ${cause}`);

@@ -10,7 +10,7 @@ import { EventReplayer } from "../replay/event-replayer.js";
 import type { BackendEvent } from "../server/backend.js";
 import type { Dated } from "../server/messages.js";
 import { captured } from "../server/state/dated.js";
-import { conditionOf, isStale, LIVE } from "../web/condition.js";
+import { conditionOf, isStale, LIVE, shortfallOf, WAITING } from "../web/condition.js";
 
 /** The statuses and the recorded pictures can disagree for this long, as a picture turns fresh or stale. */
 const RECORDER_LAG_MS = 500;
@@ -23,6 +23,8 @@ export interface Shown {
   readonly thermal: boolean;
   /** What was wrong, in a few words of the console's own. It never has a user's text. */
   readonly fault: string | undefined;
+  /** How a copied stream fell short of its camera. */
+  readonly caution: string | undefined;
 }
 
 /** Follows one stream through a recording, on the recording's clock. Its owner must call `close`. */
@@ -68,11 +70,15 @@ export class StreamView {
     const picture = this.#picture;
     const { pixelFormat, depth } = picture ?? {};
     const thermal = pixelFormat === "gray" ? this.#hasThermalRange : pixelFormat === "gray16le" && !depth;
-    return { atMs, picture, thermal, fault: this.#faultAt(atMs) };
+    return { atMs, picture, thermal, fault: this.#faultAt(atMs), caution: shortfallOf(this.#row)?.title };
   }
 
   close(): Promise<void> {
     return this.#pictures.close();
+  }
+
+  get #row(): StatusEvent["streams"][number] | undefined {
+    return this.#status?.streams.find(({ name }) => name === this.#stream.stream);
   }
 
   #reset(): void {
@@ -89,7 +95,7 @@ export class StreamView {
     // A receiver with a single key has no name for its robot until that connects.
     if (event.type !== "status" || (event.robot ?? robot) !== robot) return;
     this.#status = event;
-    const row = event.streams.find(({ name }) => name === stream);
+    const row = this.#row;
     if (row && !row.picture) this.#picture = undefined;
     const made = row && captured(event.monotonicMs, row.pictureAgeMs, row.pictureAgeMaxMs);
     const fromMs = this.#fresh && !isStale(this.#fresh, event.monotonicMs) ? this.#fresh.fromMs : event.monotonicMs;
@@ -102,10 +108,9 @@ export class StreamView {
     if (next?.value.type === "receiver_dropout" && atMs >= next.atMs - next.value.durationMs) return "Receiver paused";
     const made = picture ? captured(picture.monotonicMs, picture.pictureAgeMs, picture.pictureAgeMaxMs) : null;
     if ((!made || isStale(made, atMs)) && this.#lacksPicturesAt(atMs)) return "Not recorded";
-    if (!status) return picture ? undefined : "No robot";
+    if (!status) return picture ? undefined : WAITING.title;
     const link = { ...status, unknownKeyFrom: status.stranger, lowBandwidth: status.lowBandwidth === true };
-    const row = status.streams.find(({ name }) => name === this.#stream.stream);
-    const condition = conditionOf(undefined, link, row, made, atMs);
+    const condition = conditionOf(undefined, link, this.#row, made, atMs);
     return condition === LIVE ? undefined : condition.title;
   }
 

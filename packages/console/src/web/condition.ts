@@ -31,7 +31,7 @@ const CLOSED: Readonly<Record<NonNullable<RobotRow["closeReason"]>, Condition>> 
   key_changed: { ...LOST, title: "Key changed", detail: "The robot closed the link. Give this receiver its new key." },
   key_revoked: { ...LOST, title: "Key revoked", detail: "This receiver closed the link, and refuses the robot's key." },
 };
-const WAITING = condition(
+export const WAITING = condition(
   3,
   "idle",
   "Waiting for the robot",
@@ -52,7 +52,9 @@ const SHORTFALLS = {
 } as const;
 
 /** Returns how a copied stream falls short of its camera, if it does. */
-export function shortfallOf(stream: StreamRow | undefined): Pick<Condition, "title" | "detail"> | undefined {
+export function shortfallOf(
+  stream: Pick<StreamRow, "delivery"> | undefined,
+): Pick<Condition, "title" | "detail"> | undefined {
   return stream?.delivery === "keyframes" || stream?.delivery === "fallback" ? SHORTFALLS[stream.delivery] : undefined;
 }
 
