@@ -1,7 +1,9 @@
 import type { VNode } from "preact";
 import { useLayoutEffect } from "preact/hooks";
 import { AlertList } from "./alerts/alert-list.js";
+import { ConnectScreen } from "./connect-screen.js";
 import { DemoBeside, DemoPanel } from "./demo/demo-panel.js";
+import { EmbeddedView } from "./embedded-view.js";
 import { Fleet } from "./fleet.js";
 import { FrozenGuard } from "./frozen-guard.js";
 import { Header } from "./header.js";
@@ -10,14 +12,20 @@ import type { PanelProps } from "./panel.js";
 import { ReplayLog } from "./replay/replay-log.js";
 import { ReplayPanel } from "./replay/replay-panel.js";
 import { RobotView } from "./robot-view.js";
+import { Watchers } from "./team/watchers.js";
 import { useRedraw } from "./use-redraw.js";
 
 const CONNECT_SCREENS = {
   none: ["Connecting…", "This page is waiting for the receiver, and keeps trying."],
-  token: [
+  unknown: [
     "This address has no valid token",
-    "Open the whole address that emberlink printed when it started. Where it names a file, put that file's text after #token=.",
+    "Open the whole link that you were given, or ask for a new one. Where emberlink names a file when it starts, put that file's text after #token=.",
   ],
+  named_users: [
+    "This console has named users",
+    "Its single token no longer signs in. Ask for a link of your own, which emberlink user add makes.",
+  ],
+  expired: ["This link has expired", "Ask for a new one."],
   full: ["The console is full", "It has as many viewers as it takes. This page joins when one has left."],
 } as const;
 
@@ -41,18 +49,18 @@ export function App(): VNode {
   if (!hello || refusal) {
     const [heading, text] = CONNECT_SCREENS[refusal ?? "none"];
     return (
-      <main class="connect-screen">
-        <img src="icon.svg" alt="" />
-        <h1>{heading}</h1>
-        <p class="muted">{text}</p>
-        <p class="warn" role="status">
-          {session.unsentStops.value.length > 0
-            ? "Stop NOT sent. This tab sends it once it is let in."
-            : "This page cannot stop a robot."}
-        </p>
-      </main>
+      <ConnectScreen {...{ heading, text }}>
+        {!session.embedding && (
+          <p class="warn" role="status">
+            {session.unsentStops.value.length > 0
+              ? "Stop NOT sent. This tab sends it once it is let in."
+              : "This page cannot stop a robot."}
+          </p>
+        )}
+      </ConnectScreen>
     );
   }
+  if (session.embedding) return <EmbeddedView />;
 
   const robot = session.robotRow;
   // Only a panel knows the shape of its mode's state.
@@ -82,6 +90,7 @@ export function App(): VNode {
             <div class="lists">
               {log}
               <AlertList />
+              <Watchers />
             </div>
           </div>
         </main>

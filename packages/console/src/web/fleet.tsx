@@ -57,6 +57,7 @@ export function inTrouble({ severity }: RobotSummary): boolean {
 function Tile({ summary: { robot, condition, alerts, severity } }: { readonly summary: RobotSummary }): VNode {
   const { name, streams, stop, stateError, lowBandwidth, roundTripMs, loss } = robot;
   const recorded = condition === LIVE && session.hello?.mode === "replay";
+  const driver = session.hello!.user.named && session.replica.leases.find((lease) => lease.robot === name)?.user;
   const figures =
     session.live && roundTripMs !== null && `${duration(roundTripMs)} round trip · ${Math.round(100 * loss!)}% loss`;
   // Only the tiles that can be seen are sent pictures, so a large fleet costs no more than a screenful.
@@ -85,6 +86,11 @@ function Tile({ summary: { robot, condition, alerts, severity } }: { readonly su
             <bdi>{name}</bdi> down
           </span>
         ))}
+        {driver && session.live && (
+          <span class="clipped">
+            <bdi>{driver}</bdi> has control
+          </span>
+        )}
         <span class="muted">{figures}</span>
       </span>
     </button>

@@ -41,7 +41,7 @@ export function StopState({ robot }: { readonly robot: RobotRow | undefined }): 
   return (
     <div class="row stop">
       {/* On the far side from the stop button, so that a finger which misses that does not release. */}
-      {!readOnly && stopped.length > 0 && (
+      {!readOnly && session.hasRole("driver") && stopped.length > 0 && (
         <button type="button" disabled={!session.live || reachable.length === 0} onClick={release}>
           {robot ? "Release" : "Release all"}
         </button>
