@@ -33,7 +33,16 @@ async function startHost(context: TestContext): Promise<string[]> {
 
 async function recvWithRobot(...flags: string[]): Promise<{ recv: Running; url: URL; file(name: string): string }> {
   const file = workplace();
-  const outputs = ["--events", file("events"), "--state-dir", file("state"), "--console", "0"];
+  const outputs = [
+    "--events",
+    file("events"),
+    "--state-dir",
+    file("state"),
+    "--console",
+    "0",
+    "--console-token-file",
+    file("token"),
+  ];
   const recv = emberlink("recv", "--listen", "127.0.0.1:0", "--key", file("key"), ...outputs, ...flags);
   const [, address] = await recv.says(/listening on (\S+)\n/);
   startCamera((await startRobot(address!)).sender);
@@ -85,8 +94,8 @@ test("beyond loopback every console is HTTPS with one lasting certificate, which
     expect(FINGERPRINT.exec(each.log())![1]).toBe(fingerprint);
   }
   await plain.says(/console at http:\/\/192.*not encrypted/s);
-  others[0]!.child.kill("SIGTERM");
-  await others[0]!.exited;
+  for (const { child } of others) child.kill("SIGTERM");
+  expect(await Promise.all(others.map(({ exited }) => exited))).toEqual([0, 0]);
 });
 
 test("a user's chain is served under its name, and SIGHUP changes it for a good one only, with the page still connected", async (context) => {

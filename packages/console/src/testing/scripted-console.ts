@@ -1,7 +1,7 @@
 import type { Picture, StatusEvent } from "@emberlink/link";
 import type { Frame } from "@emberlink/media";
 import { onTestFinished } from "vitest";
-import type { BackendControls, BackendListener } from "../server/backend.js";
+import type { BackendControls, BackendFiles, BackendListener } from "../server/backend.js";
 import { type ConsoleOptions, serveConsole } from "../server/server.js";
 
 export function statusOf(robot: string, monotonicMs: number, changes: Partial<StatusEvent> = {}): StatusEvent {
@@ -35,6 +35,9 @@ export function pictureOf(frame: Frame, monotonicMs: number, agesMs: readonly (n
   };
 }
 
+/** Enough for the page to show its photo button and its card of files. */
+const SHARING = { sharesFolder: () => true } as unknown as BackendFiles;
+
 export interface ScriptedConsole {
   readonly url: string;
   readonly backend: BackendListener;
@@ -53,7 +56,7 @@ export async function startScriptedConsole(
     backend = listener;
   };
   const server = await serveConsole({
-    backend: { time: () => time, follow, ...(controls && { controls }) },
+    backend: { time: () => time, follow, ...(controls && { controls, files: SHARING }) },
     listen: { host: "127.0.0.1", port: 0 },
     ...options,
   });

@@ -34,7 +34,7 @@ export function EntryList({ entries, isDisabled, choose }: Props): VNode {
         {entries.slice(first, topRow + SHOWN_ROWS + SPARE_ROWS).map((entry, i) => (
           <li key={first + i} class="row card-item" style={{ top: `${(first + i) * ROW_PX}px`, height: `${ROW_PX}px` }}>
             <div class="file-name">
-              <bdi class="clipped" title={entry.name}>
+              <bdi class="clipped">
                 {entry.name}
               </bdi>
               <span class="muted clipped">{detailOf(entry)}</span>

@@ -14,14 +14,12 @@ export function PhotoButton({ robot, stream }: { readonly robot: RobotRow; reado
       each.request.kind === "photo" &&
       each.request.stream === stream,
   );
-  const label = "Take a full-quality photo";
   const disabled = !session.live || robot.link !== "up";
   return (
     <button
       type="button"
       class="quiet photo-button"
-      aria-label={label}
-      title={label}
+      aria-label="Take a full-quality photo"
       disabled={disabled}
       onClick={() => running || transfers.start(robot.name, { kind: "photo", stream })}
     >
