@@ -49,7 +49,7 @@ export type {
   Source,
 } from "@emberlink/media";
 export type { Stamp, Warning } from "@emberlink/protocol";
-export { EmberlinkError, type ErrorCode } from "@emberlink/protocol";
+export { EmberlinkError, type ErrorCode, type Key, withOldKey } from "@emberlink/protocol";
 export { createReceiver, createSender } from "./from-config.js";
 export { type CopyOptions, openSource, type SourceOptions } from "./open-source.js";
 export type { InterfaceOptions, ReceiverOptions, SenderOptions, StreamOptions } from "./options.js";

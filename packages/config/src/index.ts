@@ -50,4 +50,5 @@ export {
 } from "./settings/settings.js";
 export { listStreams } from "./settings/stream-plan.js";
 export type { VideoDestination } from "./settings/video-out.js";
+export type { WebhookAddress } from "./settings/webhook.js";
 export { codeOf, reasonOf } from "./system-error.js";

@@ -12,6 +12,8 @@ export interface Transmit {
   readonly datagram: Uint8Array;
   /** At the robot, the place in its list of the path to send on. The default is the first. */
   readonly path?: number;
+  /** The hint of the pre-shared key that it belongs to. A relay takes each key's datagrams from another socket. */
+  readonly keyHint?: number;
 }
 
 /**

@@ -1,10 +1,12 @@
 import { Clock, type Receiver, type RobotSession, registryOf } from "@emberlink/link";
+import type { AlertForwarder } from "../alert-queue/alert-forwarder.js";
 import { arrivalOf, followTopics } from "../topics/index.js";
 import { Instruments } from "./instruments.js";
 import { labelOf } from "./label.js";
 import { LinkCounts, linkMetrics } from "./link-metrics.js";
 import type { Scrape } from "./server.js";
 import { TopicCounts, topicMetrics } from "./topic-metrics.js";
+import { webhookMetrics } from "./webhook-metrics.js";
 
 interface RobotCounts {
   readonly session: RobotSession;
@@ -14,15 +16,17 @@ interface RobotCounts {
 }
 
 /** Counts for as long as the receiver lives. */
-export function receiverMetrics(receiver: Receiver, recording?: { readonly running: boolean }): Scrape {
+export function receiverMetrics(receiver: Receiver, recording?: { readonly running: boolean }, webhook?: AlertForwarder): Scrape {
   const registry = registryOf(receiver);
   const make = new Instruments("receiver");
   const link = linkMetrics(make);
   const fillTopics = topicMetrics(make);
+  const fillWebhook = webhookMetrics(make);
   const clock = new Clock();
   const age = make.gauge("emberlink_picture_age_seconds", "The age of the picture's oldest part.", "stream");
   const ageMax = make.gauge("emberlink_picture_age_max_seconds", "An upper bound on the picture's age.", "stream");
   const clash = make.gauge("emberlink_clash", "1 while two robots are running with this one's key.");
+  const oldKey = make.gauge("emberlink_old_key", "During a change of key, 1 unless the robot uses the new one.");
   const alertLatency = make.latencies("emberlink_alert_latency_seconds", "The age of each alert when it arrived.");
   const recordingUp = make.gauge("emberlink_recording", "1 while the recording is written, and 0 while it cannot be.");
 
@@ -77,6 +81,7 @@ export function receiverMetrics(receiver: Receiver, recording?: { readonly runni
     link.refused.inc({ robot, reason: "undecodable" }, session.decoders.undecodable);
     fillTopics(robot, topics, clock.now());
     clash.set({ robot }, Number(status.clash));
+    if (status.robotKey) oldKey.set({ robot }, Number(status.robotKey !== "new"));
     for (const { name, pictureAgeMs, pictureAgeMaxMs } of status.streams) {
       const stream = labelOf(name);
       // A picture with a part that never came is older than any limit, and a rule must see it so.
@@ -91,5 +96,6 @@ export function receiverMetrics(receiver: Receiver, recording?: { readonly runni
       registry.sessions.forEach(fill);
       link.refused.inc({ reason: "unclaimed" }, registry.unclaimed);
       if (recording) recordingUp.set({}, Number(recording.running));
+      if (webhook) fillWebhook(webhook);
     });
 }

@@ -2,15 +2,17 @@
 
 import type { Receiver, Sender } from "@emberlink/link";
 import type { Address } from "@emberlink/protocol";
+import type { AlertForwarder } from "../alert-queue/alert-forwarder.js";
 import type { MetricsServer } from "./server.js";
 
 export async function serveReceiverMetrics(
   local: Address,
   receiver: Receiver,
   recording?: { readonly running: boolean },
+  webhook?: AlertForwarder,
 ): Promise<MetricsServer> {
   const { receiverMetrics } = await import("./receiver-metrics.js");
-  return (await import("./server.js")).serveScrapes(local, receiverMetrics(receiver, recording));
+  return (await import("./server.js")).serveScrapes(local, receiverMetrics(receiver, recording, webhook));
 }
 
 export async function serveSenderMetrics(local: Address, sender: Sender): Promise<MetricsServer> {

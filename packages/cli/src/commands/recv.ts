@@ -11,6 +11,7 @@ export function recvCommand(): Command {
   add("--console [HOST:PORT]", "--console-token-file <FILE>", "--events <FILE>", "--record <FILE>");
   add("--socket <PATH>", "--socket-access <WHO>", "--metrics <HOST:PORT>", "--mavlink <udp:HOST:PORT>");
   add("--foxglove [HOST:PORT]", "--foxglove-origin <URL>", "--subscribe <TOPIC>", "--video-out <URL>");
+  add("--webhook <URL>");
   command.optionsGroup("Frames:");
   add("--frames-out <FILE>", "--mark-stale", "--robot <NAME>", "--stream <NAME>");
   add("--pixel-format <FORMAT>", "--size <WxH>");

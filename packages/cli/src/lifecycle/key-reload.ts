@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { readKey } from "@emberlink/api";
-import { EmberlinkError } from "@emberlink/protocol";
+import { EmberlinkError, type Key, sameKey } from "@emberlink/protocol";
 import type { Display } from "../terminal/display.js";
 import { counted } from "../terminal/text.js";
 
@@ -13,21 +13,21 @@ export interface KeyTarget {
 /** Returns a function that reads the key file again, and passes the key to `target` if it has changed. */
 export function keyReloader(
   startPath: string,
-  startKey: Uint8Array,
+  startKey: Key,
   target: KeyTarget,
   display: Display,
 ): (path: string) => Promise<void> {
-  let held: Uint8Array | undefined = startKey;
+  let held: Key | undefined = startKey;
   // A key that came through a pipe cannot be read a second time.
   const readOnce = !statSync(startPath, { throwIfNoEntry: false })?.isFile();
   return async (path) => {
     if (readOnce && path === startPath) return;
     try {
       const key = await readKey(path);
-      if (held && Buffer.compare(key, held) === 0) return;
+      if (held && sameKey(key, held)) return;
       await target.setKey(key);
       held = key;
-      display.log(`now using the key in ${path}`);
+      display.log(key.old ? `read a new key and the old one from ${path}` : `now using the key in ${path}`);
     } catch (error) {
       if (!(error instanceof EmberlinkError)) throw error;
       if (error.code === "closed") return;

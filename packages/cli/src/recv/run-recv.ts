@@ -12,6 +12,7 @@ import { Display } from "../terminal/display.js";
 import { showReceiver } from "../terminal/receiver-view.js";
 import { checkOutputs } from "./check-outputs.js";
 import { KeyFolder } from "./key-folder.js";
+import { type OpenWebhook, openWebhook } from "./open-webhook.js";
 import { openVideoOut, planVideoOut } from "./video-out.js";
 import { writeOutputs } from "./write-outputs.js";
 
@@ -68,10 +69,12 @@ export async function runRecv(flags: Options): Promise<void> {
   let page: { readonly url: string; close(): Promise<void> } | undefined;
   let foxglove: { close(): Promise<void> } | undefined;
   let video: { close(): Promise<void> } | undefined;
+  let webhook: OpenWebhook | undefined;
 
   try {
+    webhook = openWebhook(receiver, settings, display);
     if (destinations.length > 0) video = await openVideoOut(receiver, destinations, settings, display);
-    if (settings.metrics) metrics = await serveReceiverMetrics(settings.metrics, receiver, recorder);
+    if (settings.metrics) metrics = await serveReceiverMetrics(settings.metrics, receiver, recorder, webhook?.forwarder);
     if (metrics) display.log(`metrics at ${metrics.url}`);
     if (consoleAddress) {
       const { openConsole, receiverBackend } = await import("../console/open-console.js");
@@ -100,6 +103,7 @@ export async function runRecv(flags: Options): Promise<void> {
     await page?.close();
     await foxglove?.close();
     await receiver.close();
+    await webhook?.close();
     await Promise.race([written, aborted(AbortSignal.timeout(LAST_WRITES_MS))]);
     const fault = await recorder?.close();
     if (recorder && fault !== undefined) display.log(`${recorder.path} is incomplete: ${fault}`);

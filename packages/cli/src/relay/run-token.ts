@@ -27,7 +27,9 @@ async function writeFolder(keyFolder: string, tokenFolder: string): Promise<void
 
   let written = 0;
   for (const [name, key] of keys) if (await writeToken(join(tokenFolder, `${name}.token`), key)) written += 1;
-  const orphans = [...(await readTokens(tokenFolder, () => {})).keys()].filter((name) => !keys.has(name));
+  const orphans = [...(await readTokens(tokenFolder, () => {})).keys()].filter(
+    (name) => !keys.has(name) && !name.endsWith("/old"),
+  );
   if (orphans.length > 0) say(`These have a token but no key in ${keyFolder}: ${orphans.join(", ")}.`);
   say(`${tokenFolder} holds the token of each key, ${written} of them new. Copy it to the relay, and not the keys.`);
 }

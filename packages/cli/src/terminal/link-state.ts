@@ -13,6 +13,11 @@ type Status = SenderStatus | StatusEvent;
 /** A smaller change of the rung is routine, and is not logged. */
 const NOTABLE_RUNG_RATIO = 1.45;
 
+const KEY_WORDS = {
+  old: "the robot has not changed over to its new key; the old key is accepted until it does",
+  new: "the robot has changed over to its new key; the old key is no longer accepted",
+} as const;
+
 function describeRung(rung: number): string {
   return `rung ${rung} (${Math.round(8 * bytesPerMsOf(rung))} kbps)`;
 }
@@ -80,6 +85,7 @@ export function changeLogger(
   const stalled = new Set<string>();
   const downPaths = new DownPaths();
   let stateError: string | null = null;
+  let robotKey: StatusEvent["robotKey"];
   let lowBandwidth = false;
   let streams: Status["streams"] = [];
   let loggedRung: number | undefined;
@@ -97,6 +103,11 @@ export function changeLogger(
       display.log(`link ${status.link === "waiting" ? "lost" : linkState(status)} to ${peer}${reason}`);
     ({ link, closeReason } = status);
 
+    // A refused key has a warning of its own.
+    if ("robot" in status && status.robotKey !== robotKey && status.robotKey !== "retired") {
+      robotKey = status.robotKey;
+      if (robotKey) log(KEY_WORDS[robotKey]);
+    }
     if (status.stateError && status.stateError !== stateError) log(`STATE NOT SAVED: ${status.stateError}`);
     if (stateError && !status.stateError) log("the state is saved again");
     stateError = status.stateError;

@@ -16,6 +16,8 @@ export const VEHICLE_WORDS: Readonly<Record<NonNullable<Stop["vehicle"]>, string
   ignored: "the vehicle is not commanded",
 };
 
+const KEY_TROUBLES = { old: "OLD KEY", new: "", retired: "OLD KEY REFUSED" } as const;
+
 /** One line on a robot. The stop comes first, since the terminal may cut the line short. */
 export function headline(status: StatusEvent): string {
   const { robot, stop, picture, pictureAgeMaxMs } = status;
@@ -67,6 +69,7 @@ function troublesOf(status: StatusEvent): string[] {
   const ofHandshakes = [
     otherVersion ? `IT SPEAKS VERSION ${otherVersion} OF THE WIRE` : "",
     stranger ? `${stranger} CONNECTS WITH A WRONG KEY` : "",
+    KEY_TROUBLES[status.robotKey ?? "new"],
   ];
   return [...ofLink, ...ofHandshakes, stateError ? "STATE NOT SAVED" : ""].filter(Boolean);
 }

@@ -17,11 +17,13 @@ import {
 import {
   EmberlinkError,
   KEY_BYTES,
+  type Key,
   LADDERS,
   MAX_NAME_BYTES,
   MAX_ROBOTS,
   MAX_STREAMS,
   MAX_TOPICS,
+  withOldKey,
 } from "@emberlink/protocol";
 import * as z from "zod/mini";
 import { formatAddress } from "../addresses/host-port.js";
@@ -55,6 +57,7 @@ import { encoderSettings } from "./encoders.js";
 import { pathSettings } from "./paths.js";
 import { robotRules } from "./robot-rules.js";
 import { MAX_VIDEO_OUTPUTS, videoDestination } from "./video-out.js";
+import { webhookAddress } from "./webhook.js";
 
 /** The size of the largest IP packet that is ever sent. */
 export const MAX_MTU = 1280;
@@ -70,8 +73,9 @@ const folderOrOff = setting("a folder, or off", (input): string | false | undefi
   return (typeof input === "string" && input.trim()) || undefined;
 });
 
+const isKey = (input: unknown): input is Key => input instanceof Uint8Array && input.length === KEY_BYTES;
 const key = setting(`the ${KEY_BYTES} bytes that readKey returns`, (input) =>
-  input instanceof Uint8Array && input.length === KEY_BYTES ? Uint8Array.from(input) : undefined,
+  isKey(input) && (input.old === undefined || isKey(input.old)) ? withOldKey(input, input.old) : undefined,
 );
 
 const size = setting(
@@ -181,7 +185,7 @@ export function parseOneKey(given: unknown): SenderSettings["key"] {
 }
 
 /** Throws an `EmberlinkError` unless `given` holds keys by robot name, and few enough for one receiver. */
-export function parseKeys(given: unknown): ReadonlyMap<string, Uint8Array> {
+export function parseKeys(given: unknown): ReadonlyMap<string, Key> {
   if (!(given instanceof Map || isSection(given)))
     throw new EmberlinkError("bad_option", "keys must be an object or a Map of keys by name, as readKeys returns");
   const { keys } = parseSettings(fleetSettings, { keys: given });
@@ -239,6 +243,7 @@ export const recvCommandSettings = z.extend(operatorSettings, {
   }),
   ...localInterfaces,
   events: optional(path, "append alerts, telemetry and status as JSON lines; - for standard output"),
+  webhook: optional(webhookAddress, "post each alert's JSON line here, with retries"),
   framesOut: optional(
     path,
     "write the raw picture each time it changes, to a new file or a FIFO; - for standard output",

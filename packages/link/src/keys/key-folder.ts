@@ -1,7 +1,7 @@
 import { readdir, stat } from "node:fs/promises";
 import { join, parse } from "node:path";
 import { reasonOf } from "@emberlink/config";
-import { EmberlinkError, MAX_NAME_BYTES, MAX_ROBOTS } from "@emberlink/protocol";
+import { EmberlinkError, type Key, MAX_NAME_BYTES, MAX_ROBOTS } from "@emberlink/protocol";
 import { readKey, type SecretKind } from "./key-file.js";
 
 /** The limits on the number of files bound the work if the path is some other folder. */
@@ -17,15 +17,15 @@ type OnSkip = (reason: string) => void;
 export interface NamedKey {
   readonly file: string;
   readonly name: string;
-  readonly key: Uint8Array;
+  readonly key: Key;
 }
 
 /**
  * Returns the keys in a folder, each under its file's name without the extension. A file that holds no key is left out
  * and reported to `onSkip`, so that it cannot block the rest.
  */
-export async function readKeys(folder: string, options: { onSkip?: OnSkip } = {}): Promise<Map<string, Uint8Array>> {
-  const keys = new Map<string, Uint8Array>();
+export async function readKeys(folder: string, options: { onSkip?: OnSkip } = {}): Promise<Map<string, Key>> {
+  const keys = new Map<string, Key>();
   for (const { file, name, key } of await listKeys(folder, options.onSkip)) {
     const message = `two key files in ${folder} name the robot ${name}; remove or rename ${file}`;
     if (keys.has(name)) throw new EmberlinkError("bad_key", message);
@@ -42,7 +42,7 @@ export function listKeys(folder: string, onSkip?: OnSkip): Promise<NamedKey[]> {
 export async function readSecretFolder(
   folder: string,
   kind: SecretKind,
-  read: (path: string) => Promise<Uint8Array>,
+  read: (path: string) => Promise<Key>,
   onSkip?: OnSkip,
 ): Promise<NamedKey[]> {
   const entries = await readdir(folder).catch((cause: unknown) => {

@@ -1,8 +1,8 @@
 import { stat } from "node:fs/promises";
 import { parse } from "node:path";
-import { EmberlinkError, KEY_BYTES, relayToken } from "@emberlink/protocol";
+import { bothKeys, EmberlinkError, includesKey, KEY_BYTES, type Key, relayToken, sameKey, withOldKey } from "@emberlink/protocol";
 import { nodeCrypto } from "../runtime/node-crypto.js";
-import { PREFIXES, parseKey, readSecretFile, writeSecret } from "./key-file.js";
+import { PREFIXES, parseKey, readSecretFile, rewriteSecret, writeSecret } from "./key-file.js";
 import { readSecretFolder } from "./key-folder.js";
 
 const REMEDY = `make one with "emberlink token KEY TOKEN" on a host that has the key`;
@@ -10,26 +10,35 @@ const REMEDY = `make one with "emberlink token KEY TOKEN" on a host that has the
 /** A relay's tokens, by name. */
 export type Tokens = ReadonlyMap<string, Uint8Array>;
 
-/** Writes the token of `key` to a file that only its owner can read. Returns `false` if the file already held it. */
-export async function writeToken(path: string, key: Uint8Array): Promise<boolean> {
-  const token = Buffer.from(relayToken(nodeCrypto, key));
+/**
+ * Writes the token of `key`, and of its old key, to a file that only its owner can read. It replaces only a file that
+ * has one of the two. Returns `false` if the file already held just those.
+ */
+export async function writeToken(path: string, key: Key): Promise<boolean> {
+  const token = withOldKey(relayToken(nodeCrypto, key), key.old && relayToken(nodeCrypto, key.old));
   const held = (await stat(path).catch(() => undefined))?.isFile() && (await readToken(path).catch(() => {}));
-  if (held && token.equals(held)) return false;
-  await writeSecret(path, "token", token, "is not this key's token");
+  if (held && sameKey(held, token)) return false;
+  if (held && bothKeys(token).some((each) => includesKey(held, each))) await rewriteSecret(path, "token", token);
+  else await writeSecret(path, "token", token, "is not this key's token");
   return true;
 }
 
 /** Reads one token file, or a folder of them. Each file that is left out is reported to `onSkip`. */
 export async function readTokens(path: string, onSkip: (reason: string) => void): Promise<Tokens> {
-  if (!(await stat(path).catch(() => undefined))?.isDirectory())
-    return new Map([[parse(path).name, await readToken(path)]]);
+  const found = (await stat(path).catch(() => undefined))?.isDirectory()
+    ? await readSecretFolder(path, "token", readToken, onSkip)
+    : [{ file: path, name: parse(path).name, key: await readToken(path) }];
   const tokens = new Map<string, Uint8Array>();
-  for (const { file, name, key } of await readSecretFolder(path, "token", readToken, onSkip))
-    tokens.set(tokens.has(name) ? file : name, key);
+  for (const { file, name, key } of found) {
+    const label = tokens.has(name) ? file : name;
+    tokens.set(label, key);
+    // No file's name has a slash.
+    if (key.old) tokens.set(`${label}/old`, key.old);
+  }
   return tokens;
 }
 
-async function readToken(path: string): Promise<Uint8Array> {
+async function readToken(path: string): Promise<Key> {
   const bytes = readSecretFile(path, "token", REMEDY);
   const token = parseKey(bytes, "token");
   if (token) return token;

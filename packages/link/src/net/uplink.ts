@@ -21,6 +21,8 @@ export interface Uplink {
   /** While the path is down: the addresses that it tries in vain. There are none if a relay answers. */
   readonly unanswered: readonly Address[];
   send(transmit: Transmit): void;
+  /** Only the way through a relay depends on the key. */
+  setKey?(key: Uint8Array): void;
   /** Call a few times a second. */
   poll(link: "waiting" | "up" | "lost", nowMs: number): void;
   close(): Promise<void>;

@@ -188,6 +188,11 @@ export interface StatusEvent extends PictureStatus, Pick<Aged, "monotonicMs"> {
   readonly closeReason: CloseReason | null;
   /** Two or more robots are running with this one's key. */
   readonly clash: boolean;
+  /**
+   * Present while the receiver has a new key and an old one for this robot. It is "old" until the robot has changed over,
+   * and "retired" while the link is down and handshakes with the old key are being refused.
+   */
+  readonly robotKey?: "old" | "new" | "retired";
   /** The rate, in full-size strips a second. This and the next three are `null` unless the link is up. */
   readonly rung: number | null;
   readonly roundTripMs: number | null;

@@ -2,10 +2,14 @@ import { formatAddress, type ReceiverSettings } from "@emberlink/config";
 import {
   type Address,
   ANY_ROBOT,
+  bothKeys,
   ConnectionTable,
   EmberlinkError,
+  includesKey,
+  type Key,
   keyHint,
   sameAddress,
+  sameKey,
   type Transmit,
 } from "@emberlink/protocol";
 import type { RelayClient } from "../relay/relay-client.js";
@@ -17,11 +21,12 @@ import { StatesByKey } from "../state/states-by-key.js";
 import type { Stops } from "../state/stop-file.js";
 import { UnkeyedStops } from "../state/unkeyed-stops.js";
 import { RobotSession, type RobotSessionSetup, type SessionHost } from "./robot-session.js";
+import { SessionKey } from "./session-key.js";
 
 /** An error message lists at most this many robots. */
 const MAX_LISTED_NAMES = 8;
 
-export type Keys = ReadonlyMap<string, Uint8Array>;
+export type Keys = ReadonlyMap<string, Key>;
 
 interface RegistryHost extends SessionHost {
   /** The relay at which each session also waits for its robot. */
@@ -36,14 +41,14 @@ export class RobotRegistry {
   #sole: RobotSession | undefined;
   readonly #fleet = new Map<string, RobotSession>();
   #sessions: readonly RobotSession[] = [];
-  /** The sessions whose keys are accepted, each with its relay socket if there is a relay. */
-  readonly #accepted = new Map<RobotSession, RelaySocket | undefined>();
+  /** The sessions whose keys are accepted, each with its relay sockets by key hint. */
+  readonly #accepted = new Map<RobotSession, Map<number, RelaySocket>>();
   readonly #states: StatesByKey<OperatorStorage>;
   /** The state of each robot whose key was revoked in this run, by name. */
   readonly #revoked = new Map<string, OperatorStorage>();
 
   /** Throws an `EmberlinkError` if the keys are refused or the state cannot be read. */
-  constructor(keys: Uint8Array | Keys, settings: ReceiverSettings, inStopFile: Stops, host: RegistryHost) {
+  constructor(keys: Key | Keys, settings: ReceiverSettings, inStopFile: Stops, host: RegistryHost) {
     const stateDir = stateDirOf(settings.stateDir);
     this.#host = host;
     this.#states = new StatesByKey((key) => new OperatorStorage(stateDir, key, host.warn));
@@ -55,10 +60,11 @@ export class RobotRegistry {
     const unkeyedFolder = keys instanceof Uint8Array ? undefined : folderOfPort(stateDir, settings.listen?.port);
     this.unkeyedStops = new UnkeyedStops(unkeyedFolder, host.warn);
     if (keys instanceof Uint8Array) {
-      const state = this.#states.of(keys);
+      checkOldKey(keys);
+      const key = new SessionKey(keys, this.#states);
       const [stopLabel, id] = [...inStopFile].at(-1) ?? [];
-      state.stop.save(state.stop.id ?? id);
-      this.#sole = this.#open({ key: keys, name: undefined, state, stopLabel });
+      key.state.stop.save(key.state.stop.id ?? id);
+      this.#sole = this.#open({ key, name: undefined, stopLabel });
       this.#sessions = [this.#sole];
       return;
     }
@@ -138,49 +144,52 @@ export class RobotRegistry {
     return sessions.length > 0;
   }
 
-  /** With `null` no key is accepted, and the robot reads as lost. */
-  setKey(key: Uint8Array | null): void {
+  /** With `null` no key is accepted, and the robot reads as lost. The session goes on if it keeps one of its keys. */
+  setKey(key: Key | null): void {
     const earlier = this.#sole;
     if (!earlier) throw new EmberlinkError("bad_option", `only a receiver that was given "key" can change it`);
-    const same = key !== null && Buffer.compare(key, earlier.key) === 0;
-    if (same && this.#accepted.has(earlier)) return;
-    const state = key === null ? earlier.state : this.#states.of(key);
+    if (key === null) {
+      this.#revoke(earlier);
+      return;
+    }
+    checkOldKey(key);
+    if (this.#accepted.has(earlier) && overlaps(key, earlier.key)) {
+      this.#changeKey(earlier, key);
+      return;
+    }
+    const next = new SessionKey(key, this.#states, earlier.state);
     this.#revoke(earlier);
-    if (key === null) return;
-    this.#states.move(earlier.state, state);
-    this.#sole = this.#open({ key, name: undefined, state }, earlier);
+    this.#sole = this.#open({ key: next, name: undefined }, earlier);
     this.#sessions = [this.#sole];
     earlier.close();
   }
 
-  /** Applies all of the change or none of it. A session whose name and key are unchanged is not touched. */
+  /** Applies all of the change or none of it. A session goes on if it keeps its name and one of its keys. */
   setKeys(keys: Keys): { added: string[]; revoked: string[] } {
     if (this.#sole) throw new EmberlinkError("bad_option", `only a receiver that was given "keys" can change them`);
     checkDistinct(keys);
-    const gone = new Map(
-      [...this.#fleet].filter(([name, { key }]) => Buffer.compare(key, keys.get(name) ?? Buffer.alloc(0)) !== 0),
-    );
-    const added = [...keys]
-      .filter(([name]) => gone.has(name) || !this.#fleet.has(name))
-      .map(([name, key]) => ({ name, key, state: this.#states.of(key) }));
+    const inUse = new Set([...keys.values()].flatMap(bothKeys).map((key) => this.#states.of(key)));
+    const gone = new Map([...this.#fleet].filter(([name, { key }]) => !overlaps(key, keys.get(name))));
     for (const [name, session] of gone) {
       this.#revoke(session);
       this.#fleet.delete(name);
       this.#revoked.set(name, session.state);
     }
+    for (const [name, session] of this.#fleet) this.#changeKey(session, keys.get(name)!, name);
     // State belongs to its key. It passes to a robot's new key only if no robot has the old one.
-    const inUse = new Set(added.map(({ state }) => state));
     for (const [name, state] of this.#revoked) {
-      const successor = added.find((each) => each.name === name)?.state;
-      if (successor && !inUse.has(state)) this.#states.move(state, successor);
-      if (successor || inUse.has(state)) this.#revoked.delete(name);
+      if (inUse.has(state)) this.#revoked.delete(name);
       // A later run can then give the stop to a new key of that name.
-      else if (gone.has(name) && state.stop.id !== undefined) this.unkeyedStops.set(name, state.stop.id);
+      else if (gone.has(name) && !keys.has(name) && state.stop.id !== undefined)
+        this.unkeyedStops.set(name, state.stop.id);
     }
-    for (const setup of added) {
-      setup.state.stop.save(setup.state.stop.id ?? this.unkeyedStops.all.get(setup.name));
-      this.unkeyedStops.delete(setup.name);
-      this.#fleet.set(setup.name, this.#open(setup, gone.get(setup.name)));
+    const added = [...keys.keys()].filter((name) => !this.#fleet.has(name));
+    for (const name of added) {
+      const key = new SessionKey(keys.get(name)!, this.#states, this.#revoked.get(name));
+      this.#revoked.delete(name);
+      key.state.stop.save(key.state.stop.id ?? this.unkeyedStops.all.get(name));
+      this.unkeyedStops.delete(name);
+      this.#fleet.set(name, this.#open({ key, name }, gone.get(name)));
     }
     this.#sessions = [...this.#fleet.values()];
     // This comes last, because it runs listeners, which must see a consistent registry.
@@ -188,7 +197,7 @@ export class RobotRegistry {
       session.close();
       session.addNotice(() => ({ type: "revoked", robot }));
     }
-    return { added: added.map(({ name }) => name), revoked: [...gone.keys()] };
+    return { added, revoked: [...gone.keys()] };
   }
 
   /** Resolves once all state is on disk, or has failed a last time. */
@@ -202,39 +211,71 @@ export class RobotRegistry {
     // This comes first, because the close may have to leave through the relay socket.
     session.closeConnections("key_revoked");
     this.#connections.remove(session);
-    void this.#host.relay?.detach(this.#accepted.get(session)!);
+    for (const socket of this.#accepted.get(session)!.values()) void this.#host.relay!.detach(socket);
     this.#accepted.delete(session);
+  }
+
+  #changeKey(session: RobotSession, key: Key, name?: string): void {
+    if (sameKey(key, session.key)) return;
+    // This comes first, because a close may have to leave through a relay socket.
+    session.setKey(new SessionKey(key, this.#states, session.state));
+    this.#connections.update(session);
+    this.#register(session, name);
   }
 
   /** `replaced` is the session of the robot's last key. */
   #open(setup: Omit<RobotSessionSetup, "slot">, replaced?: RobotSession): RobotSession {
     const { relay, now } = this.#host;
+    const sockets = new Map<number, RelaySocket>();
     const transmit = (each: Transmit): void =>
-      relay && sameAddress(each.to, relay.address) ? relaySocket!.send(each.datagram) : this.#host.transmit(each);
+      relay && sameAddress(each.to, relay.address)
+        ? sockets.get(each.keyHint!)?.send(each.datagram)
+        : this.#host.transmit(each);
     const session = this.#connections.add((slot) => new RobotSession({ ...setup, slot }, { ...this.#host, transmit }));
     if (replaced) session.endpoint.channels.inheritTopics(replaced.endpoint.channels, now());
-    const onDatagram = (datagram: Uint8Array): void => {
-      if (this.#connections.route(datagram, relay!.address, now()) === session)
-        session.receive(datagram, relay!.address, this.#fleet.size <= 1);
-    };
-    const relaySocket = relay?.attach({ key: setup.key, robot: setup.name, onDatagram });
-    this.#accepted.set(session, relaySocket);
+    this.#accepted.set(session, sockets);
+    this.#register(session, setup.name);
     return session;
+  }
+
+  /** Waits at the relay with each of the session's keys. A retired key stays, so that a robot that falls back is noticed. */
+  #register(session: RobotSession, robot: string | undefined): void {
+    const { relay, now } = this.#host;
+    if (!relay) return;
+    const sockets = this.#accepted.get(session)!;
+    const keys = new Map(bothKeys(session.key).map((key) => [keyHint(nodeCrypto, key), key]));
+    const onDatagram = (datagram: Uint8Array): void => {
+      if (this.#connections.route(datagram, relay.address, now()) === session)
+        session.receive(datagram, relay.address, this.#fleet.size <= 1);
+    };
+    for (const [hint, socket] of sockets) if (!keys.has(hint) && sockets.delete(hint)) void relay.detach(socket);
+    for (const [hint, key] of keys) if (!sockets.has(hint)) sockets.set(hint, relay.attach({ key, robot, onDatagram }));
   }
 }
 
 /** A handshake initiation identifies its key only by a hint, so no two keys may have the same hint. */
 export function checkDistinct(keys: Keys): void {
   const owners = new Map<number, string>();
-  for (const [name, key] of keys) {
-    const hint = keyHint(nodeCrypto, key);
-    const other = owners.get(hint);
-    if (other !== undefined) {
-      const fault =
-        Buffer.compare(key, keys.get(other)!) === 0 ? "the same key" : "keys that a handshake cannot tell apart";
-      const message = `the robots ${other} and ${name} have ${fault}; make a new key for one of them`;
-      throw new EmberlinkError("bad_key", message);
+  for (const [name, both] of keys) {
+    checkOldKey(both, name);
+    for (const key of bothKeys(both)) {
+      const hint = keyHint(nodeCrypto, key);
+      const other = owners.get(hint);
+      if (other !== undefined) {
+        const fault = includesKey(keys.get(other)!, key) ? "the same key" : "keys that a handshake cannot tell apart";
+        const message = `the robots ${other} and ${name} have ${fault}; make a new key for one of them`;
+        throw new EmberlinkError("bad_key", message);
+      }
+      owners.set(hint, name);
     }
-    owners.set(hint, name);
   }
+}
+
+function checkOldKey(key: Key, robot: string = "the robot"): void {
+  if (key.old && keyHint(nodeCrypto, key) === keyHint(nodeCrypto, key.old))
+    throw new EmberlinkError("bad_key", `a handshake cannot tell the new key of ${robot} from its old one; make another`);
+}
+
+function overlaps(key: Key, other: Key | undefined): boolean {
+  return other !== undefined && bothKeys(key).some((each) => includesKey(other, each));
 }

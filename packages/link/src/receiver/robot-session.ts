@@ -3,6 +3,7 @@ import { frameBytes, pictureStatus, StreamDecoders } from "@emberlink/media";
 import type {
   Address,
   CloseReason,
+  Key,
   OperatorChannels,
   OperatorEvent,
   ReceivedUnit,
@@ -28,6 +29,7 @@ import { AlertLog } from "./log/alert-log.js";
 import type { LogEntry } from "./log/bounded-log.js";
 import { EventLog } from "./log/event-log.js";
 import { RemoteSettings } from "./remote-settings.js";
+import type { SessionKey } from "./session-key.js";
 
 /** The share of the receiver's time that one of several robots may take. Beyond it, its datagrams are dropped. */
 const MAX_TIME_SHARE = 0.5;
@@ -56,20 +58,17 @@ export interface SessionHost extends Host {
 }
 
 export interface RobotSessionSetup {
-  readonly key: Uint8Array;
+  readonly key: SessionKey;
   /** It is `undefined` if the robot may name itself. */
   readonly name: string | undefined;
   readonly slot: number;
-  readonly state: OperatorStorage;
-  /** The name that the stop in `state` was given with, if that is known. */
+  /** The name that the stop in the key's state was given with, if that is known. */
   readonly stopLabel?: string | undefined;
 }
 
-/** A receiver's state for one key. It has its own timer, buffers and limits, so no robot can use up another's. */
+/** A receiver's state for one robot. It has its own timer, buffers and limits, so no robot can use up another's. */
 export class RobotSession {
-  readonly key: Uint8Array;
   readonly endpoint: OperatorEndpoint;
-  readonly state: OperatorStorage;
   readonly alerts: AlertLog;
   readonly log: EventLog;
   readonly decoders: StreamDecoders;
@@ -79,6 +78,7 @@ export class RobotSession {
   readonly #driver: Driver<OperatorEvent>;
   readonly #timeBudget: TokenBucket;
   readonly #warnings: WarnOnce;
+  #key: SessionKey;
   #shownRobot: string | undefined;
   #shownInstance: string | undefined;
   /** The last reported state of a clash. It is still true when the takeover that ends the clash is first seen. */
@@ -86,17 +86,17 @@ export class RobotSession {
   #otherVersion: { readonly version: number; readonly heardAtMs: number } | undefined;
   #shed = 0;
 
-  constructor({ key, name, slot, state, stopLabel }: RobotSessionSetup, host: SessionHost) {
+  constructor({ key, name, slot, stopLabel }: RobotSessionSetup, host: SessionHost) {
     const { now } = host;
-    this.key = key;
+    this.#key = key;
     this.#name = name;
     this.#host = host;
     this.#timeBudget = new TokenBucket(MAX_TIME_SHARE, TIME_BURST_MS, now());
     this.#warnings = new WarnOnce(host.warn, NOISY_CLEAR_MS);
-    this.state = state;
+    const { state } = key;
     const { id } = state.stop;
     const heldStop = id === undefined ? undefined : { id, robot: name ?? state.robot ?? stopLabel ?? ANY_ROBOT };
-    const restored = { heldStop, storedAlerts: state.alerts.ids, knownRobot: state.robot };
+    const restored = { heldStop, storedAlerts: state.alerts.ids, knownRobot: state.robot, oldKeyRetired: key.oldRetired };
     const extensions = host.adapters.map(
       (adapter) => (channels: OperatorChannels) => adapter.createChannel(channels, this),
     );
@@ -105,7 +105,7 @@ export class RobotSession {
       demandFor: (topic: string) => host.demandFor(topic, this.endpoint.robot),
     };
     this.endpoint = new OperatorEndpoint(
-      { crypto: nodeCrypto, key, name, slot, extensions, topicsHost, ...restored },
+      { crypto: nodeCrypto, key: key.key, name, slot, extensions, topicsHost, ...restored },
       now(),
     );
     const confirm = (alert: string): void => {
@@ -114,7 +114,7 @@ export class RobotSession {
     };
     this.alerts = new AlertLog(state.alerts, confirm, now());
     this.log = new EventLog(() => this.robot!, this.alerts);
-    this.endpoint.channels.requests.claimId = state.claimRequestId;
+    this.endpoint.channels.requests.claimId = (request) => this.#key.claimRequestId(request);
     this.endpoint.channels.messages.inbox.holdUntilRead(HOLD_LIMITS, () => this.wake());
     this.#driver = new Driver(this.endpoint, host.clock, {
       onTransmit: host.transmit,
@@ -132,6 +132,14 @@ export class RobotSession {
         this.wake();
       },
     });
+  }
+
+  get key(): Key {
+    return this.#key.key;
+  }
+
+  get state(): OperatorStorage {
+    return this.#key.state;
   }
 
   /**
@@ -196,10 +204,11 @@ export class RobotSession {
       lowBandwidth: state?.lowBandwidth ?? null,
       stop: endpoint.channels.stops.current ?? null,
       failsafes: endpoint.channels.commands.failsafes,
-      stateError: this.state.error ?? shared.stateError ?? null,
+      stateError: this.#key.error ?? shared.stateError ?? null,
       stranger: up ? null : (shared.unknownKeyFrom ?? null),
       otherVersion: up ? null : (this.#otherVersionAt(nowMs) ?? null),
       clash: endpoint.channels.clash,
+      ...this.#key.status(up, nowMs),
       ...first,
       monotonicMs: Math.floor(monotonicMs()),
       rung: state?.rung ?? null,
@@ -259,6 +268,19 @@ export class RobotSession {
   addNotice(entry: LogEntry): void {
     this.log.addNotice(entry);
     this.#host.emit(entry(this.#host.now()));
+  }
+
+  /** The session goes on with this key, to which its state has been moved. A close is sent before this returns. */
+  setKey(key: SessionKey): void {
+    this.#key = key;
+    this.state.noteRobot(this.endpoint.robot);
+    this.alerts.useStore(this.state.alerts, this.#host.now());
+    this.log.noteAlert();
+    this.endpoint.setKey(key.key, key.oldRetired, this.#host.now());
+    // An earlier run may have left a stop under this key.
+    const { id } = this.state.stop;
+    if (id !== undefined && id !== this.endpoint.channels.stops.current?.id) this.sendStop(undefined, id);
+    this.#driver.transmit();
   }
 
   /** The close and its reason are sent before this returns. */
@@ -370,6 +392,14 @@ export class RobotSession {
       case "deferred":
         event.deliver();
         break;
+      case "old_key_retired":
+        this.#key.retireOld();
+        break;
+      case "old_key_refused": {
+        const warning = this.#key.noteRefusal(this.robot ?? this.state.robot, event.from, now());
+        if (warning) this.#host.warn(warning);
+        break;
+      }
       case "other_version": {
         const message = describeOtherVersion("the robot", event.version, formatAddress(event.from));
         if (event.version !== this.#otherVersionAt(now()))

@@ -14,7 +14,7 @@ import type { AlertEvent, LinkEvent, Picture, ReceiverEvents, RequestEvent, Stat
 /** Keys by the name of the robot that holds each. */
 export type RobotKeys = ReadonlyMap<string, Uint8Array> | Readonly<Record<string, Uint8Array>>;
 
-/** A robot whose key was replaced is in both. */
+/** A robot whose key was replaced is in both, and one that keeps a key through a change is in neither. */
 export interface KeyChanges {
   readonly added: readonly string[];
   readonly revoked: readonly string[];
@@ -75,7 +75,10 @@ export interface Receiver extends EventEmitter<ReceiverEvents>, FileTransfers {
   readonly robots: readonly string[];
   /** Replaces a fleet's keys. A robot whose key is gone is cut off at once, and the rest notice nothing. */
   setKeys(keys: RobotKeys): KeyChanges;
-  /** Replaces the one key, or with `null` takes it away. The stop and the open alerts move to the new key. */
+  /**
+   * Replaces the one key, or with `null` takes it away. The stop and the open alerts move to the new key.
+   * If the key has an old key, the robot stays connected with that until it has changed over.
+   */
   setKey(key: Uint8Array | null): void;
   /** Returns the unacknowledged alerts of one robot or of all, oldest first for each robot. */
   openAlerts(robot?: string): AlertEvent[];

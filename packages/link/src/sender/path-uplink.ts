@@ -63,6 +63,10 @@ export class PathUplink {
     this.#uplink.send(transmit);
   }
 
+  setKey(key: Uint8Array): void {
+    this.#uplink.setKey?.(key);
+  }
+
   /** Call a few times a second, with whether this path works and whether any does. */
   poll(pathUp: boolean, linkUp: boolean, nowMs: number): void {
     if (this.#device?.refresh()) this.#handleDeviceChange(nowMs);

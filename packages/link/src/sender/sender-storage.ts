@@ -1,5 +1,5 @@
 import type { SenderSettings } from "@emberlink/config";
-import type { Warn } from "@emberlink/protocol";
+import type { Key, Warn } from "@emberlink/protocol";
 import { stateDirOf } from "../state/location.js";
 import { RobotStorage } from "../state/robot-storage.js";
 import { StatesByKey } from "../state/states-by-key.js";
@@ -18,7 +18,7 @@ export class SenderStorage {
     const folder = stateDirOf(stateDir);
     this.#states = new StatesByKey((each) => new RobotStorage(folder, each, warn));
     this.#stopFile = new StopFile(stopFile, warn);
-    this.#state = this.#states.of(key);
+    this.#state = this.#states.take(key);
     this.#state.stop.save(this.#state.stop.id ?? [...inStopFile.values()][0]);
   }
 
@@ -36,10 +36,8 @@ export class SenderStorage {
     this.#stopFile.save(new Map(id === undefined ? [] : [[this.#name, id]]));
   }
 
-  setKey(key: Uint8Array): void {
-    const earlier = this.#state;
-    this.#state = this.#states.of(key);
-    this.#states.move(earlier, this.#state);
+  setKey(key: Key): void {
+    this.#state = this.#states.take(key, this.#state);
   }
 
   async close(): Promise<void> {

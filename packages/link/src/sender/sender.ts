@@ -32,6 +32,7 @@ import {
   MAX_JSON_BYTES,
   RobotEndpoint,
   type RobotEvent,
+  sameKey,
   type TopicEvent,
   toJson,
 } from "@emberlink/protocol";
@@ -308,12 +309,12 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
   async setKey(given: Uint8Array): Promise<void> {
     this.#checkOpen();
     const key = parseOneKey(given);
-    if (Buffer.compare(key, this.#settings.key) === 0) return;
+    if (sameKey(key, this.#settings.key)) return;
     this.#storage.setKey(key);
     this.#settings = { ...this.#settings, key };
     this.#endpoint.setKey(key, this.#clock.now());
+    this.#uplinks.setKey(key);
     this.#driver.transmit();
-    await this.#uplinks.open(key);
   }
 
   status(): SenderStatus {

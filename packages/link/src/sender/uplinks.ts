@@ -29,11 +29,15 @@ export class Uplinks {
     this.#peerWarnings = new WarnOnce(host.warn);
   }
 
-  /** Call this again for a new key, because a relay registers the robot by its key. */
   open(key: Uint8Array): Promise<void> {
-    const opened = this.close().then(() => this.#openAll(key));
+    const opened = this.#openAll(key);
     this.#opening = opened.catch(() => {});
     return opened;
+  }
+
+  /** A relay registers the robot by its key. */
+  setKey(key: Uint8Array): void {
+    for (const uplink of this.#open) uplink.setKey(key);
   }
 
   send(transmit: Transmit): void {

@@ -25,7 +25,9 @@ export function folderOfKey(
   end: "robot" | "operator",
   key: Uint8Array,
 ): string | undefined {
-  return (
-    stateDir && join(stateDir, end, createHmac("sha256", key).update("emberlink state").digest("hex").slice(0, 16))
-  );
+  return stateDir && join(stateDir, end, idOfKey(key));
+}
+
+export function idOfKey(key: Uint8Array): string {
+  return createHmac("sha256", key).update("emberlink state").digest("hex").slice(0, 16);
 }

@@ -1,4 +1,8 @@
+import type { Key } from "@emberlink/protocol";
+import type { StoredStop } from "./stored-stop.js";
+
 interface State<Self> {
+  readonly stop: StoredStop;
   moveTo(other: Self): Promise<void>;
   close(): Promise<void>;
 }
@@ -25,9 +29,19 @@ export class StatesByKey<Each extends State<Each>> {
     return state;
   }
 
-  /** The move is complete in memory when this returns, and the disk follows. */
-  move(from: Each, to: Each): void {
-    if (from !== to) this.#moves = Promise.all([this.#moves, from.moveTo(to)]).then(() => {});
+  /**
+   * Returns the key's state, after moving into it that of `key.old`, and `earlier` if it is given. The moves are complete
+   * in memory when this returns, and the disk follows. Throws as `of` does, and then changes nothing.
+   */
+  take(key: Key, earlier?: Each): Each {
+    const [state, old] = [this.of(key), key.old && this.of(key.old)];
+    const inForce = earlier?.stop.id;
+    if (old) old.stop.copy = undefined;
+    state.stop.copy = old?.stop;
+    for (const from of new Set([old, earlier]))
+      if (from && from !== state) this.#moves = Promise.all([this.#moves, from.moveTo(state)]).then(() => {});
+    state.stop.save(inForce ?? state.stop.id);
+    return state;
   }
 
   /** Resolves once all is on disk, or has failed a last time. */

@@ -80,15 +80,17 @@ export class StoredAlerts {
     }
   }
 
-  /** Moves the open alerts. Returns a function that deletes them here, to be called once they are stored there. */
+  /** Moves the alerts. Returns a function that deletes them here, to be called once they are stored there. */
   moveTo(other: StoredAlerts): () => void {
     const known = new Set(other.ids);
-    const moved = [...this.#open.values()];
+    const [moved, closed] = [[...this.#open.values()], new Map(this.#closed)];
     this.#open.clear();
-    for (const id of this.#closed.keys()) if (!known.has(id)) other.close(id);
+    this.#closed.clear();
+    for (const id of closed.keys()) if (!known.has(id)) other.close(id);
     for (const { alert } of moved) if (!known.has(alert.id)) other.add(alert);
     return () => {
       for (const { record } of moved) this.#folder.delete(record);
+      for (const record of closed.values()) this.#folder.delete(record);
     };
   }
 

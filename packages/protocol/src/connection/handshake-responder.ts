@@ -48,6 +48,8 @@ export interface HalfOpen {
   /** Where the first response was sent. */
   readonly address: Address;
   readonly answeredAtMs: number;
+  /** The connection that the robot still had. */
+  readonly silentId: number;
 }
 
 /**
@@ -122,6 +124,7 @@ export class HandshakeResponder {
         session: response.session,
         address: from,
         answeredAtMs: nowMs,
+        silentId: incoming.silentId,
       });
     return response.datagram;
   }

@@ -45,7 +45,7 @@ export interface PendingInitiation {
   finish(response: EnvelopeOf<"response">): { session: Session; operator: string } | OtherVersion | undefined;
 }
 
-/** `silentId` is the id of the connection that the robot still has, but hears nothing on. */
+/** `silentId` is the id of the connection that the robot still has, but hears nothing on or made with another key. */
 export function makeInitiation(
   crypto: CryptoSuite,
   key: Uint8Array,
@@ -53,7 +53,8 @@ export function makeInitiation(
   silentId: number = NO_CONNECTION,
 ): PendingInitiation {
   const id = randomId(crypto);
-  const header = initiationHeader(keyHint(crypto, key), id);
+  const hint = keyHint(crypto, key);
+  const header = initiationHeader(hint, id);
   const offer = field.encode(OFFER, { version: VERSION, features, silentId, padding: PADDING });
   const noise = initiate(setup(crypto, key, header), offer);
   return {
@@ -67,7 +68,7 @@ export function makeInitiation(
       const fields = parse(result.payload, REPLY.read);
       if (!fields) return undefined;
       return {
-        session: new Session(crypto, fields.connectionId, result.keys, features),
+        session: new Session(crypto, fields.connectionId, result.keys, features, hint),
         operator: fields.operator,
       };
     },
@@ -98,7 +99,7 @@ export function checkInitiation(
       if (!reply) return undefined;
       return {
         datagram: concat(responseHeader(initiation.initiationId), reply.message),
-        session: new Session(crypto, connectionId, reply.keys, offer.features),
+        session: new Session(crypto, connectionId, reply.keys, offer.features, initiation.keyHint),
       };
     },
   };

@@ -25,29 +25,63 @@ export interface SealedDatagram {
   readonly datagram: Uint8Array;
 }
 
+/** What one handshake yields. */
+interface Epoch {
+  readonly connectionId: number;
+  readonly keys: TransportKeys;
+  readonly keyHint: number;
+}
+
 /**
  * The keys and packet numbers of one connection. All its paths draw on one sequence of numbers, so no nonce can be used
- * twice, and a number gives the order of sending across paths.
+ * twice, and a number gives the order of sending across paths. A later handshake can replace the keys and the id,
+ * while the numbers go on.
  */
 export class Session {
-  readonly connectionId: number;
   /** The meters that count its packets. */
   traffic: TrafficMeters | undefined;
   /** The feature bits of the optional channels that the robot has. */
   readonly features: number;
   readonly #crypto: CryptoSuite;
-  readonly #keys: TransportKeys;
+  #epoch: Epoch;
+  /** Packets in flight at a change of keys still open, but none that is newer than one with the new keys (RFC 9001, 6.4). */
+  #previous: (Epoch & { endNumber: number }) | undefined;
   /** Each path has its own, so that a fast path does not push a slow one's packets out of the window. */
   readonly #replayWindows: (ReplayWindow | undefined)[] = Array(MAX_PATHS);
   readonly #segments = new SegmentAssembler();
   #highest = -1;
   #nextNumber = 0;
 
-  constructor(crypto: CryptoSuite, connectionId: number, keys: TransportKeys, features: number = 0) {
+  constructor(crypto: CryptoSuite, connectionId: number, keys: TransportKeys, features: number = 0, keyHint: number = 0) {
     this.features = features;
     this.#crypto = crypto;
-    this.connectionId = connectionId;
-    this.#keys = keys;
+    this.#epoch = { connectionId, keys, keyHint };
+  }
+
+  get connectionId(): number {
+    return this.#epoch.connectionId;
+  }
+
+  /** The hint of the pre-shared key that its last handshake was made with. */
+  get keyHint(): number {
+    return this.#epoch.keyHint;
+  }
+
+  /** Whether packets with this id are for it. */
+  has(connectionId: number): boolean {
+    return connectionId === this.connectionId || connectionId === this.#previous?.connectionId;
+  }
+
+  /** Takes the keys and the id of a session that has sent nothing, and that must never be used again. */
+  rekey(next: Session): void {
+    this.#previous = { ...this.#epoch, endNumber: Number.POSITIVE_INFINITY };
+    this.#epoch = next.#epoch;
+  }
+
+  /** Whether the other end has sealed this packet after a `rekey` to `next`. */
+  isRekeyed({ header, body, lowPacketNumber }: EnvelopeOf<"data">, next: Session): boolean {
+    const number = expand16(lowPacketNumber, this.#highest + 1);
+    return number >= 0 && this.#crypto.open(next.#epoch.keys.receive, number, header, body) !== undefined;
   }
 
   /** Returns one datagram, or several if the packet does not fit `maxDatagramBytes`. */
@@ -55,17 +89,21 @@ export class Session {
     const sealed = splitPacket(packet.finish(), maxDatagramBytes - HEADER_BYTES - TAG_BYTES).map((plaintext) => {
       const number = this.#nextNumber++;
       const header = dataHeader(this.connectionId, path, number);
-      return { number, datagram: concat(header, this.#crypto.seal(this.#keys.send, number, header, plaintext)) };
+      return { number, datagram: concat(header, this.#crypto.seal(this.#epoch.keys.send, number, header, plaintext)) };
     });
     for (const [index, { datagram }] of sealed.entries())
       this.traffic?.sent.countPacket(datagram.length, index === 0 ? packet.sizes : []);
     return sealed;
   }
 
-  open({ header, body, path, lowPacketNumber }: EnvelopeOf<"data">, table: RecordTable): OpenedPacket | Refusal {
+  open(data: EnvelopeOf<"data">, table: RecordTable): OpenedPacket | Refusal {
+    const { connectionId, header, body, path, lowPacketNumber } = data;
     const number = expand16(lowPacketNumber, this.#highest + 1);
-    const opened = number < 0 ? undefined : this.#crypto.open(this.#keys.receive, number, header, body);
+    const previous = this.#previous;
+    const epoch = connectionId === previous?.connectionId && number < previous.endNumber ? previous : this.#epoch;
+    const opened = number < 0 ? undefined : this.#crypto.open(epoch.keys.receive, number, header, body);
     if (!opened) return "unauthentic";
+    if (previous && epoch !== previous) previous.endNumber = Math.min(previous.endNumber, number);
     this.#replayWindows[path] ??= new ReplayWindow();
     if (!this.#replayWindows[path].admit(number)) return "replayed";
     this.#highest = Math.max(this.#highest, number);

@@ -28,19 +28,25 @@ export class ConnectionTable<Entry extends { readonly endpoint: OperatorEndpoint
     return this.#unknownKeys.activeSource(nowMs);
   }
 
-  /** `create` must give the slot to its endpoint. The endpoint's key hint must differ from all others in the table. */
+  /** `create` must give the slot to its endpoint. The endpoint's key hints must differ from all others in the table. */
   add(create: (slot: number) => Entry): Entry {
     const slot = this.#bySlot.indexOf(undefined);
     if (slot < 0) throw new EmberlinkError("too_many_robots", `one receiver takes at most ${MAX_ROBOTS} robots`);
     const entry = create(slot);
     this.#bySlot[slot] = entry;
-    this.#byKeyHint.set(entry.endpoint.keyHint, entry);
+    this.update(entry);
     return entry;
+  }
+
+  /** Call this when the keys of an entry's endpoint have changed. */
+  update(entry: Entry): void {
+    this.#forgetHints(entry);
+    for (const hint of entry.endpoint.keyHints) this.#byKeyHint.set(hint, entry);
   }
 
   remove(entry: Entry): void {
     this.#bySlot[this.#bySlot.indexOf(entry)] = undefined;
-    this.#byKeyHint.delete(entry.endpoint.keyHint);
+    this.#forgetHints(entry);
   }
 
   /** Returns the entry that the datagram claims to be for. Only its endpoint can check that it is authentic. */
@@ -56,5 +62,9 @@ export class ConnectionTable<Entry extends { readonly endpoint: OperatorEndpoint
     }
     this.unclaimed += 1;
     return undefined;
+  }
+
+  #forgetHints(entry: Entry): void {
+    for (const [hint, owner] of this.#byKeyHint) if (owner === entry) this.#byKeyHint.delete(hint);
   }
 }

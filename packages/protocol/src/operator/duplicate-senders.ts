@@ -30,8 +30,12 @@ export class DuplicateSenders {
   }
 
   find(connectionId: number): OperatorConnection | undefined {
-    return this.#duplicates.values().find(({ connection }) => connection.session.connectionId === connectionId)
+    return this.#duplicates.values().find(({ connection }) => connection.session.has(connectionId))
       ?.connection;
+  }
+
+  get all(): OperatorConnection[] {
+    return this.#duplicates.values().map(({ connection }) => connection);
   }
 
   /** Pass `running` if the robot is already known to be running. */

@@ -38,6 +38,10 @@ export type OperatorChannelEvent = StopEvent | (RobotScoped & { readonly robot: 
 type ConnectionEvent =
   /** Several robots run with the key, or no longer do. The first address is that of the one that is shown. */
   | { readonly type: "clash"; readonly robot: string; readonly active: boolean; readonly addresses: readonly Address[] }
+  /** The robot has connected with its new key, so the old one is no longer accepted. */
+  | { readonly type: "old_key_retired" }
+  /** An authentic handshake was made with the old key after that. */
+  | { readonly type: "old_key_refused"; readonly from: Address }
   /** A robot with our key speaks another version of the wire. */
   | { readonly type: "other_version"; readonly version: number; readonly from: Address };
 

@@ -1,8 +1,9 @@
 import type { CameraState, StreamState } from "../channels/video/stream-records.js";
 import { closeReasonIn } from "../connection/close.js";
-import { type HalfOpen, HandshakeResponder } from "../connection/handshake-responder.js";
+import type { HalfOpen } from "../connection/handshake-responder.js";
 import type { CloseReason, ConnectionRecord } from "../connection/records.js";
 import type { CryptoSuite } from "../crypto/crypto-suite.js";
+import type { Key } from "../crypto/key.js";
 import type { OpenedPacket, Session } from "../crypto/session.js";
 import type { Address, Endpoint, Transmit } from "../endpoint.js";
 import type { PathView } from "../path/path-status.js";
@@ -15,6 +16,7 @@ import { DEFAULT_STREAM, IDLE_TIMEOUT_MS } from "../wire/constants.js";
 import { type EnvelopeOf, readEnvelope } from "../wire/datagram.js";
 import { countRefusal, noRefusals, type Refusal, type RefusalCounts } from "../wire/refusals.js";
 import { TrafficMeters } from "../wire/traffic-meter.js";
+import { AcceptedKeys } from "./accepted-keys.js";
 import { DuplicateSenders } from "./duplicate-senders.js";
 import { type OperatorChannelOptions, OperatorChannels, type OperatorEvent } from "./operator-channels.js";
 import { OperatorConnection, type RobotState, SILENCE_MS } from "./operator-connection.js";
@@ -28,7 +30,9 @@ const NO_STATE = { rung: 0, roundTripMs: 0, loss: 0, camera: "none" } as const;
 
 export interface OperatorEndpointSetup extends OperatorChannelOptions {
   readonly crypto: CryptoSuite;
-  readonly key: Uint8Array;
+  readonly key: Key;
+  /** The robot has already changed over from `key.old`. */
+  readonly oldKeyRetired?: boolean;
   /** The name to use for the robot that holds the key, in place of the name that it gives itself. */
   readonly name?: string | undefined;
   /** Its slot in the `ConnectionTable`, if the port is shared. */
@@ -47,7 +51,7 @@ export type RobotView =
       readonly state: (RobotState & { readonly camera: CameraState }) | undefined;
     };
 
-/** The operator's end of the link, for one key. */
+/** The operator's end of the link, for one robot. */
 export class OperatorEndpoint implements Endpoint<OperatorEvent> {
   readonly channels: OperatorChannels;
   readonly traffic = new TrafficMeters();
@@ -56,7 +60,7 @@ export class OperatorEndpoint implements Endpoint<OperatorEvent> {
   readonly #crypto: CryptoSuite;
   readonly #name: string | undefined;
   readonly #known: { readonly robot: string; readonly lostAtMs: number } | undefined;
-  readonly #responder: HandshakeResponder;
+  readonly #keys: AcceptedKeys;
   readonly #duplicates = new DuplicateSenders();
   readonly #probes = new ProbeResponder();
   readonly #topics = new TopicHistory();
@@ -74,19 +78,28 @@ export class OperatorEndpoint implements Endpoint<OperatorEvent> {
   /** The streams of this robot's earlier connections. They are used until the current one has announced its own. */
   #lastStreams: { readonly first: string; readonly all: readonly StreamState[] } = NO_STREAMS;
 
-  constructor({ crypto, key, name, slot, knownRobot, ...options }: OperatorEndpointSetup, nowMs: number) {
+  constructor(setup: OperatorEndpointSetup, nowMs: number) {
+    const { crypto, key, oldKeyRetired = false, name, slot, knownRobot, ...options } = setup;
     this.#crypto = crypto;
     this.channels = new OperatorChannels(crypto, options, (event) =>
       this.#events.push(...this.#topics.handleEvent(event)),
     );
-    this.#responder = new HandshakeResponder(crypto, key, this.channels.instance, nowMs, slot);
+    this.#keys = new AcceptedKeys(crypto, this.channels.instance, slot);
+    this.#keys.set(key, oldKeyRetired, nowMs);
     this.#name = name;
     this.#known = knownRobot === undefined ? undefined : { robot: name ?? knownRobot, lostAtMs: nowMs + RECONNECT_MS };
     this.#polledAtMs = nowMs;
   }
 
-  get keyHint(): number {
-    return this.#responder.keyHint;
+  get keyHints(): readonly number[] {
+    return this.#keys.hints;
+  }
+
+  /** Replaces the keys. Only the connections whose key is no longer accepted end. */
+  setKey(key: Key, oldKeyRetired: boolean, nowMs: number): void {
+    this.#keys.set(key, oldKeyRetired, nowMs);
+    this.#enforceKeys(nowMs);
+    this.#updateClashAndStop(nowMs);
   }
 
   /** The name of the robot that connected last. */
@@ -133,7 +146,7 @@ export class OperatorEndpoint implements Endpoint<OperatorEvent> {
   }
 
   knowsConnection(id: number): boolean {
-    return (this.#findConnection(id) ?? this.#halfOpen(id)) !== undefined || this.#draining?.connectionId === id;
+    return (this.#findConnection(id) ?? this.#halfOpen(id)) !== undefined || this.#draining?.has(id) === true;
   }
 
   handleDatagram(datagram: Uint8Array, from: Address, nowMs: number): void {
@@ -187,25 +200,29 @@ export class OperatorEndpoint implements Endpoint<OperatorEvent> {
 
   #handleInitiation(initiation: EnvelopeOf<"initiation">, from: Address, nowMs: number): Refusal | undefined {
     const onOtherVersion = (version: number): unknown => this.#events.push({ type: "other_version", version, from });
-    const response = this.#responder.respond(
-      initiation,
-      from,
-      nowMs,
-      onOtherVersion,
-      this.#connection?.session.connectionId,
-    );
+    const { keyHint } = initiation;
+    const current = this.#connection?.session;
+    // An initiation that names the connection, but has another key, asks to change the connection's keys.
+    const currentId = current?.keyHint === keyHint ? current.connectionId : undefined;
+    const responder = this.#keys.responderOf(keyHint);
+    if (!responder) return "unauthentic";
+    const response = responder.respond(initiation, from, nowMs, onOtherVersion, currentId);
     if (typeof response !== "object") return response;
+    if (!this.#keys.accepts(keyHint)) {
+      this.#events.push({ type: "old_key_refused", from });
+      return "unauthentic";
+    }
     this.traffic.sent.countHandshake(response.length);
-    this.#transmits.push({ to: from, datagram: response });
+    this.#transmits.push({ to: from, datagram: response, keyHint });
     return undefined;
   }
 
   #handleData(data: EnvelopeOf<"data">, from: Address, nowMs: number): Refusal | undefined {
     const id = data.connectionId;
-    const known = this.#findConnection(id);
+    const known = this.#findConnection(id) ?? this.#rekey(data, nowMs);
     const halfOpen = known ? undefined : this.#halfOpen(id);
     if (halfOpen) halfOpen.session.traffic = this.traffic;
-    const draining = this.#draining?.connectionId === id ? this.#draining : undefined;
+    const draining = this.#draining?.has(id) ? this.#draining : undefined;
     const packet = ((known ?? halfOpen)?.session ?? draining)?.open(data, RECORDS) ?? "unauthentic";
     if (typeof packet === "string") return packet;
     if (!known && !halfOpen) return undefined;
@@ -214,10 +231,11 @@ export class OperatorEndpoint implements Endpoint<OperatorEvent> {
       const probe = packet.records.find((record): record is ProbeRecord<"probe"> => record.type === "probe");
       const bytes = data.header.length + data.body.length;
       const datagram = probe && this.#probes.echo(halfOpen, probe, bytes, this.#robotStatus(nowMs), nowMs);
-      if (datagram) this.#transmits.push({ to: from, datagram });
+      if (datagram) this.#transmits.push({ to: from, datagram, keyHint: halfOpen.session.keyHint });
       if (this.#probes.find(id)) return undefined;
     }
     const connection = known ?? this.#confirm(halfOpen!, packet, nowMs);
+    if (!known) this.#enforceKeys(nowMs);
     connection?.handlePacket(packet, from, nowMs);
     if (connection) this.#duplicates.notePacket(connection, packet, nowMs);
     const closeReason = closeReasonIn(packet);
@@ -229,23 +247,52 @@ export class OperatorEndpoint implements Endpoint<OperatorEvent> {
   }
 
   #findConnection(id: number): OperatorConnection | undefined {
-    return this.#connection?.session.connectionId === id ? this.#connection : this.#duplicates.find(id);
+    return this.#connection?.session.has(id) ? this.#connection : this.#duplicates.find(id);
   }
 
   #halfOpen(id: number): HalfOpen | undefined {
-    return this.#probes.find(id) ?? this.#responder.halfOpen(id);
+    const halfOpen = this.#probes.find(id) ?? this.#keys.halfOpen(id);
+    return halfOpen && this.#keys.accepts(halfOpen.session.keyHint) ? halfOpen : undefined;
+  }
+
+  /** If this is a connection's first packet with the keys of a later handshake, gives it those keys and returns it. */
+  #rekey(data: EnvelopeOf<"data">, nowMs: number): OperatorConnection | undefined {
+    // A probe's session has sent echoes, so its nonces would be used twice.
+    const halfOpen = this.#probes.find(data.connectionId) ? undefined : this.#halfOpen(data.connectionId);
+    const connection = halfOpen && this.#findConnection(halfOpen.silentId);
+    if (!connection || connection.session.keyHint === halfOpen.session.keyHint) return undefined;
+    if (!connection.session.isRekeyed(data, halfOpen.session)) return undefined;
+    this.#keys.confirm(halfOpen);
+    connection.session.rekey(halfOpen.session);
+    this.#enforceKeys(nowMs);
+    return connection;
+  }
+
+  /** Retires the old key once a robot is connected with the new one, and closes each connection whose key is not accepted. */
+  #enforceKeys(nowMs: number): void {
+    const keys = this.#keys;
+    const connections = [this.#connection ?? [], this.#duplicates.all].flat();
+    if (keys.awaitsChange && connections.some(({ session }) => session.keyHint === keys.hints[0])) {
+      keys.oldRetired = true;
+      this.#events.push({ type: "old_key_retired" });
+    }
+    for (const connection of connections.filter(({ session }) => !keys.accepts(session.keyHint))) {
+      this.#transmits.push(...connection.close("key_revoked", nowMs));
+      this.#handleClose(connection, "key_revoked");
+    }
   }
 
   #robotStatus(nowMs: number): RobotSummary {
     const view = this.view(nowMs);
-    return view.link === "up" ? { link: "up", ...(view.state ?? NO_STATE) } : { link: view.link };
+    if (view.link !== "up") return { link: view.link };
+    return { link: "up", ...(view.state ?? NO_STATE), oldKey: this.#keys.awaitsChange };
   }
 
   #confirm(halfOpen: HalfOpen, packet: OpenedPacket, nowMs: number): OperatorConnection | undefined {
     // Nothing is acknowledged before the robot's `hello`, so it sends everything again.
     const hello = packet.records.find((record): record is ConnectionRecord<"hello"> => record.type === "hello");
     if (!hello || packet.path >= hello.paths.length) return undefined;
-    this.#responder.confirm(halfOpen.session.connectionId);
+    this.#keys.confirm(halfOpen);
     const [robot, instance] = [this.#name ?? hello.name, hex(hello.instance)];
     const firstOrder = this.#connection?.video.nextOrder ?? this.#nextOrder;
     const setup = {
@@ -312,7 +359,7 @@ export class OperatorEndpoint implements Endpoint<OperatorEvent> {
   #forgetConnections(): void {
     this.#disconnect();
     this.#duplicates.clear();
-    this.#responder.forgetHalfOpen();
+    this.#keys.forgetHalfOpen();
   }
 
   #handleClose(connection: OperatorConnection, reason: CloseReason): void {

@@ -134,7 +134,7 @@ export class Path {
         this.sent.add({ number, sentAtMs: nowMs, wireBytes, kind, ackHandlers: handlers });
         this.pacer.spend(trafficClass, wireBytes, nowMs);
         if (kind === "data") this.#window.noteSent(wireBytes, nowMs);
-        return { to, datagram, path: id };
+        return { to, datagram, path: id, keyHint: session.keyHint };
       });
     });
   }

@@ -56,9 +56,9 @@ test.for([
   [
     {
       ...{ type: "echo", number: 1, arrivedAtUs: 5, count: 2, paddingBytes: 0 },
-      robot: { link: "up", rung: 8, roundTripMs: 40, loss: 0.1, camera: "live" },
+      robot: { link: "up", rung: 8, roundTripMs: 40, loss: 0.1, camera: "live", oldKey: false },
     },
-    "3e0105020250281401",
+    "3e010502025028140100",
   ],
 ])("a record's bytes never change: %j", ([record, bytes]) => {
   const packet = new PacketWriter(RECORDS, 100);

@@ -12,6 +12,8 @@ const FIGURES = field.struct({
   roundTripMs: PATH_MEASUREMENTS.roundTripMs,
   loss: PATH_MEASUREMENTS.loss,
   camera: field.oneOf(CAMERA_STATES, () => "stalled" as const),
+  /** The robot has yet to change over to its new key. */
+  oldKey: field.flag,
 });
 
 /** What the operator knows of the robot that has the probe's key. */

@@ -5,6 +5,8 @@ import { closeReasonIn } from "../connection/close.js";
 import type { Established } from "../connection/handshake-initiator.js";
 import type { CloseReason, ConnectionRecord } from "../connection/records.js";
 import type { CryptoSuite } from "../crypto/crypto-suite.js";
+import { keyHint } from "../crypto/handshake.js";
+import type { Key } from "../crypto/key.js";
 import type { Session } from "../crypto/session.js";
 import type { Address, Endpoint, Transmit } from "../endpoint.js";
 import { Bond } from "../path/bond.js";
@@ -17,7 +19,7 @@ import {
   summarise,
 } from "../path/path-status.js";
 import { RECORDS } from "../record-formats.js";
-import { LONG_AGO, soonest } from "../time.js";
+import { LONG_AGO, NEVER, soonest } from "../time.js";
 import { hex } from "../wire/bytes.js";
 import { INSTANCE_BYTES, IP_UDP_BYTES, MAX_DATAGRAM_BYTES } from "../wire/constants.js";
 import { type EnvelopeOf, readEnvelope } from "../wire/datagram.js";
@@ -32,6 +34,8 @@ import { Route } from "./route.js";
 const ALERT_SHARE = 0.5;
 /** A rate below this share of the last has fallen. A smaller change comes from the drifting shares of several paths. */
 const FALL_SHARE = 0.92;
+/** How long a connection outlives its key, so that it can change over. It covers a handshake by a relay on a bad link. */
+const KEY_CHANGE_MS = 3000;
 
 export interface RobotEndpointSetup extends RobotChannelOptions {
   readonly crypto: CryptoSuite;
@@ -68,6 +72,7 @@ export class RobotEndpoint<Frame> implements Endpoint<RobotEvent<Frame>> {
   readonly traffic = new TrafficMeters();
   /** How many datagrams were ignored, by reason. */
   readonly refused: RefusalCounts = noRefusals();
+  readonly #crypto: CryptoSuite;
   readonly #name: string;
   /** Identifies this run of the robot, so that its numbers are not confused with an earlier run's. */
   readonly #instance: Uint8Array;
@@ -77,7 +82,10 @@ export class RobotEndpoint<Frame> implements Endpoint<RobotEvent<Frame>> {
   // The driver empties these two after every call, which bounds them.
   readonly #transmits: Transmit[] = [];
   readonly #events: RobotEvent<Frame>[] = [];
+  #keyHint: number;
   #connection: RobotConnection | undefined;
+  /** When the connection ends, if it still has an earlier key by then. */
+  #keyExpiresAtMs = NEVER;
   /** The run of the operator that the last connection led to. */
   #operator: string | undefined;
   #closeReason: CloseReason | undefined;
@@ -90,6 +98,8 @@ export class RobotEndpoint<Frame> implements Endpoint<RobotEvent<Frame>> {
   constructor(setup: RobotEndpointSetup, nowMs: number) {
     const { crypto, key, name, ladder, pinnedRung, maxDatagramBytes = MAX_DATAGRAM_BYTES } = setup;
     checkName(name, "a robot");
+    this.#crypto = crypto;
+    this.#keyHint = keyHint(crypto, key);
     this.#name = name;
     this.#instance = crypto.randomBytes(INSTANCE_BYTES);
     this.#maxDatagramBytes = maxDatagramBytes;
@@ -148,9 +158,17 @@ export class RobotEndpoint<Frame> implements Endpoint<RobotEvent<Frame>> {
     this.#routes[path]!.setAddresses(addresses);
   }
 
-  /** Ends the connection, and uses this key from now on. */
-  setKey(key: Uint8Array, nowMs: number): void {
-    this.#closeConnection("key_changed", nowMs);
+  /**
+   * Makes every handshake with this key from now on. The connection goes on, and changes over when the operator responds.
+   * If that takes over `KEY_CHANGE_MS` it ends, unless its key is `key.old`.
+   */
+  setKey(key: Key, nowMs: number): void {
+    const hint = keyHint(this.#crypto, key);
+    const inUse = this.#connection?.session.keyHint ?? hint;
+    const valid = inUse === hint || (key.old && inUse === keyHint(this.#crypto, key.old));
+    this.#keyExpiresAtMs = valid ? NEVER : Math.min(this.#keyExpiresAtMs, nowMs + KEY_CHANGE_MS);
+    if (hint === this.#keyHint) return;
+    this.#keyHint = hint;
     this.#closeReason = undefined;
     for (const { initiator } of this.#routes) initiator.setKey(key);
   }
@@ -181,6 +199,7 @@ export class RobotEndpoint<Frame> implements Endpoint<RobotEvent<Frame>> {
       this.#updatePace(nowMs);
     }
     if (connection && nowMs >= connection.expiresAtMs) this.#disconnect();
+    if (nowMs >= this.#keyExpiresAtMs) this.#closeConnection("key_changed", nowMs);
     this.channels.set.handleTimeout(nowMs);
   }
 
@@ -211,7 +230,7 @@ export class RobotEndpoint<Frame> implements Endpoint<RobotEvent<Frame>> {
     );
     if (!connection) return timerAtMs;
     const readyAtMs = connection.scheduler.readyAtMs(this.#polledAtMs);
-    return Math.min(timerAtMs, connection.silentAtMs, connection.expiresAtMs, readyAtMs);
+    return Math.min(timerAtMs, connection.silentAtMs, connection.expiresAtMs, this.#keyExpiresAtMs, readyAtMs);
   }
 
   get #paths(): PathView[] {
@@ -222,7 +241,13 @@ export class RobotEndpoint<Frame> implements Endpoint<RobotEvent<Frame>> {
     });
   }
 
+  /** The connection was made with an earlier key. */
+  get #changingKey(): boolean {
+    return this.#connection !== undefined && this.#connection.session.keyHint !== this.#keyHint;
+  }
+
   #initiateAtMs({ initiator }: Route): number {
+    if (this.#changingKey) return initiator.readyAtMs;
     return Math.max(initiator.readyAtMs, this.#connection?.reconnectAtMs ?? LONG_AGO);
   }
 
@@ -232,7 +257,7 @@ export class RobotEndpoint<Frame> implements Endpoint<RobotEvent<Frame>> {
     const initiation = this.#routes[path]?.initiator.initiate(nowMs, connection?.session.connectionId);
     if (initiation) {
       this.traffic.sent.countHandshake(initiation.datagram.length);
-      return [{ ...initiation, path }];
+      return [{ ...initiation, path, keyHint: this.#keyHint }];
     }
     if (!connection) return [];
     if (this.#bond.update(this.channels.video.frameMs, nowMs)) this.#updatePace(nowMs);
@@ -244,10 +269,23 @@ export class RobotEndpoint<Frame> implements Endpoint<RobotEvent<Frame>> {
       const established = route.initiator.handleResponse(response, nowMs);
       if (!established && !route.initiator.isLate(response)) continue;
       route.receivedBytes += wireBytesOf(response);
-      if (established) this.#connect(established, route, nowMs);
+      if (established) this.#handleEstablished(established, route, nowMs);
       return undefined;
     }
     return "unauthentic";
+  }
+
+  #handleEstablished(established: Established, route: Route, nowMs: number): void {
+    // If the operator has forgotten the connection, it stays silent, and the next handshake makes a new one.
+    if (this.#changingKey && established.operator === this.#operator) {
+      this.#connection!.session.rekey(established.session);
+      this.#connection!.sendState();
+      this.#abandonInitiations();
+    } else {
+      if (this.#changingKey) this.#closeConnection("key_changed", nowMs);
+      this.#connect(established, route, nowMs);
+    }
+    this.#keyExpiresAtMs = NEVER;
   }
 
   #connect(established: Established, route: Route, nowMs: number): void {
@@ -296,8 +334,8 @@ export class RobotEndpoint<Frame> implements Endpoint<RobotEvent<Frame>> {
 
   #handleData(data: EnvelopeOf<"data">, nowMs: number): Refusal | undefined {
     const connection = this.#connection;
-    const session = connection?.session.connectionId === data.connectionId ? connection.session : this.#draining;
-    if (session?.connectionId !== data.connectionId) return "unauthentic";
+    const session = connection?.session.has(data.connectionId) ? connection.session : this.#draining;
+    if (!session?.has(data.connectionId)) return "unauthentic";
     const packet = session.open(data, RECORDS);
     if (typeof packet === "string") return packet;
     if (session !== connection?.session) return undefined;
@@ -333,7 +371,10 @@ export class RobotEndpoint<Frame> implements Endpoint<RobotEvent<Frame>> {
   }
 
   #disconnect(): void {
+    // The operator would take a session from one of these to continue the connection.
+    if (this.#changingKey) this.#abandonInitiations();
     this.#connection = undefined;
+    this.#keyExpiresAtMs = NEVER;
     for (const { controller } of this.#routes) controller.handleSilence();
     this.#handleLinkLost();
   }

@@ -18,15 +18,15 @@ export type RobotOptions = Partial<Omit<RobotSetup, "scheduler" | "radio" | "cap
 export class Simulation {
   readonly scheduler = new EventScheduler();
   readonly radio: Radio;
+  readonly key: Uint8Array;
   readonly #crypto: CryptoSuite;
-  readonly #key: Uint8Array;
   readonly #captures = new Map<number, CaptureLog>();
   #nextPort = 40_000;
 
   constructor(crypto: CryptoSuite, link: LinkPreset, seed: number = 1) {
     const random = seededRandom(seed);
     this.#crypto = { ...crypto, randomBytes: (count) => Uint8Array.from({ length: count }, () => random() * 256) };
-    this.#key = this.#crypto.randomBytes(KEY_BYTES);
+    this.key = this.#crypto.randomBytes(KEY_BYTES);
     this.radio = new Radio(this.scheduler, link, seed);
   }
 
@@ -80,7 +80,7 @@ export class Simulation {
   #shared(pair: number): Pick<RobotSetup, "scheduler" | "radio" | "crypto" | "key" | "captures"> {
     const captures = this.#captures.get(pair) ?? new CaptureLog();
     this.#captures.set(pair, captures);
-    return { scheduler: this.scheduler, radio: this.radio, crypto: this.#crypto, key: this.#key, captures };
+    return { scheduler: this.scheduler, radio: this.radio, crypto: this.#crypto, key: this.key, captures };
   }
 }
 

@@ -8,6 +8,7 @@ import {
   type CryptoSuite,
   type Finding,
   type GroundEvent,
+  type Key,
   type OperatorChannelEvent,
   type OperatorChannels,
   OperatorEndpoint,
@@ -25,7 +26,9 @@ import { SimDecoder } from "./sim-decoder.js";
 import { TopicLog } from "./topic-log.js";
 import { type ClockError, VirtualDriver } from "./virtual-driver.js";
 
-type LoggedEvent = OperatorChannelEvent | Extract<OperatorEvent | GroundEvent, { type: "clash" | "mavlink_refused" }>;
+type LoggedEvent =
+  | OperatorChannelEvent
+  | Extract<OperatorEvent | GroundEvent, { type: "clash" | "mavlink_refused" | "old_key_retired" | "old_key_refused" }>;
 
 export interface OperatorSetup extends Pick<OperatorEndpointSetup, "heldStop" | "storedAlerts"> {
   readonly scheduler: EventScheduler;
@@ -67,6 +70,7 @@ export class Operator {
   storeAlert = (id: string): void => this.endpoint.channels.alerts.handleStored(id);
   readonly #setup: OperatorSetup;
   readonly #host: VirtualDriver<OperatorEvent, OperatorEndpoint>;
+  readonly #table = new ConnectionTable((from) => this.unknownKeyAddresses.push(from));
   /** By stream. */
   readonly #pictures = new Map<string, { readonly description: string; readonly screen: SimDecoder }>();
 
@@ -89,10 +93,9 @@ export class Operator {
       onEvent: (event: OperatorEvent) => this.#handleEvent(event),
     });
     // The table only detects unknown keys here. The one endpoint gets every datagram, and so counts every refusal.
-    const table = new ConnectionTable((from) => this.unknownKeyAddresses.push(from));
-    table.add(() => this);
+    this.#table.add(() => this);
     radio.listen(address, (bytes, from) => {
-      table.route(bytes, from, this.#host.nowMs);
+      this.#table.route(bytes, from, this.#host.nowMs);
       this.#host.deliver(bytes, from);
     });
   }
@@ -134,6 +137,11 @@ export class Operator {
   /** Calls into the endpoint, with the time on the operator's own clock. */
   act<Result>(action: (endpoint: OperatorEndpoint, nowMs: number) => Result): Result {
     return this.#host.act(action);
+  }
+
+  setKey(key: Key): void {
+    this.act((endpoint, nowMs) => endpoint.setKey(key, false, nowMs));
+    this.#table.update(this);
   }
 
   kill(): void {
@@ -182,9 +190,15 @@ export class Operator {
         break;
       case "other_version":
         break;
+      case "clash":
+      case "mavlink_refused":
+      case "old_key_retired":
+      case "old_key_refused":
+        this.events.push({ atMs: this.#setup.scheduler.nowMs, ...event });
+        break;
       default:
         this.events.push({ atMs: this.#setup.scheduler.nowMs, ...event });
-        if (event.type !== "clash" && event.type !== "mavlink_refused") this.onEvent?.(event);
+        this.onEvent?.(event);
     }
   }
 }

@@ -1,19 +1,20 @@
 import { stat } from "node:fs/promises";
 import { parseKeys } from "@emberlink/config";
 import { checkDistinct, readKey, readKeys } from "@emberlink/link";
+import type { Key } from "@emberlink/protocol";
 import { isFolder } from "../../lifecycle/key-reload.js";
 import { counted } from "../../terminal/text.js";
 import { fail, failure, ok, type Report, resultOf, warn } from "./check.js";
 
 const READABLE_BY_ALL = 0o004;
 
-export async function checkKey(path: string, report: Report): Promise<Uint8Array | undefined> {
+export async function checkKey(path: string, report: Report): Promise<Key | undefined> {
   try {
     const key = await readKey(path);
     const exposed = process.platform !== "win32" && ((await stat(path)).mode & READABLE_BY_ALL) !== 0;
     const result = exposed
       ? warn(`${path} holds a key, but every user of this host may read it`, "take that right away, with chmod o-r")
-      : ok(`${path} holds a key`);
+      : ok(`${path} holds ${key.old ? "a new key and the old one" : "a key"}`);
     report({ check: "key", ...result });
     return key;
   } catch (error) {
@@ -23,7 +24,7 @@ export async function checkKey(path: string, report: Report): Promise<Uint8Array
 }
 
 /** Checks a receiver's keys, and returns them by robot. A single key file has no robot's name. */
-export async function checkKeys(path: string, report: Report): Promise<ReadonlyMap<string | undefined, Uint8Array>> {
+export async function checkKeys(path: string, report: Report): Promise<ReadonlyMap<string | undefined, Key>> {
   if (!isFolder(path)) {
     const key = await checkKey(path, report);
     return new Map(key && [[undefined, key]]);

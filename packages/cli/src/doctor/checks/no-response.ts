@@ -7,7 +7,7 @@ import { fail, type Result } from "./check.js";
 const REFUSAL_WAIT_MS = 600;
 
 const LIKELY_CAUSES = {
-  recv: `both ends have the same key file (if they differ, the receiver logs "match no key")`,
+  recv: `both ends have the same key file (if they differ, the receiver logs "match no key" or "the old key")`,
   relay: `it has the token that "emberlink token" makes of this key, that it listens on the very address that you gave`,
 } as const;
 

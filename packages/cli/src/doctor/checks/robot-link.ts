@@ -7,6 +7,7 @@ import { checkInterface } from "./interface.js";
 import { checkKey } from "./keys.js";
 import { checkLookup } from "./lookup.js";
 import { explainSilence } from "./no-response.js";
+import { NO_NEW_KEY, NO_NEW_TOKEN } from "./old-key.js";
 import { type ProbeEvent, ProbePath } from "./probe-path.js";
 
 type LinkSettings = Pick<
@@ -18,6 +19,7 @@ type LinkSettings = Pick<
 interface Route extends Pick<LinkSettings, "to" | "relay"> {
   readonly addresses: readonly Address[];
   readonly device: NetworkInterface | undefined;
+  readonly oldKey: Uint8Array | undefined;
 }
 
 const UNSTEADY = "the link comes and goes, or recv is restarting; check the signal and recv's log, and try again";
@@ -47,7 +49,7 @@ export async function checkRobotLink(settings: LinkSettings, emit: Report): Prom
     const device = path.bound ? await checkInterface(path.name, addresses ?? [], report) : undefined;
     if (key && addresses && (device || !path.bound)) {
       const probes = new ProbePath(addresses, key, device);
-      const route = { to, relay, addresses, device };
+      const route = { to, relay, addresses, device, oldKey: key.old };
       robot = (await checkPath(probes, route, settings, report).finally(() => probes.close())) ?? robot;
     }
     for (const check of ["peer", ...PATH_CHECKS] as const)
@@ -67,12 +69,15 @@ async function checkPath(
     const status = await path.register();
     const result = status
       ? ok("it answers, and has this key's token")
-      : await explainSilence("relay", relay, addresses, device);
+      : (await withOldKey(route, (old) => old.register()))
+        ? NO_NEW_TOKEN
+        : await explainSilence("relay", relay, addresses, device);
     report({ check: "relay", ...result });
     if (!status) return undefined;
     if (!status.receiver) {
       const remedy = `start "emberlink recv --relay ${formatAddress(relay)}" with the same key`;
-      report({ check: "peer", ...fail("no receiver with this key is at the relay", remedy) });
+      const outdated = (await withOldKey(route, (old) => old.register()))?.receiver;
+      report({ check: "peer", ...(outdated ? NO_NEW_KEY : fail("no receiver with this key is at the relay", remedy)) });
       return undefined;
     }
   }
@@ -83,21 +88,34 @@ async function checkPath(
   return undefined;
 }
 
-async function explainFailure(failure: Reachability, { to, addresses, device }: Route): Promise<Result> {
+/** Returns `undefined` unless there is an old key. */
+async function withOldKey<Value>(route: Route, attempt: (path: ProbePath) => Promise<Value>): Promise<Value | undefined> {
+  const path = route.oldKey && new ProbePath(route.addresses, route.oldKey, route.device);
+  return path && attempt(path).finally(() => path.close());
+}
+
+async function explainFailure(failure: Reachability, route: Route): Promise<Result> {
+  const { to, addresses, device } = route;
   if (failure.type === "other_version") {
     const [fault, remedy] = describeOtherVersion("the receiver", failure.version).split("; ");
     return fail(fault!, remedy!);
   }
-  if (failure.type === "silence" && to) return explainSilence("recv", to, addresses, device);
+  if (failure.type === "silence" && to) {
+    const outdated = (await withOldKey(route, (old) => old.probe()))?.type === "reachable";
+    return outdated ? NO_NEW_KEY : explainSilence("recv", to, addresses, device);
+  }
   const sign = failure.type === "no_echo" ? "answers handshakes" : "is at the relay";
-  return fail(`the receiver ${sign}, but no probe comes back`, UNSTEADY);
+  const retired = failure.type === "no_echo" ? "" : `; if recv logs "connects with the old key", use the new key file`;
+  return fail(`the receiver ${sign}, but no probe comes back`, UNSTEADY + retired);
 }
 
 function grade(measured: ProbeEvent, settings: LinkSettings): Check {
   switch (measured.type) {
     case "reachable": {
       const where = settings.relay ? "through the relay" : `at ${formatAddress(measured.address)}`;
-      const connected = measured.robot.link === "up" ? "; a robot is connected with it" : "";
+      const { robot } = measured;
+      const connected =
+        robot.link === "up" ? `; a robot is connected${robot.oldKey ? ", and has not changed its key yet" : " with it"}` : "";
       return { check: "peer", ...ok(`the receiver answers ${where}, and has this key${connected}`) };
     }
     case "round_trip": {

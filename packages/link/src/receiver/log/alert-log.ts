@@ -21,7 +21,7 @@ interface KeptAlert {
 
 /** One robot's alerts at the receiver. Recent ones are kept for readers, and unacknowledged ones also on disk. */
 export class AlertLog {
-  readonly #stored: StoredAlerts;
+  #stored: StoredAlerts;
   readonly #onStored: (id: string) => void;
   /** They are in order of `serial`, with gaps where some were evicted. */
   readonly #kept: KeptAlert[] = [];
@@ -30,7 +30,14 @@ export class AlertLog {
   constructor(stored: StoredAlerts, onStored: (id: string) => void, nowMs: number) {
     this.#stored = stored;
     this.#onStored = onStored;
-    for (const { made, doubtMs, id, ...fields } of stored.open) {
+    this.useStore(stored, nowMs);
+  }
+
+  /** The alerts so far must have been moved to `stored`. Any others that it has are restored. */
+  useStore(stored: StoredAlerts, nowMs: number): void {
+    this.#stored = stored;
+    const known = new Set(this.#kept.map(({ fields }) => fields.id));
+    for (const { made, doubtMs, id, ...fields } of stored.open.filter((alert) => !known.has(alert.id))) {
       const moment = earlierBy({ atMs: nowMs, earliestMs: nowMs - doubtMs }, timeSince(made).elapsedMs);
       this.#keep({ id, ...fields, restored: true }, moment);
     }

@@ -1,0 +1,80 @@
+/** A shorter first wait gets an alert through sooner after a glitch, and a longer cap spares a destination that is down. */
+const DEFAULT_BACKOFF = { firstMs: 1000, maxMs: 60_000 } as const;
+/** After this many refusals in a row the fault is hardly in the alerts, so even first tries are spaced out. */
+const FREE_REFUSALS = 10;
+
+export interface Backoff {
+  readonly firstMs: number;
+  readonly maxMs: number;
+}
+
+interface Refusals {
+  count: number;
+  dueAtMs: number;
+  /** How many deliveries there had been at its last refusal. */
+  deliveries: number;
+  strikes: number;
+}
+
+/**
+ * Decides which item to try next, and when. While the destination is unavailable, everything waits and keeps its order. An
+ * item that is refused waits by itself, and lets those that have not been refused go first.
+ */
+export class RetrySchedule<Item extends object> {
+  readonly #backoff: Backoff;
+  readonly #refusals = new WeakMap<Item, Refusals>();
+  #deliveries = 0;
+  #failuresInRow = 0;
+  #outagesInRow = 0;
+  #nextTryAtMs = 0;
+  #nextRetryAtMs = 0;
+
+  constructor(backoff: Backoff = DEFAULT_BACKOFF) {
+    this.#backoff = backoff;
+  }
+
+  /** `items` are oldest first. Returns `undefined` if there are none. */
+  next(items: Iterable<Item>): { item: Item; atMs: number } | undefined {
+    let soonest: { item: Item; atMs: number } | undefined;
+    for (const item of items) {
+      const atMs = this.#refusals.get(item)?.dueAtMs;
+      if (atMs === undefined) return { item, atMs: this.#nextTryAtMs };
+      if (!soonest || atMs < soonest.atMs) soonest = { item, atMs };
+    }
+    return soonest && { item: soonest.item, atMs: Math.max(soonest.atMs, this.#nextTryAtMs, this.#nextRetryAtMs) };
+  }
+
+  wasRefused(item: Item): boolean {
+    return this.#refusals.has(item);
+  }
+
+  noteDelivery(): void {
+    this.#deliveries += 1;
+    this.#failuresInRow = this.#outagesInRow = this.#nextRetryAtMs = 0;
+  }
+
+  /** `askedMs` is how long the destination asked to be left alone. */
+  noteUnavailable(nowMs: number, askedMs: number = 0): void {
+    this.#nextTryAtMs = nowMs + Math.max(askedMs, this.#delayMs(++this.#outagesInRow));
+  }
+
+  /**
+   * Returns the item's strikes. A refusal is a strike only if it `blamesItem`, and another item has been delivered since
+   * its last one, so a destination that refuses everything gives none.
+   */
+  noteRefusal(item: Item, blamesItem: boolean, nowMs: number): number {
+    const refusals = this.#refusals.get(item) ?? { count: 0, dueAtMs: 0, deliveries: this.#deliveries, strikes: 0 };
+    this.#refusals.set(item, refusals);
+    if (blamesItem && this.#deliveries > refusals.deliveries) refusals.strikes += 1;
+    refusals.deliveries = this.#deliveries;
+    refusals.dueAtMs = nowMs + this.#delayMs(++refusals.count);
+    this.#outagesInRow = 0;
+    this.#nextRetryAtMs = nowMs + this.#delayMs(++this.#failuresInRow);
+    if (this.#failuresInRow > FREE_REFUSALS) this.#nextTryAtMs = nowMs + this.#backoff.firstMs;
+    return refusals.strikes;
+  }
+
+  #delayMs(failures: number): number {
+    return Math.min(this.#backoff.maxMs, this.#backoff.firstMs * 2 ** (failures - 1));
+  }
+}

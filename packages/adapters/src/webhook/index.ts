@@ -1,0 +1,2 @@
+export type { AlertForwarder } from "../alert-queue/alert-forwarder.js";
+export { postAlerts } from "./post-alerts.js";

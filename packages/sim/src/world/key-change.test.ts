@@ -1,0 +1,83 @@
+import { withOldKey } from "@emberlink/protocol";
+import { expect, test } from "vitest";
+import { cut, eventsOf, restore } from "../testing/exchange.js";
+import { fastKeyExchange } from "../testing/fast-crypto.js";
+import { measureKeyChange, NEW_KEY } from "../testing/key-change.js";
+import { Trial } from "../testing/trial.js";
+
+function begin(link: string | object = {}, seed = 1) {
+  const trial = new Trial(link, { seed, crypto: fastKeyExchange }).runTo(2);
+  const key = withOldKey(NEW_KEY, trial.sim.key);
+  const changeRobot = (to = key) => trial.robot.act((endpoint, nowMs) => endpoint.setKey(to, nowMs));
+  const retired = () => eventsOf(trial.operator, "old_key_retired").length;
+  return { trial, key, changeRobot, retired };
+}
+
+test("a change of key takes a handshake, and leaves no gap in pictures or commands", () => {
+  const link = { rate_kbps: 3000, delay_ms: 100 };
+  const [changed, unchanged] = [measureKeyChange(link, 1, true), measureKeyChange(link, 1, false)];
+  expect(changed).toMatchObject({ failsafes: 0, linkLost: false });
+  expect(changed.changeMs).toBeLessThan(400);
+  expect(changed.commandGapMs).toBeLessThan(unchanged.commandGapMs + 20);
+  expect(changed.pictureAgeMs).toBeLessThan(unchanged.pictureAgeMs + 50);
+});
+
+test.each([
+  [{ loss_percent: 20, delay_ms: 200 }, 1],
+  [{ loss_percent: 20, delay_ms: 200 }, 2],
+  ["handover", 1],
+])("on %j each alert arrives once, and no datagram is refused", (link, seed) => {
+  const { trial, key, changeRobot, retired } = begin(link, seed);
+  trial.raiseAlerts(2, 8).operator.setKey(key);
+  trial.runTo(4);
+  changeRobot();
+  trial.runTo(12);
+  expect(trial.operator.alerts.map(({ id }) => id).sort()).toEqual([...trial.raisedAtMs.keys()].sort());
+  expect([retired(), trial.robot.endpoint.refused.total, trial.operator.endpoint.refused.total]).toEqual([1, 0, 0]);
+});
+
+test.each([5, 40])("a change in an outage of %d s completes after it", (seconds) => {
+  const { trial, key, changeRobot, retired } = begin();
+  trial.operator.setKey(key);
+  cut(trial);
+  changeRobot();
+  restore(trial.runTo(2 + seconds));
+  trial.runTo(4 + seconds);
+  expect([retired(), trial.robot.view.link, trial.operator.view.link]).toEqual([1, "up", "up"]);
+});
+
+test("a robot whose connection the operator has forgotten makes a new one", () => {
+  const { trial, key, changeRobot, retired } = begin();
+  trial.operator.setKey(key);
+  trial.operator.act((endpoint, nowMs) => endpoint.handleSuspend(nowMs));
+  changeRobot();
+  trial.runTo(4);
+  expect([retired(), trial.robot.view.link, trial.operator.view.link]).toEqual([1, "up", "up"]);
+});
+
+test("a robot that gets both keys first keeps its connection, until the operator has them too", () => {
+  const { trial, key, changeRobot, retired } = begin();
+  changeRobot();
+  expect(new Set(trial.sim.sample(8000, () => trial.operator.view.link))).toEqual(new Set(["up"]));
+  trial.operator.setKey(key);
+  trial.runTo(11);
+  expect([retired(), trial.robot.view.link]).toEqual([1, "up"]);
+});
+
+test("a robot that gets only a new key ends its connection within three seconds, if nobody has that key", () => {
+  const { trial, changeRobot } = begin();
+  changeRobot(NEW_KEY);
+  expect(trial.runTo(5.2).operator.view).toMatchObject({ link: "lost", closeReason: "key_changed" });
+});
+
+test("the change shuts out whoever else runs with the old key, even one who has displaced the robot", () => {
+  const { trial, key, changeRobot } = begin();
+  trial.operator.setKey(key);
+  const thief = trial.sim.startRobot({ name: "thief" });
+  expect(trial.runTo(4).operator.endpoint.channels.clash).toBe(true);
+  changeRobot();
+  expect(trial.runTo(8).operator.view).toMatchObject({ link: "up", robot: "robot-0" });
+  expect(trial.operator.endpoint.channels.clash).toBe(false);
+  expect(thief.view).toMatchObject({ link: "lost", closeReason: "key_revoked" });
+  expect(eventsOf(trial.operator, "old_key_refused")).not.toEqual([]);
+});
