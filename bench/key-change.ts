@@ -12,7 +12,7 @@ import { formatSpread, markdownTable } from "./report/tables.js";
 const CHANGES = 12;
 const SEEDS = 40;
 const WINDOW_MS = 500;
-const FRAME = { width: 80, height: 60, pixelFormat: "gray8" } as const;
+const FRAME = { width: 80, height: 60, pixelFormat: "gray" } as const;
 
 interface Figures {
   readonly changeMs: number;

@@ -10,13 +10,20 @@ const MAX_STRIKES = 3;
 const LAST_ATTEMPT_MS = 500;
 const IDLE_WAIT_MS = 3_600_000;
 
-/** What became of one attempt. A `reason` is safe to log, and comes from a small set. */
+interface Failure {
+  /** It is safe to log, and comes from a small set. */
+  readonly reason: string;
+  /** How long the destination asks to be left alone. */
+  readonly retryAfterMs?: number | undefined;
+}
+
+/** What became of one attempt. */
 export type Attempt =
   | { readonly result: "delivered" }
   /** No alert would get through now. */
-  | { readonly result: "unavailable"; readonly reason: string; readonly retryAfterMs?: number | undefined }
+  | ({ readonly result: "unavailable" } & Failure)
   /** Another alert might get through. With `blamesAlert`, the destination says that the fault is in this one. */
-  | { readonly result: "refused"; readonly reason: string; readonly blamesAlert: boolean };
+  | ({ readonly result: "refused"; readonly blamesAlert: boolean } & Failure);
 
 export interface AlertDestination {
   /** How messages name it. */
@@ -126,11 +133,12 @@ export class AlertForwarder {
       return;
     }
     if (this.#abort.signal.aborted) return;
-    const { result, reason } = attempt;
+    const { result, reason, retryAfterMs = 0 } = attempt;
     this.counts.failed += 1;
     this.#failing.add(result);
     this.#warnings[result].report(reason, this.#warningOf(`${reason}; alerts are kept, and tried again`));
-    if (result === "unavailable") this.#schedule.noteUnavailable(monotonicMs(), attempt.retryAfterMs);
+    this.#schedule.pauseUntil(monotonicMs() + retryAfterMs);
+    if (result === "unavailable") this.#schedule.noteUnavailable(monotonicMs());
     else if (this.#schedule.noteRefusal(queued, attempt.blamesAlert, monotonicMs()) >= MAX_STRIKES) {
       const { name, id, robot } = queued.alert;
       this.counts.refused += 1;

@@ -10,7 +10,8 @@ test("an outage keeps the order, doubles the wait up to a minute, and obeys a lo
     return schedule.next([A, B]).atMs;
   });
   expect(waitsMs).toEqual([1000, 2000, 4000, 8000, 16_000, 32_000, 60_000, 60_000]);
-  schedule.noteUnavailable(0, 90_000);
+  schedule.pauseUntil(90_000);
+  schedule.noteUnavailable(0);
   expect(schedule.next([A, B])).toEqual({ item: A, atMs: 90_000 });
 });
 

@@ -53,9 +53,13 @@ export class RetrySchedule<Item extends object> {
     this.#failuresInRow = this.#outagesInRow = this.#nextRetryAtMs = 0;
   }
 
-  /** `askedMs` is how long the destination asked to be left alone. */
-  noteUnavailable(nowMs: number, askedMs: number = 0): void {
-    this.#nextTryAtMs = nowMs + Math.max(askedMs, this.#delayMs(++this.#outagesInRow));
+  /** Nothing is tried before then. */
+  pauseUntil(atMs: number): void {
+    this.#nextTryAtMs = Math.max(this.#nextTryAtMs, atMs);
+  }
+
+  noteUnavailable(nowMs: number): void {
+    this.pauseUntil(nowMs + this.#delayMs(++this.#outagesInRow));
   }
 
   /**
@@ -70,7 +74,7 @@ export class RetrySchedule<Item extends object> {
     refusals.dueAtMs = nowMs + this.#delayMs(++refusals.count);
     this.#outagesInRow = 0;
     this.#nextRetryAtMs = nowMs + this.#delayMs(++this.#failuresInRow);
-    if (this.#failuresInRow > FREE_REFUSALS) this.#nextTryAtMs = nowMs + this.#backoff.firstMs;
+    if (this.#failuresInRow > FREE_REFUSALS) this.pauseUntil(nowMs + this.#backoff.firstMs);
     return refusals.strikes;
   }
 

@@ -67,9 +67,9 @@ function judge({ statusCode: status = 0, headers }: IncomingMessage): Attempt {
   const reason = `it answers ${status} ${STATUS_CODES[status] ?? ""}`.trim();
   // Following it could take the alert, and the password, to any host.
   if (status < 400) return { result: "unavailable", reason: `${reason}, which is not followed; give the final URL` };
-  const askedMs = retryAfterMs(headers["retry-after"], Date.now());
-  if (UNAVAILABLE.has(status) || askedMs !== undefined) return { result: "unavailable", reason, retryAfterMs: askedMs };
-  return { result: "refused", reason, blamesAlert: status < 500 && !NOT_THE_ALERT.has(status) };
+  const failure = { reason, retryAfterMs: retryAfterMs(headers["retry-after"], Date.now()) };
+  if (UNAVAILABLE.has(status)) return { result: "unavailable", ...failure };
+  return { result: "refused", ...failure, blamesAlert: status < 500 && !NOT_THE_ALERT.has(status) };
 }
 
 function describeFault(code: string = "no code"): string {

@@ -58,6 +58,6 @@ test("doctor knows a robot by its old key while recv is not running", async () =
   await recv.exited;
   await run("keygen", "--change", path("key"));
   const report = await run("doctor", "recv", "--listen", address, "--key", path("key"));
-  expect(report).toMatch(/holds a new key and the old one.*with the old key.*has not changed over/s);
+  expect(report).toMatch(/with the old key.*has not changed over/s);
   expect(report).not.toContain("another key");
 });

@@ -35,7 +35,8 @@ const viewerMessage = z.discriminatedUnion("type", [
     key: z.string(),
     entries: z.array(z.int()).check(z.maxLength(MAX_ENTRIES)),
   }),
-  z.object({ type: z.literal(["take", "leave", "halt"]), robot: name }),
+  z.object({ type: z.literal(["take", "ask", "seize", "leave", "halt"]), robot: name }),
+  z.object({ type: z.literal("answer"), robot: name, request: z.int(), granted: z.boolean() }),
   // `gesture` stays the same while any control is held. Once the server has ended a gesture, it drops the rest of it.
   z.object({
     type: z.literal("drive"),

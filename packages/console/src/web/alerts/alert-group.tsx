@@ -56,6 +56,7 @@ export function AlertGroup({ groupKey: key, settled }: Props): VNode {
           type="button"
           class="acknowledge"
           aria-label={`Acknowledge ${name}`}
+          hidden={!session.hasRole("driver")}
           aria-disabled={!settled}
           disabled={!session.live}
           onClick={acknowledge}
