@@ -16,7 +16,11 @@ interface RobotCounts {
 }
 
 /** Counts for as long as the receiver lives. */
-export function receiverMetrics(receiver: Receiver, recording?: { readonly running: boolean }, webhook?: AlertForwarder): Scrape {
+export function receiverMetrics(
+  receiver: Receiver,
+  recording?: { readonly running: boolean },
+  webhook?: AlertForwarder,
+): Scrape {
   const registry = registryOf(receiver);
   const make = new Instruments("receiver");
   const link = linkMetrics(make);

@@ -5,7 +5,7 @@ import { httpDestination, retryAfterMs } from "./http-destination.js";
 import { postAlerts } from "./post-alerts.js";
 import { startEndpoint } from "./testing/endpoint.js";
 
-const ALERT = { type: "alert", robot: "röver\r\n\"1", id: "0123456789abcdef-1", name: "gas", data: "\u009b" };
+const ALERT = { type: "alert", robot: 'röver\r\n"1', id: "0123456789abcdef-1", name: "gas", data: "\u009b" };
 const addressOf = ({ origin }) => ({ name: origin, url: `${origin}/hook?token=secret` });
 const namesIn = ({ accepted }) => accepted.map(({ name }) => name);
 
@@ -63,7 +63,14 @@ test("silence, a dropped connection and a server without TLS each have their rea
 
 test("Retry-After is seconds or a date, and at most an hour", () => {
   const nowMs = Date.UTC(2026, 0, 1);
-  const headers = ["0", "Thu, 01 Jan 2026 00:00:30 GMT", "Wed, 31 Dec 2025 00:00:00 GMT", "9".repeat(400), "soon", undefined];
+  const headers = [
+    "0",
+    "Thu, 01 Jan 2026 00:00:30 GMT",
+    "Wed, 31 Dec 2025 00:00:00 GMT",
+    "9".repeat(400),
+    "soon",
+    undefined,
+  ];
   expect(headers.map((each) => retryAfterMs(each, nowMs))).toEqual([0, 30_000, 0, 3_600_000, undefined, undefined]);
 });
 

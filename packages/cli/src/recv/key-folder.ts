@@ -54,7 +54,9 @@ export class KeyFolder {
 
   #adopt(keys: Map<string, Key>, before: Map<string, Key>, receiver: Receiver, display: Display): void {
     const changes = receiver.setKeys(keys);
-    const changed = [...keys].filter(([name, key]) => !changes.added.includes(name) && !sameKey(key, before.get(name)!));
+    const changed = [...keys].filter(
+      ([name, key]) => !changes.added.includes(name) && !sameKey(key, before.get(name)!),
+    );
     this.#held = keys;
     this.#report(receiver, display, { ...changes, changed: changed.map(([name]) => name) });
   }

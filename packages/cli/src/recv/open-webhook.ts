@@ -12,11 +12,17 @@ export interface OpenWebhook {
 }
 
 /** Starts `--webhook`, if it is set. Call this before anything can acknowledge an alert. */
-export function openWebhook(receiver: Receiver, settings: RecvCommandSettings, display: Display): OpenWebhook | undefined {
+export function openWebhook(
+  receiver: Receiver,
+  settings: RecvCommandSettings,
+  display: Display,
+): OpenWebhook | undefined {
   const { webhook } = settings;
   if (!webhook) return undefined;
   const stateDir = stateDirOf(settings.stateDir);
-  const forwarder = postAlerts(receiver, webhook, { folder: stateDir && join(stateDir, "webhook", queueName(settings)) });
+  const forwarder = postAlerts(receiver, webhook, {
+    folder: stateDir && join(stateDir, "webhook", queueName(settings)),
+  });
   const backlog = forwarder.waiting > 0 ? `; waiting from an earlier run: ${forwarder.waiting}` : "";
   display.log(`posting alerts to ${webhook.name}${backlog}`);
   return {

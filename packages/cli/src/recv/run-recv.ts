@@ -74,7 +74,8 @@ export async function runRecv(flags: Options): Promise<void> {
   try {
     webhook = openWebhook(receiver, settings, display);
     if (destinations.length > 0) video = await openVideoOut(receiver, destinations, settings, display);
-    if (settings.metrics) metrics = await serveReceiverMetrics(settings.metrics, receiver, recorder, webhook?.forwarder);
+    if (settings.metrics)
+      metrics = await serveReceiverMetrics(settings.metrics, receiver, recorder, webhook?.forwarder);
     if (metrics) display.log(`metrics at ${metrics.url}`);
     if (consoleAddress) {
       const { openConsole, receiverBackend } = await import("../console/open-console.js");

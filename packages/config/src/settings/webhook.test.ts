@@ -1,6 +1,6 @@
 import fc from "fast-check";
-import * as z from "zod/mini";
 import { expect, test } from "vitest";
+import * as z from "zod/mini";
 import { parseSettings } from "../schema/validator.js";
 import { parseConfig } from "./config-file.js";
 import { webhookAddress } from "./webhook.js";

@@ -1,6 +1,15 @@
 import { stat } from "node:fs/promises";
 import { parse } from "node:path";
-import { bothKeys, EmberlinkError, includesKey, KEY_BYTES, type Key, relayToken, sameKey, withOldKey } from "@emberlink/protocol";
+import {
+  bothKeys,
+  EmberlinkError,
+  includesKey,
+  KEY_BYTES,
+  type Key,
+  relayToken,
+  sameKey,
+  withOldKey,
+} from "@emberlink/protocol";
 import { nodeCrypto } from "../runtime/node-crypto.js";
 import { PREFIXES, parseKey, readSecretFile, rewriteSecret, writeSecret } from "./key-file.js";
 import { readSecretFolder } from "./key-folder.js";

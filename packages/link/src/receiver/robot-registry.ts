@@ -273,7 +273,10 @@ export function checkDistinct(keys: Keys): void {
 
 function checkOldKey(key: Key, robot: string = "the robot"): void {
   if (key.old && keyHint(nodeCrypto, key) === keyHint(nodeCrypto, key.old))
-    throw new EmberlinkError("bad_key", `a handshake cannot tell the new key of ${robot} from its old one; make another`);
+    throw new EmberlinkError(
+      "bad_key",
+      `a handshake cannot tell the new key of ${robot} from its old one; make another`,
+    );
 }
 
 function overlaps(key: Key, other: Key | undefined): boolean {

@@ -96,7 +96,12 @@ export class RobotSession {
     const { state } = key;
     const { id } = state.stop;
     const heldStop = id === undefined ? undefined : { id, robot: name ?? state.robot ?? stopLabel ?? ANY_ROBOT };
-    const restored = { heldStop, storedAlerts: state.alerts.ids, knownRobot: state.robot, oldKeyRetired: key.oldRetired };
+    const restored = {
+      heldStop,
+      storedAlerts: state.alerts.ids,
+      knownRobot: state.robot,
+      oldKeyRetired: key.oldRetired,
+    };
     const extensions = host.adapters.map(
       (adapter) => (channels: OperatorChannels) => adapter.createChannel(channels, this),
     );

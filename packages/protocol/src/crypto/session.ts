@@ -52,7 +52,13 @@ export class Session {
   #highest = -1;
   #nextNumber = 0;
 
-  constructor(crypto: CryptoSuite, connectionId: number, keys: TransportKeys, features: number = 0, keyHint: number = 0) {
+  constructor(
+    crypto: CryptoSuite,
+    connectionId: number,
+    keys: TransportKeys,
+    features: number = 0,
+    keyHint: number = 0,
+  ) {
     this.features = features;
     this.#crypto = crypto;
     this.#epoch = { connectionId, keys, keyHint };

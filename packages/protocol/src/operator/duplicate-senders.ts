@@ -30,8 +30,7 @@ export class DuplicateSenders {
   }
 
   find(connectionId: number): OperatorConnection | undefined {
-    return this.#duplicates.values().find(({ connection }) => connection.session.has(connectionId))
-      ?.connection;
+    return this.#duplicates.values().find(({ connection }) => connection.session.has(connectionId))?.connection;
   }
 
   get all(): OperatorConnection[] {

@@ -112,7 +112,8 @@ async function listenForHandshakes(listen: Address, keys: Keys, seen: Observatio
   const socket = await UdpSocket.open(listen, (datagram, from) => {
     const initiator = identify(datagram);
     if (initiator === "another key") unknownKeyFrom = from;
-    else if (initiator !== "no initiation") seen.set(initiator.name, { link: "seen", how: `connects from ${formatAddress(from)}`, old: initiator.old });
+    else if (initiator !== "no initiation")
+      seen.set(initiator.name, { link: "seen", how: `connects from ${formatAddress(from)}`, old: initiator.old });
     if (seen.size === keys.size) allHeard.abort();
   });
   await sleep(keys.size > 0 ? LISTEN_MS : 0, undefined, { signal: allHeard.signal }).catch(() => {});
@@ -154,7 +155,9 @@ async function withOldKeyOnly(
   addresses: readonly Address[],
   attempt: (path: ProbePath, robot: Robot) => Promise<boolean>,
 ): Promise<Robot[]> {
-  const oldKeys = new Map([...keys].flatMap(([robot, { old }]) => (old && robots.includes(robot) ? [[robot, old]] : [])));
+  const oldKeys = new Map(
+    [...keys].flatMap(([robot, { old }]) => (old && robots.includes(robot) ? [[robot, old]] : [])),
+  );
   const failed = await eachKey(oldKeys, addresses, attempt);
   return [...oldKeys.keys()].filter((robot) => !failed.includes(robot));
 }

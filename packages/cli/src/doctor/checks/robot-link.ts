@@ -89,7 +89,10 @@ async function checkPath(
 }
 
 /** Returns `undefined` unless there is an old key. */
-async function withOldKey<Value>(route: Route, attempt: (path: ProbePath) => Promise<Value>): Promise<Value | undefined> {
+async function withOldKey<Value>(
+  route: Route,
+  attempt: (path: ProbePath) => Promise<Value>,
+): Promise<Value | undefined> {
   const path = route.oldKey && new ProbePath(route.addresses, route.oldKey, route.device);
   return path && attempt(path).finally(() => path.close());
 }
@@ -115,7 +118,9 @@ function grade(measured: ProbeEvent, settings: LinkSettings): Check {
       const where = settings.relay ? "through the relay" : `at ${formatAddress(measured.address)}`;
       const { robot } = measured;
       const connected =
-        robot.link === "up" ? `; a robot is connected${robot.oldKey ? ", and has not changed its key yet" : " with it"}` : "";
+        robot.link === "up"
+          ? `; a robot is connected${robot.oldKey ? ", and has not changed its key yet" : " with it"}`
+          : "";
       return { check: "peer", ...ok(`the receiver answers ${where}, and has this key${connected}`) };
     }
     case "round_trip": {
