@@ -12,6 +12,7 @@ export function recvCommand(): Command {
   add("--console-embed-origin <URL>");
   add("--socket <PATH>", "--socket-access <WHO>", "--metrics <HOST:PORT>", "--mavlink <udp:HOST:PORT>");
   add("--foxglove [HOST:PORT]", "--foxglove-origin <URL>", "--subscribe <TOPIC>", "--video-out <URL>");
+  add("--webhook <URL>");
   command.optionsGroup("Frames:");
   add("--frames-out <FILE>", "--mark-stale", "--robot <NAME>", "--stream <NAME>");
   add("--pixel-format <FORMAT>", "--size <WxH>");
