@@ -81,6 +81,7 @@ interface Leaf {
 function leaves(schema: Schema, path: readonly string[]): Leaf[] {
   const structure = structureOf(schema);
   if (structure.kind === "value") return [{ key: path.at(-1)!, path, schema }];
+  if (structure.kind === "list") return leaves(structure.entry, path.with(-1, `${path.at(-1)}[]`));
   if (structure.kind !== "keys") return leaves(structure.entry, [...path, "NAME"]);
   return Object.entries(structure.shape).flatMap(([key, inner]) => leaves(inner, [...path, key]));
 }

@@ -6,6 +6,9 @@ export { parseSourceAddress, type SourceAddress, withoutPassword } from "./addre
 export { SET_BUDGET_MS, setNotice, setResultNotice, streamNotice } from "./changes/notices.js";
 export { checkOperatorMaySet, withRule } from "./changes/rule-change.js";
 export { readStreamChange } from "./changes/stream-change.js";
+export type { Control } from "./controls/control.js";
+export type { GamepadButton } from "./controls/control-settings.js";
+export { readDeclaredControls } from "./controls/declared-controls.js";
 export { readBounded } from "./files/bounded-read.js";
 export { decodeText, readTextFile } from "./files/text-file.js";
 export { parseYaml } from "./files/yaml-file.js";

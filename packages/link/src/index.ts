@@ -1,5 +1,6 @@
 // The sender and the receiver, what an adapter builds on, and what the commands need for keys, relays and probes.
 
+export type { Control, GamepadButton } from "@emberlink/config";
 export { deferReceipt } from "./events/message-receipt.js";
 export type * from "./events/types.js";
 export { prepareWrite } from "./files/disk/local-file.js";
@@ -43,6 +44,7 @@ export type { Host, SenderHost } from "./runtime/host.js";
 export { nodeCrypto } from "./runtime/node-crypto.js";
 export { PauseDetector } from "./runtime/pause-detector.js";
 export type { CreateSenderAdapter, SenderAdapter } from "./sender/adapter.js";
+export { describeStop } from "./sender/describe.js";
 export { checkDestination, createSender, internalsOf } from "./sender/sender.js";
 export type * from "./sender/types.js";
 export { stateDirOf } from "./state/location.js";

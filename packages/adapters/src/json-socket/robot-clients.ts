@@ -1,4 +1,4 @@
-import { deferReceipt, type MessageEvent, type Sender } from "@emberlink/link";
+import { deferReceipt, describeStop, internalsOf, type MessageEvent, type Sender } from "@emberlink/link";
 import type { ClientConnection } from "./client-connection.js";
 
 /** What a client acts on. It gets the stop and the failsafes regardless. */
@@ -98,7 +98,7 @@ export class RobotClients {
 
   #sendState(client: ClientConnection): void {
     const { stop, failsafes } = this.#sender.status();
-    if (stop !== null) client.reply({ type: "stop", id: stop });
+    if (stop !== null) client.reply(describeStop(internalsOf(this.#sender).endpoint, stop));
     for (const failsafe of failsafes) client.reply({ type: "failsafe", ...failsafe });
   }
 }

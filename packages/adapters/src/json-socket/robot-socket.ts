@@ -120,6 +120,14 @@ export function serveRobotSocket(
         reply({ type: "applied", key });
       },
       failsafe: (request) => sender.failsafe(fieldsOf<{ name?: string }>(request, ["name"]).name),
+      refuse(request) {
+        const { reason, ...command } = fieldsOf<{ name: string; id?: string; reason: string }>(request, [
+          "name",
+          "id",
+          "reason",
+        ]);
+        sender.refuse(command, reason);
+      },
       listen(request, reply) {
         const { commands = true, messages = true } = fieldsOf<Partial<Interests>>(request, ["commands", "messages"]);
         if (typeof commands !== "boolean" || typeof messages !== "boolean")

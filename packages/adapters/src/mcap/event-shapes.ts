@@ -57,6 +57,8 @@ export const EVENT_SHAPES: Readonly<Record<RecordedEvent["type"], z.ZodMiniObjec
     tag: z.optional(text),
     reason: z.optional(text),
   }),
+  refusal: z.object({ ...named, id: z.nullable(text), reason: text }),
+  controls: z.object({ ...robot, controls: z.array(z.object({ name: text, kind: text, label: text })) }),
   stop: z.object({ robot: z.nullable(text), id: text, confirmed: flag, vehicle: z.optional(text) }),
   release: z.object({ ...robot, stop: text }),
   request: z.object({ ...named, remainingMs: number }),

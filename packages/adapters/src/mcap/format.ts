@@ -1,6 +1,6 @@
 // What a recording holds. Files of every version that was ever released must go on opening.
 
-import type { LinkEvent, OperatorCommandEvent, Picture } from "@emberlink/link";
+import type { ControlsEvent, LinkEvent, OperatorCommandEvent, Picture } from "@emberlink/link";
 import type { Warning } from "@emberlink/protocol";
 import type { TopicArrival, TopicEnded } from "../topics/index.js";
 
@@ -37,7 +37,14 @@ export interface ReceiverDropoutEvent {
 
 export type WarningEvent = Warning & { readonly type: "warning" };
 export type RecordedEvent =
-  LinkEvent | OperatorCommandEvent | WarningEvent | SkippedEvent | ReceiverDropoutEvent | TopicArrival | TopicEnded;
+  | LinkEvent
+  | OperatorCommandEvent
+  | ControlsEvent
+  | WarningEvent
+  | SkippedEvent
+  | ReceiverDropoutEvent
+  | TopicArrival
+  | TopicEnded;
 
 /** All that is recorded of a picture but its pixels. */
 export type PictureAges = Omit<Picture, "data" | "receivedBytes">;

@@ -46,9 +46,10 @@ function replace(schema: Schema, section: unknown, rest: string[], path: string[
     if (rest.length < 2)
       throw validator.error([...path, ...rest], `is a section; set one key, as in ${path[0]}.NAME.KEY`);
     // A name may have dots of its own.
-    const name = rest.slice(0, -1).join(".");
+    const keyCount = rest.length > 2 && isSectionOf(structure.entry, rest.at(-2)!) ? 2 : 1;
+    const name = rest.slice(0, -keyCount).join(".");
     const entries = section as ReadonlyMap<string, unknown>;
-    const entry = replace(structure.entry, entries.get(name), rest.slice(-1), [...path, name], value);
+    const entry = replace(structure.entry, entries.get(name), rest.slice(-keyCount), [...path, name], value);
     return new Map(entries).set(name, entry);
   }
   const [typed, ...below] = rest;
@@ -57,9 +58,20 @@ function replace(schema: Schema, section: unknown, rest: string[], path: string[
     throw validator.error(path, "has no keys under it");
   }
   const { shape } = structure;
+  // A section that may be absent, as a control may, is also set or removed as a whole.
+  if (typed === undefined && schema._zod.def.type === "optional") return value;
   if (typed === undefined)
     throw validator.error(path, `is a section; set one of ${Object.keys(shape).map(snakeCase).join(", ")}`);
   const key = validator.at(...path).findKey(shape, typed);
   const values = section as Readonly<Record<string, unknown>> | undefined;
   return { ...values, [key]: replace(shape[key]!, values?.[key], below, [...path, typed], value) };
+}
+
+function isSectionOf(schema: Schema, key: string): boolean {
+  const structure = structureOf(schema);
+  return (
+    structure.kind === "keys" &&
+    Object.hasOwn(structure.shape, key) &&
+    structureOf(structure.shape[key]!).kind === "keys"
+  );
 }

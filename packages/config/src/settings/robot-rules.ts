@@ -2,6 +2,8 @@
 
 import { DEFAULT_TOPIC_RULES, withDefaults } from "@emberlink/protocol";
 import * as z from "zod/mini";
+import { controlFaults } from "../controls/control-faults.js";
+import { controlKeys } from "../controls/control-settings.js";
 import { optional, withDefault } from "../schema/documentation.js";
 import {
   byName,
@@ -36,7 +38,7 @@ const command = z.strictObject({
   deadmanMs: optional(
     durationOrOff,
     "a failsafe is raised when these commands have stopped for this long",
-    "1000 for drive; for other names, when the link is lost",
+    "1000 for drive and a pad; for other names, when the link is lost",
   ),
   maxPictureAgeMs: optional(
     durationOrOff,
@@ -44,6 +46,8 @@ const command = z.strictObject({
     "2000 for drive on a robot with a camera; otherwise off",
   ),
   stream: optional(shortName, "the stream whose picture max_picture_age_ms tests", "the first"),
+  duringStop: optional(onOrOff, "the command still works while the robot is stopped, as a light may", "false"),
+  control: z.optional(controlKeys),
 });
 
 const request = z.strictObject({
@@ -116,7 +120,9 @@ const lowBandwidth = z
   });
 
 export const robotRules = z.strictObject({
-  commands: byName(command, MAX_NAMES),
+  commands: byName(command, MAX_NAMES).check(({ value, issues }) => {
+    for (const { path, ...fault } of controlFaults(value)) issues.push({ code: "custom", path: [...path], ...fault });
+  }),
   requests: byName(request, MAX_NAMES),
   topics: byName(topic, MAX_NAMES, topicName),
   stallFactor: withDefault(

@@ -62,6 +62,8 @@ export class EventReplayer {
 
   #show({ atMs, value }: Timed<RecordedEvent>): void {
     if (value.type === "warning" || value.type === "skipped" || value.type === "receiver_dropout") return;
+    // A replay lists what was done with the controls, and shows none to work.
+    if (value.type === "controls") return;
     if (value.type === "command") {
       this.#commands.set(value.robot, { atMs, value });
       return;

@@ -12,7 +12,10 @@ import { describeAge, describeMessage, describeMessageOutcome } from "../events/
 import type { BackfillEvent, FindingEvent, LinkEvent, PastEvent, RequestEvent, TelemetryEvent } from "./events.js";
 
 /** An event of the command, request or message channel. */
-export type ChannelEvent = Exclude<OperatorChannelEvent, { type: "notice" | "notices_dropped" | "misses_dropped" }>;
+export type ChannelEvent = Exclude<
+  OperatorChannelEvent,
+  { type: "controls" | "notice" | "notices_dropped" | "misses_dropped" }
+>;
 export type OperatorEventOf<Type> = Extract<OperatorEvent, { type: Type }>;
 
 /** Returns `undefined` once it is too late to answer. */
@@ -38,6 +41,10 @@ export function describeChannelEvent(event: ChannelEvent, nowMs: number): LinkEv
       return { ...describeMessageOutcome(event), robot };
     case "outcome":
       return "name" in event ? { ...event, of: "command" } : { ...event, of: "release" };
+    case "refusal": {
+      const { type, name, id = null, reason, made } = event;
+      return { type, robot, name, id, reason, ...describeAge(made, nowMs) };
+    }
     case "failsafe":
       return event;
     case "stop":

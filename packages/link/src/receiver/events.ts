@@ -1,5 +1,6 @@
 // The events of a receiver, in the shapes that users see. Each is also a line on its socket.
 
+import type { Control } from "@emberlink/config";
 import type { EncodedFrame, Frame, PictureAge, PictureFormat, PictureStatus, Size } from "@emberlink/media";
 import type {
   CloseReason,
@@ -81,6 +82,24 @@ export interface OperatorCommandEvent {
   /** The age of the picture that the operator saw then, or `null` if there was none. */
   readonly pictureAgeMaxMs: number | null;
   readonly monotonicMs: number;
+}
+
+/** A program on the robot was given a command, and would not carry it out. */
+export interface RefusalEvent extends Aged {
+  readonly type: "refusal";
+  readonly robot: string;
+  readonly name: string;
+  /** The command's id, if the program gave it. */
+  readonly id: string | null;
+  /** In the program's own words, of up to 200 bytes. */
+  readonly reason: string;
+}
+
+/** All of the controls that a robot now declares, each with its command's name. */
+export interface ControlsEvent {
+  readonly type: "controls";
+  readonly robot: string;
+  readonly controls: readonly (Control & { readonly name: string })[];
 }
 
 export type OperatorReleaseEvent = ReleaseEvent & { readonly robot: string };
@@ -206,7 +225,7 @@ export interface StatusEvent extends PictureStatus, Pick<Aged, "monotonicMs"> {
 export type LinkEvent =
   | ReceiverEvents[Exclude<
       keyof ReceiverEvents,
-      "command" | "picture" | "encoded" | "topic" | "advertised" | "warning"
+      "command" | "controls" | "picture" | "encoded" | "topic" | "advertised" | "warning"
     >][0]
   | MissedAlertsEvent
   | MissedAuditEvent;
@@ -251,6 +270,9 @@ export interface ReceiverEvents extends FindingEvents {
   command: [OperatorCommandEvent];
   /** What became of a command, a release or a message. */
   outcome: [OutcomeEvent];
+  refusal: [RefusalEvent];
+  /** Emitted when a robot's controls have changed. `commands` has them too. */
+  controls: [ControlsEvent];
   /** Emitted when a stop is given, and again when the robot confirms it. */
   stop: [OperatorStopEvent];
   release: [OperatorReleaseEvent];

@@ -132,6 +132,7 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
         void this.#socket?.send(datagram, to).catch((error) => reportSendFailure(this.#sendWarnings, to, error, now())),
       emit: (event) => this.#emitEvent(event),
       onChannelEvent: (event) => this.#handleChannelEvent(event),
+      onControls: (event) => this.emit("controls", event),
       onEncoded: (event) => this.emit("encoded", event),
       onPicture: (session, stream) => this.#emitPicture(session, stream),
       onTopicEvent: (event) => this.#topics.handleEvent(event),
@@ -231,12 +232,14 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
   }
 
   commands(robot?: string): DeclaredCommand[] {
-    const { terms } = this.#registry.require(robot).endpoint.channels.commands.outbox;
-    return terms.map(([name, budgetMs, stream, deadmanMs = null]) => ({
+    const { endpoint, controls } = this.#registry.require(robot);
+    return endpoint.channels.commands.outbox.terms.map(([name, budgetMs, stream, deadmanMs = null, duringStop]) => ({
       name,
       budgetMs,
       deadmanMs,
       stream: stream || null,
+      ...(duringStop && { duringStop }),
+      ...(controls.has(name) && { control: controls.get(name) }),
     }));
   }
 

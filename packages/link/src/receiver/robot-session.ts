@@ -1,4 +1,4 @@
-import { formatAddress } from "@emberlink/config";
+import { type Control, formatAddress, readDeclaredControls } from "@emberlink/config";
 import { frameBytes, pictureStatus, StreamDecoders } from "@emberlink/media";
 import type {
   Address,
@@ -22,7 +22,7 @@ import type { TopicPeer } from "../topics/topic-subscribers.js";
 import { zlibCompression } from "../topics/zlib-compression.js";
 import type { ReceiverAdapter } from "./adapter.js";
 import { type ChannelEvent, describeBackfill, describeFinding, describeSample } from "./describe.js";
-import type { EncodedEvent, LinkEvent, Picture, StatusEvent } from "./events.js";
+import type { ControlsEvent, EncodedEvent, LinkEvent, Picture, StatusEvent } from "./events.js";
 import { readFinding } from "./findings.js";
 import { AlertLog } from "./log/alert-log.js";
 import type { LogEntry } from "./log/bounded-log.js";
@@ -50,6 +50,7 @@ export interface SessionHost extends Host {
   emit(event: LinkEvent | undefined): void;
   onChannelEvent(event: ChannelEvent): void;
   onPicture(session: RobotSession, stream: string): void;
+  onControls(event: ControlsEvent): void;
   onEncoded(event: EncodedEvent): void;
   onTopicEvent(event: TopicEvent & { readonly robot: string }): void;
   demandFor(topic: string, robot: string | undefined): TopicLimits | undefined;
@@ -74,6 +75,8 @@ export class RobotSession {
   readonly log: EventLog;
   readonly decoders: StreamDecoders;
   readonly settings: RemoteSettings;
+  /** The connected robot's controls, by command name. */
+  controls: ReadonlyMap<string, Control> = new Map();
   readonly #name: string | undefined;
   readonly #host: SessionHost;
   readonly #driver: Driver<OperatorEvent>;
@@ -359,6 +362,12 @@ export class RobotSession {
         this.settings.handleNotice(event.value);
         const finding = readFinding(event.value);
         if (finding) this.addNotice((nowMs) => describeFinding(event.robot, finding, event.made, nowMs));
+        break;
+      }
+      case "controls": {
+        this.controls = readDeclaredControls(event.declared);
+        const controls = [...this.controls].map(([name, control]) => ({ name, ...control }));
+        this.#host.onControls({ type: "controls", robot: event.robot, controls });
         break;
       }
       case "notices_dropped":

@@ -1,4 +1,5 @@
 import type { EventEmitter } from "node:events";
+import type { Control } from "@emberlink/config";
 import type { StreamChange } from "@emberlink/protocol";
 import type { MessageOptions } from "../events/types.js";
 import type { FileTransfers } from "../files/operator/types.js";
@@ -27,6 +28,10 @@ export interface DeclaredCommand {
   readonly deadmanMs: number | null;
   /** The stream whose picture age the robot checks, or `null` for the first stream. */
   readonly stream: string | null;
+  /** Present if the robot takes the command while it is stopped. */
+  readonly duringStop?: true;
+  /** How to show the command, if the robot says. It may come a moment later than the rest. */
+  readonly control?: Control;
 }
 
 export interface PictureChoice {

@@ -2,7 +2,7 @@
 
 import type { RobotEndpoint, RobotEvent } from "@emberlink/protocol";
 import { describeAge, describePath } from "../events/describe.js";
-import type { CommandEvent, SenderStatus } from "./types.js";
+import type { CommandEvent, RobotStopEvent, SenderStatus } from "./types.js";
 
 export type ReceivedCommand = Extract<RobotEvent<unknown>, { type: "command" }>;
 
@@ -38,10 +38,15 @@ export function describeStatus<Frame>(
 
 /** `tripsAtMs` is when the command's deadman trips, if it has one. */
 export function describeCommand(event: ReceivedCommand, tripsAtMs: number | undefined, nowMs: number): CommandEvent {
-  const { type, name, value: data } = event;
+  const { type, id, name, value: data } = event;
   const age = describeAge(event.made, nowMs);
   const onHostClock = (atMs: number): number => age.monotonicMs + Math.floor(atMs - nowMs);
   // With `failsafeAtMs`, a program in another process can enforce the deadman even if this process hangs.
   const deadman = tripsAtMs !== undefined && { failsafeAtMs: onHostClock(tripsAtMs) };
-  return { type, name, data, ...age, expiresAtMs: onHostClock(event.expiresAtMs), ...deadman };
+  return { type, id, name, data, ...age, expiresAtMs: onHostClock(event.expiresAtMs), ...deadman };
+}
+
+export function describeStop<Frame>({ channels }: RobotEndpoint<Frame>, id: string): RobotStopEvent {
+  const except = channels.commands.duringStop;
+  return { type: "stop", id, ...(except.length > 0 && { except }) };
 }

@@ -49,7 +49,7 @@ import { TopicSubscribers } from "../topics/topic-subscribers.js";
 import type { PublishOptions, SubscribeOptions, TopicDescription, TopicInfo, TopicValue } from "../topics/types.js";
 import { zlibCompression } from "../topics/zlib-compression.js";
 import type { CreateSenderAdapter, SenderAdapter } from "./adapter.js";
-import { describeCommand, describeStatus, type ReceivedCommand } from "./describe.js";
+import { describeCommand, describeStatus, describeStop, type ReceivedCommand } from "./describe.js";
 import { LiveRules } from "./live-rules.js";
 import { PendingRequests } from "./pending-requests.js";
 import { SenderStorage } from "./sender-storage.js";
@@ -295,6 +295,13 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
     this.#driver.wake();
   }
 
+  refuse(command: string | { readonly name: string; readonly id?: string }, reason: string): void {
+    this.#checkOpen();
+    const { name, id } = typeof command === "string" ? { name: command } : { ...command };
+    this.#endpoint.channels.refusals.add({ name, id, reason }, this.#clock.now());
+    this.#driver.wake();
+  }
+
   set(key: string, value: unknown): void {
     this.#checkOpen();
     this.#rules.set(key, value);
@@ -359,7 +366,7 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
     if (event.type === "encode") this.#cameras.encode(event);
     else if (event.type === "command") this.#emitCommand(event);
     else if (event.type === "failsafe") this.emit("failsafe", event);
-    else if (event.type === "stop") this.emit("stop", { type: "stop", id: event.id });
+    else if (event.type === "stop") this.emit("stop", describeStop(this.#endpoint, event.id));
     else if (event.type === "release") this.emit("release", { type: "release", stop: event.id });
     else if (event.type === "delivered") this.emit("delivered", { id: event.id });
     else if (event.type === "message") this.#listeners.add(event.delivery, (nowMs) => describeMessage(event, nowMs));

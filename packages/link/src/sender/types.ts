@@ -1,4 +1,5 @@
 import type { EventEmitter } from "node:events";
+import type { Control } from "@emberlink/config";
 import type { EncodedFrame, EncodedSource, FrameOptions, InputFrame, PlayOptions, Source } from "@emberlink/media";
 import type {
   CloseReason,
@@ -31,6 +32,8 @@ import type {
 
 export interface CommandEvent extends Aged {
   readonly type: "command";
+  /** The id is the same at both ends. */
+  readonly id: string;
   readonly name: string;
   readonly data: unknown;
   /** The deadline on the host's monotonic clock. Do not act on the command after it. */
@@ -80,7 +83,7 @@ export interface SenderRules {
 interface CommandRule {
   /** A command is emitted only if it is provably no older than this. */
   readonly budgetMs?: number;
-  /** The time from the last such command to a `failsafe`. It is 1,000 for `drive`. Others wait for a lost link. */
+  /** The time from the last such command to a `failsafe`. It is 1,000 for `drive` and a pad, and otherwise a lost link. */
   readonly deadmanMs?: number | "off";
   /**
    * A command is refused if the operator's picture was older than this, or absent. It is 2,000 for `drive` on a robot
@@ -89,6 +92,28 @@ interface CommandRule {
   readonly maxPictureAgeMs?: number | "off";
   /** The stream whose picture `maxPictureAgeMs` applies to. The default is the first stream. */
   readonly stream?: string;
+  /** A stop neither refuses the command nor trips its deadman. It holds only for the exact name, and not for `drive`. */
+  readonly duringStop?: boolean;
+  /** How the console shows the command. */
+  readonly control?: ControlOptions | "button" | "switch" | "pad";
+}
+
+type OptionOfChoice = string | number | { readonly value: string | number; readonly label?: string };
+type ControlOf<Kind> = Partial<Omit<Extract<Control, { kind: Kind }>, "options">> & { readonly kind: Kind };
+type WithoutNulls<Keys> = { [Key in keyof Keys]: Exclude<Keys[Key], null> };
+
+/** A `Control` in which whatever has a default may be left out. */
+export type ControlOptions = WithoutNulls<
+  | ControlOf<"button">
+  | ControlOf<"switch">
+  | (ControlOf<"slider"> & { readonly min: number; readonly max: number })
+  | (ControlOf<"choice"> & { readonly options: readonly OptionOfChoice[] })
+  | ControlOf<"pad">
+>;
+
+export interface RobotStopEvent extends StopEvent {
+  /** The commands that are declared `duringStop`, if there are any. What they work need not halt. */
+  readonly except?: readonly string[];
 }
 
 export interface SenderStatus {
@@ -134,7 +159,7 @@ export interface SenderEvents {
   command: [CommandEvent];
   /** Commands of that name have stopped. The next of them ends the failsafe. */
   failsafe: [FailsafeEvent];
-  stop: [StopEvent];
+  stop: [RobotStopEvent];
   release: [ReleaseEvent];
   /** A message that arrives while there is no listener is kept for the next listener. */
   message: [MessageEvent];
@@ -199,6 +224,8 @@ export interface Sender extends EventEmitter<SenderEvents> {
   request(name: string, data?: unknown, options?: RequestOptions): Promise<Reply>;
   /** Reports that the program has halted by itself. The deadman trips at both ends, and motion needs a new press. */
   failsafe(name?: string): void;
+  /** Tells the operator why a command, or the last of this name, was not carried out. Up to 200 bytes are shown. */
+  refuse(command: string | { readonly name: string; readonly id?: string }, reason: string): void;
   /** Changes one rule. `key` is as in a config file, such as "low_bandwidth.mode". `null` restores the default. */
   set(key: string, value: unknown, options?: MadeAt): void;
   /** Replaces all the rules. Those left out go back to their defaults. */

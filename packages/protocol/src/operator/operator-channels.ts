@@ -1,4 +1,5 @@
 import { AlertDeduplicator, AlertReceiver, type ReceivedAlert } from "../channels/alerts/alert-deduplicator.js";
+import { type ControlsEvent, ControlsInbox } from "../channels/commands/controls.js";
 import {
   type Command,
   type Dated,
@@ -7,6 +8,7 @@ import {
   OperatorCommands,
 } from "../channels/commands/operator-commands.js";
 import { ANY_ROBOT, type HeldStop, OperatorStop, type StopEvent } from "../channels/commands/operator-stop.js";
+import { type RefusalEvent, readRefusal } from "../channels/commands/refusals.js";
 import { FilesChannel } from "../channels/files/files-channel.js";
 import type { Message } from "../channels/messages/message-outbox.js";
 import { MessagesChannel, type MessagesEvent } from "../channels/messages/messages-channel.js";
@@ -31,7 +33,8 @@ import { INSTANCE_BYTES } from "../wire/constants.js";
 
 const REMEMBERED_RUNS = 16;
 
-type RobotScoped = NoticeEvent | MessagesEvent | OperatorCommandEvent | RequestInboxEvent;
+type RobotScoped =
+  NoticeEvent | MessagesEvent | OperatorCommandEvent | RequestInboxEvent | ControlsEvent | RefusalEvent;
 
 export type OperatorChannelEvent = StopEvent | (RobotScoped & { readonly robot: string });
 
@@ -108,6 +111,7 @@ export class OperatorChannels {
     this.reliable.on("budgets", (batch, { made }) =>
       this.commands.outbox.handleTerms(noticesOf(batch, made).at(-1)?.value),
     );
+    this.reliable.on("refusal", (refusal, { made }) => emitForRobot(readRefusal(refusal, made)));
     this.messages = new MessagesChannel(hex(this.instance), this.reliable, emitForRobot);
     this.requests = new RequestInbox(this.reliable, emitForRobot);
     this.topics = new TopicsChannel(
@@ -117,6 +121,7 @@ export class OperatorChannels {
     this.set = new ChannelSet([
       ...extensions.map((create) => create(this)),
       this.commands,
+      new ControlsInbox(this.reliable, emitForRobot),
       this.files,
       this.reliable,
       this.messages,

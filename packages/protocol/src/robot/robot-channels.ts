@@ -1,6 +1,8 @@
 import { AlertOutbox, type PendingAlert } from "../channels/alerts/alert-outbox.js";
 import { type CommandEvent, CommandInbox } from "../channels/commands/command-inbox.js";
 import { type CommandRules, DEFAULT_TERMS, type Terms } from "../channels/commands/command-rules.js";
+import { ControlsOutbox, stateNameOf } from "../channels/commands/controls.js";
+import { RefusalOutbox } from "../channels/commands/refusals.js";
 import { FilesChannel } from "../channels/files/files-channel.js";
 import { MessagesChannel, type MessagesEvent } from "../channels/messages/messages-channel.js";
 import type { Finding } from "../channels/monitoring/findings.js";
@@ -69,6 +71,7 @@ export interface RobotChannelsSetup<Frame> {
 export class RobotChannels<Frame = unknown> {
   readonly alerts: AlertOutbox;
   readonly commands: CommandInbox;
+  readonly refusals: RefusalOutbox;
   readonly telemetry = new TelemetryOutbox();
   readonly monitor: TopicMonitor;
   readonly reliable: ReliableChannel;
@@ -82,6 +85,7 @@ export class RobotChannels<Frame = unknown> {
   observer: ((observation: Observation) => void) | undefined;
   readonly #setup: RobotChannelsSetup<Frame>;
   readonly #terms: NoticeQueue;
+  readonly #controls: ControlsOutbox;
   #everConnected = false;
 
   constructor(setup: RobotChannelsSetup<Frame>, options: RobotChannelOptions, nowMs: number) {
@@ -104,6 +108,8 @@ export class RobotChannels<Frame = unknown> {
     this.messages = new MessagesChannel(instance, this.reliable, emit);
     this.requests = new RequestOutbox(instance, this.reliable, emit);
     this.#terms = new NoticeQueue("budgets", this.reliable.outbox);
+    this.#controls = new ControlsOutbox(this.reliable.outbox);
+    this.refusals = new RefusalOutbox(this.reliable.outbox);
     this.monitor = new TopicMonitor(
       {
         telemetry: this.telemetry,
@@ -143,6 +149,8 @@ export class RobotChannels<Frame = unknown> {
       this.reliable,
       this.messages,
       { handleConnect: (peer, atMs) => this.#sendTermsTo(peer, atMs) },
+      this.#controls,
+      this.refusals,
       this.topics,
       this.video,
       this.monitor,
@@ -172,6 +180,9 @@ export class RobotChannels<Frame = unknown> {
     this.requests.configure(rules.requests);
     const { terms } = this.commands;
     if (this.#everConnected && !sameTerms(terms, before)) this.#terms.send(terms, nowMs);
+    const controls = [...rules.commands].flatMap(([name, { control }]) => (control ? [[name, control] as const] : []));
+    this.#controls.configure(controls, nowMs);
+    this.monitor.stalls.setStates(controls.flatMap(([name, control]) => stateNameOf(name, control) ?? []));
   }
 
   /** Throws an `EmberlinkError` if the sample is refused. */

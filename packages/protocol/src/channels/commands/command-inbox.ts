@@ -17,7 +17,7 @@ import {
 } from "./command-rules.js";
 import { Deadmen, type Failsafe } from "./deadmen.js";
 import { HeldControls } from "./held-controls.js";
-import type { CommandBodies, CommandHead, CommandRecord, Verdict } from "./records.js";
+import { type CommandBodies, type CommandHead, type CommandRecord, commandId, type Verdict } from "./records.js";
 import { StopLatch } from "./stop-latch.js";
 import { VerdictLog } from "./verdict-log.js";
 
@@ -26,6 +26,7 @@ const REMEMBERED_OPERATORS = 4;
 export type CommandEvent =
   | {
       readonly type: "command";
+      readonly id: string;
       readonly number: number;
       readonly name: string;
       readonly value: unknown;
@@ -68,6 +69,8 @@ export class CommandInbox implements Channel {
   readonly #logs = new RecentMap<string, VerdictLog>(REMEMBERED_OPERATORS);
   readonly #held = new HeldControls();
   #log = new VerdictLog("verdicts");
+  /** The connected run of the operator. */
+  #operator = "";
   #rules = bothCases(new Map());
   #releasedAtMs = LONG_AGO;
 
@@ -95,6 +98,11 @@ export class CommandInbox implements Channel {
     return termsOf(this.#rules.withoutCamera);
   }
 
+  /** The names of the commands that a stop does not affect. */
+  get duringStop(): string[] {
+    return [...this.#rules.withoutCamera.listed].flatMap(([name, rule]) => (rule.duringStop ? name : []));
+  }
+
   get hasCamera(): boolean {
     return this.#host.hasCamera();
   }
@@ -111,11 +119,13 @@ export class CommandInbox implements Channel {
   configure(rules: CommandRules): void {
     this.#rules = bothCases(rules);
     this.deadmen.configure(rules.keys());
+    if (this.latch.held !== undefined) this.deadmen.tripAll("stop", this.duringStop);
   }
 
   handleConnect({ instance }: Peer, nowMs: number): void {
     // A press may have begun with an earlier run of the robot, which halted when it ended.
     if (this.#logs.size === 0) this.#held.haltAll(nowMs);
+    this.#operator = instance;
     this.#log = this.#logs.touch(instance, () => new VerdictLog("verdicts"));
     for (const record of [this.latch.record ?? [], this.deadmen.records].flat()) this.#announce(record);
   }
@@ -138,7 +148,7 @@ export class CommandInbox implements Channel {
   #handleStop(id: string, overtaken: boolean): void {
     if (!this.latch.stop(id, overtaken)) return;
     this.#emit({ type: "stop", id });
-    this.deadmen.tripAll("stop");
+    this.deadmen.tripAll("stop", this.duringStop);
   }
 
   #handleWithdrawal({ number, name }: CommandRecord<"withdrawal">, nowMs: number): void {
@@ -162,7 +172,8 @@ export class CommandInbox implements Channel {
     }
     this.#held.noteCommand(name, made);
     this.deadmen.feed(name, made.earliestMs, nowMs);
-    this.#emit({ type: "command", number, name, value: parseOrKeep(command.json), made, expiresAtMs: nowMs + spareMs });
+    const [id, value] = [commandId(this.#operator, number), parseOrKeep(command.json)];
+    this.#emit({ type: "command", id, number, name, value, made, expiresAtMs: nowMs + spareMs });
     return "delivered";
   }
 
@@ -175,11 +186,15 @@ export class CommandInbox implements Channel {
     const { number, name, heldMs } = command;
     if (this.#log.ranAfter(number)) return "overtaken";
     if (spareMs < 0) return "late";
-    if (this.latch.held !== undefined) return "stopped";
+    const stoppable = !this.#rules.withoutCamera.listed.get(name)?.duringStop;
+    if (stoppable && this.latch.held !== undefined) return "stopped";
     const fault = pictureFault(rule, command);
     if (fault) return fault;
     if (!this.#host.hasListener()) return "no_listener";
-    return heldMs !== undefined && this.#held.isHalted(name, made.earliestMs - heldMs) ? "failsafe" : undefined;
+    if (heldMs === undefined) return undefined;
+    const pressedAtMs = made.earliestMs - heldMs;
+    const halted = this.#held.isHalted(name, pressedAtMs) || (stoppable && this.stoppedSince(pressedAtMs));
+    return halted ? "failsafe" : undefined;
   }
 
   /** The operator's newest command of that name will not run, so the one before it must not go on. */
@@ -193,7 +208,6 @@ export class CommandInbox implements Channel {
     if (spareMsOf(release, DEFAULT_BUDGET_MS, made, nowMs) < 0) return "late";
     if (!this.latch.release(release.stop)) return "wrong_stop";
     this.#releasedAtMs = nowMs;
-    this.#held.haltAll(nowMs);
     this.#emit({ type: "release", id: release.stop });
     return "delivered";
   }

@@ -35,6 +35,8 @@ export type Outcome =
   | { readonly outcome: "refused"; readonly reason: RefusalReason };
 
 export interface OutgoingCommand {
+  /** It must be higher than that of any earlier command or release. */
+  readonly number: number;
   readonly body: Body;
   readonly madeAtMs: number;
   readonly budgetMs: number | undefined;
@@ -45,7 +47,6 @@ export interface OutgoingCommand {
 }
 
 interface Open extends OutgoingCommand {
-  readonly number: number;
   readonly name: string;
   readonly bytes: number;
   readonly feedsDeadman: boolean;
@@ -73,7 +74,6 @@ export class CommandOutbox implements Channel, Outbox {
   /** When the newest command of each name was made. */
   readonly #newestMadeAtMs = new RecentMap<string, number>(MAX_COMMAND_NAMES);
   #terms = byName(DEFAULT_TERMS);
-  #nextNumber = 0;
 
   get timerAtMs(): number {
     return soonest(this.#open.values(), (command) => this.#timerAtMs(command));
@@ -97,6 +97,11 @@ export class CommandOutbox implements Channel, Outbox {
     return this.#terms.get(name)?.[1] ?? DEFAULT_BUDGET_MS;
   }
 
+  /** Returns whether the robot has said that it takes this command while it is stopped. */
+  passesStop(name: string): boolean {
+    return name !== RELEASE && this.#terms.listed.get(name)?.[4] === true;
+  }
+
   add(command: OutgoingCommand, nowMs: number): void {
     const { body } = command;
     const budgetMs = checkBudget(command.budgetMs);
@@ -115,10 +120,9 @@ export class CommandOutbox implements Channel, Outbox {
     const open = {
       ...command,
       budgetMs,
-      number: this.#nextNumber++,
       name,
       bytes,
-      feedsDeadman: this.#terms.listed.get(name)?.[3] !== undefined,
+      feedsDeadman: typeof this.#terms.listed.get(name)?.[3] === "number",
       sentAtMs: undefined,
       closed: undefined,
     };
@@ -138,9 +142,10 @@ export class CommandOutbox implements Channel, Outbox {
     this.#settle([...this.#open.values()].find(({ closed }) => closed)!, { outcome: "unknown" });
   }
 
-  /** A stop has been given, so nothing that was given before it may be sent after it. */
+  /** A stop has been given, so nothing that was given before it and that it rules out may be sent after it. */
   withdrawAll(nowMs: number): void {
     for (const command of this.#live.values()) {
+      if (this.passesStop(command.name)) continue;
       this.#close(command, { outcome: "refused", reason: command.name === RELEASE ? "wrong_stop" : "stopped" }, nowMs);
     }
   }
@@ -240,7 +245,7 @@ export class CommandOutbox implements Channel, Outbox {
 
   #withdraw({ name, number, madeAtMs }: Open): void {
     const deadmanMs = this.#terms.get(name)?.[3];
-    if (deadmanMs !== undefined) this.#withdrawals.add(name, number, madeAtMs + deadmanMs);
+    if (typeof deadmanMs === "number") this.#withdrawals.add(name, number, madeAtMs + deadmanMs);
   }
 
   #close(command: Open, as: Outcome, nowMs: number): void {

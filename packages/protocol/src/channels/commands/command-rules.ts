@@ -1,6 +1,7 @@
 import { DEFAULT_BUDGET_MS, MAX_BUDGET_MS } from "../../wire/budget.js";
 import { utf8 } from "../../wire/bytes.js";
 import { MAX_NAME_BYTES } from "../../wire/constants.js";
+import type { ControlRule } from "./controls.js";
 import type { CommandRecord } from "./records.js";
 
 export interface CommandRule {
@@ -10,6 +11,9 @@ export interface CommandRule {
   readonly maxPictureAgeMs?: number | "off";
   /** The stream whose picture `maxPictureAgeMs` is about. The first stream unless given. */
   readonly stream?: string;
+  /** A stop neither refuses the command nor trips its deadman. Unlike the rest, it holds only for the exact name. */
+  readonly duringStop?: boolean;
+  readonly control?: ControlRule;
 }
 
 export type CommandRules = ReadonlyMap<string, CommandRule>;
@@ -17,14 +21,26 @@ export type CommandRules = ReadonlyMap<string, CommandRule>;
 /** The command that moves the robot. It has these limits unless its rule gives others. */
 const DRIVE = { name: "drive", deadmanMs: 1000, maxPictureAgeMs: 2000 } as const;
 
-/** The part of a rule that the operator needs: the budget, the picture's stream, and the deadman's period. */
-export type Terms = readonly [name: string, budgetMs: number, stream?: string, deadmanMs?: number];
+/** The part of a rule that the operator needs in order to send the command. */
+export type Terms = readonly [
+  name: string,
+  budgetMs: number,
+  stream?: string,
+  deadmanMs?: number | null,
+  duringStop?: true,
+];
 
 export function isTerms(value: unknown): value is Terms {
   if (!Array.isArray(value)) return false;
-  const [name, budgetMs, stream = "", deadmanMs = 0] = value;
+  const [name, budgetMs, stream = "", deadmanMs, duringStop = true] = value;
   const fits = typeof stream === "string" && utf8(stream).length <= MAX_NAME_BYTES;
-  return typeof name === "string" && Number.isFinite(budgetMs) && fits && Number.isFinite(deadmanMs);
+  return (
+    typeof name === "string" &&
+    Number.isFinite(budgetMs) &&
+    fits &&
+    Number.isFinite(deadmanMs ?? 0) &&
+    duringStop === true
+  );
 }
 
 /**
@@ -50,17 +66,26 @@ function fold(name: string): string {
   return lower.replace(/[^\p{L}\p{M}\p{N}]/gu, "") || lower;
 }
 
-/** Returns the declared rules, with the defaults for driving filled in. */
+/** Returns whether this is the command that moves the robot, however it is spelt. */
+export function isDrive(name: string): boolean {
+  return fold(name) === DRIVE.name;
+}
+
+/** Returns the declared rules, with the defaults for driving and for pads filled in. */
 export function withDefaults(
   declared: ReadonlyMap<string, CommandRule>,
   hasCamera: boolean,
 ): ByCommandName<CommandRule> {
   const rules = new Map(declared);
-  const spellings = [...declared.keys()].filter((name) => fold(name) === DRIVE.name);
+  // A pad is held, as the controls for driving are, so what it moves must halt when its commands stop.
+  for (const [name, rule] of declared)
+    if (rule.control?.kind === "pad") rules.set(name, { ...rule, deadmanMs: rule.deadmanMs ?? DRIVE.deadmanMs });
+  const spellings = [...declared.keys()].filter(isDrive);
   for (const name of spellings.length > 0 ? spellings : [DRIVE.name]) {
     const rule = declared.get(name);
     rules.set(name, {
       ...rule,
+      duringStop: false,
       deadmanMs: rule?.deadmanMs ?? DRIVE.deadmanMs,
       maxPictureAgeMs: rule?.maxPictureAgeMs ?? (hasCamera ? DRIVE.maxPictureAgeMs : "off"),
     });
@@ -71,7 +96,9 @@ export function withDefaults(
 export function termsOf(rules: ByCommandName<CommandRule>): Terms[] {
   return [...rules.listed].map(([name, rule]) => {
     const terms = [name, commandBudgetMs(rule), rule.stream ?? ""] as const;
-    return typeof rule.deadmanMs === "number" ? [...terms, rule.deadmanMs] : terms;
+    const deadmanMs = typeof rule.deadmanMs === "number" ? rule.deadmanMs : null;
+    if (rule.duringStop) return [...terms, deadmanMs, true];
+    return deadmanMs === null ? terms : [...terms, deadmanMs];
   });
 }
 

@@ -114,8 +114,8 @@ export class Deadmen implements Channel {
     }
   }
 
-  tripAll(reason: "stop" | "closed" | "refused"): void {
-    for (const name of this.#byName.keys()) this.#trip(name, reason);
+  tripAll(reason: "stop" | "closed" | "refused", except: readonly string[] = []): void {
+    for (const name of this.#byName.keys()) if (!except.includes(name)) this.#trip(name, reason);
   }
 
   close(): void {

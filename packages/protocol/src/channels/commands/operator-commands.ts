@@ -8,7 +8,7 @@ import { checkName, checkNamedValue } from "../../wire/limits.js";
 import { CommandOutbox, type Outcome } from "./command-outbox.js";
 import type { Failsafe } from "./deadmen.js";
 import type { OperatorStop } from "./operator-stop.js";
-import { type CommandBodies, STOP_ID_BYTES } from "./records.js";
+import { type CommandBodies, commandId, STOP_ID_BYTES } from "./records.js";
 
 type Label = { readonly id: string } & ({ readonly name: string } | { readonly stop: string });
 
@@ -59,7 +59,7 @@ export class OperatorCommands implements Channel {
   readonly #setup: OperatorCommandsSetup;
   /** The last trip of each deadman in this run of the robot. */
   readonly #failsafes = new RecentMap<string, CommandBodies["failsafe"]>(2 * MAX_COMMAND_NAMES);
-  #nextSerial = 0;
+  #nextNumber = 0;
   #clash = false;
 
   constructor(setup: OperatorCommandsSetup) {
@@ -78,12 +78,12 @@ export class OperatorCommands implements Channel {
     const stream = this.outbox.streamOf(name);
     const picture = { stream: stream ?? "", pictureAgeMaxMs: pictureAgeMaxMsOf(stream) };
     checkNamedValue(name, json, "a command");
-    const id = this.#nextId();
+    const { id, number } = this.#next();
     const onOutcome = (outcome: Outcome): void => emit({ type: "outcome", id, name, ...outcome });
     const body = { type: "command", name, json, heldMs, ...picture } as const;
-    if (stop.current) onOutcome({ outcome: "refused", reason: "stopped" });
+    if (stop.current && !this.outbox.passesStop(name)) onOutcome({ outcome: "refused", reason: "stopped" });
     else if (this.#clash) onOutcome({ outcome: "refused", reason: "clash" });
-    else this.outbox.add({ body, madeAtMs, budgetMs, onOutcome }, nowMs);
+    else this.outbox.add({ number, body, madeAtMs, budgetMs, onOutcome }, nowMs);
     return id;
   }
 
@@ -95,7 +95,7 @@ export class OperatorCommands implements Channel {
         "bad_input",
         `a release must name its "stop", by the id in the stop event or the status`,
       );
-    const id = this.#nextId();
+    const { id, number } = this.#next();
     let overdue = false;
     const onOverdue = (): void => {
       overdue = true;
@@ -108,7 +108,11 @@ export class OperatorCommands implements Channel {
     };
     if (stopId !== stop.current?.id) onOutcome({ outcome: "refused", reason: "wrong_stop" });
     else if (this.#clash) onOutcome({ outcome: "refused", reason: "clash" });
-    else this.outbox.add({ body: { type: "release", stop: stopId }, madeAtMs, budgetMs, onOutcome, onOverdue }, nowMs);
+    else
+      this.outbox.add(
+        { number, body: { type: "release", stop: stopId }, madeAtMs, budgetMs, onOutcome, onOverdue },
+        nowMs,
+      );
     return id;
   }
 
@@ -120,7 +124,8 @@ export class OperatorCommands implements Channel {
     this.#clash = clash;
   }
 
-  #nextId(): string {
-    return `${this.#setup.instance}-c${this.#nextSerial++}`;
+  #next(): { id: string; number: number } {
+    const number = this.#nextNumber++;
+    return { id: commandId(this.#setup.instance, number), number };
   }
 }

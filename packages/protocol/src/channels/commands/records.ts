@@ -88,5 +88,10 @@ export const COMMAND_FORMATS = {
   failsafe: FAILSAFE,
 };
 
+/** Both ends know a command or a release by this id. `operator` is the run that gave it. */
+export function commandId(operator: string, number: number): string {
+  return `${operator}-c${number}`;
+}
+
 export type CommandBodies = field.Values<typeof COMMAND_FORMATS>;
 export type CommandRecord<Type extends keyof CommandBodies = keyof CommandBodies> = RecordOf<CommandBodies, Type>;

@@ -43,6 +43,7 @@ export class StallDetector {
   readonly #awaited = new Map<string, Awaited>();
   /** The telemetry names that an earlier run published. They are expected whatever the rules say. */
   readonly #earlierNames = new Set<string>();
+  #states: ReadonlySet<string> = new Set();
   #rules: Rules;
   #ruleVersion = 1;
 
@@ -76,6 +77,11 @@ export class StallDetector {
       const known = this.#awaited.has(name) || this.#tracked.camera.has(name) || this.#tracked.topic.has(name);
       if (expected && !known) this.expect({ kind: "telemetry", name }, nowMs);
     }
+  }
+
+  /** These telemetry names may be published only when they change, so they stall only by a factor of their own. */
+  setStates(names: Iterable<string>): void {
+    this.#states = new Set(names);
   }
 
   expect({ kind, name }: Topic, nowMs: number): void {
@@ -138,7 +144,8 @@ export class StallDetector {
   /** Emits a stall if the topic has just stalled. Returns when to check it again. */
   #check(tracked: Tracked, awakeMs: number): number {
     const { periodMs } = tracked.cadence;
-    const factor = factorOf(this.#rules, tracked.topic.name);
+    const { kind, name } = tracked.topic;
+    const factor = factorOf(this.#rules, name, kind === "telemetry" && this.#states.has(name) ? "off" : undefined);
     if (tracked.stall || periodMs === undefined || factor === "off") return NEVER;
     const thresholdMs = Math.max(MIN_THRESHOLD_MS, Math.round(factor * periodMs));
     if (awakeMs < tracked.heardAwakeMs + thresholdMs) return tracked.heardAwakeMs + thresholdMs;
@@ -149,8 +156,8 @@ export class StallDetector {
   }
 }
 
-function factorOf(rules: Rules, name: string): StallFactor {
-  return rules.topics.get(name)?.stallFactor ?? rules.stallFactor;
+function factorOf(rules: Rules, name: string, otherwise: StallFactor = rules.stallFactor): StallFactor {
+  return rules.topics.get(name)?.stallFactor ?? otherwise;
 }
 
 function sameFactors(a: Rules, b: Rules): boolean {

@@ -18,13 +18,15 @@ it.each([
   [{ type: "misses", ...batch }, "060203027b7d"],
   [{ type: "budgets", ...batch }, "070203027b7d"],
   [{ type: "notices", ...batch }, "080203027b7d"],
+  [{ type: "controls", version: 1, json: "[]" }, "09015b5d"],
+  [{ type: "refusal", name: "a", id: "", reason: "no" }, "0a0161006e6f"],
 ])("keeps the bytes of $type", (content, expected) => {
   expect([hex(writeContent(content)), readContent(writeContent(content))]).toEqual([expected, content]);
 });
 
 it("reads or passes over any message, and never throws", () => {
   fc.assert(
-    fc.property(fc.nat(10), fc.uint8Array(), (kind, rest) => {
+    fc.property(fc.nat(12), fc.uint8Array(), (kind, rest) => {
       const content = readContent(Uint8Array.of(kind, ...rest));
       expect(content === undefined || writeContent(content)[0] === kind).toBe(true);
     }),

@@ -38,6 +38,10 @@ const FORMATS = {
   misses: format(6, "message", BATCH),
   budgets: format(7, "message", BATCH),
   notices: format(8, "message", BATCH),
+  /** All of the robot's controls. `version` rises with each change. */
+  controls: format(9, "message", { version: field.varint, json: field.text }),
+  /** `id` is the command's, or empty. */
+  refusal: format(10, "message", { name: field.name, id: field.nameOrEmpty, reason: field.text }),
 };
 const CONTENTS = new RecordTable(FORMATS);
 

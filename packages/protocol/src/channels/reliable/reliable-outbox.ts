@@ -10,7 +10,7 @@ import { FRAGMENT_HEAD_BYTES, type ReliableRecord } from "./records.js";
  * A lower rank is sent first, and within `timed` the earliest deadline is. A user's message has the rank `bulk` minus
  * its priority, or `resend` if an earlier run held it unread.
  */
-export const RANK = { notice: 0, timed: 1, miss: 2, bulk: 100, resend: 101 } as const;
+export const RANK = { notice: 0, timed: 1, miss: 2, controls: 3, bulk: 100, resend: 101 } as const;
 /** A short budget leaves no time to detect a loss, so a small request or answer is sent several times. */
 const EARLY_REPEAT = { copies: 3, afterMs: 40, maxBytes: 300 } as const;
 /** The retransmission timeout is two round trips plus this. Reports show a loss sooner, except of the last packet. */
@@ -137,7 +137,7 @@ export class ReliableOutbox implements Channel {
     while (this.#entries[0]) this.#end(this.#entries[0], false);
   }
 
-  /** When there is next a fragment to send: of a user's message if `bulk`, and otherwise of any other kind. */
+  /** When there is next a fragment to send: of a user's message or the controls if `bulk`, and otherwise of any other kind. */
   dueAtMs(bulk: boolean): number {
     let soonestMs = NEVER;
     for (const entry of this.#eligible(bulk)) {
@@ -284,7 +284,7 @@ export class ReliableOutbox implements Channel {
 }
 
 function isBulk({ content }: ReliableMessage): boolean {
-  return content.type === "message";
+  return content.type === "message" || content.type === "controls";
 }
 
 function markLost(fragment: SentFragment): void {
