@@ -35,11 +35,10 @@ import threading
 import time
 import uuid
 from collections import Counter, OrderedDict, deque
-from collections.abc import Callable, Hashable, Iterator, Mapping, Set, ValuesView
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Set, ValuesView
 from concurrent.futures import CancelledError, Future, InvalidStateError, wait
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
-from datetime import datetime
 from types import TracebackType
 from typing import Any, BinaryIO, Literal, Optional, Protocol, TypeVar
 
@@ -83,10 +82,16 @@ _Fields = dict[str, Any]
 
 @dataclass(frozen=True)
 class Failsafe:
-    """Stop whatever the command `name` drives, or everything if that is None."""
+    """Stop whatever the command `name` drives, or if that is None, everything that is not `exempt`."""
 
     name: str | None
     reason: str
+    # For the operator's stop, the commands that are declared `during_stop`.
+    exempt: tuple[str, ...] = field(default=(), repr=False, compare=False)
+
+    def covers(self, name: str) -> bool:
+        """Whether what this command drives must stop."""
+        return name not in self.exempt if self.name is None else name == self.name
 
 
 @dataclass(frozen=True)
@@ -170,9 +175,9 @@ class Audit(Event):
         return self.fields.get("user")
 
     @property
-    def time(self) -> datetime:
+    def time(self) -> datetime.datetime:
         """When it happened, by the receiver's wall clock."""
-        return datetime.fromisoformat(self["time"].replace("Z", "+00:00"))
+        return datetime.datetime.fromisoformat(self["time"].replace("Z", "+00:00"))
 
 
 @dataclass(frozen=True)
@@ -1182,11 +1187,11 @@ class _EventQueue:
                 self._dropped[event.type, self._remove(next(iter(lengths))).robot] += 1
             self._changed.notify_all()
 
-    def discard(self, kind: str, name: str | None) -> None:
-        """Drops the events of this type and name. A name of None matches every name."""
+    def discard(self, kind: str, name: str | None, exempt: Collection[str] = ()) -> None:
+        """Drops the events of this type and name. A name of None matches every name that is not `exempt`."""
         with self._changed:
             for key in list(self._lengths.get(kind, ())):
-                if name in (None, self._events[key].name):
+                if name in (None, self._events[key].name) and self._events[key].name not in exempt:
                     self._remove(key)
 
     def get(self, timeout: float | None) -> Event | None:
@@ -2037,6 +2042,10 @@ _MAX_COMMAND_NAMES = 256
 _CALLBACK_WAIT_S = 0.25
 
 
+def _exempt_from(event: Event) -> tuple[str, ...]:
+    return tuple(event.fields.get("except", ()))
+
+
 class _CallbackRunner:
     """Runs a robot's callbacks in turn on one thread. While one blocks, a second thread runs the failsafes."""
 
@@ -2073,16 +2082,20 @@ class _CallbackRunner:
 
     def receive(self, event: Event, length: int) -> None:
         if event.type == "failsafe":
-            self._queue.discard("command", event.name)
-        elif event.type == "stop":
-            self.trip_all("stop")
+            exempt = _exempt_from(event)
+            self._queue.discard("command", event.name, exempt)
+            # One that exempts some commands must not replace one that covers them.
+            self._queue.put(event, length, (event.name, exempt))
+            return
+        if event.type == "stop":
+            self.receive(Event({"type": "failsafe", "reason": "stop", "except": _exempt_from(event)}), 0)
         elif event.type == "command":
             with self._reports_lock:
                 report = self._reports.get(event["name"])
                 if report is None or report.done():
                     self._queue.put(event, length, (event.name,))
             return
-        self._queue.put(event, length, (event.name,) if event.type == "failsafe" else None)
+        self._queue.put(event, length)
 
     def trip_all(self, reason: str) -> None:
         self.receive(Event({"type": "failsafe", "reason": reason}), 0)
@@ -2115,7 +2128,7 @@ class _CallbackRunner:
                     self._trip_last()
                     return
                 if event.type == "failsafe":
-                    self._trip(event.name, event["reason"])
+                    self._trip(event.name, event["reason"], _exempt_from(event))
                 elif event.type == "command":
                     self._run_command(Command(event.fields))
                 elif not event.expired:
@@ -2128,7 +2141,7 @@ class _CallbackRunner:
             try:
                 self._trip_overdue()
                 while failsafe := self._queue.get_failsafe():
-                    self._trip(failsafe.name, failsafe["reason"])
+                    self._trip(failsafe.name, failsafe["reason"], _exempt_from(failsafe))
                 if self._queue.closed:
                     self._trip_last()
             finally:
@@ -2185,13 +2198,14 @@ class _CallbackRunner:
             self._trip(None, "closed")
             self._finished.set()
 
-    def _trip(self, name: str | None, reason: str) -> None:
+    def _trip(self, name: str | None, reason: str, exempt: tuple[str, ...] = ()) -> None:
         if name is None:
             # Some programs act only on a failsafe that names their command.
             for each in self._command_names:
-                self._trip(each, reason)
-            self._trips_at_ms.clear()
-            self._tripped = dict.fromkeys(self._command_names, reason)
+                if each not in exempt:
+                    self._trip(each, reason)
+            self._trips_at_ms = {each: at_ms for each, at_ms in self._trips_at_ms.items() if each in exempt}
+            self._tripped = {each: why for each, why in self._tripped.items() if each in self._command_names}
         elif self._tripped.get(name) == reason:
             return
         else:
@@ -2199,7 +2213,7 @@ class _CallbackRunner:
             self._tripped[name] = reason
             if reason in ("error", "unresponsive"):
                 self._report_halt(name)
-        self._concurrent_failsafes[name] = Failsafe(name, reason)
+        self._concurrent_failsafes[name] = Failsafe(name, reason, exempt)
         _run_guarded(self._on_failsafe, self._concurrent_failsafes[name])
 
 
@@ -2450,6 +2464,11 @@ class Robot:
         """Sends this value in place of any earlier one of its name."""
         call = _Call("telemetry", {"name": name, "value": value}, {}, "wait", _check_made_at(made_at), key=name)
         self._connection.send(call)
+
+    def refuse(self, command: Command | str, reason: str) -> None:
+        """Tells the operator why a command, or the last of this name, was not carried out. 200 bytes are shown."""
+        name, command_id = (command, None) if isinstance(command, str) else (command.name, command.fields.get("id"))
+        self._connection.send(_Call("refuse", {"name": name, "id": command_id, "reason": str(reason)}, key=name))
 
     def publish(
         self,

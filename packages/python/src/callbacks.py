@@ -23,6 +23,10 @@ _MAX_COMMAND_NAMES = 256
 _CALLBACK_WAIT_S = 0.25
 
 
+def _exempt_from(event: Event) -> tuple[str, ...]:
+    return tuple(event.fields.get("except", ()))
+
+
 class _CallbackRunner:
     """Runs a robot's callbacks in turn on one thread. While one blocks, a second thread runs the failsafes."""
 
@@ -59,16 +63,20 @@ class _CallbackRunner:
 
     def receive(self, event: Event, length: int) -> None:
         if event.type == "failsafe":
-            self._queue.discard("command", event.name)
-        elif event.type == "stop":
-            self.trip_all("stop")
+            exempt = _exempt_from(event)
+            self._queue.discard("command", event.name, exempt)
+            # One that exempts some commands must not replace one that covers them.
+            self._queue.put(event, length, (event.name, exempt))
+            return
+        if event.type == "stop":
+            self.receive(Event({"type": "failsafe", "reason": "stop", "except": _exempt_from(event)}), 0)
         elif event.type == "command":
             with self._reports_lock:
                 report = self._reports.get(event["name"])
                 if report is None or report.done():
                     self._queue.put(event, length, (event.name,))
             return
-        self._queue.put(event, length, (event.name,) if event.type == "failsafe" else None)
+        self._queue.put(event, length)
 
     def trip_all(self, reason: str) -> None:
         self.receive(Event({"type": "failsafe", "reason": reason}), 0)
@@ -101,7 +109,7 @@ class _CallbackRunner:
                     self._trip_last()
                     return
                 if event.type == "failsafe":
-                    self._trip(event.name, event["reason"])
+                    self._trip(event.name, event["reason"], _exempt_from(event))
                 elif event.type == "command":
                     self._run_command(Command(event.fields))
                 elif not event.expired:
@@ -114,7 +122,7 @@ class _CallbackRunner:
             try:
                 self._trip_overdue()
                 while failsafe := self._queue.get_failsafe():
-                    self._trip(failsafe.name, failsafe["reason"])
+                    self._trip(failsafe.name, failsafe["reason"], _exempt_from(failsafe))
                 if self._queue.closed:
                     self._trip_last()
             finally:
@@ -171,13 +179,14 @@ class _CallbackRunner:
             self._trip(None, "closed")
             self._finished.set()
 
-    def _trip(self, name: str | None, reason: str) -> None:
+    def _trip(self, name: str | None, reason: str, exempt: tuple[str, ...] = ()) -> None:
         if name is None:
             # Some programs act only on a failsafe that names their command.
             for each in self._command_names:
-                self._trip(each, reason)
-            self._trips_at_ms.clear()
-            self._tripped = dict.fromkeys(self._command_names, reason)
+                if each not in exempt:
+                    self._trip(each, reason)
+            self._trips_at_ms = {each: at_ms for each, at_ms in self._trips_at_ms.items() if each in exempt}
+            self._tripped = {each: why for each, why in self._tripped.items() if each in self._command_names}
         elif self._tripped.get(name) == reason:
             return
         else:
@@ -185,5 +194,5 @@ class _CallbackRunner:
             self._tripped[name] = reason
             if reason in ("error", "unresponsive"):
                 self._report_halt(name)
-        self._concurrent_failsafes[name] = Failsafe(name, reason)
+        self._concurrent_failsafes[name] = Failsafe(name, reason, exempt)
         _run_guarded(self._on_failsafe, self._concurrent_failsafes[name])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections import Counter, OrderedDict
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 
 from .events import Event
 
@@ -37,11 +37,11 @@ class _EventQueue:
                 self._dropped[event.type, self._remove(next(iter(lengths))).robot] += 1
             self._changed.notify_all()
 
-    def discard(self, kind: str, name: str | None) -> None:
-        """Drops the events of this type and name. A name of None matches every name."""
+    def discard(self, kind: str, name: str | None, exempt: Collection[str] = ()) -> None:
+        """Drops the events of this type and name. A name of None matches every name that is not `exempt`."""
         with self._changed:
             for key in list(self._lengths.get(kind, ())):
-                if name in (None, self._events[key].name):
+                if name in (None, self._events[key].name) and self._events[key].name not in exempt:
                     self._remove(key)
 
     def get(self, timeout: float | None) -> Event | None:

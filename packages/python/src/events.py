@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import datetime
 import math
 from dataclasses import dataclass, field
-from datetime import datetime
 from typing import Any, Literal
 
 from .clock import _now_ms
@@ -15,10 +15,16 @@ _Fields = dict[str, Any]
 
 @dataclass(frozen=True)
 class Failsafe:
-    """Stop whatever the command `name` drives, or everything if that is None."""
+    """Stop whatever the command `name` drives, or if that is None, everything that is not `exempt`."""
 
     name: str | None
     reason: str
+    # For the operator's stop, the commands that are declared `during_stop`.
+    exempt: tuple[str, ...] = field(default=(), repr=False, compare=False)
+
+    def covers(self, name: str) -> bool:
+        """Whether what this command drives must stop."""
+        return name not in self.exempt if self.name is None else name == self.name
 
 
 @dataclass(frozen=True)
@@ -102,9 +108,9 @@ class Audit(Event):
         return self.fields.get("user")
 
     @property
-    def time(self) -> datetime:
+    def time(self) -> datetime.datetime:
         """When it happened, by the receiver's wall clock."""
-        return datetime.fromisoformat(self["time"].replace("Z", "+00:00"))
+        return datetime.datetime.fromisoformat(self["time"].replace("Z", "+00:00"))
 
 
 @dataclass(frozen=True)

@@ -114,6 +114,11 @@ class Robot:
         call = _Call("telemetry", {"name": name, "value": value}, {}, "wait", _check_made_at(made_at), key=name)
         self._connection.send(call)
 
+    def refuse(self, command: Command | str, reason: str) -> None:
+        """Tells the operator why a command, or the last of this name, was not carried out. 200 bytes are shown."""
+        name, command_id = (command, None) if isinstance(command, str) else (command.name, command.fields.get("id"))
+        self._connection.send(_Call("refuse", {"name": name, "id": command_id, "reason": str(reason)}, key=name))
+
     def publish(
         self,
         topic: str,

@@ -181,7 +181,7 @@ export class RobotChannels<Frame = unknown> {
     const { terms } = this.commands;
     if (this.#everConnected && !sameTerms(terms, before)) this.#terms.send(terms, nowMs);
     const controls = [...rules.commands].flatMap(([name, { control }]) => (control ? [[name, control] as const] : []));
-    this.#controls.configure(controls, nowMs);
+    this.#controls.configure(controls);
     this.monitor.stalls.setStates(controls.flatMap(([name, control]) => stateNameOf(name, control) ?? []));
   }
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from .velocity import TopSpeeds
+from .controls import BUTTON, PAD, TYPES, Control
+from .velocity import DRIVE, TopSpeeds
 from .yaml_value import Value, read_yaml
 
 VERSION = 1
 # These are the link's own limits.
-MAX_TOPICS, MAX_CAMERAS, MAX_STREAM_NAME_BYTES = 256, 8, 64
+MAX_TOPICS, MAX_CAMERAS, MAX_CONTROLS, MAX_NAME_BYTES = 256, 8, 32, 64
 MAX_SERVICES = 256
 MAX_MS = 600_000
 ROS_NAME = re.compile(r"(/[A-Za-z_]\w*)+", re.ASCII)
@@ -60,6 +61,7 @@ class Config:
     to_robot: list[Topic]
     cameras: list[Camera]
     drive: Drive | None
+    controls: list[Control]
     services: list[Service]
     alerts: bool
 
@@ -71,9 +73,7 @@ class _Names:
         self._uses: dict[str, str] = {}
 
     def read(self, value: Value) -> str:
-        name = "/" + value.text("a ROS name").removeprefix("/")
-        if not ROS_NAME.fullmatch(name) or len(name) > 200:
-            value.expect("a ROS name such as /scan, of letters, digits, underscores and slashes")
+        name = _read_ros_name(value)
         self.claim(name, value)
         return name
 
@@ -90,7 +90,8 @@ def load_config(file: str) -> Config:
     for name, value in root.entries() if root.is_section else ():
         if name.text() == "version" and value and value.number(1, 1_000_000) != VERSION:
             value.fail(f"is {value.text()}, but this emberlink_ros reads only version {VERSION}")
-    keys = root.section(("version", "from_robot", "to_robot", "cameras", "drive", "services", "alerts"), ["version"])
+    known = "version", "from_robot", "to_robot", "cameras", "drive", "controls", "services", "alerts"
+    keys = root.section(known, ["version"])
     topics, services = _Names(), _Names()
 
     def entries(key: str, limit: int) -> list[tuple[Value, Value | None]]:
@@ -98,14 +99,34 @@ def load_config(file: str) -> Config:
         return listed if len(listed) <= limit else keys[key].fail(f"has {len(listed)} entries; the limit is {limit}")
 
     streams: set[str] = set()
+    commands: set[str] = set()
     return Config(
         drive=_read_drive(keys["drive"], topics) if "drive" in keys else None,
         cameras=[_read_camera(*entry, topics, streams) for entry in entries("cameras", MAX_CAMERAS)],
+        controls=[_read_control(*entry, topics, commands) for entry in entries("controls", MAX_CONTROLS)],
         from_robot=[_read_topic(*entry, topics, False) for entry in entries("from_robot", MAX_TOPICS)],
         to_robot=[_read_topic(*entry, topics, True) for entry in entries("to_robot", MAX_TOPICS)],
         services=[_read_service(*entry, services) for entry in entries("services", MAX_SERVICES)],
         alerts=keys["alerts"].flag() if "alerts" in keys else True,
     )
+
+
+def _read_ros_name(value: Value) -> str:
+    name = "/" + value.text("a ROS name").removeprefix("/")
+    if not ROS_NAME.fullmatch(name) or len(name) > 200:
+        value.expect("a ROS name such as /scan, of letters, digits, underscores and slashes")
+    return name
+
+
+def _read_link_name(name: Value, used: set[str]) -> str:
+    """Reads the name of a stream or a command."""
+    text = name.text()
+    if not text.isprintable() or not 0 < len(text.encode()) <= MAX_NAME_BYTES:
+        name.expect(f"named with 1 to {MAX_NAME_BYTES} bytes")
+    if text in used:
+        name.fail(f"has {text} twice")
+    used.add(text)
+    return text
 
 
 def _read_ms(keys: dict[str, Value], key: str, default: float) -> float:
@@ -120,14 +141,9 @@ def _read_topic(name: Value, options: Value | None, names: _Names, towards_robot
 
 
 def _read_camera(name: Value, options: Value | None, names: _Names, streams: set[str]) -> Camera:
-    stream = name.text()
     if options is None:
         name.fail("needs a stream's name and a topic, as in `front: /camera/image_raw`")
-    if not stream.isprintable() or not 0 < len(stream.encode()) <= MAX_STREAM_NAME_BYTES:
-        name.expect(f"named with 1 to {MAX_STREAM_NAME_BYTES} bytes")
-    if stream in streams:
-        name.fail(f"has {stream} twice")
-    streams.add(stream)
+    stream = _read_link_name(name, streams)
     keys = options.section(("topic", "depth", "max_age_ms"), ["topic"]) if options.is_section else {"topic": options}
     depth = keys["depth"].flag() if "depth" in keys else None
     camera = Camera(stream, names.read(keys["topic"]), depth, _read_ms(keys, "max_age_ms", 2000))
@@ -151,6 +167,24 @@ def _read_drive(options: Value, names: _Names) -> Drive:
             keys["max_angular_radps"].number(0, 100),
         ),
     )
+
+
+def _read_control(name: Value, options: Value | None, names: _Names, commands: set[str]) -> Control:
+    command = _read_link_name(name, commands)
+    if command == DRIVE:
+        name.fail(f"has {DRIVE}, which has a section of its own")
+    if options is None:
+        name.fail("needs a command's name, a type and a topic, as in `light: {type: Bool, topic: /light}`")
+    keys = options.section(("type", "topic", "state"), ["type", "topic"])
+    spellings = {each: full for full in TYPES for each in (full, full.replace("/msg", ""), full.split("/")[2])}
+    what = f"one of {', '.join(full.split('/')[2] for full in TYPES)}"
+    type_name = spellings.get(keys["type"].text(what)) or keys["type"].expect(what)
+    topic, state = names.read(keys["topic"]), _read_ros_name(keys["state"]) if "state" in keys else None
+    if state and type_name in (BUTTON, PAD):
+        keys["state"].fail("must be left out for a button or a pad")
+    if state == topic:
+        keys["state"].fail("must be another topic than `topic`, or the console would show only what was clicked")
+    return Control(command, type_name, topic, state)
 
 
 def _read_service(name: Value, options: Value | None, names: _Names) -> Service:

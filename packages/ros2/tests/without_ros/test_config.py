@@ -3,6 +3,7 @@ import unittest
 from pathlib import Path
 
 from emberlink_ros.config import Camera, Drive, Service, Topic, load_config
+from emberlink_ros.controls import Control
 from emberlink_ros.velocity import TopSpeeds
 from emberlink_ros.yaml_value import ConfigError
 from fuzzing import damaged
@@ -41,6 +42,11 @@ class ConfigTest(unittest.TestCase):
         camera, = self.load("cameras: {d: {topic: /d/image/compressedDepth, depth: no}}").cameras
         self.assertEqual((camera.operator_topic, camera.depth), ("/d/image", False))
 
+    def test_a_control_takes_its_type_in_any_spelling(self):
+        for name in ("Bool", "std_msgs/Bool", "std_msgs/msg/Bool"):
+            config = self.load(f"controls: {{light: {{type: {name}, topic: lamp, state: /lit}}}}\nfrom_robot: [/lit]")
+            self.assertEqual(config.controls, [Control("light", "std_msgs/msg/Bool", "/lamp", "/lit")])
+
     def test_mistakes_name_their_line_and_cause(self):
         for content, message in [
             (b"", "is empty"),
@@ -53,6 +59,11 @@ class ConfigTest(unittest.TestCase):
             ("from_robot: [/a]\nfrom_robot: [/b]", "line 3: the file has from_robot twice"),
             ("from_robot:\n\t- /a", "line 3: this is not valid YAML"),
             ("alerts:\xa0true\nto_robot: []", "no-break spaces"),
+            ("controls: [light]", "needs a command's name, a type and a topic"),
+            ("controls: {drive: {type: Vector3, topic: /a}}", "has a section of its own"),
+            ("controls: {a: {type: Twist, topic: /a}}", "controls.a.type must be one of Empty, Bool"),
+            ("controls: {a: {type: Bool, topic: /a, state: /a}}", "only what was clicked"),
+            ("controls: {a: {type: Empty, topic: /a, state: /b}}", "left out for a button"),
             ("from_robot: /a /b", "must be a list or a section"),
             ("from_robot: [/camera/*]", "must be a ROS name"),
             ("from_robot: {/a: 5}", "from_robot./a must be a section with the keys max_hz"),

@@ -2,11 +2,14 @@
 
 import type { Channel, Peer } from "../../connection/channel.js";
 import { RecentMap } from "../../recent-map.js";
+import { NEVER } from "../../time.js";
 import { parseOrKeep } from "../../wire/format.js";
 import type { ReliableChannel } from "../reliable/reliable-channel.js";
 import { RANK, type ReliableOutbox } from "../reliable/reliable-outbox.js";
 
 const REMEMBERED_RUNS = 4;
+/** A new connection is left this long to its first picture, which driving needs, and which a thin link is slow with. */
+const FIRST_PICTURE_MS = 1000;
 const NONE = "[]";
 
 /** What the protocol reads of a control. The rest is JSON that it only carries, and that each driver validates. */
@@ -20,35 +23,46 @@ export function stateNameOf(command: string, { kind, state }: ControlRule): stri
   return state ?? (kind === "button" || kind === "pad" ? undefined : command);
 }
 
-/** Sends the newest list of controls to each run of the operator. It goes as bulk, so that it holds up no picture. */
+/** Sends the newest list of controls to each run of the operator, as bulk. */
 export class ControlsOutbox implements Channel {
   readonly #outbox: ReliableOutbox;
   #json = NONE;
   #version = 0;
-  #everConnected = false;
+  #unsent = false;
+  #sendFromMs = NEVER;
   #cancel: (() => void) | undefined;
 
   constructor(outbox: ReliableOutbox) {
     this.#outbox = outbox;
   }
 
-  configure(controls: readonly (readonly [name: string, control: ControlRule])[], nowMs: number): void {
+  get timerAtMs(): number {
+    return this.#unsent ? this.#sendFromMs : NEVER;
+  }
+
+  configure(controls: readonly (readonly [name: string, control: ControlRule])[]): void {
     const json = JSON.stringify(controls);
     if (json === this.#json) return;
     this.#json = json;
     this.#version += 1;
-    if (this.#everConnected) this.#send(nowMs);
+    this.#startOver();
   }
 
   handleConnect({ isNewRun }: Peer, nowMs: number): void {
-    this.#everConnected = true;
-    if (isNewRun && this.#version > 0) this.#send(nowMs);
+    this.#sendFromMs = nowMs + FIRST_PICTURE_MS;
+    if (isNewRun && this.#version > 0) this.#startOver();
   }
 
-  #send(madeAtMs: number): void {
-    this.#cancel?.();
+  handleTimeout(nowMs: number): void {
+    if (nowMs < this.timerAtMs) return;
+    this.#unsent = false;
     const content = { type: "controls", version: this.#version, json: this.#json } as const;
-    this.#cancel = this.#outbox.add({ content, rank: RANK.controls, madeAtMs });
+    this.#cancel = this.#outbox.add({ content, rank: RANK.controls, madeAtMs: nowMs });
+  }
+
+  #startOver(): void {
+    this.#cancel?.();
+    this.#unsent = true;
   }
 }
 

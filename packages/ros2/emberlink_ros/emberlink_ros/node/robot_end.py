@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 import time
 from collections.abc import Mapping
 from contextlib import ExitStack, closing
@@ -10,7 +11,7 @@ from typing import Any
 
 from std_msgs.msg import Bool, Empty
 
-from emberlink import Event, Robot
+from emberlink import Command, Event, Failsafe, Robot
 
 from ..calls import CALL_TAG
 from ..config import Config
@@ -18,6 +19,7 @@ from ..drive_state import ZEROS_FOR_S, DriveState
 from ..qos import Qos
 from ..stamp_clock import SimulatedTime
 from .camera_sender import CameraSender
+from .control_publisher import follow_state, start_control_publisher
 from .diagnostics import publish_link_state, raise_alerts
 from .drive_publisher import start_drive_publisher
 from .graph import profile
@@ -42,14 +44,18 @@ class RobotEnd:
         self._stopped: bool | None = None
         self._services = ServiceCaller(loop, config.services)
         self._drive = config.drive and start_drive_publisher(loop, config.drive)
+        self._controls = [start_control_publisher(loop, control) for control in config.controls]
+        self._has_client = threading.Event()
         driving: dict[str, Any] = {}
+        if self._drive or self._controls:
+            driving = {"on_command": self._on_command, "on_failsafe": self._on_failsafe}
         if self._drive:
-            driving = {"on_command": self._drive.handle_command, "on_failsafe": self._drive.handle_failsafe}
             # Closing the client publishes the first zeros. DDS needs this process in order to resend a lost one.
             exits.callback(_repeat_zeros, self._drive)
         # These are closed after the client, so that nothing delays the zeros.
         readers = exits.enter_context(ExitStack())
         self._robot = robot = exits.enter_context(Robot(socket, on_event=self._on_event, **driving))
+        self._has_client.set()
 
         self._republishers = {
             topic.name: readers.enter_context(closing(TopicRepublisher(loop, topic, robot.subscribe, lambda: True)))
@@ -59,12 +65,29 @@ class RobotEnd:
             TopicSender(loop, topic, robot.advertise, robot.publish)
         for camera in config.cameras:
             CameraSender(loop, camera, robot, simulated)
+        for control in self._controls:
+            follow_state(loop, control, robot)
         if config.alerts:
             raise_alerts(loop, robot)
         loop.every(STATUS_PERIOD_S, self._poll_status)
         # twist_mux asks for no history, so latching alone would leave it unlocked if it started during a stop.
         loop.every(STATUS_PERIOD_S, self._publish_stop)
         publish_link_state(loop, "send", lambda: self._status)
+
+    def _on_command(self, command: Command) -> None:
+        if self._drive:
+            self._drive.handle_command(command)
+        # The client may call back before its constructor has returned.
+        self._has_client.wait()
+        for control in self._controls:
+            control.handle_command(command, self._robot)
+
+    def _on_failsafe(self, failsafe: Failsafe) -> None:
+        if self._drive:
+            self._drive.handle_failsafe(failsafe)
+        self._has_client.wait()
+        for control in self._controls:
+            control.handle_failsafe(failsafe, self._robot)
 
     def _on_event(self, event: Event) -> None:
         if event.type in ("stop", "release", "advertised") or (event.type, event.name) == ("message", CALL_TAG):
