@@ -3,7 +3,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createReceiver } from "@emberlink/api";
-import { registryOf } from "@emberlink/link";
+import { audit, registryOf } from "@emberlink/link";
 import sharp from "sharp";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { eventually, KEY, PATIENCE, startOperator, startPair, startRobot } from "../../../link/src/testing/ends.js";
@@ -29,8 +29,9 @@ async function watch() {
   return { ...ends, url, show, viewer: new Viewer(url) };
 }
 
-test("a late viewer gets earlier alerts, the newest values, a position and the status", async () => {
+test("a late viewer gets earlier alerts, the newest values, a position and the status, but no audit event", async () => {
   const { sender, receiver, values } = await startPair();
+  audit(receiver, { action: "sign_in", role: "driver", address: "192.0.2.7", robot: null, user: "ana" });
   sender.alert("gas", { ppm: 410 });
   sender.telemetry("gps", { lat: 52.5, lon: 13.4 });
   await sender.flush(PATIENCE);

@@ -1,4 +1,11 @@
-import { audit, type CommandOptions, type MessageOptions, type Receiver, type ReleaseOptions } from "@emberlink/link";
+import {
+  audit,
+  type CommandOptions,
+  type MessageOptions,
+  type Receiver,
+  type ReleaseOptions,
+  registryOf,
+} from "@emberlink/link";
 import type { StreamChange } from "@emberlink/protocol";
 import { feedEvents } from "../output/events/write-events.js";
 import { ClientConnection, type Handler, validName } from "./client-connection.js";
@@ -47,18 +54,22 @@ export function serveEventSocket(path: string, receiver: Receiver, access?: Sock
 }
 
 function operatorHandlers(receiver: Receiver, timeOf: TimeOfLine): Record<string, Handler> {
+  const registry = registryOf(receiver);
+  /** With one key, any name stands for its robot in a stop or an acknowledgement. */
+  const nameFor = (given: string): string => registry.sole?.robot ?? given;
   return {
     command(request, reply) {
       const known = ["robot", "name", "data", "budgetMs", "madeAtMs", "pictureAgeMaxMs", "heldMs"] as const;
       const { robot, name, data, ...options } = fieldsOf<Addressed<CommandOptions & { name: string }>>(request, known);
-      const id = receiver.command(robot, name, data, { ...options, madeAtMs: timeOf(request) });
+      const id = receiver.command(robot, name, data, { ...options, madeAtMs: timeOf(request), origin: "socket" });
       reply({ type: "accepted", id, name });
     },
     stop(request, reply) {
       // Whoever gives a stop must know if it stops nobody.
       const [id, warning] = withWarning(receiver, "unknown_robot", () => receiver.stop(request.robot as string));
       reply({ type: "accepted", id, warning });
-      audit(receiver, { action: "stop", id, robot: validName(request.robot) ?? null, user: null });
+      const robot = validName(request.robot);
+      audit(receiver, { action: "stop", id, robot: robot === undefined ? null : nameFor(robot), user: null });
     },
     release(request, reply) {
       const known = ["robot", "stop", "budgetMs", "madeAtMs"] as const;
@@ -69,9 +80,10 @@ function operatorHandlers(receiver: Receiver, timeOf: TimeOfLine): Record<string
     },
     acknowledge(request, reply) {
       const { robot, id } = fieldsOf<Addressed<{ id: string }>>(request, ["robot", "id"]);
-      const alert = receiver.openAlerts(robot).find((open) => open.id === id);
-      reply({ type: "applied", robot, id, wasOpen: receiver.acknowledge(robot, id) });
-      if (alert) audit(receiver, { action: "acknowledge", id, name: alert.name, robot: alert.robot, user: null });
+      const name = (registry.sole ?? registry.find(robot))?.alerts.nameOf(id) ?? null;
+      const wasOpen = receiver.acknowledge(robot, id);
+      reply({ type: "applied", robot, id, wasOpen });
+      if (wasOpen) audit(receiver, { action: "acknowledge", id, name, robot: nameFor(robot) ?? null, user: null });
     },
     answer(request, reply) {
       const { robot, id, data } = fieldsOf<Addressed<{ id: string | number }>>(request, ["robot", "id", "data"]);

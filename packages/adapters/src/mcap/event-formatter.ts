@@ -1,5 +1,6 @@
 import type { StatusEvent } from "@emberlink/link";
 import { RecentMap, type VehicleState } from "@emberlink/protocol";
+import { auditText } from "../audit/index.js";
 import { DownPaths } from "../paths/index.js";
 import type { RecordedEvent } from "./format.js";
 
@@ -24,11 +25,16 @@ export interface LogLine {
 /** Turns the events that a person would want to read about into log lines. */
 export class EventFormatter {
   readonly #robots = new RecentMap<string | null, { link: StatusEvent["link"]; readonly paths: DownPaths }>(MAX_ROBOTS);
+  /** The labels of each robot's controls, by command name. */
+  readonly #labels = new RecentMap<string | null, ReadonlyMap<string, string>>(MAX_ROBOTS);
 
   /** Call this with every event in order, since a status is logged only when the state of its link or a path changes. */
   formatEvent(event: RecordedEvent): LogLine[] {
     if (event.type === "status") return this.#formatStatus(event);
-    const line = logLineOf(event);
+    if (event.type === "controls")
+      this.#labels.set(event.robot, new Map(event.controls.map(({ name, label }) => [name, label])));
+    const isOfCommand = event.type === "refusal" || (event.type === "audit" && event.action === "command");
+    const line = logLineOf(event, isOfCommand ? this.#labels.get(event.robot)?.get(event.name) : undefined);
     return line ? [line] : [];
   }
 
@@ -48,8 +54,12 @@ export class EventFormatter {
 const info = (text: string): LogLine => ({ level: "info", text });
 const warning = (text: string): LogLine => ({ level: "warning", text });
 
-function logLineOf(event: RecordedEvent): LogLine | undefined {
+function logLineOf(event: RecordedEvent, label: string | undefined): LogLine | undefined {
   switch (event.type) {
+    case "audit":
+      return info(auditText(event, label));
+    case "refusal":
+      return warning(`${label ?? event.name} was refused by the robot: ${event.reason}`);
     case "alert": {
       const data = JSON.stringify(event.data ?? null);
       const shown = data.length > MAX_DATA_LENGTH ? `${data.slice(0, MAX_DATA_LENGTH)}...` : data;

@@ -9,6 +9,7 @@ import {
   statusOf,
   topicValueOf,
 } from "../../../adapters/src/mcap/testing/scripted-run.js";
+import { HOSTILE_NAME, teamRun } from "../../../adapters/src/mcap/testing/team-run.js";
 import { pathOf } from "../../../adapters/src/paths/testing/path-status.js";
 import { scratchFile, scratchFolder } from "../../../sources/src/testing/files.js";
 import { runInspect } from "./run-inspect.js";
@@ -58,6 +59,23 @@ test("it summarizes the stored recording by robot and name", async () => {
   const text = await inspect(FORMAT_1);
   expect(text).toMatch(/^ant +thermal +6 +100 +600 +600 +600$/m);
   expect(text).toMatch(/^0:00:01.1 +ant +alert gas {"ppm":410}, and 1 more$/m);
+});
+
+test("it says who had control and who drove, and lists what each did, as text", async () => {
+  const path = scratchFile("run.mcap", teamRun());
+  const { control, audit } = await summaryOf(path);
+  expect(control).toEqual([
+    { robot: "ant", user: "ana", fromMs: 2000, toMs: 10_000, endReason: "taken", drove: true, drivingMs: 2000 },
+    { robot: "ant", user: HOSTILE_NAME, fromMs: 10_000, toMs: 19_750, endReason: null, drove: false, drivingMs: 0 },
+    { robot: "ant", user: null, fromMs: 12_000, toMs: 13_000, endReason: null, drove: true, drivingMs: 1000 },
+  ]);
+  expect(audit[2]).toMatchObject({ atMs: 6000, time: "2030-01-02T03:04:11.000Z", user: "ana", action: "command" });
+  const text = await inspect(path);
+  expect(text).toMatch(/^ant +ana +0:00:02.0 +0:00:10.0 +for 2.0 s +had control taken away$/m);
+  expect(text).toMatch(/^0:00:06.0 +2030-01-02 03:04:11 +ant +ana set Lamp to true \(refused: too hot\)$/m);
+  expect(text).toContain("<b>bo\\u001b[2J asked to release the stop (expired)");
+  for (const json of [false, true]) expect(await inspect(path, { json })).toMatch(/^[ -~\n]*$/);
+  expect(await inspect(FORMAT_1)).not.toMatch(/Audit|Who had/);
 });
 
 test("an outage or stall that never ends counts to the end, and a robot's words stay text", async () => {

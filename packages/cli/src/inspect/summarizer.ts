@@ -1,4 +1,5 @@
-import { type RecordedEvent, type Recording, robotOf, type Timed } from "@emberlink/adapters/mcap";
+import { ControlSpans, type RecordedEvent, type Recording, robotOf, type Timed } from "@emberlink/adapters/mcap";
+import { AuditList } from "./audit-list.js";
 import { RobotSummarizer } from "./robot-summarizer.js";
 import { RowBudget } from "./row-budget.js";
 import { Timeline } from "./timeline.js";
@@ -13,12 +14,16 @@ export class Summarizer {
   readonly #budget = new RowBudget(MAX_ROWS);
   readonly #robots = this.#budget.table((name: string) => new RobotSummarizer(name, this.#budget));
   readonly #timeline = new Timeline();
+  readonly #control = new ControlSpans();
+  readonly #audit = new AuditList();
   readonly #skipped = { pictures: 0, topics: 0, events: 0 };
   #endMs = 0;
 
   add({ atMs, value: event }: Timed<RecordedEvent>): void {
     this.#endMs = Math.max(this.#endMs, atMs);
-    this.#timeline.add(event, atMs);
+    if (event.type !== "audit") this.#timeline.add(event, atMs);
+    this.#control.add({ atMs, value: event });
+    this.#audit.add(event, atMs);
     if (event.type === "skipped") {
       this.#skipped.pictures += event.pictures;
       this.#skipped.topics += event.topics;
@@ -28,12 +33,14 @@ export class Summarizer {
       for (const summarizer of this.#robots.sorted()) summarizer.addDropout(atMs - event.durationMs, atMs);
     }
     const robot = robotOf(event);
-    if (robot !== undefined) this.#robots.at(robot)?.add(event, atMs);
+    // A stop may be audited under a name that no robot has.
+    if (robot !== undefined && event.type !== "audit") this.#robots.at(robot)?.add(event, atMs);
   }
 
   /** Returns what `inspect --json` prints. Every `atMs` counts from the recording's start, and is when the thing happened. */
   finish(recording: Recording) {
     for (const { robot, stream, pictures } of recording.streams) this.#robots.at(robot)?.addPictures(stream, pictures);
+    this.#control.finish();
     const { opening, bytes, closed, unreadBytes, damage } = recording;
     return {
       /** This and `startedAt` are `null` if the file was cut before them. If its start is damaged, only this is. */
@@ -48,9 +55,16 @@ export class Summarizer {
       /** What the recorder left out. */
       skipped: this.#skipped,
       robots: this.#robots.sorted().map((summarizer) => summarizer.finish()),
+      control: this.#control.list,
+      audit: this.#audit.rows,
       timeline: this.#timeline.entries,
-      /** Entries past the timeline's limit, and events whose robot or name is past the limit of the tables. */
-      omitted: { timeline: this.#timeline.omitted, events: this.#budget.refused },
+      /** Entries past each list's limit, and events whose robot or name is past the limit of the tables. */
+      omitted: {
+        timeline: this.#timeline.omitted,
+        events: this.#budget.refused,
+        control: this.#control.omitted,
+        audit: this.#audit.omitted,
+      },
     };
   }
 }

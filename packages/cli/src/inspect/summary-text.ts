@@ -1,6 +1,7 @@
 import { CLOSE_REASONS } from "@emberlink/console/close-reasons";
 import { type Cell, table } from "../terminal/table.js";
 import { byteCount, counted, figure, printable } from "../terminal/text.js";
+import { auditSections } from "./audit-sections.js";
 import { clock } from "./clock-text.js";
 import { fileFaults } from "./file-faults.js";
 import type { IntervalStats } from "./interval-stats.js";
@@ -65,6 +66,7 @@ export function summaryText(summary: Summary, path: string): string {
     ...(summary.robots.some(({ topics }) => topics.length > 0)
       ? [section("Topics", ["name", "schema", "values", "size, kB", "age p50, ms", "p95, ms", "max, ms"], topicRows)]
       : []),
+    ...auditSections(summary),
     timelineText(summary),
   ].join("\n\n");
 }

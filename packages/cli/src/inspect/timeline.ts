@@ -2,7 +2,7 @@ import { EventFormatter, type LogLine, type RecordedEvent, robotOf } from "@embe
 import { CLOSE_REASONS } from "@emberlink/console/close-reasons";
 
 const MAX_ENTRIES = 10_000;
-/** Alerts, misses, failsafes or a path's changes of one kind, or acknowledgements, are one entry if this close together. */
+/** Alerts, misses, failsafes, refusals or a path's changes of one kind, or acknowledgements, are one entry if this close together. */
 const MERGE_MS = 10_000;
 
 export interface Entry {
@@ -54,6 +54,7 @@ function mergeKey(event: RecordedEvent, line: LogLine): string | undefined {
     case "miss":
       return JSON.stringify([event.robot, event.type, event.name]);
     case "failsafe":
+    case "refusal":
       return JSON.stringify([event.robot, event.type, event.name, event.reason]);
     case "acknowledged":
       return JSON.stringify([event.robot, event.type]);

@@ -3,6 +3,7 @@ import { encodePicture } from "@emberlink/adapters/mcap";
 import { expect, test } from "vitest";
 import { FORMAT_1, thermalFrame } from "../../../adapters/src/mcap/testing/sample.js";
 import { aged, scriptedRun, statusOf } from "../../../adapters/src/mcap/testing/scripted-run.js";
+import { teamRun } from "../../../adapters/src/mcap/testing/team-run.js";
 import { useBrowser } from "../../../console/src/testing/browser.js";
 import { eventually } from "../../../link/src/testing/ends.js";
 import { scratchFile } from "../../../sources/src/testing/files.js";
@@ -45,6 +46,19 @@ test("a cut recording plays, marked as a replay, and a pause shows the ages of t
   await says(".replay-position", /^0:04.6 /);
   replay.child.kill("SIGINT");
   expect(await replay.exited).toBe(0);
+});
+
+test("a row of the audit log leads to its moment, which shows who had control, as text", async (context) => {
+  const page = await openPage(context, await consoleOf(emberlink("replay", scratchFile("run.mcap", teamRun()))));
+  const says = (selector, pattern) => eventually(async () => expect(await page.innerText(selector)).toMatch(pattern));
+  const press = (name) => page.getByRole("button", { name }).click();
+  await press("Audit");
+  await press("asked to release the stop");
+  await says(".replay-holder", /^<b>bo.*\shad control$/s);
+  await press("ana set Lamp to true");
+  await says(".replay-holder", /^ana\shad control$/);
+  await press("ana signed in");
+  await eventually(async () => expect(await page.locator(".replay-holder").count()).toBe(0));
 });
 
 /** A minute in which the picture is always from 80 to 180 ms old. No alert comes on a step of the slider. */

@@ -1,3 +1,4 @@
+import { auditText } from "@emberlink/adapters/audit";
 import type { Receiver } from "@emberlink/api";
 import type { Display } from "./display.js";
 import { changeLogger } from "./link-state.js";
@@ -37,6 +38,7 @@ export function logReceiver(receiver: Receiver, display: Display, fleet: boolean
     if (confirmed) display.log(vehicle ? `${held}: ${VEHICLE_WORDS[vehicle]}` : held);
     else display.log(`stopping ${robot ?? "the first robot that connects"}`);
   });
+  receiver.on("audit", (event) => display.log(`${event.robot === null ? "" : label(event.robot)}${auditText(event)}`));
   receiver.on("release", ({ robot, stop }) => display.log(`${robot} is released from stop ${stop}`));
   const logFinding = ({ robot, kind, name }: { robot: string; kind: string; name: string }, text: string): void => {
     // A camera's stall is already logged from the status.

@@ -1,4 +1,4 @@
-import type { Recording } from "@emberlink/adapters/mcap";
+import { ControlSpans, type Recording } from "@emberlink/adapters/mcap";
 import { CommandIndex } from "./command-index.js";
 import { EarlierEvents } from "./earlier-events.js";
 import { MarkIndex } from "./mark-index.js";
@@ -18,6 +18,7 @@ export interface RecordingIndex {
   readonly marks: MarkIndex;
   readonly logs: RunLogs;
   readonly commands: CommandIndex;
+  readonly control: ControlSpans;
 }
 
 /** Reads every event once, and keeps what is needed to seek and to list them. */
@@ -28,6 +29,7 @@ export function indexRecording(recording: Recording, onProgress?: (share: number
     marks: new MarkIndex(),
     logs: new RunLogs(),
     commands: new CommandIndex(),
+    control: new ControlSpans(),
   };
   const readers = Object.values(indexes);
   let durationMs = 0;
@@ -36,5 +38,6 @@ export function indexRecording(recording: Recording, onProgress?: (share: number
     durationMs = Math.max(durationMs, Math.ceil(event.atMs));
   }
   indexes.commands.finish();
+  indexes.control.finish();
   return { durationMs, windowMs, ...indexes };
 }

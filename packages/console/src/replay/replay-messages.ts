@@ -42,7 +42,7 @@ export interface LogPage {
   readonly omitted: number;
 }
 
-export type LogName = "alerts" | "events" | "commands";
+export type LogName = "alerts" | "events" | "commands" | "audit";
 
 export interface CommandRow {
   readonly robot: string;
@@ -64,6 +64,8 @@ export interface ReplayState extends Marks {
   readonly speeds: readonly number[];
   /** The last command, while it is recent. */
   readonly command: CommandRow | null;
+  /** Who had control of the robot, or of the one that was last commanded or taken if the viewer shows none. */
+  readonly holder: { readonly robot: string; readonly user: string } | null;
   readonly logs: Readonly<Record<LogName, LogPage>>;
 }
 

@@ -2,6 +2,8 @@ import { encodePicture } from "@emberlink/adapters/mcap";
 import { expect, test, vi } from "vitest";
 import { FORMAT_1, thermalFrame } from "../../../adapters/src/mcap/testing/sample.js";
 import { aged, statusOf } from "../../../adapters/src/mcap/testing/scripted-run.js";
+import { HOSTILE_NAME, teamRun } from "../../../adapters/src/mcap/testing/team-run.js";
+import { scratchFile } from "../../../sources/src/testing/files.js";
 import { TOKEN_USER } from "../server/access/user.js";
 import { readPicture } from "../server/pictures/picture-message.js";
 import { ViewerHub } from "../server/viewer-hub.js";
@@ -52,6 +54,24 @@ test("the lists have the whole run from its start, for the chosen robot", async 
   );
   expect(listed("ant", "events")).not.toContain("2500 link lost");
   expect(listed("bee", "events")).toEqual(expect.arrayContaining(["2500 link lost", "4000 link up"]));
+});
+
+test("the audit log is listed, and who had control follows each seek", async () => {
+  const { mode } = await replay(scratchFile("run.mcap", teamRun()));
+  const texts = (name) => mode.state("ant").logs[name].rows.map(({ text }) => text);
+  expect(texts("audit").slice(0, 3)).toEqual([
+    "ana signed in as driver from 192.0.2.7",
+    "ana took control",
+    "ana set Lamp to true",
+  ]);
+  expect(texts("events")).toEqual(["link up", "Lamp was refused by the robot: too hot"]);
+  const holders = [];
+  for (const toMs of [12_500, 2000, 1999, 99_000, 9999]) {
+    await mode.act({ type: "seek", toMs });
+    holders.push(mode.state("ant").holder?.user);
+  }
+  expect(holders).toEqual([HOSTILE_NAME, "ana", undefined, HOSTILE_NAME, "ana"]);
+  expect([mode.state().holder, mode.state("bee").holder]).toEqual([{ robot: "ant", user: "ana" }, null]);
 });
 
 test("the next alert is the chosen robot's, quick presses add up, and each pauses with its alert on the screen", async () => {

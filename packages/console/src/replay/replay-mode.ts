@@ -17,10 +17,11 @@ export function replayMode(
       // Playing starts when the first viewer asks for the state, so that they do not miss the beginning.
       if (!watched) void player.play();
       watched = true;
-      const { durationMs, marks, logs, commands } = index;
+      const { durationMs, marks, logs, commands, control } = index;
       const robot = shown ?? null;
       const { nowMs } = player.time();
       const command = player.recentCommand(robot);
+      const holder = control.holderAt(robot ?? command?.value.robot ?? null, Math.round(nowMs));
       return {
         ...about,
         ...player.state,
@@ -28,10 +29,12 @@ export function replayMode(
         durationMs,
         speeds: SPEEDS,
         command: command ? commands.describe(command) : null,
+        holder: holder ? { robot: holder.robot, user: holder.user } : null,
         logs: {
           alerts: logs.alerts.pageAt(robot, nowMs),
           events: logs.events.pageAt(robot, nowMs),
           commands: commands.log.pageAt(robot, nowMs),
+          audit: logs.audit.pageAt(robot, nowMs),
         },
       };
     },

@@ -11,10 +11,11 @@ const MAX_DATA_LENGTH = 256;
 const TONES = { info: "idle", warning: "warn", error: "bad" } as const;
 const RESTORED = "still open from an earlier run";
 
-/** Lists a run's alerts, and apart from them its other events, in the words of `inspect`'s timeline. */
+/** Lists a run's alerts, its audit events and its other events apart, in the words of `inspect`. */
 export class RunLogs {
   readonly alerts = new ReplayEventList(ROWS_PER_BURST);
   readonly events = new ReplayEventList(ROWS_PER_BURST);
+  readonly audit = new ReplayEventList(ROWS_PER_BURST);
   readonly #formatter = new EventFormatter();
 
   /** Takes every event, in order. */
@@ -33,7 +34,8 @@ export class RunLogs {
       for (const line of this.#formatter.formatEvent(value)) {
         const closeReason = value.type === "status" && value.closeReason;
         const text = closeReason ? `link closed: ${CLOSE_REASONS[closeReason]}` : shortened(line.text);
-        this.events.add(value.type === "acknowledged" ? value.type : text, { ...entry, text, tone: TONES[line.level] });
+        const list = value.type === "audit" ? this.audit : this.events;
+        list.add(value.type === "acknowledged" ? value.type : text, { ...entry, text, tone: TONES[line.level] });
       }
     }
   }

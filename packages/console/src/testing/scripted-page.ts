@@ -54,7 +54,8 @@ const REPLAY: ReplayState = {
   outages: [[300_000, 400_000]],
   closes: [[1_500_000, 1_600_000]],
   command: { robot: "rover", text: 'drive {"forward":0.5,"turn":-0.25}', outcome: "delivered", tone: "good" },
-  logs: { alerts: LOG, events: LOG, commands: LOG },
+  holder: { robot: "rover", user: longName("ana") },
+  logs: { alerts: LOG, events: LOG, commands: LOG, audit: LOG },
 };
 
 export interface ScriptedPage extends ScriptedConsole {

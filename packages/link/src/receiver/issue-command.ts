@@ -28,6 +28,7 @@ export function issueCommand(
     data: JSON.parse(json),
     ageMs: Math.round(nowMs - madeAtMs),
     pictureAgeMaxMs: pictureAgeMaxMsOf(channels.commands.outbox.streamOf(name)) ?? null,
+    ...(options.origin !== undefined && { origin: options.origin }),
     monotonicMs: Math.floor(monotonicMs()),
   };
 }

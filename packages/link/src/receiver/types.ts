@@ -53,6 +53,8 @@ export interface CommandOptions extends ReleaseOptions {
   readonly pictureAgeMaxMs?: number | null;
   /** For how long the operator had held the control. The robot refuses a press that has lasted through a halt. */
   readonly heldMs?: number;
+  /** Says where it came from, in the `command` event. It is not sent to the robot. */
+  readonly origin?: string;
 }
 
 export interface ServeOptions {

@@ -48,7 +48,8 @@ export class ReceiverChannels {
     for await (const event of receiver.events({ signal })) {
       // No viewer gets a message, so reading one must not count as its delivery.
       deferReceipt(event)(false);
-      this.#add(event);
+      // Its viewers do not sign in, so they are not told users' names and addresses.
+      if (event.type !== "audit") this.#add(event);
       if (event.type === "status") this.#addStatus(event);
       if (event.type === "revoked") this.#removeGone();
     }

@@ -176,6 +176,19 @@ test("behind a stuck disk the backlog is bounded, pixels go first and alerts las
   ]);
 });
 
+test("behind a stuck disk, a flood of commands leaves room for audit events", async () => {
+  let recover = () => {};
+  const stuck = new Promise((resolve) => {
+    recover = resolve;
+  });
+  const { recorder, emit, readBack } = onDisk(() => stuck);
+  for (let i = 0; i < 200; i++) emit("command", { data: "x".repeat(100_000) });
+  emit("audit", { action: "control_taken", user: "ana", time: "2030-01-02T03:04:05.000Z" });
+  recover();
+  await recorder.close();
+  expect(readBack().slice(-2)).toMatchObject([{ type: "audit", user: "ana" }, { type: "skipped" }]);
+});
+
 test("data too deeply nested to write is counted, and harms nothing else", async () => {
   const { recorder, emit, readBack } = onDisk(async () => {});
   emit("message", { tag: "map", data: JSON.parse("[".repeat(100_000) + "]".repeat(100_000)) });

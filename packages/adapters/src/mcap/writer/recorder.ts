@@ -24,11 +24,12 @@ import { WriteQueue } from "./write-queue.js";
 const FLUSH_MS = 1000;
 /** Laying out more at once would keep the link waiting. */
 const FLUSH_BYTES = 1 << 20;
-/** Once this much is unwritten, that kind is dropped. Pictures are dropped first, and alerts last. */
-const MAX_UNWRITTEN_BYTES = { picture: 4 << 20, bulk: 8 << 20, other: 12 << 20 } as const;
+/** Once this much is unwritten, that kind is dropped. Pictures are dropped first, and alerts and audit events last. */
+const MAX_UNWRITTEN_BYTES = { picture: 4 << 20, bulk: 8 << 20, other: 12 << 20, last: 16 << 20 } as const;
 /** Topics' values are counted apart, so that a large one cannot take the room of alerts. They are dropped with pictures too. */
 const MAX_UNWRITTEN_TOPIC_BYTES = 4 * MAX_TOPIC_BYTES;
 const BULK: ReadonlySet<RecordedEvent["type"]> = new Set(["status", "telemetry", "backfill", "request", "message"]);
+const LAST: ReadonlySet<RecordedEvent["type"]> = new Set(["alert", "audit"]);
 /** How long a stuck disk can delay the end. */
 const CLOSE_WAIT_MS = 5000;
 const WARN_AGAIN_MS = 60_000;
@@ -146,8 +147,9 @@ export class Recorder {
     this.#noteAwake();
     this.#empty &&= event.type === "status" && event.link === "waiting" && this.#nowMs < STARTING_MS;
     const [settleReceipt, skippedBefore] = [deferReceipt(event), this.#skipped.events];
+    const kind = BULK.has(event.type) ? "bulk" : LAST.has(event.type) ? "last" : "other";
     try {
-      if (this.#hasRoom(BULK.has(event.type) ? "bulk" : "other")) this.#encoder.addEvent(event, this.#nowMs);
+      if (this.#hasRoom(kind)) this.#encoder.addEvent(event, this.#nowMs);
       else this.#skipped.events += 1;
     } catch (error) {
       // JSON can be read at a depth of nesting at which it cannot be written.

@@ -7,7 +7,12 @@ import type { PanelProps } from "../panel.js";
 import { position } from "./position.js";
 import "./replay-log.css";
 
-const TITLES: Readonly<Record<LogName, string>> = { alerts: "Alerts", events: "Events", commands: "Commands" };
+const TITLES: Readonly<Record<LogName, string>> = {
+  alerts: "Alerts",
+  events: "Events",
+  commands: "Commands",
+  audit: "Audit",
+};
 
 /** What happened in the whole run, before and after the position. A row pauses the replay at its moment. */
 export function ReplayLog({ state, act }: PanelProps<ReplayState, ReplayAction>): VNode {

@@ -83,9 +83,9 @@ export function ReplayPanel({ state, act }: PanelProps<ReplayState, ReplayAction
   );
 }
 
-/** When this was recorded, and the command that had just been given. */
+/** When this was recorded, who had control, and the command that had just been given. */
 function Moment({ state, atMs }: { readonly state: ReplayState; readonly atMs: number }): VNode {
-  const { file, startedAtMs, closed, command, dropouts } = state;
+  const { file, startedAtMs, closed, command, holder, dropouts } = state;
   const receiverPaused = dropouts.some(([fromMs, toMs]) => fromMs < atMs && atMs < toMs);
   return (
     <div class="replay-moment muted">
@@ -97,14 +97,27 @@ function Moment({ state, atMs }: { readonly state: ReplayState; readonly atMs: n
       {receiverPaused ? (
         <p class="replay-caveat">The receiver was paused, and knew nothing of the link</p>
       ) : (
-        command && (
-          <p class="replay-command row" data-tone={command.tone}>
-            <bdi class="clipped">
-              To <bdi>{command.robot}</bdi>: <bdi class="replay-command-text">{command.text}</bdi>
-            </bdi>
-            <b class="replay-outcome">{command.outcome}</b>
-          </p>
-        )
+        <p class="replay-command row" data-tone={command?.tone}>
+          {holder && (
+            <span class="replay-holder">
+              <bdi class="clipped">{holder.user}</bdi> had control
+              {session.robot === undefined && !command && (
+                <>
+                  {" "}
+                  of <bdi class="clipped">{holder.robot}</bdi>
+                </>
+              )}
+            </span>
+          )}
+          {command && (
+            <>
+              <bdi class="clipped">
+                To <bdi>{command.robot}</bdi>: <bdi class="replay-command-text">{command.text}</bdi>
+              </bdi>
+              <b class="replay-outcome">{command.outcome}</b>
+            </>
+          )}
+        </p>
       )}
     </div>
   );

@@ -55,9 +55,14 @@ export class AlertLog {
     return this.#kept.filter(({ open }) => open).map((kept) => describe(kept, nowMs));
   }
 
+  /** Returns the name of the open alert that has this id. */
+  nameOf(id: string): string | undefined {
+    return this.#findOpen(id)?.fields.name;
+  }
+
   /** Returns the name of the alert's robot, or `undefined` if no such alert is open. */
   acknowledge(id: string): string | undefined {
-    const kept = this.#kept.findLast(({ fields, open }) => open && fields.id === id);
+    const kept = this.#findOpen(id);
     if (kept) this.#close(kept);
     return kept?.fields.robot;
   }
@@ -73,6 +78,10 @@ export class AlertLog {
       read = count > 0 ? next.serial : read + 1;
       return count > 0 ? { type: "missed_alerts", robot: next.fields.robot, count } : describe(next, nowMs);
     };
+  }
+
+  #findOpen(id: string): KeptAlert | undefined {
+    return this.#kept.findLast(({ fields, open }) => open && fields.id === id);
   }
 
   #keep(fields: KeptAlert["fields"], made: Moment): KeptAlert {

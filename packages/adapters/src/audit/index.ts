@@ -1,0 +1,1 @@
+export { auditText, CONTROL_END_TEXTS } from "./audit-text.js";
