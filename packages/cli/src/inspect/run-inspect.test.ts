@@ -67,7 +67,7 @@ test("it says who had control and who drove, and lists what each did, as text", 
   expect(control).toEqual([
     { robot: "ant", user: "ana", fromMs: 2000, toMs: 10_000, endReason: "taken", drove: true, drivingMs: 2000 },
     { robot: "ant", user: HOSTILE_NAME, fromMs: 10_000, toMs: 19_750, endReason: null, drove: false, drivingMs: 0 },
-    { robot: "ant", user: null, fromMs: 12_000, toMs: 13_000, endReason: null, drove: true, drivingMs: 1000 },
+    { robot: "ant", user: null, fromMs: 14_000, toMs: 15_000, endReason: null, drove: true, drivingMs: 1000 },
   ]);
   expect(audit[2]).toMatchObject({ atMs: 6000, time: "2030-01-02T03:04:11.000Z", user: "ana", action: "command" });
   const text = await inspect(path);

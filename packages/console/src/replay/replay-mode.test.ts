@@ -64,9 +64,9 @@ test("the audit log is listed, and who had control follows each seek", async () 
     "ana took control",
     "ana set Lamp to true",
   ]);
-  expect(texts("events")).toEqual(["link up", "Lamp was refused by the robot: too hot"]);
+  expect(texts("events")).toEqual(["link up", "Lamp was refused by the robot: too hot", "stop sent"]);
   const holders = [];
-  for (const toMs of [12_500, 2000, 1999, 99_000, 9999]) {
+  for (const toMs of [14_500, 2000, 1999, 99_000, 9999]) {
     await mode.act({ type: "seek", toMs });
     holders.push(mode.state("ant").holder?.user);
   }

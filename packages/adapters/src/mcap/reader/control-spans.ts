@@ -1,7 +1,7 @@
 import type { RecordedEvent, Timed } from "../format.js";
 
 const MAX_SPANS = 100_000;
-/** A command counts as driving until the next, but for no longer than the default deadman allows. */
+/** A command counts as driving until the next or a stop, but for no longer than the default deadman allows. */
 const MAX_COMMAND_MS = 1000;
 /** A program has no control to give up, so its span ends once it has not driven for this long. */
 const PROGRAM_IDLE_MS = 10_000;
@@ -45,6 +45,9 @@ export class ControlSpans {
       const open =
         event.origin === "socket" ? this.#programAt(event.robot, moving, atMs) : this.#users.get(event.robot);
       if (open) noteDrive(open, moving, atMs);
+    } else if (event.type === "stop" && event.robot !== null) {
+      for (const open of [this.#users.get(event.robot), this.#programs.get(event.robot)])
+        if (open) noteDrive(open, false, atMs);
     } else if (event.type === "audit" && event.robot !== null) {
       if (event.action === "control_ended") this.#endUser(event.robot, atMs, event.reason);
       if (event.action !== "control_taken") return;

@@ -28,7 +28,7 @@ function eventsAt(atMs: number): RecordedEvent[] {
     { type: "outcome", of: "command", robot, id: `${atMs}`, name: "drive", outcome: "delivered" },
   ];
   if (atMs >= 3000 && atMs <= 5000) return drive(atMs < 5000 ? 1 : 0);
-  if (atMs >= 12_000 && atMs <= 13_000) return drive(atMs < 13_000 ? 1 : 0, "socket");
+  if (atMs >= 14_000 && atMs < 15_000) return drive(1, "socket");
   const lamp = {
     name: "light",
     kind: "switch",
@@ -52,7 +52,7 @@ function eventsAt(atMs: number): RecordedEvent[] {
       by(HOSTILE_NAME, { action: "control_taken", from: "ana" }),
       ...drive(0),
     ],
-    15000: [by(null, { action: "stop", id: "s1" })],
+    15000: [by(null, { action: "stop", id: "s1" }), { type: "stop", robot, id: "s1", confirmed: false }],
     16000: [
       { type: "outcome", of: "release", robot, id: "c2", stop: "s1", outcome: "expired" },
       by(HOSTILE_NAME, { action: "release", stop: "s1", id: "c2" }),

@@ -21,6 +21,9 @@ export function ReplayLog({ state, act }: PanelProps<ReplayState, ReplayAction>)
   const list = useRef<HTMLOListElement>(null);
   const { rows, start, total, earlierAtMs, laterAtMs, omitted } = state.logs[name];
   const current = rows.findLastIndex(({ atMs }) => atMs <= nowMs);
+  const names = (Object.keys(TITLES) as LogName[]).filter(
+    (each) => each !== "audit" || each === name || state.logs.audit.total > 0,
+  );
   const pauseAt = (toMs: number) => (): void => act({ type: "pause_at", toMs });
   const timeOf = (ms: number): string => position(ms, state.durationMs);
   useLayoutEffect(() => revealCurrent(list.current!), [name, robot, start, current]);
@@ -50,7 +53,7 @@ export function ReplayLog({ state, act }: PanelProps<ReplayState, ReplayAction>)
     <section class="card column replay-log" aria-label="What happened">
       <header>
         <fieldset class="segmented" aria-label="List">
-          {(Object.keys(TITLES) as LogName[]).map((each) => (
+          {names.map((each) => (
             <button key={each} type="button" aria-pressed={each === name} onClick={() => setName(each)}>
               {TITLES[each]}
             </button>
