@@ -76,7 +76,7 @@ test("both sockets take a stream line", async () => {
     const lines = collectLines(client);
     for (const name of ["front", "rear"]) client.write(`${JSON.stringify({ type: "stream", name, ...fields })}\n`);
     await eventually(() =>
-      expect(lines.filter(({ name }) => name)).toMatchObject([
+      expect(lines.filter(({ type, name }) => name && type !== "audit")).toMatchObject([
         { type: "applied", name: "front" },
         { type: "error", code: "unknown_stream", name: "rear" },
       ]),
