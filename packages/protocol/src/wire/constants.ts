@@ -1,6 +1,6 @@
 // Both ends rely on these constants of the wire format. Tuning constants stand beside the code that uses them.
 
-export const VERSION = 7;
+export const VERSION = 8;
 
 /** Fits IPv6 on a 1,280-byte path. */
 export const MAX_DATAGRAM_BYTES = 1232;
