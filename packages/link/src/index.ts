@@ -1,5 +1,6 @@
 // The sender and the receiver, what an adapter builds on, and what the commands need for keys, relays and probes.
 
+export type { Control, GamepadButton } from "@emberlink/config";
 export { deferReceipt } from "./events/message-receipt.js";
 export type * from "./events/types.js";
 export { prepareWrite } from "./files/disk/local-file.js";
@@ -18,7 +19,7 @@ export { listFiles } from "./files/operator/list.js";
 export { putFile } from "./files/operator/put.js";
 export { resuming } from "./files/operator/resuming.js";
 export type * from "./files/operator/types.js";
-export { createKey, readKey } from "./keys/key-file.js";
+export { createKey, finishKeyChange, readKey, startKeyChange } from "./keys/key-file.js";
 export { listKeys, readKeys } from "./keys/key-folder.js";
 export { readTokens, writeToken } from "./keys/token-file.js";
 export { absenceOf, faultOf, reversePathFault } from "./net/interface-faults.js";
@@ -44,8 +45,11 @@ export type { Host, SenderHost } from "./runtime/host.js";
 export { nodeCrypto } from "./runtime/node-crypto.js";
 export { PauseDetector } from "./runtime/pause-detector.js";
 export type { CreateSenderAdapter, SenderAdapter } from "./sender/adapter.js";
+export { describeStop } from "./sender/describe.js";
 export { checkDestination, createSender, internalsOf } from "./sender/sender.js";
 export type * from "./sender/types.js";
 export { stateDirOf } from "./state/location.js";
+export { RecordFolder } from "./state/record-folder.js";
 export { readStopFile, stopFileFor } from "./state/stop-file.js";
+export { timeSince, timestamp, timestampAt } from "./state/timestamp.js";
 export type * from "./topics/types.js";

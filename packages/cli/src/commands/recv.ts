@@ -13,6 +13,7 @@ export function recvCommand(): Command {
   add("--console-embed-origin <URL>");
   add("--socket <PATH>", "--socket-access <WHO>", "--metrics <HOST:PORT>", "--mavlink <udp:HOST:PORT>");
   add("--foxglove [HOST:PORT]", "--foxglove-origin <URL>", "--subscribe <TOPIC>", "--video-out <URL>");
+  add("--webhook <URL>");
   command.optionsGroup("The console's HTTPS and proxy:");
   add(...TRANSPORT_FLAGS);
   command.optionsGroup("Frames:");

@@ -1,5 +1,6 @@
 // The events of a receiver, in the shapes that users see. Each is also a line on its socket.
 
+import type { Control } from "@emberlink/config";
 import type { EncodedFrame, Frame, PictureAge, PictureFormat, PictureStatus, Size } from "@emberlink/media";
 import type {
   CloseReason,
@@ -80,7 +81,27 @@ export interface OperatorCommandEvent {
   readonly ageMs: number;
   /** The age of the picture that the operator saw then, or `null` if there was none. */
   readonly pictureAgeMaxMs: number | null;
+  /** As the caller gave it. It is "socket" for a client of the receiver's socket. */
+  readonly origin?: string;
   readonly monotonicMs: number;
+}
+
+/** A program on the robot was given a command, and would not carry it out. */
+export interface RefusalEvent extends Aged {
+  readonly type: "refusal";
+  readonly robot: string;
+  readonly name: string;
+  /** The command's id, if the program gave it. */
+  readonly id: string | null;
+  /** In the program's own words, of up to 200 bytes. */
+  readonly reason: string;
+}
+
+/** All of the controls that a robot now declares, each with its command's name. */
+export interface ControlsEvent {
+  readonly type: "controls";
+  readonly robot: string;
+  readonly controls: readonly (Control & { readonly name: string })[];
 }
 
 export type OperatorReleaseEvent = ReleaseEvent & { readonly robot: string };
@@ -189,6 +210,11 @@ export interface StatusEvent extends PictureStatus, Pick<Aged, "monotonicMs"> {
   readonly closeReason: CloseReason | null;
   /** Two or more robots are running with this one's key. */
   readonly clash: boolean;
+  /**
+   * Present while the receiver has a new key and an old one for this robot. It is "old" until the robot has changed over,
+   * and "retired" while the link is down and handshakes with the old key are being refused.
+   */
+  readonly robotKey?: "old" | "new" | "retired";
   /** The rate, in full-size strips a second. This and the next three are `null` unless the link is up. */
   readonly rung: number | null;
   readonly roundTripMs: number | null;
@@ -206,7 +232,7 @@ export interface StatusEvent extends PictureStatus, Pick<Aged, "monotonicMs"> {
 export type LinkEvent =
   | ReceiverEvents[Exclude<
       keyof ReceiverEvents,
-      "command" | "picture" | "encoded" | "topic" | "advertised" | "warning"
+      "command" | "controls" | "picture" | "encoded" | "topic" | "advertised" | "warning"
     >][0]
   | MissedAlertsEvent
   | MissedAuditEvent;
@@ -251,6 +277,9 @@ export interface ReceiverEvents extends FindingEvents {
   command: [OperatorCommandEvent];
   /** What became of a command, a release or a message. */
   outcome: [OutcomeEvent];
+  refusal: [RefusalEvent];
+  /** Emitted when a robot's controls have changed. `commands` has them too. */
+  controls: [ControlsEvent];
   /** Emitted when a stop is given, and again when the robot confirms it. */
   stop: [OperatorStopEvent];
   release: [OperatorReleaseEvent];

@@ -1,4 +1,5 @@
 import type { EventEmitter } from "node:events";
+import type { Control } from "@emberlink/config";
 import type { StreamChange } from "@emberlink/protocol";
 import type { MessageOptions } from "../events/types.js";
 import type { FileTransfers } from "../files/operator/types.js";
@@ -14,7 +15,7 @@ import type { AlertEvent, LinkEvent, Picture, ReceiverEvents, RequestEvent, Stat
 /** Keys by the name of the robot that holds each. */
 export type RobotKeys = ReadonlyMap<string, Uint8Array> | Readonly<Record<string, Uint8Array>>;
 
-/** A robot whose key was replaced is in both. */
+/** A robot whose key was replaced is in both, and one that keeps a key through a change is in neither. */
 export interface KeyChanges {
   readonly added: readonly string[];
   readonly revoked: readonly string[];
@@ -27,6 +28,10 @@ export interface DeclaredCommand {
   readonly deadmanMs: number | null;
   /** The stream whose picture age the robot checks, or `null` for the first stream. */
   readonly stream: string | null;
+  /** Present if the robot takes the command while it is stopped. */
+  readonly duringStop?: true;
+  /** How to show the command, if the robot says. It may come a moment later than the rest. */
+  readonly control?: Control;
 }
 
 export interface PictureChoice {
@@ -48,6 +53,8 @@ export interface CommandOptions extends ReleaseOptions {
   readonly pictureAgeMaxMs?: number | null;
   /** For how long the operator had held the control. The robot refuses a press that has lasted through a halt. */
   readonly heldMs?: number;
+  /** Says where it came from, in the `command` event. It is not sent to the robot. */
+  readonly origin?: string;
 }
 
 export interface ServeOptions {
@@ -75,7 +82,10 @@ export interface Receiver extends EventEmitter<ReceiverEvents>, FileTransfers {
   readonly robots: readonly string[];
   /** Replaces a fleet's keys. A robot whose key is gone is cut off at once, and the rest notice nothing. */
   setKeys(keys: RobotKeys): KeyChanges;
-  /** Replaces the one key, or with `null` takes it away. The stop and the open alerts move to the new key. */
+  /**
+   * Replaces the one key, or with `null` takes it away. The stop and the open alerts move to the new key.
+   * If the key has an old key, the robot stays connected with that until it has changed over.
+   */
   setKey(key: Uint8Array | null): void;
   /** Returns the unacknowledged alerts of one robot or of all, oldest first for each robot. */
   openAlerts(robot?: string): AlertEvent[];

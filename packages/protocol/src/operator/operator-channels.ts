@@ -1,4 +1,5 @@
 import { AlertDeduplicator, AlertReceiver, type ReceivedAlert } from "../channels/alerts/alert-deduplicator.js";
+import { type ControlsEvent, ControlsInbox } from "../channels/commands/controls.js";
 import {
   type Command,
   type Dated,
@@ -7,6 +8,7 @@ import {
   OperatorCommands,
 } from "../channels/commands/operator-commands.js";
 import { ANY_ROBOT, type HeldStop, OperatorStop, type StopEvent } from "../channels/commands/operator-stop.js";
+import { type RefusalEvent, readRefusal } from "../channels/commands/refusals.js";
 import { FilesChannel } from "../channels/files/files-channel.js";
 import type { Message } from "../channels/messages/message-outbox.js";
 import { MessagesChannel, type MessagesEvent } from "../channels/messages/messages-channel.js";
@@ -31,13 +33,18 @@ import { INSTANCE_BYTES } from "../wire/constants.js";
 
 const REMEMBERED_RUNS = 16;
 
-type RobotScoped = NoticeEvent | MessagesEvent | OperatorCommandEvent | RequestInboxEvent;
+type RobotScoped =
+  NoticeEvent | MessagesEvent | OperatorCommandEvent | RequestInboxEvent | ControlsEvent | RefusalEvent;
 
 export type OperatorChannelEvent = StopEvent | (RobotScoped & { readonly robot: string });
 
 type ConnectionEvent =
   /** Several robots run with the key, or no longer do. The first address is that of the one that is shown. */
   | { readonly type: "clash"; readonly robot: string; readonly active: boolean; readonly addresses: readonly Address[] }
+  /** The robot has connected with its new key, so the old one is no longer accepted. */
+  | { readonly type: "old_key_retired" }
+  /** An authentic handshake was made with the old key after that. */
+  | { readonly type: "old_key_refused"; readonly from: Address }
   /** A robot with our key speaks another version of the wire. */
   | { readonly type: "other_version"; readonly version: number; readonly from: Address };
 
@@ -108,6 +115,7 @@ export class OperatorChannels {
     this.reliable.on("budgets", (batch, { made }) =>
       this.commands.outbox.handleTerms(noticesOf(batch, made).at(-1)?.value),
     );
+    this.reliable.on("refusal", (refusal, { made }) => emitForRobot(readRefusal(refusal, made)));
     this.messages = new MessagesChannel(hex(this.instance), this.reliable, emitForRobot);
     this.requests = new RequestInbox(this.reliable, emitForRobot);
     this.topics = new TopicsChannel(
@@ -117,6 +125,7 @@ export class OperatorChannels {
     this.set = new ChannelSet([
       ...extensions.map((create) => create(this)),
       this.commands,
+      new ControlsInbox(this.reliable, emitForRobot),
       this.files,
       this.reliable,
       this.messages,
