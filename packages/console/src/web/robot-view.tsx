@@ -34,9 +34,8 @@ interface Props {
 
 /** The shape that the layout leaves room for. It is kept while the robot is driven, or a camera that changed size would move the pad. */
 function useLayoutRatio(picture: ShownPicture | undefined): number {
-  const { motion } = controller;
   const ratio = useRef(4 / 3);
-  if (picture && motion.forward === 0 && motion.turn === 0) ratio.current = picture.width / picture.height;
+  if (picture && !controller.drive.deflection) ratio.current = picture.width / picture.height;
   return ratio.current;
 }
 

@@ -3,7 +3,7 @@ import { ChosenRobot } from "./chosen-robot.js";
 import type { HostClock } from "./clocks.js";
 import { type Condition, GONE, REPLAY_GONE } from "./condition.js";
 import { Connection } from "./connection.js";
-import type { Hello, RobotRow, ServerMessage, Update, ViewerMessage } from "./messages.js";
+import type { Hello, LeaseRow, RobotRow, ServerMessage, Update, ViewerMessage } from "./messages.js";
 import { PictureStore } from "./picture/picture-store.js";
 import { StateReplica } from "./state-replica.js";
 import { Stored } from "./stored.js";
@@ -101,6 +101,11 @@ export class PageSession {
 
   get robotRow(): RobotRow | undefined {
     return this.robot === undefined ? undefined : this.replica.robots.get(this.robot);
+  }
+
+  /** The lease on the robot that is shown in full. */
+  get lease(): LeaseRow | undefined {
+    return this.replica.leases.find(({ robot }) => robot === this.robot);
   }
 
   get notice(): string | undefined {

@@ -3,17 +3,19 @@ import type { RobotRow } from "../messages.js";
 import { controller, session } from "../page.js";
 import { preferences, SPEEDS } from "../preferences.js";
 import { ControlHolder } from "../team/control-holder.js";
-import { gamepads } from "./inputs.js";
-import { Pad } from "./pad.js";
+import { Arrows } from "./arrows.js";
+import { gamepads, isCentred } from "./inputs.js";
+import { Stick } from "./stick.js";
 
-const TOUCH = matchMedia("(pointer: coarse)");
+const TOUCH = matchMedia("(any-pointer: coarse)");
 
 export function DrivePanel({ robot }: { readonly robot: RobotRow }): VNode {
-  const { holder, obstacle, fault, motion } = controller;
+  const { holder, obstacle, drive } = controller;
+  const { fault, axes } = drive;
   const trouble = obstacle ?? (fault && `Halted: ${fault}. Press again to drive.`);
-  const moving = motion.forward !== 0 || motion.turn !== 0;
+  const enabled = holder === "you" && !obstacle;
   const hint =
-    gamepads().length > 0 ? "Left stick, or W A S D" : TOUCH.matches ? "Hold an arrow to drive" : "W A S D or arrows";
+    gamepads().length > 0 ? "Left stick, or W A S D" : TOUCH.matches ? "Push the stick to drive" : "W A S D or arrows";
   return (
     <section class="card drive" aria-label="Drive" data-holder={holder}>
       <header>
@@ -34,9 +36,9 @@ export function DrivePanel({ robot }: { readonly robot: RobotRow }): VNode {
           ))}
         </fieldset>
         <p class={`row drive-state ${trouble ? "warn" : "muted"}`}>
-          {trouble ?? (moving ? `Forward ${motion.forward} · turn ${motion.turn}` : hint)}
+          {trouble ?? (isCentred(axes) ? hint : `Forward ${axes.y} · turn ${axes.x}`)}
         </p>
-        <Pad enabled={holder === "you" && !obstacle} />
+        {TOUCH.matches ? <Stick hold={drive} label="Drive stick" enabled={enabled} /> : <Arrows enabled={enabled} />}
       </div>
     </section>
   );
