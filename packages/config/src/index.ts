@@ -7,6 +7,7 @@ export { SET_BUDGET_MS, setNotice, setResultNotice, streamNotice } from "./chang
 export { checkOperatorMaySet, withRule } from "./changes/rule-change.js";
 export { readStreamChange } from "./changes/stream-change.js";
 export type { Control } from "./controls/control.js";
+export { MAX_CONTROLS } from "./controls/control-faults.js";
 export type { GamepadButton } from "./controls/control-settings.js";
 export { readDeclaredControls } from "./controls/declared-controls.js";
 export { readBounded } from "./files/bounded-read.js";

@@ -9,6 +9,7 @@ import {
   hold,
   middleOf,
   PATIENT,
+  placeOn,
   pushStick,
   takeControl,
 } from "../testing/driving.js";
@@ -74,29 +75,39 @@ test("with the speed in focus, an arrow drives and leaves the speed alone", asyn
   expect(new Set(commands.map(({ forward }) => forward).filter(Boolean))).toEqual(new Set([-0.25]));
 });
 
-test("a finger or the mouse drives only while it is down on its arrow", async (context) => {
+test("a finger drives in proportion on the stick, also beyond its edge, and a second finger does not take it over", async (context) => {
   const live = await startLiveConsole(PATIENT);
-  const { received, setsOff, halts } = followMotors(live.sender);
+  const { commands, received, setsOff, halts } = followMotors(live.sender);
   const page = await openPage(context, live.url, TOUCH);
   await takeControl(page);
+  await click(page, "100%");
   const fingers = await fingersOn(page);
-  const [up, left] = [await middleOf(page.getByLabel("Drive forward")), await middleOf(page.getByLabel("Drive left"))];
-  const aside = { x: up.x - 150, y: up.y };
-  await setsOff("ahead left", async () => {
-    for (const finger of [1, 2]) await fingers.lift(finger);
-    await fingers.put(1, up);
-    await fingers.put(2, left);
-  });
-  const sinceBoth = received.length;
-  await fingers.put(1, aside);
-  await eventually(() => expect(received.at(-1)).toMatch(/^(left|rest)$/));
-  // Sliding back is no press.
-  await fingers.put(1, up);
-  await fingers.lift(2);
-  await halts();
+  const at = (right: number, up: number) => placeOn(page, "Drive stick", right, up);
+  const slide = (right: number, up: number, expected: object) =>
+    eventually(async () => {
+      await setsOff("ahead", async () => {
+        await fingers.lift(1);
+        // A thumb that is a little off the line still goes straight.
+        await fingers.put(1, await at(0.1, 0.3));
+      });
+      await fingers.put(1, await at(right, up));
+      await vi.waitFor(() => expect(commands.at(-1)).toEqual(expected));
+    });
+  await slide(0, 0.55, { forward: expect.closeTo(0.5, 1), turn: 0 });
+  await slide(-2.5, -1, { forward: -1, turn: -1 });
+  await fingers.put(2, await at(1, 1));
   await fingers.lift(1);
-  expect(received.slice(sinceBoth)).not.toContain("ahead");
+  await halts();
+  expect(received).not.toContain("ahead right");
+});
 
+test("the mouse drives only while it is down on its arrow", async (context) => {
+  const live = await startLiveConsole(PATIENT);
+  const { setsOff, halts } = followMotors(live.sender);
+  const page = await openPage(context, live.url);
+  await takeControl(page);
+  const up = await middleOf(page.getByLabel("Drive forward"));
+  const aside = { x: up.x - 150, y: up.y };
   const click = async (): Promise<void> => {
     await page.mouse.up();
     await page.mouse.move(up.x, up.y);

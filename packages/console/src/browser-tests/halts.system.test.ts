@@ -9,8 +9,8 @@ import {
   fingersOn,
   followMotors,
   hold,
-  middleOf,
   PATIENT,
+  placeOn,
   pushStick,
   takeControl,
 } from "../testing/driving.js";
@@ -70,7 +70,7 @@ test("nor does a finger or a stick, and the page says why", async (context) => {
   const fingers = await fingersOn(page);
   const touch = async (): Promise<void> => {
     await fingers.lift(1);
-    await fingers.put(1, await middleOf(page.getByLabel("Drive forward")));
+    await fingers.put(1, await placeOn(page, "Drive stick", 0, 1));
   };
   for (const [name, press] of Object.entries({ finger: touch, stick: () => pushStick(page, 0, -1) })) {
     await setsOff("ahead", press);

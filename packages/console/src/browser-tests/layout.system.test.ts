@@ -3,7 +3,7 @@ import { expect, inject, test } from "vitest";
 import { eventually } from "../../../link/src/testing/ends.js";
 import { flatFrame } from "../../../link/src/testing/frames.js";
 import { LAPTOP, PHONE, TABLET, useBrowser } from "../testing/browser.js";
-import { fingersOn, followMotors, middleOf, PATIENT, takeControl } from "../testing/driving.js";
+import { fingersOn, followMotors, PATIENT, placeOn, takeControl } from "../testing/driving.js";
 import { startLiveConsole } from "../testing/live-console.js";
 import { click, shows } from "../testing/page-checks.js";
 import { statusOf } from "../testing/scripted-console.js";
@@ -113,21 +113,21 @@ test("a camera that changes shape does not move the pad from under a finger", as
   const page = await openPage(context, url, { viewport: PHONE, hasTouch: true });
   await takeControl(page);
   const fingers = await fingersOn(page);
-  const forward = page.getByLabel("Drive forward");
+  const forward = () => placeOn(page, "Drive stick", 0, 1);
   // A page that is kept waiting ends the press, and is then free to move the pad.
   await eventually(async () => {
     await fingers.lift(1);
     height = 60;
     await isDrawn(page, { width: 80, height });
     await page.locator('.robot[style*="1.33"]').waitFor();
-    const before = await middleOf(forward);
+    const before = await forward();
     await setsOff("ahead", async () => {
       await fingers.lift(1);
       await fingers.put(1, before);
     });
     height = 40;
     await isDrawn(page, { width: 80, height });
-    expect([await middleOf(forward), await forward.getAttribute("aria-pressed")]).toEqual([before, "true"]);
+    expect([await forward(), await page.getAttribute(".stick", "data-held")]).toEqual([before, "true"]);
   });
 });
 

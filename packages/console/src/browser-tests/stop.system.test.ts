@@ -5,7 +5,7 @@ import { eventually, startPair } from "../../../link/src/testing/ends.js";
 import { receiverBackend } from "../server/receiver-backend.js";
 import { serveConsole } from "../server/server.js";
 import { PHONE, useBrowser } from "../testing/browser.js";
-import { fingersOn, followMotors, middleOf, PATIENT, takeControl } from "../testing/driving.js";
+import { fingersOn, followMotors, middleOf, PATIENT, placeOn, takeControl } from "../testing/driving.js";
 import { type LiveConsole, startLiveConsole } from "../testing/live-console.js";
 import { pictureIs, shows } from "../testing/page-checks.js";
 import { startScriptedConsole, statusOf } from "../testing/scripted-console.js";
@@ -53,7 +53,7 @@ test("a second finger stops the robot while the first drives, and the first driv
   const fingers = await fingersOn(page);
   await setsOff("ahead", async () => {
     await fingers.lift(1);
-    await fingers.put(1, await middleOf(page.getByLabel("Drive forward")));
+    await fingers.put(1, await placeOn(page, "Drive stick", 0, 1));
   });
   await fingers.put(2, await middleOf(page.getByRole("button", { name: "Stop" })));
   await fingers.lift(2);

@@ -4,8 +4,11 @@
 // Two clocks appear. `hostMs` and `madeAtMs` are on the server's, which the page tracks by pings. Every other time is
 // on the backend's, which a replay can pause.
 
+import type { Control } from "@emberlink/config";
 import type { CloseReason, VehicleState } from "@emberlink/protocol";
 import type { User } from "./access/user.js";
+
+export type { Control };
 
 /** When something was made. A time, unlike an age, stays true however long its message waits. */
 export interface Dated {
@@ -131,6 +134,31 @@ export interface TopicRow extends Dated {
   readonly stalled: boolean;
 }
 
+/** What one use of a control sends. A button sends `null`. */
+export type ControlValue = boolean | number | string | null;
+
+export interface ControlUse {
+  readonly value: ControlValue;
+  /** As the page gave it, which knows its own use by this. */
+  readonly madeAtMs: number;
+  readonly atMs: number;
+  readonly state: "sent" | "delivered" | "failed";
+}
+
+/** One of the robot's own controls. Its state is the telemetry value that `control.state` names. */
+export interface ControlRow {
+  readonly name: string;
+  /** Its place in the robot's settings. */
+  readonly order: number;
+  readonly control: Control;
+  readonly stream: string | null;
+  readonly duringStop: boolean;
+  /** The last use at this console, by anyone. */
+  readonly use: ControlUse | null;
+  /** Why a command had no effect. `earlier` says that it was a press before the last. */
+  readonly problem: { readonly text: string; readonly atMs: number; readonly earlier: boolean } | null;
+}
+
 export interface TimelineRow {
   readonly lane: "link" | "path" | "stall" | "miss" | "low_bandwidth" | "stop";
   readonly atMs: number;
@@ -165,6 +193,8 @@ export interface LeaseRow {
   /** For the holder, the oldest request for control. For anyone else, their own. */
   readonly request: { readonly number: number; readonly user: string } | null;
   readonly faults: readonly GestureFault[];
+  /** The pads that may still be moving, because their halt has not arrived and nothing else halts them. */
+  readonly unhalted: readonly string[];
 }
 
 /** A user who has the robot on a page. */
@@ -184,6 +214,7 @@ export interface RobotDetail {
   readonly whole: boolean;
   readonly values: Changes<ValueRow>;
   readonly topics: Changes<TopicRow>;
+  readonly controls: Changes<ControlRow>;
   readonly timeline: Changes<TimelineRow>;
   readonly points: readonly PointRow[];
 }

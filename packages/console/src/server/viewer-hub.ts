@@ -6,6 +6,7 @@ import { checkPermission } from "./access/permissions.js";
 import { TOKEN_USER, type User } from "./access/user.js";
 import type { ConsoleBackend, ConsoleMode } from "./backend.js";
 import { ControlLock } from "./control/control-lock.js";
+import { DeclaredControls } from "./control/declared-controls.js";
 import type { Update, WatcherRow } from "./messages.js";
 import { PictureCoder } from "./pictures/picture-coder.js";
 import { RobotActions } from "./robot-actions.js";
@@ -33,6 +34,7 @@ export class ViewerHub implements SharedView {
   readonly #clock = new Clock();
   readonly #revisions = new Revisions();
   readonly #controlLock: ControlLock | undefined;
+  readonly #declaredControls: DeclaredControls | undefined;
   readonly #actions: RobotActions;
   readonly #viewers = new Set<Viewer>();
   /** Resolves when the viewers that have left have freed their encoders. */
@@ -46,6 +48,13 @@ export class ViewerHub implements SharedView {
     this.#buildId = buildId;
     const clock = { nowMs: () => this.nowMs(), toMonotonicMs: (atMs: number) => this.#toMonotonicMs(atMs) };
     this.#controlLock = backend.controls && new ControlLock(backend.controls, clock, (entry) => this.audit(entry));
+    this.#declaredControls =
+      this.#controlLock &&
+      new DeclaredControls({
+        ...{ ...clock, controls: backend.controls!, lock: this.#controlLock },
+        rowsOf: (robot) => this.state.controlsOf(robot),
+        backendNowMs: () => backend.time().nowMs,
+      });
     this.#actions = new RobotActions({ ...clock, controls: backend.controls, state: () => this.state });
     this.state = this.#newState();
     backend.follow(
@@ -53,6 +62,7 @@ export class ViewerHub implements SharedView {
         event: (event) => {
           this.state.addEvent(event);
           if (event.type === "outcome") this.#controlLock?.motions.handleOutcome(event);
+          if (event.type === "refusal") this.#controlLock?.motions.handleRefusal(event);
           if (event.type === "stop" && event.confirmed && event.robot)
             this.#controlLock?.motions.handleConfirmedStop(event.robot);
           // The flush is deferred because a replay may be part of the way through the events of one step.
@@ -92,6 +102,8 @@ export class ViewerHub implements SharedView {
   }
 
   audit(entry: AuditEntry): void {
+    // A slider's last value belongs before whatever else happened since.
+    if (entry.action !== "command") this.#declaredControls?.auditSliders(0);
     this.#backend.audit?.(entry);
   }
 
@@ -187,9 +199,13 @@ export class ViewerHub implements SharedView {
       case "stream":
         return this.#actions.changeStream(viewer, message);
       default:
-        if (!this.#controlLock || !viewer.client) throw new EmberlinkError("not_allowed", "this console cannot drive");
+        if (!this.#controlLock || !this.#declaredControls || !viewer.client)
+          throw new EmberlinkError("not_allowed", "this console cannot drive");
         if (message.type === "drive") return this.#controlLock.drive(viewer.client, message);
-        if (message.type === "answer") this.#controlLock.answer(viewer.client, message);
+        if (message.type === "pad") return this.#declaredControls.movePad(viewer, message);
+        if (message.type === "use") this.#declaredControls.use(viewer, message);
+        else if (message.type === "halt_pad") this.#declaredControls.haltPad(viewer, message);
+        else if (message.type === "answer") this.#controlLock.answer(viewer.client, message);
         else this.#controlLock[message.type](viewer.client, message.robot);
         return this.#flush();
     }
@@ -203,7 +219,7 @@ export class ViewerHub implements SharedView {
     return new ConsoleState({
       revisions: this.#revisions,
       nowMs: () => this.#backend.time().nowMs,
-      driveOf: (robot) => this.#controlLock?.ruleOf(robot),
+      commandsOf: (robot) => this.#controlLock?.commandsOf(robot) ?? [],
     });
   }
 
@@ -217,6 +233,7 @@ export class ViewerHub implements SharedView {
 
   #tick(): void {
     this.#controlLock?.tick();
+    this.#declaredControls?.auditSliders();
     this.#flush();
   }
 }

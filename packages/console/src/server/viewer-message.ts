@@ -14,6 +14,8 @@ const axis = z.number().check(z.gte(-1), z.lte(1));
 const heldMs = z.number().check(z.gte(0));
 /** `small` is for a tile, which gets fewer and smaller pictures. Under a new `id`, the pictures start afresh. */
 const subscription = z.object({ id: z.int(), robot: name, stream: name, small: z.boolean() });
+/** When a command was given, and the age of the picture that its user saw. */
+const given = { madeAtMs: z.number(), pictureAgeMaxMs: z.nullable(z.number().check(z.gte(0))) };
 const pointer = z.object({ x: z.int().check(z.gte(0)), y: z.int().check(z.gte(0)) });
 
 const viewerMessage = z.discriminatedUnion("type", [
@@ -44,8 +46,18 @@ const viewerMessage = z.discriminatedUnion("type", [
     gesture: z.int(),
     forward: axis,
     turn: axis,
-    madeAtMs: z.number(),
-    pictureAgeMaxMs: z.nullable(z.number().check(z.gte(0))),
+    ...given,
+  }),
+  z.object({ type: z.literal("pad"), robot: name, name, gesture: z.int(), x: axis, y: axis, ...given }),
+  z.object({ type: z.literal("halt_pad"), robot: name, name }),
+  // One use of a control other than a pad. The page never repeats it.
+  z.object({
+    type: z.literal("use"),
+    robot: name,
+    name,
+    value: z.union([z.null(), z.boolean(), z.number(), name]),
+    confirmed: z.boolean(),
+    ...given,
   }),
   z.object({ type: z.literal("stop"), robot: z.nullable(name) }),
   z.object({ type: z.literal("release"), robot: name, stop: name, madeAtMs: z.number() }),

@@ -9,7 +9,7 @@ import { click, pictureIs, shows } from "./page-checks.js";
 /** The deadman is so long that only the console can be what halts the robot. */
 export const PATIENT = { commands: { drive: { budgetMs: 5000, deadmanMs: 100_000 } } };
 export const FAKE_GAMEPAD = `
-  window.pad = { index: 0, connected: true, mapping: "standard", axes: [0, 0], buttons: [{}, { pressed: false }] };
+  window.pad = { index: 0, connected: true, mapping: "standard", axes: [0, 0], buttons: Array.from({ length: 16 }, () => ({ pressed: false })) };
   navigator.getGamepads = () => [window.pad];`;
 
 type Motion = { readonly forward: number; readonly turn: number };
@@ -75,6 +75,12 @@ export interface Point {
 export async function middleOf(element: Locator): Promise<Point> {
   const { x, y, width, height } = (await element.boundingBox())!;
   return { x: x + width / 2, y: y + height / 2 };
+}
+
+/** The place on a stick that deflects it so far to the right and up. 1 is past full deflection, and short of the edge. */
+export async function placeOn(page: Page, stick: string, right: number, up: number): Promise<Point> {
+  const { x, y, width, height } = (await page.getByLabel(stick, { exact: true }).boundingBox())!;
+  return { x: x + width * (0.5 + 0.42 * right), y: y + height * (0.5 - 0.42 * up) };
 }
 
 export interface Fingers {

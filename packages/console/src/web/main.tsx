@@ -8,6 +8,7 @@ import "./styles/picture.css";
 import "./styles/alerts.css";
 import "./styles/team.css";
 import "./styles/drive.css";
+import "./styles/controls.css";
 import "./styles/telemetry.css";
 import "./styles/topics.css";
 import "./styles/paths.css";

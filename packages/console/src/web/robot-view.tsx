@@ -3,6 +3,7 @@ import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { AlertList } from "./alerts/alert-list.js";
 import { Banner } from "./banner.js";
 import { conditionOf, shortfallOf } from "./condition.js";
+import { ControlList } from "./controls/control-list.js";
 import { DrivePanel } from "./drive/drive-panel.js";
 import { LinkPlots } from "./history/link-plots.js";
 import { spanOf } from "./history/span.js";
@@ -16,11 +17,11 @@ import { PictureView } from "./picture/picture-view.js";
 import type { ShownPicture } from "./picture/shown-picture.js";
 import { ThermalControls } from "./picture/thermal.js";
 import { isThermal } from "./picture/use-picture.js";
-import type { Detail } from "./state-replica.js";
+import { emptyDetail } from "./state-replica.js";
 import { Streams } from "./streams.js";
 import { Watchers } from "./team/watchers.js";
 
-const NO_DETAIL: Detail = { robot: "", values: new Map(), topics: new Map(), timeline: new Map(), series: new Map() };
+const NO_DETAIL = emptyDetail("");
 
 interface Props {
   readonly robot: RobotRow;
@@ -71,6 +72,7 @@ export function RobotView({ robot, beside, panel, log }: Props): VNode {
         <div class="lists">
           {log}
           <AlertList />
+          {detail.controls.size > 0 && <ControlList robot={robot} detail={detail} />}
           {robot.paths.length > 0 && <Paths paths={robot.paths} />}
           {stream && (
             <Streams robot={robot} shown={name} show={choose}>

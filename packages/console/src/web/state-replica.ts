@@ -1,6 +1,7 @@
 import type {
   AlertRow,
   Changes,
+  ControlRow,
   LeaseRow,
   PointRow,
   RobotRow,
@@ -19,9 +20,14 @@ export interface Detail {
   readonly robot: string;
   readonly values: Map<string, ValueRow>;
   readonly topics: Map<string, TopicRow>;
+  readonly controls: Map<string, ControlRow>;
   readonly timeline: Map<string, TimelineRow>;
   /** By telemetry name. The link's own figures are under `null`. */
   readonly series: Map<string | null, Series>;
+}
+
+export function emptyDetail(robot: string): Detail {
+  return { robot, values: new Map(), topics: new Map(), controls: new Map(), timeline: new Map(), series: new Map() };
 }
 
 function apply<Row>(rows: Map<string, Row>, changes: Changes<Row>): void {
@@ -52,12 +58,12 @@ export class StateReplica {
       return;
     }
 
-    const { robot, whole, values, topics, timeline, points } = update.detail;
-    if (whole || !this.detail)
-      this.detail = { robot, values: new Map(), topics: new Map(), timeline: new Map(), series: new Map() };
+    const { robot, whole, values, topics, controls, timeline, points } = update.detail;
+    if (whole || !this.detail) this.detail = emptyDetail(robot);
     const { detail } = this;
     apply(detail.values, values);
     apply(detail.topics, topics);
+    apply(detail.controls, controls);
     apply(detail.timeline, timeline);
     const oldestSecond = (update.time.backendMs - historyMs) / 1000;
     for (const point of points) {

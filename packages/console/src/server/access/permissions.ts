@@ -20,6 +20,9 @@ const LEAST_ROLE: Readonly<Record<ViewerMessage["type"], Role>> = {
   leave: "driver",
   halt: "driver",
   drive: "driver",
+  use: "driver",
+  pad: "driver",
+  halt_pad: "driver",
   act: "admin",
 };
 

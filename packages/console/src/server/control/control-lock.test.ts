@@ -2,9 +2,9 @@ import type { DeclaredCommand, OutcomeEvent } from "@emberlink/link";
 import { expect, test } from "vitest";
 import { ControlLock, LEASE_MS } from "./control-lock.js";
 import { SILENCE_MS, UNCONFIRMED_MS } from "./gesture.js";
-import { ZERO_SPEED } from "./zero-speed-repeater.js";
 
 const [ANN, BOB] = [{ id: "ann" }, { id: "bob" }];
+const ZERO_SPEED = { forward: 0, turn: 0 };
 const AHEAD = { forward: 1, turn: 0 };
 
 /** Ann has control of the rover. */

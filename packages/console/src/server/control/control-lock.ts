@@ -51,8 +51,8 @@ export class ControlLock {
     this.motions = new Motions(controls, clock);
   }
 
-  ruleOf(robot: string): DeclaredCommand | undefined {
-    return unlessRefused(() => this.#controls.commands(robot))?.find(({ name }) => name === DRIVE);
+  commandsOf(robot: string): readonly DeclaredCommand[] {
+    return unlessRefused(() => this.#controls.commands(robot)) ?? [];
   }
 
   leasesFor(client: Client | undefined): LeaseRow[] {
@@ -65,6 +65,7 @@ export class ControlLock {
           .filter((request) => holder === client || request.client === client)
           .map(({ number, client: { user } }) => ({ number, user }))[0] ?? null,
       faults: holder === client ? this.motions.faultsOf(robot) : [],
+      unhalted: this.motions.unhaltedOf(robot),
     }));
   }
 
@@ -97,7 +98,8 @@ export class ControlLock {
   }
 
   take(client: Client, robot: string): void {
-    if (!this.ruleOf(robot)) throw new EmberlinkError("not_allowed", `${robot} declares no "${DRIVE}" command`);
+    if (!this.commandsOf(robot).some(({ name, control }) => name === DRIVE || control))
+      throw new EmberlinkError("not_allowed", `${robot} declares no "${DRIVE}" command and no controls`);
     const lease = this.#leases.get(robot);
     if (lease && lease.client !== client)
       throw new EmberlinkError("not_allowed", `another viewer has control of ${robot}`);
@@ -144,7 +146,7 @@ export class ControlLock {
     const { robot } = move;
     if (!this.holds(client, robot))
       throw new EmberlinkError("not_allowed", `take control of ${robot} before driving it`);
-    const rule = this.ruleOf(robot);
+    const rule = this.commandsOf(robot).find(({ name }) => name === DRIVE);
     if (!rule) throw new EmberlinkError("not_allowed", `${robot} declares no "${DRIVE}" command`);
     this.motions.move(rule, { forward, turn }, move);
   }

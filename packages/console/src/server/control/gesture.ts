@@ -1,4 +1,4 @@
-import type { OutcomeEvent } from "@emberlink/link";
+import type { OutcomeEvent, RefusalEvent } from "@emberlink/link";
 
 /** The page repeats a held key every 100 ms. A command older than this is dropped, and this long without one ends the gesture. */
 export const SILENCE_MS = 500;
@@ -21,8 +21,13 @@ const FAULTS: Readonly<Record<string, string>> = {
   old_picture: "the picture was too old for the robot",
   no_picture: "the picture was not whole",
   clash: "two robots share this key",
-  no_listener: 'no program on the robot listens for "drive"',
+  no_listener: "no program on the robot listens for commands",
 };
+
+/** Whether a command that the page made at this time is too old to send. */
+export function isHeldUp(madeAtMs: number, nowMs: number): boolean {
+  return madeAtMs > nowMs || nowMs - madeAtMs > SILENCE_MS;
+}
 
 /**
  * The commands of one unbroken hold of the controls. A gesture that has ended never moves a robot again. The robot
@@ -38,6 +43,8 @@ export class Gesture {
   #confirmedAtMs: number;
   /** The ids of the commands that are newer than the last one delivered, oldest first. */
   #awaited: string[] = [];
+  /** The ids of its latest commands, which a program may refuse after they were delivered. */
+  #sent: string[] = [];
   #fault: string | undefined;
   ended = false;
 
@@ -59,8 +66,15 @@ export class Gesture {
     this.handleTimeout(nowMs);
   }
 
-  noteSent(id: string): void {
+  /** Returns whether it is the gesture's first command. */
+  noteSent(id: string): boolean {
     this.#awaited = [...this.#awaited, id].slice(-MAX_AWAITED);
+    this.#sent = [...this.#sent, id].slice(-MAX_AWAITED);
+    return this.#sent.length === 1;
+  }
+
+  handleRefusal({ id, reason }: RefusalEvent): void {
+    if (id === null || this.#sent.includes(id)) this.#fault ??= `the robot refused (${reason})`;
   }
 
   handleOutcome({ id, outcome, reason }: Extract<OutcomeEvent, { of: "command" | "release" }>, nowMs: number): void {
@@ -74,7 +88,7 @@ export class Gesture {
 
   handleTimeout(nowMs: number): void {
     if (this.ended) return;
-    if (this.#madeAtMs > nowMs || nowMs - this.#madeAtMs > SILENCE_MS) this.#fault ??= HELD_UP;
+    if (isHeldUp(this.#madeAtMs, nowMs)) this.#fault ??= HELD_UP;
     if (nowMs - this.#confirmedAtMs > this.#confirmTimeoutMs) this.#fault ??= UNCONFIRMED;
   }
 }

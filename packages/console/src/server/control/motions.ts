@@ -1,9 +1,9 @@
-import type { DeclaredCommand, OutcomeEvent } from "@emberlink/link";
+import type { DeclaredCommand, OutcomeEvent, RefusalEvent } from "@emberlink/link";
 import type { BackendControls } from "../backend.js";
 import type { GestureFault } from "../messages.js";
 import { unlessRefused } from "../unless-refused.js";
 import { Gesture } from "./gesture.js";
-import { ZERO_SPEED, ZeroSpeedRepeater } from "./zero-speed-repeater.js";
+import { ZeroSpeedRepeater } from "./zero-speed-repeater.js";
 
 export interface CommandClock {
   nowMs(): number;
@@ -19,9 +19,14 @@ export interface Move {
   readonly pictureAgeMaxMs: number | null;
 }
 
+/** By axis. */
+type Speeds = Readonly<Record<string, number>>;
+
 interface Motion {
   readonly robot: string;
   rule: DeclaredCommand;
+  /** The data that halts it. */
+  readonly zeros: Speeds;
   /** The newest gesture, which may have ended. */
   gesture: Gesture | undefined;
   /** A command has gone to the robot since the last halt. */
@@ -49,19 +54,27 @@ export class Motions {
     );
   }
 
-  move(rule: DeclaredCommand, data: object, { robot, gesture: number, madeAtMs, pictureAgeMaxMs }: Move): void {
-    const motion = this.#of(robot, rule.name)[0] ?? this.#add(robot, rule);
+  /** The commands that may still be moving the robot, because no halt has arrived and nothing else halts them. */
+  unhaltedOf(robot: string): string[] {
+    return this.#of(robot).flatMap(({ rule, repeater }) => (repeater?.overdue ? rule.name : []));
+  }
+
+  /** Returns the command's id if it is the first of its gesture. */
+  move(rule: DeclaredCommand, data: Speeds, move: Move): string | undefined {
+    const { robot, gesture: number, madeAtMs, pictureAgeMaxMs } = move;
+    const motion = this.#of(robot, rule.name)[0] ?? this.#add(robot, rule, data);
     motion.rule = rule;
     if (motion.gesture?.number !== number) motion.gesture = new Gesture(number, madeAtMs, rule.budgetMs);
     const { gesture } = motion;
     gesture.renew(madeAtMs, this.#clock.nowMs());
     if (gesture.fault) this.#halt(motion);
-    if (gesture.ended) return;
+    if (gesture.ended) return undefined;
     const heldMs = Math.max(0, madeAtMs - gesture.startedAtMs);
     const options = { madeAtMs: this.#clock.toMonotonicMs(madeAtMs), pictureAgeMaxMs, heldMs };
-    gesture.noteSent(this.#controls.command(robot, rule.name, data, options));
+    const id = this.#controls.command(robot, rule.name, data, options);
     motion.repeater = undefined;
     motion.moving = true;
+    return gesture.noteSent(id) ? id : undefined;
   }
 
   /** Without a name, it halts every command of the robot. */
@@ -80,6 +93,13 @@ export class Motions {
     for (const motion of this.#of(outcome.robot, outcome.name)) {
       motion.repeater?.handleOutcome(outcome);
       motion.gesture?.handleOutcome(outcome, this.#clock.nowMs());
+      if (motion.gesture?.fault) this.#halt(motion);
+    }
+  }
+
+  handleRefusal(refusal: RefusalEvent): void {
+    for (const motion of this.#of(refusal.robot, refusal.name)) {
+      motion.gesture?.handleRefusal(refusal);
       if (motion.gesture?.fault) this.#halt(motion);
     }
   }
@@ -113,8 +133,9 @@ export class Motions {
     return this.#motions.filter((motion) => motion.robot === robot && (name ?? motion.rule.name) === motion.rule.name);
   }
 
-  #add(robot: string, rule: DeclaredCommand): Motion {
-    const motion = { robot, rule, gesture: undefined, moving: false, repeater: undefined };
+  #add(robot: string, rule: DeclaredCommand, data: Speeds): Motion {
+    const zeros = Object.fromEntries(Object.keys(data).map((axis) => [axis, 0]));
+    const motion = { robot, rule, zeros, gesture: undefined, moving: false, repeater: undefined };
     this.#motions.push(motion);
     return motion;
   }
@@ -123,9 +144,9 @@ export class Motions {
     if (motion.gesture) motion.gesture.ended = true;
     if (!motion.moving) return;
     motion.moving = false;
-    const { robot, rule } = motion;
+    const { robot, rule, zeros } = motion;
     const actions = {
-      sendZeroSpeed: () => unlessRefused(() => this.#controls.command(robot, rule.name, ZERO_SPEED, {})),
+      sendZeroSpeed: () => unlessRefused(() => this.#controls.command(robot, rule.name, zeros, {})),
       latchStop: () => {
         this.#stopping.add(robot);
         unlessRefused(() => this.#controls.stop(robot));

@@ -12,7 +12,7 @@ import { Revisions } from "./revisioned-map.js";
 import { newDetailCursor } from "./robot-history.js";
 
 function start() {
-  const state = new ConsoleState({ revisions: new Revisions(), nowMs: () => 0, driveOf: () => undefined });
+  const state = new ConsoleState({ revisions: new Revisions(), nowMs: () => 0, commandsOf: () => [] });
   const whole = () => state.since(0, newDetailCursor("rover"));
   return {
     state,

@@ -2,6 +2,7 @@ import { namedPaths } from "@emberlink/adapters/paths";
 import type { DeclaredCommand, Picture, StatusEvent } from "@emberlink/link";
 import { MAX_ROBOTS, MAX_STREAMS, RecentMap } from "@emberlink/protocol";
 import type { BackendEvent } from "../backend.js";
+import type { ControlRows } from "../control/control-rows.js";
 import type { RobotRow, Update } from "../messages.js";
 import { AlertGroups } from "./alert-groups.js";
 import { captured } from "./dated.js";
@@ -17,7 +18,7 @@ export interface StateSetup {
   /** The counter survives a reset, so that each viewer's revision stays valid. */
   readonly revisions: Revisions;
   nowMs(): number;
-  driveOf(robot: string): DeclaredCommand | undefined;
+  commandsOf(robot: string): readonly DeclaredCommand[];
 }
 
 interface Robot {
@@ -52,6 +53,10 @@ export class ConsoleState {
 
   picture(robot: string, stream: string): Picture | undefined {
     return this.#robots.get(robot)?.pictures.get(stream);
+  }
+
+  controlsOf(robot: string): ControlRows | undefined {
+    return this.#robots.get(robot)?.history.controls;
   }
 
   since(
@@ -101,6 +106,12 @@ export class ConsoleState {
       case "topic_ended":
         this.#robots.get(event.robot)?.history.removeTopic(event.topic);
         break;
+      case "outcome":
+        this.controlsOf(event.robot)?.handleOutcome(event, this.#setup.nowMs());
+        break;
+      case "refusal":
+        this.controlsOf(event.robot)?.handleRefusal(event, this.#setup.nowMs());
+        break;
       case "miss":
         this.#robot(event.robot).history.timeline.addMiss(event);
         break;
@@ -126,7 +137,9 @@ export class ConsoleState {
     // The receiver withdraws a picture when it may be another robot's.
     for (const stream of status.streams) if (!stream.picture) pictures.delete(stream.name);
     const { link, closeReason, clash, stop, stateError, rung, roundTripMs, queueDelayMs, loss } = status;
-    const drive = this.#setup.driveOf(name);
+    const commands = this.#setup.commandsOf(name);
+    history.controls.declare(commands);
+    const drive = commands.find((command) => command.name === "drive");
     this.#rows.set(name, {
       ...{ name, link, closeReason, clash, stop, stateError, rung, roundTripMs, queueDelayMs, loss },
       // A recording may be from before the status had these.

@@ -1,7 +1,9 @@
 import type { TopicArrival } from "@emberlink/adapters/topics";
+import { MAX_CONTROLS } from "@emberlink/config";
 import type { BackfillEvent, FindingEvent, StatusEvent, TelemetryEvent } from "@emberlink/link";
 import { MAX_TELEMETRY_NAMES, MAX_TOPICS } from "@emberlink/protocol";
-import type { Dated, RobotDetail, TopicRow, ValueRow } from "../messages.js";
+import { ControlRows } from "../control/control-rows.js";
+import type { ControlRow, Dated, RobotDetail, TopicRow, ValueRow } from "../messages.js";
 import { dated } from "./dated.js";
 import { type PlotCursors, Plots } from "./plots.js";
 import { RevisionedMap, type Revisions } from "./revisioned-map.js";
@@ -22,6 +24,8 @@ export function newDetailCursor(robot: string): DetailCursor {
 /** What is kept of one robot for a viewer that looks at it in full. */
 export class RobotHistory {
   readonly timeline: Timeline;
+  readonly controls: ControlRows;
+  readonly #controls: RevisionedMap<ControlRow>;
   readonly #values: RevisionedMap<ValueRow>;
   readonly #topics: RevisionedMap<TopicRow>;
   readonly #lifetimes = new ValueLifetimes();
@@ -33,6 +37,9 @@ export class RobotHistory {
     this.timeline = new Timeline(revisions);
     this.#values = new RevisionedMap(revisions, MAX_TELEMETRY_NAMES);
     this.#topics = new RevisionedMap(revisions, MAX_TOPICS);
+    // New controls are added before those that they replace are removed.
+    this.#controls = new RevisionedMap(revisions, 2 * MAX_CONTROLS);
+    this.controls = new ControlRows(this.#controls);
     this.#plots = new Plots(revisions);
   }
 
@@ -94,6 +101,7 @@ export class RobotHistory {
       whole: revision < this.#begunAt,
       values: this.#values.since(revision),
       topics: this.#topics.since(revision),
+      controls: this.#controls.since(revision),
       timeline: this.timeline.entries.since(revision),
       points: this.#plots.take(plots),
     };

@@ -1,0 +1,54 @@
+import type { VNode } from "preact";
+import { useRef } from "preact/hooks";
+import { nearestStep, type Slider as SliderControl } from "../../server/control/control-values.js";
+import { ARROW_KEYS } from "../drive/inputs.js";
+import { describeValue } from "./control-text.js";
+import type { Requester } from "./requester.js";
+
+interface Props {
+  readonly control: SliderControl;
+  readonly requester: Requester;
+  /** Each is `undefined` if there is none to show. */
+  readonly reported: number | undefined;
+  readonly asked: number | undefined;
+}
+
+/** The bar is filled as far as the robot reports. The handle is hollow while it stands for a request. */
+export function Slider({ control, requester, reported, asked }: Props): VNode {
+  const { label, min, max, step } = control;
+  // The handle stays under a pointer that holds it, whatever the robot reports meanwhile.
+  const drag = useRef<{ value?: number } | undefined>(undefined);
+  const { enabled } = requester;
+  if (!enabled) drag.current = undefined;
+  const wanted = drag.current?.value ?? asked;
+  const value = wanted ?? reported;
+  const lift = ({ currentTarget }: PointerEvent): void => {
+    drag.current = undefined;
+    // Only Tab leaves the focus here, so that after a drag the arrow keys drive again.
+    (currentTarget as HTMLElement).blur();
+  };
+  return (
+    <input
+      type="range"
+      class="slider"
+      {...{ min, max, step }}
+      value={value ?? min}
+      disabled={!enabled}
+      aria-label={label}
+      aria-valuetext={value === undefined ? "No report" : describeValue(control, value)}
+      data-asked={wanted !== undefined || reported === undefined}
+      style={{ "--reported": reported === undefined ? 0 : (reported - min) / (max - min) }}
+      onPointerDown={() => {
+        drag.current = {};
+      }}
+      onPointerUp={lift}
+      onPointerCancel={lift}
+      onKeyDown={(event) => ARROW_KEYS.some((key) => key === event.code) && event.stopPropagation()}
+      onInput={({ currentTarget, timeStamp }) => {
+        const moved = nearestStep(control, currentTarget.valueAsNumber);
+        if (drag.current) drag.current.value = moved;
+        requester.request(moved, timeStamp);
+      }}
+    />
+  );
+}

@@ -1,0 +1,134 @@
+import type { VNode } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { nearestStep, optionsOf } from "../../server/control/control-values.js";
+import type { ControlValue } from "../messages.js";
+import { session } from "../page.js";
+import { useButtonBinding, useKeyBinding } from "./bindings.js";
+import { Confirmation } from "./confirmation.js";
+import {
+  Bindings,
+  type ControlProps,
+  isCurrent,
+  isRecent,
+  type Note,
+  NoteLine,
+  problemNote,
+  Report,
+} from "./control-parts.js";
+import { agrees, describeValue, isValid } from "./control-text.js";
+import { Requester } from "./requester.js";
+import { Slider } from "./slider.js";
+import { TapButton } from "./tap-button.js";
+
+/** For this long after a use, a binding steps on from the value that was asked for. Then the report should have come. */
+const REPORT_MS = 2000;
+
+type Props = ControlProps<"button" | "switch" | "slider" | "choice">;
+
+/** The last use, while the robot has not reported its value. */
+function openUse({ row: { control }, report }: Props, { use }: Requester): Requester["use"] {
+  if (!use || use.state === "failed" || !isRecent(use)) return null;
+  const met = control.kind !== "button" && isCurrent(report) && agrees(control, report!.value, use.value);
+  return met && use.state === "delivered" ? null : use;
+}
+
+function noteOf(props: Props, requester: Requester): Note | undefined {
+  const { control, duringStop } = props.row;
+  const [problem, use] = [problemNote(requester.problem), openUse(props, requester)];
+  if (problem) return problem;
+  const asked = control.kind === "button" ? "Pressed" : `Asked for ${use && describeValue(control, use.value)}`;
+  if (use?.state === "sent") return { text: `${asked}, not delivered yet`, tone: "muted" };
+  if (session.robotRow?.stop && !duringStop) return { text: "Disabled while the stop holds", tone: "muted" };
+  return use ? { text: `${asked}, delivered`, tone: "muted", atMs: use.atMs } : undefined;
+}
+
+/** What a binding sends. `index` is 0 for a slider's key down, and 1 for its key up. */
+function stepFrom({ control }: Props["row"], from: unknown, index: number): ControlValue | undefined {
+  if (control.kind === "button") return null;
+  // Without a value to start from, one step could be a jump across the whole range.
+  if (control.kind === "slider")
+    return typeof from === "number" ? nearestStep(control, from + (2 * index - 1) * control.step) : undefined;
+  const options = optionsOf(control);
+  const at = options.findIndex(({ value }) => value === (control.kind === "switch" ? from === true : from));
+  return options[(at + 1) % options.length]!.value;
+}
+
+/** A control that was worked by its binding may be out of view, so its problem is also given as a notice. */
+function useProblemNotice(label: string, note: Note | undefined): { current: boolean } {
+  const byBinding = useRef(false);
+  const problemAtMs = note?.tone === "warn" ? note.atMs : undefined;
+  useLayoutEffect(() => {
+    if (problemAtMs === undefined || !byBinding.current) return;
+    byBinding.current = false;
+    session.showNotice(`\u2068${label}\u2069: ${note!.text}`);
+  }, [problemAtMs]);
+  return byBinding;
+}
+
+/** A button, switch, slider or choice. */
+export function ValueControl(props: Props): VNode {
+  const { row, report } = props;
+  const { control } = row;
+  const [requester] = useState(() => new Requester(row));
+  useLayoutEffect(() => () => requester.close(), [requester]);
+  requester.follow(row);
+  const { enabled, question } = requester;
+  const [use, note] = [openUse(props, requester), noteOf(props, requester)];
+  const reported = report && isValid(control, report.value) ? report.value : undefined;
+
+  const byBinding = useProblemNotice(control.label, note);
+  const step = (index: number, pageMs: number): void => {
+    const last = requester.use?.state === "failed" ? null : requester.use;
+    const fromLast = last && (reported === undefined || last.state === "sent" || session.nowMs - last.atMs < REPORT_MS);
+    const value = stepFrom(row, fromLast ? last.value : reported, index);
+    byBinding.current = true;
+    if (value !== undefined) requester.request(value, pageMs);
+    else session.showNotice(`\u2068${control.label}\u2069 has no reported value to step from. Set it on the page.`);
+  };
+  useKeyBinding(control, (index, { timeStamp }) => step(index, timeStamp));
+  useButtonBinding(control, (index) => step(index, performance.now()));
+
+  const option = (value: ControlValue, label: string, isState: boolean): VNode => (
+    <TapButton
+      key={`${value}`}
+      disabled={!enabled}
+      aria-pressed={isState ? isCurrent(report) && value === reported : undefined}
+      data-asked={isState ? use?.value === value : use?.state === "sent"}
+      onTap={({ timeStamp }) => requester.request(value, timeStamp)}
+    >
+      <bdi>{label}</bdi>
+    </TapButton>
+  );
+  return (
+    <li class="card-item control" data-kind={control.kind} data-name={row.name} data-current={isCurrent(report)}>
+      {control.kind === "button" && option(null, control.label, false)}
+      <div class="control-text">
+        <p>
+          {control.kind !== "button" && <bdi class="control-label">{control.label}</bdi>} <Bindings control={control} />
+        </p>
+        <Report {...props} />
+      </div>
+      {control.kind === "slider" && (
+        <Slider
+          {...{ control, requester }}
+          reported={reported as number | undefined}
+          asked={use?.value as number | undefined}
+        />
+      )}
+      {optionsOf(control).length > 0 && (
+        <fieldset class="options" aria-label={control.label}>
+          {optionsOf(control).map(({ value, label }) => option(value, label, true))}
+        </fieldset>
+      )}
+      <NoteLine note={note} />
+      {question && (
+        <Confirmation
+          text={
+            control.kind === "button" ? control.label : `${control.label}: ${describeValue(control, question.value)}`
+          }
+          requester={requester}
+        />
+      )}
+    </li>
+  );
+}
