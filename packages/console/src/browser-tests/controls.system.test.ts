@@ -63,6 +63,7 @@ test("a button waits for its confirmation, is sent once, and says when it did no
   await takeControl(page);
   await page.getByRole("button", { name: "Drop the relay" }).dblclick();
   await page.keyboard.press("1");
+  await shows(page, ".confirmation :focus", "Cancel");
   await page.keyboard.press("Enter");
   await shows(page, ".confirmation");
   await page.keyboard.press("1");
@@ -79,7 +80,7 @@ test("a button waits for its confirmation, is sent once, and says when it did no
 
   const confirm = async (): Promise<void> => {
     await click(page, "Drop the relay");
-    await pressByKeyboard(page, "Confirm");
+    await page.getByRole("button", { name: "Confirm", disabled: false }).press("Enter");
   };
   await until(confirm, () => expect(got("drop")).toEqual([null]));
   await noteIs(page, "drop", "Pressed, delivered");
@@ -169,7 +170,7 @@ test("a binding needs a new press, with no modifier and outside any field", asyn
   await eventually(() => expect(got("head").at(-1)).toEqual(STILL));
 });
 
-test("one thumb drives while the other works a pad or a button, and a pad that is safe works during a stop", async (context) => {
+test("one thumb drives while the other works a pad, a button or a slider, and a pad that is safe works during a stop", async (context) => {
   const { url, sender, got } = await startControlledRobot();
   const page = await openPage(context, url, { viewport: TABLET, hasTouch: true });
   await takeControl(page);
@@ -188,10 +189,23 @@ test("one thumb drives while the other works a pad or a button, and a pad that i
     await fingers.lift(2);
   };
   await until(tap, () => expect(got("light")).toEqual([true]));
+  const slide = async (): Promise<void> => {
+    await page.getByRole("slider").scrollIntoViewIfNeeded();
+    const { x, y } = await middleOf(page.getByRole("slider"));
+    for (const slidPx of [0, 30, 100, 200]) await fingers.put(2, { x: x + slidPx, y });
+    await fingers.lift(2);
+  };
+  await until(slide, () => expect(got("zoom").at(-1)).toBe(11));
 
+  await fingers.lift(1);
   await page.keyboard.press("Escape");
   await eventually(() => expect(sender.status().stop).not.toBeNull());
-  await until(both, () => expect(got("head").at(-1)).toEqual({ x: 1, y: 0 }));
+  await page.setViewportSize({ width: PHONE.height, height: PHONE.width });
+  const leftThumb = async (): Promise<void> => {
+    await fingers.lift(1);
+    await fingers.put(1, await placeOn(page, "Camera head, for the left thumb", 0, -1));
+  };
+  await until(leftThumb, () => expect(got("head").at(-1)).toEqual({ x: 0, y: -1 }));
   await click(page, "Give up control");
   await eventually(() => expect(got("head").at(-1)).toEqual(STILL));
 });

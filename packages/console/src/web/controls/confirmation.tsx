@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Requester } from "./requester.js";
 import { TapButton } from "./tap-button.js";
 
@@ -9,6 +9,7 @@ const SETTLE_MS = 600;
 /** It is part of the page and no dialog, so the stop and driving go on working. The focus starts on Cancel. */
 export function Confirmation({ text, requester }: { readonly text: string; readonly requester: Requester }): VNode {
   const group = useRef<HTMLFieldSetElement>(null);
+  const [shownAtMs] = useState(() => performance.now());
   useLayoutEffect(() => {
     const [element, opener] = [group.current!, document.activeElement];
     element.scrollIntoView({ block: "nearest" });
@@ -26,7 +27,7 @@ export function Confirmation({ text, requester }: { readonly text: string; reado
       <TapButton onTap={({ timeStamp }) => requester.answer(false, timeStamp)}>Cancel</TapButton>
       <TapButton
         class="primary"
-        disabled={(requester.question?.ageMs ?? 0) < SETTLE_MS}
+        disabled={performance.now() - shownAtMs < SETTLE_MS}
         onTap={({ timeStamp }) => requester.answer(true, timeStamp)}
       >
         Confirm

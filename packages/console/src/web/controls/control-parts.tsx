@@ -1,10 +1,11 @@
 // What every kind of control shows.
 
 import type { VNode } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { gamepads } from "../drive/inputs.js";
 import { duration } from "../format.js";
 import type { Control, ControlRow, ValueRow } from "../messages.js";
-import { session } from "../page.js";
+import { controller, session } from "../page.js";
 import { keysOf } from "./bindings.js";
 import { describeValue, isValid } from "./control-text.js";
 
@@ -69,10 +70,29 @@ export function Report({ row: { control }, report }: ControlProps): VNode | null
   );
 }
 
-/** The age is outside the live region, or a screen reader would read it out without end. */
-export function NoteLine({ note }: { readonly note: Note | undefined }): VNode {
+/** The label is isolated, so that one that reads from the right cannot reorder the rest. */
+export function showNotice({ label }: Control, text: string): void {
+  session.showNotice(`\u2068${label}\u2069: ${text}`);
+}
+
+function isInView(element: Element): boolean {
+  const { x, y, width, height } = element.getBoundingClientRect();
+  return element.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+}
+
+/** A control can be worked from out of view, so there a new warning also comes as a notice to the user who has control. */
+export function NoteLine({ control, note }: { readonly control: Control; readonly note: Note | undefined }): VNode {
+  const line = useRef<HTMLParagraphElement>(null);
+  const warning = note?.tone === "warn" ? `${note.atMs} ${note.text}` : undefined;
+  const known = useRef(warning);
+  useLayoutEffect(() => {
+    if (warning && warning !== known.current && controller.mayCommand && !isInView(line.current!))
+      showNotice(control, note!.text);
+    known.current = warning;
+  }, [warning]);
+  // The age is outside the live region, or a screen reader would read it out without end.
   return (
-    <p class={`control-note ${note?.tone ?? ""}`}>
+    <p ref={line} class={`control-note ${note?.tone ?? ""}`}>
       <span role="status">
         <bdi>{note?.text}</bdi>
       </span>

@@ -50,8 +50,14 @@ export function PadControl({ row, report }: ControlProps<"pad">): VNode {
           <bdi class="control-label">{control.label}</bdi> <Bindings control={control} />
         </p>
         <Report row={row} report={report} />
-        <NoteLine note={noteOf(row, hold)} />
+        <NoteLine control={control} note={noteOf(row, hold)} />
       </div>
+      {controller.holder === "you" && (
+        <div class="thumb-pad">
+          <bdi class="clipped">{control.label}</bdi>
+          <Stick hold={hold} label={`${control.label}, for the left thumb`} enabled={enabled} />
+        </div>
+      )}
     </li>
   );
 }

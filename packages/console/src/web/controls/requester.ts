@@ -16,11 +16,17 @@ interface Unanswered extends Omit<ControlUse, "state"> {
   readonly pageMs: number;
 }
 
+/** A value that awaits the user's confirmation. */
+interface Question {
+  readonly value: ControlValue;
+  readonly pageMs: number;
+}
+
 /** Sends the uses of one control other than a pad, each at most once, and follows them until the server reports them. */
 export class Requester {
   /** The server's newest row. */
   #row: ControlRow;
-  #question: { readonly value: ControlValue; readonly pageMs: number } | undefined;
+  #question: Question | undefined;
   /** A slider's newest value, which waits for its turn. */
   #waiting: { readonly value: ControlValue; readonly timer: ReturnType<typeof setTimeout> } | undefined;
   #unanswered: Unanswered | undefined;
@@ -36,9 +42,8 @@ export class Requester {
     return controller.mayCommand && !controller.commandObstacle(this.#row);
   }
 
-  /** The value that awaits the user's confirmation, and for how long it has. */
-  get question(): { readonly value: ControlValue; readonly ageMs: number } | undefined {
-    return this.#question && { value: this.#question.value, ageMs: performance.now() - this.#question.pageMs };
+  get question(): Question | undefined {
+    return this.#question;
   }
 
   /** The newest use, whether or not the server has it yet. */
@@ -62,7 +67,8 @@ export class Requester {
       this.#problem = null;
     if (this.#unanswered && performance.now() - this.#unanswered.pageMs > ANSWER_MS)
       this.#fail(UNANSWERED, this.#unanswered.madeAtMs);
-    if (!this.enabled || !controller.attended || (this.question?.ageMs ?? 0) > QUESTION_MS) this.#question = undefined;
+    const lapsed = this.#question && performance.now() - this.#question.pageMs > QUESTION_MS;
+    if (!this.enabled || !controller.attended || lapsed) this.#question = undefined;
   }
 
   /** `pageMs` is when the user acted, as an event's `timeStamp`. */

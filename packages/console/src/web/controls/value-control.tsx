@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { nearestStep, optionsOf } from "../../server/control/control-values.js";
 import type { ControlValue } from "../messages.js";
 import { session } from "../page.js";
@@ -14,6 +14,7 @@ import {
   NoteLine,
   problemNote,
   Report,
+  showNotice,
 } from "./control-parts.js";
 import { agrees, describeValue, isValid } from "./control-text.js";
 import { Requester } from "./requester.js";
@@ -53,18 +54,6 @@ function stepFrom({ control }: Props["row"], from: unknown, index: number): Cont
   return options[(at + 1) % options.length]!.value;
 }
 
-/** A control that was worked by its binding may be out of view, so its problem is also given as a notice. */
-function useProblemNotice(label: string, note: Note | undefined): { current: boolean } {
-  const byBinding = useRef(false);
-  const problemAtMs = note?.tone === "warn" ? note.atMs : undefined;
-  useLayoutEffect(() => {
-    if (problemAtMs === undefined || !byBinding.current) return;
-    byBinding.current = false;
-    session.showNotice(`\u2068${label}\u2069: ${note!.text}`);
-  }, [problemAtMs]);
-  return byBinding;
-}
-
 /** A button, switch, slider or choice. */
 export function ValueControl(props: Props): VNode {
   const { row, report } = props;
@@ -76,14 +65,12 @@ export function ValueControl(props: Props): VNode {
   const [use, note] = [openUse(props, requester), noteOf(props, requester)];
   const reported = report && isValid(control, report.value) ? report.value : undefined;
 
-  const byBinding = useProblemNotice(control.label, note);
   const step = (index: number, pageMs: number): void => {
     const last = requester.use?.state === "failed" ? null : requester.use;
     const fromLast = last && (reported === undefined || last.state === "sent" || session.nowMs - last.atMs < REPORT_MS);
     const value = stepFrom(row, fromLast ? last.value : reported, index);
-    byBinding.current = true;
     if (value !== undefined) requester.request(value, pageMs);
-    else session.showNotice(`\u2068${control.label}\u2069 has no reported value to step from. Set it on the page.`);
+    else showNotice(control, "There is no reported value to step from. Set one on the page.");
   };
   useKeyBinding(control, (index, { timeStamp }) => step(index, timeStamp));
   useButtonBinding(control, (index) => step(index, performance.now()));
@@ -120,9 +107,10 @@ export function ValueControl(props: Props): VNode {
           {optionsOf(control).map(({ value, label }) => option(value, label, true))}
         </fieldset>
       )}
-      <NoteLine note={note} />
+      <NoteLine control={control} note={note} />
       {question && (
         <Confirmation
+          key={question.pageMs}
           text={
             control.kind === "button" ? control.label : `${control.label}: ${describeValue(control, question.value)}`
           }

@@ -68,7 +68,7 @@ export function guideTextFor(state: DemoState): GuideText {
       headline: afterCut(lastCut.recoveryMs),
       detail: "Emberlink resumes with the newest frame. TCP waits out a timeout, then delivers the old frames first.",
       next: touring
-        ? "Now drive, with the pad, W A S D or the arrow keys."
+        ? "Now drive, on the screen or with W A S D or the arrow keys."
         : `Try the other links${tcp.compress ? ". On a good one, TCP keeps up" : ""}.`,
     };
   }
