@@ -1,5 +1,5 @@
 import { parseAddress } from "@emberlink/config";
-import { loadLinkPreset } from "@emberlink/sim";
+import { loadLinkPreset, Walkthrough } from "@emberlink/sim";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { eventually, KEY, startOperator } from "../../../link/src/testing/ends.js";
 import { scratchFolder } from "../../../sources/src/testing/files.js";
@@ -57,6 +57,23 @@ test("the robot stands while a stop holds, and when its commands cease", async (
     expect(robot.rover.touring).toBe(false);
   });
   await moving(false);
+});
+
+test("the robot's camera tilts, also during a stop, and it reports the angle", async () => {
+  const { sender, receiver } = await startEnds();
+  const robot = new DrivenRobot(sender);
+  const frameFrom = vi.spyOn(Walkthrough.prototype, "frameFrom");
+  onTestFinished(() => frameFrom.mockRestore());
+  void sender.play(robot.camera(() => {}));
+  const reported = [];
+  receiver.on("telemetry", ({ name, value }) => name === "tilt" && reported.push(value));
+  await eventually(() => expect(receiver.status().link).toBe("up"));
+  receiver.stop("rover");
+  await eventually(() => {
+    receiver.command("rover", "tilt", 18);
+    expect(reported.at(-1)).toBe(18);
+    expect(frameFrom.mock.lastCall[0].pitch - robot.rover.pose.pitch).toBeCloseTo(Math.PI / 10);
+  });
 });
 
 test("the panel gets the link's present rate and outages, counted from when it was chosen", async () => {

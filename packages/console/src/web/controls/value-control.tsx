@@ -23,24 +23,28 @@ import { TapButton } from "./tap-button.js";
 
 /** For this long after a use, a binding steps on from the value that was asked for. Then the report should have come. */
 const REPORT_MS = 2000;
+const STOPPED: Note = { text: "Disabled while the stop holds", tone: "muted" };
 
 type Props = ControlProps<"button" | "switch" | "slider" | "choice">;
 
 /** The last use, while the robot has not reported its value. */
 function openUse({ row: { control }, report }: Props, { use }: Requester): Requester["use"] {
   if (!use || use.state === "failed" || !isRecent(use)) return null;
-  const met = control.kind !== "button" && isCurrent(report) && agrees(control, report!.value, use.value);
+  const met = control.kind !== "button" && report?.stalled === false && agrees(control, report.value, use.value);
   return met && use.state === "delivered" ? null : use;
 }
 
+function isStopped({ duringStop }: Props["row"]): boolean {
+  return !duringStop && Boolean(session.robotRow?.stop);
+}
+
 function noteOf(props: Props, requester: Requester): Note | undefined {
-  const { control, duringStop } = props.row;
+  const { control } = props.row;
   const [problem, use] = [problemNote(requester.problem), openUse(props, requester)];
   if (problem) return problem;
   const asked = control.kind === "button" ? "Pressed" : `Asked for ${use && describeValue(control, use.value)}`;
   if (use?.state === "sent") return { text: `${asked}, not delivered yet`, tone: "muted" };
-  if (session.robotRow?.stop && !duringStop) return { text: "Disabled while the stop holds", tone: "muted" };
-  return use ? { text: `${asked}, delivered`, tone: "muted", atMs: use.atMs } : undefined;
+  return use && !isStopped(props.row) ? { text: `${asked}, delivered`, tone: "muted", atMs: use.atMs } : undefined;
 }
 
 /** What a binding sends. `index` is 0 for a slider's key down, and 1 for its key up. */
@@ -107,7 +111,8 @@ export function ValueControl(props: Props): VNode {
           {optionsOf(control).map(({ value, label }) => option(value, label, true))}
         </fieldset>
       )}
-      <NoteLine control={control} note={note} />
+      <NoteLine control={control} note={note ?? (isStopped(row) ? STOPPED : undefined)} />
+      {note && isStopped(row) && <NoteLine control={control} note={STOPPED} />}
       {question && (
         <Confirmation
           key={question.pageMs}
