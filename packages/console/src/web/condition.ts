@@ -13,6 +13,8 @@ export interface Condition {
   readonly detail: string;
 }
 
+type LinkState = Pick<RobotRow, "link" | "closeReason" | "unknownKeyFrom" | "otherVersion" | "clash" | "lowBandwidth">;
+
 const condition = (severity: number, tone: Condition["tone"], title: string, detail = ""): Condition => ({
   severity,
   tone,
@@ -29,7 +31,7 @@ const CLOSED: Readonly<Record<NonNullable<RobotRow["closeReason"]>, Condition>> 
   key_changed: { ...LOST, title: "Key changed", detail: "The robot closed the link. Give this receiver its new key." },
   key_revoked: { ...LOST, title: "Key revoked", detail: "This receiver closed the link, and refuses the robot's key." },
 };
-const WAITING = condition(
+export const WAITING = condition(
   3,
   "idle",
   "Waiting for the robot",
@@ -50,12 +52,14 @@ const SHORTFALLS = {
 } as const;
 
 /** Returns how a copied stream falls short of its camera, if it does. */
-export function shortfallOf(stream: StreamRow | undefined): Pick<Condition, "title" | "detail"> | undefined {
+export function shortfallOf(
+  stream: Pick<StreamRow, "delivery"> | undefined,
+): Pick<Condition, "title" | "detail"> | undefined {
   return stream?.delivery === "keyframes" || stream?.delivery === "fallback" ? SHORTFALLS[stream.delivery] : undefined;
 }
 
 /** Why a robot's link is not up, as far as the receiver can tell. */
-function linkDownCondition({ link, closeReason, unknownKeyFrom, otherVersion }: RobotRow): Condition {
+function linkDownCondition({ link, closeReason, unknownKeyFrom, otherVersion }: LinkState): Condition {
   if (otherVersion !== null) {
     const detail = `The robot speaks version ${otherVersion} of the wire, which this receiver does not speak. Upgrade Emberlink at the older end.`;
     return condition(LOST.severity, "bad", "Versions differ", detail);
@@ -80,8 +84,8 @@ export function older(a: Dated | null, b: Dated | null): Dated | null {
 /** The cause that is nearest to the operator comes first, since nothing is known of what lies beyond it. */
 export function conditionOf(
   outage: Condition | undefined,
-  robot: RobotRow,
-  stream: StreamRow | undefined,
+  robot: LinkState,
+  stream: Pick<StreamRow, "camera" | "paused"> | undefined,
   captured: Dated | null,
   nowMs: number,
 ): Condition {
