@@ -210,6 +210,19 @@ test("one thumb drives while the other works a pad, a button or a slider, and a 
   await eventually(() => expect(got("head").at(-1)).toEqual(STILL));
 });
 
+test("a robot with controls and no drive has its control lock among them", async (context) => {
+  const { url, receiver, got } = await startControlledRobot();
+  const commands = receiver.commands.bind(receiver);
+  vi.spyOn(receiver, "commands").mockImplementation((robot) => commands(robot).filter(({ name }) => name !== "drive"));
+  const page = await openPage(context, url);
+  await shows(page, ".drive, .controls .drive-holder", "Nobody has control");
+  await takeControl(page);
+  await until(
+    () => click(page, "Horn"),
+    () => expect(got("horn")).toContain(null),
+  );
+});
+
 test("labels of any kind stay text, and break no layout", async (context) => {
   const labels = ["<img src=x onerror=alert(1)>", "W".repeat(64), "\u202eמצלמה קדמית של הרובוט"];
   const options = labels.map((label, value) => ({ label, value }));
