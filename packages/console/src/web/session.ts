@@ -4,7 +4,7 @@ import type { HostClock } from "./clocks.js";
 import { type Condition, GONE, REPLAY_GONE } from "./condition.js";
 import { Connection } from "./connection.js";
 import { TransferStore } from "./files/transfer-store.js";
-import type { Hello, RobotRow, ServerMessage, Update, ViewerMessage } from "./messages.js";
+import type { Hello, LeaseRow, RobotRow, ServerMessage, Update, ViewerMessage } from "./messages.js";
 import { PictureStore } from "./picture/picture-store.js";
 import { StateReplica } from "./state-replica.js";
 import { Stored } from "./stored.js";
@@ -109,6 +109,11 @@ export class PageSession {
 
   get robotRow(): RobotRow | undefined {
     return this.robot === undefined ? undefined : this.replica.robots.get(this.robot);
+  }
+
+  /** The lease on the robot that is shown in full. */
+  get lease(): LeaseRow | undefined {
+    return this.replica.leases.find(({ robot }) => robot === this.robot);
   }
 
   get notice(): string | undefined {
