@@ -71,7 +71,12 @@ test("the three command lines carry a picture and a stop, reload on SIGHUP and e
   const [, address] = await relay.says(/relaying on (\S+)/);
   const viaRelay = [/^# relay: .*/m, `relay: ${address}`];
   const send = run("send", "robot.yaml", [viaRelay, [/^to: .*/m, ""], ["/dev/video0", "walkthrough"]]);
-  const recv = run("recv", "site.yaml", [anyPort, viaRelay]);
+  const recv = run("recv", "site.yaml", [
+    anyPort,
+    viaRelay,
+    [/\/var\/lib/, `${root}$&`],
+    [/^# (console: \S+):8600/m, "$1:0"],
+  ]);
   writeFileSync(etc("tokens/rover.token"), readFileSync(join(root, "tokens/rover.token")));
   reload("relay", relay);
 
@@ -83,6 +88,11 @@ test("the three command lines carry a picture and a stop, reload on SIGHUP and e
   await eventually(() => expect(ofType(events, "status").at(-1).pictureAgeMs).toBeGreaterThan(0));
   operator.write('{"type":"stop"}\n');
   for (const name of ["robot", "site"]) await eventually(() => statSync(join(root, `var/lib/emberlink/${name}.stop`)));
+
+  const [, page] = await recv.says(/console at (\S+)#/);
+  const addUser = [MAIN, "user", "add", "ana", "--role", "admin", "--config", etc("site.yaml")];
+  expect(execFileSync(process.execPath, addUser, { encoding: "utf8", stdio: "pipe" })).toContain(`${page}#token=`);
+  await recv.says(/now has named users/);
 
   writeFileSync(etc("keys/second.key"), key.replaceAll("07", "08"));
   reload("recv", recv);

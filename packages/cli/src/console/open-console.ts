@@ -7,6 +7,7 @@ import {
   type ConsoleOptions,
   type ConsoleServer,
   isLoopback,
+  isWildcard,
   keptToken,
   serveConsole,
   temporaryToken,
@@ -58,9 +59,11 @@ export async function openConsole(
     hasUsers ?? (kept && logged ? `#token= and the text of ${kept.file}` : server.url.slice(bare.length));
   // Behind a proxy, a browser sees the proxy's certificate.
   const isProxied = settings.consoleProxies !== undefined;
+  const anyInterface = isWildcard(host) && settings.consoleUrl === undefined;
   const announceCertificate = (): void => {
     const { fingerprint } = server;
-    if (stateDir) keepAddress(stateDir, { url: bare, fingerprint: isProxied ? undefined : fingerprint }, log);
+    if (stateDir)
+      keepAddress(stateDir, { url: bare, fingerprint: isProxied ? undefined : fingerprint, anyInterface }, log);
     if (fingerprint) log(`the console's certificate has the SHA-256 fingerprint ${fingerprint}`);
   };
   announceCertificate();

@@ -1,4 +1,4 @@
-import { chownSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { chownSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { hashToken, readUsers, usersFileIn, writeAddress } from "@emberlink/console/access";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -37,8 +37,25 @@ test("add prints a link to where the console was served, and stores only the has
   ]);
 });
 
-test("users are listed and removed, and commands at once lose nothing", async () => {
+test("add warns of a link that works only on this host", async () => {
+  const { stateDir, user } = start();
+  writeAddress(stateDir, { url: "http://[::1]:8600/" });
+  expect((await user("add", "ana", "--role", "admin")).stderr).toContain("only on this host");
+});
+
+test("in a folder that no console has used, every command says so, and nothing of the single token", async () => {
   const { path, user } = start();
+  for (const args of [["remove", "ana"], ["list"], ["add", "ana", "--role", "admin"]]) {
+    expect(existsSync(dirname(path))).toBe(false);
+    const { stderr } = await user(...args);
+    expect(stderr).toContain("No console has run");
+    expect(stderr).not.toContain("single token");
+  }
+});
+
+test("users are listed and removed, and commands at once lose nothing", async () => {
+  const { stateDir, path, user } = start();
+  writeAddress(stateDir, { url: "https://ops.example/" });
   expect((await user("list")).stderr).toContain("single token is the admin");
   await Promise.all([..."abcdef"].map((name) => user("add", name, "--role", "viewer")));
   await Promise.all([..."ABCDE"].map((name) => user("remove", name)));
@@ -48,7 +65,7 @@ test("users are listed and removed, and commands at once lose nothing", async ()
     { name: "Zoë", role: "admin", robots: ["\u001b[2J"], expires: "2999-01-01T00:00:00.000Z", expired: false },
   ]);
   expect((await user("list")).stdout).toMatch(/\nZoë +admin +\\u001b\[2J +299/);
-  expect(readdirSync(dirname(path))).toEqual(["users.json"]);
+  expect(readdirSync(dirname(path))).toEqual(["address.json", "users.json"]);
 });
 
 test.each([

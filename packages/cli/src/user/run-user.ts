@@ -12,6 +12,7 @@ import {
   changeUsers,
   hasExpired,
   hashToken,
+  isLoopback,
   MAX_USERS,
   newToken,
   ROLES,
@@ -55,7 +56,7 @@ export async function runUserAdd(given: string, { stateDir, config, ...flags }: 
   const name = checkName(given);
   const { role, robot, expires, url } = checkFlags(addFlags, flags);
   const folder = stateDirFrom({ stateDir, config } as PlaceFlags);
-  const token = newToken();
+  const [token, served] = [newToken(), readAddress(folder)];
   const added = { name, role, robots: robot ? [...new Set(robot)] : null, expiresAtMs: expires ?? null };
   const notes = [`Added ${describe(added)}. Whoever has the link signs in as them, and it is shown only this once.`];
   await changeUsers(usersFileIn(folder), (users) => {
@@ -65,22 +66,23 @@ export async function runUserAdd(given: string, { stateDir, config, ...flags }: 
       throw new EmberlinkError("bad_input", `"${namesake.name}" is a user already; remove them to make a new link`);
     if (others.length >= MAX_USERS)
       throw new EmberlinkError("too_many_names", `there are ${MAX_USERS} users, which is the limit; remove some`);
-    if (!users) notes.push("This is the first user, so the console's single token no longer signs in.");
+    if (!users && served) notes.push("This is the first user, so the console's single token no longer signs in.");
     if (!users && role !== "admin") notes.push(`Add yourself too, with "emberlink user add NAME --role admin".`);
     return [...others, { ...added, tokenSha256: hashToken(token) }];
   });
 
-  const served = readAddress(folder);
-  if (!served) notes.push(`No console has run with the state folder ${folder}. If recv has another, give --state-dir.`);
   if (served?.fingerprint && !url) notes.push(`The certificate's SHA-256 fingerprint is ${served.fingerprint}.`);
   const link = new URL(url ?? served?.url ?? `http://${formatAddress(DEFAULT_CONSOLE)}/`);
+  if (served && !url && isLoopback(link.hostname.replace(/^\[|\]$/g, "")))
+    notes.push("The link works only on this host. To share it, run recv with --console 0.0.0.0:8600, or give --url.");
   link.hash = `token=${token}`;
   await writeToStdout(`${link}\n`, "the link");
-  await say(...notes);
+  await say(...notes, ...doubtsAbout(folder));
 }
 
 export async function runUserList({ json, ...place }: PlaceFlags & { readonly json?: true }): Promise<void> {
-  const path = usersFileIn(stateDirFrom(place));
+  const folder = stateDirFrom(place);
+  const path = usersFileIn(folder);
   const users = readUsers(path);
   const entries = (users ?? []).map((user) => ({
     ...{ name: user.name, role: user.role, robots: user.robots },
@@ -90,22 +92,37 @@ export async function runUserList({ json, ...place }: PlaceFlags & { readonly js
   const rows = (users ?? []).map((user) => [user.name, user.role, user.robots?.join(", ") ?? "all", expiryOf(user)]);
   const text = json ? JSON.stringify(entries) : table(["Name", "Role", "Robots", "Expires"], rows);
   if (text) await writeToStdout(`${text}\n`).catch(ignoreClosedPipe);
-  if (!users) await say(`There is no ${path}, so the console's single token is the admin.`);
+  const doubts = doubtsAbout(folder);
+  if (doubts.length > 0) await say(...doubts);
+  else if (!users) await say(`There is no ${path}, so the console's single token is the admin.`);
   else if (users.every(hasExpired)) await say(nobodyIn(path));
 }
 
 export async function runUserRemove(given: string, place: PlaceFlags): Promise<void> {
-  const path = usersFileIn(stateDirFrom(place));
+  const folder = stateDirFrom(place);
+  const path = usersFileIn(folder);
+  const absent = new EmberlinkError("bad_input", [`${path} has no user "${given}".`, ...doubtsAbout(folder)].join(" "));
+  // A change would first make the folder, which may be mistyped.
+  if (!readUsers(path)) throw absent;
   const notes: string[] = [];
   await changeUsers(path, (users = []) => {
     const removed = users.filter((user) => isNamed(user, given));
-    if (removed.length === 0) throw new EmberlinkError("bad_input", `${path} has no user "${given}"`);
+    if (removed.length === 0) throw absent;
     const others = users.filter((user) => !removed.includes(user));
     notes.push(`Removed "${removed[0]!.name}". Their link no longer signs in, and their pages close.`);
     if (others.every(hasExpired)) notes.push(nobodyIn(path));
     return others;
   });
-  await say(...notes);
+  await say(...notes, ...doubtsAbout(folder));
+}
+
+/** In the wrong folder every command seems to work, while the console's real users and token stay as they were. */
+function doubtsAbout(folder: string): string[] {
+  if (readAddress(folder)) return [];
+  const remedy = "give that as --state-dir; under systemd it is /var/lib/emberlink";
+  return [
+    `No console has run with the state folder ${folder}. If recv has another, these are not its users: ${remedy}.`,
+  ];
 }
 
 function stateDirFrom({ stateDir, config }: PlaceFlags): string {

@@ -1,5 +1,5 @@
 export type { ConsoleBackend } from "./backend.js";
-export { hostsOf, isLoopback } from "./http/page-urls.js";
+export { hostsOf, isLoopback, isWildcard } from "./http/page-urls.js";
 export { keptToken, temporaryToken } from "./http/token.js";
 export { receiverBackend } from "./receiver-backend.js";
 export { type ConsoleOptions, type ConsoleServer, serveConsole } from "./server.js";

@@ -1,3 +1,4 @@
+export { isLoopback } from "../http/page-urls.js";
 export { newToken } from "../http/token.js";
 export { type ConsoleAddress, readAddress, writeAddress } from "./address-file.js";
 export { hasExpired, ROLES, type User } from "./user.js";

@@ -9,9 +9,13 @@ export function isLoopback(host: string): boolean {
   return /^(localhost|(::ffff:)?127\.[\d.]+|::1)$/i.test(host);
 }
 
+export function isWildcard(host: string): boolean {
+  return host === "0.0.0.0" || host === "::";
+}
+
 /** The hosts by which a listener can be reached. Those that work from another machine come first. */
 export function hostsOf(listenHost: string): string[] {
-  if (listenHost !== "0.0.0.0" && listenHost !== "::") return [listenHost];
+  if (!isWildcard(listenHost)) return [listenHost];
   const addresses = Object.values(orUndefined(networkInterfaces) ?? {}).flatMap((each = []) => each);
   const external = addresses.filter(({ family, internal }) => family === "IPv4" && !internal);
   return [...external.map(({ address }) => address), "127.0.0.1"];
