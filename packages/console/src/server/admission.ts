@@ -11,6 +11,9 @@ import type { SignOutReason, ViewerHub } from "./viewer-hub.js";
 export const MAX_VIEWERS = 32;
 /** When the console is full, a viewer that has been silent for this long is dropped to make room. */
 const HUNG_MS = 10_000;
+/** A browser answers a ping even if its page is busy or asleep, so one that has answered none for `GONE_MS` has left. */
+const PING_MS = 5000;
+const GONE_MS = 30_000;
 const CLOSING_MS = 1000;
 /** The pages of a user who was removed, or whose time is up, stay open for at most this long. */
 const REVIEW_MS = 100;
@@ -19,6 +22,8 @@ interface Admitted {
   readonly socket: WebSocket;
   readonly viewer: Viewer;
   readonly tokenHash: string;
+  /** Counted and not timed, so that a pause of this process drops nobody. */
+  unansweredPings: number;
 }
 
 /** Decides which sockets become the hub's viewers, and for how long. */
@@ -27,6 +32,7 @@ export class Admission {
   readonly #accounts: Accounts;
   readonly #admitted = new Map<WebSocket, Admitted>();
   readonly #reviewer = setInterval(() => this.#review(), REVIEW_MS).unref();
+  readonly #pinger = setInterval(() => this.#ping(), PING_MS).unref();
 
   constructor(hub: ViewerHub, accounts: Accounts) {
     this.#hub = hub;
@@ -48,7 +54,10 @@ export class Admission {
     if (typeof user === "string") return this.#refuse(socket, user);
     if (this.#admitted.size === MAX_VIEWERS && !this.#makeRoomFor(user)) return this.#refuse(socket, "full");
     const viewer = this.#hub.addViewer(socket, user, address);
-    this.#admitted.set(socket, { socket, viewer, tokenHash });
+    const admitted = { socket, viewer, tokenHash, unansweredPings: 0 };
+    this.#admitted.set(socket, admitted);
+    // On a slow path the ping may wait behind a picture, while the page's own messages still come.
+    for (const event of ["pong", "message"]) socket.on(event, () => Object.assign(admitted, { unansweredPings: 0 }));
     socket.on("message", (data) => this.#admitted.has(socket) && void this.#hub.receive(viewer, data.toString()));
     socket.on("close", () => this.remove(socket));
   }
@@ -60,6 +69,7 @@ export class Admission {
 
   close(): void {
     clearInterval(this.#reviewer);
+    clearInterval(this.#pinger);
   }
 
   /** Customers who watch must not keep a driver out, so the newest page of a mere viewer gives way to one. */
@@ -80,6 +90,14 @@ export class Admission {
       if (typeof user === "string") this.#refuse(socket, user, user === "expired" ? "expired" : "removed");
       // The file was edited. The page connects again, with what it may now do.
       else if (user !== viewer.user) this.remove(socket);
+    }
+  }
+
+  /** A page whose network has gone sends no close. It would still be listed as watching, and keep its user's transfers. */
+  #ping(): void {
+    for (const admitted of this.#admitted.values()) {
+      if (admitted.unansweredPings++ < GONE_MS / PING_MS) admitted.socket.ping();
+      else this.remove(admitted.socket);
     }
   }
 

@@ -111,6 +111,22 @@ describe("signing in", () => {
     expect(await refusalsOf(ana)).toEqual([]);
   });
 
+  test("a page whose network has gone is signed out, and one that only sleeps is not", async () => {
+    const { receiver } = await startPair();
+    vi.useFakeTimers({ toFake: ["setInterval"] });
+    onTestFinished(() => vi.useRealTimers());
+    const { team, server, log } = await serve(receiver);
+    const [gone, asleep] = [await team.add(server.url, "gone", "driver"), await team.add(server.url, "ben", "viewer")];
+    await once(new BareViewer(gone, { autoPong: false }).socket, "message");
+    const { socket } = new BareViewer(asleep);
+    await once(socket, "message");
+    for (let n = 0; n < 8; n++) {
+      vi.advanceTimersByTime(5000);
+      await once(socket, "ping");
+    }
+    expect(log()).toEqual(["gone sign_in", "ben sign_in", "gone sign_out"]);
+  });
+
   test("a damaged file keeps the users of a running console, and stops another from starting", async () => {
     const [team, log] = [new Team(), vi.fn()];
     const { url } = await startScriptedConsole({ usersFile: team.usersFile, log });
@@ -232,6 +248,25 @@ describe("roles", () => {
       ...["ana control_taken", "ben control_requested", "ana control_ended", "ben control_taken"],
       ...["ben control_ended", "eve control_taken"],
     ]);
+  });
+
+  test("a page that reconnects keeps control only while its user may drive", async () => {
+    const { team, server } = await startRover();
+    const link = await team.add(server.url, "ana", "driver");
+    const connect = async () => {
+      const page = new BareViewer(link);
+      await once(page.socket, "message");
+      page.send({ type: "view", viewer: "tab", robot: "rover", subscriptions: [] });
+      await page.catchUp();
+      return page;
+    };
+    const first = await connect();
+    first.send({ type: "take", robot: "rover" });
+    await first.catchUp();
+    const second = await connect();
+    expect(leaseOf(second).holder).toBe("you");
+    await Promise.all([closeCodeOf(second), team.change("ana", { role: "viewer" })]);
+    expect(leaseOf(await connect()).holder).toBe("other");
   });
 
   test("a removed driver loses control at once", async () => {

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type AuditEntry, Clock, monotonicMs } from "@emberlink/link";
 import { EmberlinkError } from "@emberlink/protocol";
 import { checkPermission } from "./access/permissions.js";
-import { TOKEN_USER, type User } from "./access/user.js";
+import { hasRole, TOKEN_USER, type User } from "./access/user.js";
 import type { ConsoleBackend, ConsoleMode } from "./backend.js";
 import { ControlLock } from "./control/control-lock.js";
 import { DeclaredControls } from "./control/declared-controls.js";
@@ -179,7 +179,8 @@ export class ViewerHub implements SharedView {
       case "view":
         if (!viewer.client) {
           viewer.client = { id: message.viewer, user: viewer.user.name };
-          this.#controlLock?.handleConnect(viewer.client);
+          // A driver who has been made a viewer would otherwise keep control, and could not even give it up.
+          if (hasRole(viewer.user, "driver")) this.#controlLock?.handleConnect(viewer.client);
         }
         viewer.view(message);
         return viewer.flush(true);
