@@ -6,7 +6,9 @@ export class Stored<Value> {
 
   constructor(area: "local" | "session", name: string, fallback: Value, allowed?: readonly Value[]) {
     this.#area = `${area}Storage`;
-    this.#key = `emberlink.1.${name}`;
+    // A proxy can serve several consoles on one origin, and a stop that waits for one must not go to another.
+    const scope = area === "session" ? new URL(".", document.baseURI).pathname.slice(1) : "";
+    this.#key = `emberlink.1.${scope}${name}`;
     this.#value = fallback;
     try {
       const kept = JSON.parse(window[this.#area].getItem(this.#key) ?? "null");
