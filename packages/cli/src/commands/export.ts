@@ -10,7 +10,7 @@ export function exportCommand(): Command {
     .argument("<FILE>", "a recording from recv --record, whole or cut short")
     .requiredOption("--video <FILE>", "the new .mp4 file to write; it needs ffmpeg with libx264")
     .option("--robot <ROBOT>", "the robot, if several have pictures")
-    .option("--stream <NAME>", "the stream, if the robot has several")
+    .option("--stream <NAME>", "the stream (default: the robot's first)")
     .option(
       "--from <TIME>",
       "where to start: 90, 1:30 or 0:01:30.5 into the run, or a time such as 2030-01-02T03:04:05Z",

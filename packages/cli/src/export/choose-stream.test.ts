@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { chooseStream } from "./choose-stream.js";
+import { chooseStreams } from "./choose-stream.js";
 
 const STREAMS = [
   { robot: "ant", stream: "front" },
@@ -7,20 +7,27 @@ const STREAMS = [
   { robot: "bee", stream: "front" },
 ];
 
-test("a flag is needed only where there is a choice", () => {
-  expect(chooseStream(STREAMS.slice(2), {})).toBe(STREAMS[2]);
-  expect(chooseStream(STREAMS, { robot: "bee" })).toBe(STREAMS[2]);
-  expect(chooseStream(STREAMS, { stream: "rear" })).toBe(STREAMS[1]);
-  expect(chooseStream(STREAMS, { robot: "ant", stream: "front" })).toBe(STREAMS[0]);
-  expect(() => chooseStream([], {})).toThrow("the recording has no pictures");
+const STATUSES = [
+  { type: "status", robot: "bee", streams: [{ name: "front" }] },
+  { type: "status", robot: "ant", streams: [] },
+  { type: "status", robot: "ant", streams: [{ name: "dead" }, { name: "rear" }, { name: "front" }] },
+];
+const choose = (flags, streams = STREAMS) =>
+  chooseStreams({ streams, events: () => STATUSES.map((value) => ({ atMs: 0, value })) }, flags);
+
+test("only a choice of robots needs a flag, and streams come in the robot's order", () => {
+  expect(choose({}, STREAMS.slice(0, 2))).toEqual([STREAMS[1], STREAMS[0]]);
+  expect(choose({ robot: "bee" })).toEqual([STREAMS[2]]);
+  expect(choose({ stream: "rear" })).toEqual([STREAMS[1]]);
+  expect(choose({ robot: "ant", stream: "front" })).toEqual([STREAMS[0]]);
+  expect(() => choose({}, [])).toThrow("the recording has no pictures");
 });
 
 test.each([
   [{}, 'several robots have pictures; give --robot one of "ant", "bee"'],
   [{ stream: "front" }, 'several robots have pictures; give --robot one of "ant", "bee"'],
-  [{ robot: "ant" }, 'several streams have pictures; give --stream one of "front", "rear"'],
   [{ robot: "cat" }, 'no pictures of the robot "cat"; give --robot one of "ant", "bee"'],
   [{ robot: "bee", stream: "rear" }, 'no pictures of the stream "rear"; give --stream one of "front"'],
 ])("%j is refused with the choices", (flags, message) => {
-  expect(() => chooseStream(STREAMS, flags)).toThrow(message);
+  expect(() => choose(flags)).toThrow(message);
 });

@@ -13,7 +13,7 @@ import { scratchFolder } from "../../../sources/src/testing/files.js";
 import { EMBERLINK, type Running, start } from "../testing/command.js";
 
 const RELEASED = fileURLToPath(new URL("../../../api/released/files/run.mcap", import.meta.url));
-const SHORT = ["run.mcap", "--stream", "thermal", "--to", "0.2"];
+const SHORT = ["run.mcap", "--to", "0.2"];
 
 const hasFfmpeg = spawnSync("ffprobe", ["-version"]).status === 0;
 beforeEach((context) => context.skip(!hasFfmpeg, "ffmpeg is absent"));
@@ -44,8 +44,9 @@ function pixelsAt(path: string, seconds: number, format: string): Buffer {
 
 test("a recording of the first release becomes a private MP4 of the run's length, fit for a browser", async () => {
   const { finish, at, files } = workplace();
-  const args = ["--video", "-a:b %d.mp4", "--stream", "thermal", "--show-time", "--show-age"];
-  expect(await finish("run.mcap", ...args)).toEqual([0, expect.stringContaining("Wrote -a:b %d.mp4: 0:00:03.2")]);
+  const args = ["--video", "-a:b %d.mp4", "--show-time", "--show-age"];
+  const log = /Exporting thermal of .*its first stream.*Wrote -a:b %d.mp4: 0:00:03.2/s;
+  expect(await finish("run.mcap", ...args)).toEqual([0, expect.stringMatching(log)]);
   const video = at("-a:b %d.mp4");
   const { durationMs } = JSON.parse(readFileSync(join(RELEASED, "../../output/inspect.json"), "utf8"));
   expect(Math.abs(1000 * probe(video).seconds - durationMs)).toBeLessThan(18);

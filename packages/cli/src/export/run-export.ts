@@ -10,8 +10,8 @@ import { fileFaults } from "../inspect/file-faults.js";
 import { readingProgress } from "../inspect/reading-progress.js";
 import { onInterrupt, outliveTerminal } from "../lifecycle/signals.js";
 import { Progress } from "../terminal/progress.js";
-import { byteCount, printable } from "../terminal/text.js";
-import { chooseStream, type StreamFlags } from "./choose-stream.js";
+import { byteCount, choices, printable } from "../terminal/text.js";
+import { chooseStreams, type StreamFlags } from "./choose-stream.js";
 import { parseRange, type RangeFlags, withinRun } from "./time-range.js";
 
 interface ExportFlags extends StreamFlags, RangeFlags {
@@ -36,7 +36,8 @@ export async function runExport(path: string, flags: ExportFlags): Promise<void>
   const recording = new Recording(path, reading.ofScan);
   try {
     for (const fault of fileFaults(recording)) log(`${path}: ${fault}`);
-    const stream = chooseStream(recording.streams, flags);
+    const streams = chooseStreams(recording, flags);
+    const stream = streams[0]!;
     const { startedAt } = recording.opening!;
     const wanted = parseRange(flags, startedAt);
     const { durationMs, size } = surveyStream(recording, stream, wanted, reading.ofEvents);
@@ -44,6 +45,8 @@ export async function runExport(path: string, flags: ExportFlags): Promise<void>
     const range = withinRun(wanted, startedAt, durationMs);
     if (flags.to !== undefined && clock(wanted.toMs) !== clock(range.toMs)) log("--to is past the run's end.");
     log(`Exporting ${stream.stream} of ${stream.robot}, from ${clock(range.fromMs)} to ${clock(range.toMs)}`);
+    if (streams.length > 1)
+      log(`That is its first stream. For another, give --stream ${choices(streams.slice(1).map((each) => each.stream))}.`);
 
     const writing = new Progress(`writing ${video}`);
     progress = writing;
