@@ -93,7 +93,7 @@ export const EVENT_SHAPES: Readonly<Record<RecordedEvent["type"], z.ZodMiniObjec
   revoked: z.object(robot),
   warning: z.object({ code: text, message: text, robot: z.optional(text) }),
   receiver_dropout: z.object({ durationMs: number, ageMs: number }),
-  skipped: z.object({ pictures: number, topics: z.optional(number), events: number }),
+  skipped: z.object({ pictures: number, topics: z.optional(number), events: number, audit: z.optional(number) }),
   topic: z.object({ ...aged, topic: text, encoding: text, schemaName: z.optional(text), bytes: number }),
   topic_ended: z.object({ ...robot, topic: text }),
 };

@@ -25,6 +25,8 @@ export interface SkippedEvent {
   /** The values of topics. */
   readonly topics: number;
   readonly events: number;
+  /** How many of the `events` were audit events, if any. */
+  readonly audit?: number;
 }
 
 /** The receiver did not run, as under SIGSTOP or in a laptop's sleep, so it showed nothing new. */

@@ -46,7 +46,9 @@ export async function runExport(path: string, flags: ExportFlags): Promise<void>
     if (flags.to !== undefined && clock(wanted.toMs) !== clock(range.toMs)) log("--to is past the run's end.");
     log(`Exporting ${stream.stream} of ${stream.robot}, from ${clock(range.fromMs)} to ${clock(range.toMs)}`);
     if (streams.length > 1)
-      log(`That is its first stream. For another, give --stream ${choices(streams.slice(1).map((each) => each.stream))}.`);
+      log(
+        `That is its first stream. For another, give --stream ${choices(streams.slice(1).map((each) => each.stream))}.`,
+      );
 
     const writing = new Progress(`writing ${video}`);
     progress = writing;

@@ -1,8 +1,11 @@
+import { isViewerAction } from "@emberlink/adapters/audit";
 import { EventFormatter, type RecordedEvent } from "@emberlink/adapters/mcap";
 import type { AuditEvent } from "@emberlink/link";
 import { RecentMap } from "@emberlink/protocol";
 
 const MAX_ENTRIES = 100_000;
+/** Sign-ins, sign-outs and stops get no more of the entries than this. */
+const MAX_VIEWER_ENTRIES = MAX_ENTRIES / 2;
 /** An outcome comes within 10 s of its command, which is fewer than this many commands in the largest fleet. */
 const REMEMBERED_RESULTS = 32_768;
 
@@ -19,6 +22,7 @@ export type AuditRow = WithoutKeys<AuditEvent, "type" | "monotonicMs"> & Result 
 /** A recording's audit events, each with its outcome if it has one. */
 export class AuditList {
   omitted = 0;
+  #viewerActions = 0;
   readonly #formatter = new EventFormatter();
   readonly #entries: { readonly row: AuditRow; readonly result: Result | undefined }[] = [];
   /** By robot and id. An outcome may be recorded before its audit event, or after it. */
@@ -33,13 +37,17 @@ export class AuditList {
     else if (event.type === "refusal") this.#resultOf(event).refusal = event.reason;
     else if (event.type === "outcome" && event.of !== "message")
       Object.assign(this.#resultOf(event), { outcome: event.outcome }, event.reason && { refusal: event.reason });
-    else if (event.type === "audit" && this.#entries.length >= MAX_ENTRIES) this.omitted += 1;
+    else if (event.type === "audit" && !this.#admits(event)) this.omitted += 1;
     else if (event.type === "audit") {
       const { type, monotonicMs, ...fields } = event;
       const row = { atMs: Math.round(atMs), ...fields, text: this.#formatter.formatEvent(event)[0]!.text };
       const hasResult = event.action === "command" || event.action === "release";
       this.#entries.push({ row, result: hasResult ? this.#resultOf(event) : undefined });
     }
+  }
+
+  #admits(event: AuditEvent): boolean {
+    return this.#entries.length < MAX_ENTRIES && !(isViewerAction(event) && ++this.#viewerActions > MAX_VIEWER_ENTRIES);
   }
 
   #resultOf({ robot, id }: { readonly robot: string | null; readonly id: string | null }): Result {

@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { FORMAT_1 } from "../../../adapters/src/mcap/testing/sample.js";
@@ -12,6 +12,8 @@ import {
 import { HOSTILE_NAME, teamRun } from "../../../adapters/src/mcap/testing/team-run.js";
 import { pathOf } from "../../../adapters/src/paths/testing/path-status.js";
 import { scratchFile, scratchFolder } from "../../../sources/src/testing/files.js";
+import * as signals from "../lifecycle/signals.js";
+import { AuditList } from "./audit-list.js";
 import { runInspect } from "./run-inspect.js";
 import { csvRows } from "./telemetry-csv.js";
 
@@ -76,6 +78,50 @@ test("it says who had control and who drove, and lists what each did, as text", 
   expect(text).toContain("<b>bo\\u001b[2J asked to release the stop (expired)");
   for (const json of [false, true]) expect(await inspect(path, { json })).toMatch(/^[ -~\n]*$/);
   expect(await inspect(FORMAT_1)).not.toMatch(/Audit|Who had/);
+});
+
+test("driving after damage that hides a hand-over is not put down to the earlier user", async () => {
+  const by = (user, action, reason) => ({
+    type: "audit",
+    time: "",
+    robot: "ant",
+    user,
+    action,
+    reason,
+    monotonicMs: 0,
+  });
+  const drive = { type: "command", robot: "ant", id: "1", name: "drive", data: { forward: 1 }, pictureAgeMaxMs: 9 };
+  const script = {
+    500: [by("ana", "control_taken")],
+    2500: [by("ana", "control_ended", "handed_over"), by("ben", "control_taken")],
+    4000: [{ ...drive, ...aged(4000, 0) }],
+    5500: [by("ben", "control_ended", "left")],
+  };
+  const run = scriptedRun(7, (recorder, atMs) => {
+    if (atMs % 250 === 0) recorder.event(statusOf("ant", "up", [], atMs));
+    for (const event of script[atMs] ?? []) recorder.event(event);
+  });
+  const bytes = Buffer.concat([...run]);
+  bytes[bytes.indexOf("handed_over")] ^= 1;
+  expect((await summaryOf(scratchFile("run.mcap", bytes))).control).toMatchObject([
+    { user: "ana", fromMs: 500, toMs: 1750, endReason: "damaged", drove: false },
+    { user: "ben", fromMs: 3000, toMs: 5500, endReason: "left", drivingMs: 1000 },
+  ]);
+});
+
+test("a viewer's flood does not hide what others did, and lost audit events are named", async () => {
+  const by = (user, action) => ({ type: "audit", time: "", robot: "ant", user, action, monotonicMs: 0 });
+  const path = recorded(2, (recorder, atMs) => {
+    if (atMs === 0) for (let i = 0; i < 200; i++) recorder.event(by("eve", "stop"));
+    if (atMs !== 1000) return;
+    for (const action of ["control_taken", "stop"]) recorder.event(by("ana", action));
+    recorder.event({ type: "skipped", pictures: 0, topics: 0, events: 9, audit: 2 });
+  });
+  expect(await inspect(path)).toMatch(/log lacks 2 events.*ana took control\n.*ana gave a stop\n195 more/s);
+  const list = new AuditList();
+  for (let i = 0; i < 100_000; i++) list.add(by("eve", "sign_in"), 0);
+  list.add(by("ana", "control_taken"), 0);
+  expect([list.rows.at(-1).user, list.omitted]).toEqual(["ana", 50_000]);
 });
 
 test("an outage or stall that never ends counts to the end, and a robot's words stay text", async () => {
@@ -199,6 +245,14 @@ test("telemetry goes to a new CSV file, a row for each value, dated at the robot
   expect(`\ufeff${await inspect(FORMAT_1, { csv: "-" })}`).toBe(readFileSync(csv, "utf8"));
   expect(statSync(csv).mode & 0o777).toBe(0o600);
   await expect(inspect(FORMAT_1, { csv })).rejects.toThrow(/it exists/);
+});
+
+test("Ctrl-C leaves no part of a CSV file", async () => {
+  const folder = scratchFolder();
+  const interrupt = vi.spyOn(signals, "onInterrupt").mockReturnValue(AbortSignal.abort());
+  onTestFinished(() => interrupt.mockRestore());
+  await expect(inspect(FORMAT_1, { csv: join(folder, "t.csv") })).rejects.toThrow("t.csv was not written");
+  expect(readdirSync(folder)).toEqual([]);
 });
 
 test.each([

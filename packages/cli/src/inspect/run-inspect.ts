@@ -1,8 +1,10 @@
-import { open, rm } from "node:fs/promises";
+import { appendFile } from "node:fs/promises";
 import { Recording } from "@emberlink/adapters/mcap";
-import { codeOf, reasonOf } from "@emberlink/config";
+import { codeOf } from "@emberlink/config";
+import { prepareStagedWrite } from "@emberlink/link";
 import { EmberlinkError } from "@emberlink/protocol";
 import { usageError } from "../flags.js";
+import { onInterrupt } from "../lifecycle/signals.js";
 import { ignoreClosedPipe, writeToStdout } from "../terminal/stdout.js";
 import { printable } from "../terminal/text.js";
 import { type CsvFlags, type CsvTable, csvTable, isDefaultTable } from "./csv-table.js";
@@ -11,6 +13,8 @@ import { Summarizer, type Summary } from "./summarizer.js";
 import { caveats, summaryText } from "./summary-text.js";
 
 const WRITE_LENGTH = 1 << 16;
+/** A write comes at least this often, even with no rows, because Ctrl-C is noticed only then. */
+const EVENTS_PER_WRITE = 10_000;
 /** Without it Excel reads UTF-8 as a local code page. */
 const BYTE_ORDER_MARK = "\ufeff";
 
@@ -57,37 +61,38 @@ async function readSummary(
   writeCsv?: Write,
   onProgress?: (share: number) => void,
 ): Promise<Summary> {
-  const summarizer = new Summarizer();
-  let csv = table.heading;
+  const summarizer = new Summarizer(recording);
+  let [csv, count] = [table.heading, 0];
   for (const event of recording.events(-1, onProgress)) {
     summarizer.add(event);
     if (!writeCsv) continue;
     csv += table.rows(event);
-    if (csv.length < WRITE_LENGTH) continue;
+    if (csv.length < WRITE_LENGTH && ++count % EVENTS_PER_WRITE !== 0) continue;
     await writeCsv(csv);
     csv = "";
   }
   await writeCsv?.(csv);
-  return summarizer.finish(recording);
+  return summarizer.finish();
 }
 
-function cannotWrite(what: string, cause: unknown): never {
-  const exists = codeOf(cause) === "EEXIST";
-  const reason = exists ? "it exists; remove it, or give a new name" : reasonOf(cause);
-  throw new EmberlinkError("open_failed", `cannot write ${what}: ${reason}`, { cause });
-}
-
-/** Removes the file on a failure, because part of a table could be taken for the whole. */
+/** The file gets its name only when it is whole, because part of a table could be taken for all of it. */
 async function intoNewFile<Result>(path: string, fill: (write: Write) => Promise<Result>): Promise<Result> {
-  const file = await open(path, "wx", 0o600).catch((cause: unknown) => cannotWrite(path, cause));
-  const write: Write = (text) => file.appendFile(text).catch((cause: unknown) => cannotWrite(path, cause));
+  let result: Result;
   try {
-    await write(BYTE_ORDER_MARK);
-    return await fill(write);
-  } catch (error) {
-    await rm(path, { force: true });
-    throw error;
-  } finally {
-    await file.close();
+    const writeWhole = await prepareStagedWrite(path, false);
+    const signal = onInterrupt();
+    await writeWhole(async (staged) => {
+      await appendFile(staged, BYTE_ORDER_MARK);
+      result = await fill(async (text) => {
+        await appendFile(staged, text);
+        if (signal.aborted) throw new EmberlinkError("closed", `stopped; ${path} was not written`);
+      });
+    });
+  } catch (cause) {
+    if (codeOf(cause) !== "file_exists") throw cause;
+    throw new EmberlinkError("open_failed", `cannot write ${path}: it exists; remove it, or give a new name`, {
+      cause,
+    });
   }
+  return result!;
 }

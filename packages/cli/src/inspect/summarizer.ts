@@ -14,10 +14,17 @@ export class Summarizer {
   readonly #budget = new RowBudget(MAX_ROWS);
   readonly #robots = this.#budget.table((name: string) => new RobotSummarizer(name, this.#budget));
   readonly #timeline = new Timeline();
-  readonly #control = new ControlSpans();
+  readonly #recording: Recording;
+  readonly #control: ControlSpans;
   readonly #audit = new AuditList();
   readonly #skipped = { pictures: 0, topics: 0, events: 0 };
+  #skippedAudit = 0;
   #endMs = 0;
+
+  constructor(recording: Recording) {
+    this.#recording = recording;
+    this.#control = new ControlSpans(recording.damage);
+  }
 
   add({ atMs, value: event }: Timed<RecordedEvent>): void {
     this.#endMs = Math.max(this.#endMs, atMs);
@@ -26,6 +33,7 @@ export class Summarizer {
     this.#audit.add(event, atMs);
     if (event.type === "skipped") {
       this.#skipped.pictures += event.pictures;
+      this.#skippedAudit += event.audit ?? 0;
       this.#skipped.topics += event.topics;
       this.#skipped.events += event.events;
     }
@@ -38,7 +46,8 @@ export class Summarizer {
   }
 
   /** Returns what `inspect --json` prints. Every `atMs` counts from the recording's start, and is when the thing happened. */
-  finish(recording: Recording) {
+  finish() {
+    const recording = this.#recording;
     for (const { robot, stream, pictures } of recording.streams) this.#robots.at(robot)?.addPictures(stream, pictures);
     this.#control.finish();
     const { opening, bytes, closed, unreadBytes, damage } = recording;
@@ -53,7 +62,7 @@ export class Summarizer {
       unreadBytes,
       damage,
       /** What the recorder left out. */
-      skipped: this.#skipped,
+      skipped: { ...this.#skipped, ...(this.#skippedAudit > 0 && { audit: this.#skippedAudit }) },
       robots: this.#robots.sorted().map((summarizer) => summarizer.finish()),
       control: this.#control.list,
       audit: this.#audit.rows,

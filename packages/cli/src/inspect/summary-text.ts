@@ -78,6 +78,8 @@ export function caveats(summary: Summary): string[] {
     ...fileFaults(summary),
     skipped.pictures + skipped.events > 0 &&
       `The recorder fell behind, and left out ${counted(skipped.pictures, "picture")} and ${counted(skipped.events, "event")}.`,
+    skipped.audit !== undefined &&
+      `The audit log lacks ${counted(skipped.audit, "event")} of those, so who had control may be wrong.`,
     skipped.topics > 0 && `The recorder left out ${counted(skipped.topics, "value")} of topics.`,
     omitted.events > 0 && `${figure(omitted.events)} events are of further names than the tables hold.`,
   ].filter((sentence) => sentence !== false);

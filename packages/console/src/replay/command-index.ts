@@ -53,7 +53,7 @@ export class CommandIndex {
 
   describe({ atMs, value }: Timed<Command>): CommandRow {
     const label = this.#undelivered.get(keyOf(value)) ?? (atMs < this.#fullFromMs ? DELIVERED : NOT_INDEXED);
-    return { robot: value.robot, text: withData(value.name, value.data), ...label };
+    return { robot: value.robot, text: textOf(value), ...label };
   }
 
   #pair(key: string, half: Timed<Command> | OutcomeLabel): void {
@@ -72,13 +72,18 @@ export class CommandIndex {
   }
 
   #settle({ atMs, value }: Timed<Command>, label: OutcomeLabel): void {
-    const { robot, name, data } = value;
+    const { robot, name } = value;
     const { outcome, tone } = label;
-    this.log.add(`${name}\0${outcome}`, { atMs, robot, text: withData(name, data), detail: outcome, tone });
+    this.log.add(`${name}\0${outcome}\0${value.origin}`, { atMs, robot, text: textOf(value), detail: outcome, tone });
     if (label === DELIVERED) return;
     if (this.#undelivered.size < MAX_UNDELIVERED) this.#undelivered.set(keyOf(value), label);
     else this.#fullFromMs = Math.min(this.#fullFromMs, atMs);
   }
+}
+
+/** A program needs no control, so its command must not pass for that of the user who is named beside it. */
+function textOf({ name, data, origin }: Command): string {
+  return `${origin === "socket" ? "a program's " : ""}${withData(name, data)}`;
 }
 
 function keyOf({ robot, id }: { readonly robot: string; readonly id: string }): string {

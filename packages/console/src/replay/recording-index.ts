@@ -29,7 +29,7 @@ export function indexRecording(recording: Recording, onProgress?: (share: number
     marks: new MarkIndex(),
     logs: new RunLogs(),
     commands: new CommandIndex(),
-    control: new ControlSpans(),
+    control: new ControlSpans(recording.damage),
   };
   const readers = Object.values(indexes);
   let durationMs = 0;

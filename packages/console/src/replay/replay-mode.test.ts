@@ -72,6 +72,8 @@ test("the audit log is listed, and who had control follows each seek", async () 
   }
   expect(holders).toEqual([HOSTILE_NAME, "ana", undefined, HOSTILE_NAME, "ana"]);
   expect([mode.state().holder, mode.state("bee").holder]).toEqual([{ robot: "ant", user: "ana" }, null]);
+  await mode.act({ type: "seek", toMs: 14_500 });
+  expect(mode.state("ant").command.text).toMatch(/^a program's drive/);
 });
 
 test("the next alert is the chosen robot's, quick presses add up, and each pauses with its alert on the screen", async () => {

@@ -1,4 +1,6 @@
+import { MAX_ROBOTS, RecentMap } from "@emberlink/protocol";
 import type { RecordedEvent, Timed } from "../format.js";
+import type { Damage } from "./contents.js";
 
 const MAX_SPANS = 100_000;
 /** A command counts as driving until the next or a stop, but for no longer than the default deadman allows. */
@@ -13,7 +15,7 @@ export interface ControlSpan {
   readonly user: string | null;
   readonly fromMs: number;
   toMs: number;
-  /** The `reason` of the audit event that ended it, or `null` if none did. */
+  /** The `reason` of the audit event that ended it, `damaged` if the file is there, or else `null`. */
   endReason: string | null;
   /** Whether a `drive` other than zeros was given in it. The robot may have refused it. */
   drove: boolean;
@@ -28,31 +30,47 @@ interface Open {
 
 /** Works out from a recording's events who had control of each robot, and who drove it. */
 export class ControlSpans {
-  /** In the order in which they began. */
+  /** In the order in which they began, after `finish`. */
   readonly list: ControlSpan[] = [];
   omitted = 0;
   /** By robot. There are no more of them than of spans. */
   readonly #users = new Map<string, Open>();
   readonly #programs = new Map<string, Open>();
+  /** By robot: the driving since the last damage, until the end of that control says whose it was. */
+  readonly #unnamed = new RecentMap<string, Open>(MAX_ROBOTS);
+  /** The times at which the damage that is still ahead begins. */
+  readonly #damageMs: number[];
+  /** The time of the first event after the last damage. */
+  #resumedAtMs: number | undefined;
   #endMs = 0;
+
+  constructor(damage: readonly Damage[]) {
+    this.#damageMs = damage.flatMap(({ part, fromMs = 0 }) => (part === "data" ? [fromMs] : []));
+  }
 
   /** Takes every event, in order. */
   add({ atMs: exactMs, value: event }: Timed<RecordedEvent>): void {
     const atMs = Math.round(exactMs);
+    // Those times are rounded down.
+    while (exactMs >= (this.#damageMs[0] ?? Number.POSITIVE_INFINITY) + 1) this.#passDamage(atMs);
     this.#endMs = Math.max(this.#endMs, atMs);
     if (event.type === "command" && event.name === "drive") {
       const moving = isMotion(event.data);
-      const open =
-        event.origin === "socket" ? this.#programAt(event.robot, moving, atMs) : this.#users.get(event.robot);
+      const open = event.origin === "socket" ? this.#programAt(event.robot, moving, atMs) : this.#userAt(event.robot);
       if (open) noteDrive(open, moving, atMs);
     } else if (event.type === "stop" && event.robot !== null) {
-      for (const open of [this.#users.get(event.robot), this.#programs.get(event.robot)])
+      for (const open of [this.#userAt(event.robot), this.#programs.get(event.robot)])
         if (open) noteDrive(open, false, atMs);
     } else if (event.type === "audit" && event.robot !== null) {
-      if (event.action === "control_ended") this.#endUser(event.robot, atMs, event.reason);
-      if (event.action !== "control_taken") return;
-      this.#endUser(event.robot, atMs, null);
-      this.#begin(this.#users, event.robot, event.user, atMs);
+      if (event.action === "control_taken") {
+        this.#endUser(event.robot, atMs, null);
+        this.#begin(this.#users, opened(event.robot, event.user, atMs));
+      } else if (event.action === "control_ended") {
+        const open = this.#userAt(event.robot);
+        if (open && !this.#users.has(event.robot))
+          this.#begin(this.#users, { ...open, span: { ...open.span, user: event.user } });
+        this.#endUser(event.robot, atMs, event.reason);
+      }
     }
   }
 
@@ -60,6 +78,7 @@ export class ControlSpans {
   finish(): void {
     for (const robot of this.#users.keys()) this.#endUser(robot, this.#endMs, null);
     for (const open of this.#programs.values()) noteDrive(open, false, this.#endMs);
+    this.list.sort((a, b) => a.fromMs - b.fromMs);
   }
 
   /** Returns the span of the user who had control at that time. A `robot` of `null` means the last to be taken. */
@@ -72,22 +91,36 @@ export class ControlSpans {
     return this.list.findLast(holds);
   }
 
+  /** Control may have changed hands in the damage, so what follows is not put down to the earlier user. */
+  #passDamage(resumedAtMs: number): void {
+    this.#damageMs.shift();
+    for (const robot of this.#users.keys()) this.#endUser(robot, this.#endMs, "damaged");
+    for (const robot of this.#unnamed.keys()) this.#unnamed.delete(robot);
+    this.#resumedAtMs = resumedAtMs;
+  }
+
+  #userAt(robot: string): Open | undefined {
+    const fromMs = this.#resumedAtMs;
+    if (this.#users.has(robot) || fromMs === undefined) return this.#users.get(robot);
+    return this.#unnamed.touch(robot, () => opened(robot, null, fromMs));
+  }
+
   #programAt(robot: string, moving: boolean, atMs: number): Open | undefined {
     const open = this.#programs.get(robot);
     if (!moving || (open && atMs - (open.movingSinceMs ?? open.span.toMs) <= PROGRAM_IDLE_MS)) return open;
     if (open) noteDrive(open, false, atMs);
-    return this.#begin(this.#programs, robot, null, atMs);
+    return this.#begin(this.#programs, opened(robot, null, atMs));
   }
 
-  #begin(opens: Map<string, Open>, robot: string, user: string | null, fromMs: number): Open | undefined {
-    opens.delete(robot);
+  #begin(opens: Map<string, Open>, open: Open): Open | undefined {
+    opens.delete(open.span.robot);
     if (this.list.length >= MAX_SPANS) {
       this.omitted += 1;
       return undefined;
     }
-    const span = { robot, user, fromMs, toMs: fromMs, endReason: null, drove: false, drivingMs: 0 };
-    this.list.push(span);
-    return opens.set(robot, { span, movingSinceMs: undefined }).get(robot);
+    this.list.push(open.span);
+    opens.set(open.span.robot, open);
+    return open;
   }
 
   #endUser(robot: string, toMs: number, endReason: string | null): void {
@@ -97,6 +130,11 @@ export class ControlSpans {
     Object.assign(open.span, { toMs, endReason });
     this.#users.delete(robot);
   }
+}
+
+function opened(robot: string, user: string | null, fromMs: number): Open {
+  const span = { robot, user, fromMs, toMs: fromMs, endReason: null, drove: false, drivingMs: 0 };
+  return { span, movingSinceMs: undefined };
 }
 
 function noteDrive(open: Open, moving: boolean, atMs: number): void {

@@ -176,17 +176,22 @@ test("behind a stuck disk the backlog is bounded, pixels go first and alerts las
   ]);
 });
 
-test("behind a stuck disk, a flood of commands leaves room for audit events", async () => {
+test("behind a stuck disk, floods of commands and of a viewer's stops leave room for the rest, and are counted", async () => {
   let recover = () => {};
   const stuck = new Promise((resolve) => {
     recover = resolve;
   });
   const { recorder, emit, readBack } = onDisk(() => stuck);
   for (let i = 0; i < 200; i++) emit("command", { data: "x".repeat(100_000) });
-  emit("audit", { action: "control_taken", user: "ana", time: "2030-01-02T03:04:05.000Z" });
+  const time = "2030-01-02T03:04:05.000Z";
+  for (let i = 0; i < 50; i++) emit("audit", { action: "stop", user: "x".repeat(100_000), time });
+  emit("audit", { action: "control_taken", user: "ana", time });
   recover();
   await recorder.close();
-  expect(readBack().slice(-2)).toMatchObject([{ type: "audit", user: "ana" }, { type: "skipped" }]);
+  const events = readBack();
+  const stops = events.filter(({ action }) => action === "stop").length;
+  expect(stops).toBeGreaterThan(0);
+  expect(events.slice(-2)).toMatchObject([{ user: "ana" }, { type: "skipped", audit: 50 - stops }]);
 });
 
 test("data too deeply nested to write is counted, and harms nothing else", async () => {

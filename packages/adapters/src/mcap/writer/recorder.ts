@@ -10,6 +10,7 @@ import {
 } from "@emberlink/link";
 import { loadSharp } from "@emberlink/media";
 import { MAX_TOPIC_BYTES, type Warn, type Warning } from "@emberlink/protocol";
+import { isViewerAction } from "../../audit/index.js";
 import { followTopics } from "../../topics/index.js";
 import { EVENT_SHAPES } from "../event-shapes.js";
 import type { RecordedEvent, Timed } from "../format.js";
@@ -25,11 +26,16 @@ const FLUSH_MS = 1000;
 /** Laying out more at once would keep the link waiting. */
 const FLUSH_BYTES = 1 << 20;
 /** Once this much is unwritten, that kind is dropped. Pictures are dropped first, and alerts and audit events last. */
-const MAX_UNWRITTEN_BYTES = { picture: 4 << 20, bulk: 8 << 20, other: 12 << 20, last: 16 << 20 } as const;
+const MAX_UNWRITTEN_BYTES = {
+  picture: 4 << 20,
+  bulk: 8 << 20,
+  other: 12 << 20,
+  viewer: 14 << 20,
+  last: 16 << 20,
+} as const;
 /** Topics' values are counted apart, so that a large one cannot take the room of alerts. They are dropped with pictures too. */
 const MAX_UNWRITTEN_TOPIC_BYTES = 4 * MAX_TOPIC_BYTES;
 const BULK: ReadonlySet<RecordedEvent["type"]> = new Set(["status", "telemetry", "backfill", "request", "message"]);
-const LAST: ReadonlySet<RecordedEvent["type"]> = new Set(["alert", "audit"]);
 /** How long a stuck disk can delay the end. */
 const CLOSE_WAIT_MS = 5000;
 const WARN_AGAIN_MS = 60_000;
@@ -62,7 +68,11 @@ export class Recorder {
   );
   readonly #warnedAtMs = new Map<"disk" | "pictures" | "topics", number>();
   #video: VideoIntake | undefined;
-  #skipped = { pictures: 0, topics: 0, events: 0 };
+  #skipped: { pictures: number; topics: number; events: number; audit?: number } = {
+    pictures: 0,
+    topics: 0,
+    events: 0,
+  };
   #warn: Warn = () => {};
   #unfollow = (): void => {};
   #empty = true;
@@ -147,16 +157,17 @@ export class Recorder {
     this.#noteAwake();
     this.#empty &&= event.type === "status" && event.link === "waiting" && this.#nowMs < STARTING_MS;
     const [settleReceipt, skippedBefore] = [deferReceipt(event), this.#skipped.events];
-    const kind = BULK.has(event.type) ? "bulk" : LAST.has(event.type) ? "last" : "other";
     try {
-      if (this.#hasRoom(kind)) this.#encoder.addEvent(event, this.#nowMs);
+      if (this.#hasRoom(kindOf(event))) this.#encoder.addEvent(event, this.#nowMs);
       else this.#skipped.events += 1;
     } catch (error) {
       // JSON can be read at a depth of nesting at which it cannot be written.
       if (!(error instanceof RangeError)) throw error;
       this.#skipped.events += 1;
     }
-    settleReceipt(this.running && this.#skipped.events === skippedBefore);
+    const skipped = this.#skipped.events > skippedBefore;
+    if (skipped && event.type === "audit") this.#skipped.audit = (this.#skipped.audit ?? 0) + 1;
+    settleReceipt(this.running && !skipped);
     if (this.#encoder.heldBytes >= FLUSH_BYTES) this.#flush();
   }
 
@@ -233,4 +244,9 @@ export class Recorder {
         : `RECORDING STOPPED: cannot write ${this.path}: ${reason}; the link goes on, what was written still reads, and writing is tried again each second`;
     this.#warn({ code: "recording", message });
   }
+}
+
+function kindOf(event: RecordedEvent): keyof typeof MAX_UNWRITTEN_BYTES {
+  if (event.type === "audit") return isViewerAction(event) ? "viewer" : "last";
+  return event.type === "alert" ? "last" : BULK.has(event.type) ? "bulk" : "other";
 }
