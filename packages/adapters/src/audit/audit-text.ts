@@ -38,7 +38,7 @@ function actionText(event: AuditEvent, label: string | undefined): string {
     case "control_requested":
       return "asked for control";
     case "control_taken":
-      return event.from === undefined ? "took control" : `took over control from ${event.from}`;
+      return event.from === undefined ? "took control" : `got control from ${event.from}`;
     case "control_ended":
       return CONTROL_END_TEXTS.get(event.reason) ?? "lost control";
     case "stop":

@@ -23,7 +23,7 @@ test("in a fleet each robot's changes are followed apart, and every message name
     "bee: pose stopped updating 500 ms ago",
     "bee: topic scan stopped updating 500 ms ago",
     expect.stringContaining("192.0.2.7:1 and 192.0.2.8:1 are running with the key of ant"),
-    "ant: ana took over control from bo",
+    "ant: ana got control from bo",
     "a program gave a stop to every robot",
   ]);
 });
