@@ -36,6 +36,7 @@ import {
   numberSetting,
   oneOf,
   onOrOff,
+  path,
   readOnOrOff,
   setting,
   shortName,
@@ -53,6 +54,7 @@ import {
   remoteAddress,
   webOrigin,
 } from "./addresses.js";
+import { consoleTransportSettings } from "./console-transport.js";
 import { encoderSettings } from "./encoders.js";
 import { pathSettings } from "./paths.js";
 import { robotRules } from "./robot-rules.js";
@@ -65,8 +67,6 @@ export const MAX_MTU = 1280;
 const MIN_MTU = 400;
 const MIN_FPS = 0.01;
 const MAX_FPS = 240;
-
-const path = text("a path", (typed) => typed || undefined);
 
 const folderOrOff = setting("a folder, or off", (input): string | false | undefined => {
   if (readOnOrOff(input) === false) return false;
@@ -259,6 +259,7 @@ export const recvCommandSettings = z.extend(operatorSettings, {
     `serve the operator's page, on ${formatAddress(DEFAULT_CONSOLE)} unless an address is given`,
   ),
   consoleTokenFile: optional(path, "keep the console's token here", "in ~/.local/state/emberlink"),
+  ...consoleTransportSettings.shape,
   consoleEmbedOrigins: optional(list(webOrigin), "let a page at this address show a stream in an iframe"),
   foxglove: optional(
     foxgloveAddress,
