@@ -2,7 +2,6 @@
 
 import { isDrive, MAVLINK_RULE } from "@emberlink/protocol";
 import { formatPath, type KeyPath } from "../schema/validator.js";
-import { withOptionDefaults } from "./control.js";
 import { type ControlSettings, GAMEPAD_AXES, MAX_OPTIONS } from "./control-settings.js";
 
 export const MAX_CONTROLS = 32;
@@ -79,7 +78,7 @@ function rangeFault({ kind, min, max, step = 0 }: ControlSettings): KeyFault {
 function optionsFault({ kind, options = [] }: ControlSettings): KeyFault {
   if (kind !== "choice") return undefined;
   if (options.length < 2) return ["options", `a list of 2 to ${MAX_OPTIONS} options, as in [low, high]`];
-  const values = withOptionDefaults(options).map(({ value }) => String(value));
+  const values = options.map(({ value }) => String(value));
   const repeated = values.find((value, index) => values.indexOf(value) < index);
   return repeated === undefined ? undefined : ["options", "a list with each value once", repeated];
 }

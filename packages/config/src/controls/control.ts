@@ -5,8 +5,6 @@ import type { ControlSettings, GamepadButton } from "./control-settings.js";
 
 /** A slider without a `step` has at most this many, each a power of ten. */
 const MAX_DEFAULT_STEPS = 500;
-/** A number as people write it. With a leading zero, it is more likely a code. */
-const DECIMAL = /^[-+]?(0|[1-9]\d{0,14})(\.\d+)?$/;
 
 export interface ControlOption {
   readonly value: string | number;
@@ -54,16 +52,10 @@ export function withControlDefaults(command: string, settings: ControlSettings):
     button: { confirm },
     switch: { confirm },
     slider: { min, max, step, unit },
-    choice: { options: withOptionDefaults(options) },
+    choice: { options: options.map(({ value, label = String(value) }) => ({ value, label })) },
     pad: {},
   };
   return { kind, label, state: stateNameOf(command, settings) ?? null, ...ofKind[kind], key, gamepad } as Control;
-}
-
-/** Every value of a config file is text, so the values are numbers if all of them are written as numbers. */
-export function withOptionDefaults(options: NonNullable<ControlSettings["options"]>): ControlOption[] {
-  const numeric = options.every(({ value }) => typeof value === "number" || DECIMAL.test(value));
-  return options.map(({ value, label = String(value) }) => ({ value: numeric ? Number(value) : value, label }));
 }
 
 function defaultStep(range: number): number {

@@ -51,10 +51,17 @@ test("each kind gets its defaults", () => {
 test.each([
   ["[0.5, 1.0, -2]", [0.5, 1, -2]],
   ["[auto, 1, 2]", ["auto", "1", "2"]],
+  ["[{ value: 1, label: One }, 2]", [1, 2]],
+  [`["1", '2']`, ["1", "2"]],
   ["[007, 008]", ["007", "008"]],
 ])("the options %s have the values %j", (written, values) => {
   const { zoom } = sent(rulesOf(`  zoom: { control: { kind: choice, options: ${written} } }`));
   expect(zoom.options.map(({ value }) => value)).toEqual(values);
+});
+
+test.each([[["1", "2"]], [["auto", 1]]])("a program's options %j keep their types", (options) => {
+  const { zoom } = sent(parseSettings(robotRules, { commands: { zoom: { control: { kind: "choice", options } } } }));
+  expect(zoom.options.map(({ value }) => value)).toEqual(options);
 });
 
 test.each([

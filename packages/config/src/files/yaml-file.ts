@@ -16,6 +16,8 @@ export interface YamlOptions {
   readonly scalars: "typed" | "text";
   /** The limit on words and punctuation marks. A million take about three seconds to parse. */
   readonly maxTokens: number;
+  /** May change the document before its values are read, and so can tell which of them have quotes. */
+  readonly prepare?: (document: Document) => void;
 }
 
 const SCHEMAS: Readonly<Record<YamlOptions["scalars"], SchemaOptions>> = {
@@ -24,7 +26,7 @@ const SCHEMAS: Readonly<Record<YamlOptions["scalars"], SchemaOptions>> = {
 };
 
 /** `path` appears in messages. Throws a "bad_option" error. */
-export function parseYaml(text: string, path: string, { what, scalars, maxTokens }: YamlOptions): YamlFile {
+export function parseYaml(text: string, path: string, { what, scalars, maxTokens, prepare }: YamlOptions): YamlFile {
   const lineCounter = new LineCounter();
   const at = (offset: number | undefined): string =>
     offset === undefined ? path : `${path}, line ${lineCounter.linePos(offset).line}`;
@@ -44,6 +46,7 @@ export function parseYaml(text: string, path: string, { what, scalars, maxTokens
   if (error) throw invalid(error.pos[0], error.message);
   if (second) throw invalid(second.range[0], "a second document starts here");
   checkAliases(document, maxTokens, onLimit);
+  prepare?.(document);
 
   const label = (keys: KeyPath): string => `${at(offsetOf(document, keys))}: ${formatPath(keys) || what}`;
   try {

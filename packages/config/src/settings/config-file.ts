@@ -2,6 +2,7 @@ import { statSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import { EmberlinkError } from "@emberlink/protocol";
 import * as z from "zod/mini";
+import { readOptionNumbers } from "../controls/option-numbers.js";
 import { readTextFile } from "../files/text-file.js";
 import { parseYaml } from "../files/yaml-file.js";
 import { snakeCase } from "../schema/validator.js";
@@ -47,7 +48,12 @@ export function readConfigFile(path: string, command: CommandName): Options {
 
 /** Relative paths in the text count from the folder of `path`, which also appears in messages. */
 export function parseConfig(text: string, path: string, command: CommandName): Options {
-  const { value, validator } = parseYaml(text, path, { what: "a config file", scalars: "text", maxTokens: MAX_TOKENS });
+  const { value, validator } = parseYaml(text, path, {
+    what: "a config file",
+    scalars: "text",
+    maxTokens: MAX_TOKENS,
+    prepare: readOptionNumbers,
+  });
   const other = command === "send" ? "recv" : "send";
   const misplaced = Object.keys(isSection(value) ? value : {}).find(
     (key) => hasKey(other, key) && !hasKey(command, key),

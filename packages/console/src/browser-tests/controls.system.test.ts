@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { monotonicMs } from "@emberlink/link";
 import type { Page } from "playwright-core";
 import { expect, test, vi } from "vitest";
-import { eventually } from "../../../link/src/testing/ends.js";
+import { eventually, startRobot } from "../../../link/src/testing/ends.js";
 import { PHONE, TABLET, useBrowser } from "../testing/browser.js";
 import { COMMANDS, startControlledRobot } from "../testing/controlled-robot.js";
 import { FAKE_GAMEPAD, fingersOn, hold, middleOf, placeOn, takeControl } from "../testing/driving.js";
@@ -39,6 +40,9 @@ test("a switch and a choice show what the robot reports, apart from what was ask
   await shows(page, "[data-name=light] :is(.control-state, [aria-pressed=true])", "Is Off", "Off");
   sender.telemetry("light", true);
   await shows(page, "[data-name=light] :is(.control-state, [aria-pressed=true], [role=status])", "Is On", "On", "");
+  sender.telemetry("light", false);
+  await shows(page, "[data-name=light] :is(.control-state, [data-asked=true], [role=status])", "Is Off", "");
+  sender.telemetry("light", true);
 
   sender.telemetry("gear", 3);
   await stateIs(page, "gear", "Reports 3, which is not one of the options");
@@ -53,6 +57,55 @@ test("a switch and a choice show what the robot reports, apart from what was ask
   radio.on = false;
   await stateIs(page, "light", /^Was On, .* ago$/);
   expect(await page.locator(".control :is(button:enabled, [aria-pressed=true])").count()).toBe(0);
+});
+
+test("a state holds however old it is, in the telemetry too, until the robot restarts", async (context) => {
+  const { url, sender, radio, camera } = await startControlledRobot();
+  const page = await openPage(context, url);
+  const madeAtMs = monotonicMs() - 60_000;
+  for (const name of ["light", "battery"]) sender.telemetry(name, true, { madeAtMs });
+  await stateIs(page, "light", "Is On");
+  await shows(page, ".reading:not([data-name=thermal])[data-current=true] .name", "light");
+
+  camera.on = false;
+  await sender.close();
+  const { sender: restarted } = await startRobot(radio.address, {
+    commands: { ...COMMANDS, new: { control: "button" } },
+  });
+  await page.locator(".control[data-name=new]").waitFor();
+  expect(await page.locator("[data-name=light][data-current=true]").count()).toBe(0);
+  restarted.telemetry("light", true, { madeAtMs: monotonicMs() });
+  await stateIs(page, "light", "Is On");
+});
+
+test("a scroll that starts on a slider sends nothing, and a turn of the screen or a new declaration ends a hold", async (context) => {
+  const { url, sender, got } = await startControlledRobot();
+  const page = await openPage(context, url, { viewport: PHONE, hasTouch: true });
+  await takeControl(page);
+  const fingers = await fingersOn(page);
+  const slider = page.getByRole("slider");
+  await slider.scrollIntoViewIfNeeded();
+  const { x, y } = await middleOf(slider);
+  for (const px of [0, 20, 40, 60, 60]) await fingers.put(1, { x: x + 100 + px / 10, y: y + px });
+  await fingers.lift(1);
+  await until(
+    () => slider.tap(),
+    () => expect(new Set(got("zoom"))).toEqual(new Set([6])),
+  );
+
+  const push = async (): Promise<void> => {
+    await fingers.lift(1);
+    await page.getByLabel("Camera head", { exact: true }).scrollIntoViewIfNeeded();
+    await fingers.put(1, await placeOn(page, "Camera head", 1, 0));
+  };
+  for (const interrupt of [
+    () => sender.set("commands.head.control.gamepad", "dpad"),
+    () => page.setViewportSize({ width: PHONE.height, height: PHONE.width }),
+  ]) {
+    await until(push, () => expect(got("head").at(-1)).toEqual({ x: 1, y: 0 }));
+    await interrupt();
+    await eventually(() => expect(got("head").at(-1)).toEqual(STILL));
+  }
 });
 
 test("a button waits for its confirmation, is sent once, and says when it did not arrive", async (context) => {

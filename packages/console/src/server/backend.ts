@@ -3,7 +3,13 @@
 import type { TopicArrival, TopicEnded } from "@emberlink/adapters/topics";
 import type { AuditEntry, LinkEvent, Picture, Receiver } from "@emberlink/link";
 
-export type BackendEvent = LinkEvent | TopicArrival | TopicEnded;
+/** Another run of the robot has connected. It comes before that run's status and telemetry. */
+interface RobotRestarted {
+  readonly type: "restarted";
+  readonly robot: string;
+}
+
+export type BackendEvent = LinkEvent | TopicArrival | TopicEnded | RobotRestarted;
 
 /** Every `monotonicMs` that is passed in is on the backend's clock, and may lie in its past. */
 export interface BackendListener {

@@ -120,6 +120,8 @@ export interface ValueRow extends Dated {
   readonly value: unknown;
   /** The robot has said that it stopped updating. */
   readonly stalled: boolean;
+  /** The robot has restarted, and has not sent this name since. */
+  readonly earlierRun?: true;
   /** From this age it is shown as old, even if no stall has been reported. */
   readonly staleAfterMs: number;
 }

@@ -6,6 +6,7 @@ import {
   monotonicMs,
   type Picture,
   type Receiver,
+  registryOf,
   type StatusEvent,
 } from "@emberlink/link";
 import type { Warning } from "@emberlink/protocol";
@@ -54,9 +55,19 @@ export function receiverBackend(receiver: Receiver): ConsoleBackend {
       listener.event(redate(status));
     };
 
+    /** By session. A value's age cannot tell its run, since a program may repeat an old one to a new sender. */
+    const runs = new WeakMap<object, string | undefined>();
+    const followRun = (robot: string): void => {
+      const session = registryOf(receiver).find(robot);
+      if (!session || runs.get(session) === session.endpoint.instance) return;
+      if (runs.has(session)) listener.event({ type: "restarted", robot });
+      runs.set(session, session.endpoint.instance);
+    };
+
     // Unlike a listener, this also yields the alerts that an earlier run left open, and those that came while the
     // console was starting.
     for await (const event of receiver.events({ signal })) {
+      if ((event.type === "status" || event.type === "telemetry") && event.robot !== null) followRun(event.robot);
       if (event.type === "status") {
         passStatus(event);
         continue;

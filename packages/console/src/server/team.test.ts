@@ -37,11 +37,11 @@ async function serve(receiver) {
   return { team, server, audited, join, log: () => audited.map(({ user, action }) => `${user} ${action}`) };
 }
 
-async function startRover() {
-  const pair = await startPair(DRIVEN);
+async function startRover(options = DRIVEN) {
+  const pair = await startPair(options);
   const commands = [];
   pair.sender.on("command", ({ data }) => commands.push(data.forward));
-  await eventually(() => expect(pair.receiver.commands()).toHaveLength(1));
+  await eventually(() => expect(pair.receiver.commands()).toHaveLength(Object.keys(options.commands).length));
   return { ...pair, commands, ...(await serve(pair.receiver)) };
 }
 
@@ -173,6 +173,27 @@ describe("roles", () => {
     expect(await refusalsOf(viewer)).toEqual(Array(7).fill(expect.stringContaining("yours is viewer")));
     expect([commands, receiver.openAlerts().length]).toEqual([[], 1]);
     expect(log()).toEqual(["vic sign_in", "vic stop"]);
+  });
+
+  test("a viewer sees the controls and their states, and cannot work them", async () => {
+    const { sender, commands, join } = await startRover({
+      commands: { ...DRIVEN.commands, light: { duringStop: true, control: "switch" }, head: { control: "pad" } },
+    });
+    sender.telemetry("light", true);
+    const viewer = await join("vic", "viewer");
+    viewer.send({ type: "view", viewer: "v", robot: "rover", subscriptions: [] });
+    const rowsOf = (table) =>
+      Object.fromEntries(viewer.of("update").flatMap(({ detail }) => detail?.[table].rows ?? []));
+    await eventually(() =>
+      expect([rowsOf("controls").light?.control.kind, rowsOf("values").light?.value]).toEqual(["switch", true]),
+    );
+    await viewer.catchUp();
+    const made = { robot: "rover", madeAtMs: viewer.of("pong").at(-1).hostMs, pictureAgeMaxMs: null };
+    viewer.send({ type: "use", name: "light", value: false, confirmed: true, ...made });
+    viewer.send({ type: "pad", name: "head", gesture: 1, x: 1, y: 0, ...made });
+    viewer.send({ type: "halt_pad", robot: "rover", name: "head" });
+    expect(await refusalsOf(viewer)).toEqual(Array(3).fill(expect.stringContaining("yours is viewer")));
+    expect(commands).toEqual([]);
   });
 
   test("what a driver does is audited with their name and the time", async () => {

@@ -48,9 +48,9 @@ def fields_of(type_name: str, data: object) -> dict[str, Any]:
             raise ValueError("true or false")
         return {"data": data}
     if name == "String":
-        # A choice whose options all look like numbers sends numbers.
         if isinstance(data, str) and not data.isprintable():
             raise ValueError("printable text")
+        # A choice sends numbers if the config file has them without quotes.
         return {"data": data if isinstance(data, str) else f"{_number(data, 'text'):.15g}"}
     number = _number(data, "a number")
     if name == "Int32" and not (number.is_integer() and abs(number) < 2**31):

@@ -71,6 +71,14 @@ describe("during a stop", () => {
     expect(trips(trial)).toEqual(["light stop"]);
     expect(outcomes(trial.runTo(5))).toEqual(["delivered", "stopped"]);
   });
+
+  it("removing the flag gives the stop again, which halts a command that has no deadman", () => {
+    const trial = start({ head: { duringStop: true, deadmanMs: "off" } });
+    const id = stop(trial);
+    configure(trial.runTo(4), { head: { deadmanMs: "off" } });
+    configure(trial.runTo(5), COMMANDS);
+    expect(eventsOf(trial.runTo(6).robot, "stop")).toMatchObject([{ id }, { id }]);
+  });
 });
 
 it("a lost link trips a switch, and a pad trips a second after its last command", () => {

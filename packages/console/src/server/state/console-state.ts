@@ -100,6 +100,9 @@ export class ConsoleState {
         history.addSample(event, Math.floor(MAX_PLOTS / this.#robots.size));
         break;
       }
+      case "restarted":
+        this.#robots.get(event.robot)?.history.handleRestart();
+        break;
       case "topic":
         this.#robot(event.robot).history.addTopicValue(event);
         break;

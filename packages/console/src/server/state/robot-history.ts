@@ -63,6 +63,10 @@ export class RobotHistory {
     this.#values.set(name, { name, value, ...made, stalled, staleAfterMs: this.#lifetimes.addSample(name, made.atMs) });
   }
 
+  handleRestart(): void {
+    for (const [name, row] of this.#values.since(0).rows) this.#values.set(name, { ...row, earlierRun: true });
+  }
+
   addTopicValue(arrival: TopicArrival): void {
     const { topic: name, bytes } = arrival;
     const made = dated(arrival);

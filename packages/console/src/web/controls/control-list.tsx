@@ -31,7 +31,8 @@ export function ControlList({ robot, detail }: { readonly robot: RobotRow; reado
         {[...detail.controls.values()].sort(byPlace).map((row) => {
           const { name, control } = row;
           const report = control.state === null ? undefined : detail.values.get(control.state);
-          const key = `${control.kind} ${name}`;
+          // A hold, a question or a waiting value must not outlive the declaration that it was meant for.
+          const key = JSON.stringify([name, control]);
           return control.kind === "pad" ? (
             <PadControl key={key} row={{ ...row, control }} report={report} />
           ) : (

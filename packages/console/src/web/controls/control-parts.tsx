@@ -27,7 +27,7 @@ export interface Note {
 
 /** A state may be sent only when it changes, so its age does not say whether it still holds. */
 export function isCurrent(report: ValueRow | undefined): boolean {
-  return report?.stalled === false && session.live && session.robotRow?.link === "up";
+  return report?.stalled === false && !report.earlierRun && session.live && session.robotRow?.link === "up";
 }
 
 export function isRecent({ atMs }: { readonly atMs: number }): boolean {

@@ -52,7 +52,7 @@ export function PadControl({ row, report }: ControlProps<"pad">): VNode {
         <Report row={row} report={report} />
         <NoteLine control={control} note={noteOf(row, hold)} />
       </div>
-      {controller.holder === "you" && (
+      {controller.holder === "you" && session.robotRow?.drive && (
         <div class="thumb-pad">
           <bdi class="clipped">{control.label}</bdi>
           <Stick hold={hold} label={`${control.label}, for the left thumb`} enabled={enabled} />

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useLayoutEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { nearestStep, optionsOf } from "../../server/control/control-values.js";
 import type { ControlValue } from "../messages.js";
 import { session } from "../page.js";
@@ -27,24 +27,24 @@ const STOPPED: Note = { text: "Disabled while the stop holds", tone: "muted" };
 
 type Props = ControlProps<"button" | "switch" | "slider" | "choice">;
 
-/** The last use, while the robot has not reported its value. */
-function openUse({ row: { control }, report }: Props, { use }: Requester): Requester["use"] {
+/** The last use, until the robot reports its value. It stays closed if the state then changes again. */
+function useOpenUse({ row: { control }, report }: Props, { use }: Requester): Requester["use"] {
+  const metAtMs = useRef<number | undefined>(undefined);
   if (!use || use.state === "failed" || !isRecent(use)) return null;
-  const met = control.kind !== "button" && report?.stalled === false && agrees(control, report.value, use.value);
-  return met && use.state === "delivered" ? null : use;
+  const met = control.kind !== "button" && isCurrent(report) && agrees(control, report!.value, use.value);
+  if (met && use.state === "delivered") metAtMs.current = use.atMs;
+  return metAtMs.current === use.atMs ? null : use;
 }
 
 function isStopped({ duringStop }: Props["row"]): boolean {
   return !duringStop && Boolean(session.robotRow?.stop);
 }
 
-function noteOf(props: Props, requester: Requester): Note | undefined {
-  const { control } = props.row;
-  const [problem, use] = [problemNote(requester.problem), openUse(props, requester)];
-  if (problem) return problem;
+function noteOf(row: Props["row"], use: Requester["use"]): Note | undefined {
+  const { control } = row;
   const asked = control.kind === "button" ? "Pressed" : `Asked for ${use && describeValue(control, use.value)}`;
   if (use?.state === "sent") return { text: `${asked}, not delivered yet`, tone: "muted" };
-  return use && !isStopped(props.row) ? { text: `${asked}, delivered`, tone: "muted", atMs: use.atMs } : undefined;
+  return use && !isStopped(row) ? { text: `${asked}, delivered`, tone: "muted", atMs: use.atMs } : undefined;
 }
 
 /** What a binding sends. `index` is 0 for a slider's key down, and 1 for its key up. */
@@ -66,13 +66,15 @@ export function ValueControl(props: Props): VNode {
   useLayoutEffect(() => () => requester.close(), [requester]);
   requester.follow(row);
   const { enabled, question } = requester;
-  const [use, note] = [openUse(props, requester), noteOf(props, requester)];
+  const use = useOpenUse(props, requester);
+  const note = problemNote(requester.problem) ?? noteOf(row, use);
   const reported = report && isValid(control, report.value) ? report.value : undefined;
 
   const step = (index: number, pageMs: number): void => {
     const last = requester.use?.state === "failed" ? null : requester.use;
-    const fromLast = last && (reported === undefined || last.state === "sent" || session.nowMs - last.atMs < REPORT_MS);
-    const value = stepFrom(row, fromLast ? last.value : reported, index);
+    const state = isCurrent(report) ? reported : undefined;
+    const fromLast = last && (state === undefined || last.state === "sent" || session.nowMs - last.atMs < REPORT_MS);
+    const value = stepFrom(row, fromLast ? last.value : state, index);
     if (value !== undefined) requester.request(value, pageMs);
     else showNotice(control, "There is no reported value to step from. Set one on the page.");
   };

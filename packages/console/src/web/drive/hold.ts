@@ -10,6 +10,7 @@ const INTERRUPTIONS = [
   ...["blur", "focus", "pagehide", "contextmenu", "dragstart"],
   ...["gamepaddisconnected", "error", "unhandledrejection"],
 ];
+const PORTRAIT = matchMedia("(orientation: portrait)");
 
 /** A command that is repeated while its control is held. */
 export interface HeldCommand {
@@ -50,6 +51,9 @@ export class Hold {
     for (const type of ["pointerup", "pointercancel", "pointermove"] as const)
       addEventListener(type, ({ pointerId, buttons }) => (buttons & 1) === 0 && this.release(pointerId), { signal });
     document.addEventListener("visibilitychange", () => this.drop(), { signal });
+    // On a screen that turns, a still finger is suddenly somewhere else. Only `screen` reports half a turn.
+    for (const source of [PORTRAIT, screen.orientation])
+      source?.addEventListener("change", () => this.drop(), { signal });
   }
 
   /** What was last sent. */

@@ -14,6 +14,7 @@ interface Props {
   readonly row: ValueRow;
   readonly series: Series | undefined;
   readonly span: Span;
+  readonly current: boolean;
 }
 
 function isThermalRange({ name, value }: ValueRow): boolean {
@@ -38,7 +39,7 @@ function useInView(element: RefObject<Element | null>): boolean {
   return inView;
 }
 
-function Value({ row, series, span, current }: Props & { readonly current: boolean }): VNode {
+function Value({ row, series, span, current }: Props): VNode {
   const { nowMs } = session;
   const scale = preferences.scale.value;
   const lines = useMemo(() => linesOf(row, scale), [row, scale]);
@@ -47,7 +48,6 @@ function Value({ row, series, span, current }: Props & { readonly current: boole
   const item = useRef<HTMLLIElement>(null);
   // All plots are due in the same tick, and hundreds of them would hold up the picture and the keys.
   const plotted = useInView(item) && series;
-  const fresh = !row.stalled && nowMs - row.earliestMs <= row.staleAfterMs;
   const bare = lines.length === 1 && lines[0]![0] === "";
   const cells = ([field, text]: [string, string]): VNode => (
     <>
@@ -58,7 +58,7 @@ function Value({ row, series, span, current }: Props & { readonly current: boole
     </>
   );
   return (
-    <li ref={item} class="card-item reading" data-name={row.name} data-current={current && fresh}>
+    <li ref={item} class="card-item reading" data-name={row.name} data-current={current}>
       <div>
         <bdi class="name">{row.name}</bdi>
         {bare && cells(lines[0]!)}
@@ -83,9 +83,15 @@ function Value({ row, series, span, current }: Props & { readonly current: boole
   );
 }
 
-/** `current` says that new values can arrive. */
+/** `current` says that new values can arrive. A control's state does not expire, since it may come only on a change. */
 export function Telemetry({ detail, span, current }: { detail: Detail; span: Span; current: boolean }): VNode {
   const rows = [...detail.values.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+  const states = new Set([...detail.controls.values()].map(({ control }) => control.state));
+  const holds = (row: ValueRow): boolean =>
+    current &&
+    !row.stalled &&
+    !row.earlierRun &&
+    (states.has(row.name) || session.nowMs - row.earliestMs <= row.staleAfterMs);
   return (
     <section class="card telemetry" aria-label="Telemetry">
       <header>
@@ -94,7 +100,7 @@ export function Telemetry({ detail, span, current }: { detail: Detail; span: Spa
       </header>
       <ul>
         {rows.map((row) => (
-          <Value key={row.name} row={row} series={detail.series.get(row.name)} span={span} current={current} />
+          <Value key={row.name} row={row} series={detail.series.get(row.name)} span={span} current={holds(row)} />
         ))}
       </ul>
     </section>

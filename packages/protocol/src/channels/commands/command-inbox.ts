@@ -117,9 +117,12 @@ export class CommandInbox implements Channel {
   }
 
   configure(rules: CommandRules): void {
+    const exemptBefore = this.duringStop;
     this.#rules = bothCases(rules);
     this.deadmen.configure(rules.keys());
-    if (this.latch.held !== undefined) this.deadmen.tripAll("stop", this.duringStop);
+    const [id, exempt] = [this.latch.held, this.duringStop];
+    // Programs were told that the stop left these names alone, and not every name has a deadman to say otherwise.
+    if (id !== undefined && exemptBefore.some((name) => !exempt.includes(name))) this.#applyStop(id);
   }
 
   handleConnect({ instance }: Peer, nowMs: number): void {
@@ -146,7 +149,10 @@ export class CommandInbox implements Channel {
   }
 
   #handleStop(id: string, overtaken: boolean): void {
-    if (!this.latch.stop(id, overtaken)) return;
+    if (this.latch.stop(id, overtaken)) this.#applyStop(id);
+  }
+
+  #applyStop(id: string): void {
     this.#emit({ type: "stop", id });
     this.deadmen.tripAll("stop", this.duringStop);
   }
