@@ -117,8 +117,16 @@ test("a button waits for its confirmation, is sent once, and says when it did no
   await page.getByRole("button", { name: "Drop the relay" }).dblclick();
   await page.keyboard.press("1");
   await shows(page, ".confirmation :focus", "Cancel");
+  const drop = page.locator(".control[data-name=drop]");
+  await drop.evaluate((item) => {
+    const before = item.clientHeight;
+    const note = () => item.hasAttribute("data-shrunk") || item.setAttribute("data-shrunk", `${before - item.clientHeight}`);
+    new MutationObserver(note).observe(item, { childList: true });
+  });
   await page.keyboard.press("Enter");
   await shows(page, ".confirmation");
+  // Or the second half of a double click would land on the next control.
+  expect(await drop.getAttribute("data-shrunk")).toBe("0");
   await page.keyboard.press("1");
   await page.locator(".confirmation").waitFor();
   await page.getByRole("button", { name: "Stop" }).click();

@@ -15,6 +15,10 @@ export function Confirmation({ text, requester }: { readonly text: string; reado
     element.scrollIntoView({ block: "nearest" });
     element.querySelector("button")!.focus();
     return () => {
+      // The next control must not slide under a pointer that is about to click here, or to click again.
+      const { style, offsetHeight } = element.parentElement!;
+      style.minHeight = `${offsetHeight}px`;
+      setTimeout(() => style.removeProperty("min-height"), SETTLE_MS);
       if (element.contains(document.activeElement) && opener instanceof HTMLElement)
         opener.focus({ preventScroll: true });
     };
