@@ -120,7 +120,8 @@ test("a button waits for its confirmation, is sent once, and says when it did no
   const drop = page.locator(".control[data-name=drop]");
   await drop.evaluate((item) => {
     const before = item.clientHeight;
-    const note = () => item.hasAttribute("data-shrunk") || item.setAttribute("data-shrunk", `${before - item.clientHeight}`);
+    const note = () =>
+      item.hasAttribute("data-shrunk") || item.setAttribute("data-shrunk", `${before - item.clientHeight}`);
     new MutationObserver(note).observe(item, { childList: true });
   });
   await page.keyboard.press("Enter");
