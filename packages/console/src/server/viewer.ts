@@ -18,6 +18,8 @@ const MAX_UNWRITTEN_BYTES = 8 << 20;
 export interface ViewerSocket {
   readonly bufferedAmount: number;
   send(data: string | Uint8Array): void;
+  ping(data: string): void;
+  on(event: "pong", listener: (data: Buffer) => void): unknown;
 }
 
 /** What all viewers share. */
@@ -85,6 +87,15 @@ export class Viewer {
 
   send(message: ServerMessage): void {
     if (this.#writable) this.#socket.send(JSON.stringify(message));
+  }
+
+  /** The browser itself answers, however busy its page is. */
+  ping(tag: number): void {
+    this.#socket.ping(`${tag}`);
+  }
+
+  onPong(listener: (tag: number) => void): void {
+    this.#socket.on("pong", (data) => listener(Number(`${data}`)));
   }
 
   view({ robot, subscriptions }: Extract<ViewerMessage, { type: "view" }>): void {
