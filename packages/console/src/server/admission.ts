@@ -52,6 +52,7 @@ export class Admission {
     }
     const user = this.#accounts.userOf(tokenHash);
     if (typeof user === "string") return this.#refuse(socket, user);
+    if (!this.#hub.limiter.allow(user)) return this.#refuse(socket, "full");
     if (this.#admitted.size === MAX_VIEWERS && !this.#makeRoomFor(user)) return this.#refuse(socket, "full");
     const viewer = this.#hub.addViewer(socket, user, address);
     const admitted = { socket, viewer, tokenHash, unansweredPings: 0 };

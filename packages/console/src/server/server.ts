@@ -59,6 +59,8 @@ export async function serveConsole({
   const admission = new Admission(hub, accounts);
   const sockets = new WebSocketServer({
     noServer: true,
+    // One message for each turn of the event loop, so that a flood of them cannot hold up the link.
+    allowSynchronousEvents: false,
     maxPayload: MAX_MESSAGE_BYTES,
     handleProtocols: () => SUBPROTOCOL,
   });

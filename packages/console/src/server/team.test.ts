@@ -8,6 +8,7 @@ import { BareViewer } from "../testing/bare-viewer.js";
 import { buildPage } from "../testing/build-page.js";
 import { startScriptedConsole } from "../testing/scripted-console.js";
 import { Team } from "../testing/team.js";
+import { ACTION_BURST } from "./access/action-limiter.js";
 import { MAX_VIEWERS } from "./admission.js";
 import { PictureCoder } from "./pictures/picture-coder.js";
 import { receiverBackend } from "./receiver-backend.js";
@@ -288,6 +289,17 @@ describe("roles", () => {
     expect(leaseOf(second).holder).toBe("you");
     await Promise.all([closeCodeOf(second), team.change("ana", { role: "viewer" })]);
     expect(leaseOf(await connect()).holder).toBe("other");
+  });
+
+  test("a flood of stops is thinned out, the last of them still stops, and other users are not held back", async () => {
+    const { receiver, join, audited } = await startFleet();
+    const [vic, ana] = [await join("vic", "viewer"), await join("ana", "driver")];
+    for (let n = 0; n < 20 * ACTION_BURST; n++) vic.send({ type: "stop", robot: "ant" });
+    vic.send({ type: "stop", robot: "secret" });
+    await eventually(() => expect(receiver.status("secret").stop).not.toBeNull());
+    expect(audited.length).toBeLessThan(4 * ACTION_BURST);
+    ana.send({ type: "take", robot: "ant" });
+    expect(await refusalsOf(ana)).toEqual([]);
   });
 
   test("a removed driver loses control at once", async () => {

@@ -2,7 +2,8 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type AuditEntry, Clock, monotonicMs } from "@emberlink/link";
 import { EmberlinkError } from "@emberlink/protocol";
-import { checkPermission } from "./access/permissions.js";
+import { ActionLimiter } from "./access/action-limiter.js";
+import { checkPermission, isAction } from "./access/permissions.js";
 import { hasRole, TOKEN_USER, type User } from "./access/user.js";
 import type { ConsoleBackend, ConsoleMode } from "./backend.js";
 import { ControlLock } from "./control/control-lock.js";
@@ -29,6 +30,7 @@ export class ViewerHub implements SharedView {
   state: ConsoleState;
   readonly coder = new PictureCoder();
   readonly transfers: Transfers;
+  readonly limiter = new ActionLimiter(() => this.nowMs());
   readonly #backend: ConsoleBackend;
   readonly #mode: ConsoleMode | undefined;
   readonly #buildId: string;
@@ -135,26 +137,19 @@ export class ViewerHub implements SharedView {
     viewer.audit({ action: "sign_out", robot: null, reason });
   }
 
-  async receive(viewer: Viewer, text: string): Promise<void> {
+  receive(viewer: Viewer, text: string): Promise<void> {
     viewer.receivedAtMs = this.nowMs();
-    try {
+    return viewer.reportRefusal(() => {
       const message = parseViewerMessage(text);
-      try {
-        checkPermission(viewer.user, message);
-        await this.#handle(viewer, message);
-      } finally {
-        if (message.type === "stop") viewer.send({ type: "stop_taken", robot: message.robot });
-      }
-    } catch (error) {
-      if (!(error instanceof EmberlinkError)) throw error;
-      // The receiver's own message lists its robots.
-      const hidden = error.code === "unknown_robot" && viewer.user.robots !== null;
-      viewer.send({ type: "refusal", message: hidden ? "that robot is not at this receiver" : error.message });
-    }
+      if (!isAction(message) || this.limiter.allow(viewer.user)) return this.#carryOut(viewer, message);
+      if (message.type !== "stop") throw new EmberlinkError("not_allowed", "that is too many actions; wait a moment");
+      return this.limiter.defer(viewer.user, () => void viewer.reportRefusal(() => this.#carryOut(viewer, message)));
+    });
   }
 
   /** Call after the viewers' sockets have been closed. */
   async close(): Promise<void> {
+    this.limiter.runDeferred();
     this.#controlLock?.endLeases("closed");
     await this.#waitForRest();
     this.#controlLock?.motions.giveUpRepeating();
@@ -168,6 +163,15 @@ export class ViewerHub implements SharedView {
   async #waitForRest(): Promise<void> {
     const untilMs = this.nowMs() + LAST_HALT_MS;
     while (this.#controlLock?.motions.busy && this.nowMs() < untilMs) await sleep(10);
+  }
+
+  async #carryOut(viewer: Viewer, message: ViewerMessage): Promise<void> {
+    try {
+      checkPermission(viewer.user, message);
+      await this.#handle(viewer, message);
+    } finally {
+      if (message.type === "stop") viewer.send({ type: "stop_taken", robot: message.robot });
+    }
   }
 
   #handle(viewer: Viewer, message: ViewerMessage): void | Promise<void> {
@@ -241,6 +245,7 @@ export class ViewerHub implements SharedView {
   }
 
   #tick(): void {
+    this.limiter.runDeferred();
     this.#controlLock?.tick();
     this.#declaredControls?.auditSliders();
     this.#flush();

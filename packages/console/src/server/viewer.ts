@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { AuditAction, AuditEntry } from "@emberlink/link";
+import { EmberlinkError } from "@emberlink/protocol";
 import { hasRobot, hasRole, type User } from "./access/user.js";
 import type { Client } from "./control/control-lock.js";
 import type { ServerMessage, Update, WatcherRow } from "./messages.js";
@@ -96,6 +97,18 @@ export class Viewer {
 
   onPong(listener: (tag: number) => void): void {
     this.#socket.on("pong", (data) => listener(Number(`${data}`)));
+  }
+
+  /** Does `work`, and tells the page if that throws an `EmberlinkError`. */
+  async reportRefusal(work: () => void | Promise<void>): Promise<void> {
+    try {
+      await work();
+    } catch (error) {
+      if (!(error instanceof EmberlinkError)) throw error;
+      // The receiver's own message lists its robots.
+      const hidden = error.code === "unknown_robot" && this.user.robots !== null;
+      this.send({ type: "refusal", message: hidden ? "that robot is not at this receiver" : error.message });
+    }
   }
 
   view({ robot, subscriptions }: Extract<ViewerMessage, { type: "view" }>): void {

@@ -28,6 +28,16 @@ const LEAST_ROLE: Readonly<Record<ViewerMessage["type"], Role>> = {
   act: "admin",
 };
 
+const ACTIONS: ReadonlySet<ViewerMessage["type"]> = new Set([
+  ...(["stop", "release", "acknowledge", "stream", "transfer"] as const),
+  ...(["take", "ask", "answer", "seize", "use"] as const),
+]);
+
+/** Whether the message counts towards its user's limit. Driving and halting never do. */
+export function isAction({ type }: ViewerMessage): boolean {
+  return ACTIONS.has(type);
+}
+
 /** Throws an `EmberlinkError` unless the user's role allows the message, and every robot that it names is the user's. */
 export function checkPermission(user: User, message: ViewerMessage): void {
   const least = LEAST_ROLE[message.type];
