@@ -29,8 +29,11 @@ export interface AlertDestination {
   /** How messages name it. */
   readonly name: string;
   readonly warningCode: Warning["code"];
-  /** Never rejects, and settles within a timeout of its own or when `signal` aborts. */
-  deliver(alert: AlertEvent, signal: AbortSignal): Promise<Attempt>;
+  /**
+   * Never rejects, and settles within a timeout of its own or when `signal` aborts. `alertNow` gives the alert with its
+   * present ages, so call it last.
+   */
+  deliver(alertNow: () => AlertEvent, signal: AbortSignal): Promise<Attempt>;
 }
 
 export interface ForwarderOptions extends Pick<AlertQueueSetup, "folder" | "limits"> {
@@ -84,6 +87,11 @@ export class AlertForwarder {
     return this.#failing.size > 0;
   }
 
+  /** Why the queue is not all on disk. */
+  get stateError(): string | undefined {
+    return this.#queue.error;
+  }
+
   /** Call this after closing the receiver, so that no alert comes later. */
   async close(): Promise<void> {
     this.#closed = true;
@@ -125,7 +133,7 @@ export class AlertForwarder {
   }
 
   async #attempt(queued: QueuedAlert): Promise<void> {
-    const attempt = await this.#destination.deliver(eventOf(queued), this.#abort.signal);
+    const attempt = await this.#destination.deliver(() => eventOf(queued), this.#abort.signal);
     if (attempt.result === "delivered") {
       this.counts.delivered += 1;
       this.#schedule.noteDelivery();

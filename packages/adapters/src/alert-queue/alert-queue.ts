@@ -78,6 +78,10 @@ export class AlertQueue {
     return this.#waiting.size;
   }
 
+  get error(): string | undefined {
+    return this.#folder.error;
+  }
+
   get waiting(): Iterable<QueuedAlert> {
     return this.#waiting.values();
   }

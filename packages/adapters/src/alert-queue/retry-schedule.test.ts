@@ -22,6 +22,17 @@ test("an item that keeps being refused delays a new one by a second at most", ()
   expect(schedule.next([A, B])).toEqual({ item: B, atMs: 1000 });
 });
 
+test("after refusals the newest goes first, and once one is delivered the rest have their order back, once", () => {
+  const [schedule, C, D] = [new RetrySchedule(), { name: "c" }, { name: "d" }];
+  schedule.noteRefusal(A, false, 0);
+  expect(schedule.next([A, B, C, D]).item).toBe(D);
+  schedule.noteDelivery();
+  expect(schedule.next([A, B, C])).toEqual({ item: A, atMs: 0 });
+  schedule.noteRefusal(A, false, 0);
+  schedule.noteDelivery();
+  expect(schedule.next([A, B]).item).toBe(B);
+});
+
 test("only a refusal that blames the item, after a delivery of another, is a strike", () => {
   const schedule = new RetrySchedule();
   const strikes = [true, true, false, true].map((blames) => {

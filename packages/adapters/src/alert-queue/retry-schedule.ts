@@ -13,12 +13,15 @@ interface Refusals {
   dueAtMs: number;
   /** How many deliveries there had been at its last refusal. */
   deliveries: number;
+  /** It was refused again after another item had been delivered, so the fault may be its own. */
+  suspect: boolean;
   strikes: number;
 }
 
 /**
  * Decides which item to try next, and when. While the destination is unavailable, everything waits and keeps its order. An
- * item that is refused waits by itself, and lets those that have not been refused go first.
+ * item that is refused waits by itself, and lets the others go first. If one of those is delivered, the refusal may have
+ * been an outage, so the item gets its place back once.
  */
 export class RetrySchedule<Item extends object> {
   readonly #backoff: Backoff;
@@ -33,14 +36,21 @@ export class RetrySchedule<Item extends object> {
     this.#backoff = backoff;
   }
 
-  /** `items` are oldest first. Returns `undefined` if there are none. */
+  /**
+   * `items` are oldest first. After a refusal the newest goes first, so that a run of items that all fail slowly cannot
+   * hold it up. Returns `undefined` if there are none.
+   */
   next(items: Iterable<Item>): { item: Item; atMs: number } | undefined {
+    let ready: Item | undefined;
     let soonest: { item: Item; atMs: number } | undefined;
     for (const item of items) {
-      const atMs = this.#refusals.get(item)?.dueAtMs;
-      if (atMs === undefined) return { item, atMs: this.#nextTryAtMs };
-      if (!soonest || atMs < soonest.atMs) soonest = { item, atMs };
+      const refusals = this.#refusals.get(item);
+      if (!refusals || (!refusals.suspect && refusals.deliveries < this.#deliveries)) {
+        ready = item;
+        if (this.#failuresInRow === 0) break;
+      } else if (!soonest || refusals.dueAtMs < soonest.atMs) soonest = { item, atMs: refusals.dueAtMs };
     }
+    if (ready) return { item: ready, atMs: this.#nextTryAtMs };
     return soonest && { item: soonest.item, atMs: Math.max(soonest.atMs, this.#nextTryAtMs, this.#nextRetryAtMs) };
   }
 
@@ -67,9 +77,17 @@ export class RetrySchedule<Item extends object> {
    * its last one, so a destination that refuses everything gives none.
    */
   noteRefusal(item: Item, blamesItem: boolean, nowMs: number): number {
-    const refusals = this.#refusals.get(item) ?? { count: 0, dueAtMs: 0, deliveries: this.#deliveries, strikes: 0 };
+    const refusals = this.#refusals.get(item) ?? {
+      count: 0,
+      dueAtMs: 0,
+      deliveries: this.#deliveries,
+      suspect: false,
+      strikes: 0,
+    };
     this.#refusals.set(item, refusals);
-    if (blamesItem && this.#deliveries > refusals.deliveries) refusals.strikes += 1;
+    const passed = this.#deliveries > refusals.deliveries;
+    refusals.suspect ||= passed;
+    if (blamesItem && passed) refusals.strikes += 1;
     refusals.deliveries = this.#deliveries;
     refusals.dueAtMs = nowMs + this.#delayMs(++refusals.count);
     this.#outagesInRow = 0;

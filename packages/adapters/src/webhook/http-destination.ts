@@ -9,16 +9,14 @@ import { jsonLine } from "../output/json-line.js";
 const TIMEOUT_MS = 10_000;
 /** A mistaken header must not silence alerts for days. */
 const MAX_RETRY_AFTER_MS = 3_600_000;
-/** These say that the server, or the way to it, takes nothing now. */
-const UNAVAILABLE = new Set([408, 429, 502, 503, 504]);
-/** These come from a wrong password, a wrong path or a deploy, and say nothing of the alert. */
-const NOT_THE_ALERT = new Set([401, 403, 404, 405, 407, 409, 410, 421, 425]);
+/** These come from a wrong password, a wrong path, a slow network or a deploy, and say nothing of the alert. */
+const NOT_THE_ALERT = new Set([401, 403, 404, 405, 407, 408, 409, 410, 421, 425]);
 const NETWORK_FAULTS: Readonly<Record<string, string>> = {
   ECONNREFUSED: "nothing listens there",
   ECONNRESET: "it closed the connection",
   ENOTFOUND: "no host has that name",
   EAI_AGAIN: "the name cannot be looked up",
-  EPROTO: "it does not speak TLS",
+  ERR_SSL_WRONG_VERSION_NUMBER: "it does not speak TLS",
 };
 
 /** Posts an alert as its JSON line. */
@@ -26,7 +24,7 @@ export function httpDestination(address: WebhookAddress, timeoutMs: number = TIM
   return {
     name: `webhook ${address.name}`,
     warningCode: "webhook",
-    deliver: (alert, signal) => post(address, alert, timeoutMs, signal),
+    deliver: (alertNow, signal) => post(address, alertNow, timeoutMs, signal),
   };
 }
 
@@ -36,29 +34,42 @@ export function retryAfterMs(header: string | undefined, wallMs: number): number
   return Number.isNaN(ms) ? undefined : Math.max(0, Math.min(MAX_RETRY_AFTER_MS, ms));
 }
 
-function post(address: WebhookAddress, alert: AlertEvent, timeoutMs: number, signal: AbortSignal): Promise<Attempt> {
+function post(
+  address: WebhookAddress,
+  alertNow: () => AlertEvent,
+  timeoutMs: number,
+  signal: AbortSignal,
+): Promise<Attempt> {
   const { url, credentials } = address;
+  const { robot, id } = alertNow();
+  const secure = url.startsWith("https:");
   const auth = credentials && `${credentials.user}:${credentials.password}`;
   const headers = {
     "Content-Type": "application/json",
-    "Idempotency-Key": `"${encodeURIComponent(alert.robot)}/${alert.id}"`,
+    "Idempotency-Key": `"${encodeURIComponent(robot)}/${id}"`,
     "User-Agent": "emberlink",
   };
   return new Promise((resolve) => {
     // Each post has its own connection. On one that the server is just closing, nobody could tell if it had arrived.
     const options = { method: "POST", headers, auth, signal, agent: false };
-    const request = (url.startsWith("https:") ? httpsRequest : httpRequest)(url, options);
+    const request = (secure ? httpsRequest : httpRequest)(url, options);
     const settle = (attempt: Attempt): void => {
       clearTimeout(timer);
       resolve(attempt);
       // The body is never read. It may be endless, or quote the secret.
       request.destroy();
     };
-    const unavailable = (reason: string): void => settle({ result: "unavailable", reason });
-    const timer = setTimeout(unavailable, timeoutMs, `no answer within ${timeoutMs / 1000} s`);
+    // Once the server has seen the alert, any failure may be one that only this alert causes.
+    const fail = (reason: string): void =>
+      settle(
+        request.writableEnded ? { result: "refused", reason, blamesAlert: false } : { result: "unavailable", reason },
+      );
+    const timer = setTimeout(fail, timeoutMs, `no answer within ${timeoutMs / 1000} s`);
     request.on("response", (response) => settle(judge(response)));
-    request.on("error", (error) => unavailable(describeFault(codeOf(error))));
-    request.end(jsonLine(alert));
+    request.on("error", (error) => fail(describeFault(codeOf(error))));
+    request.on("socket", (socket) =>
+      socket.once(secure ? "secureConnect" : "connect", () => request.end(jsonLine(alertNow()))),
+    );
   });
 }
 
@@ -68,7 +79,7 @@ function judge({ statusCode: status = 0, headers }: IncomingMessage): Attempt {
   // Following it could take the alert, and the password, to any host.
   if (status < 400) return { result: "unavailable", reason: `${reason}, which is not followed; give the final URL` };
   const failure = { reason, retryAfterMs: retryAfterMs(headers["retry-after"], Date.now()) };
-  if (UNAVAILABLE.has(status)) return { result: "unavailable", ...failure };
+  if (status === 429) return { result: "unavailable", ...failure };
   return { result: "refused", ...failure, blamesAlert: status < 500 && !NOT_THE_ALERT.has(status) };
 }
 

@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
 import { eventually, PATIENCE, startOperator, startPair } from "../../../link/src/testing/ends.js";
 import { scratchFolder } from "../../../sources/src/testing/files.js";
+import { AlertForwarder } from "../alert-queue/alert-forwarder.js";
 import { httpDestination, retryAfterMs } from "./http-destination.js";
 import { postAlerts } from "./post-alerts.js";
 import { startEndpoint } from "./testing/endpoint.js";
@@ -16,7 +17,7 @@ function forward(receiver, endpoint, options = {}) {
 }
 
 function deliver(address, timeoutMs) {
-  return httpDestination(address, timeoutMs).deliver(ALERT, new AbortController().signal);
+  return httpDestination(address, timeoutMs).deliver(() => ALERT, new AbortController().signal);
 }
 
 test("a post has the JSON line, Basic authentication, and an idempotency key that any name fits", async () => {
@@ -37,7 +38,7 @@ test.each([
   [204, {}, { result: "delivered" }],
   [307, { location: "/elsewhere" }, { result: "unavailable", reason: expect.stringContaining("not followed") }],
   [429, { "retry-after": "7" }, { result: "unavailable", retryAfterMs: 7000 }],
-  [503, {}, { result: "unavailable" }],
+  [503, {}, { result: "refused", blamesAlert: false }],
   [401, {}, { result: "refused", blamesAlert: false }],
   [500, {}, { result: "refused", blamesAlert: false }],
   [400, {}, { result: "refused", blamesAlert: true }],
@@ -54,11 +55,12 @@ test("silence, a dropped connection and a server without TLS each have their rea
     await deliver(addressOf(rude)),
     await deliver(addressOf({ origin: rude.origin.replace("http", "https") })),
   ];
-  expect(attempts.map(({ result, reason }) => `${result}: ${reason}`)).toEqual([
-    "unavailable: no answer within 0.05 s",
-    "unavailable: it closed the connection",
-    "unavailable: it does not speak TLS",
+  expect(attempts.map(({ reason }) => reason)).toEqual([
+    "no answer within 0.05 s",
+    "it closed the connection",
+    "it does not speak TLS",
   ]);
+  expect(attempts.slice(1).map(({ result }) => result)).toEqual(["refused", "unavailable"]);
 });
 
 test("Retry-After is seconds or a date, and at most an hour", () => {
@@ -74,7 +76,7 @@ test("Retry-After is seconds or a date, and at most an hour", () => {
   expect(headers.map((each) => retryAfterMs(each, nowMs))).toEqual([0, 30_000, 0, 3_600_000, undefined, undefined]);
 });
 
-test.each([503, 404, 401, 400])("%d for everything loses nothing, and is logged once", async (status) => {
+test.each([429, 503, 404, 401, 400])("%d for everything loses nothing, and is logged once", async (status) => {
   const { sender, receiver, operatorWarnings } = await startPair();
   const endpoint = await startEndpoint(() => status);
   const forwarder = forward(receiver, endpoint);
@@ -103,6 +105,20 @@ test("an alert that is always refused holds up no other, and is given up", async
   expect([forwarder.waiting, forwarder.counts]).toMatchObject([0, { delivered: 3, refused: 1 }]);
 });
 
+test.each([
+  ["a timeout", () => {}],
+  ["a reset", (response) => void response.destroy()],
+  ["a 502", () => 502],
+])("an alert that always causes %s holds up no other, and is kept", async (_, fail) => {
+  const { sender, receiver } = await startPair();
+  const endpoint = await startEndpoint(({ name }, response) => (name === "poison" ? fail(response) : 200));
+  const destination = httpDestination(addressOf(endpoint), 200);
+  const forwarder = new AlertForwarder(receiver, destination, { backoff: { firstMs: 2, maxMs: 20 } });
+  onTestFinished(() => forwarder.close());
+  for (const name of ["poison", "poison", "a", "b"]) sender.alert(name);
+  await eventually(() => expect([new Set(namesIn(endpoint)), forwarder.waiting]).toEqual([new Set("ab"), 2]));
+});
+
 test("a later run posts what waited, even if acknowledged, with its age, and nothing that was posted", async () => {
   const { sender, receiver } = await startPair();
   const [endpoint, folder] = [await startEndpoint(), scratchFolder()];
@@ -129,7 +145,7 @@ test("a later run posts what waited, even if acknowledged, with its age, and not
 
 test("an overflow drops the oldest of the commonest name, and is counted and logged", async () => {
   const { sender, receiver, operatorWarnings } = await startPair();
-  const endpoint = await startEndpoint(() => 503);
+  const endpoint = await startEndpoint(() => 429);
   const forwarder = forward(receiver, endpoint, { limits: { waiting: 3, done: 10 } });
   for (const [index, name] of ["fire", "bump", "bump", "bump", "bump"].entries()) {
     sender.alert(name, index);

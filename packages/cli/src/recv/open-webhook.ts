@@ -29,7 +29,8 @@ export function openWebhook(
     forwarder,
     async close() {
       await forwarder.close();
-      const outcome = stateDir ? "are kept for the next run" : "are lost";
+      const kept = forwarder.stateError ? `may be lost (${forwarder.stateError})` : "are kept for the next run";
+      const outcome = stateDir ? kept : "are lost";
       if (forwarder.waiting > 0) display.log(`alerts that were not posted, and ${outcome}: ${forwarder.waiting}`);
     },
   };
@@ -37,6 +38,7 @@ export function openWebhook(
 
 /** It distinguishes receivers on one host. The URL has no part in it, so that mending the URL loses no alert. */
 function queueName({ listen, key }: RecvCommandSettings): string {
-  if (listen) return `port-${listen.port}`;
-  return `relayed-${createHash("sha256").update(resolve(key)).digest("hex").slice(0, 16)}`;
+  if (!listen?.port) return `key-${createHash("sha256").update(resolve(key)).digest("hex").slice(0, 16)}`;
+  const everywhere = listen.host === "0.0.0.0" || listen.host === "::";
+  return `port-${listen.port}${everywhere ? "" : `-${encodeURIComponent(listen.host)}`}`;
 }

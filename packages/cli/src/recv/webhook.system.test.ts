@@ -6,6 +6,19 @@ import { startEndpoint } from "../../../adapters/src/webhook/testing/endpoint.js
 import { eventually, PATIENCE, silentAddress, startRobot } from "../../../link/src/testing/ends.js";
 import { emberlink, workplace } from "../testing/command.js";
 
+test("two receivers with one state folder do not post each other's alerts", async () => {
+  const [path, down, up] = [workplace(), await startEndpoint(() => 503), await startEndpoint()];
+  await emberlink("keygen", path("other.key")).exited;
+  const recv = (key, { origin }) =>
+    emberlink("recv", "--listen", "127.0.0.1:0", "--key", path(key), "--state-dir", path("state"), "--webhook", origin);
+  const first = recv("key", down);
+  (await startRobot((await first.says(/listening on (\S+)/))[1])).sender.alert("gas");
+  await first.says(/it answers 503/);
+  const second = recv("other.key", up);
+  await second.says(/listening on/);
+  expect(second.log()).not.toContain("waiting from an earlier run");
+});
+
 test("each alert is posted once across kills and a mended URL, whose secrets show nowhere", async () => {
   const [path, endpoint, { address, release }] = [workplace(), await startEndpoint(), await silentAddress()];
   await release();
