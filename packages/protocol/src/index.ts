@@ -54,7 +54,7 @@ export type { Channel } from "./connection/channel.js";
 export type { CloseReason } from "./connection/records.js";
 export type { CryptoSuite } from "./crypto/crypto-suite.js";
 export { keyHint } from "./crypto/handshake.js";
-export { bothKeys, includesKey, type Key, sameKey, withOldKey } from "./crypto/key.js";
+export { bothKeys, includesKey, type Key, sameKey, withFormerIds, withOldKey } from "./crypto/key.js";
 export { accept, initiate } from "./crypto/noise.js";
 export { type Address, drain, type Endpoint, sameAddress, type Transmit } from "./endpoint.js";
 export { EmberlinkError, type ErrorCode } from "./error.js";

@@ -1,6 +1,14 @@
 import { type Receiver, readKeys } from "@emberlink/api";
 import { listKeys } from "@emberlink/link";
-import { bothKeys, EmberlinkError, includesKey, type Key, sameKey, withOldKey } from "@emberlink/protocol";
+import {
+  bothKeys,
+  EmberlinkError,
+  includesKey,
+  type Key,
+  sameKey,
+  withFormerIds,
+  withOldKey,
+} from "@emberlink/protocol";
 import { describeFolder } from "../lifecycle/key-reload.js";
 import type { Display } from "../terminal/display.js";
 
@@ -45,7 +53,7 @@ export class KeyFolder {
         const [key, old] = bothKeys(both).filter((each) =>
           listed?.some((entry) => entry.name === name && includesKey(entry.key, each)),
         );
-        return key ? [[name, withOldKey(key, old)]] : [];
+        return key ? [[name, withFormerIds(withOldKey(key, old), both.formerIds)]] : [];
       };
       display.log(listed ? "no keys are added until that is mended" : "every key is revoked until that is mended");
       this.#adopt(new Map([...held].flatMap(stillListed)), held, receiver, display);

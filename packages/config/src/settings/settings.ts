@@ -23,7 +23,7 @@ import {
   MAX_ROBOTS,
   MAX_STREAMS,
   MAX_TOPICS,
-  withOldKey,
+  withFormerIds,
 } from "@emberlink/protocol";
 import * as z from "zod/mini";
 import { formatAddress } from "../addresses/host-port.js";
@@ -74,8 +74,11 @@ const folderOrOff = setting("a folder, or off", (input): string | false | undefi
 });
 
 const isKey = (input: unknown): input is Key => input instanceof Uint8Array && input.length === KEY_BYTES;
+const areKeyIds = (ids: unknown): boolean => Array.isArray(ids) && ids.every((id) => /^[0-9a-f]{16}$/.test(id));
 const key = setting(`the ${KEY_BYTES} bytes that readKey returns`, (input) =>
-  isKey(input) && (input.old === undefined || isKey(input.old)) ? withOldKey(input, input.old) : undefined,
+  isKey(input) && (input.old === undefined || isKey(input.old)) && areKeyIds(input.formerIds ?? [])
+    ? withFormerIds(input, input.formerIds)
+    : undefined,
 );
 
 const size = setting(

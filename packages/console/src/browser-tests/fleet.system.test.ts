@@ -65,6 +65,8 @@ test("a handshake with the wrong key or version is shown apart from silence, alo
   await shows(page, ".banner :is(b, span)", "A robot has the wrong key", wrongKey);
   status({ link: "lost", stranger });
   await shows(page, ".banner :is(b, span)", "Link lost", wrongKey);
+  status({ link: "lost", robotKey: "retired" });
+  await shows(page, ".banner :is(b, span)", "Old key refused", /no command or stop reaches it/);
   status({ link: "waiting", otherVersion: 1 });
   await shows(page, ".banner :is(b, span)", "Versions differ", /version 1 .* Upgrade/);
 

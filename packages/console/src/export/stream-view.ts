@@ -109,7 +109,12 @@ export class StreamView {
     const made = picture ? captured(picture.monotonicMs, picture.pictureAgeMs, picture.pictureAgeMaxMs) : null;
     if ((!made || isStale(made, atMs)) && this.#lacksPicturesAt(atMs)) return "Not recorded";
     if (!status) return picture ? undefined : WAITING.title;
-    const link = { ...status, unknownKeyFrom: status.stranger, lowBandwidth: status.lowBandwidth === true };
+    const link = {
+      ...status,
+      unknownKeyFrom: status.stranger,
+      oldKeyRefused: status.robotKey === "retired",
+      lowBandwidth: status.lowBandwidth === true,
+    };
     const condition = conditionOf(undefined, link, this.#row, made, atMs);
     return condition === LIVE ? undefined : condition.title;
   }

@@ -64,6 +64,8 @@ export interface RobotRow {
   readonly unknownKeyFrom: string | null;
   /** The wire version of this robot's handshakes, if it is not the receiver's. */
   readonly otherVersion: number | null;
+  /** Handshakes come with the key that this robot has changed over from. */
+  readonly oldKeyRefused: boolean;
   readonly rung: number | null;
   readonly roundTripMs: number | null;
   readonly queueDelayMs: number | null;

@@ -13,7 +13,10 @@ export interface Condition {
   readonly detail: string;
 }
 
-type LinkState = Pick<RobotRow, "link" | "closeReason" | "unknownKeyFrom" | "otherVersion" | "clash" | "lowBandwidth">;
+type LinkState = Pick<
+  RobotRow,
+  "link" | "closeReason" | "unknownKeyFrom" | "otherVersion" | "oldKeyRefused" | "clash" | "lowBandwidth"
+>;
 
 const condition = (severity: number, tone: Condition["tone"], title: string, detail = ""): Condition => ({
   severity,
@@ -59,10 +62,15 @@ export function shortfallOf(
 }
 
 /** Why a robot's link is not up, as far as the receiver can tell. */
-function linkDownCondition({ link, closeReason, unknownKeyFrom, otherVersion }: LinkState): Condition {
+function linkDownCondition({ link, closeReason, unknownKeyFrom, otherVersion, oldKeyRefused }: LinkState): Condition {
   if (otherVersion !== null) {
     const detail = `The robot speaks version ${otherVersion} of the wire, which this receiver does not speak. Upgrade Emberlink at the older end.`;
     return condition(LOST.severity, "bad", "Versions differ", detail);
+  }
+  if (oldKeyRefused) {
+    const detail =
+      "Someone is connecting with this robot's old key. If it is the robot, no command or stop reaches it until it has the new key again.";
+    return condition(LOST.severity, "bad", "Old key refused", detail);
   }
   // A robot whose key was changed or revoked goes on sending handshakes, and the close explains those.
   if (closeReason === "key_changed" || closeReason === "key_revoked") return CLOSED[closeReason];

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { scratchFile, scratchFolder } from "../../../sources/src/testing/files.js";
+import { idOfKey } from "../state/location.js";
 import { createKey, finishKeyChange, parseKey, readKey, startKeyChange } from "./key-file.js";
 
 const HEX = "0123456789abcdef".repeat(4);
@@ -53,8 +54,19 @@ test("a change keeps the file's comments, mode and links, and has to be finished
   expect(readFileSync(path, "utf8")).toBe(`# rover\nemberlink-key-1:${hex}\nemberlink-old-key-1:${HEX}\n`);
   await expect(startKeyChange(path)).rejects.toThrow("--finish");
   expect([await finishKeyChange(path), await finishKeyChange(path)]).toEqual([true, false]);
-  expect(readFileSync(path, "utf8")).toBe(`# rover\nemberlink-key-1:${hex}\n`);
+  const id = idOfKey(Buffer.from(HEX, "hex"));
+  expect(readFileSync(path, "utf8")).toBe(`# rover\nemberlink-key-1:${hex}\n# replaces the key with the id ${id}\n`);
   expect([lstatSync(path).isSymbolicLink(), statSync(path).mode & 0o777]).toEqual([true, 0o440]);
+});
+
+test("a file names its last four keys, newest first, however it is saved", async () => {
+  const [path, ids] = [scratchFile("k", LINE), []];
+  for (let count = 0; count < 6; count++) {
+    ids.unshift(idOfKey((await startKeyChange(path)).old));
+    await finishKeyChange(path);
+  }
+  const resaved = `\ufeff${readFileSync(path, "utf8").toUpperCase().replaceAll("\n", " \r\n")}`;
+  expect(parseKey(Buffer.from(resaved, "utf16le")).formerIds).toEqual(ids.slice(0, 4));
 });
 
 test("a missing file and a folder are named", async () => {

@@ -1,11 +1,13 @@
 import { createReceiver, withOldKey } from "@emberlink/api";
 import { expect, onTestFinished, test } from "vitest";
 import { startRelay } from "../relay/testing/start-relay.js";
+import { idOfKey } from "../state/location.js";
 import { eventually, KEY, PATIENCE, silentAddress, startRobot } from "../testing/ends.js";
 import { registryOf } from "./receiver.js";
 
 const NEW = new Uint8Array(32).fill(9);
 const BOTH = withOldKey(NEW, KEY);
+const FINISHED = Object.assign(NEW.slice(), { formerIds: [idOfKey(KEY)] });
 
 async function operatorWith(key, { fleet = false, ...way } = {}) {
   const keys = fleet ? { keys: { rover: key } } : { key };
@@ -91,6 +93,57 @@ test.each([false, true])("restarts in place of each SIGHUP lose nothing (fleet %
     expect(robot.sender.status()).toMatchObject({ pendingAlerts: 0, stop });
     await Promise.all([robot.sender.close(), receiver.close()]);
   }
+});
+
+test.each([false, true])("ends that start with a finished key lose nothing (fleet %s)", async (fleet) => {
+  const { address: nowhere } = await silentAddress();
+  const first = await operatorWith(KEY, { fleet });
+  const { sender } = await startRobot(first.receiver.address);
+  const [open, stop] = [sender.alert("fire"), first.receiver.stop()];
+  await eventually(() => expect(sender.status()).toMatchObject({ pendingAlerts: 0, stop }));
+  await first.receiver.close();
+  const pending = sender.alert("gas");
+  await sender.close();
+
+  const { receiver, reaches } = await operatorWith(FINISHED, { fleet });
+  expect(receiver.status().stop.id).toBe(stop);
+  const changed = (await startRobot(receiver.address, { key: FINISHED })).sender;
+  expect(changed.status().stop).toBe(stop);
+  await eventually(() => expect(receiver.openAlerts().map(({ id }) => id)).toEqual([open, pending]));
+  await reaches({ stop: { confirmed: true } });
+  receiver.release("rover", stop, { budgetMs: PATIENCE.timeoutMs });
+  await reaches({ stop: null });
+  await Promise.all([changed.close(), receiver.close()]);
+  const ends = [await operatorWith(FINISHED, { fleet }), await startRobot(nowhere, { key: FINISHED })];
+  expect([ends[0].receiver.status().stop, ends[1].sender.status().stop]).toEqual([null, null]);
+});
+
+test("a robot that is given a key while it runs takes up the stop and the alerts that were left under it", async () => {
+  const first = await operatorWith(NEW);
+  const { sender } = await startRobot(first.receiver.address, { key: NEW });
+  const stop = first.receiver.stop();
+  await first.reaches({ stop: { confirmed: true } });
+  await first.receiver.close();
+  const pending = sender.alert("gas");
+  await sender.close();
+
+  const { receiver, alerts } = await operatorWith(NEW);
+  const fallen = (await startRobot(receiver.address)).sender;
+  const stops = [];
+  fallen.on("stop", ({ id }) => stops.push(id));
+  await fallen.setKey(BOTH);
+  expect(fallen.status().stop).toBe(stop);
+  await eventually(() => expect([alerts, stops]).toEqual([[pending], [stop]]));
+});
+
+test("a robot takes no state from a former key that another robot has", async () => {
+  const { receiver } = await operatorWith(FINISHED, { fleet: true });
+  receiver.setKeys({ rover: FINISHED, ant: KEY });
+  const stop = receiver.stop("ant");
+  receiver.stop("rover");
+  await receiver.close();
+  const next = (await operatorWith(KEY, { fleet: true })).receiver;
+  expect(next.status().stop.id).toBe(stop);
 });
 
 test("a robot that falls back keeps its stop, and is refused until the receiver goes back too", async () => {

@@ -11,11 +11,12 @@ import {
   sameAddress,
   sameKey,
   type Transmit,
+  withFormerIds,
 } from "@emberlink/protocol";
 import type { RelayClient } from "../relay/relay-client.js";
 import type { RelaySocket } from "../relay/relay-socket.js";
 import { nodeCrypto } from "../runtime/node-crypto.js";
-import { folderOfPort, stateDirOf } from "../state/location.js";
+import { folderOfPort, idOfKey, stateDirOf } from "../state/location.js";
 import { OperatorStorage } from "../state/operator-storage.js";
 import { StatesByKey } from "../state/states-by-key.js";
 import type { Stops } from "../state/stop-file.js";
@@ -51,7 +52,7 @@ export class RobotRegistry {
   constructor(keys: Key | Keys, settings: ReceiverSettings, inStopFile: Stops, host: RegistryHost) {
     const stateDir = stateDirOf(settings.stateDir);
     this.#host = host;
-    this.#states = new StatesByKey((key) => new OperatorStorage(stateDir, key, host.warn));
+    this.#states = new StatesByKey((keyId) => new OperatorStorage(stateDir, keyId, host.warn));
     this.#connections = new ConnectionTable((from) => {
       const remedy = this.#sole ? "give both ends the same key file" : "add its key file";
       const message = `datagrams from ${formatAddress(from)} match no key; if that is your robot, ${remedy}`;
@@ -165,9 +166,12 @@ export class RobotRegistry {
   }
 
   /** Applies all of the change or none of it. A session goes on if it keeps its name and one of its keys. */
-  setKeys(keys: Keys): { added: string[]; revoked: string[] } {
+  setKeys(given: Keys): { added: string[]; revoked: string[] } {
     if (this.#sole) throw new EmberlinkError("bad_option", `only a receiver that was given "keys" can change them`);
-    checkDistinct(keys);
+    checkDistinct(given);
+    const keys = withoutSharedPast(given);
+    // State that cannot be read must throw before anything has changed.
+    for (const key of keys.values()) this.#states.formerOf(key);
     const inUse = new Set([...keys.values()].flatMap(bothKeys).map((key) => this.#states.of(key)));
     const gone = new Map([...this.#fleet].filter(([name, { key }]) => !overlaps(key, keys.get(name))));
     for (const [name, session] of gone) {
@@ -269,6 +273,13 @@ export function checkDistinct(keys: Keys): void {
       owners.set(hint, name);
     }
   }
+}
+
+/** A former key's state stays where it is if another robot has that key, or came from it too. */
+function withoutSharedPast(keys: Keys): Keys {
+  const ids = [...keys.values()].flatMap((key) => [...bothKeys(key).map(idOfKey), ...(key.formerIds ?? [])]);
+  const isOwn = (id: string): boolean => ids.indexOf(id) === ids.lastIndexOf(id);
+  return new Map([...keys].map(([name, key]) => [name, withFormerIds(key, key.formerIds?.filter(isOwn))]));
 }
 
 function checkOldKey(key: Key, robot: string = "the robot"): void {

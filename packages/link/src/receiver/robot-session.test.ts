@@ -2,8 +2,10 @@ import { drain, RobotEndpoint } from "@emberlink/protocol";
 import { expect, onTestFinished, test } from "vitest";
 import { nodeCrypto } from "../runtime/node-crypto.js";
 import { OperatorStorage } from "../state/operator-storage.js";
+import { StatesByKey } from "../state/states-by-key.js";
 import { KEY } from "../testing/ends.js";
 import { RobotSession } from "./robot-session.js";
+import { SessionKey } from "./session-key.js";
 
 /** A robot raises an alert every millisecond that the session leaves free, and each takes the session 20 ms. */
 function flood(alone) {
@@ -11,8 +13,9 @@ function flood(alone) {
   const [address, warnings] = [{ host: "robot", port: 1 }, []];
   const robot = new RobotEndpoint({ crypto: nodeCrypto, key: KEY, name: "r", ladder: "wide", pinnedRung: 500 }, 0);
   let busyMs = 0;
+  const states = new StatesByKey((keyId) => new OperatorStorage(undefined, keyId, () => {}));
   const session = new RobotSession(
-    { key: KEY, name: "noisy", slot: 0, state: new OperatorStorage(undefined, KEY, () => {}) },
+    { key: new SessionKey(KEY, states), name: "noisy", slot: 0 },
     {
       clock: { now: () => nowMs, suspends: 0 },
       now: () => nowMs,

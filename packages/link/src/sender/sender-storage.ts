@@ -16,7 +16,7 @@ export class SenderStorage {
   constructor({ name, key, stateDir, stopFile }: SenderSettings, inStopFile: Stops, warn: Warn) {
     this.#name = name;
     const folder = stateDirOf(stateDir);
-    this.#states = new StatesByKey((each) => new RobotStorage(folder, each, warn));
+    this.#states = new StatesByKey((keyId) => new RobotStorage(folder, keyId, warn));
     this.#stopFile = new StopFile(stopFile, warn);
     this.#state = this.#states.take(key);
     this.#state.stop.save(this.#state.stop.id ?? [...inStopFile.values()][0]);

@@ -318,6 +318,10 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
     const key = parseOneKey(given);
     if (sameKey(key, this.#settings.key)) return;
     this.#storage.setKey(key);
+    // An earlier run may have left a stop and alerts under this key.
+    const { state } = this.#storage;
+    this.#endpoint.channels.alerts.restore(state.alerts(this.#clock.now()));
+    if (state.stop.id !== undefined) this.#endpoint.channels.commands.restoreStop(state.stop.id);
     this.#settings = { ...this.#settings, key };
     this.#endpoint.setKey(key, this.#clock.now());
     this.#uplinks.setKey(key);

@@ -19,15 +19,16 @@ export function folderOfPort(stateDir: string | undefined, port: number | undefi
   return stateDir && join(stateDir, "operator", port === undefined ? "relayed" : `port-${port}`);
 }
 
-/** Returns the folder for one end's state of one key. Its name reveals nothing about the key. */
+/** Returns the folder for one end's state of one key. */
 export function folderOfKey(
   stateDir: string | undefined,
   end: "robot" | "operator",
-  key: Uint8Array,
+  keyId: string,
 ): string | undefined {
-  return stateDir && join(stateDir, end, idOfKey(key));
+  return stateDir && join(stateDir, end, keyId);
 }
 
+/** The id reveals nothing about the key. */
 export function idOfKey(key: Uint8Array): string {
   return createHmac("sha256", key).update("emberlink state").digest("hex").slice(0, 16);
 }

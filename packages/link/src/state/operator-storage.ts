@@ -23,8 +23,8 @@ export class OperatorStorage {
   readonly #retirements: Set<string>;
   #robot: string | undefined;
 
-  constructor(stateDir: string | undefined, key: Uint8Array, warn: Warn) {
-    const path = folderOfKey(stateDir, "operator", key);
+  constructor(stateDir: string | undefined, keyId: string, warn: Warn) {
+    const path = folderOfKey(stateDir, "operator", keyId);
     this.#folder = new RecordFolder(path, warn);
     this.claimRequestId = path === undefined ? () => true : requestIdClaimer(join(path, "request-ids"));
     this.stop = new StoredStop(this.#folder);
@@ -67,7 +67,7 @@ export class OperatorStorage {
   /** Moves the state to a replacement key. Nothing is deleted here until it is stored there. */
   async moveTo(other: OperatorStorage): Promise<void> {
     other.noteRobot(other.#robot ?? this.#robot);
-    const removals = [this.stop.moveTo(other.stop), this.alerts.moveTo(other.alerts)];
+    const removals = [this.stop.yieldTo(other.stop), this.alerts.moveTo(other.alerts)];
     // Deleting a record that is still being flushed here would leave its alert unconfirmed.
     await this.#folder.flushed();
     if (await other.#folder.flushed()) for (const remove of removals) remove();

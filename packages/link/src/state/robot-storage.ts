@@ -21,8 +21,8 @@ export class RobotStorage {
   /** The pending alerts by id. The protocol's limit on them bounds this map. */
   readonly #alerts = new Map<string, z.output<typeof storedAlert>>();
 
-  constructor(stateDir: string | undefined, key: Uint8Array, warn: Warn) {
-    this.#folder = new RecordFolder(folderOfKey(stateDir, "robot", key), warn);
+  constructor(stateDir: string | undefined, keyId: string, warn: Warn) {
+    this.#folder = new RecordFolder(folderOfKey(stateDir, "robot", keyId), warn);
     this.stop = new StoredStop(this.#folder);
     for (const name of this.#folder.found) {
       const id = name.slice(ALERT.length);
@@ -57,7 +57,7 @@ export class RobotStorage {
 
   /** Moves the state to a replacement key. Nothing is deleted here until it is stored there. */
   async moveTo(other: RobotStorage): Promise<void> {
-    const removeStop = this.stop.moveTo(other.stop);
+    const removeStop = this.stop.yieldTo(other.stop);
     const moved = [...this.#alerts];
     this.#alerts.clear();
     for (const [id, alert] of moved) other.#add(id, alert);

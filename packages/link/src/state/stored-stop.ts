@@ -4,8 +4,8 @@ const RECORD = /^stop-(\d{1,15})-([0-9a-f]{16})$/;
 
 /** The stop that holds for one key. All of it is in a record's name, so a power cut cannot leave half a stop. */
 export class StoredStop {
-  /** During a change of key, the old key's stop. It is kept the same, so that an end that goes back still has it. */
-  copy: StoredStop | undefined;
+  /** The stops of the keys that this one replaces. They are kept the same, so that an end that goes back still has it. */
+  copies: readonly StoredStop[] = [];
   readonly #folder: RecordFolder;
   /** The stop that holds comes last. Those before it stay until it is safely stored. */
   #records: { readonly name: string; readonly serial: number; readonly id: string }[];
@@ -28,7 +28,7 @@ export class StoredStop {
 
   /** `undefined` says that no stop holds. */
   save(id: string | undefined): void {
-    this.copy?.save(id);
+    for (const copy of this.copies) copy.save(id);
     if (id === this.id) return;
     if (id === undefined) {
       this.#dropBefore(this.#nextSerial);
@@ -42,11 +42,9 @@ export class StoredStop {
     this.#folder.set(name, undefined, () => this.#dropBefore(serial));
   }
 
-  /** Moves the stop. Returns a function that deletes it here, to be called once it is stored there. */
-  moveTo(other: StoredStop): () => void {
-    this.copy = undefined;
-    other.save(this.id ?? other.id);
-    if (other.copy === this) return () => {};
+  /** Call this once `other` has the stop. Returns a function that deletes it here, to be called once it is stored there. */
+  yieldTo(other: StoredStop): () => void {
+    if (other.copies.includes(this)) return () => {};
     const records = this.#records.splice(0);
     return () => {
       for (const { name } of records) this.#folder.delete(name);

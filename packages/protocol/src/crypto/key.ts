@@ -1,10 +1,20 @@
-/** A pre-shared key. While it is being changed, `old` is the key that it replaces. */
-export type Key = Uint8Array & { readonly old?: Uint8Array | undefined };
+/** A pre-shared key. */
+export type Key = Uint8Array & {
+  /** While it is being changed, the key that it replaces. */
+  readonly old?: Uint8Array | undefined;
+  /** The ids of the keys that finished changes have removed, newest first. Their stored state passes to this key. */
+  readonly formerIds?: readonly string[] | undefined;
+};
 
 /** Returns a copy of `key` that replaces `old`, or that stands alone if there is none. */
 export function withOldKey(key: Uint8Array, old: Uint8Array | undefined): Key {
   const copy = Uint8Array.from(key);
   return old === undefined ? copy : Object.assign(copy, { old: Uint8Array.from(old) });
+}
+
+/** Returns a copy of `key` with these `formerIds`. */
+export function withFormerIds(key: Key, formerIds: readonly string[] = []): Key {
+  return Object.assign(withOldKey(key, key.old), formerIds.length > 0 && { formerIds: [...formerIds] });
 }
 
 /** Returns the key, and then its old key if it has one. */
@@ -17,11 +27,11 @@ export function includesKey(key: Key, candidate: Uint8Array): boolean {
   return bothKeys(key).some((each) => equal(each, candidate));
 }
 
-/** Whether both have the same key and the same old key. */
+/** Whether both have the same key, old key and former ids. */
 export function sameKey(a: Key, b: Key): boolean {
-  return equal(a, b) && equal(a.old ?? [], b.old ?? []);
+  return equal(a, b) && equal(a.old ?? [], b.old ?? []) && equal(a.formerIds ?? [], b.formerIds ?? []);
 }
 
-function equal(a: Uint8Array | never[], b: Uint8Array | never[]): boolean {
-  return a.length === b.length && a.every((byte, index) => byte === b[index]);
+function equal<Item>(a: ArrayLike<Item>, b: ArrayLike<Item>): boolean {
+  return a.length === b.length && Array.from(a).every((item, index) => item === b[index]);
 }

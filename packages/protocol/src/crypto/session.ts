@@ -84,6 +84,11 @@ export class Session {
     this.#epoch = next.#epoch;
   }
 
+  /** Packets with the keys from before the last `rekey` no longer open. */
+  discardPrevious(): void {
+    this.#previous = undefined;
+  }
+
   /** Whether the other end has sealed this packet after a `rekey` to `next`. */
   isRekeyed({ header, body, lowPacketNumber }: EnvelopeOf<"data">, next: Session): boolean {
     const number = expand16(lowPacketNumber, this.#highest + 1);

@@ -39,7 +39,7 @@ const KEY_CHANGE_MS = 3000;
 
 export interface RobotEndpointSetup extends RobotChannelOptions {
   readonly crypto: CryptoSuite;
-  readonly key: Uint8Array;
+  readonly key: Key;
   readonly name: string;
   readonly ladder: LadderName;
   /** Turns the controller off. */
@@ -84,7 +84,8 @@ export class RobotEndpoint<Frame> implements Endpoint<RobotEvent<Frame>> {
   readonly #events: RobotEvent<Frame>[] = [];
   #keyHint: number;
   #connection: RobotConnection | undefined;
-  /** When the connection ends, if it still has an earlier key by then. */
+  #oldKeyHint: number | undefined;
+  /** When whatever was made with a key that has been removed ends. */
   #keyExpiresAtMs = NEVER;
   /** The run of the operator that the last connection led to. */
   #operator: string | undefined;
@@ -100,6 +101,7 @@ export class RobotEndpoint<Frame> implements Endpoint<RobotEvent<Frame>> {
     checkName(name, "a robot");
     this.#crypto = crypto;
     this.#keyHint = keyHint(crypto, key);
+    this.#oldKeyHint = key.old && keyHint(crypto, key.old);
     this.#name = name;
     this.#instance = crypto.randomBytes(INSTANCE_BYTES);
     this.#maxDatagramBytes = maxDatagramBytes;
@@ -160,13 +162,15 @@ export class RobotEndpoint<Frame> implements Endpoint<RobotEvent<Frame>> {
 
   /**
    * Makes every handshake with this key from now on. The connection goes on, and changes over when the operator responds.
-   * If that takes over `KEY_CHANGE_MS` it ends, unless its key is `key.old`.
+   * If that takes over `KEY_CHANGE_MS` it ends, unless its key is `key.old`. So does the use of the keys that it had before
+   * a change, with which a thief who posed as the operator could otherwise go on sending.
    */
   setKey(key: Key, nowMs: number): void {
     const hint = keyHint(this.#crypto, key);
-    const inUse = this.#connection?.session.keyHint ?? hint;
-    const valid = inUse === hint || (key.old && inUse === keyHint(this.#crypto, key.old));
-    this.#keyExpiresAtMs = valid ? NEVER : Math.min(this.#keyExpiresAtMs, nowMs + KEY_CHANGE_MS);
+    const oldHint = key.old && keyHint(this.#crypto, key.old);
+    const removed = [this.#keyHint, this.#oldKeyHint].some((each) => ![hint, oldHint, undefined].includes(each));
+    if (removed) this.#keyExpiresAtMs = Math.min(this.#keyExpiresAtMs, nowMs + KEY_CHANGE_MS);
+    this.#oldKeyHint = oldHint;
     if (hint === this.#keyHint) return;
     this.#keyHint = hint;
     this.#closeReason = undefined;
@@ -199,7 +203,7 @@ export class RobotEndpoint<Frame> implements Endpoint<RobotEvent<Frame>> {
       this.#updatePace(nowMs);
     }
     if (connection && nowMs >= connection.expiresAtMs) this.#disconnect();
-    if (nowMs >= this.#keyExpiresAtMs) this.#closeConnection("key_changed", nowMs);
+    if (nowMs >= this.#keyExpiresAtMs) this.#expireKeys(nowMs);
     this.channels.set.handleTimeout(nowMs);
   }
 
@@ -285,7 +289,13 @@ export class RobotEndpoint<Frame> implements Endpoint<RobotEvent<Frame>> {
       if (this.#changingKey) this.#closeConnection("key_changed", nowMs);
       this.#connect(established, route, nowMs);
     }
+  }
+
+  #expireKeys(nowMs: number): void {
+    const session = this.#connection?.session;
     this.#keyExpiresAtMs = NEVER;
+    session?.discardPrevious();
+    if (this.#changingKey && session!.keyHint !== this.#oldKeyHint) this.#closeConnection("key_changed", nowMs);
   }
 
   #connect(established: Established, route: Route, nowMs: number): void {

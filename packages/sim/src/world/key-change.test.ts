@@ -70,6 +70,21 @@ test("a robot that gets only a new key ends its connection within three seconds,
   expect(trial.runTo(5.2).operator.view).toMatchObject({ link: "lost", closeReason: "key_changed" });
 });
 
+test("once the robot's old key is removed, packets that stem from it are refused, even after a change in place", () => {
+  const { trial, key, changeRobot } = begin({ delay_ms: 50 });
+  const { robot, operator } = trial;
+  operator.setKey(key);
+  changeRobot(NEW_KEY);
+  // Like a thief who poses as it, the operator never sees the new keys in use, and goes on with the earlier ones.
+  trial.runTo(2.075);
+  operator.endpoint.handleDatagram = () => {};
+  trial.runTo(5.1);
+  operator.act((endpoint, nowMs) => endpoint.channels.stop(undefined, nowMs, "0123456789abcdef"));
+  const refused = robot.endpoint.refused.total;
+  trial.runTo(5.5);
+  expect([eventsOf(robot, "stop"), robot.endpoint.refused.total > refused]).toEqual([[], true]);
+});
+
 test("the change shuts out whoever else runs with the old key, even one who has displaced the robot", () => {
   const { trial, key, changeRobot } = begin();
   trial.operator.setKey(key);

@@ -145,6 +145,7 @@ export class ConsoleState {
       // A recording may be from before the status had these.
       unknownKeyFrom: status.stranger ?? null,
       otherVersion: status.otherVersion ?? null,
+      oldKeyRefused: status.robotKey === "retired",
       lowBandwidth: status.lowBandwidth === true,
       paths: namedPaths(status),
       drive: drive ? { stream: drive.stream } : null,

@@ -81,7 +81,12 @@ export class AlertOutbox implements Channel, Outbox {
   ) {
     this.#instance = instance;
     this.#onDelivered = onDelivered;
-    for (const alert of restored) this.#add(alert, LONG_AGO);
+    this.restore(restored);
+  }
+
+  /** Adds stored alerts, unless they are pending already. */
+  restore(alerts: readonly PendingAlert[]): void {
+    for (const alert of alerts) if (!this.#pending.has(alertId(alert))) this.#add(alert, LONG_AGO);
   }
 
   get pendingCount(): number {

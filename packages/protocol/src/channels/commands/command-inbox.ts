@@ -145,6 +145,11 @@ export class CommandInbox implements Channel {
     this.#host.announce(record.type === "latch" ? "latch" : `failsafe ${record.name}`, record);
   }
 
+  /** Holds a stop that was stored, unless another holds. */
+  restoreStop(id: string): void {
+    this.#handleStop(id, true);
+  }
+
   #handleStop(id: string, overtaken: boolean): void {
     if (!this.latch.stop(id, overtaken)) return;
     this.#emit({ type: "stop", id });
