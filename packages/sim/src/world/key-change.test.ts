@@ -1,5 +1,6 @@
 import { withOldKey } from "@emberlink/protocol";
 import { expect, test } from "vitest";
+import { seededRandom } from "../random.js";
 import { cut, eventsOf, restore } from "../testing/exchange.js";
 import { fastKeyExchange } from "../testing/fast-crypto.js";
 import { measureKeyChange, NEW_KEY } from "../testing/key-change.js";
@@ -34,6 +35,37 @@ test.each([
   trial.runTo(12);
   expect(trial.operator.alerts.map(({ id }) => id).sort()).toEqual([...trial.raisedAtMs.keys()].sort());
   expect([retired(), trial.robot.endpoint.refused.total, trial.operator.endpoint.refused.total]).toEqual([1, 0, 0]);
+});
+
+test.each([1, 2, 3, 4])("late copies on two lossy paths cost no alert or stop, and no nonce repeats (%d)", (seed) => {
+  const [random, nonces] = [seededRandom(seed), []];
+  const seal = (key, number, ...rest) => {
+    nonces.push(`${key} ${number}`);
+    return fastKeyExchange.seal(key, number, ...rest);
+  };
+  const lossy = { rate_kbps: 300, loss_percent: 20, reorder: { percent: 20, by_ms: 300 } };
+  const radios = [5, 150].map((delay_ms) => ({ ...lossy, name: `radio${delay_ms}`, delay_ms }));
+  const trial = new Trial({ radios }, { seed, crypto: { ...fastKeyExchange, seal } });
+  const { sim, robot, operator } = trial;
+  for (const end of [robot, operator]) {
+    const { endpoint } = end;
+    const handle = endpoint.handleDatagram.bind(endpoint);
+    endpoint.handleDatagram = (datagram, from, nowMs) => {
+      handle(datagram, from, nowMs);
+      sim.scheduler.at(sim.nowMs + 2000 * random(), () => end.act((_, atMs) => handle(datagram, from, atMs)));
+    };
+  }
+  const key = withOldKey(NEW_KEY, sim.key);
+  const steps = [
+    () => operator.setKey(key),
+    () => robot.act((endpoint, nowMs) => endpoint.setKey(key, nowMs)),
+    () => operator.act(({ channels }, nowMs) => channels.stop(undefined, nowMs, "0123456789abcdef")),
+  ];
+  for (const step of steps) sim.scheduler.at(2000 + 1000 * random(), step);
+  trial.raiseAlerts(1, 5).runTo(9);
+  expect(operator.alerts.map(({ id }) => id).sort()).toEqual([...trial.raisedAtMs.keys()].sort());
+  expect([eventsOf(operator, "old_key_retired"), eventsOf(robot, "stop")]).toMatchObject([[{}], [{}]]);
+  expect([operator.view.link, eventsOf(operator, "clash"), new Set(nonces).size]).toEqual(["up", [], nonces.length]);
 });
 
 test.each([5, 40])("a change in an outage of %d s completes after it", (seconds) => {
