@@ -65,7 +65,7 @@ test("a file names its last four keys, newest first, however it is saved", async
     ids.unshift(idOfKey((await startKeyChange(path)).old));
     await finishKeyChange(path);
   }
-  const resaved = `\ufeff${readFileSync(path, "utf8").toUpperCase().replaceAll("\n", " \r\n")}`;
+  const resaved = `\ufeff${readFileSync(path, "utf8").toUpperCase().replaceAll("\n", " \r\n").replaceAll(" ", "\u00a0")}`;
   expect(parseKey(Buffer.from(resaved, "utf16le")).formerIds).toEqual(ids.slice(0, 4));
 });
 

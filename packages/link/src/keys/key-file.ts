@@ -11,7 +11,7 @@ export const PREFIXES = { key: "emberlink-key-1:", token: "emberlink-token-1:" }
 /** During a change of key, a second line holds the key that is being replaced. */
 const OLD_PREFIXES = { key: "emberlink-old-key-1:", token: "emberlink-old-token-1:" } as const;
 /** A finished change leaves the old key's id. It is in a comment, so that the file is one that any version reads. */
-const FORMER_ID = /^# replaces the key with the id ([0-9a-f]{16})\s*$/i;
+const FORMER_ID = /^#\s*replaces\s+the\s+key\s+with\s+the\s+id\s+([0-9a-f]{16})\b/i;
 /** An end may miss this many changes and still find its state. Each costs one more write at a stop. */
 const MAX_FORMER_IDS = 4;
 const COMMENTS = /#[^\r\n]*/g;
