@@ -7,6 +7,7 @@ import { TOKEN_USER, type User } from "./access/user.js";
 import type { ConsoleBackend, ConsoleMode } from "./backend.js";
 import { ControlLock } from "./control/control-lock.js";
 import { DeclaredControls } from "./control/declared-controls.js";
+import { Transfers } from "./files/transfers.js";
 import type { Update, WatcherRow } from "./messages.js";
 import { PictureCoder } from "./pictures/picture-coder.js";
 import { RobotActions } from "./robot-actions.js";
@@ -27,6 +28,7 @@ export type SignOutReason = Extract<AuditEntry, { action: "sign_out" }>["reason"
 export class ViewerHub implements SharedView {
   state: ConsoleState;
   readonly coder = new PictureCoder();
+  readonly transfers: Transfers;
   readonly #backend: ConsoleBackend;
   readonly #mode: ConsoleMode | undefined;
   readonly #buildId: string;
@@ -56,6 +58,7 @@ export class ViewerHub implements SharedView {
         backendNowMs: () => backend.time().nowMs,
       });
     this.#actions = new RobotActions({ ...clock, controls: backend.controls, state: () => this.state });
+    this.transfers = new Transfers(backend.files);
     this.state = this.#newState();
     backend.follow(
       {
@@ -196,6 +199,10 @@ export class ViewerHub implements SharedView {
         return this.#actions.stop(viewer, message.robot);
       case "release":
         return this.#actions.release(viewer, message);
+      case "transfer":
+        return this.transfers.run(viewer, message);
+      case "cancel_transfer":
+        return this.transfers.cancel(viewer, message.id);
       case "stream":
         return this.#actions.changeStream(viewer, message);
       default:
@@ -218,6 +225,7 @@ export class ViewerHub implements SharedView {
   #newState(): ConsoleState {
     return new ConsoleState({
       revisions: this.#revisions,
+      transfersOf: (robot) => this.transfers.offeredBy(robot),
       nowMs: () => this.#backend.time().nowMs,
       commandsOf: (robot) => this.#controlLock?.commandsOf(robot) ?? [],
     });

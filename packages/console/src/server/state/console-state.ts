@@ -18,6 +18,7 @@ export interface StateSetup {
   /** The counter survives a reset, so that each viewer's revision stays valid. */
   readonly revisions: Revisions;
   nowMs(): number;
+  transfersOf?(robot: string): RobotRow["transfers"];
   commandsOf(robot: string): readonly DeclaredCommand[];
 }
 
@@ -148,6 +149,7 @@ export class ConsoleState {
       oldKeyRefused: status.robotKey === "retired",
       lowBandwidth: status.lowBandwidth === true,
       paths: namedPaths(status),
+      transfers: this.#setup.transfersOf?.(name) ?? "none",
       drive: drive ? { stream: drive.stream } : null,
       streams: status.streams.map(
         ({ name, weight, paused, camera, limit, delivery, picture, pictureAgeMs, pictureAgeMaxMs }) => ({
