@@ -22,6 +22,18 @@ async function operatorWith(key, { fleet = false, ...way } = {}) {
   return { receiver, alerts, troubles, setKey, reaches };
 }
 
+/** Leaves a stop at both ends, an open alert at the receiver and a pending one at the robot. */
+async function leaveState(fleet) {
+  const first = await operatorWith(KEY, { fleet });
+  const { sender } = await startRobot(first.receiver.address);
+  const [open, stop] = [sender.alert("fire"), first.receiver.stop()];
+  await eventually(() => expect(sender.status()).toMatchObject({ pendingAlerts: 0, stop }));
+  await first.receiver.close();
+  const pending = sender.alert("gas");
+  await sender.close();
+  return { open, stop, pending };
+}
+
 test.each([
   { fleet: false, relayed: false, robotKey: BOTH },
   { fleet: true, relayed: false, robotKey: NEW },
@@ -68,13 +80,7 @@ test.each([
 
 test.each([false, true])("restarts in place of each SIGHUP lose nothing (fleet %s)", async (fleet) => {
   const { address: nowhere } = await silentAddress();
-  const first = await operatorWith(KEY, { fleet });
-  const { sender } = await startRobot(first.receiver.address);
-  const [open, stop] = [sender.alert("fire"), first.receiver.stop()];
-  await eventually(() => expect(sender.status()).toMatchObject({ pendingAlerts: 0, stop }));
-  await first.receiver.close();
-  const pending = sender.alert("gas");
-  await sender.close();
+  const { open, stop, pending } = await leaveState(fleet);
 
   const alone = (await startRobot(nowhere, { key: BOTH })).sender;
   expect(alone.status()).toMatchObject({ pendingAlerts: 1, stop });
@@ -97,13 +103,7 @@ test.each([false, true])("restarts in place of each SIGHUP lose nothing (fleet %
 
 test.each([false, true])("ends that start with a finished key lose nothing (fleet %s)", async (fleet) => {
   const { address: nowhere } = await silentAddress();
-  const first = await operatorWith(KEY, { fleet });
-  const { sender } = await startRobot(first.receiver.address);
-  const [open, stop] = [sender.alert("fire"), first.receiver.stop()];
-  await eventually(() => expect(sender.status()).toMatchObject({ pendingAlerts: 0, stop }));
-  await first.receiver.close();
-  const pending = sender.alert("gas");
-  await sender.close();
+  const { open, stop, pending } = await leaveState(fleet);
 
   const { receiver, reaches } = await operatorWith(FINISHED, { fleet });
   expect(receiver.status().stop.id).toBe(stop);
