@@ -54,9 +54,8 @@ export function serveEventSocket(path: string, receiver: Receiver, access?: Sock
 }
 
 function operatorHandlers(receiver: Receiver, timeOf: TimeOfLine): Record<string, Handler> {
-  const registry = registryOf(receiver);
   /** With one key, any name stands for its robot in a stop or an acknowledgement. */
-  const nameFor = (given: string): string => registry.sole?.robot ?? given;
+  const nameFor = (given: string): string => registryOf(receiver).sole?.robot ?? given;
   return {
     command(request, reply) {
       const known = ["robot", "name", "data", "budgetMs", "madeAtMs", "pictureAgeMaxMs", "heldMs"] as const;
@@ -80,6 +79,7 @@ function operatorHandlers(receiver: Receiver, timeOf: TimeOfLine): Record<string
     },
     acknowledge(request, reply) {
       const { robot, id } = fieldsOf<Addressed<{ id: string }>>(request, ["robot", "id"]);
+      const registry = registryOf(receiver);
       const name = (registry.sole ?? registry.find(robot))?.alerts.nameOf(id) ?? null;
       const wasOpen = receiver.acknowledge(robot, id);
       reply({ type: "applied", robot, id, wasOpen });

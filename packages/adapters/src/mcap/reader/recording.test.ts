@@ -9,6 +9,7 @@ import { decodePicture, encodePicture } from "../picture-file.js";
 import { openRecording, readIndexed } from "../testing/read-back.js";
 import { FORMAT_1, sampleRun, thermalFrame } from "../testing/sample.js";
 import { aged, agesOf, scriptedRun } from "../testing/scripted-run.js";
+import { teamRun } from "../testing/team-run.js";
 import { McapEncoder } from "../writer/mcap-encoder.js";
 import { Recording } from "./recording.js";
 
@@ -54,7 +55,8 @@ test("the stored recording of format 1 opens whole", async () => {
 test("a closed recording opens in the library's indexed and streaming readers, with a schema for every type", async () => {
   const { reader, messages } = await readIndexed(fileOf(whole));
   expect(BigInt(messages.length)).toBe(reader.statistics.messageCount);
-  expect(messages.map(({ schema }) => schema)).toEqual(
+  const ofTeam = await readIndexed(fileOf(...teamRun()));
+  expect([...messages, ...ofTeam.messages].map(({ schema }) => schema)).toEqual(
     expect.arrayContaining(Object.keys(EVENT_SHAPES).map((type) => `emberlink.${type}`)),
   );
   expect(messages.map(({ topic }) => topic)).toEqual(
