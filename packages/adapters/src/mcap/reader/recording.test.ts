@@ -55,7 +55,7 @@ test("the stored recording of format 1 opens whole", async () => {
 test("a closed recording opens in the library's indexed and streaming readers, with a schema for every type", async () => {
   const { reader, messages } = await readIndexed(fileOf(whole));
   expect(BigInt(messages.length)).toBe(reader.statistics.messageCount);
-  const ofTeam = await readIndexed(fileOf(...teamRun()));
+  const ofTeam = await readIndexed(fileOf(teamRun()));
   expect([...messages, ...ofTeam.messages].map(({ schema }) => schema)).toEqual(
     expect.arrayContaining(Object.keys(EVENT_SHAPES).map((type) => `emberlink.${type}`)),
   );
