@@ -18,6 +18,8 @@ packages=(
   nginx openssl
   # The Python client: its linter, its type checker, installing it, and arrays to offer
   flake8 mypy python3-pip python3-venv python3-setuptools python3-wheel python3-numpy
+  # The broker that joins receivers
+  nats-server
   # The ROS 2 node's config file
   python3-yaml
 )
