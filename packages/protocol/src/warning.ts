@@ -19,6 +19,7 @@ export interface Warning {
     | "recording"
     | "events_file"
     | "webhook"
+    | "nats"
     | "unknown_robot"
     | "noisy_robot"
     | "unread_messages"

@@ -16,6 +16,9 @@ export function recvCommand(): Command {
   add("--webhook <URL>");
   command.optionsGroup("The console's HTTPS and proxy:");
   add(...TRANSPORT_FLAGS);
+  command.optionsGroup("Several receivers:");
+  add("--nats <URL>", "--nats-name <NAME>", "--nats-commands", "--nats-creds <FILE>");
+  add("--nats-ca <FILE>", "--nats-cert <FILE>", "--nats-key <FILE>", "--nats-replicas <COUNT>");
   command.optionsGroup("Frames:");
   add("--frames-out <FILE>", "--mark-stale", "--robot <NAME>", "--stream <NAME>");
   add("--pixel-format <FORMAT>", "--size <WxH>");
@@ -29,6 +32,7 @@ Examples:
   emberlink recv --listen 0.0.0.0:5600 --key robot.key --foxglove --record run.mcap --subscribe scan
   emberlink recv --listen 0.0.0.0:5600 --key robot.key --video-out rtp://127.0.0.1:5000
   emberlink recv --listen 0.0.0.0:5600 --key keys/ --socket operator.sock
+  emberlink recv --listen 0.0.0.0:5600 --key keys/ --console --nats nats://127.0.0.1:4222
   emberlink recv --listen 0.0.0.0:5600 --key robot.key --frames-out - --mark-stale --pixel-format rgb24 --size 640x480 |
     ${playCommand({ width: 640, height: 480, pixelFormat: "rgb24" })}`,
     )

@@ -28,6 +28,10 @@ const PATH_KEYS = [
   "consoleTokenFile",
   "consoleCert",
   "consoleKey",
+  "natsCreds",
+  "natsCa",
+  "natsCert",
+  "natsKey",
 ] as const;
 const MAY_BE_OFF: readonly (typeof PATH_KEYS)[number][] = ["stateDir", "share", "inbox"];
 /** Standard input or output, the built-in source, and URLs. */

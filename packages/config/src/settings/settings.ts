@@ -56,6 +56,7 @@ import {
 } from "./addresses.js";
 import { consoleTransportSettings } from "./console-transport.js";
 import { encoderSettings } from "./encoders.js";
+import { natsSettings } from "./nats.js";
 import { pathSettings } from "./paths.js";
 import { robotRules } from "./robot-rules.js";
 import { MAX_VIDEO_OUTPUTS, videoDestination } from "./video-out.js";
@@ -247,6 +248,7 @@ export const recvCommandSettings = z.extend(operatorSettings, {
   ...localInterfaces,
   events: optional(path, "append alerts, telemetry and status as JSON lines; - for standard output"),
   webhook: optional(webhookAddress, "post each alert's JSON line here, with retries"),
+  ...natsSettings.shape,
   framesOut: optional(
     path,
     "write the raw picture each time it changes, to a new file or a FIFO; - for standard output",

@@ -1,0 +1,3 @@
+export { Broker } from "./broker/broker.js";
+export { Bucket, type BucketEntry } from "./broker/bucket.js";
+export * from "./cluster.js";
