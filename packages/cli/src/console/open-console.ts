@@ -17,7 +17,8 @@ import { type CertificateSettings, chooseCertificate } from "./choose-certificat
 
 export { receiverBackend } from "@emberlink/console/server";
 
-export interface ConsoleSetup extends Pick<ConsoleOptions, "backend" | "listen" | "embedOrigins" | "mode"> {
+export interface ConsoleSetup
+  extends Pick<ConsoleOptions, "backend" | "listen" | "embedOrigins" | "mode" | "sharedUsers"> {
   readonly settings: CertificateSettings;
   /** The folder of the named users. Without it there is only the single token. */
   readonly stateDir?: string | undefined;
@@ -54,7 +55,8 @@ export async function openConsole(
     },
   );
   const bare = server.url.replace(/#.*/, "");
-  const hasUsers = usersFile && existsSync(usersFile) ? ' for the users of "emberlink user list"' : undefined;
+  const isNamed = options.sharedUsers?.users || (usersFile && existsSync(usersFile));
+  const hasUsers = isNamed ? ' for the users of "emberlink user list"' : undefined;
   const howToSignIn =
     hasUsers ?? (kept && logged ? `#token= and the text of ${kept.file}` : server.url.slice(bare.length));
   // Behind a proxy, a browser sees the proxy's certificate.

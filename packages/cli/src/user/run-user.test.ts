@@ -1,6 +1,6 @@
 import { chownSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { hashToken, readUsers, usersFileIn, writeAddress } from "@emberlink/console/access";
+import { clusterFileIn, hashToken, readUsers, usersFileIn, writeAddress } from "@emberlink/console/access";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { scratchFolder } from "../../../sources/src/testing/files.js";
 import { runProgram } from "../program.js";
@@ -35,6 +35,20 @@ test("add prints a link to where the console was served, and stores only the has
   expect(readUsers(path)).toEqual([
     { name: "ana", role: "driver", robots: ["a", "b"], expiresAtMs: null, tokenSha256: hashToken(token) },
   ]);
+});
+
+test("in a cluster, the messages speak of every receiver, and a user may have more robots than one holds", async () => {
+  const { stateDir, path, user } = start();
+  writeAddress(stateDir, { url: "https://north.example/" });
+  writeFileSync(clusterFileIn(stateDir), '{"version":2,"users":[]}');
+  const robots = Array.from({ length: 300 }, (_, i) => ["--robot", `r${i}`]).flat();
+  const { stdout, stderr } = await user("add", "ana", "--role", "admin", ...robots);
+  expect(stdout).toMatch(/^https:\/\/north\.example\/#token=/);
+  expect(stderr).toMatch(/no receiver's single token.*address of every receiver/s);
+  expect(readUsers(path)[0].robots).toHaveLength(300);
+  expect((await user("remove", "ana")).stderr).toMatch(
+    /every receiver.*at any receiver in the cluster. Add a user.\n$/s,
+  );
 });
 
 test("add warns of a link that works only on this host", async () => {
@@ -94,7 +108,7 @@ test("a file of version 1 opens as people save it, and a damaged one is an error
   expect(readUsers(path)).toMatchObject([{ name: "ana" }]);
   for (const [damaged, message] of [
     ...[0, 9, text.length - 1].map((length) => [text.slice(0, length), /not JSON/]),
-    [text.replace('"version": 1', '"version": 2'), /later Emberlink/],
+    [text.replace('"version": 1', '"version": 3'), /later Emberlink/],
     [text.replace('"robots"', '"robot"'), /users\.0\S* is not valid/],
     ["null", /content is not valid/],
   ]) {

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import {
   DEFAULT_CONSOLE,
   exactName,
@@ -10,10 +11,13 @@ import {
 } from "@emberlink/config";
 import {
   changeUsers,
+  clusterFileIn,
   hasExpired,
   hashToken,
   isLoopback,
+  MAX_USER_ROBOTS,
   MAX_USERS,
+  nameKey,
   newToken,
   ROLES,
   readAddress,
@@ -22,7 +26,7 @@ import {
   usersFileIn,
 } from "@emberlink/console/access";
 import { stateDirOf } from "@emberlink/link";
-import { EmberlinkError, MAX_NAME_BYTES, MAX_ROBOTS } from "@emberlink/protocol";
+import { EmberlinkError, MAX_NAME_BYTES } from "@emberlink/protocol";
 import * as z from "zod/mini";
 import { checkFlags, usageError } from "../flags.js";
 import { writeToStderr } from "../terminal/stderr.js";
@@ -31,6 +35,8 @@ import { table } from "../terminal/table.js";
 import { printable } from "../terminal/text.js";
 import { parseExpiry } from "./expiry.js";
 
+const ONCE_SHARED = "once a recv with this state folder has told the broker";
+
 interface PlaceFlags {
   readonly stateDir?: string;
   readonly config?: string;
@@ -38,7 +44,7 @@ interface PlaceFlags {
 
 const addFlags = z.object({
   role: oneOf(ROLES),
-  robot: z.optional(list(exactName(), MAX_ROBOTS)),
+  robot: z.optional(list(exactName(), MAX_USER_ROBOTS)),
   expires: z.optional(
     setting("a span such as 90m, 8h or 7d, or a later time such as 2027-03-01T18:00", (text) =>
       parseExpiry(`${text}`.trim(), Date.now()),
@@ -66,15 +72,22 @@ export async function runUserAdd(given: string, { stateDir, config, ...flags }: 
       throw new EmberlinkError("bad_input", `"${namesake.name}" is a user already; remove them to make a new link`);
     if (others.length >= MAX_USERS)
       throw new EmberlinkError("too_many_names", `there are ${MAX_USERS} users, which is the limit; remove some`);
-    if (!users && served) notes.push("This is the first user, so the console's single token no longer signs in.");
+    const ended = isShared(folder)
+      ? "no receiver's single token signs in"
+      : "the console's single token no longer signs in";
+    if (!users && served) notes.push(`This is the first user, so ${ended}.`);
     if (!users && role !== "admin") notes.push(`Add yourself too, with "emberlink user add NAME --role admin".`);
     return [...others, { ...added, tokenSha256: hashToken(token) }];
   });
 
   if (served?.fingerprint && !url) notes.push(`The certificate's SHA-256 fingerprint is ${served.fingerprint}.`);
+  if (isShared(folder) && !served && !url)
+    notes.push("This receiver has no console, so put the address of one that has in the link, or give --url.");
   const link = new URL(url ?? served?.url ?? `http://${formatAddress(DEFAULT_CONSOLE)}/`);
   if (served && !url && isLoopback(link.hostname.replace(/^\[|\]$/g, "")))
     notes.push("The link works only on this host. To share it, run recv with --console 0.0.0.0:8600, or give --url.");
+  if (isShared(folder))
+    notes.push(`The same #token= signs in at the address of every receiver in the cluster, ${ONCE_SHARED}.`);
   link.hash = `token=${token}`;
   await writeToStdout(`${link}\n`, "the link");
   await say(...notes, ...doubtsAbout(folder));
@@ -95,7 +108,7 @@ export async function runUserList({ json, ...place }: PlaceFlags & { readonly js
   const doubts = doubtsAbout(folder);
   if (doubts.length > 0) await say(...doubts);
   else if (!users) await say(`There is no ${path}, so the console's single token is the admin.`);
-  else if (users.every(hasExpired)) await say(nobodyIn(path));
+  else if (users.every(hasExpired)) await say(nobodyIn(folder));
 }
 
 export async function runUserRemove(given: string, place: PlaceFlags): Promise<void> {
@@ -110,7 +123,8 @@ export async function runUserRemove(given: string, place: PlaceFlags): Promise<v
     if (removed.length === 0) throw absent;
     const others = users.filter((user) => !removed.includes(user));
     notes.push(`Removed "${removed[0]!.name}". Their link no longer signs in, and their pages close.`);
-    if (others.every(hasExpired)) notes.push(nobodyIn(path));
+    if (isShared(folder)) notes.push(`That holds at every receiver in the cluster, ${ONCE_SHARED}.`);
+    if (others.every(hasExpired)) notes.push(nobodyIn(folder));
     return others;
   });
   await say(...notes, ...doubtsAbout(folder));
@@ -118,11 +132,15 @@ export async function runUserRemove(given: string, place: PlaceFlags): Promise<v
 
 /** In the wrong folder every command seems to work, while the console's real users and token stay as they were. */
 function doubtsAbout(folder: string): string[] {
-  if (readAddress(folder)) return [];
+  if (readAddress(folder) || isShared(folder)) return [];
   const remedy = "give that as --state-dir; under systemd it is /var/lib/emberlink";
   return [
     `No console has run with the state folder ${folder}. If recv has another, these are not its users: ${remedy}.`,
   ];
+}
+
+function isShared(folder: string): boolean {
+  return existsSync(clusterFileIn(folder));
 }
 
 function stateDirFrom({ stateDir, config }: PlaceFlags): string {
@@ -138,10 +156,8 @@ function checkName(given: string): string {
   throw usageError(`a user's name must be 1 to ${MAX_NAME_BYTES} bytes, with no control characters`);
 }
 
-/** Two names that differ only in case or form would be taken for one person in the audit log. */
 function isNamed(user: User, name: string): boolean {
-  const fold = (text: string): string => text.trim().normalize("NFKC").toLowerCase();
-  return fold(user.name) === fold(name);
+  return nameKey(user.name) === nameKey(name);
 }
 
 function describe(user: User): string {
@@ -156,8 +172,9 @@ function expiryOf(user: User): string {
   return hasExpired(user) ? `${time} (expired)` : time;
 }
 
-function nobodyIn(path: string): string {
-  return `Nobody can sign in. Add a user, or delete ${path} to go back to the console's single token.`;
+function nobodyIn(folder: string): string {
+  if (isShared(folder)) return "Nobody can sign in at any receiver in the cluster. Add a user.";
+  return `Nobody can sign in. Add a user, or delete ${usersFileIn(folder)} to go back to the console's single token.`;
 }
 
 function say(...lines: string[]): Promise<void> {

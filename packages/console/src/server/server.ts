@@ -1,6 +1,6 @@
 import type { Address } from "@emberlink/protocol";
 import { WebSocketServer } from "ws";
-import { Accounts } from "./access/accounts.js";
+import { Accounts, type SharedUsers } from "./access/accounts.js";
 import { Admission } from "./admission.js";
 import type { ConsoleBackend, ConsoleMode } from "./backend.js";
 import { CONTENT_PATH } from "./files/content-path.js";
@@ -22,6 +22,8 @@ export interface ConsoleOptions extends Omit<SiteOptions, "listenHost"> {
   readonly token?: string | undefined;
   /** While this file exists, its users sign in and `token` does not. */
   readonly usersFile?: string | undefined;
+  /** In a cluster, these take the place of `usersFile`. */
+  readonly sharedUsers?: SharedUsers | undefined;
   /** The origins of the pages that may embed a stream. */
   readonly embedOrigins?: readonly string[] | undefined;
   readonly mode?: ConsoleMode | undefined;
@@ -45,12 +47,13 @@ export async function serveConsole({
   listen,
   token = newToken(),
   usersFile,
+  sharedUsers,
   embedOrigins = [],
   mode,
   log,
   ...reach
 }: ConsoleOptions): Promise<ConsoleServer> {
-  const accounts = new Accounts({ token, usersFile, log });
+  const accounts = new Accounts({ token, usersFile, sharedUsers, log });
   const siteOptions = { ...reach, listenHost: listen.host };
   const site = new Site(siteOptions);
   const page = await loadPageFiles(embedOrigins, site.basePath);
