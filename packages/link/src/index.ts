@@ -48,7 +48,7 @@ export type { CreateSenderAdapter, SenderAdapter } from "./sender/adapter.js";
 export { describeStop } from "./sender/describe.js";
 export { checkDestination, createSender, internalsOf } from "./sender/sender.js";
 export type * from "./sender/types.js";
-export { stateDirOf } from "./state/location.js";
+export { keyIdsOf, stateDirOf } from "./state/location.js";
 export { RecordFolder } from "./state/record-folder.js";
 export { readStopFile, stopFileFor } from "./state/stop-file.js";
 export { timeSince, timestamp, timestampAt } from "./state/timestamp.js";

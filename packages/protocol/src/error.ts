@@ -21,6 +21,8 @@ export type ErrorCode =
   | "not_allowed"
   /** The robot did not report the result of a setting in time. */
   | "unconfirmed"
+  /** A request through NATS quotes a stamp that this run of the receiver did not issue. */
+  | "stale_stamp"
   | "bad_key"
   /** The robot has no such file, folder or frame to give. */
   | "not_found"

@@ -1,11 +1,4 @@
-import {
-  audit,
-  type CommandOptions,
-  type MessageOptions,
-  type Receiver,
-  type ReleaseOptions,
-  registryOf,
-} from "@emberlink/link";
+import { audit, type Receiver, registryOf } from "@emberlink/link";
 import type { StreamChange } from "@emberlink/protocol";
 import { feedEvents } from "../output/events/write-events.js";
 import { ClientConnection, type Handler, validName } from "./client-connection.js";
@@ -13,12 +6,11 @@ import { byType, fieldsOf } from "./fields.js";
 import { ping, serveLines, type TimeOfLine, withWarning } from "./line-server.js";
 import { PassiveClaim } from "./passive-claim.js";
 import { pictureHandler } from "./picture-feeds.js";
+import { type Addressed, sendCommand, sendMessage, sendRelease } from "./robot-requests.js";
 import { TopicFeeds } from "./topic-feeds.js";
 import { topicHandlers } from "./topic-handlers.js";
 import { transferHandlers } from "./transfer-handlers.js";
 import type { SocketAccess, SocketServer } from "./unix-server.js";
-
-type Addressed<Fields> = Fields & { readonly robot: string; readonly data?: unknown };
 
 /** Serves the receiver's events and pictures to each client at its own pace, and takes its lines for the robot. */
 export function serveEventSocket(path: string, receiver: Receiver, access?: SocketAccess): Promise<SocketServer> {
@@ -57,12 +49,7 @@ function operatorHandlers(receiver: Receiver, timeOf: TimeOfLine): Record<string
   /** With one key, any name stands for its robot in a stop or an acknowledgement. */
   const nameFor = (given: string): string => registryOf(receiver).sole?.robot ?? given;
   return {
-    command(request, reply) {
-      const known = ["robot", "name", "data", "budgetMs", "madeAtMs", "pictureAgeMaxMs", "heldMs"] as const;
-      const { robot, name, data, ...options } = fieldsOf<Addressed<CommandOptions & { name: string }>>(request, known);
-      const id = receiver.command(robot, name, data, { ...options, madeAtMs: timeOf(request), origin: "socket" });
-      reply({ type: "accepted", id, name });
-    },
+    command: (request, reply) => reply(sendCommand(receiver, request, timeOf(request), "socket")),
     stop(request, reply) {
       // Whoever gives a stop must know if it stops nobody.
       const [id, warning] = withWarning(receiver, "unknown_robot", () => receiver.stop(request.robot as string));
@@ -70,13 +57,7 @@ function operatorHandlers(receiver: Receiver, timeOf: TimeOfLine): Record<string
       const robot = validName(request.robot);
       audit(receiver, { action: "stop", id, robot: robot === undefined ? null : nameFor(robot), user: null });
     },
-    release(request, reply) {
-      const known = ["robot", "stop", "budgetMs", "madeAtMs"] as const;
-      const { robot, stop, budgetMs } = fieldsOf<Addressed<ReleaseOptions & { stop: string }>>(request, known);
-      const id = receiver.release(robot, stop, { budgetMs, madeAtMs: timeOf(request) });
-      reply({ type: "accepted", id });
-      audit(receiver, { action: "release", stop, id, robot, user: null });
-    },
+    release: (request, reply) => reply(sendRelease(receiver, request, timeOf(request))),
     acknowledge(request, reply) {
       const { robot, id } = fieldsOf<Addressed<{ id: string }>>(request, ["robot", "id"]);
       const registry = registryOf(receiver);
@@ -90,12 +71,7 @@ function operatorHandlers(receiver: Receiver, timeOf: TimeOfLine): Record<string
       if (receiver.answer(robot, id, data)) return;
       reply({ type: "error", code: "late_answer", message: "the answer could not be in time, and was discarded", id });
     },
-    message(request, reply) {
-      const known = ["robot", "tag", "data", "priority", "budgetMs", "madeAtMs"] as const;
-      const { robot, tag, data, ...options } = fieldsOf<Addressed<MessageOptions & { tag: string }>>(request, known);
-      const id = receiver.message(robot, tag, data, { ...options, madeAtMs: timeOf(request) });
-      reply({ type: "accepted", id, tag });
-    },
+    message: (request, reply) => reply(sendMessage(receiver, request, timeOf(request))),
     stream(request, reply) {
       const known = ["robot", "name", "weight", "paused"] as const;
       const { robot, name, weight, paused } = fieldsOf<Addressed<StreamChange & { name: string }>>(request, known);

@@ -1,3 +1,4 @@
 export { Broker } from "./broker/broker.js";
 export { Bucket, type BucketEntry } from "./broker/bucket.js";
 export * from "./cluster.js";
+export { ClusterMember } from "./cluster-member.js";

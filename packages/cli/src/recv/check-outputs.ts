@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { isStandardOutput } from "@emberlink/adapters/output";
 import type { RecvCommandSettings } from "@emberlink/config";
-import { usageError } from "../flags.js";
+import { flagOf, usageError } from "../flags.js";
 
 /** Throws an `EmberlinkError` if settings of `recv` do not go together. It opens nothing. */
 export function checkOutputs(settings: RecvCommandSettings, fleet: boolean): void {
@@ -17,6 +17,8 @@ export function checkOutputs(settings: RecvCommandSettings, fleet: boolean): voi
     throw usageError("--mark-stale marks the picture of --frames-out, which is not given");
   if (settings.foxglove === undefined && settings.foxgloveOrigins?.length)
     throw usageError("--foxglove-origin admits a viewer to --foxglove, which is not given");
+  const [natsKey] = Object.entries(settings).find(([key, value]) => /^nats./.test(key) && value) ?? [];
+  if (settings.nats === undefined && natsKey) throw usageError(`${flagOf(natsKey)} needs --nats, which is not given`);
   if (!fleet || robot !== undefined) return;
   if (framesOut !== undefined)
     throw usageError("with a folder of keys, --frames-out needs --robot NAME to say whose picture");

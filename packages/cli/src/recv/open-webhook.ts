@@ -1,10 +1,8 @@
-import { createHash } from "node:crypto";
-import { join, resolve } from "node:path";
 import { type AlertForwarder, postAlerts } from "@emberlink/adapters/webhook";
 import type { Receiver } from "@emberlink/api";
 import type { RecvCommandSettings } from "@emberlink/config";
-import { stateDirOf } from "@emberlink/link";
 import type { Display } from "../terminal/display.js";
+import { queueFolder } from "./queue-folder.js";
 
 export interface OpenWebhook {
   readonly forwarder: AlertForwarder;
@@ -19,10 +17,8 @@ export function openWebhook(
 ): OpenWebhook | undefined {
   const { webhook } = settings;
   if (!webhook) return undefined;
-  const stateDir = stateDirOf(settings.stateDir);
-  const forwarder = postAlerts(receiver, webhook, {
-    folder: stateDir && join(stateDir, "webhook", queueName(settings)),
-  });
+  const folder = queueFolder(settings, "webhook");
+  const forwarder = postAlerts(receiver, webhook, { folder });
   const backlog = forwarder.waiting > 0 ? `; waiting from an earlier run: ${forwarder.waiting}` : "";
   display.log(`posting alerts to ${webhook.name}${backlog}`);
   return {
@@ -30,15 +26,8 @@ export function openWebhook(
     async close() {
       await forwarder.close();
       const kept = forwarder.stateError ? `may be lost (${forwarder.stateError})` : "are kept for the next run";
-      const outcome = stateDir ? kept : "are lost";
+      const outcome = folder ? kept : "are lost";
       if (forwarder.waiting > 0) display.log(`alerts that were not posted, and ${outcome}: ${forwarder.waiting}`);
     },
   };
-}
-
-/** It distinguishes receivers on one host. The URL has no part in it, so that mending the URL loses no alert. */
-function queueName({ listen, key }: RecvCommandSettings): string {
-  if (!listen?.port) return `key-${createHash("sha256").update(resolve(key)).digest("hex").slice(0, 16)}`;
-  const everywhere = listen.host === "0.0.0.0" || listen.host === "::";
-  return `port-${listen.port}${everywhere ? "" : `-${encodeURIComponent(listen.host)}`}`;
 }

@@ -12,6 +12,7 @@ import { Display } from "../terminal/display.js";
 import { showReceiver } from "../terminal/receiver-view.js";
 import { checkOutputs } from "./check-outputs.js";
 import { KeyFolder } from "./key-folder.js";
+import type { OpenNats } from "./open-nats.js";
 import { type OpenWebhook, openWebhook } from "./open-webhook.js";
 import { openVideoOut, planVideoOut } from "./video-out.js";
 import { writeOutputs } from "./write-outputs.js";
@@ -70,9 +71,12 @@ export async function runRecv(flags: Options): Promise<void> {
   let foxglove: { close(): Promise<void> } | undefined;
   let video: { close(): Promise<void> } | undefined;
   let webhook: OpenWebhook | undefined;
+  let nats: OpenNats | undefined;
 
   try {
     webhook = openWebhook(receiver, settings, display);
+    if (settings.nats)
+      nats = (await import("./open-nats.js")).openNats(receiver, { ...settings, nats: settings.nats }, display);
     if (destinations.length > 0) video = await openVideoOut(receiver, destinations, settings, display);
     if (settings.metrics)
       metrics = await serveReceiverMetrics(settings.metrics, receiver, recorder, webhook?.forwarder);
@@ -81,10 +85,11 @@ export async function runRecv(flags: Options): Promise<void> {
       const { openConsole, receiverBackend } = await import("../console/open-console.js");
       const access = { tokenFile, stateDir: stateDirOf(settings.stateDir), embedOrigins: settings.consoleEmbedOrigins };
       page = await openConsole(
-        { backend: receiverBackend(receiver), listen: consoleAddress, settings, ...access },
+        { backend: receiverBackend(receiver, nats?.cluster), listen: consoleAddress, settings, ...access },
         display.log,
       );
       display.pin(`console at ${page.url}`);
+      nats?.cluster.announceConsole(page.url.replace(/#.*/, ""));
     }
     if (settings.foxglove) {
       const { serveFoxglove } = await import("@emberlink/adapters/foxglove");
@@ -107,8 +112,9 @@ export async function runRecv(flags: Options): Promise<void> {
     await video?.close();
     await page?.close();
     await foxglove?.close();
+    nats?.cluster.leave();
     await receiver.close();
-    await webhook?.close();
+    await Promise.all([webhook?.close(), nats?.close()]);
     await Promise.race([written, aborted(AbortSignal.timeout(LAST_WRITES_MS))]);
     const fault = await recorder?.close();
     if (recorder && fault !== undefined) display.log(`${recorder.path} is incomplete: ${fault}`);

@@ -1,4 +1,4 @@
-import type { RecordedEvent, Timed } from "@emberlink/adapters/mcap";
+import { isFromProgram, type RecordedEvent, type Timed } from "@emberlink/adapters/mcap";
 import { ReplayEventList } from "./event-list.js";
 import { withData } from "./event-text.js";
 import type { CommandRow } from "./replay-messages.js";
@@ -83,7 +83,7 @@ export class CommandIndex {
 
 /** A program needs no control, so its command must not pass for that of the user who is named beside it. */
 function textOf({ name, data, origin }: Command): string {
-  return `${origin === "socket" ? "a program's " : ""}${withData(name, data)}`;
+  return `${isFromProgram({ origin }) ? "a program's " : ""}${withData(name, data)}`;
 }
 
 function keyOf({ robot, id }: { readonly robot: string; readonly id: string }): string {

@@ -81,7 +81,7 @@ export interface OperatorCommandEvent {
   readonly ageMs: number;
   /** The age of the picture that the operator saw then, or `null` if there was none. */
   readonly pictureAgeMaxMs: number | null;
-  /** As the caller gave it. It is "socket" for a client of the receiver's socket. */
+  /** As the caller gave it. It is "socket" for a client of the receiver's socket, and "nats" for one of NATS. */
   readonly origin?: string;
   readonly monotonicMs: number;
 }

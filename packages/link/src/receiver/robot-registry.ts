@@ -16,7 +16,7 @@ import {
 import type { RelayClient } from "../relay/relay-client.js";
 import type { RelaySocket } from "../relay/relay-socket.js";
 import { nodeCrypto } from "../runtime/node-crypto.js";
-import { folderOfPort, idOfKey, stateDirOf } from "../state/location.js";
+import { folderOfPort, keyIdsOf, stateDirOf } from "../state/location.js";
 import { OperatorStorage } from "../state/operator-storage.js";
 import { StatesByKey } from "../state/states-by-key.js";
 import type { Stops } from "../state/stop-file.js";
@@ -277,7 +277,7 @@ export function checkDistinct(keys: Keys): void {
 
 /** A former key's state stays where it is if another robot has that key, or came from it too. */
 function withoutSharedPast(keys: Keys): Keys {
-  const ids = [...keys.values()].flatMap((key) => [...bothKeys(key).map(idOfKey), ...(key.formerIds ?? [])]);
+  const ids = [...keys.values()].flatMap(keyIdsOf);
   const isOwn = (id: string): boolean => ids.indexOf(id) === ids.lastIndexOf(id);
   return new Map([...keys].map(([name, key]) => [name, withFormerIds(key, key.formerIds?.filter(isOwn))]));
 }

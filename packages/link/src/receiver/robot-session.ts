@@ -266,6 +266,19 @@ export class RobotSession {
     this.#driver.transmit();
   }
 
+  /** Sends and stores a stop that was given at another receiver. */
+  holdStop(id: string): void {
+    this.sendStop(undefined, id);
+    this.state.stop.save(id);
+  }
+
+  /** Call this when the robot was released at another receiver. If it is stopped after all, it says so when it connects. */
+  forgetStop(): void {
+    const { stops } = this.endpoint.channels;
+    if (stops.current) stops.handleRelease(stops.current.id);
+    this.wake();
+  }
+
   acknowledge(id: string): boolean {
     const robot = this.alerts.acknowledge(id);
     if (robot !== undefined) this.addNotice(() => ({ type: "acknowledged", robot, id }));

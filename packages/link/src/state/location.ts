@@ -1,6 +1,7 @@
 import { createHmac } from "node:crypto";
 import { homedir } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
+import { bothKeys, type Key } from "@emberlink/protocol";
 
 /** The `stateDir` setting: a folder, `false` to keep nothing, or left out for the default. */
 export type StateDirSetting = string | false | undefined;
@@ -26,6 +27,11 @@ export function folderOfKey(
   keyId: string,
 ): string | undefined {
   return stateDir && join(stateDir, end, keyId);
+}
+
+/** The ids of a key, of its old key during a change, and of those that it replaced. */
+export function keyIdsOf(key: Key): string[] {
+  return [...bothKeys(key).map(idOfKey), ...(key.formerIds ?? [])];
 }
 
 /** The id reveals nothing about the key. */

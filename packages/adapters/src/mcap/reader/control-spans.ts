@@ -56,7 +56,7 @@ export class ControlSpans {
     this.#endMs = Math.max(this.#endMs, atMs);
     if (event.type === "command" && event.name === "drive") {
       const moving = isMotion(event.data);
-      const open = event.origin === "socket" ? this.#programAt(event.robot, moving, atMs) : this.#userAt(event.robot);
+      const open = isFromProgram(event) ? this.#programAt(event.robot, moving, atMs) : this.#userAt(event.robot);
       if (open) noteDrive(open, moving, atMs);
     } else if (event.type === "stop" && event.robot !== null) {
       for (const open of [this.#userAt(event.robot), this.#programs.get(event.robot)])
@@ -150,4 +150,9 @@ function noteDrive(open: Open, moving: boolean, atMs: number): void {
 /** A halt is a section in which every value is zero, whatever its keys. */
 function isMotion(data: unknown): boolean {
   return typeof data === "object" ? Object.values(data ?? {}).some((value) => value !== 0) : data !== 0;
+}
+
+/** Such a command needs no control of the robot, so it is not that of the user who has control. */
+export function isFromProgram({ origin }: { readonly origin?: string }): boolean {
+  return origin === "socket" || origin === "nats";
 }

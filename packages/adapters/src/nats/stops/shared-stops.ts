@@ -1,0 +1,210 @@
+import { EventEmitter } from "node:events";
+import {
+  keyIdsOf,
+  nodeCrypto,
+  type OperatorReleaseEvent,
+  type OperatorStopEvent,
+  type Receiver,
+  type RobotSession,
+  registryOf,
+} from "@emberlink/link";
+import { newStopId } from "@emberlink/protocol";
+import * as z from "zod/mini";
+import type { Broker } from "../broker/broker.js";
+import { Bucket } from "../broker/bucket.js";
+import { readJson } from "../broker/json.js";
+import { PEER_ROOT } from "../broker/subjects.js";
+import { WriteWindow } from "../broker/write-window.js";
+import type { Directory } from "../peers/directory.js";
+import type { LocalRobots } from "../peers/local-robots.js";
+import { peerName } from "../peers/report.js";
+import type { GivenStops } from "./given-stops.js";
+import { NO_STOP, type StopEntry, StopHistory, stopEntry, stopId } from "./stop-merge.js";
+
+const REPEAT_MS = 500;
+const NOTICE_SUBJECT = `${PEER_ROOT}.stop`;
+
+/** `request` identifies the program's request that the stop answers. */
+const notice = z.object({ robot: z.nullable(peerName), id: stopId, request: z.optional(z.string()) });
+
+export interface StopsSetup {
+  readonly receiver: Receiver;
+  readonly broker: Broker;
+  readonly local: LocalRobots;
+  readonly directory: Directory;
+  readonly given: GivenStops;
+}
+
+/**
+ * Keeps a robot's stop the same at every receiver that has its key. The bucket is what lasts. A stop is also published
+ * as a notice until the bucket has it, because a notice needs no quorum and so gets through an election.
+ */
+export class SharedStops extends EventEmitter<{ answered: [request: string] }> {
+  readonly #setup: StopsSetup;
+  readonly #bucket: Bucket<StopEntry>;
+  readonly #writes = new WriteWindow((robot) => this.#reconcile(robot));
+  /** For each local robot, and for each other whose stop the bucket may lack. */
+  readonly #histories = new Map<string, StopHistory>();
+  /** The robots whose entries lack something that is known here. */
+  readonly #unshared = new Set<string>();
+  /** The stop for all that has been given to each robot of a current directory. */
+  #spread: string | undefined;
+  readonly #timer = setInterval(() => this.#repeat(), REPEAT_MS);
+  #closed = false;
+
+  constructor(setup: StopsSetup) {
+    super();
+    this.#setup = setup;
+    const { receiver, broker, local, given } = setup;
+    const description = "The stop that holds for each Emberlink robot";
+    this.#bucket = new Bucket(broker, { name: "emberlink-stops", description, schema: stopEntry });
+    this.#bucket.on("change", (robot) => this.#writes.add(robot));
+    this.#bucket.on("current", () => {
+      for (const robot of new Set([...local.names, ...this.#histories.keys()])) this.#writes.add(robot);
+    });
+    local.on("added", (robot) => this.#writes.add(robot));
+    receiver.on("stop", this.#handleChange).on("release", this.#handleChange);
+    broker.subscribe(NOTICE_SUBJECT, (message) => this.#handleNotice(readJson(message, notice)));
+    broker.on("connect", () => this.#repeat());
+    for (const [robot, id] of given.all) if (robot !== null) this.#hold(robot, id);
+  }
+
+  /** Whether a stop holds for a robot of another receiver, as far as is known here. */
+  holds(robot: string): boolean {
+    return (this.#histories.get(robot)?.held ?? this.#entryOf(robot).stop) !== null;
+  }
+
+  /** Stops one robot or all, wherever they are. Returns the stop's id. */
+  stop(robot: string | null, request?: string): string {
+    // A stop for a robot that exists is never refused.
+    if (robot !== null && this.#setup.directory.receiverOf(robot) === undefined) this.#setup.given.checkRoom(robot);
+    return this.#give(robot, request);
+  }
+
+  close(): void {
+    this.#closed = true;
+    clearInterval(this.#timer);
+    this.#setup.receiver.off("stop", this.#handleChange).off("release", this.#handleChange);
+  }
+
+  #give(robot: string | null, request?: string): string {
+    const { receiver, broker, local, directory, given } = this.#setup;
+    const id = newStopId(nodeCrypto);
+    broker.publish(NOTICE_SUBJECT, JSON.stringify({ robot, id, request }));
+    const isLocal = robot !== null && local.session(robot) !== undefined;
+    if (robot === null || isLocal) registryOf(receiver).stop(robot ?? undefined, id);
+    if (!isLocal) given.set(robot, id);
+    for (const name of robot === null ? directory.robots : [robot]) this.#replace(name, id);
+    return id;
+  }
+
+  readonly #handleChange = (event: OperatorStopEvent | OperatorReleaseEvent): void => {
+    const { robot, id } = event;
+    const session = robot === null ? undefined : this.#setup.local.session(robot);
+    if (robot === null || !session) return;
+    const held = heldAt(session);
+    if (held !== undefined) this.#historyOf(robot).hold(held);
+    else if (event.type === "release") this.#historyOf(robot).release(id, keyIdsOf(session.key).slice(0, 2));
+    this.#writes.add(robot);
+  };
+
+  /** A notice may be late, so it replaces only a stop that the robot itself has. The bucket settles the rest. */
+  #handleNotice(given: z.output<typeof notice> | undefined): void {
+    if (!given || this.#closed) return;
+    const { robot, id, request } = given;
+    const { receiver, local } = this.#setup;
+    if (request !== undefined) this.emit("answered", request);
+    for (const session of robot === null ? registryOf(receiver).sessions : [local.session(robot) ?? []].flat()) {
+      const name = robot ?? session.robot ?? "";
+      const isKnown = this.#histories.get(name)?.has(id) || this.#entryOf(name).ended.includes(id);
+      const { current } = session.endpoint.channels.stops;
+      if (!isKnown && (!current || (current.confirmed && local.isUp(name)))) session.holdStop(id);
+    }
+  }
+
+  #repeat(): void {
+    const { broker, directory, given } = this.#setup;
+    const forAll = given.all.get(null);
+    if (forAll !== undefined && forAll !== this.#spread && directory.current) {
+      // It may have been given while some robots were unknown here.
+      this.#spread = forAll;
+      for (const robot of directory.robots)
+        if (!this.#setup.local.session(robot) && this.#histories.get(robot)?.held === undefined)
+          this.#hold(robot, forAll);
+    }
+    let awaited = forAll !== this.#spread;
+    for (const robot of this.#unshared) {
+      const id = this.#histories.get(robot)?.held;
+      if (id === forAll) awaited = true;
+      else if (id !== undefined) broker.publish(NOTICE_SUBJECT, JSON.stringify({ robot, id }));
+      this.#writes.add(robot);
+    }
+    if (forAll === undefined) return;
+    if (awaited) broker.publish(NOTICE_SUBJECT, JSON.stringify({ robot: null, id: forAll }));
+    else given.delete(null);
+  }
+
+  #reconcile(robot: string): Promise<boolean> | undefined {
+    const session = this.#setup.local.session(robot);
+    if (this.#closed || !(session || this.#histories.has(robot))) return undefined;
+    const history = this.#historyOf(robot);
+    const givenId = this.#setup.given.all.get(robot);
+    // The robot's key has come here since the stop was given.
+    if (session && givenId !== undefined) {
+      session.holdStop(givenId);
+      this.#setup.given.delete(robot);
+    }
+    const held = session && heldAt(session);
+    if (held !== undefined) history.hold(held);
+    const entry = this.#entryOf(robot);
+    const merge = history.merge(entry);
+    if (merge.type === "follow") {
+      this.#follow(robot, session, entry);
+      return undefined;
+    }
+    this.#unshared.add(robot);
+    if (!this.#bucket.current || this.#bucket.entries.get(robot)?.unreadable) return undefined;
+    if (merge.type === "write") return this.#bucket.write(robot, merge.entry);
+    this.#give(robot);
+    return undefined;
+  }
+
+  #follow(robot: string, session: RobotSession | undefined, { stop, releasedBy }: StopEntry): void {
+    this.#unshared.delete(robot);
+    this.#setup.given.delete(robot);
+    if (!session) this.#histories.delete(robot);
+    else if (stop !== null) {
+      if (stop !== heldAt(session)) session.holdStop(stop);
+    }
+    // While the link is up, only the robot says whether it was released.
+    else if (!this.#setup.local.isUp(robot) && keyIdsOf(session.key).some((id) => releasedBy.includes(id)))
+      session.forgetStop();
+  }
+
+  /** The stop was given in knowledge of the entry's. */
+  #replace(robot: string, id: string): void {
+    const { stop } = this.#entryOf(robot);
+    if (stop !== null) this.#historyOf(robot).hold(stop);
+    this.#hold(robot, id);
+  }
+
+  #hold(robot: string, id: string): void {
+    this.#historyOf(robot).hold(id);
+    this.#unshared.add(robot);
+    this.#writes.add(robot);
+  }
+
+  #entryOf(robot: string): StopEntry {
+    return this.#bucket.entries.get(robot)?.value ?? NO_STOP;
+  }
+
+  #historyOf(robot: string): StopHistory {
+    const history = this.#histories.get(robot) ?? new StopHistory();
+    this.#histories.set(robot, history);
+    return history;
+  }
+}
+
+function heldAt(session: RobotSession): string | undefined {
+  return session.endpoint.channels.stops.current?.id;
+}

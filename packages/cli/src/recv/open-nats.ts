@@ -1,0 +1,32 @@
+import { hostname } from "node:os";
+import { Broker, ClusterMember } from "@emberlink/adapters/nats";
+import type { Receiver } from "@emberlink/api";
+import type { NatsAddress, RecvCommandSettings } from "@emberlink/config";
+import { MAX_NAME_BYTES } from "@emberlink/protocol";
+import type { Display } from "../terminal/display.js";
+import { queueFolder } from "./queue-folder.js";
+
+export interface OpenNats {
+  readonly cluster: ClusterMember;
+  /** Call this after closing the receiver. */
+  close(): Promise<void>;
+}
+
+/** Starts `--nats`, without waiting for a server. Call this before anything can acknowledge an alert. */
+export function openNats(
+  receiver: Receiver,
+  settings: RecvCommandSettings & { readonly nats: NatsAddress },
+  display: Display,
+): OpenNats {
+  const port = receiver.address.slice(receiver.address.lastIndexOf(":"));
+  const name = settings.natsName ?? hostname().slice(0, MAX_NAME_BYTES - port.length) + port;
+  const broker = new Broker(name, settings, ({ message }) => display.log(message));
+  try {
+    const options = { folder: queueFolder(settings, "nats"), takesCommands: settings.natsCommands === true };
+    const cluster = new ClusterMember(receiver, broker, options);
+    return { cluster, close: () => cluster.close().then(() => broker.close()) };
+  } catch (error) {
+    void broker.close();
+    throw error;
+  }
+}
