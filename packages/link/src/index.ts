@@ -32,7 +32,7 @@ export { RELAY_ADVICE } from "./net/uplink.js";
 export type { CreateReceiverAdapter, ReceiverAdapter } from "./receiver/adapter.js";
 export { type AuditAction, type AuditEntry, type AuditEvent, audit } from "./receiver/audit.js";
 export type * from "./receiver/events.js";
-export { KEPT_ALERTS } from "./receiver/log/alert-log.js";
+export { KEPT_ALERTS, KEPT_OF_ONE_NAME } from "./receiver/log/alert-log.js";
 export { createReceiver, filesOf, registryOf } from "./receiver/receiver.js";
 export { checkDistinct, type RobotRegistry } from "./receiver/robot-registry.js";
 export type { RobotSession } from "./receiver/robot-session.js";

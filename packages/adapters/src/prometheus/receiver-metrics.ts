@@ -1,9 +1,11 @@
 import { Clock, type Receiver, type RobotSession, registryOf } from "@emberlink/link";
-import type { AlertForwarder } from "../alert-queue/alert-forwarder.js";
+import type { EventForwarder } from "../alert-queue/event-forwarder.js";
+import type { SharingState } from "../nats/events/index.js";
 import { arrivalOf, followTopics } from "../topics/index.js";
 import { Instruments } from "./instruments.js";
 import { labelOf } from "./label.js";
 import { LinkCounts, linkMetrics } from "./link-metrics.js";
+import { natsMetrics } from "./nats-metrics.js";
 import type { Scrape } from "./server.js";
 import { TopicCounts, topicMetrics } from "./topic-metrics.js";
 import { webhookMetrics } from "./webhook-metrics.js";
@@ -19,13 +21,15 @@ interface RobotCounts {
 export function receiverMetrics(
   receiver: Receiver,
   recording?: { readonly running: boolean },
-  webhook?: AlertForwarder,
+  webhook?: EventForwarder,
+  nats?: SharingState,
 ): Scrape {
   const registry = registryOf(receiver);
   const make = new Instruments("receiver");
   const link = linkMetrics(make);
   const fillTopics = topicMetrics(make);
   const fillWebhook = webhookMetrics(make);
+  const fillNats = natsMetrics(make);
   const clock = new Clock();
   const age = make.gauge("emberlink_picture_age_seconds", "The age of the picture's oldest part.", "stream");
   const ageMax = make.gauge("emberlink_picture_age_max_seconds", "An upper bound on the picture's age.", "stream");
@@ -101,5 +105,6 @@ export function receiverMetrics(
       link.refused.inc({ reason: "unclaimed" }, registry.unclaimed);
       if (recording) recordingUp.set({}, Number(recording.running));
       if (webhook) fillWebhook(webhook);
+      if (nats) fillNats(nats);
     });
 }

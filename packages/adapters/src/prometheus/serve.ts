@@ -2,17 +2,19 @@
 
 import type { Receiver, Sender } from "@emberlink/link";
 import type { Address } from "@emberlink/protocol";
-import type { AlertForwarder } from "../alert-queue/alert-forwarder.js";
+import type { EventForwarder } from "../alert-queue/event-forwarder.js";
+import type { SharingState } from "../nats/events/index.js";
 import type { MetricsServer } from "./server.js";
 
 export async function serveReceiverMetrics(
   local: Address,
   receiver: Receiver,
   recording?: { readonly running: boolean },
-  webhook?: AlertForwarder,
+  webhook?: EventForwarder,
+  nats?: SharingState,
 ): Promise<MetricsServer> {
   const { receiverMetrics } = await import("./receiver-metrics.js");
-  return (await import("./server.js")).serveScrapes(local, receiverMetrics(receiver, recording, webhook));
+  return (await import("./server.js")).serveScrapes(local, receiverMetrics(receiver, recording, webhook, nats));
 }
 
 export async function serveSenderMetrics(local: Address, sender: Sender): Promise<MetricsServer> {

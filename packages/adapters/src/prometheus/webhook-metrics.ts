@@ -1,8 +1,8 @@
-import type { AlertForwarder } from "../alert-queue/alert-forwarder.js";
+import type { EventForwarder } from "../alert-queue/event-forwarder.js";
 import type { Instruments } from "./instruments.js";
 
 /** Returns a function that fills the metrics for one scrape. */
-export function webhookMetrics(make: Instruments): (webhook: AlertForwarder) => void {
+export function webhookMetrics(make: Instruments): (webhook: EventForwarder) => void {
   const up = make.gauge("emberlink_webhook_up", "0 from a failed post until the webhook works again.");
   const waiting = make.gauge("emberlink_webhook_waiting_alerts", "The alerts that have yet to be posted.");
   const oldest = make.gauge("emberlink_webhook_oldest_age_seconds", "The age of the alert that has waited longest.");

@@ -2,7 +2,7 @@ import { request as httpRequest, type IncomingMessage, STATUS_CODES } from "node
 import { request as httpsRequest } from "node:https";
 import { codeOf, type WebhookAddress } from "@emberlink/config";
 import type { AlertEvent } from "@emberlink/link";
-import type { AlertDestination, Attempt } from "../alert-queue/alert-forwarder.js";
+import type { Attempt, Destination } from "../alert-queue/event-forwarder.js";
 import { jsonLine } from "../output/json-line.js";
 
 /** From the lookup to the response's headers. */
@@ -20,10 +20,12 @@ const NETWORK_FAULTS: Readonly<Record<string, string>> = {
 };
 
 /** Posts an alert as its JSON line. */
-export function httpDestination(address: WebhookAddress, timeoutMs: number = TIMEOUT_MS): AlertDestination {
+export function httpDestination(address: WebhookAddress, timeoutMs: number = TIMEOUT_MS): Destination<AlertEvent> {
   return {
     name: `webhook ${address.name}`,
+    takes: "alerts",
     warningCode: "webhook",
+    window: 1,
     deliver: (alertNow, signal) => post(address, alertNow, timeoutMs, signal),
   };
 }
@@ -62,7 +64,7 @@ function post(
     // Once the server has seen the alert, any failure may be one that only this alert causes.
     const fail = (reason: string): void =>
       settle(
-        request.writableEnded ? { result: "refused", reason, blamesAlert: false } : { result: "unavailable", reason },
+        request.writableEnded ? { result: "refused", reason, blamesEvent: false } : { result: "unavailable", reason },
       );
     const timer = setTimeout(fail, timeoutMs, `no answer within ${timeoutMs / 1000} s`);
     request.on("response", (response) => settle(judge(response)));
@@ -80,7 +82,7 @@ function judge({ statusCode: status = 0, headers }: IncomingMessage): Attempt {
   if (status < 400) return { result: "unavailable", reason: `${reason}, which is not followed; give the final URL` };
   const failure = { reason, retryAfterMs: retryAfterMs(headers["retry-after"], Date.now()) };
   if (status === 429) return { result: "unavailable", ...failure };
-  return { result: "refused", ...failure, blamesAlert: status < 500 && !NOT_THE_ALERT.has(status) };
+  return { result: "refused", ...failure, blamesEvent: status < 500 && !NOT_THE_ALERT.has(status) };
 }
 
 function describeFault(code: string = "no code"): string {

@@ -1,2 +1,2 @@
-export type { AlertForwarder } from "../alert-queue/alert-forwarder.js";
+export type { EventForwarder } from "../alert-queue/event-forwarder.js";
 export { postAlerts } from "./post-alerts.js";

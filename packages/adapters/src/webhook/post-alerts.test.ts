@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
 import { eventually, PATIENCE, startOperator, startPair } from "../../../link/src/testing/ends.js";
 import { scratchFolder } from "../../../sources/src/testing/files.js";
-import { AlertForwarder } from "../alert-queue/alert-forwarder.js";
+import { EventForwarder } from "../alert-queue/event-forwarder.js";
 import { httpDestination, retryAfterMs } from "./http-destination.js";
 import { postAlerts } from "./post-alerts.js";
 import { startEndpoint } from "./testing/endpoint.js";
@@ -38,10 +38,10 @@ test.each([
   [204, {}, { result: "delivered" }],
   [307, { location: "/elsewhere" }, { result: "unavailable", reason: expect.stringContaining("not followed") }],
   [429, { "retry-after": "7" }, { result: "unavailable", retryAfterMs: 7000 }],
-  [503, {}, { result: "refused", blamesAlert: false }],
-  [401, {}, { result: "refused", blamesAlert: false }],
-  [500, {}, { result: "refused", blamesAlert: false }],
-  [400, {}, { result: "refused", blamesAlert: true }],
+  [503, {}, { result: "refused", blamesEvent: false }],
+  [401, {}, { result: "refused", blamesEvent: false }],
+  [500, {}, { result: "refused", blamesEvent: false }],
+  [400, {}, { result: "refused", blamesEvent: true }],
 ])("%d is judged without waiting for the body to end", async (status, headers, attempt) => {
   const endpoint = await startEndpoint((_, response) => void response.writeHead(status, headers).flushHeaders());
   expect(await deliver(addressOf(endpoint))).toMatchObject(attempt);
@@ -113,7 +113,8 @@ test.each([
   const { sender, receiver } = await startPair();
   const endpoint = await startEndpoint(({ name }, response) => (name === "poison" ? fail(response) : 200));
   const destination = httpDestination(addressOf(endpoint), 200);
-  const forwarder = new AlertForwarder(receiver, destination, { backoff: { firstMs: 2, maxMs: 20 } });
+  const forwarder = new EventForwarder(receiver, destination, { backoff: { firstMs: 2, maxMs: 20 } });
+  receiver.on("alert", (alert) => forwarder.add(alert));
   onTestFinished(() => forwarder.close());
   for (const name of ["poison", "poison", "a", "b"]) sender.alert(name);
   await eventually(() => expect([new Set(namesIn(endpoint)), forwarder.waiting]).toEqual([new Set("ab"), 2]));

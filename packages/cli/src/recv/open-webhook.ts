@@ -1,13 +1,13 @@
 import { createHash } from "node:crypto";
 import { join, resolve } from "node:path";
-import { type AlertForwarder, postAlerts } from "@emberlink/adapters/webhook";
+import { type EventForwarder, postAlerts } from "@emberlink/adapters/webhook";
 import type { Receiver } from "@emberlink/api";
 import type { RecvCommandSettings } from "@emberlink/config";
 import { stateDirOf } from "@emberlink/link";
 import type { Display } from "../terminal/display.js";
 
 export interface OpenWebhook {
-  readonly forwarder: AlertForwarder;
+  readonly forwarder: EventForwarder;
   close(): Promise<void>;
 }
 

@@ -8,7 +8,7 @@ import type { AlertEvent } from "../events.js";
 import type { LogEntry } from "./bounded-log.js";
 
 /** Beyond this many alerts, acknowledged ones are evicted, and so are those of a name that has this many by itself. */
-const KEPT_OF_ONE_NAME = 1024;
+export const KEPT_OF_ONE_NAME = 1024;
 /** This is more than a robot can have pending, so all alerts from one outage stay open. */
 export const KEPT_ALERTS = 3072;
 
@@ -25,6 +25,8 @@ export class AlertLog {
   readonly #onStored: (id: string) => void;
   /** They are in order of `serial`, with gaps where some were evicted. */
   readonly #kept: KeptAlert[] = [];
+  /** The alerts whose confirmation is deferred, by id, each with whether it has been stored. */
+  readonly #deferred = new Map<string, boolean>();
   #nextSerial = 0;
 
   constructor(stored: StoredAlerts, onStored: (id: string) => void, nowMs: number) {
@@ -54,8 +56,21 @@ export class AlertLog {
     try {
       emit(describe(kept, nowMs));
     } finally {
-      if (kept.open) this.#stored.add(stored, () => this.#onStored(id));
+      if (kept.open) this.#stored.add(stored, () => this.#noteStored(id));
     }
+  }
+
+  /**
+   * Keeps the robot from being told that this alert is stored, until the result is called. Call it while the alert is
+   * being emitted, and call the result soon: until then the robot repeats the alert, and counts it against its limit.
+   */
+  deferConfirmation(id: string): () => void {
+    this.#deferred.set(id, false);
+    return () => {
+      const isStored = this.#deferred.get(id);
+      this.#deferred.delete(id);
+      if (isStored) this.#onStored(id);
+    };
   }
 
   open(nowMs: number): AlertEvent[] {
@@ -65,6 +80,11 @@ export class AlertLog {
   /** Returns the name of the open alert that has this id. */
   nameOf(id: string): string | undefined {
     return this.#findOpen(id)?.fields.name;
+  }
+
+  /** Returns the robot of the open alert that has this id. */
+  robotOf(id: string): string | undefined {
+    return this.#findOpen(id)?.fields.robot;
   }
 
   /** Returns the name of the alert's robot, or `undefined` if no such alert is open. */
@@ -85,6 +105,11 @@ export class AlertLog {
       read = count > 0 ? next.serial : read + 1;
       return count > 0 ? { type: "missed_alerts", robot: next.fields.robot, count } : describe(next, nowMs);
     };
+  }
+
+  #noteStored(id: string): void {
+    if (this.#deferred.has(id)) this.#deferred.set(id, true);
+    else this.#onStored(id);
   }
 
   #findOpen(id: string): KeptAlert | undefined {
@@ -115,7 +140,7 @@ export class AlertLog {
   #close(kept: KeptAlert): void {
     const { id } = kept.fields;
     kept.open = false;
-    this.#stored.close(id, () => this.#onStored(id));
+    this.#stored.close(id, () => this.#noteStored(id));
   }
 }
 

@@ -1,61 +1,50 @@
-import { createHash } from "node:crypto";
-import { type AlertEvent, monotonicMs, RecordFolder, timeSince, timestamp, timestampAt } from "@emberlink/link";
+import { RecordFolder } from "@emberlink/link";
 import type { Warn } from "@emberlink/protocol";
-import * as z from "zod/mini";
+import {
+  type AlertIdentity,
+  type DurableEvent,
+  keyOf,
+  keyOfAlert,
+  kindOf,
+  type StoredEvent,
+  storedEvent,
+  storedFormOf,
+} from "./stored-event.js";
 
 const RECORD = /^(waiting|done)-(\d{1,15})-([0-9a-f]{32})$/;
 
 const DEFAULT_LIMITS = { waiting: 10_000, done: 4096 } as const;
 
-const content = z.object({
-  alert: z.object({
-    robot: z.string(),
-    id: z.string(),
-    name: z.string(),
-    data: z.unknown(),
-    raisedAt: z.string(),
-    restored: z.optional(z.literal(true)),
-  }),
-  /** The best estimate of when it was made. It may have been made up to `doubtMs` earlier. */
-  made: timestamp,
-  doubtMs: z.number(),
-});
+export type QueuedEvent = StoredEvent & { readonly key: string; readonly record: string };
 
-type Identity = Pick<AlertEvent, "robot" | "id">;
-
-export interface QueuedAlert extends z.output<typeof content> {
-  readonly key: string;
-  readonly record: string;
-}
-
-export interface AlertQueueSetup {
+export interface EventQueueSetup {
   /** With none, the queue lasts only as long as the process. */
   readonly folder: string | undefined;
   /** Returns the alerts that a later run of the receiver would give again. */
-  openAlerts(): readonly Identity[];
+  openAlerts(): readonly AlertIdentity[];
   readonly warn: Warn;
-  /** How many alerts may wait, and how many that are done are remembered besides the open ones. */
+  /** How many events may wait, and how many alerts that are done are remembered besides the open ones. */
   readonly limits?: { readonly waiting: number; readonly done: number } | undefined;
 }
 
 /**
- * Alerts that wait on disk for some destination, oldest first. It takes each robot's id once: an alert that is done leaves
+ * Events that wait on disk for some destination, oldest first. It takes each robot's alert once: one that is done leaves
  * an empty record, by which a later run knows it.
  */
-export class AlertQueue {
+export class EventQueue {
   readonly #folder: RecordFolder;
-  readonly #openAlerts: AlertQueueSetup["openAlerts"];
-  readonly #limits: NonNullable<AlertQueueSetup["limits"]>;
+  readonly #openAlerts: EventQueueSetup["openAlerts"];
+  readonly #limits: NonNullable<EventQueueSetup["limits"]>;
   // Both maps are by key, oldest first.
-  readonly #waiting = new Map<string, QueuedAlert>();
+  readonly #waiting = new Map<string, QueuedEvent>();
   readonly #doneRecords = new Map<string, string>();
-  /** How many wait, by robot and name. */
+  /** How many wait, by kind. */
   readonly #counts = new Map<string, number>();
   #nextSerial: number;
   #pruneAtSize: number;
 
   /** Throws an `EmberlinkError` if the folder is there and cannot be read. */
-  constructor({ folder, openAlerts, warn, limits = DEFAULT_LIMITS }: AlertQueueSetup) {
+  constructor({ folder, openAlerts, warn, limits = DEFAULT_LIMITS }: EventQueueSetup) {
     this.#folder = new RecordFolder(folder, warn);
     this.#openAlerts = openAlerts;
     this.#limits = limits;
@@ -82,43 +71,37 @@ export class AlertQueue {
     return this.#folder.error;
   }
 
-  get waiting(): Iterable<QueuedAlert> {
+  get waiting(): Iterable<QueuedEvent> {
     return this.#waiting.values();
   }
 
   /**
-   * Does nothing for an alert that waits or is done. Otherwise it survives a kill once this returns. Returns the alert
-   * that was dropped to make room, which is the oldest of the commonest robot and name, so that none crowds out another.
+   * Returns `undefined` for an alert that waits or is done. Any other event survives a kill once this returns. `dropped`
+   * made room for it, and is the oldest of the commonest kind, so that no kind crowds out another.
    */
-  add(event: AlertEvent): QueuedAlert | undefined {
+  add(event: DurableEvent): { dropped?: QueuedEvent } | undefined {
     const key = keyOf(event);
     if (this.#knows(key)) return undefined;
-    const { robot, id, name, data, raisedAt, restored, ageMs, ageMaxMs } = event;
-    const alert = { robot, id, name, data, raisedAt, ...(restored && { restored }) };
-    const made = timestampAt(ageMs + monotonicMs() - event.monotonicMs);
-    const stored = { alert, made, doubtMs: ageMaxMs - ageMs };
+    const stored = storedFormOf(event);
     const record = `waiting-${this.#nextSerial++}-${key}`;
     this.#keep({ ...stored, key, record });
     this.#folder.set(record, stored);
-    if (this.size <= this.#limits.waiting) return undefined;
+    if (this.size <= this.#limits.waiting) return {};
     const most = Math.max(...this.#counts.values());
     const dropped = [...this.waiting].find((each) => this.#counts.get(kindOf(each)) === most)!;
     this.finish(dropped);
-    return dropped;
+    return { dropped };
   }
 
-  /** The alert was delivered or given up, and is never taken again. */
-  finish(queued: QueuedAlert): void {
+  /** The event was delivered or given up. */
+  finish(queued: QueuedEvent): void {
     const { key, record } = queued;
     if (!this.#waiting.delete(key)) return;
     const others = this.#counts.get(kindOf(queued))! - 1;
     if (others > 0) this.#counts.set(kindOf(queued), others);
     else this.#counts.delete(kindOf(queued));
-    const done = `done-${this.#nextSerial++}-${key}`;
-    this.#doneRecords.set(key, done);
-    this.#folder.set(done);
+    if ("alert" in queued) this.#rememberDone(key);
     this.#folder.delete(record);
-    if (this.#doneRecords.size >= this.#pruneAtSize) this.#prune();
   }
 
   close(): Promise<void> {
@@ -130,17 +113,24 @@ export class AlertQueue {
   }
 
   #restore(key: string, record: string): void {
-    const stored = this.#folder.read(record, content);
+    const stored = this.#folder.read(record, storedEvent);
     if (stored) this.#keep({ ...stored, key, record });
   }
 
-  #keep(queued: QueuedAlert): void {
+  #keep(queued: QueuedEvent): void {
     this.#waiting.set(queued.key, queued);
     this.#counts.set(kindOf(queued), (this.#counts.get(kindOf(queued)) ?? 0) + 1);
   }
 
+  #rememberDone(key: string): void {
+    const done = `done-${this.#nextSerial++}-${key}`;
+    this.#doneRecords.set(key, done);
+    this.#folder.set(done);
+    if (this.#doneRecords.size >= this.#pruneAtSize) this.#prune();
+  }
+
   #prune(): void {
-    const open = new Set(this.#openAlerts().map(keyOf));
+    const open = new Set(this.#openAlerts().map(keyOfAlert));
     for (const [key, record] of [...this.#doneRecords].slice(0, -this.#limits.done)) {
       if (open.has(key)) continue;
       this.#doneRecords.delete(key);
@@ -148,18 +138,4 @@ export class AlertQueue {
     }
     this.#pruneAtSize = this.#doneRecords.size + this.#limits.done;
   }
-}
-
-/** Returns the alert with its ages as of now. */
-export function eventOf({ alert, made, doubtMs }: QueuedAlert): AlertEvent {
-  const ageMs = Math.round(timeSince(made).elapsedMs);
-  return { type: "alert", ...alert, ageMs, ageMaxMs: ageMs + doubtMs, monotonicMs: Math.floor(monotonicMs()) };
-}
-
-function keyOf({ robot, id }: Identity): string {
-  return createHash("sha256").update(`${id} ${robot}`).digest("hex").slice(0, 32);
-}
-
-function kindOf({ alert }: QueuedAlert): string {
-  return `${alert.robot}\0${alert.name}`;
 }

@@ -1,0 +1,1 @@
+export { type SharedEvents, type SharingOptions, type SharingState, shareEvents } from "./share-events.js";
