@@ -1,5 +1,6 @@
 // The interface between the console's server and the origin of what it shows: a live receiver or a recording.
 
+import type { Cluster } from "@emberlink/adapters/nats/cluster";
 import type { TopicArrival, TopicEnded } from "@emberlink/adapters/topics";
 import type { AuditEntry, filesOf, LinkEvent, Picture, Receiver } from "@emberlink/link";
 
@@ -35,6 +36,8 @@ export interface ConsoleBackend {
   readonly controls?: BackendControls;
   /** Without them the page offers no photos and no files. */
   readonly files?: BackendFiles;
+  /** The receivers that share a broker with this one. */
+  readonly cluster?: Cluster | undefined;
   /** Records what a user did. */
   audit?(entry: AuditEntry): void;
 }

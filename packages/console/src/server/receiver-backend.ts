@@ -1,3 +1,4 @@
+import type { Cluster } from "@emberlink/adapters/nats/cluster";
 import { arrivalOf, followTopics } from "@emberlink/adapters/topics";
 import {
   audit,
@@ -18,7 +19,7 @@ import { isSnapshot } from "./state/alert-snapshot.js";
  * The backend of a live console. Its clock is the host's monotonic clock plus the time spent suspended, because data
  * ages then too.
  */
-export function receiverBackend(receiver: Receiver): ConsoleBackend {
+export function receiverBackend(receiver: Receiver, cluster?: Cluster): ConsoleBackend {
   const clock = new Clock();
   const redate = <Event extends BackendEvent | Picture>(event: Event): Event => {
     const suspendedMs = Math.floor(clock.now() - monotonicMs());
@@ -91,6 +92,7 @@ export function receiverBackend(receiver: Receiver): ConsoleBackend {
     follow: (listener, signal) => void follow(listener, signal),
     controls: receiver,
     files: filesOf(receiver),
+    cluster,
     audit: (entry) => audit(receiver, entry),
   };
 }
