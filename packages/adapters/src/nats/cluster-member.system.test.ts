@@ -28,7 +28,7 @@ async function requester() {
   const client = await natsClient([server]);
   return async (subject: string, body: object | string = "") => {
     const text = typeof body === "string" ? body : JSON.stringify(body);
-    return (await client.request(`emberlink-request.${subject}`, text, { timeout: 20_000 })).json<any>();
+    return (await client.request(`emberlink-request.${subject}`, text, { timeout: 20_000 })).json();
   };
 }
 

@@ -30,18 +30,17 @@ function every(periodMs: number, act: () => unknown): () => void {
 }
 
 async function request(client: NatsConnection, subject: string, body: object = {}) {
-  return (await client.request(`emberlink-request.${subject}`, JSON.stringify(body), { timeout: 3000 })).json<any>();
+  return (await client.request(`emberlink-request.${subject}`, JSON.stringify(body), { timeout: 3000 })).json();
 }
 
-const linesOf = (robot: SiteRobot, type: string, name?: string): any[] =>
+const linesOf = (robot: SiteRobot, type: string, name?: string) =>
   robot.lines.filter((line) => line.type === type && line.name === name);
 
 async function alertsInStream(client: NatsConnection): Promise<string[]> {
   const consumer = await jetstream(client, { timeout: 2000 }).consumers.get("EMBERLINK_ALERTS");
   const count = (await consumer.info(true)).num_pending;
   const ids: string[] = [];
-  for await (const message of await consumer.fetch({ max_messages: count, expires: 3000 }))
-    ids.push(message.json<any>().id);
+  for await (const message of await consumer.fetch({ max_messages: count, expires: 3000 })) ids.push(message.json().id);
   expect(ids).toHaveLength(count);
   return ids;
 }
@@ -60,9 +59,9 @@ test("no alert is lost or doubled, no stop is forgotten and no late command is h
   // It stores nothing, so once it is killed only the receivers know of its stop.
   const parked = await startRobot("parked", keys, { to, state_dir: "off" });
 
-  const statuses = new Map<string, any>();
+  const statuses = new Map();
   client.subscribe("emberlink.*.status", {
-    callback: (_, message) => void statuses.set(message.json<any>().robot, message.json()),
+    callback: (_, message) => void statuses.set(message.json().robot, message.json()),
   });
   const statusOf = (robot: string, expected: object) => {
     statuses.delete(robot);
@@ -97,7 +96,7 @@ test("no alert is lost or doubled, no stop is forgotten and no late command is h
   });
   const gets = async (name: string, act: () => unknown = () => {}) => {
     const sinceMs = monotonicMs();
-    const isNew = ({ monotonicMs, data }: any) => monotonicMs > sinceMs && (name === "lamp" || data.forward > 0);
+    const isNew = ({ monotonicMs, data }) => monotonicMs > sinceMs && (name === "lamp" || data.forward > 0);
     await eventually(async () => {
       await act();
       await vi.waitFor(() => expect(linesOf(rover, "command", name).some(isNew)).toBe(true), { timeout: 2000 });
