@@ -99,12 +99,12 @@ export class SharedStops extends EventEmitter<{ answered: [request: string] }> {
   }
 
   readonly #handleChange = (event: OperatorStopEvent | OperatorReleaseEvent): void => {
-    const { robot, id } = event;
+    const { robot } = event;
     const session = robot === null ? undefined : this.#setup.local.session(robot);
     if (robot === null || !session) return;
     const held = heldAt(session);
     if (held !== undefined) this.#historyOf(robot).hold(held);
-    else if (event.type === "release") this.#historyOf(robot).release(id, keyIdsOf(session.key).slice(0, 2));
+    else if (event.type === "release") this.#historyOf(robot).release(event.stop, keyIdsOf(session.key).slice(0, 2));
     this.#writes.add(robot);
   };
 
