@@ -59,15 +59,17 @@ function parseNats(typed: string): NatsAddress | string {
   const urls = entries.flatMap((entry) =>
     /^(nats|tls):\/\/[^/?#\s]+\/?$/i.test(entry) && URL.canParse(entry) ? new URL(entry) : [],
   );
-  if (urls.length < entries.length || urls.some(({ port }) => port === "0"))
+  // Only in a web URL is the host checked to be a name or an IP address.
+  if (urls.length < entries.length || urls.some(({ host, port }) => port === "0" || !URL.canParse(`http://${host}`)))
     return typed.includes("@")
       ? `${FORM}, in which a password has %2C for a comma, %2F for /, %3F for ? and %23 for #`
       : FORM;
+  if (urls.some(({ username, password }) => password && !username)) return "a URL with a user before its password";
   const [signed, ...others] = urls.filter(({ username, password }) => username || password);
   if (others.some(({ username, password }) => username !== signed!.username || password !== signed!.password))
     return "URLs that all have the same user and password";
   return {
-    servers: urls.map(({ hostname, port }) => `${hostname}:${port || DEFAULT_PORT}`),
+    servers: urls.map(({ hostname, port }) => `${new URL(`http://${hostname}`).hostname}:${port || DEFAULT_PORT}`),
     tls: urls.some(({ protocol }) => protocol === "tls:"),
     login: signed && loginOf(signed),
   };

@@ -1,10 +1,11 @@
-import { EventEmitter, once } from "node:events";
+import { EventEmitter, once, setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { reasonOf } from "@emberlink/config";
 import { type Warn, WarnOnce } from "@emberlink/protocol";
 import { type JetStreamClient, jetstream } from "@nats-io/jetstream";
-import { type ConnectionOptions, connect, type Msg, type NatsConnection } from "@nats-io/transport-node";
-import { type BrokerSettings, connectionOptions } from "./connection-options.js";
+import { AuthorizationError, type ConnectionOptions, type Msg, type NatsConnection, PermissionViolationError, TimeoutError } from "@nats-io/transport-node";
+import { type BrokerSettings, connectionOptions, readTls } from "./connection-options.js";
+import { connectWith, type TransportHooks } from "./transport.js";
 
 const RETRY_MS = 250;
 /** A task that has failed for this long is reported. An election after a server's death takes less. */
@@ -46,6 +47,8 @@ export class Broker extends EventEmitter<{ connect: [Connection]; disconnect: []
   readonly #warn: Warn;
   readonly #failures: WarnOnce;
   readonly #closing = new AbortController();
+  /** It follows `#closing`, once the last messages have left. */
+  readonly #closed = new AbortController();
   readonly #subscriptions = new Map<string, (message: Msg) => void>();
   #client: NatsConnection | undefined;
   #current: { readonly connection: Connection; readonly end: AbortController } | undefined;
@@ -119,18 +122,28 @@ export class Broker extends EventEmitter<{ connect: [Connection]; disconnect: []
     this.#endConnection();
     await Promise.race([nats?.flush().catch(() => {}), sleep(LAST_FLUSH_MS, undefined, { ref: false })]);
     await this.#client?.close();
+    this.#closed.abort();
   }
 
   /** The client reconnects by itself, but not before its first success, nor once its credentials have been refused. */
   async #run(firstOptions: ConnectionOptions): Promise<void> {
     const { signal } = this.#closing;
+    let reported: unknown;
+    const hooks: TransportHooks = {
+      signal: this.#closed.signal,
+      tls: () => readTls(this.#settings),
+      onFailure: (server, error) => {
+        reported = error;
+        this.#reportFailure(server, error);
+      },
+    };
     for (let options: ConnectionOptions | undefined = firstOptions; !signal.aborted; options = undefined) {
       try {
         // The files are read again, since credentials that were refused may have been renewed.
         const given = options ?? connectionOptions(this.#settings);
-        await this.#follow(await connect({ ...TIMING, ...given, name: `emberlink ${this.name}` }));
+        await this.#follow(await connectWith({ ...TIMING, ...given, name: `emberlink ${this.name}` }, hooks));
       } catch (error) {
-        this.#report(`cannot connect to ${this.#settings.nats.servers.join(", ")}: ${reasonOf(error)}; still trying`);
+        if (error !== reported) this.#reportFailure(this.#settings.nats.servers.join(", "), error);
       }
       await sleep(RETRY_MS, undefined, { signal }).catch(() => {});
     }
@@ -144,7 +157,7 @@ export class Broker extends EventEmitter<{ connect: [Connection]; disconnect: []
     this.#beginConnection(client);
     for await (const status of statuses) {
       if (status.type === "reconnect") this.#beginConnection(client);
-      else if (status.type === "error") this.#report(reasonOf(status.error));
+      else if (status.type === "error") this.#reportError(status.error);
       else if (status.type === "disconnect" && this.#endConnection())
         this.warn(`lost the connection to ${status.server}; this receiver's own robots go on as before`);
     }
@@ -161,6 +174,7 @@ export class Broker extends EventEmitter<{ connect: [Connection]; disconnect: []
     if (this.#closing.signal.aborted) return;
     this.#endConnection();
     const end = new AbortController();
+    setMaxListeners(0, end.signal);
     const connection = {
       nats,
       jetstream: jetstream(nats, { timeout: JETSTREAM_TIMEOUT_MS, checkAPI: false }),
@@ -183,9 +197,33 @@ export class Broker extends EventEmitter<{ connect: [Connection]; disconnect: []
     return true;
   }
 
-  #report(text: string): void {
-    this.#failures.report(text, { code: "nats", message: `NATS: ${text}` });
+  #reportFailure(server: string, error: unknown): void {
+    this.#report(`cannot connect to ${server}: ${explain(error)}; still trying`);
   }
+
+  #reportError(error: Error): void {
+    if (error instanceof AuthorizationError) this.#reportFailure(this.#settings.nats.servers.join(", "), error);
+    // Subjects hold names and random ids, so there is no end to them.
+    else if (error instanceof PermissionViolationError)
+      this.#report(error.message, `${error.operation} ${error.subject.split(".")[0]}`);
+    else this.#report(reasonOf(error));
+  }
+
+  #report(text: string, condition = text): void {
+    this.#failures.report(condition, { code: "nats", message: `NATS: ${text}` });
+  }
+}
+
+function explain(error: unknown): string {
+  if (error instanceof AuthorizationError)
+    return "it refused this receiver's credentials; check the user, password or token in --nats, or --nats-creds";
+  if (error instanceof TimeoutError) return "it does not answer";
+  // OpenSSL's own message is a line of its source, and differs each time.
+  const { reason, code } = Object(error) as { reason?: unknown; code?: unknown };
+  const text = typeof reason === "string" ? reason : reasonOf(error);
+  if (text === "server does not support 'tls'") return "it does not offer TLS, which this receiver requires";
+  if (/alert.*(certificate|unknown ca)/.test(text)) return `it refused this receiver's certificate (${text}); check --nats-cert`;
+  return /^UNABLE_TO_|SELF_SIGNED/.test(`${code}`) ? `its certificate is not trusted (${text}); check --nats-ca` : text;
 }
 
 /** Resolves once `signal` has aborted. */

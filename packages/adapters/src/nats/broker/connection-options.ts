@@ -1,3 +1,4 @@
+import { X509Certificate } from "node:crypto";
 import { createSecureContext } from "node:tls";
 import { type NatsAddress, type NatsSettings, readTextFile, reasonOf } from "@emberlink/config";
 import { EmberlinkError } from "@emberlink/protocol";
@@ -27,7 +28,7 @@ export function connectionOptions(settings: BrokerSettings): ConnectionOptions {
 }
 
 function readAuthenticator(path: string): Authenticator {
-  const text = readTextFile(path, MAX_FILE_BYTES).trim();
+  const text = readTextFile(path, MAX_FILE_BYTES).replaceAll("\r\n", "\n").trim();
   const authenticator = text.includes("---")
     ? credsAuthenticator(Buffer.from(`${text}\n`))
     : nkeyAuthenticator(Buffer.from(text));
@@ -41,20 +42,30 @@ function readAuthenticator(path: string): Authenticator {
 }
 
 /** With no options, TLS is used if the server offers it. With any, it is required. */
-function readTls({ nats, natsCa, natsCert, natsKey }: BrokerSettings): TlsOptions | undefined {
+export function readTls({ nats, natsCa, natsCert, natsKey }: BrokerSettings): TlsOptions | undefined {
   if (natsKey !== undefined && natsCert === undefined)
     throw new EmberlinkError("bad_option", "--nats-key is the key of --nats-cert, which is not given");
   if (!nats.tls && natsCa === undefined && natsCert === undefined) return undefined;
   const [ca, cert, key] = [natsCa, natsCert, natsKey ?? natsCert].map(
     (path) => path && readTextFile(path, MAX_FILE_BYTES),
   );
-  if (natsCa !== undefined && !ca?.includes("-----BEGIN "))
+  if (natsCa !== undefined && !isCertificate(ca!))
     throw new EmberlinkError("bad_option", `${natsCa} holds no PEM certificate`);
   try {
+    if (cert === "" || key === "") throw new Error("a file is empty");
     createSecureContext({ cert, key });
   } catch (cause) {
     const message = `${natsCert} and its key are not a PEM certificate and its private key: ${reasonOf(cause)}`;
     throw new EmberlinkError("bad_option", message, { cause });
   }
   return { ca, cert, key };
+}
+
+/** Node takes any text as `ca`, and then trusts nobody. */
+function isCertificate(pem: string): boolean {
+  try {
+    return Boolean(new X509Certificate(pem));
+  } catch {
+    return false;
+  }
 }
