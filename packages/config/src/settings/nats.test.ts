@@ -12,13 +12,18 @@ test.each([
   [" NATS://Base:80/ , nats://[::1]:5,", { servers: ["base:80", "[::1]:5"], tls: false }],
   ["nats://a,tls://bücher.example", { servers: ["a:4222", "xn--bcher-kva.example:4222"], tls: true }],
   ["nats://t%2Fken@a", { servers: ["a:4222"], tls: false, login: { token: "t/ken" } }],
-  ["nats://a,nats://ana:p@s:s%2C%zz@b", { servers: ["a:4222", "b:4222"], tls: false, login: { user: "ana", pass: "p@s:s,%zz" } }],
+  [
+    "nats://a,nats://ana:p@s:s%2C%zz@b",
+    { servers: ["a:4222", "b:4222"], tls: false, login: { user: "ana", pass: "p@s:s,%zz" } },
+  ],
 ])("%s is read", (text, address) => {
   expect(read(text)).toEqual(address);
 });
 
 test.each([
-  ...["", ",", "base:4222", "ws://a", "nats://", "nats://a:0", "nats://a:65536", "nats://a/b", "nats://a b"].map((text) => [text, /a nats:\/\/ or tls:\/\/ URL/]),
+  ...["", ",", "base:4222", "ws://a", "nats://", "nats://a:0", "nats://a:65536", "nats://a/b", "nats://a b"].map(
+    (text) => [text, /a nats:\/\/ or tls:\/\/ URL/],
+  ),
   ["nats://1.2.3.456", /a nats:\/\/ or/],
   ["nats://a%00b", /a nats:\/\/ or/],
   [4222, /a nats:\/\/ or/],
@@ -43,7 +48,7 @@ test("however a URL is mistyped, its password is in no error and no server's nam
     for (const parse of [() => read(url), () => fromYaml(`nats: ${url}`), () => fromYaml(`nats: [${url}]`)]) {
       let shown: string;
       try {
-        shown = parse().servers.join();
+        shown = `${parse()?.servers}`;
       } catch (error) {
         expect(error.code).toBe("bad_option");
         shown = error.message;

@@ -105,7 +105,9 @@ test("mutual TLS needs a certificate, and takes a renewed one when it reconnects
   const [authority, next] = [makeCertificate(), makeCertificate()];
   const [own, renewed] = [makeCertificate(authority), makeCertificate(next)];
   const clients = fileOf(readFileSync(authority.cert));
-  const server = await startNatsServer(tlsOf(makeCertificate(authority, "IP:127.0.0.1"), `verify: true, ca_file: "${clients}"`));
+  const server = await startNatsServer(
+    tlsOf(makeCertificate(authority, "IP:127.0.0.1"), `verify: true, ca_file: "${clients}"`),
+  );
   const natsCa = authority.cert;
   await warns(start(server.url, { natsCa }), /refused this receiver's certificate/);
   await connects(start(server.url, { natsCa, natsCert: fileOf(`${readFileSync(own.cert)}${readFileSync(own.key)}`) }));
@@ -148,7 +150,9 @@ test("a server that is absent at the start is joined later, by any number of tas
 });
 
 test("subjects that are denied are reported once for their root", async () => {
-  const { url } = await startNatsServer('authorization { users: [{ user: a, password: b, permissions: { publish: "x" } }] }');
+  const { url } = await startNatsServer(
+    'authorization { users: [{ user: a, password: b, permissions: { publish: "x" } }] }',
+  );
   const started = start(url.replace("//", "//a:b@"));
   await connects(started);
   for (const subject of ["a.1", "a.2", "b.1"]) started.broker.publish(subject, "");
@@ -174,7 +178,7 @@ test("after close() nothing keeps the process alive, whatever state the server i
   const ports = [up.port, stopping.port, dying.port, stopped.port, await reservePort()];
   const program = `
     import { once } from "node:events";
-    import { Broker } from ${JSON.stringify(new URL("broker.ts", import.meta.url).href)};
+    import { Broker } from ${JSON.stringify(new URL("../../../../../dist/adapters/src/nats/broker/broker.js", import.meta.url).href)};
     const start = (port) => new Broker("north", { nats: { servers: ["127.0.0.1:" + port], tls: false } }, () => {});
     const brokers = ${JSON.stringify(ports)}.map(start);
     await Promise.all(brokers.slice(0, 3).map((broker) => once(broker, "connect")));
@@ -184,7 +188,7 @@ test("after close() nothing keeps the process alive, whatever state the server i
     await Promise.all([...brokers, start(${up.port})].map((broker) => broker.close()));
     for (let i = 0; i < 3; i++) await new Promise(setImmediate);
     console.log(process.getActiveResourcesInfo().filter((type) => /TCP|Timeout/.test(type)).join() || "nothing left");`;
-  const run = promisify(execFile)(process.execPath, ["--import", "tsx", "--input-type=module", "-e", program]);
+  const run = promisify(execFile)(process.execPath, ["--input-type=module", "-e", program]);
   onTestFinished(() => void run.child.kill());
   await Promise.race([run, once(run.child.stdout, "data")]);
   stopping.signal("SIGSTOP");

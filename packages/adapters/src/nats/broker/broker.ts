@@ -3,7 +3,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { reasonOf } from "@emberlink/config";
 import { type Warn, WarnOnce } from "@emberlink/protocol";
 import { type JetStreamClient, jetstream } from "@nats-io/jetstream";
-import { AuthorizationError, type ConnectionOptions, type Msg, type NatsConnection, PermissionViolationError, TimeoutError } from "@nats-io/transport-node";
+import {
+  AuthorizationError,
+  type ConnectionOptions,
+  type Msg,
+  type NatsConnection,
+  PermissionViolationError,
+  TimeoutError,
+} from "@nats-io/transport-node";
 import { type BrokerSettings, connectionOptions, readTls } from "./connection-options.js";
 import { connectWith, type TransportHooks } from "./transport.js";
 
@@ -222,7 +229,8 @@ function explain(error: unknown): string {
   const { reason, code } = Object(error) as { reason?: unknown; code?: unknown };
   const text = typeof reason === "string" ? reason : reasonOf(error);
   if (text === "server does not support 'tls'") return "it does not offer TLS, which this receiver requires";
-  if (/alert.*(certificate|unknown ca)/.test(text)) return `it refused this receiver's certificate (${text}); check --nats-cert`;
+  if (/alert.*(certificate|unknown ca)/.test(text))
+    return `it refused this receiver's certificate (${text}); check --nats-cert`;
   return /^UNABLE_TO_|SELF_SIGNED/.test(`${code}`) ? `its certificate is not trusted (${text}); check --nats-ca` : text;
 }
 

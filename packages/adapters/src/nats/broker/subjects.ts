@@ -21,7 +21,9 @@ export function tokenOf(robot: string | null): string {
 function hexOf(character: string): string {
   const code = character.codePointAt(0)!;
   const isSurrogate = code >= 0xd800 && code <= 0xdfff;
-  return Buffer.from(isSurrogate ? [0xed, 0x80 | ((code >> 6) & 0x3f), 0x80 | (code & 0x3f)] : Buffer.from(character)).toString("hex");
+  return Buffer.from(
+    isSurrogate ? [0xed, 0x80 | ((code >> 6) & 0x3f), 0x80 | (code & 0x3f)] : Buffer.from(character),
+  ).toString("hex");
 }
 
 /**

@@ -26,7 +26,8 @@ export function makeAccount(): { config: string; creds: string } {
   const [system, account] = [nkeys.createAccount(), nkeys.createAccount()];
   const unlimited = { subs: -1, data: -1, payload: -1 };
   const accounts = [system, account].map(
-    (each) => `${each.getPublicKey()}: "${jwt(operator, each, { type: "account", limits: { ...unlimited, conn: -1 } })}"`,
+    (each) =>
+      `${each.getPublicKey()}: "${jwt(operator, each, { type: "account", limits: { ...unlimited, conn: -1 } })}"`,
   );
   const config = [
     `operator: "${jwt(operator, operator, { type: "operator" })}"`,

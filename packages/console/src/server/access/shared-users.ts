@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import { type Broker, Bucket } from "@emberlink/adapters/nats";
+import { type Broker, Bucket, WriteWindow } from "@emberlink/adapters/nats";
 import { EmberlinkError } from "@emberlink/protocol";
 import * as z from "zod/mini";
 import type { SharedUsers } from "./accounts.js";
@@ -55,8 +55,9 @@ class UserReplica implements SharedUsers {
   #edits = NO_RECORDS;
   /** The keys whose entries in the bucket cannot be read. Each may be a removal, and none is overwritten. */
   readonly #unreadable = new Set<string>();
-  /** The keys whose records the bucket may lack, each with the time of its first refused write. */
-  readonly #unpublished = new Map<string, number | undefined>();
+  readonly #writes = new WriteWindow((key) => this.#publish(key));
+  /** The keys whose records the bucket lacks, each with the time of the first write. */
+  readonly #unconfirmed = new Map<string, number>();
   #users: { readonly list: readonly StoredUser[] | undefined } | undefined;
   #hasConnected: boolean;
   /** Whether the bucket has been read, in this run or an earlier one. */
@@ -85,7 +86,9 @@ class UserReplica implements SharedUsers {
     this.#loops = Promise.all([
       this.#repeat(() => this.#readIfChanged()),
       this.#repeat(() => this.#store()),
-      this.#repeat(() => this.#publish()),
+      this.#repeat(async () => {
+        for (const key of this.#unconfirmed.keys()) this.#writes.add(key);
+      }),
     ]);
   }
 
@@ -130,28 +133,27 @@ class UserReplica implements SharedUsers {
       mergeInto(this.#records, record, (message) => this.#broker.warn(message));
       if (this.#records.get(key) === before) continue;
       [this.#users, this.#isStored] = [undefined, false];
-      this.#markUnpublished(key);
+      this.#writes.add(key);
     }
   }
 
-  #markUnpublished(key: string): void {
-    this.#unpublished.set(key, this.#unpublished.get(key));
-  }
-
   #readBucket(): void {
+    this.#unconfirmed.clear();
+    if (this.#closing.signal.aborted) return;
     if (!this.#hasJoined) [this.#hasJoined, this.#isStored] = [true, false];
     for (const key of new Set([...this.#bucket.entries.keys(), ...this.#records.keys(), ...this.#unreadable]))
       this.#readEntry(key);
   }
 
   #readEntry(key: string): void {
+    if (this.#closing.signal.aborted) return;
     const record = this.#recordInBucket(key);
     const { value, unreadable } = this.#bucket.entries.get(key) ?? {};
     if (record) this.#keep([record]);
     if (unreadable || (value && !record)) this.#unreadable.add(key);
     else this.#unreadable.delete(key);
     this.#users = undefined;
-    this.#markUnpublished(key);
+    this.#writes.add(key);
   }
 
   /** An entry under another name's key is no record: `user remove` could not reach it. */
@@ -162,32 +164,23 @@ class UserReplica implements SharedUsers {
     return nameKey(name) === key && (user?.name ?? name) === name ? { name, user, history } : undefined;
   }
 
-  async #publish(): Promise<void> {
-    const { signal } = this.#closing;
-    for (const [key, failingSinceMs] of [...this.#unpublished]) {
-      if (!this.#bucket.current || signal.aborted) return;
-      this.#unpublished.delete(key);
-      const record = this.#records.get(key);
-      if (!record || isDeepStrictEqual(record, this.#recordInBucket(key))) continue;
-      const name = JSON.stringify(record.name);
-      if (this.#unreadable.has(key)) {
-        this.#report(key, `the user ${name} cannot sign in here, as their entry in ${BUCKET} cannot be read`);
-      } else if (await this.#write(key, record)) {
-        this.#faults.delete(key);
-      } else {
-        this.#unpublished.set(key, failingSinceMs ?? performance.now());
-        if (performance.now() - (failingSinceMs ?? Number.POSITIVE_INFINITY) > REPORT_AFTER_MS)
-          this.#report(key, `the user ${name} is not yet shared, as ${BUCKET} does not take the write; still trying`);
-      }
+  #publish(key: string): Promise<boolean> | undefined {
+    const record = this.#records.get(key);
+    if (!record || !this.#bucket.current || this.#closing.signal.aborted) return undefined;
+    const name = JSON.stringify(record.name);
+    if (this.#unreadable.has(key)) {
+      this.#report(key, `the user ${name} cannot sign in here, as their entry in ${BUCKET} cannot be read`);
+    } else if (isDeepStrictEqual(record, this.#recordInBucket(key))) {
+      this.#faults.delete(key);
+    } else {
+      const sinceMs = this.#unconfirmed.get(key) ?? performance.now();
+      if (performance.now() - sinceMs > REPORT_AFTER_MS)
+        this.#report(key, `the user ${name} is not yet shared, as ${BUCKET} does not take the write; still trying`);
+      this.#unconfirmed.set(key, sinceMs);
+      return this.#bucket.write(key, z.encode(entry, { version: 1, ...record }));
     }
-  }
-
-  /** The close does not wait for a broker that has stalled. */
-  async #write(key: string, record: UserRecord): Promise<boolean> {
-    const written = new AbortController();
-    const closed = once(this.#closing.signal, "abort", { signal: written.signal }).then(() => false);
-    const write = this.#bucket.write(key, z.encode(entry, { version: 1, ...record }));
-    return Promise.race([write, closed]).finally(() => written.abort());
+    this.#unconfirmed.delete(key);
+    return undefined;
   }
 
   async #readIfChanged(): Promise<void> {

@@ -78,7 +78,7 @@ function mergeRecord(a: UserRecord, b: UserRecord, onConflict?: OnConflict): Use
   const history = new Set([...a.history, ...b.history]);
   const [aHasAll, bHasAll] = [a, b].map((record) => new Set(record.history).size === history.size);
   if (aHasAll !== bHasAll) return aHasAll ? a : b;
-  const name = a.name < b.name ? a.name : b.name;
+  const name = [a.name, b.name].sort()[0]!;
   const user = saferUser(a, b, name);
   if (!isDeepStrictEqual(a.user, b.user)) {
     const outcome = user ? "they keep only the rights that both gave" : "they are removed; add them again if need be";
