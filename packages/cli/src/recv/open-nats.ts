@@ -2,12 +2,15 @@ import { hostname } from "node:os";
 import { Broker, ClusterMember } from "@emberlink/adapters/nats";
 import type { Receiver } from "@emberlink/api";
 import type { NatsAddress, RecvCommandSettings } from "@emberlink/config";
+import { type SharedUsers, shareUsers } from "@emberlink/console/shared-users";
+import { stateDirOf } from "@emberlink/link";
 import { MAX_NAME_BYTES } from "@emberlink/protocol";
 import type { Display } from "../terminal/display.js";
 import { queueFolder } from "./queue-folder.js";
 
 export interface OpenNats {
   readonly cluster: ClusterMember;
+  readonly users: SharedUsers;
   /** Call this after closing the receiver. */
   close(): Promise<void>;
 }
@@ -22,9 +25,10 @@ export function openNats(
   const name = settings.natsName ?? hostname().slice(0, MAX_NAME_BYTES - port.length) + port;
   const broker = new Broker(name, settings, ({ message }) => display.log(message));
   try {
+    const users = shareUsers(broker, stateDirOf(settings.stateDir));
     const options = { folder: queueFolder(settings, "nats"), takesCommands: settings.natsCommands === true };
     const cluster = new ClusterMember(receiver, broker, options);
-    return { cluster, close: () => cluster.close().then(() => broker.close()) };
+    return { cluster, users, close: () => Promise.all([cluster.close(), users.close()]).then(() => broker.close()) };
   } catch (error) {
     void broker.close();
     throw error;

@@ -85,7 +85,13 @@ export async function runRecv(flags: Options): Promise<void> {
       const { openConsole, receiverBackend } = await import("../console/open-console.js");
       const access = { tokenFile, stateDir: stateDirOf(settings.stateDir), embedOrigins: settings.consoleEmbedOrigins };
       page = await openConsole(
-        { backend: receiverBackend(receiver, nats?.cluster), listen: consoleAddress, settings, ...access },
+        {
+          backend: receiverBackend(receiver, nats?.cluster),
+          listen: consoleAddress,
+          settings,
+          ...access,
+          sharedUsers: nats?.users,
+        },
         display.log,
       );
       display.pin(`console at ${page.url}`);
