@@ -63,6 +63,9 @@ class UserReplica implements SharedUsers {
   /** Whether the bucket has been read, in this run or an earlier one. */
   #hasJoined = false;
   #isStored = false;
+  /** The two files as they were last read or written. */
+  #file: UsersFile | undefined;
+  #copy: UserRecords | undefined;
   #edition: string | undefined;
   #isDamaged = false;
   readonly #faults = new Map<string, string>();
@@ -73,7 +76,8 @@ class UserReplica implements SharedUsers {
       this.#paths = { users: usersFileIn(stateDir), cluster: clusterFileIn(stateDir) };
       this.#readFile(this.#paths.users);
       this.#hasJoined = existsSync(this.#paths.cluster);
-      this.#keep(this.#readCopy(this.#paths.cluster).values());
+      this.#copy = this.#readCopy(this.#paths.cluster);
+      this.#keep(this.#copy?.values() ?? []);
     }
     this.#hasConnected = broker.connection !== undefined;
     broker.once("connect", () => {
@@ -200,6 +204,7 @@ class UserReplica implements SharedUsers {
 
   #readFile(path: string): void {
     const file = readUsersFile(path);
+    this.#file = file;
     this.#keep(file?.records.values() ?? []);
     const edited = file ? recordChanges(file.records, file.users) : NO_RECORDS;
     this.#edits = new Map([...edited].filter(([key, record]) => record !== file?.records.get(key)));
@@ -207,13 +212,13 @@ class UserReplica implements SharedUsers {
   }
 
   /** One that cannot be read is written anew, since the users file and the bucket have all that it had. */
-  #readCopy(path: string): UserRecords {
+  #readCopy(path: string): UserRecords | undefined {
     try {
-      return readUsersFile(path)?.records ?? NO_RECORDS;
+      return readUsersFile(path)?.records;
     } catch (error) {
       if (!(error instanceof EmberlinkError)) throw error;
       this.#report("copy", `${error.message}; writing it anew`);
-      return NO_RECORDS;
+      return undefined;
     }
   }
 
@@ -233,7 +238,7 @@ class UserReplica implements SharedUsers {
   }
 
   async #storeFile(path: string): Promise<void> {
-    const file = readUsersFile(path);
+    const file = this.#file;
     if (file ? isUnedited(file) && this.#equals(file.records) : this.#records.size === 0) return;
     let edited = NO_RECORDS;
     const make = (): UsersFile => {
@@ -246,15 +251,20 @@ class UserReplica implements SharedUsers {
     this.#keep(edited.values());
     // It may be deleted before the next poll, and so look as it did at the last.
     this.#edition = undefined;
+    await this.#readIfChanged();
   }
 
+  /** Another receiver may share the folder, so what the copy holds is kept. */
   async #storeCopy(path: string): Promise<void> {
-    const copy = this.#readCopy(path);
-    this.#keep(copy.values());
-    if (existsSync(path) && !this.#faults.has("copy") && this.#equals(copy)) return;
-    const make = (): UsersFile => ({ users: [], records: mergeRecords(this.#records, this.#readCopy(path).values()) });
+    if (this.#copy && this.#equals(this.#copy)) return;
+    let records = NO_RECORDS;
+    const make = (): UsersFile => {
+      this.#keep(this.#readCopy(path)?.values() ?? []);
+      records = new Map(this.#records);
+      return { users: [], records };
+    };
     await writeUsersFile(path, make, this.#closing.signal);
-    this.#faults.delete("copy");
+    this.#copy = records;
   }
 
   #equals(records: UserRecords): boolean {
