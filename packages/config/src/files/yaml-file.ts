@@ -52,7 +52,7 @@ export function parseYaml(text: string, path: string, { what, scalars, maxTokens
   try {
     return { value: document.toJS({ maxAliasCount: -1 }), validator: new Validator({ formatKey: snakeCase, label }) };
   } catch (cause) {
-    // The library reports an alias without an anchor only when it resolves it.
+    // The library reports a faulty merge key only when it resolves it.
     throw new EmberlinkError("bad_option", `${path}: not valid YAML: ${(cause as Error).message}`, { cause });
   }
 }

@@ -81,7 +81,10 @@ export function checkAliases(document: Document, maxValues: number, onLimit: OnL
     const offset = node.range?.[0];
     if (isAlias(node)) {
       const named = anchors.get(node.source);
-      if (!named && anchors.has(node.source)) onLimit(offset, "an alias inside its own anchor, which would never end");
+      // The library's own error would quote the name, which may be part of a password that begins with a star.
+      if (!anchors.has(node.source))
+        onLimit(offset, "an alias with no anchor; put quotes around text that begins with *");
+      if (!named) onLimit(offset, "an alias inside its own anchor, which would never end");
       total.values += named?.values ?? 0;
       total.aliases += 1 + (named?.aliases ?? 0);
     } else {
