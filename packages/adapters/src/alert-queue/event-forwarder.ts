@@ -39,7 +39,7 @@ export interface Destination<Event> {
   deliver(eventNow: () => Event, signal: AbortSignal, key: string): Promise<Attempt>;
 }
 
-export interface ForwarderOptions extends Pick<EventQueueSetup, "folder" | "limits"> {
+export interface ForwarderOptions extends Pick<EventQueueSetup, "folder" | "limits" | "writesBehind"> {
   readonly backoff?: Backoff | undefined;
 }
 
@@ -69,12 +69,12 @@ export class EventForwarder<Event extends DurableEvent = AlertEvent> {
   #overflowed = 0;
 
   /** Throws an `EmberlinkError` if the folder cannot be read. */
-  constructor(receiver: Receiver, destination: Destination<Event>, { folder, limits, backoff }: ForwarderOptions) {
+  constructor(receiver: Receiver, destination: Destination<Event>, { backoff, ...setup }: ForwarderOptions) {
     this.#receiver = receiver;
     this.#destination = destination;
     const warn = this.#emitWarning;
     this.#warnings = { unavailable: new WarnOnce(warn), refused: new WarnOnce(warn) };
-    this.#queue = new EventQueue({ folder, limits, warn, openAlerts: () => receiver.openAlerts() });
+    this.#queue = new EventQueue({ ...setup, warn, openAlerts: () => receiver.openAlerts() });
     this.#schedule = new RetrySchedule(backoff);
     this.wake();
   }
@@ -145,7 +145,8 @@ export class EventForwarder<Event extends DurableEvent = AlertEvent> {
     const window = Math.min(this.#destination.window, this.#failing.has("unavailable") ? 1 : Number.POSITIVE_INFINITY);
     while (this.#inFlight.size < window) {
       const next = this.#schedule.next(this.#notInFlight());
-      if (!next) return;
+      // Many events may be refused for good, so those are tried one at a time.
+      if (!next || (this.#inFlight.size > 0 && this.#schedule.waitsByItself(next.item))) return;
       const waitMs = next.atMs - monotonicMs();
       if (waitMs > 0) {
         this.#retryTimer = setTimeout(() => this.wake(), waitMs);

@@ -1,10 +1,11 @@
-import { readdirSync, writeFileSync } from "node:fs";
+import { cpSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { monotonicMs } from "@emberlink/link";
 import { expect, test } from "vitest";
-import { eventually } from "../../../link/src/testing/ends.js";
+import { eventually, PATIENCE } from "../../../link/src/testing/ends.js";
 import { scratchFolder } from "../../../sources/src/testing/files.js";
 import { EventQueue } from "./event-queue.js";
+import { eventOf } from "./stored-event.js";
 
 const alertOf = (id, robot = "rover") => ({
   ...{ type: "alert", robot, id: String(id), name: "gas", data: null, raisedAt: "2026-01-01T00:00:00.000Z" },
@@ -40,4 +41,28 @@ test("a damaged record costs only itself, and a file of a later version is left 
   await second.close();
   expect([waitingIn(second), readdirSync(folder).length]).toEqual([["rover 2"], 2]);
   await eventually(() => expect(warnings).toMatchObject([{ code: "state" }]));
+});
+
+test("a queue that writes behind loses only open alerts to a kill", async () => {
+  const [folder, afterKill] = [scratchFolder(), scratchFolder()];
+  const setup = { openAlerts: () => [], warn() {}, writesBehind: true };
+  const first = new EventQueue({ ...setup, folder });
+  const acknowledged = { type: "acknowledged", robot: "rover", id: "3", time: "2026-01-01T00:00:01.000Z" };
+  const entry = { type: "audit", action: "sign_out", robot: null, user: "ann", time: acknowledged.time };
+  for (const event of [alertOf(1), alertOf(2), alertOf(3), acknowledged, entry, entry]) first.add(event);
+  // A busy machine may delay the thread that writes. This waits for it, and lets no background work run.
+  const last = `${[...first.waiting].at(-1).record}.v1`;
+  const untilMs = Date.now() + PATIENCE.timeoutMs;
+  while (!statSync(join(folder, last), { throwIfNoEntry: false })?.size && Date.now() < untilMs);
+  cpSync(folder, afterKill, { recursive: true });
+  await first.close();
+  const [killed, closed] = [afterKill, folder].map((each) => new EventQueue({ ...setup, folder: each }));
+  expect([...killed.waiting].map(eventOf).slice(-4)).toMatchObject([
+    { type: "alert", id: "3" },
+    acknowledged,
+    entry,
+    entry,
+  ]);
+  expect([killed.size < 6, closed.size]).toEqual([true, 6]);
+  await Promise.all([killed.close(), closed.close()]);
 });

@@ -23,6 +23,11 @@ export interface EventQueueSetup {
   /** Returns the alerts that a later run of the receiver would give again. */
   openAlerts(): readonly AlertIdentity[];
   readonly warn: Warn;
+  /**
+   * Writes alerts' records in the background, so that a burst does not hold up the link. After a kill, the receiver's own
+   * state gives an open alert again. So the destination must discard repeats, and acknowledgements must be added too.
+   */
+  readonly writesBehind?: boolean | undefined;
   /** How many events may wait, and how many alerts that are done are remembered besides the open ones. */
   readonly limits?: { readonly waiting: number; readonly done: number } | undefined;
 }
@@ -35,6 +40,7 @@ export class EventQueue {
   readonly #folder: RecordFolder;
   readonly #openAlerts: EventQueueSetup["openAlerts"];
   readonly #limits: NonNullable<EventQueueSetup["limits"]>;
+  readonly #writesBehind: boolean;
   // Both maps are by key, oldest first.
   readonly #waiting = new Map<string, QueuedEvent>();
   readonly #doneRecords = new Map<string, string>();
@@ -44,10 +50,11 @@ export class EventQueue {
   #pruneAtSize: number;
 
   /** Throws an `EmberlinkError` if the folder is there and cannot be read. */
-  constructor({ folder, openAlerts, warn, limits = DEFAULT_LIMITS }: EventQueueSetup) {
+  constructor({ folder, openAlerts, warn, writesBehind = false, limits = DEFAULT_LIMITS }: EventQueueSetup) {
     this.#folder = new RecordFolder(folder, warn);
     this.#openAlerts = openAlerts;
     this.#limits = limits;
+    this.#writesBehind = writesBehind;
     this.#pruneAtSize = 2 * limits.done;
     const found = this.#folder.found
       .flatMap((record) => {
@@ -85,7 +92,11 @@ export class EventQueue {
     const stored = storedFormOf(event);
     const record = `waiting-${this.#nextSerial++}-${key}`;
     this.#keep({ ...stored, key, record });
-    this.#folder.set(record, stored);
+    // The receiver will not give an acknowledged alert again.
+    const acknowledged = event.type === "acknowledged" && this.#waiting.get(keyOfAlert(event));
+    if (acknowledged) this.#folder.writeNow(acknowledged.record);
+    if (event.type === "alert") this.#setAlertRecord(record, stored);
+    else this.#folder.set(record, stored);
     if (this.size <= this.#limits.waiting) return {};
     const most = Math.max(...this.#counts.values());
     const dropped = [...this.waiting].find((each) => this.#counts.get(kindOf(each)) === most)!;
@@ -122,10 +133,15 @@ export class EventQueue {
     this.#counts.set(kindOf(queued), (this.#counts.get(kindOf(queued)) ?? 0) + 1);
   }
 
+  #setAlertRecord(record: string, stored?: StoredEvent): void {
+    if (this.#writesBehind) this.#folder.setLater(record, stored);
+    else this.#folder.set(record, stored);
+  }
+
   #rememberDone(key: string): void {
     const done = `done-${this.#nextSerial++}-${key}`;
     this.#doneRecords.set(key, done);
-    this.#folder.set(done);
+    this.#setAlertRecord(done);
     if (this.#doneRecords.size >= this.#pruneAtSize) this.#prune();
   }
 

@@ -45,13 +45,19 @@ export class RetrySchedule<Item extends object> {
     let soonest: { item: Item; atMs: number } | undefined;
     for (const item of items) {
       const refusals = this.#refusals.get(item);
-      if (!refusals || (!refusals.suspect && refusals.deliveries < this.#deliveries)) {
+      if (!refusals || !this.waitsByItself(item)) {
         ready = item;
         if (this.#failuresInRow === 0) break;
       } else if (!soonest || refusals.dueAtMs < soonest.atMs) soonest = { item, atMs: refusals.dueAtMs };
     }
     if (ready) return { item: ready, atMs: this.#nextTryAtMs };
     return soonest && { item: soonest.item, atMs: Math.max(soonest.atMs, this.#nextTryAtMs, this.#nextRetryAtMs) };
+  }
+
+  /** It was refused, and has not got its place back. */
+  waitsByItself(item: Item): boolean {
+    const refusals = this.#refusals.get(item);
+    return refusals !== undefined && (refusals.suspect || refusals.deliveries >= this.#deliveries);
   }
 
   wasRefused(item: Item): boolean {

@@ -83,14 +83,18 @@ export class RecordFolder {
    * the disk.
    */
   set(name: string, value?: object, onStored?: () => void): void {
-    if (this.#path === undefined) {
-      onStored?.();
-      return;
-    }
-    const text = value === undefined ? "" : `${JSON.stringify(value)}\n`;
-    const waits = this.#stalled && !this.#filed.has(name);
-    this.#changes.set(name, { text, onStored, written: waits ? undefined : this.#write(name, text) });
-    this.#retry.request();
+    this.#set(name, value, onStored, !this.#stalled || this.#filed.has(name));
+  }
+
+  /** Like `set`, but it leaves the write to the background too, so a kill may lose the record. */
+  setLater(name: string, value?: object): void {
+    this.#set(name, value, undefined, false);
+  }
+
+  /** Writes a record that `setLater` was given, unless that has begun. */
+  writeNow(name: string): void {
+    const change = this.#changes.get(name);
+    if (change?.text !== undefined && !this.#filed.has(name)) change.written = this.#write(name, change.text);
   }
 
   delete(name: string): void {
@@ -114,6 +118,16 @@ export class RecordFolder {
 
   get #stalled(): boolean {
     return this.#changes.size >= MAX_CHANGES;
+  }
+
+  #set(name: string, value: object | undefined, onStored: (() => void) | undefined, atOnce: boolean): void {
+    if (this.#path === undefined) {
+      onStored?.();
+      return;
+    }
+    const text = value === undefined ? "" : `${JSON.stringify(value)}\n`;
+    this.#changes.set(name, { text, onStored, written: atOnce ? this.#write(name, text) : undefined });
+    this.#retry.request();
   }
 
   #fileOf(name: string): string {

@@ -211,3 +211,16 @@ test("a refused permission gives one warning, and holds up no other subject", as
     expect.stringContaining("lacks a permission for emberlink.*.alert"),
   ]);
 });
+
+test("a robot keeps its alert while the server is silent, but not for ever", async () => {
+  const route = await routeTo(await startNatsServer());
+  const { sender, receiver } = await startPair();
+  const north = share(receiver, route.url, "north");
+  await untilCurrent(north);
+  receiver.on("alert", () => route.cut());
+  const raisedAtMs = performance.now();
+  sender.alert("gas");
+  expect([await sender.flush(PATIENCE), north.shared.waiting]).toEqual([true, 1]);
+  // A busy machine can only make it longer.
+  expect(performance.now() - raisedAtMs).toBeGreaterThan(900);
+});

@@ -47,7 +47,8 @@ export interface SharedEvents extends SharingState {
  */
 export function shareEvents(receiver: Receiver, broker: Broker, { folder, speaksFor }: SharingOptions): SharedEvents {
   const forwardTo = <Event extends DurableEvent>(stream: StreamDestination<Event>, name: string) => {
-    const forwarder = new EventForwarder(receiver, stream, { folder: folder && join(folder, name), backoff: BACKOFF });
+    const options = { folder: folder && join(folder, name), backoff: BACKOFF, writesBehind: true };
+    const forwarder = new EventForwarder(receiver, stream, options);
     stream.on("open", () => forwarder.wake());
     return forwarder;
   };

@@ -23,8 +23,11 @@ const REMEMBERED_ACKNOWLEDGEMENTS = 65_536;
 /** This many alerts are emitted in one turn of the event loop, so that a long stream does not hold up the link. */
 const EMITTED_AT_ONCE = 200;
 
-/** Its ages are as of `agedAtMs`. */
-type KeptAlert = Omit<SharedAlert, "monotonicMs"> & { readonly agedAtMs: number };
+interface KeptAlert extends Pick<SharedAlert, "robot" | "id" | "name"> {
+  readonly alert: Omit<SharedAlert, "monotonicMs">;
+  /** When it was raised, on this run's clock. */
+  readonly madeAtMs: number;
+}
 
 /** The open alerts of this receiver and of the stream, which an acknowledgement from either closes in both. */
 export class SharedAlerts
@@ -66,7 +69,7 @@ export class SharedAlerts
 
   open(): SharedAlert[] {
     const shown = this.#open.all().filter((kept) => !this.#hidden.has(kept));
-    return shown.sort((a, b) => a.agedAtMs - a.ageMs - (b.agedAtMs - b.ageMs)).map((kept) => this.#describe(kept));
+    return shown.sort((a, b) => a.madeAtMs - b.madeAtMs).map((kept) => this.#describe(kept));
   }
 
   acknowledge(robot: string, id: string): boolean {
@@ -169,8 +172,9 @@ export class SharedAlerts
     }
   }
 
-  #keep(alert: Omit<SharedAlert, "monotonicMs">): KeptAlert {
-    const kept = { ...alert, agedAtMs: this.#clock.now() };
+  #keep(alert: KeptAlert["alert"]): KeptAlert {
+    const { robot, id, name, ageMs } = alert;
+    const kept = { robot, id, name, alert, madeAtMs: this.#clock.now() - ageMs };
     this.#open.add(kept);
     return kept;
   }
@@ -188,9 +192,9 @@ export class SharedAlerts
     }
   }
 
-  #describe({ agedAtMs, ageMs, ageMaxMs, ...alert }: KeptAlert): SharedAlert {
-    const sinceMs = this.#clock.now() - agedAtMs;
-    const ages = { ageMs: Math.round(ageMs + sinceMs), ageMaxMs: Math.ceil(ageMaxMs + sinceMs) };
-    return { ...alert, ...ages, monotonicMs: Math.floor(monotonicMs()) };
+  #describe({ alert, madeAtMs }: KeptAlert): SharedAlert {
+    const ageMs = Math.round(this.#clock.now() - madeAtMs);
+    const ageMaxMs = ageMs + alert.ageMaxMs - alert.ageMs;
+    return { ...alert, ageMs, ageMaxMs, monotonicMs: Math.floor(monotonicMs()) };
   }
 }

@@ -10,6 +10,8 @@ import type { SharedAlert } from "../cluster.js";
 const MAX_MESSAGE_BYTES = 8192;
 /** A robot's data is too short to be deeper. Much deeper data could overflow the stack of whatever prints the alert. */
 const MAX_DEPTH = 512;
+/** Longer than any host name. */
+const MAX_RECEIVER_NAME = 255;
 
 const name = z.string().check(z.refine((text) => text !== "" && Buffer.byteLength(text) <= MAX_NAME_BYTES));
 const identity = { robot: name, id: z.string().check(z.regex(/^[0-9a-f]{16}-\d{1,15}$/)) };
@@ -26,7 +28,7 @@ const schema = z.discriminatedUnion("type", [
     ageMs: age,
     ageMaxMs: age,
     time: z.iso.datetime(),
-    receiver: z.string(),
+    receiver: z.string().check(z.maxLength(MAX_RECEIVER_NAME)),
   }),
 ]);
 
