@@ -144,7 +144,7 @@ export class Broker extends EventEmitter<{ connect: [Connection]; disconnect: []
     this.#beginConnection(client);
     for await (const status of statuses) {
       if (status.type === "reconnect") this.#beginConnection(client);
-      else if (status.type === "error") this.#report(reasonOf(status.error));
+      else if (status.type === "error") this.#report(forAnyRobot(reasonOf(status.error)));
       else if (status.type === "disconnect" && this.#endConnection())
         this.warn(`lost the connection to ${status.server}; this receiver's own robots go on as before`);
     }
@@ -186,6 +186,11 @@ export class Broker extends EventEmitter<{ connect: [Connection]; disconnect: []
   #report(text: string): void {
     this.#failures.report(text, { code: "nats", message: `NATS: ${text}` });
   }
+}
+
+/** A permission that is missing for a whole fleet is one fault. */
+function forAnyRobot(error: string): string {
+  return error.replace(/(Publish to "emberlink\.)[^."]+/, "$1ROBOT");
 }
 
 /** Resolves once `signal` has aborted. */

@@ -202,7 +202,7 @@ test("a refused permission gives one warning, and holds up no other subject", as
   const user = '{ user: recv, password: pw, permissions: { publish: { deny: "emberlink.*.alert" } } }';
   const server = await startNatsServer(`authorization { users: [${user}] }`);
   const { sender, receiver, operatorWarnings } = await startPair();
-  const { shared } = share(receiver, server.url.replace("//", "//recv:pw@"), "north");
+  const { shared, warnings } = share(receiver, server.url.replace("//", "//recv:pw@"), "north");
   const id = sender.alert("gas");
   await eventually(() => expect(shared.queues.alerts.counts.failed).toBeGreaterThan(2));
   receiver.acknowledge("rover", id);
@@ -210,6 +210,7 @@ test("a refused permission gives one warning, and holds up no other subject", as
   expect(operatorWarnings.map(({ message }) => message)).toEqual([
     expect.stringContaining("lacks a permission for emberlink.*.alert"),
   ]);
+  expect(warnings.slice(1)).toEqual(['NATS: Permissions Violation for Publish to "emberlink.ROBOT.alert"']);
 });
 
 test("a robot keeps its alert while the server is silent, but not for ever", async () => {
