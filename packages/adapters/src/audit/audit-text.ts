@@ -16,6 +16,7 @@ export const CONTROL_END_TEXTS: ReadonlyMap<string, string> = new Map<EventOf<"c
   ["handed_over", "handed control over"],
   ["taken", "had control taken away"],
   ["away", "lost control by being away"],
+  ["moved", "lost control as the robot moved to another receiver"],
   ["signed_out", "lost control by signing out"],
   ["closed", "lost control as the console closed"],
 ]);

@@ -83,6 +83,48 @@ export interface RobotRow {
   readonly drive: { readonly stream: string | null } | null;
 }
 
+/** What another receiver last told of a robot. The figures are approximate. */
+export interface RemoteStatus
+  extends Pick<RobotRow, "link" | "stop" | "clash" | "lowBandwidth" | "roundTripMs" | "loss">,
+    Pick<StreamRow, "camera"> {
+  readonly picture: "none" | "fresh" | "stale";
+  /** Its receiver cannot store its stop or alerts. */
+  readonly stateFault: boolean;
+}
+
+/** A robot at another receiver. It is as old as that receiver's `asOfMs`. */
+export interface RemoteRow {
+  readonly name: string;
+  readonly receiver: string;
+  readonly status: RemoteStatus | null;
+  /** A stop holds for it, though its status may not show one yet. */
+  readonly stopGiven: boolean;
+}
+
+export interface ReceiverRow {
+  readonly name: string;
+  /** An http:// or https:// address with no query or fragment. */
+  readonly consoleUrl: string | null;
+  /** A lower bound on the time at which its rows were true, or `null` if it has not been heard. */
+  readonly asOfMs: number | null;
+}
+
+export interface ClusterUpdate {
+  /** This receiver's name. */
+  readonly name: string;
+  /** Whether it has a connection to the broker. */
+  readonly connected: boolean;
+  /** If false, other receivers' alerts may be missing. */
+  readonly alertsCurrent: boolean;
+  /** From this age, a receiver's rows are shown as old. */
+  readonly oldAfterMs: number;
+  /** The other receivers. */
+  readonly receivers: readonly ReceiverRow[];
+  readonly robots: Changes<RemoteRow>;
+  /** The number of robots that are past the console's limit, and have no row. */
+  readonly unlisted: number;
+}
+
 /** The alerts of a group that have the same data. Its times are those of the newest. */
 export interface AlertEntry extends Dated {
   readonly data: unknown;
@@ -239,6 +281,8 @@ export interface Update {
   readonly alerts: Changes<AlertRow>;
   readonly snapshots: Changes<SnapshotRow>;
   readonly detail: RobotDetail | null;
+  /** There is none without a broker. */
+  readonly cluster?: ClusterUpdate | undefined;
 }
 
 export interface Hello {

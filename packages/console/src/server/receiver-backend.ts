@@ -13,14 +13,16 @@ import {
 } from "@emberlink/link";
 import type { Warning } from "@emberlink/protocol";
 import type { BackendEvent, BackendListener, ConsoleBackend } from "./backend.js";
+import { clusterControls, mergeAlerts } from "./cluster-backend.js";
 import { isSnapshot } from "./state/alert-snapshot.js";
 
 /**
  * The backend of a live console. Its clock is the host's monotonic clock plus the time spent suspended, because data
- * ages then too.
+ * ages then too. With a `cluster`, the console also has the robots and alerts of the other receivers.
  */
 export function receiverBackend(receiver: Receiver, cluster?: Cluster): ConsoleBackend {
   const clock = new Clock();
+  const isHere = (robot: string): boolean => registryOf(receiver).find(robot) !== undefined;
   const redate = <Event extends BackendEvent | Picture>(event: Event): Event => {
     const suspendedMs = Math.floor(clock.now() - monotonicMs());
     if (suspendedMs <= 0 || !("monotonicMs" in event)) return event;
@@ -29,6 +31,8 @@ export function receiverBackend(receiver: Receiver, cluster?: Cluster): ConsoleB
   };
 
   const follow = async (listener: BackendListener, signal: AbortSignal): Promise<void> => {
+    const passOn = (event: BackendEvent): void => listener.event(redate(event));
+    const passEvent = cluster ? mergeAlerts(cluster, passOn, signal) : passOn;
     const passPicture = (picture: Picture | undefined): void => picture && listener.picture(redate(picture));
     receiver.on("picture", passPicture);
     const unfollowTopics = followTopics(receiver, (event) =>
@@ -47,9 +51,8 @@ export function receiverBackend(receiver: Receiver, cluster?: Cluster): ConsoleB
       const robot = status.robot ?? "";
       if (!shown.has(robot)) {
         // With a single key, a robot of another name replaces the last one without any event.
-        const present = new Set(receiver.robots);
         for (const name of shown) {
-          if (!present.has(name) && shown.delete(name)) listener.event({ type: "revoked", robot: name });
+          if (!isHere(name) && shown.delete(name)) listener.event({ type: "revoked", robot: name });
         }
         shown.add(robot);
         for (const { name } of status.streams) passPicture(receiver.picture({ robot, stream: name }));
@@ -78,9 +81,8 @@ export function receiverBackend(receiver: Receiver, cluster?: Cluster): ConsoleB
       if (event.type === "message" && !isSnapshot(event.data)) deferReceipt(event)(false);
       // The next status is up to 250 ms away, and whoever pressed the stop is watching.
       const latched = event.type === "stop" || event.type === "release";
-      if (latched && event.robot !== null && receiver.robots.includes(event.robot))
-        passStatus(receiver.status(event.robot));
-      listener.event(redate(event));
+      if (latched && event.robot !== null && isHere(event.robot)) passStatus(receiver.status(event.robot));
+      passEvent(event);
     }
     receiver.off("picture", passPicture);
     receiver.off("warning", passWarning);
@@ -90,7 +92,7 @@ export function receiverBackend(receiver: Receiver, cluster?: Cluster): ConsoleB
   return {
     time: () => ({ nowMs: clock.now(), rate: 1 }),
     follow: (listener, signal) => void follow(listener, signal),
-    controls: receiver,
+    controls: cluster ? clusterControls(receiver, cluster) : receiver,
     files: filesOf(receiver),
     cluster,
     audit: (entry) => audit(receiver, entry),

@@ -1,5 +1,6 @@
 import { EmberlinkError } from "@emberlink/protocol";
 import type { BackendControls } from "./backend.js";
+import type { ClusterState } from "./state/cluster-state.js";
 import type { ConsoleState } from "./state/console-state.js";
 import { unlessRefused } from "./unless-refused.js";
 import type { Viewer } from "./viewer.js";
@@ -10,6 +11,7 @@ type Message<Type> = Extract<ViewerMessage, { type: Type }>;
 export interface ActionsSetup {
   /** Without them the console is read-only. */
   readonly controls: BackendControls | undefined;
+  readonly cluster: ClusterState | undefined;
   state(): ConsoleState;
   /** Converts a time on the hub's clock to the clock of a command's `madeAtMs`. */
   toMonotonicMs(atMs: number): number;
@@ -26,9 +28,12 @@ export class RobotActions {
   /** With `null`, it stops all of the user's robots. */
   stop(viewer: Viewer, robot: string | null): void {
     const { robots } = viewer.user;
-    const named = this.#setup.state().namedRobots;
-    // With a single key any name stops the robot, so a name that is not here could stop somebody else's.
-    const own = robots?.filter((name) => (robot ?? name) === name && (named.length === 0 || named.includes(name)));
+    const { cluster } = this.#setup;
+    const named = new Set(this.#setup.state().namedRobots);
+    // With a single key any name stops the robot, so a name that is not known could stop somebody else's.
+    const isKnown = (name: string): boolean => named.size === 0 || named.has(name) || cluster?.has(name) === true;
+    const own = robots?.filter((name) => (robot ?? name) === name && isKnown(name));
+    cluster?.invalidate();
     if (own?.length === 0) throw new EmberlinkError("unknown_robot", "that robot is not at this receiver");
     for (const name of own ?? [robot])
       viewer.audit({ action: "stop", robot: name, id: this.#controls.stop(name ?? undefined) });

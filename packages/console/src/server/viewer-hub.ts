@@ -12,6 +12,7 @@ import { Transfers } from "./files/transfers.js";
 import type { Update, WatcherRow } from "./messages.js";
 import { PictureCoder } from "./pictures/picture-coder.js";
 import { RobotActions } from "./robot-actions.js";
+import { ClusterState } from "./state/cluster-state.js";
 import { ConsoleState } from "./state/console-state.js";
 import { HISTORY_MS } from "./state/plots.js";
 import { Revisions } from "./state/revisioned-map.js";
@@ -28,6 +29,7 @@ export type SignOutReason = Extract<AuditEntry, { action: "sign_out" }>["reason"
 /** Connects a backend to its viewers, and carries out their requests. It knows nothing of HTTP or of tokens. */
 export class ViewerHub implements SharedView {
   state: ConsoleState;
+  readonly cluster: ClusterState | undefined;
   readonly coder = new PictureCoder();
   readonly transfers: Transfers;
   readonly limiter = new ActionLimiter(() => this.nowMs());
@@ -59,7 +61,13 @@ export class ViewerHub implements SharedView {
         rowsOf: (robot) => this.state.controlsOf(robot),
         backendNowMs: () => backend.time().nowMs,
       });
-    this.#actions = new RobotActions({ ...clock, controls: backend.controls, state: () => this.state });
+    this.cluster = backend.cluster && new ClusterState(backend.cluster, this.#revisions, () => backend.time().nowMs);
+    this.#actions = new RobotActions({
+      ...clock,
+      controls: backend.controls,
+      cluster: this.cluster,
+      state: () => this.state,
+    });
     this.transfers = new Transfers(backend.files);
     this.state = this.#newState();
     backend.follow(
@@ -247,6 +255,7 @@ export class ViewerHub implements SharedView {
   #tick(): void {
     this.limiter.runDeferred();
     this.#controlLock?.tick();
+    this.#controlLock?.endMoved((robot) => this.cluster?.has(robot) === true);
     this.#declaredControls?.auditSliders();
     this.#flush();
   }

@@ -5,6 +5,7 @@ import { hasRobot, hasRole, type User } from "./access/user.js";
 import type { Client } from "./control/control-lock.js";
 import type { ServerMessage, Update, WatcherRow } from "./messages.js";
 import { PictureSender, type PictureSource } from "./pictures/picture-sender.js";
+import type { ClusterState } from "./state/cluster-state.js";
 import type { ConsoleState } from "./state/console-state.js";
 import { type DetailCursor, newDetailCursor } from "./state/robot-history.js";
 import type { ViewerMessage } from "./viewer-message.js";
@@ -26,6 +27,7 @@ export interface ViewerSocket {
 /** What all viewers share. */
 export interface SharedView extends PictureSource {
   readonly state: ConsoleState;
+  readonly cluster: ClusterState | undefined;
   /** Returns the part of an update that does not come from `state`. */
   headerFor(viewer: Viewer): Pick<Update, "time" | "modeState" | "leases">;
   watchersOf(viewer: Viewer): WatcherRow[];
@@ -141,10 +143,11 @@ export class Viewer {
     if (!urgent && nowMs - this.#updatedAtMs < gapMs) return;
     const header = this.#shared.headerFor(this);
     const changes = state.since(this.#revision, this.#detail, this.sees);
+    const cluster = this.#shared.cluster?.since(this.#revision, this.user, this.sees);
     const watchers = this.#shared.watchersOf(this);
     const presence = !isDeepStrictEqual(watchers, this.#watchers) && { watchers };
     this.#watchers = watchers;
-    const update: Update = { type: "update", ...header, ...presence, ...changes };
+    const update: Update = { type: "update", ...header, ...presence, ...changes, cluster };
     const text = JSON.stringify(update);
     [this.#revision, this.#updatedAtMs, this.#awaited] = [state.revision, nowMs, {}];
     if (this.#detail) this.#detail.revision = state.revision;

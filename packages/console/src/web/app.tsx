@@ -4,14 +4,17 @@ import { AlertList } from "./alerts/alert-list.js";
 import { ConnectScreen } from "./connect-screen.js";
 import { DemoBeside, DemoPanel } from "./demo/demo-panel.js";
 import { EmbeddedView } from "./embedded-view.js";
-import { Fleet } from "./fleet.js";
+import { Fleet } from "./fleet/fleet.js";
+import { RobotElsewhere } from "./fleet/robot-elsewhere.js";
 import { FrozenGuard } from "./frozen-guard.js";
 import { Header } from "./header.js";
 import { session } from "./page.js";
 import type { PanelProps } from "./panel.js";
 import { ReplayLog } from "./replay/replay-log.js";
 import { ReplayPanel } from "./replay/replay-panel.js";
+import { worstFirst } from "./robot-summaries.js";
 import { RobotView } from "./robot-view.js";
+import { search } from "./search.js";
 import { Watchers } from "./team/watchers.js";
 import { useRedraw } from "./use-redraw.js";
 
@@ -37,7 +40,7 @@ export function App(): VNode {
   const title = [
     alerts > 0 && `(${alerts})`,
     hello?.mode === "replay" && "REPLAY ·",
-    session.robot && `${session.robot} ·`,
+    session.subject && `${session.subject} ·`,
     "Emberlink",
   ]
     .filter(Boolean)
@@ -62,7 +65,10 @@ export function App(): VNode {
   }
   if (session.embedding) return <EmbeddedView />;
 
-  const robot = session.robotRow;
+  const { robotRow: robot, subject } = session;
+  const robots = worstFirst();
+  const summary = subject === undefined ? undefined : robots.find(({ name }) => name === subject);
+  const matches = search(summary ? "" : session.search, robots);
   // Only a panel knows the shape of its mode's state.
   const props: PanelProps<never> = {
     state: replica.modeState as never,
@@ -75,7 +81,7 @@ export function App(): VNode {
   const log = replay && <ReplayLog {...props} />;
   return (
     <div class="console" data-mode={hello.mode}>
-      <Header robot={robot} />
+      <Header robots={robots} robot={summary} />
       {robot ? (
         <RobotView
           key={robot.name}
@@ -85,11 +91,11 @@ export function App(): VNode {
       ) : (
         <main class="overview">
           {panel}
-          <Fleet />
+          {summary ? <RobotElsewhere robot={summary} /> : <Fleet robots={robots} found={matches.robots} />}
           <div class="side">
             <div class="lists">
               {log}
-              <AlertList />
+              <AlertList only={matches.hasAlert} />
               <Watchers />
             </div>
           </div>

@@ -8,8 +8,17 @@ export class ChosenRobot {
   #value = robotIn(history.state);
   readonly #changed: () => void;
 
-  constructor(changed: () => void) {
+  /** `linked` is the robot that the page's address names. */
+  constructor(changed: () => void, linked: string | null) {
     this.#changed = changed;
+    if (linked !== null) {
+      // The address gives the robot up, or a reload of the tiles would choose it again.
+      const link = new URLSearchParams(location.hash.slice(1));
+      link.delete("robot");
+      history.replaceState(null, "", new URL(`#${link}`, location.href));
+      history.pushState({ robot: linked }, "");
+      this.#value = linked;
+    }
     addEventListener("popstate", ({ state }) => this.#show(robotIn(state)));
   }
 

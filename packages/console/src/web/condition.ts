@@ -1,9 +1,7 @@
 // What is wrong with a robot or its picture, in the operator's words.
 
-import type { Dated, RobotRow, StreamRow } from "./messages.js";
-
-/** The terminal's view uses the same limit. */
-export const STALE_MS = 2000;
+import { STALE_MS } from "../server/limits.js";
+import type { Dated, RemoteStatus, RobotRow, StreamRow } from "./messages.js";
 
 export interface Condition {
   /** Higher is worse. */
@@ -119,4 +117,29 @@ export function conditionOf(
     ? "The robot is in low-bandwidth mode."
     : "The link is up, but no new picture has come.";
   return condition(5, "warn", "Picture stale", cause);
+}
+
+/** Its picture is not on this page, so it is never called live. */
+const LINK_UP = condition(0, "good", "Link up");
+/** This severity is above a robot that has yet to connect, and below one with an alert. */
+const UNKNOWN = condition(3.5, "warn", "Unknown");
+const PICTURE_TIMES = { none: null, fresh: { atMs: 0, earliestMs: 0 }, stale: { atMs: 0, earliestMs: -Infinity } };
+
+/** The condition of a robot at another receiver. An `old` one keeps its severity, and never looks good. */
+export function remoteConditionOf(status: RemoteStatus | null, old: boolean): Condition {
+  if (!status) return UNKNOWN;
+  const { link, clash, lowBandwidth, camera, picture } = status;
+  const robot = {
+    link,
+    clash,
+    lowBandwidth,
+    closeReason: null,
+    unknownKeyFrom: null,
+    otherVersion: null,
+    oldKeyRefused: false,
+  };
+  const found = conditionOf(undefined, robot, { camera, paused: false }, PICTURE_TIMES[picture], 0);
+  const last = found === LIVE ? LINK_UP : found;
+  if (!old) return last;
+  return condition(Math.max(last.severity, UNKNOWN.severity), "warn", `Old: ${last.title.toLowerCase()}`);
 }

@@ -13,6 +13,8 @@ export function EmbeddedView(): VNode {
     const text = "Everyone who can open the outer page can read this link, so it must not be one that can drive.";
     return <ConnectScreen heading="Only a viewer's link can be embedded" text={text} />;
   }
+  if (!robot && session.subject !== undefined)
+    return <ConnectScreen heading="The robot is at another receiver" text="It is shown here again if it returns." />;
   if (!robot) {
     const text =
       "It has not connected, or is not one of this link's. With several robots, add &robot=NAME to the link.";

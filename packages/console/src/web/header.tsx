@@ -2,11 +2,11 @@ import type { VNode } from "preact";
 import { Chip } from "./banner.js";
 import { StopButton } from "./drive/stop-button.js";
 import { StopState } from "./drive/stop-state.js";
-import { inTrouble, worstFirst } from "./fleet.js";
 import { duration } from "./format.js";
 import type { RobotRow } from "./messages.js";
 import { session } from "./page.js";
 import { downPaths } from "./paths.js";
+import { inTrouble, type RobotSummary } from "./robot-summaries.js";
 
 const LINKS = { up: ["good", "Link up"], lost: ["bad", "Link lost"], waiting: ["idle", "Waiting"] } as const;
 
@@ -27,11 +27,17 @@ function LinkChips({ robot }: { readonly robot: RobotRow }): VNode {
   );
 }
 
-export function Header({ robot }: { readonly robot: RobotRow | undefined }): VNode {
+interface Props {
+  readonly robots: readonly RobotSummary[];
+  /** The robot that the page is about. */
+  readonly robot: RobotSummary | undefined;
+}
+
+export function Header({ robots, robot }: Props): VNode {
   const { outage } = session;
   const { mode } = session.hello!;
-  const count = session.replica.robots.size;
-  const troubled = worstFirst().filter((each) => inTrouble(each) && each.robot !== robot).length;
+  const count = robots.length;
+  const troubled = robots.filter((each) => inTrouble(each) && each !== robot).length;
   const alerts = [...session.replica.alerts.values()].reduce((sum, { count }) => sum + count, 0);
   return (
     <header class="top">
@@ -65,10 +71,10 @@ export function Header({ robot }: { readonly robot: RobotRow | undefined }): VNo
       <div class="row top-status">
         <div class="row link-chips">
           {outage && <Chip tone="bad">{outage.title}</Chip>}
-          {session.live && robot && <LinkChips robot={robot} />}
+          {session.live && robot?.local && <LinkChips robot={robot.local} />}
           {session.live && !robot && troubled > 0 && <Chip tone="warn">{`${troubled} in trouble`}</Chip>}
         </div>
-        <StopState robot={robot} />
+        <StopState robots={robot ? [robot] : robots} alone={robot !== undefined} />
       </div>
       {session.canStop && <StopButton forAll={!robot} />}
     </header>

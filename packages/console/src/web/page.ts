@@ -5,6 +5,9 @@ import { PageSession } from "./session.js";
 
 // The token is in the fragment, which is never sent to a server and so appears in no log.
 export const link = new URLSearchParams(location.hash.slice(1));
-const embedding = "embedded" in document.body.dataset ? { robot: link.get("robot") } : undefined;
-export const session = new PageSession(link.get("token") ?? "", embedding);
+export const session = new PageSession({
+  token: link.get("token") ?? "",
+  robot: link.get("robot"),
+  embedded: "embedded" in document.body.dataset,
+});
 export const controller = new DriveController(session);

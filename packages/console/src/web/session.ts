@@ -6,6 +6,7 @@ import { Connection } from "./connection.js";
 import { TransferStore } from "./files/transfer-store.js";
 import type { Hello, LeaseRow, RobotRow, ServerMessage, Update, ViewerMessage } from "./messages.js";
 import { PictureStore } from "./picture/picture-store.js";
+import { type Peer, peersOf, robotAddress } from "./receivers.js";
 import { StateReplica } from "./state-replica.js";
 import { Stored } from "./stored.js";
 import { claimViewerId } from "./viewer-id.js";
@@ -17,6 +18,12 @@ const NOTICE_MS = 8000;
 interface Embedding {
   /** The robot that the link names, if any. */
   readonly robot: string | null;
+}
+
+/** What the page's address says. */
+interface PageLink extends Embedding {
+  readonly token: string;
+  readonly embedded: boolean;
 }
 
 /** The page's state, and its connection to the server. */
@@ -34,10 +41,15 @@ export class PageSession {
   });
   /** Stops that were pressed, which the server has yet to take. `null` is for every robot. */
   readonly unsentStops = new Stored<readonly (string | null)[]>("session", "stops", []);
-  readonly chosen = new ChosenRobot(() => this.#handleViewChange());
+  readonly chosen: ChosenRobot;
+  /** What the fleet view is narrowed to. */
+  search = "";
+  /** When Stop all was last pressed on this page, by the backend's clock. */
+  stoppedAllAtMs = Number.NEGATIVE_INFINITY;
   replica = new StateReplica();
   /** The hello of the server that `replica` is from. */
   hello: Hello | undefined;
+  readonly #token: string;
   readonly #listeners = new Set<() => void>();
   readonly #viewer = claimViewerId();
   /** The hello of a socket whose first update is yet to come. */
@@ -46,8 +58,10 @@ export class PageSession {
   #viewedRobot: string | undefined;
   #notice: { readonly text: string; readonly atMs: number } | undefined;
 
-  constructor(token: string, embedding?: Embedding) {
-    this.embedding = embedding;
+  constructor({ token, robot, embedded }: PageLink) {
+    this.#token = token;
+    this.embedding = embedded ? { robot } : undefined;
+    this.chosen = new ChosenRobot(() => this.#handleViewChange(), embedded ? null : robot);
     this.connection = new Connection(token, {
       ready: () => {
         for (const robot of this.unsentStops.value) this.send({ type: "stop", robot });
@@ -98,17 +112,29 @@ export class PageSession {
     return this.connection.host.earliest(this.connection.clock.now());
   }
 
-  /** The robot that is shown in full. There is none in the fleet view. */
-  get robot(): string | undefined {
-    const { robots } = this.replica;
+  /** The other receivers, by name. */
+  get peers(): Map<string, Peer> {
+    return peersOf(this.replica.cluster, this.nowMs);
+  }
+
+  /** The robot that the page is about, at whichever receiver. There is none in the fleet view. */
+  get subject(): string | undefined {
+    const { robots, remoteRobots, names } = this.replica;
     const named = this.embedding?.robot ?? null;
-    if (named !== null) return robots.has(named) ? named : undefined;
-    if (robots.size === 1) return robots.keys().next().value;
-    return this.chosen.value !== null && robots.has(this.chosen.value) ? this.chosen.value : undefined;
+    if (named === null && names.length === 1) return names[0];
+    if (named === null && this.embedding && robots.size === 1) return robots.keys().next().value;
+    const name = named ?? this.chosen.value;
+    return name !== null && (robots.has(name) || remoteRobots.has(name)) ? name : undefined;
+  }
+
+  /** The robot that is shown in full, which is the subject unless that is at another receiver. */
+  get robot(): string | undefined {
+    return this.robotRow?.name;
   }
 
   get robotRow(): RobotRow | undefined {
-    return this.robot === undefined ? undefined : this.replica.robots.get(this.robot);
+    const { subject } = this;
+    return subject === undefined ? undefined : this.replica.localRobot(subject);
   }
 
   /** The lease on the robot that is shown in full. */
@@ -125,6 +151,16 @@ export class PageSession {
     this.refresh();
   }
 
+  setSearch(text: string): void {
+    this.search = text;
+    this.refresh();
+  }
+
+  /** A named user is the same at every receiver, and arrives signed in. The single token is this receiver's alone. */
+  addressOf(robot: string, peer: Peer): string | undefined {
+    return robotAddress(peer, robot, this.hello?.user.named ? this.#token : undefined);
+  }
+
   prefer<Value>(preference: Stored<Value>, value: Value): void {
     preference.set(value);
     this.refresh();
@@ -137,6 +173,7 @@ export class PageSession {
   /** Unlike any other message, a stop waits for the next socket if this one fails, even across a reload. */
   stop(robot: string | null): void {
     if (!this.canStop) return;
+    if (robot === null) this.stoppedAllAtMs = this.nowMs;
     this.unsentStops.set([...this.#unsentBut(robot), robot]);
     this.send({ type: "stop", robot });
     this.refresh();
@@ -195,10 +232,16 @@ export class PageSession {
     this.pictureStore.follow(update, this.replica.robots);
     if (this.#pendingHello) {
       // Another run may have another clock, by which the last one's pictures could pass for new.
-      if (this.hello && this.hello.run !== this.#pendingHello.run) this.pictureStore.clear();
+      if (this.hello && this.hello.run !== this.#pendingHello.run) {
+        this.pictureStore.clear();
+        this.stoppedAllAtMs = Number.NEGATIVE_INFINITY;
+      }
       [this.hello, this.#pendingHello, this.replica] = [this.#pendingHello, undefined, new StateReplica()];
     }
+    const driven = this.lease?.holder === "you" ? this.robot : undefined;
     this.replica.apply(update, this.hello!.historyMs);
+    // The only robot needs no choosing, and its driver must not lose it when others appear.
+    if (driven !== undefined && this.subject === undefined && this.replica.robots.has(driven)) this.chosen.set(driven);
     this.send({ type: "got_update", heldMs });
     if (this.robot !== this.#viewedRobot) this.#sendView();
     // A replay's pictures have come just ahead of this. The next tick is soon enough for the rest.

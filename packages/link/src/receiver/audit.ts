@@ -17,7 +17,7 @@ export type AuditAction =
   /** The event's `user` is the one who had control. */
   | {
       readonly action: "control_ended";
-      readonly reason: "left" | "handed_over" | "taken" | "away" | "signed_out" | "closed";
+      readonly reason: "left" | "handed_over" | "taken" | "away" | "moved" | "signed_out" | "closed";
     }
   | { readonly action: "stop"; readonly id: string }
   /** `id` is that of the release's outcome, which says whether it worked. */

@@ -20,8 +20,13 @@ export function hasRole({ role }: Pick<User, "role">, least: Role): boolean {
   return ROLES.indexOf(role) >= ROLES.indexOf(least);
 }
 
+/** An update asks about each of its rows, and a user may have thousands of robots. */
+const robotSets = new WeakMap<readonly string[], ReadonlySet<string>>();
+
 export function hasRobot({ robots }: Pick<User, "robots">, robot: string): boolean {
-  return robots?.includes(robot) ?? true;
+  if (robots === null) return true;
+  if (!robotSets.has(robots)) robotSets.set(robots, new Set(robots));
+  return robotSets.get(robots)!.has(robot);
 }
 
 export function hasExpired({ expiresAtMs }: Pick<User, "expiresAtMs">): boolean {

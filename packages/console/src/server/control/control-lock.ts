@@ -92,6 +92,11 @@ export class ControlLock {
     }
   }
 
+  /** Ends the leases on robots that have moved to another receiver. */
+  endMoved(hasMoved: (robot: string) => boolean): void {
+    for (const robot of this.#leases.keys()) if (hasMoved(robot)) this.#end(robot, "moved");
+  }
+
   /** Ends a user's leases at once, or everyone's. */
   endLeases(reason: EndReason, user?: string): void {
     for (const [robot, { client }] of this.#leases) if ((user ?? client.user) === client.user) this.#end(robot, reason);

@@ -6,6 +6,7 @@ import {
   type OperatorMessageEvent,
 } from "@emberlink/link";
 import { MAX_ROBOTS } from "@emberlink/protocol";
+import { MAX_CLUSTER_ROBOTS } from "../limits.js";
 import type { AlertEntry, AlertRow, Changes, SnapshotRow } from "../messages.js";
 import { MAX_ENTRIES } from "../viewer-message.js";
 import { readSnapshot } from "./alert-snapshot.js";
@@ -14,7 +15,9 @@ import { RevisionedMap, type Revisions } from "./revisioned-map.js";
 
 /** The limit is for each robot. Further names share one more group. */
 export const MAX_ALERT_NAMES = 32;
-const MAX_GROUPS = (MAX_ROBOTS + 1) * (MAX_ALERT_NAMES + 1);
+/** One more is for the alerts of the receiver itself. */
+const MAX_ALERTING_ROBOTS = MAX_CLUSTER_ROBOTS + MAX_ROBOTS + 1;
+const MAX_GROUPS = MAX_ALERTING_ROBOTS * (MAX_ALERT_NAMES + 1);
 const MAX_SNAPSHOTS = 256;
 const NOT_KEPT = "Older alerts, whose data is no longer kept";
 
@@ -143,7 +146,8 @@ export class AlertGroups {
     this.#markChanged(makeRoom(groups) ?? group);
     this.#markChanged(group);
     // Only robots that keep changing their names get this far.
-    if (this.#open.size > MAX_GROUPS) for (const oldest of this.#open.values().next().value!) this.#close(oldest);
+    if (this.#open.size > MAX_ALERTING_ROBOTS)
+      for (const oldest of this.#open.values().next().value!) this.#close(oldest);
   }
 
   #markChanged(group: Group): void {

@@ -1,13 +1,12 @@
-import { namedPaths } from "@emberlink/adapters/paths";
 import type { DeclaredCommand, Picture, StatusEvent } from "@emberlink/link";
 import { MAX_ROBOTS, MAX_STREAMS, RecentMap } from "@emberlink/protocol";
 import type { BackendEvent } from "../backend.js";
 import type { ControlRows } from "../control/control-rows.js";
 import type { RobotRow, Update } from "../messages.js";
 import { AlertGroups } from "./alert-groups.js";
-import { captured } from "./dated.js";
-import { RevisionedMap, type Revisions } from "./revisioned-map.js";
+import type { Revisions } from "./revisioned-map.js";
 import { type DetailCursor, RobotHistory } from "./robot-history.js";
+import { type Abilities, RobotRows } from "./robot-rows.js";
 
 /** The robots share this limit evenly. A full plot takes about 100 KB. */
 const MAX_PLOTS = 1024;
@@ -33,13 +32,13 @@ export class ConsoleState {
   readonly alerts: AlertGroups;
   readonly epoch: number;
   readonly #setup: StateSetup;
-  readonly #rows: RevisionedMap<RobotRow>;
+  readonly #rows: RobotRows;
   readonly #robots = new RecentMap<string, Robot>(MAX_ROBOTS, (_, name) => this.#rows.delete(name));
 
   constructor(setup: StateSetup) {
     this.#setup = setup;
     this.epoch = setup.revisions.next();
-    this.#rows = new RevisionedMap(setup.revisions, MAX_ROBOTS);
+    this.#rows = new RobotRows(setup.revisions, (name) => this.#declare(name));
     this.alerts = new AlertGroups(setup.revisions);
   }
 
@@ -56,7 +55,9 @@ export class ConsoleState {
     return this.#robots.get(robot)?.pictures.get(stream);
   }
 
+  /** Its controls as they are declared now. */
   controlsOf(robot: string): ControlRows | undefined {
+    this.#declare(robot);
     return this.#robots.get(robot)?.history.controls;
   }
 
@@ -67,7 +68,7 @@ export class ConsoleState {
   ): Pick<Update, "epoch" | "robots" | "alerts" | "snapshots" | "detail"> {
     return {
       epoch: this.epoch,
-      robots: this.#rows.since(revision, ({ name }) => sees(name)),
+      robots: this.#rows.since(revision, detail?.robot, sees),
       alerts: this.alerts.since(revision, ({ robot }) => sees(robot)),
       snapshots: this.alerts.snapshots.since(revision, ({ robot }) => sees(robot)),
       detail: (detail && this.#robots.get(detail.robot)?.history.since(detail)) ?? null,
@@ -111,10 +112,10 @@ export class ConsoleState {
         this.#robots.get(event.robot)?.history.removeTopic(event.topic);
         break;
       case "outcome":
-        this.controlsOf(event.robot)?.handleOutcome(event, this.#setup.nowMs());
+        this.#robots.get(event.robot)?.history.controls.handleOutcome(event, this.#setup.nowMs());
         break;
       case "refusal":
-        this.controlsOf(event.robot)?.handleRefusal(event, this.#setup.nowMs());
+        this.#robots.get(event.robot)?.history.controls.handleRefusal(event, this.#setup.nowMs());
         break;
       case "miss":
         this.#robot(event.robot).history.timeline.addMiss(event);
@@ -140,28 +141,15 @@ export class ConsoleState {
     history.addStatus(status);
     // The receiver withdraws a picture when it may be another robot's.
     for (const stream of status.streams) if (!stream.picture) pictures.delete(stream.name);
-    const { link, closeReason, clash, stop, stateError, rung, roundTripMs, queueDelayMs, loss } = status;
+    this.#rows.set(name, status);
+  }
+
+  /** Takes the robot's present commands as its controls, and returns what it can do. */
+  #declare(name: string): Abilities {
     const commands = this.#setup.commandsOf(name);
-    history.controls.declare(commands);
+    this.#robots.get(name)?.history.controls.declare(commands);
     const drive = commands.find((command) => command.name === "drive");
-    this.#rows.set(name, {
-      ...{ name, link, closeReason, clash, stop, stateError, rung, roundTripMs, queueDelayMs, loss },
-      // A recording may be from before the status had these.
-      unknownKeyFrom: status.stranger ?? null,
-      otherVersion: status.otherVersion ?? null,
-      oldKeyRefused: status.robotKey === "retired",
-      lowBandwidth: status.lowBandwidth === true,
-      paths: namedPaths(status),
-      transfers: this.#setup.transfersOf?.(name) ?? "none",
-      drive: drive ? { stream: drive.stream } : null,
-      streams: status.streams.map(
-        ({ name, weight, paused, camera, limit, delivery, picture, pictureAgeMs, pictureAgeMaxMs }) => ({
-          ...{ name, weight, paused, camera, limit, delivery },
-          captured: captured(status.monotonicMs, pictureAgeMs, pictureAgeMaxMs),
-          format: picture && `${picture.width}x${picture.height} ${picture.codec}`,
-        }),
-      ),
-    });
+    return { transfers: this.#setup.transfersOf?.(name) ?? "none", drive: drive ? { stream: drive.stream } : null };
   }
 
   #robot(name: string): Robot {

@@ -28,6 +28,10 @@ export class RevisionedMap<Row> {
     this.#removedAt = revisions.next();
   }
 
+  get size(): number {
+    return this.#entries.size;
+  }
+
   get(key: string): Row | undefined {
     return this.#entries.get(key)?.row;
   }

@@ -33,7 +33,8 @@ export function AlertGroup({ groupKey: key, settled }: Props): VNode {
     (currentTarget as HTMLElement).closest("section")!.focus({ preventScroll: true });
     session.send({ type: "acknowledge", key, entries: read.map(({ last }) => last) });
   };
-  const named = replica.robots.size > 1 || !replica.robots.has(alert.robot);
+  const named = replica.names.length > 1 || replica.names[0] !== alert.robot;
+  const elsewhere = replica.localRobot(alert.robot) ? undefined : replica.remoteRobots.get(alert.robot)?.receiver;
   return (
     <li ref={item} class="alert" data-key={key}>
       <div class="row">
@@ -42,6 +43,11 @@ export function AlertGroup({ groupKey: key, settled }: Props): VNode {
         </bdi>
         {alert.count > 1 && <span class="alert-count">×{alert.count}</span>}
         {named && <bdi class="muted">{alert.robot}</bdi>}
+        {elsewhere && (
+          <span class="muted">
+            at <bdi>{elsewhere}</bdi>
+          </span>
+        )}
       </div>
       {shown.map((entry) => (
         <Entry key={entry.first} name={alert.name} entry={entry} />

@@ -1,7 +1,10 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import type { AlertRow } from "../messages.js";
 import { session } from "../page.js";
 import { preferences } from "../preferences.js";
+import { describeOld } from "../receivers.js";
+import { usePointerHold } from "../use-pointer-hold.js";
 import { AlertGroup } from "./alert-group.js";
 import { AlertOrder } from "./alert-order.js";
 import { Chime } from "./chime.js";
@@ -23,19 +26,32 @@ function measure(list: HTMLElement | null): { readonly inView: ReadonlySet<strin
   return { inView: new Set(inView.map(({ dataset }) => dataset.key!)), above: tops.filter((y) => y < top - 1).length };
 }
 
-/** Lists the open alerts of every robot, whichever robot is shown. */
-export function AlertList(): VNode {
-  const { alerts, robots } = session.replica;
+/** Says why the alerts of other receivers may be missing, if they may. */
+function describeGap(): string | undefined {
+  const { cluster } = session.replica;
+  const old = describeOld(session.peers);
+  if (old) return `Alerts are ${old}. Newer ones may be missing.`;
+  if (!cluster || (cluster.connected && cluster.alertsCurrent)) return undefined;
+  return "Other receivers' alerts are not arriving, and may be missing.";
+}
+
+/** Lists the open alerts of every robot, whichever robot is shown. `only` is the search. */
+export function AlertList({ only }: { readonly only?: ((alert: AlertRow) => boolean) | undefined }): VNode {
+  const { alerts: all, robots } = session.replica;
+  const alerts = only ? new Map([...all].filter(([, alert]) => only(alert))) : all;
   const list = useRef<HTMLUListElement>(null);
-  const order = useMemo(() => new AlertOrder(), [alerts]);
+  const order = useMemo(() => new AlertOrder(), [all, only && session.search]);
+  const held = usePointerHold(list);
+  const gap = describeGap();
   const nowMs = performance.now();
   const { inView, above } = measure(list.current);
-  const toTop = order.follow(alerts, (key) => inView.has(key), nowMs);
+  const toTop = order.follow(alerts, (key) => inView.has(key), nowMs, held);
   const settled = order.settled(nowMs);
+  const shown = order.keys.slice(0, MAX_SHOWN);
   // Groups that have only just come have not been measured.
   const below = toTop ? 0 : alerts.size - inView.size - above;
 
-  const count = [...alerts.values()].reduce((sum, alert) => sum + alert.count, 0);
+  const count = [...all.values()].reduce((sum, alert) => sum + alert.count, 0);
   const stateError = [...robots.values()].find((robot) => robot.stateError !== null)?.stateError;
   const sound = preferences.sound.value;
   useLayoutEffect(() => {
@@ -71,11 +87,13 @@ export function AlertList(): VNode {
         </p>
       )}
       <ul ref={list}>
-        {order.keys.slice(0, MAX_SHOWN).map((key) => (
+        {shown.map((key) => (
           <AlertGroup key={key} groupKey={key} settled={settled} />
         ))}
-        {alerts.size > MAX_SHOWN && <li class="muted">and {alerts.size - MAX_SHOWN} more lines</li>}
+        {alerts.size > shown.length && <li class="muted">and {alerts.size - shown.length} more lines</li>}
       </ul>
+      {alerts.size < all.size && <p class="alerts-note muted">The search hides {all.size - alerts.size} more.</p>}
+      {gap && <p class="alerts-note alerts-old warn">{gap}</p>}
     </section>
   );
 }

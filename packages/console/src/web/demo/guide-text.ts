@@ -1,6 +1,6 @@
 // What the demo's panel says. Each sentence must hold in every state that can show it.
 
-import { STALE_MS } from "../condition.js";
+import { STALE_MS } from "../../server/limits.js";
 import { duration } from "../format.js";
 import type { BothMs, DemoState, RadioState } from "../messages.js";
 

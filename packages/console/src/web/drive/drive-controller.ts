@@ -94,7 +94,7 @@ export class DriveController {
 
   /** Stops the robot that is shown, or all robots in the fleet view. */
   stop(): void {
-    this.#session.stop(this.#session.robot || null);
+    this.#session.stop(this.#session.subject || null);
     this.drive.drop();
   }
 

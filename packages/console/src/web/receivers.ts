@@ -1,0 +1,50 @@
+// What the page knows of the other receivers.
+
+import { duration } from "./format.js";
+import type { ClusterUpdate, ReceiverRow } from "./messages.js";
+
+/** Past this many, receivers are counted and not named. */
+const MAX_NAMED = 3;
+
+export interface Peer extends Pick<ReceiverRow, "name" | "consoleUrl"> {
+  /** An upper bound on the age of its rows, or `null` if it has not been heard. */
+  readonly ageMs: number | null;
+  readonly old: boolean;
+}
+
+export function unheardPeer(name: string): Peer {
+  return { name, consoleUrl: null, ageMs: null, old: true };
+}
+
+/** By name. `nowMs` is the page's own reading, so a receiver turns old even if no update says so. */
+export function peersOf(cluster: ClusterUpdate | undefined, nowMs: number): Map<string, Peer> {
+  const peerOf = ({ name, consoleUrl, asOfMs }: ReceiverRow): Peer =>
+    asOfMs === null
+      ? unheardPeer(name)
+      : { name, consoleUrl, ageMs: nowMs - asOfMs, old: nowMs - asOfMs > cluster!.oldAfterMs };
+  return new Map(cluster?.receivers.map((receiver) => [receiver.name, peerOf(receiver)]));
+}
+
+/** Says which receivers are old and by how much, if any is. */
+export function describeOld(peers: ReadonlyMap<string, Peer>): string | undefined {
+  const old = [...peers.values()].filter((peer) => peer.old);
+  const who = (some: readonly Peer[]): string =>
+    some.length > MAX_NAMED ? `${some.length} receivers` : some.map(({ name }) => isolated(name)).join(", ");
+  const [heard, unheard] = [old.filter(({ ageMs }) => ageMs !== null), old.filter(({ ageMs }) => ageMs === null)];
+  const ageMs = Math.max(...heard.map((peer) => peer.ageMs!));
+  const parts = [
+    heard.length > 0 && `${heard.length > 1 ? "up to " : ""}${duration(ageMs)} old from ${who(heard)}`,
+    unheard.length > 0 && `not heard from ${who(unheard)}`,
+  ];
+  return parts.filter(Boolean).join("; ") || undefined;
+}
+
+/** As `bdi` does, this keeps a name's direction from the text around it. */
+export function isolated(name: string): string {
+  return `\u2068${name}\u2069`;
+}
+
+/** The address of a robot's page at its receiver. `token` must be one that holds there too. */
+export function robotAddress({ consoleUrl }: Peer, robot: string, token: string | undefined): string | undefined {
+  return consoleUrl === null ? undefined : `${consoleUrl}#${new URLSearchParams({ ...(token && { token }), robot })}`;
+}
