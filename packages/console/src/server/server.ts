@@ -87,7 +87,6 @@ export async function serveConsole({
     await Promise.all([listener.close(), hub.close()]);
   };
   const [url, ...otherUrls] = pageUrls(siteOptions, listener.port);
-  backend.cluster?.announceConsole(url);
   return {
     url: `${url}#token=${token}`,
     otherUrls,

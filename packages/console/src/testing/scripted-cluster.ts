@@ -37,7 +37,6 @@ export class ScriptedCluster implements Cluster {
   readonly robots = new Map<string, RemoteRobot>();
   readonly stops: (string | null)[] = [];
   connected = true;
-  consoleUrl: string | undefined;
 
   setReceiver(name: string, changes: Partial<PeerReceiver> = {}): void {
     this.peers.set(name, { name, consoleUrl: null, ageMaxMs: 0, ...this.peers.get(name), ...changes });
@@ -63,7 +62,5 @@ export class ScriptedCluster implements Cluster {
     return `stop-${this.stops.push(robot)}`;
   }
 
-  announceConsole(url: string): void {
-    this.consoleUrl = url;
-  }
+  announceConsole(): void {}
 }

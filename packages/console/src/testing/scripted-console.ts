@@ -1,3 +1,4 @@
+import type { Cluster } from "@emberlink/adapters/nats/cluster";
 import type { Picture, StatusEvent } from "@emberlink/link";
 import type { Frame } from "@emberlink/media";
 import { onTestFinished } from "vitest";
@@ -49,6 +50,7 @@ export interface ScriptedConsole {
 export async function startScriptedConsole(
   options: Partial<ConsoleOptions> = {},
   controls?: BackendControls,
+  cluster?: Cluster,
 ): Promise<ScriptedConsole> {
   const time = { nowMs: 1_000_000, rate: 0 };
   let backend!: BackendListener;
@@ -56,7 +58,7 @@ export async function startScriptedConsole(
     backend = listener;
   };
   const server = await serveConsole({
-    backend: { time: () => time, follow, ...(controls && { controls, files: SHARING }) },
+    backend: { time: () => time, follow, cluster, ...(controls && { controls, files: SHARING }) },
     listen: { host: "127.0.0.1", port: 0 },
     ...options,
   });

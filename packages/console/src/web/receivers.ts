@@ -4,7 +4,7 @@ import { duration } from "./format.js";
 import type { ClusterUpdate, ReceiverRow } from "./messages.js";
 
 /** Past this many, receivers are counted and not named. */
-const MAX_NAMED = 3;
+const MAX_NAMED = 2;
 
 export interface Peer extends Pick<ReceiverRow, "name" | "consoleUrl"> {
   /** An upper bound on the age of its rows, or `null` if it has not been heard. */
@@ -25,18 +25,18 @@ export function peersOf(cluster: ClusterUpdate | undefined, nowMs: number): Map<
   return new Map(cluster?.receivers.map((receiver) => [receiver.name, peerOf(receiver)]));
 }
 
-/** Says which receivers are old and by how much, if any is. */
-export function describeOld(peers: ReadonlyMap<string, Peer>): string | undefined {
+/** Says in sentences which receivers are old and by how much, if any is. `what` is what came from them. */
+export function describeOld(what: string, peers: ReadonlyMap<string, Peer>): string | undefined {
   const old = [...peers.values()].filter((peer) => peer.old);
   const who = (some: readonly Peer[]): string =>
     some.length > MAX_NAMED ? `${some.length} receivers` : some.map(({ name }) => isolated(name)).join(", ");
   const [heard, unheard] = [old.filter(({ ageMs }) => ageMs !== null), old.filter(({ ageMs }) => ageMs === null)];
   const ageMs = Math.max(...heard.map((peer) => peer.ageMs!));
   const parts = [
-    heard.length > 0 && `${heard.length > 1 ? "up to " : ""}${duration(ageMs)} old from ${who(heard)}`,
-    unheard.length > 0 && `not heard from ${who(unheard)}`,
+    heard.length > 0 && `${what} from ${who(heard)} are ${heard.length > 1 ? "up to " : ""}${duration(ageMs)} old.`,
+    unheard.length > 0 && `Nothing has been heard from ${who(unheard)}.`,
   ];
-  return parts.filter(Boolean).join("; ") || undefined;
+  return parts.filter(Boolean).join(" ") || undefined;
 }
 
 /** As `bdi` does, this keeps a name's direction from the text around it. */

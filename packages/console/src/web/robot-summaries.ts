@@ -125,7 +125,7 @@ function remoteSummary(
 }
 
 const ON_ITS_WAY: StopSummary = { done: false, failed: false, text: "On its way" };
-const NOT_KNOWN: StopSummary = { done: false, failed: true, text: "Not known to be confirmed" };
+const NOT_KNOWN: StopSummary = { done: false, failed: true, text: "Unconfirmed" };
 
 function remoteStop({ status, stopGiven }: RemoteRow, { old, ageMs }: Peer, nowMs: number): StopSummary | undefined {
   if (!stopGiven && !status?.stop) return undefined;

@@ -1,4 +1,5 @@
 import { hasRole, type Role } from "../server/access/user.js";
+import { SMALL_FLEET } from "../server/limits.js";
 import { ChosenRobot } from "./chosen-robot.js";
 import type { HostClock } from "./clocks.js";
 import { type Condition, GONE, REPLAY_GONE } from "./condition.js";
@@ -244,7 +245,8 @@ export class PageSession {
     if (driven !== undefined && this.subject === undefined && this.replica.robots.has(driven)) this.chosen.set(driven);
     this.send({ type: "got_update", heldMs });
     if (this.robot !== this.#viewedRobot) this.#sendView();
-    // A replay's pictures have come just ahead of this. The next tick is soon enough for the rest.
-    if (update.alerts.rows.length > 0 || document.hidden || this.hello!.mode === "replay") this.refresh();
+    // A replay's pictures have come just ahead of this. The next tick is soon enough for the rest, and for a large fleet's alerts.
+    const alerted = update.alerts.rows.length > 0 && this.replica.names.length <= SMALL_FLEET;
+    if (alerted || document.hidden || this.hello!.mode === "replay") this.refresh();
   }
 }

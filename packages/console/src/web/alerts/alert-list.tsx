@@ -29,8 +29,8 @@ function measure(list: HTMLElement | null): { readonly inView: ReadonlySet<strin
 /** Says why the alerts of other receivers may be missing, if they may. */
 function describeGap(): string | undefined {
   const { cluster } = session.replica;
-  const old = describeOld(session.peers);
-  if (old) return `Alerts are ${old}. Newer ones may be missing.`;
+  const old = describeOld("Alerts", session.peers);
+  if (old) return `${old} Newer alerts may be missing.`;
   if (!cluster || (cluster.connected && cluster.alertsCurrent)) return undefined;
   return "Other receivers' alerts are not arriving, and may be missing.";
 }

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { AlertRow } from "../messages.js";
-import { AlertOrder, COLLAPSED_ENTRIES, REORDER_GAP_MS, SETTLE_MS } from "./alert-order.js";
+import { AlertOrder, COLLAPSED_ENTRIES, CROWD, REORDER_GAP_MS, SETTLE_MS } from "./alert-order.js";
 
 /** The first two groups are in view. */
 function start() {
@@ -46,4 +46,16 @@ test("a tap also waits after a line has grown by an entry, but not through a flo
   expect(order.settled(10_001)).toBe(false);
   raise("c", 20_000, COLLAPSED_ENTRIES + 1);
   expect(order.settled(20_001)).toBe(true);
+});
+
+test("while a large fleet raises new groups all the time, most taps count, and nothing moves under a pointer", () => {
+  const { order, groups, follow, raise } = start();
+  for (let n = 0; n < CROWD; n++) raise(`first ${n}`, 0);
+  const settled = Array.from({ length: 600 }, (_, n) => {
+    raise(`${n}`, 100 * n);
+    return order.settled(100 * n);
+  });
+  expect(settled.filter(Boolean).length).toBeGreaterThan(450);
+  expect([order.follow(groups, () => false, 100_000, true), order.keys[0]]).toEqual([false, "570"]);
+  expect([follow(100_000), order.keys[0]]).toEqual([true, "599"]);
 });

@@ -5,10 +5,10 @@ import { describeOld, isolated } from "../receivers.js";
 
 function ClusterState({ cluster: { name, connected, unlisted } }: { readonly cluster: ClusterUpdate }): VNode {
   const { peers, live } = session;
-  const old = describeOld(peers);
+  const old = describeOld("Rows", peers);
   const faults = [
     live && !connected && "No broker.",
-    old && `Rows are ${old}.`,
+    old,
     unlisted > 0 && `${unlisted} more robots are not listed.`,
   ].filter(Boolean);
   const others = peers.size === 1 ? "1 other receiver" : `${peers.size} other receivers`;

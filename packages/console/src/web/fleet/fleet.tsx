@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useMemo, useRef } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { SMALL_FLEET } from "../../server/limits.js";
 import { Banner } from "../banner.js";
 import { wrongKey } from "../condition.js";
@@ -11,6 +11,7 @@ import { Rows } from "./rows.js";
 import { SteadyOrder } from "./steady-order.js";
 import { Tiles } from "./tiles.js";
 import { Unconfirmed } from "./unconfirmed.js";
+import { useTapGuard } from "./use-tap-guard.js";
 
 interface Props {
   /** Worst first. */
@@ -27,19 +28,14 @@ export function Fleet({ robots, found }: Props): VNode {
   const order = useMemo(() => new SteadyOrder(), [search]);
   const held = usePointerHold(list);
   const shown = order.follow(found, { held, paced: found.length > SMALL_FLEET }, performance.now());
-  // Nothing tells of a finger before it lands, so its tap is dropped if it was meant for another robot. A stop never is.
-  const dropMisplacedTap = (click: MouseEvent): void => {
-    const target = click.target as Element;
-    const index = target.closest<HTMLElement>("[data-index]")?.dataset.index;
-    if (click.detail === 0 || target.closest(".robot-stop") || !order.hasJustMoved(Number(index), click.timeStamp))
-      return;
-    if (!matchMedia("(hover: none)").matches) return;
-    click.preventDefault();
-    click.stopPropagation();
-  };
+  const dropMisplacedTap = useTapGuard(list, order);
+  const section = useRef<HTMLElement>(null);
+  useLayoutEffect(() => {
+    if (search && section.current!.getBoundingClientRect().top < 0) section.current!.scrollIntoView();
+  }, [search]);
   return (
-    <section class="fleet column" aria-label="Robots">
-      {(robots.length > 0 || replica.cluster || search) && <FleetBar found={found.length} total={robots.length} />}
+    <section ref={section} class="fleet column" aria-label="Robots">
+      {(robots.length > 0 || replica.cluster) && <FleetBar found={found.length} total={robots.length} />}
       {trouble && <Banner condition={trouble} />}
       {shown.length === 0 && (
         <p class="muted">{robots.length > 0 ? "No robot matches the search." : "There are no robots to show."}</p>

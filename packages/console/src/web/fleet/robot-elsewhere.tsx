@@ -7,8 +7,8 @@ export function RobotElsewhere({ robot }: RobotProps): VNode {
   const address = session.addressOf(robot.name, robot.peer!);
   const receiver = <bdi>{robot.receiver}</bdi>;
   return (
-    <section class="fleet card elsewhere" aria-label="Robot">
-      <h2 role="alert">
+    <section class="fleet card elsewhere" role="alert">
+      <h2>
         <bdi>{robot.name}</bdi> is now at the receiver {receiver}
       </h2>
       <p>This page no longer shows or drives it, but can still stop it.</p>
