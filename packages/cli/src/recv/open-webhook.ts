@@ -1,11 +1,11 @@
-import { type AlertForwarder, postAlerts } from "@emberlink/adapters/webhook";
+import { type EventForwarder, postAlerts } from "@emberlink/adapters/webhook";
 import type { Receiver } from "@emberlink/api";
 import type { RecvCommandSettings } from "@emberlink/config";
 import type { Display } from "../terminal/display.js";
 import { queueFolder } from "./queue-folder.js";
 
 export interface OpenWebhook {
-  readonly forwarder: AlertForwarder;
+  readonly forwarder: EventForwarder;
   close(): Promise<void>;
 }
 
