@@ -76,7 +76,7 @@ test("1,000 robots are one list, worst first, with search, ages, and the names o
     /^Alerts from .<b>west. are 4\.0 s old/,
   );
   await click(page, "List them");
-  await shows(page, ".robot-name", "bee-500", MARKUP, "ant-3");
+  await shows(page, ".robot-name", MARKUP, "bee-500", "ant-3");
   await shows(page, ".robot-row[data-old=true] :is(.chip, .warn)", "Old: link up", "Stop: Unconfirmed", "4.0 s old");
 });
 

@@ -39,9 +39,9 @@ export function describeOld(what: string, peers: ReadonlyMap<string, Peer>): str
   return parts.filter(Boolean).join(" ") || undefined;
 }
 
-/** As `bdi` does, this keeps a name's direction from the text around it. */
+/** As `bdi` does, this keeps a name's direction from the text around it. Its own controls could end the isolation. */
 export function isolated(name: string): string {
-  return `\u2068${name}\u2069`;
+  return `\u2068${name.replace(/\p{Bidi_Control}/gu, "")}\u2069`;
 }
 
 /** The address of a robot's page at its receiver. `token` must be one that holds there too. */

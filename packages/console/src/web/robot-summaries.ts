@@ -124,13 +124,13 @@ function remoteSummary(
   };
 }
 
-const ON_ITS_WAY: StopSummary = { done: false, failed: false, text: "On its way" };
 const NOT_KNOWN: StopSummary = { done: false, failed: true, text: "Unconfirmed" };
 
 function remoteStop({ status, stopGiven }: RemoteRow, { old, ageMs }: Peer, nowMs: number): StopSummary | undefined {
   if (!stopGiven && !status?.stop) return undefined;
   if (old || !status) return NOT_KNOWN;
   // A report from before Stop all may show an earlier stop, which has been released since.
-  if (!status.stop || nowMs - ageMs! < session.stoppedAllAtMs) return ON_ITS_WAY;
+  if (!status.stop || nowMs - ageMs! < session.stoppedAllAtMs)
+    return { done: false, failed: status.link === "lost", text: "On its way" };
   return stopSummary(status.stop, status.link);
 }

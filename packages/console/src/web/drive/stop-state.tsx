@@ -10,6 +10,12 @@ function Step({ done, children }: { readonly done: boolean; readonly children: s
   );
 }
 
+/** Whether the fleet view has every robot that Stop all is for. */
+function listsAll(): boolean {
+  const { cluster } = session.replica;
+  return !cluster || (cluster.connected && cluster.unlisted === 0);
+}
+
 function describe(stops: readonly StopSummary[], alone: boolean, live: boolean): VNode {
   const confirmed = stops.filter(({ done }) => done).length;
   const known = alone ? stops[0]!.text : `Confirmed by ${confirmed} of them`;
@@ -18,7 +24,7 @@ function describe(stops: readonly StopSummary[], alone: boolean, live: boolean):
   return (
     <>
       <Step done>{alone ? "Stop sent" : `Stop sent to ${stops.length}`}</Step>
-      <Step done={live && confirmed === stops.length && (alone || !session.replica.cluster?.unlisted)}>{text}</Step>
+      <Step done={live && confirmed === stops.length && (alone || listsAll())}>{text}</Step>
     </>
   );
 }
@@ -46,7 +52,7 @@ export function StopState({ robots, alone }: Props): VNode | null {
   };
   const unsent = session.unsentStops.value.length > 0;
   if (!unsent && stops.length === 0) return null;
-  const done = session.live && stops.every((stop) => stop.done) && (alone || !session.replica.cluster?.unlisted);
+  const done = session.live && stops.every((stop) => stop.done) && (alone || listsAll());
   return (
     <div class="row stop">
       {/* On the far side from the stop button, so that a finger which misses that does not release. */}

@@ -7,7 +7,7 @@ function ClusterState({ cluster: { name, connected, unlisted } }: { readonly clu
   const { peers, live } = session;
   const old = describeOld("Rows", peers);
   const faults = [
-    live && !connected && "No broker.",
+    live && !connected && (old ? "No broker." : "No broker, so other receivers cannot be reached."),
     old,
     unlisted > 0 && `${unlisted} more robots are not listed.`,
   ].filter(Boolean);
