@@ -5,8 +5,8 @@ import type { ChosenCodec, EncoderEntry, ThermalUnits } from "@emberlink/media";
 import type { StreamChange } from "@emberlink/protocol";
 
 export interface SenderOptions extends SenderRules, CameraOptions {
-  /** The receiver, as `HOST:PORT`. Give this or `relay`. */
-  readonly to?: string;
+  /** The receiver as `HOST:PORT`, or up to 8 to fail over among, as a list or with commas. Give this or `relay`. */
+  readonly to?: string | readonly string[];
   /** A relay at which to meet the receiver, as `HOST:PORT`. */
   readonly relay?: string;
   /** From `readKey`. */
@@ -51,8 +51,8 @@ export interface InterfaceOptions {
   readonly name: string;
   /** The most that either end sends by it. */
   readonly maxKbps?: number;
-  /** The receiver's `HOST:PORT` on this interface's network. This path then goes straight there, and not by a relay. */
-  readonly to?: string;
+  /** Each receiver's `HOST:PORT` on this interface's network. This path then goes straight there, and not by a relay. */
+  readonly to?: string | readonly string[];
 }
 
 /** If `streams` is also given, these options describe its first stream. */

@@ -33,7 +33,7 @@ export {
 export { consoleAddress, DEFAULT_CONSOLE, mavlinkAddress } from "./settings/addresses.js";
 export { type CommandName, type Options, parseConfig, readConfigFile } from "./settings/config-file.js";
 export { type ConsoleTransportSettings, consoleTransportSettings, type Subnet } from "./settings/console-transport.js";
-export { destinationOf, type PlannedPath, planPaths, unnamedPathWarning } from "./settings/paths.js";
+export { checkReceivers, destinationOf, type PlannedPath, planPaths, unnamedPathWarning } from "./settings/paths.js";
 export { type RobotRules, robotRules, ruleWarnings, topicDemand } from "./settings/robot-rules.js";
 export {
   commandSettings,

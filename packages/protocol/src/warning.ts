@@ -16,6 +16,7 @@ export interface Warning {
     | "state"
     | "other_version"
     | "closed"
+    | "moved"
     | "recording"
     | "events_file"
     | "webhook"

@@ -36,6 +36,7 @@ Examples:
   emberlink send 192.0.2.7:5600 --key robot.key --stream front=/dev/video0 --stream rear=/dev/video2
   emberlink send 192.0.2.7:5600 --key robot.key --source /dev/video0 --interface wlan0 --backup-interface wwan0
   emberlink send 192.0.2.7:5600 --key robot.key --source rtsp://192.0.2.64/main --codec copy
+  emberlink send 192.0.2.7:5600,198.51.100.7:5600 --key robot.key --source /dev/video0
   emberlink send --config robot.yaml`,
     )
     .action(async (to: string | undefined, flags: object) =>

@@ -6,8 +6,9 @@ import type { Check } from "./checks/check.js";
 const STYLES: Readonly<Record<Check["status"], Style>> = { ok: "good", warn: "fair", fail: "bad", skip: "dim" };
 const WIDTH = { status: 6, check: 12 } as const;
 
-export function checkLines({ check, status, robot, path, stream, finding, remedy }: Check): string {
-  const subject = robot ?? path ?? (stream === DEFAULT_STREAM ? undefined : stream);
+export function checkLines({ check, status, robot, path, receiver, stream, finding, remedy }: Check): string {
+  const route = path && receiver ? `${path} to ${receiver}` : (path ?? receiver);
+  const subject = robot ?? route ?? (stream === DEFAULT_STREAM ? undefined : stream);
   const word = (status === "fail" ? "FAIL" : status).padEnd(WIDTH.status);
   const head = `${styled(STYLES[status], word, process.stdout)}${check.replace("_", " ").padEnd(WIDTH.check)}`;
   const line = `${head}${printable(subject === undefined ? finding : `${subject}: ${finding}`)}\n`;

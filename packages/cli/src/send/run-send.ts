@@ -1,7 +1,7 @@
 import { type SocketServer, serveRobotSocket } from "@emberlink/adapters/json-socket";
 import { type MetricsServer, serveSenderMetrics } from "@emberlink/adapters/prometheus";
 import { createSender, openSource, readKey, type Sender, type SenderOptions, type SenderStatus } from "@emberlink/api";
-import { type Options, robotRules, sendCommandSettings, senderSettings } from "@emberlink/config";
+import { formatAddress, type Options, robotRules, sendCommandSettings, senderSettings } from "@emberlink/config";
 import { stopFileFor } from "@emberlink/link";
 import { DEFAULT_STREAM, EmberlinkError } from "@emberlink/protocol";
 import { lazyFallback } from "@emberlink/sources";
@@ -23,12 +23,12 @@ type SendOptions = Omit<SenderOptions, "key" | "streams"> & FrameOptions & { key
 export async function runSend({ stream: streamFlags = [], ...flags }: Options): Promise<void> {
   outliveTerminal();
   const configuration = new Configuration("send", flags);
-  const { metrics: metricsAddress, socketAccess, stateDir } = configuration.check(sendCommandSettings);
+  const { to: receivers, metrics: metricsAddress, socketAccess, stateDir } = configuration.check(sendCommandSettings);
   // The library parses text with the same schema, so it is given what the user wrote.
   const given = configuration.options as unknown as SendOptions;
   const { key, socket } = given;
   const linkOptions = Object.fromEntries(Object.entries(given).filter(([name]) => name in senderSettings.shape));
-  const to = given.to ?? `the relay ${given.relay}`;
+  const to = receivers?.map(formatAddress).join(" or ") ?? `the relay ${given.relay}`;
   const secret = await readKey(key);
   const plan = planStreams({ ...given, flags }, streamFlags as string[], openOrAwait);
   const { streams, sources, nameSettings } = plan;

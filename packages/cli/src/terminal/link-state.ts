@@ -91,7 +91,7 @@ export function changeLogger(
   let loggedRung: number | undefined;
   const log = (message: string): void => display.log(label + message);
   return (status, peer) => {
-    if (lastPeer !== undefined && peer !== lastPeer) {
+    if ("robot" in status && lastPeer !== undefined && peer !== lastPeer) {
       display.log(`the robot has changed: ${peer} takes the place of ${lastPeer}, with the same key`);
       stalled.clear();
       loggedRung = undefined;

@@ -13,3 +13,17 @@ test.each([
   showSender(Object.assign(new EventEmitter(), { status: () => status }), "base", display);
   expect(views[0]()[0]).toContain(`base  ${words}  camera`);
 });
+
+test("the log and the view name the receiver that the robot is on", () => {
+  let status = { link: "waiting", receiver: null, stop: null, stateError: null, rung: null, paths: [], streams: [] };
+  const [lines, views] = [[], []];
+  const display = { live: true, log: (line) => lines.push(line), refresh() {}, show: (view) => views.push(view) };
+  const sender = Object.assign(new EventEmitter(), { status: () => status });
+  showSender(sender, "a:1 or b:1", display);
+  for (const change of [{ link: "up", receiver: "a:1" }, { link: "lost" }, { link: "up", receiver: "b:1" }]) {
+    status = { ...status, ...change };
+    sender.emit("status", status);
+  }
+  expect(lines).toEqual(["connecting to a:1 or b:1", "link up to a:1", "link lost to a:1", "link up to b:1"]);
+  expect(views[0]()[0]).toContain("b:1  link up");
+});

@@ -20,7 +20,7 @@ export function showSender(
     ({ name, reason }) => reason === "timeout" && display.log(`failsafe: no ${name} command in time`),
   );
   sender.on("status", (status) => {
-    logChanges(status, to);
+    logChanges(status, status.receiver ?? to);
     display.refresh();
   });
   display.show(() => {
@@ -30,7 +30,7 @@ export function showSender(
     const stopped = status.stop === null ? "" : `  ${styled("bad", "STOPPED")}`;
     const unsaved = status.stateError === null ? "" : `  ${styled("bad", "STATE NOT SAVED")}`;
     return [
-      `${styled("bold", printable(to))}  ${link}  ${camera}  ${status.pendingAlerts} alerts pending${stopped}${unsaved}`,
+      `${styled("bold", printable(status.receiver ?? to))}  ${link}  ${camera}  ${status.pendingAlerts} alerts pending${stopped}${unsaved}`,
       describeLink(status),
       ...describePaths(status),
     ];

@@ -1,5 +1,5 @@
-import type { Address } from "@emberlink/protocol";
-import { parseAddress } from "../addresses/host-port.js";
+import { type Address, MAX_RECEIVERS } from "@emberlink/protocol";
+import { formatAddress, parseAddress } from "../addresses/host-port.js";
 import { LOOPBACK } from "../addresses/mavlink-host.js";
 import { readOnOrOff, type Setting, setting, text } from "../schema/values.js";
 
@@ -9,6 +9,18 @@ export const DEFAULT_FOXGLOVE: Address = { host: LOOPBACK, port: 8765 };
 
 export const remoteAddress = text("HOST:PORT, such as base.example.org:5600 or [2001:db8::7]:5600", (typed) =>
   unlessPortZero(parseAddress(typed)),
+);
+
+/** A list, or text with commas. */
+export const receiverAddresses = setting(
+  `HOST:PORT, such as base.example.org:5600 or [2001:db8::7]:5600, or a list of up to ${MAX_RECEIVERS} different ones`,
+  (input): readonly Address[] | undefined => {
+    const entries: unknown = typeof input === "string" ? input.split(",") : input;
+    if (!Array.isArray(entries) || entries.length === 0 || entries.length > MAX_RECEIVERS) return undefined;
+    const addresses = entries.flatMap((entry) => remoteAddress.safeParse(entry).data ?? []);
+    const different = new Set(addresses.map((address) => formatAddress(address).toLowerCase()));
+    return different.size === entries.length ? addresses : undefined;
+  },
 );
 
 export const listenAddress = text("HOST:PORT, such as 0.0.0.0:5600 or [::]:5600", (typed) =>

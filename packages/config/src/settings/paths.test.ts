@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { parseSettings } from "../schema/validator.js";
+import { receiverAddresses } from "./addresses.js";
 import { parseConfig } from "./config-file.js";
 import { destinationOf, pathSettings, planPaths, unnamedPathWarning } from "./paths.js";
 
@@ -20,7 +21,7 @@ interfaces:
     { name: "wwan0", bound: true, backup: true, maxKbps: 200 },
   ]);
   const relay = { host: "relay.test", port: 1 };
-  const direct = { to: { host: "192.0.2.7", port: 5600 } };
+  const direct = { to: [{ host: "192.0.2.7", port: 5600 }] };
   expect(paths.map((path) => destinationOf(path, { relay }))).toEqual([{ relay }, direct, { relay }]);
   expect(unnamedPathWarning(paths)).toBeUndefined();
 });
@@ -32,6 +33,16 @@ test("with no main interface, a path follows the system's routes, which beside a
   expect(paths.map(({ name }) => name)).toEqual(["default", "wwan0"]);
   expect(unnamedPathWarning(paths).message).toMatch(/default route.*wwan0/);
 });
+
+test.each(["to: a.test:1, b.test:2", "to: [a.test:1, b.test:2]", "to:\n  - a.test:1\n  - b.test:2"])(
+  "%j lists two receivers",
+  (text) => {
+    expect(parseSettings(receiverAddresses, parseConfig(text, "robot.yaml", "send").to)).toEqual([
+      { host: "a.test", port: 1 },
+      { host: "b.test", port: 2 },
+    ]);
+  },
+);
 
 const names = (count) => `[${Array.from({ length: count }, (_, i) => `radio${i}`)}]`;
 

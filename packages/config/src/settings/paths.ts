@@ -12,7 +12,7 @@ import {
 import * as z from "zod/mini";
 import { documented, optional } from "../schema/documentation.js";
 import { isSection, list, numberSetting, setting, text } from "../schema/values.js";
-import { remoteAddress } from "./addresses.js";
+import { receiverAddresses } from "./addresses.js";
 
 /** IFNAMSIZ, less the terminating zero. The kernel would cut a longer name short, and might find another interface. */
 const MAX_INTERFACE_BYTES = 15;
@@ -29,7 +29,11 @@ const kbps = numberSetting(MIN_PATH_KBPS, 10_000_000, "whole number");
 const interfaceSettings = z.strictObject({
   name: documented(interfaceName, { meaning: "the interface" }),
   maxKbps: optional(kbps, "the most that either end sends by it", "the top-level max_kbps"),
-  to: optional(remoteAddress, "the receiver's address on this interface's network", "the top-level address or relay"),
+  to: optional(
+    receiverAddresses,
+    "each receiver's address on this interface's network",
+    "the top-level address or relay",
+  ),
 });
 
 const nameOrSection = setting(NAME_FORM, (input): unknown => {
@@ -51,8 +55,8 @@ export const pathSettings = z.strictObject({
 export interface PlannedPath extends PathSettings {
   /** Whether it keeps to the interface of its name. If not, it follows the system's routes. */
   readonly bound: boolean;
-  /** The receiver's address on this path, which replaces the link's address or relay. */
-  readonly to?: Address | undefined;
+  /** Each receiver's address on this path. They replace the link's addresses or relay. */
+  readonly to?: readonly Address[] | undefined;
 }
 
 /** Lists the paths, with the backups last. Throws an `EmberlinkError` if they cannot be used together. */
@@ -81,13 +85,23 @@ export function planPaths(settings: z.output<typeof pathSettings>): PlannedPath[
 }
 
 interface Destination {
-  readonly to?: Address | undefined;
+  readonly to?: readonly Address[] | undefined;
   readonly relay?: Address | undefined;
 }
 
 /** A path with an address of its own goes straight there, also beside paths that use a relay. */
 export function destinationOf(path: PlannedPath, { to, relay }: Destination): Destination {
   return path.to ? { to: path.to } : { to, relay };
+}
+
+/** All paths must lead to one receiver at a time. Throws an `EmberlinkError` unless each lists the same number. */
+export function checkReceivers(paths: readonly PlannedPath[], { to }: Destination): void {
+  const path = paths.find((each) => each.to && each.to.length !== (to?.length ?? 1));
+  if (!path) return;
+  const remedy = to
+    ? `as many addresses as the top-level one, which has ${to.length}, in the same order`
+    : "one address, because a relay leads to one receiver";
+  throw new EmberlinkError("bad_option", `the "to" of the interface ${path.name} must have ${remedy}`);
 }
 
 /** Nothing keeps the default route off a backup's interface, where its bytes would be neither spared nor capped. */

@@ -51,6 +51,7 @@ import {
   listenAddress,
   mavlinkAddress,
   metricsAddress,
+  receiverAddresses,
   remoteAddress,
   webOrigin,
 } from "./addresses.js";
@@ -131,7 +132,10 @@ const stateSettings = {
 };
 
 export const senderSettings = z.strictObject({
-  to: optional(remoteAddress, "the receiver's address; an IPv6 address goes in brackets"),
+  to: optional(
+    receiverAddresses,
+    "the receiver's address, or several with commas to fail over among; an IPv6 address goes in brackets",
+  ),
   relay: optional(remoteAddress, "reach the receiver through this relay, in place of its address"),
   key,
   name: documented(

@@ -108,7 +108,7 @@ export class EmulatedLink extends EventEmitter<{ sender: [Sender] }> {
     const paths = pathsOf(this.#preset)?.map((path, index) => ({
       ...path,
       bound: false,
-      to: parseAddress(addresses[index]!),
+      to: [parseAddress(addresses[index]!)!],
     }));
     this.#sender = await createSender({ ...this.#options, to: addresses[0] }, [], paths);
     this.emit("sender", this.#sender);

@@ -5,4 +5,5 @@ export const CLOSE_REASONS: Readonly<Record<CloseReason, string>> = {
   shutdown: "the sender shut down",
   key_changed: "the robot changed its key",
   key_revoked: "the robot's key was revoked",
+  moved: "the robot moved to another receiver",
 };

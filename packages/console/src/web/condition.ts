@@ -33,6 +33,7 @@ const CLOSED: Readonly<Record<NonNullable<RobotRow["closeReason"]>, Condition>> 
   shutdown: { ...LOST, title: "Sender shut down", detail: "It closed the link, which returns when it starts again." },
   key_changed: { ...LOST, title: "Key changed", detail: "The robot closed the link. Give this receiver its new key." },
   key_revoked: { ...LOST, title: "Key revoked", detail: "This receiver closed the link, and refuses the robot's key." },
+  moved: { ...LOST, title: "Robot moved", detail: "It could not hear this receiver, and has connected to another." },
 };
 export const WAITING = condition(
   3,

@@ -18,13 +18,26 @@ async function peer() {
   return socket;
 }
 
-test("a robot names both versions when the receiver answers in another", async () => {
+/** Returns the address of a receiver that speaks version 1. */
+async function startOldReceiver() {
   const socket = await peer();
   socket.on("message", (call, from) => {
     const reply = accept(noiseFor(call.subarray(0, 9)), call.subarray(9)).reply(Uint8Array.of(1, ...Array(13).fill(0)));
     socket.send([Uint8Array.of(2), call.subarray(5, 9), reply.message], from.port, from.address);
   });
-  const { sender, robotWarnings } = await startRobot(`127.0.0.1:${socket.address().port}`);
+  return `127.0.0.1:${socket.address().port}`;
+}
+
+test("a receiver of another version is named, and the robot goes on to the next", async () => {
+  const [old, { receiver }] = [await startOldReceiver(), await startOperator()];
+  const { sender, robotWarnings } = await startRobot([old, receiver.address]);
+  await eventually(() => expect(sender.status()).toMatchObject({ link: "up", receiver: receiver.address }));
+  const message = expect.stringContaining(`the receiver at ${old} speaks version 1`);
+  await eventually(() => expect(robotWarnings).toContainEqual({ code: "other_version", message }));
+});
+
+test("a robot names both versions when the receiver answers in another", async () => {
+  const { sender, robotWarnings } = await startRobot(await startOldReceiver());
   const message = expect.stringMatching(
     `receiver speaks version 1 .* version ${VERSION}.* upgrade Emberlink at the receiver`,
   );

@@ -1,11 +1,17 @@
+import type { LookupAddress } from "node:dns";
 import { lookup } from "node:dns/promises";
 import { reasonOf } from "@emberlink/config";
 import type { Address, WarnOnce } from "@emberlink/protocol";
 
 const LOOKUP_INTERVAL_MS = 500;
 
+/** The lookups under way, by host. Node runs only two at once, so one slow name must not take both for its paths. */
+const lookups = new Map<string, Promise<LookupAddress[]>>();
+
 export async function addressesOf({ host, port }: Address): Promise<Address[]> {
-  return (await lookup(host, { all: true })).map(({ address }) => ({ host: address, port }));
+  const found = lookups.get(host) ?? lookup(host, { all: true }).finally(() => lookups.delete(host));
+  lookups.set(host, found);
+  return (await found).map(({ address }) => ({ host: address, port }));
 }
 
 /**
@@ -20,10 +26,10 @@ export function nameResolver(name: Address, onAddresses: (addresses: readonly Ad
     lookupAtMs = Number.POSITIVE_INFINITY;
     try {
       onAddresses(await addressesOf(name));
-      warnings.clear("lookup");
+      warnings.clear(`lookup ${name.host}`);
     } catch (error) {
       const message = `cannot look up ${name.host}: ${reasonOf(error)}; check the name and the network; still trying`;
-      warnings.report("lookup", { code: "lookup_failed", message });
+      warnings.report(`lookup ${name.host}`, { code: "lookup_failed", message });
     }
     lookupAtMs = nowMs + LOOKUP_INTERVAL_MS;
   };

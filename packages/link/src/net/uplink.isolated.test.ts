@@ -33,7 +33,7 @@ async function polled(...hosts) {
   resolver(...hosts);
   const warned = [];
   const hooks = { onDatagram() {}, onAddresses() {}, warn: ({ code }) => warned.push(code) };
-  const uplink = await openDirectUplink({ host: "base.test", port: 9 }, hooks);
+  const uplink = await openDirectUplink([{ host: "base.test", port: 9 }], hooks);
   onTestFinished(() => uplink.close());
   let nowMs = 0;
   const run = async (link, seconds) => {

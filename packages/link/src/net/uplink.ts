@@ -12,7 +12,8 @@ export const RELAY_ADVICE = `if both ends are behind NAT, as on cellular modems,
 
 export interface UplinkHooks {
   readonly onDatagram: OnDatagram;
-  onAddresses(addresses: readonly Address[]): void;
+  /** `receiver` is a place in the robot's list. */
+  onAddresses(addresses: readonly Address[], receiver: number): void;
   readonly warn: Warn;
 }
 
@@ -28,23 +29,29 @@ export interface Uplink {
   close(): Promise<void>;
 }
 
-/** Sends straight to the operator's address, and warns if the lookup, a send or the handshake fails. */
-export async function openDirectUplink(to: Address, hooks: UplinkHooks, device?: NetworkInterface): Promise<Uplink> {
+/** Sends straight to the receivers' addresses, and warns if a lookup, a send or the handshake fails. */
+export async function openDirectUplink(
+  to: readonly Address[],
+  hooks: UplinkHooks,
+  device?: NetworkInterface,
+): Promise<Uplink> {
   const socket = await OutboundSocket.open(hooks.onDatagram, device);
   const warnings = new WarnOnce(hooks.warn);
-  let resolved: readonly Address[] = [];
-  const onAddresses = (addresses: readonly Address[]): void => {
-    resolved = addresses;
-    hooks.onAddresses(addresses);
-  };
-  const resolve = nameResolver(to, onAddresses, warnings);
+  const resolved = to.map((): readonly Address[] => []);
+  const resolvers = to.map((name, receiver) => {
+    const onAddresses = (addresses: readonly Address[]): void => {
+      resolved[receiver] = addresses;
+      hooks.onAddresses(addresses, receiver);
+    };
+    return nameResolver(name, onAddresses, warnings);
+  });
   let downSinceMs: number | undefined;
   /** True once a datagram has left since the link went down. A local failure then does not explain the silence. */
   let sentWhileDown = false;
 
   return {
     get unanswered() {
-      return resolved;
+      return resolved.flat();
     },
 
     send(transmit) {
@@ -64,10 +71,11 @@ export async function openDirectUplink(to: Address, hooks: UplinkHooks, device?:
         return;
       }
       downSinceMs ??= nowMs;
-      void resolve(nowMs);
+      for (const resolve of resolvers) void resolve(nowMs);
       if (nowMs - downSinceMs >= NO_ANSWER_MS[link] && sentWhileDown) {
-        const checks = `check that "emberlink recv" runs there, that both ends have the same key and it is not revoked, and that UDP port ${to.port} is open; ${RELAY_ADVICE}`;
-        const message = `nobody answers at ${formatAddress(to)}; ${checks}`;
+        const ports = [...new Set(to.map(({ port }) => port))].join(" or ");
+        const checks = `check that "emberlink recv" runs there, that both ends have the same key and it is not revoked, and that UDP port ${ports} is open; ${RELAY_ADVICE}`;
+        const message = `nobody answers at ${to.map(formatAddress).join(" or ")}; ${checks}`;
         warnings.report("silence", { code: "no_answer", message });
       }
     },

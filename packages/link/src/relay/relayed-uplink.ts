@@ -43,7 +43,7 @@ export function openRelayedUplink(
       onDatagram: (datagram) => hooks.onDatagram(datagram, relay),
       onReceipt({ receiver }) {
         // The handshake starts only now, because the relay drops datagrams from an unregistered address.
-        hooks.onAddresses([relay]);
+        hooks.onAddresses([relay], 0);
         if (hint === current) noteOperator(receiver, clock.now());
       },
     });

@@ -1,6 +1,7 @@
 // The endpoint's state and events in the shapes that a sender's users see. `nowMs` is on the endpoint's clock.
 
-import type { RobotEndpoint, RobotEvent } from "@emberlink/protocol";
+import { formatAddress } from "@emberlink/config";
+import type { Address, RobotEndpoint, RobotEvent } from "@emberlink/protocol";
 import { describeAge, describePath } from "../events/describe.js";
 import type { CommandEvent, RobotStopEvent, SenderStatus } from "./types.js";
 
@@ -8,14 +9,17 @@ export type ReceivedCommand = Extract<RobotEvent<unknown>, { type: "command" }>;
 
 export function describeStatus<Frame>(
   endpoint: RobotEndpoint<Frame>,
+  receivers: readonly Address[] | undefined,
   stateError: string | null,
   nowMs: number,
 ): SenderStatus {
   const view = endpoint.view(nowMs);
   const { commands, messages } = endpoint.channels;
   const up = view.link === "up";
+  const receiver = view.receiver === undefined ? undefined : receivers?.[view.receiver];
   return {
     link: view.link,
+    receiver: receiver ? formatAddress(receiver) : null,
     closeReason: view.closeReason ?? null,
     camera: view.camera,
     streams: view.streams,

@@ -28,7 +28,7 @@ async function polled(index) {
   const uplink = await PathUplink.open(
     { name: "radio9", bound: true },
     {
-      to: { host: "base.test", port: 9 },
+      to: [{ host: "base.test", port: 9 }],
       clock: { now: () => nowMs },
       bonded: true,
       onAddresses: (addresses) => Object.assign(host, { addresses }),
@@ -37,7 +37,7 @@ async function polled(index) {
   );
   const run = async (pathUp, seconds) => {
     for (const endMs = nowMs + 1000 * seconds; nowMs < endMs; nowMs += 250) {
-      uplink.poll(pathUp, true, nowMs);
+      uplink.poll(pathUp, 0, nowMs);
       uplink.send({ to: { host: "127.0.0.1", port: 9 }, datagram: new Uint8Array(1) });
       await new Promise(setImmediate);
     }

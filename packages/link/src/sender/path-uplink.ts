@@ -11,7 +11,7 @@ const SLOW_POLL_MS = 5000;
 
 export interface PathUplinkSetup extends UplinkHooks {
   /** Exactly one of this and `relay` is set. */
-  readonly to?: Address | undefined;
+  readonly to?: readonly Address[] | undefined;
   readonly relay?: Address | undefined;
   readonly key: Uint8Array;
   readonly clock: Clock;
@@ -29,8 +29,9 @@ export class PathUplink {
   readonly #setup: PathUplinkSetup;
   /** The newest warning of each code that has not been passed on yet. */
   readonly #held = new Map<Warning["code"], Warning>();
+  /** By the receiver's place in the list. */
+  readonly #addresses = new Map<number, readonly Address[]>();
   #uplink!: Uplink;
-  #addresses: readonly Address[] = [];
   #everUp = false;
   #everPresent: boolean;
   #absenceReported = false;
@@ -49,7 +50,7 @@ export class PathUplink {
     const self = new PathUplink(path, device, setup);
     const hooks: UplinkHooks = {
       onDatagram: setup.onDatagram,
-      onAddresses: (addresses) => self.#setAddresses(addresses),
+      onAddresses: (addresses, receiver) => self.#setAddresses(addresses, receiver),
       warn: device || setup.bonded ? (warning) => void self.#held.set(warning.code, warning) : setup.warn,
     };
     self.#uplink = setup.relay
@@ -67,8 +68,9 @@ export class PathUplink {
     this.#uplink.setKey?.(key);
   }
 
-  /** Call a few times a second, with whether this path works and whether any does. */
-  poll(pathUp: boolean, linkUp: boolean, nowMs: number): void {
+  /** Call a few times a second, with whether this path works and the receiver that the robot is on if any does. */
+  poll(pathUp: boolean, receiver: number | undefined, nowMs: number): void {
+    const linkUp = receiver !== undefined;
     if (this.#device?.refresh()) this.#handleDeviceChange(nowMs);
     if (pathUp) {
       if (this.#downSinceMs !== undefined) this.#held.clear();
@@ -84,7 +86,7 @@ export class PathUplink {
     if (!overdue) this.#slowPollAtMs = nowMs;
     else if (nowMs >= this.#slowPollAtMs) this.#slowPollAtMs = nowMs + SLOW_POLL_MS;
 
-    if (this.#present && overdue) this.#releaseWarnings(linkUp);
+    if (this.#present && overdue) this.#releaseWarnings(receiver);
     // A name that has never been seen may be misspelt, which the user should learn at once.
     else if (!this.#present && (overdue || !this.#everPresent)) this.#reportAbsence();
   }
@@ -97,9 +99,9 @@ export class PathUplink {
     return this.#device?.present ?? true;
   }
 
-  #setAddresses(addresses: readonly Address[]): void {
-    this.#addresses = addresses;
-    this.#setup.onAddresses(this.#present ? addresses : []);
+  #setAddresses(addresses: readonly Address[], receiver: number): void {
+    this.#addresses.set(receiver, addresses);
+    this.#setup.onAddresses(this.#present ? addresses : [], receiver);
   }
 
   /** A new interface is given time to get its address and routes. */
@@ -107,7 +109,7 @@ export class PathUplink {
     this.#everPresent = true;
     this.#absenceReported = false;
     this.#downSinceMs = nowMs;
-    this.#setAddresses(this.#addresses);
+    for (const [receiver, addresses] of this.#addresses) this.#setAddresses(addresses, receiver);
   }
 
   #reportAbsence(): void {
@@ -117,22 +119,22 @@ export class PathUplink {
     this.#setup.warn({ code: "send_failed", message: `${finding}; ${remedy}; still trying` });
   }
 
-  #releaseWarnings(linkUp: boolean): void {
+  #releaseWarnings(receiver: number | undefined): void {
     const warnings = [...this.#held.values()];
     this.#held.clear();
-    for (const warning of warnings) this.#setup.warn({ ...warning, message: this.#explain(warning, linkUp) });
+    for (const warning of warnings) this.#setup.warn({ ...warning, message: this.#explain(warning, receiver) });
   }
 
-  #explain({ code, message }: Warning, linkUp: boolean): string {
+  #explain({ code, message }: Warning, receiver: number | undefined): string {
     const { unanswered } = this.#uplink;
     const plain = `path ${this.#name}: ${message}`;
     if (code === "lookup_failed" || unanswered.length === 0) return plain;
     const fault = this.#device && faultOf(this.#name, unanswered);
     const cause = fault && `${fault.finding}; ${fault.remedy}`;
-    if (code !== "no_answer" || !linkUp) return cause ? `${plain}; also, ${cause}` : plain;
+    if (code !== "no_answer" || receiver === undefined) return cause ? `${plain}; also, ${cause}` : plain;
     // The usual advice, about the receiver and its key, is wrong while another path reaches it.
     const advice = cause ?? "check this radio's signal, and that its network reaches that address";
-    const where = formatAddress(this.#setup.to ?? this.#setup.relay!);
+    const where = formatAddress(this.#setup.to?.[receiver] ?? this.#setup.relay!);
     return `path ${this.#name}: nobody answers at ${where}, though another path works; ${advice}`;
   }
 }

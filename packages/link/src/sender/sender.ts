@@ -1,6 +1,7 @@
 import { EventEmitter } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import {
+  checkReceivers,
   MAX_MTU,
   type PlannedPath,
   parseOneKey,
@@ -81,11 +82,15 @@ export async function createSender(
   return sender;
 }
 
-export function checkDestination({ to, relay }: Pick<SenderSettings, "to" | "relay">): void {
+export function checkDestination(
+  settings: Pick<SenderSettings, "to" | "relay"> & Parameters<typeof planPaths>[0],
+): void {
+  const { to, relay } = settings;
   if (!to && !relay)
     throw new EmberlinkError("bad_option", "to must be the receiver's HOST:PORT, unless relay is a relay's");
   if (to && relay)
     throw new EmberlinkError("bad_option", "there are both a receiver's address and a relay; give one of the two");
+  checkReceivers(planPaths(settings), settings);
 }
 
 type SenderInternals = Pick<Host, "now"> & { readonly robot: string; readonly endpoint: RobotEndpoint<HeldFrame> };
@@ -144,6 +149,7 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
         pinnedRung: settings.rung,
         maxDatagramBytes: MAX_DATAGRAM_BYTES - Math.max(0, MAX_MTU - settings.mtu),
         paths: this.#paths.map(({ name, backup, maxKbps }) => ({ name, backup, maxKbps })),
+        receiverCount: settings.to?.length,
         heldStop: this.#storage.state.stop.id,
         restoredAlerts: this.#storage.state.alerts(host.now()),
         hasListener: () => this.listenerCount("command") > 0,
@@ -190,7 +196,7 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
     await this.#uplinks.open(this.#settings.key);
     this.#ticker = setInterval(() => {
       const status = this.status();
-      this.#uplinks.poll(status);
+      this.#uplinks.poll();
       for (const adapter of this.#adapters) adapter.poll();
       this.emit("status", status);
     }, STATUS_INTERVAL_MS);
@@ -329,7 +335,7 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
   }
 
   status(): SenderStatus {
-    return describeStatus(this.#endpoint, this.#storage.error, this.#clock.now());
+    return describeStatus(this.#endpoint, this.#settings.to, this.#storage.error, this.#clock.now());
   }
 
   async flush({ timeoutMs = FLUSH_TIMEOUT_MS, signal }: FlushOptions = {}): Promise<boolean> {
@@ -378,6 +384,7 @@ class UdpSender extends EventEmitter<SenderEvents> implements Sender {
     else if (event.type === "message_outcome") this.emit("outcome", describeMessageOutcome(event));
     else if (event.type === "answer" || event.type === "miss") this.#requests.handleReply(event);
     else if (event.type === "notice") this.#rules.handleNotice(event.value, event.made);
+    else if (event.type === "moved") this.#uplinks.warnOfMove(event);
     else if (event.type === "deferred") event.deliver();
     else if (event.type === "topic" || event.type === "advertised") this.#emitTopicEvent(event);
   }

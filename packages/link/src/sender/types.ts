@@ -119,6 +119,8 @@ export interface RobotStopEvent extends StopEvent {
 export interface SenderStatus {
   /** "waiting" until a receiver has first answered. */
   readonly link: "waiting" | "up" | "lost";
+  /** The entry of `to` that the robot is on, or was on last. It is `null` until one has answered, and with a relay. */
+  readonly receiver: string | null;
   /** Why the receiver closed the link, while it is lost for that reason. `null` for an outage. */
   readonly closeReason: CloseReason | null;
   /** The state of the first stream's camera. */

@@ -1,10 +1,17 @@
-import { destinationOf, type PlannedPath, type SenderSettings } from "@emberlink/config";
-import { type Address, type RobotEndpoint, type Transmit, WarnOnce } from "@emberlink/protocol";
+import { destinationOf, formatAddress, type PlannedPath, type SenderSettings } from "@emberlink/config";
+import {
+  type Address,
+  type CloseReason,
+  type RobotEndpoint,
+  type RobotEndpointView,
+  type RobotEvent,
+  type Transmit,
+  WarnOnce,
+} from "@emberlink/protocol";
 import { describeOtherVersion } from "../net/other-version.js";
 import type { Clock } from "../runtime/clock.js";
 import type { SenderHost } from "../runtime/host.js";
 import { PathUplink } from "./path-uplink.js";
-import type { SenderStatus } from "./types.js";
 
 export interface UplinksHost extends SenderHost {
   readonly clock: Clock;
@@ -17,7 +24,8 @@ export class Uplinks {
   readonly #paths: readonly PlannedPath[];
   readonly #settings: SenderSettings;
   readonly #host: UplinksHost;
-  readonly #peerWarnings: WarnOnce;
+  /** One for each receiver. */
+  readonly #peerWarnings: readonly WarnOnce[];
   /** One for each path, once it is open. */
   readonly #open: PathUplink[] = [];
   #opening: Promise<unknown> = Promise.resolve();
@@ -26,7 +34,7 @@ export class Uplinks {
     this.#paths = paths;
     this.#settings = settings;
     this.#host = host;
-    this.#peerWarnings = new WarnOnce(host.warn);
+    this.#peerWarnings = Array.from({ length: settings.to?.length ?? 1 }, () => new WarnOnce(host.warn));
   }
 
   open(key: Uint8Array): Promise<void> {
@@ -45,10 +53,17 @@ export class Uplinks {
   }
 
   /** Call this a few times a second. */
-  poll({ paths, link }: SenderStatus): void {
-    this.#warnOfPeer();
+  poll(): void {
+    const view = this.#view;
+    const receiver = view.link === "up" ? view.receiver : undefined;
+    this.#warnOfPeers(view);
     for (const [id, uplink] of this.#open.entries())
-      uplink.poll(paths[id]!.state !== "down", link === "up", this.#host.now());
+      uplink.poll(view.paths[id]!.state !== "down", receiver, this.#host.now());
+  }
+
+  warnOfMove({ from, to, closeReason }: Extract<RobotEvent<unknown>, { type: "moved" }>): void {
+    const message = `moved to the receiver at ${this.#addressOf(to)}, because ${this.#addressOf(from)} ${causeOf(closeReason)}`;
+    this.#host.warn({ code: "moved", message });
   }
 
   async close(): Promise<void> {
@@ -65,29 +80,50 @@ export class Uplinks {
         clock,
         bonded: this.#paths.length > 1,
         onDatagram,
-        onAddresses: (addresses) => {
-          endpoint.setAddresses(addresses, id);
+        onAddresses: (addresses, receiver) => {
+          endpoint.setAddresses(addresses, id, receiver);
           wake();
         },
-        // If the receiver uses another version or has closed the connection, that explains the silence.
-        warn: (warning) => (warning.code !== "no_answer" || !this.#warnOfPeer()) && warn(warning),
+        // If every receiver uses another version or has closed the connection, that explains the silence.
+        warn: (warning) => (warning.code !== "no_answer" || !this.#warnOfPeers(this.#view)) && warn(warning),
       });
     }
   }
 
-  /** Warns once if the receiver uses another version or has closed the connection. Returns whether either holds. */
-  #warnOfPeer(): boolean {
-    const { otherVersion, closeReason } = this.#host.endpoint.view(this.#host.now());
-    if (otherVersion !== undefined) {
-      const message = describeOtherVersion("the receiver", otherVersion);
-      this.#peerWarnings.report(message, { code: "other_version", message });
-    }
-    if (closeReason) {
-      const cause = closeReason === "key_revoked" ? "has revoked this robot's key" : "has shut down";
-      this.#peerWarnings.report(cause, { code: "closed", message: `the receiver ${cause}; trying to connect again` });
-    }
-    if (otherVersion !== undefined || closeReason) return true;
-    this.#peerWarnings.clear();
-    return false;
+  /**
+   * Warns once of each receiver that uses another version or has closed the connection. Returns whether that holds for all
+   * of them.
+   */
+  #warnOfPeers({ receiver: current, otherVersions, closeReason }: RobotEndpointView): boolean {
+    const explained = otherVersions.map((otherVersion, receiver) => {
+      const warnings = this.#peerWarnings[receiver]!;
+      const address = otherVersions.length > 1 ? this.#addressOf(receiver) : undefined;
+      const closed = receiver === current && closeReason;
+      if (otherVersion !== undefined) {
+        const message = describeOtherVersion("the receiver", otherVersion, address);
+        warnings.report(message, { code: "other_version", message });
+      }
+      if (closed) {
+        const message = `the receiver ${address ? `at ${address} ` : ""}${causeOf(closed)}; trying to connect again`;
+        warnings.report(message, { code: "closed", message });
+      }
+      if (otherVersion !== undefined || closed) return true;
+      warnings.clear();
+      return false;
+    });
+    return explained.every(Boolean);
   }
+
+  #addressOf(receiver: number): string {
+    return formatAddress(this.#settings.to![receiver]!);
+  }
+
+  get #view(): RobotEndpointView {
+    return this.#host.endpoint.view(this.#host.now());
+  }
+}
+
+function causeOf(closeReason: CloseReason | undefined): string {
+  if (!closeReason) return "has stopped answering";
+  return closeReason === "key_revoked" ? "has revoked this robot's key" : "has shut down";
 }

@@ -40,7 +40,7 @@ export async function startOperator(listen = "127.0.0.1:0", key = KEY): Promise<
   return operator;
 }
 
-export async function startRobot(to: string, options: Partial<SenderOptions> = {}): Promise<Robot> {
+export async function startRobot(to: string | string[], options: Partial<SenderOptions> = {}): Promise<Robot> {
   const sender = await createSender({ to, key: KEY, name: "rover", ...options });
   onTestFinished(() => sender.close());
   const robotWarnings: Warning[] = [];

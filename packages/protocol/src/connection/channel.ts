@@ -23,10 +23,20 @@ export type RecordHandlers<Bodies> = {
 export interface Peer {
   /** Identifies one run of its process, from start to exit. */
   readonly instance: string;
-  /** The last connection was to another run, or there was none. A new run has seen nothing that was sent before. */
+  /** The last connection was to another run, or there was none. A new run may have seen nothing that was sent before. */
   readonly isNewRun: boolean;
   /** The `feature` bits of the robot's channels. */
   readonly features: number;
+  /**
+   * At the robot: when it last moved from one receiver to another, if it has. What an operator made before then was made
+   * while another had the robot, or for a connection that has been left, and must not be handed to a program.
+   */
+  readonly movedAtMs?: number | undefined;
+}
+
+/** Returns whether something that `peer` made may date from before the robot moved to it. */
+export function predatesMove({ earliestMs }: Moment, peer: Peer | undefined): boolean {
+  return peer?.movedAtMs !== undefined && earliestMs < peer.movedAtMs;
 }
 
 /** Small records that travel with the connection's reports, which saves them a datagram's headers. */

@@ -7,9 +7,10 @@ import { LONG_AGO, NEVER } from "../time.js";
 import type { EnvelopeOf } from "../wire/datagram.js";
 
 /** There is no back-off. Retries cost 3 kbps, and on a bad link one round trip in five fails. */
-const RETRY_INTERVAL_MS = 250;
-/** A response is accepted for any initiation of the last six seconds. */
-const MAX_PENDING = 24;
+export const RETRY_INTERVAL_MS = 250;
+/** A response is accepted for any initiation of this long ago. */
+export const MAX_HANDSHAKE_MS = 6000;
+const MAX_PENDING = MAX_HANDSHAKE_MS / RETRY_INTERVAL_MS;
 
 export interface Established {
   readonly session: Session;
@@ -31,6 +32,7 @@ export class HandshakeInitiator {
   readonly #abandoned = new RecentMap<number, true>(MAX_PENDING);
   #otherVersion: number | undefined;
   #turn = 0;
+  #unanswered = 0;
   #initiatedAtMs = LONG_AGO;
 
   constructor(crypto: CryptoSuite, key: Uint8Array, features: () => number) {
@@ -48,6 +50,11 @@ export class HandshakeInitiator {
     return this.#otherVersion;
   }
 
+  /** How many initiations were sent since the last response that could make a connection, or since `abandon`. */
+  get unanswered(): number {
+    return this.#unanswered;
+  }
+
   setKey(key: Uint8Array): void {
     this.#key = key;
     this.abandon();
@@ -59,10 +66,11 @@ export class HandshakeInitiator {
     const initiation = makeInitiation(this.#crypto, this.#key, this.#features(), silentId);
     this.#pending.set(initiation.id, { initiation, address, sentAtMs: nowMs });
     this.#initiatedAtMs = nowMs;
+    this.#unanswered += 1;
     return { to: address, datagram: initiation.datagram };
   }
 
-  /** Returns `undefined` unless this is an authentic response to a pending initiation. */
+  /** Returns `undefined` unless this is an authentic response to a pending initiation. Call `abandon` if it is used. */
   handleResponse(response: EnvelopeOf<"response">, nowMs: number): Established | undefined {
     const open = this.#pending.get(response.initiationId);
     const finished = open?.initiation.finish(response);
@@ -70,7 +78,7 @@ export class HandshakeInitiator {
     this.#otherVersion = "version" in finished ? finished.version : undefined;
     if ("version" in finished) return undefined;
     this.#pending.delete(response.initiationId);
-    this.abandon();
+    this.#unanswered = 0;
     return { ...finished, address: open.address, handshakeMs: nowMs - open.sentAtMs };
   }
 
@@ -83,5 +91,6 @@ export class HandshakeInitiator {
   abandon(): void {
     for (const id of this.#pending.keys()) this.#abandoned.set(id, true);
     this.#pending.clear();
+    this.#unanswered = 0;
   }
 }

@@ -4,8 +4,8 @@ import { INSTANCE_BYTES, MAX_PATHS } from "../wire/constants.js";
 import * as field from "../wire/fields.js";
 import { emptyFormat, format, type RecordOf } from "../wire/format.js";
 
-const CLOSE_REASONS = ["shutdown", "key_revoked", "key_changed"] as const;
-/** Why an end closed the connection. Only an operator revokes a key, and only a robot changes its own. */
+const CLOSE_REASONS = ["shutdown", "key_revoked", "key_changed", "moved"] as const;
+/** Why an end closed the connection. Only an operator revokes a key, and only a robot changes its own or moves. */
 export type CloseReason = (typeof CLOSE_REASONS)[number];
 
 /** Each path of the robot, in the order of their numbers. */

@@ -93,6 +93,7 @@ export class Prober<Event> implements Endpoint<Event>, ProbeContext<Event> {
   handleDatagram(datagram: Uint8Array, _from: Address, nowMs: number): void {
     const envelope = readEnvelope(datagram);
     if (envelope?.kind === "response") this.connection ??= this.#initiator.handleResponse(envelope, nowMs);
+    if (this.connection) this.#initiator.abandon();
     const packet = envelope?.kind === "data" ? this.connection?.session.open(envelope, PROBE_RECORDS) : undefined;
     for (const record of (typeof packet === "object" ? packet.records : []) as ProbeRecord[]) {
       if (record.type !== "echo") continue;

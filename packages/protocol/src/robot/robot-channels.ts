@@ -19,6 +19,7 @@ import type { Value } from "../channels/topics/transfer.js";
 import { type StreamChange, type StreamEncodeRequest, VideoOutbox } from "../channels/video/video-outbox.js";
 import type { Announce, Channel, DeferredEvent, Peer } from "../connection/channel.js";
 import { ChannelSet } from "../connection/channel-set.js";
+import type { CloseReason } from "../connection/records.js";
 import type { Bond } from "../path/bond.js";
 import { checkNamedValue } from "../wire/limits.js";
 
@@ -30,8 +31,18 @@ export interface Rules {
 
 export type RobotChannelEvent = CommandEvent | ReplyEvent | MessagesEvent | NoticeEvent;
 
+/** The robot has left one receiver for another. Both are places in its list. */
+export interface MoveEvent {
+  readonly type: "moved";
+  readonly from: number;
+  readonly to: number;
+  /** Why the receiver that was left had closed the connection. It is `undefined` if it fell silent. */
+  readonly closeReason: CloseReason | undefined;
+}
+
 export type RobotEvent<Frame> =
   | RobotChannelEvent
+  | MoveEvent
   | DeferredEvent
   | TopicEvent
   /** The operator has stored this alert. */
@@ -87,6 +98,8 @@ export class RobotChannels<Frame = unknown> {
   readonly #terms: NoticeQueue;
   readonly #controls: ControlsOutbox;
   #everConnected = false;
+  /** Some operator has been sent terms. If the robot returns to it, it has those, and not the defaults. */
+  #termsSent = false;
 
   constructor(setup: RobotChannelsSetup<Frame>, options: RobotChannelOptions, nowMs: number) {
     const { instance, bond, announce, linkUp } = setup;
@@ -179,7 +192,7 @@ export class RobotChannels<Frame = unknown> {
     this.commands.configure(rules.commands);
     this.requests.configure(rules.requests);
     const { terms } = this.commands;
-    if (this.#everConnected && !sameTerms(terms, before)) this.#terms.send(terms, nowMs);
+    if (this.#everConnected && !sameTerms(terms, before)) this.#sendTerms(nowMs);
     const controls = [...rules.commands].flatMap(([name, { control }]) => (control ? [[name, control] as const] : []));
     this.#controls.configure(controls);
     this.monitor.stalls.setStates(controls.flatMap(([name, control]) => stateNameOf(name, control) ?? []));
@@ -203,9 +216,13 @@ export class RobotChannels<Frame = unknown> {
   }
 
   #sendTermsTo({ isNewRun }: Peer, nowMs: number): void {
-    const { terms } = this.commands;
     this.#everConnected = true;
-    if (isNewRun && !sameTerms(terms, DEFAULT_TERMS)) this.#terms.send(terms, nowMs);
+    if (isNewRun && (this.#termsSent || !sameTerms(this.commands.terms, DEFAULT_TERMS))) this.#sendTerms(nowMs);
+  }
+
+  #sendTerms(nowMs: number): void {
+    this.#termsSent = true;
+    this.#terms.send(this.commands.terms, nowMs);
   }
 
   #emitFinding(finding: Finding, atMs: number): void {

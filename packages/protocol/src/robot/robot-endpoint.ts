@@ -2,12 +2,12 @@ import type { TopicRules } from "../channels/telemetry/rules.js";
 import type { CameraState, StreamState } from "../channels/video/stream-records.js";
 import type { StreamChange } from "../channels/video/video-outbox.js";
 import { closeReasonIn } from "../connection/close.js";
-import type { Established } from "../connection/handshake-initiator.js";
+import { ClosingConnection } from "../connection/closing-connection.js";
+import type { Established, HandshakeInitiator } from "../connection/handshake-initiator.js";
 import type { CloseReason, ConnectionRecord } from "../connection/records.js";
 import type { CryptoSuite } from "../crypto/crypto-suite.js";
 import { keyHint } from "../crypto/handshake.js";
 import type { Key } from "../crypto/key.js";
-import type { Session } from "../crypto/session.js";
 import type { Address, Endpoint, Transmit } from "../endpoint.js";
 import { Bond } from "../path/bond.js";
 import { LADDERS, type LadderName, STRIP_WIRE_BYTES } from "../path/ladder.js";
@@ -26,6 +26,7 @@ import { type EnvelopeOf, readEnvelope } from "../wire/datagram.js";
 import { checkName } from "../wire/limits.js";
 import { countRefusal, noRefusals, type Refusal, type RefusalCounts } from "../wire/refusals.js";
 import { TrafficMeters } from "../wire/traffic-meter.js";
+import { Failover } from "./failover.js";
 import { type RobotChannelOptions, RobotChannels, type RobotEvent } from "./robot-channels.js";
 import { RobotConnection } from "./robot-connection.js";
 import { Route } from "./route.js";
@@ -36,6 +37,8 @@ const ALERT_SHARE = 0.5;
 const FALL_SHARE = 0.92;
 /** How long a connection outlives its key, so that it can change over. It covers a handshake by a relay on a bad link. */
 const KEY_CHANGE_MS = 3000;
+/** Times on the wire are whole milliseconds, so what is made just after a handshake may be dated just before it. */
+const ROUNDING_MS = 2;
 
 export interface RobotEndpointSetup extends RobotChannelOptions {
   readonly crypto: CryptoSuite;
@@ -48,6 +51,15 @@ export interface RobotEndpointSetup extends RobotChannelOptions {
   readonly maxDatagramBytes?: number;
   /** From 1 to `MAX_PATHS`. By default there is one. */
   readonly paths?: readonly PathSettings[] | undefined;
+  /** How many receivers it chooses among, from 1 to `MAX_RECEIVERS`. By default there is one. */
+  readonly receiverCount?: number | undefined;
+}
+
+/** The initiator of one path for one receiver. */
+interface Attempt {
+  readonly path: number;
+  readonly receiver: number;
+  readonly initiator: HandshakeInitiator;
 }
 
 export interface RobotEndpointView extends LinkMeasurements {
@@ -55,8 +67,10 @@ export interface RobotEndpointView extends LinkMeasurements {
   readonly paths: readonly PathView[];
   /** It is "waiting" until the first report from an operator. */
   readonly link: "waiting" | "up" | "lost";
-  /** The version of the wire that the operator speaks, if it is not ours. */
-  readonly otherVersion: number | undefined;
+  /** The place in the list of the receiver that the last connection led to, if there has been one. */
+  readonly receiver: number | undefined;
+  /** For each receiver: the version of the wire that it speaks, if that is not ours. */
+  readonly otherVersions: readonly (number | undefined)[];
   /** Why the operator closed the last connection, if it did and there is no new one. */
   readonly closeReason: CloseReason | undefined;
   /** The state of the first stream's camera. */
@@ -78,6 +92,8 @@ export class RobotEndpoint<Frame> implements Endpoint<RobotEvent<Frame>> {
   readonly #instance: Uint8Array;
   readonly #maxDatagramBytes: number;
   readonly #routes: readonly Route[];
+  readonly #attempts: readonly Attempt[];
+  readonly #failover: Failover;
   readonly #bond: Bond;
   // The driver empties these two after every call, which bounds them.
   readonly #transmits: Transmit[] = [];
@@ -90,14 +106,16 @@ export class RobotEndpoint<Frame> implements Endpoint<RobotEvent<Frame>> {
   /** The run of the operator that the last connection led to. */
   #operator: string | undefined;
   #closeReason: CloseReason | undefined;
-  /** The session that the operator closed last. Further copies of its close are not refusals (RFC 9000, 10.2.2). */
-  #draining: Session | undefined;
+  /** See `Peer`. */
+  #movedAtMs: number | undefined;
+  /** The last connection that the operator closed or that the robot moved from. Its packets are not refusals. */
+  #closing: ClosingConnection | undefined;
   #everUp = false;
   /** The time of the last poll, which found nothing more to send. */
   #polledAtMs: number;
 
   constructor(setup: RobotEndpointSetup, nowMs: number) {
-    const { crypto, key, name, ladder, pinnedRung, maxDatagramBytes = MAX_DATAGRAM_BYTES } = setup;
+    const { crypto, key, name, ladder, pinnedRung, maxDatagramBytes = MAX_DATAGRAM_BYTES, receiverCount = 1 } = setup;
     checkName(name, "a robot");
     this.#crypto = crypto;
     this.#keyHint = keyHint(crypto, key);
@@ -106,8 +124,12 @@ export class RobotEndpoint<Frame> implements Endpoint<RobotEvent<Frame>> {
     this.#instance = crypto.randomBytes(INSTANCE_BYTES);
     this.#maxDatagramBytes = maxDatagramBytes;
     const features = (): number => this.channels.set.features;
-    const routeSetup = { crypto, key, features, ladder: LADDERS[ladder], pinnedRung, maxDatagramBytes };
+    const routeSetup = { crypto, key, features, ladder: LADDERS[ladder], pinnedRung, maxDatagramBytes, receiverCount };
     this.#routes = (setup.paths ?? [DEFAULT_PATH]).map((settings) => new Route(settings, routeSetup));
+    this.#attempts = this.#routes.flatMap(({ initiators }, path) =>
+      initiators.map((initiator, receiver) => ({ path, receiver, initiator })),
+    );
+    this.#failover = new Failover(receiverCount);
     this.#bond = new Bond(this.#routes[0]!.controller.pace, ALERT_SHARE, nowMs);
     this.channels = new RobotChannels<Frame>(
       {
@@ -130,9 +152,10 @@ export class RobotEndpoint<Frame> implements Endpoint<RobotEvent<Frame>> {
     const streams = video.states(nowMs);
     return {
       link: this.#connection?.up ? "up" : this.#everUp ? "lost" : "waiting",
-      otherVersion: this.#routes
-        .map(({ initiator }) => initiator.otherVersion)
-        .find((version) => version !== undefined),
+      receiver: this.#operator === undefined ? undefined : this.#failover.current,
+      otherVersions: Array.from({ length: this.#failover.count }, (_, receiver) =>
+        this.#routes.map(({ initiators }) => initiators[receiver]!.otherVersion).find((each) => each !== undefined),
+      ),
       closeReason: this.#closeReason,
       camera: streams[0]?.camera ?? "none",
       pendingAlerts: alerts.pendingCount,
@@ -155,9 +178,9 @@ export class RobotEndpoint<Frame> implements Endpoint<RobotEvent<Frame>> {
     this.#updatePace(nowMs);
   }
 
-  /** Sets where a path looks for the operator. It stays with an address while that works, and is down with none. */
-  setAddresses(addresses: readonly Address[], path: number = 0): void {
-    this.#routes[path]!.setAddresses(addresses);
+  /** Sets where a path looks for a receiver. It stays with an address while that works, and is down with none. */
+  setAddresses(addresses: readonly Address[], path: number = 0, receiver: number = 0): void {
+    this.#routes[path]!.setAddresses(addresses, receiver);
   }
 
   /**
@@ -174,14 +197,15 @@ export class RobotEndpoint<Frame> implements Endpoint<RobotEvent<Frame>> {
     if (hint === this.#keyHint) return;
     this.#keyHint = hint;
     this.#closeReason = undefined;
-    for (const { initiator } of this.#routes) initiator.setKey(key);
+    for (const { initiator } of this.#attempts) initiator.setKey(key);
+    this.#failover.forgetResponses();
   }
 
   /** Ends all that is pending, trips the deadmen and closes the connection. Alerts stay pending for a later run. */
   close(nowMs: number): void {
     this.channels.set.close(nowMs);
     this.#closeConnection("shutdown", nowMs);
-    for (const route of this.#routes) route.setAddresses([]);
+    for (const { path, receiver } of this.#attempts) this.setAddresses([], path, receiver);
     this.#abandonInitiations();
   }
 
@@ -229,7 +253,7 @@ export class RobotEndpoint<Frame> implements Endpoint<RobotEvent<Frame>> {
   nextDeadline(): number {
     const connection = this.#connection;
     const timerAtMs = Math.min(
-      soonest(this.#routes, (route) => this.#initiateAtMs(route)),
+      soonest(this.#attempts, (attempt) => this.#initiateAtMs(attempt)),
       this.channels.set.timerAtMs,
     );
     if (!connection) return timerAtMs;
@@ -250,16 +274,20 @@ export class RobotEndpoint<Frame> implements Endpoint<RobotEvent<Frame>> {
     return this.#connection !== undefined && this.#connection.session.keyHint !== this.#keyHint;
   }
 
-  #initiateAtMs({ initiator }: Route): number {
-    if (this.#changingKey) return initiator.readyAtMs;
-    return Math.max(initiator.readyAtMs, this.#connection?.reconnectAtMs ?? LONG_AGO);
+  #initiateAtMs({ receiver, initiator }: Attempt): number {
+    const reconnectAtMs = this.#connection?.reconnectAtMs ?? LONG_AGO;
+    if (receiver !== this.#failover.current) return Math.max(this.#failover.retryAtMs(initiator), reconnectAtMs);
+    return this.#changingKey ? initiator.readyAtMs : Math.max(initiator.readyAtMs, reconnectAtMs);
   }
 
   #poll(nowMs: number): Transmit[] {
     const connection = this.#connection;
-    const path = this.#routes.findIndex((route) => nowMs >= this.#initiateAtMs(route));
-    const initiation = this.#routes[path]?.initiator.initiate(nowMs, connection?.session.connectionId);
-    if (initiation) {
+    const attempt = this.#attempts.find((each) => nowMs >= this.#initiateAtMs(each));
+    if (attempt) {
+      const { path, receiver, initiator } = attempt;
+      // Another entry may be another address of the same operator, which must then respond.
+      const silentId = receiver === this.#failover.current ? connection?.session.connectionId : undefined;
+      const initiation = initiator.initiate(nowMs, silentId);
       this.traffic.sent.countHandshake(initiation.datagram.length);
       return [{ ...initiation, path, keyHint: this.#keyHint }];
     }
@@ -269,14 +297,35 @@ export class RobotEndpoint<Frame> implements Endpoint<RobotEvent<Frame>> {
   }
 
   #handleResponse(response: EnvelopeOf<"response">, nowMs: number): Refusal | undefined {
-    for (const route of this.#routes) {
-      const established = route.initiator.handleResponse(response, nowMs);
-      if (!established && !route.initiator.isLate(response)) continue;
+    for (const { path, receiver, initiator } of this.#attempts) {
+      const established = initiator.handleResponse(response, nowMs);
+      if (!established && !initiator.isLate(response)) continue;
+      const route = this.#routes[path]!;
       route.receivedBytes += wireBytesOf(response);
-      if (established) this.#handleEstablished(established, route, nowMs);
+      if (established && this.#failover.handleResponse(receiver, established, this.#closeReason !== undefined, nowMs)) {
+        if (receiver !== this.#failover.current) this.#moveTo(receiver, established, nowMs);
+        this.#handleEstablished(established, route, nowMs);
+      }
       return undefined;
     }
     return "unauthentic";
+  }
+
+  /** Ends the connection, and turns every path to another receiver. */
+  #moveTo(receiver: number, { operator, handshakeMs }: Established, nowMs: number): void {
+    const connection = this.#connection;
+    if (this.#operator !== undefined)
+      this.#events.push({ type: "moved", from: this.#failover.current, to: receiver, closeReason: this.#closeReason });
+    // The same operator at another address is only a new way to it.
+    if (this.#operator !== undefined && this.#operator !== operator) {
+      this.#movedAtMs = nowMs - handshakeMs - ROUNDING_MS;
+      const close = connection?.close("moved", nowMs) ?? [];
+      this.#transmits.push(...close);
+      if (connection) this.#closing = new ClosingConnection(connection.session, close);
+    }
+    if (connection) this.#disconnect();
+    this.#failover.current = receiver;
+    for (const route of this.#routes) route.moveTo(receiver);
   }
 
   #handleEstablished(established: Established, route: Route, nowMs: number): void {
@@ -334,7 +383,8 @@ export class RobotEndpoint<Frame> implements Endpoint<RobotEvent<Frame>> {
       paths: this.#routes.map(({ settings }) => settings),
     };
     connection.announce("hello", hello);
-    set.handleConnect({ instance: operator, isNewRun: operator !== this.#operator, features: session.features }, nowMs);
+    const isNewRun = operator !== this.#operator;
+    set.handleConnect({ instance: operator, isNewRun, features: session.features, movedAtMs: this.#movedAtMs }, nowMs);
     connection.start();
     this.#operator = operator;
     this.#closeReason = undefined;
@@ -344,16 +394,19 @@ export class RobotEndpoint<Frame> implements Endpoint<RobotEvent<Frame>> {
 
   #handleData(data: EnvelopeOf<"data">, nowMs: number): Refusal | undefined {
     const connection = this.#connection;
-    const session = connection?.session.has(data.connectionId) ? connection.session : this.#draining;
+    const session = connection?.session.has(data.connectionId) ? connection.session : this.#closing?.session;
     if (!session?.has(data.connectionId)) return "unauthentic";
     const packet = session.open(data, RECORDS);
     if (typeof packet === "string") return packet;
-    if (session !== connection?.session) return undefined;
+    if (session !== connection?.session) {
+      this.#transmits.push(...this.#closing!.handlePacket(nowMs));
+      return undefined;
+    }
     const route = this.#routes[packet.path];
     if (route) route.receivedBytes += wireBytesOf(data);
     connection.handlePacket(packet, nowMs);
     this.#closeReason = closeReasonIn(packet);
-    if (this.#closeReason) this.#draining = session;
+    if (this.#closeReason) this.#closing = new ClosingConnection(session);
     // If one of the clocks has jumped, a new connection starts both afresh.
     if (this.#closeReason || connection.clock.broken(nowMs)) this.#disconnect();
     // Commands still arrive while only the uplink is down. No later timer would trip the deadmen that they have fed.
@@ -372,7 +425,8 @@ export class RobotEndpoint<Frame> implements Endpoint<RobotEvent<Frame>> {
   }
 
   #abandonInitiations(): void {
-    for (const { initiator } of this.#routes) initiator.abandon();
+    for (const { initiator } of this.#attempts) initiator.abandon();
+    this.#failover.forgetResponses();
   }
 
   #closeConnection(reason: CloseReason, nowMs: number): void {

@@ -15,6 +15,7 @@ export interface RouteSetup {
   readonly ladder: Ladder;
   readonly pinnedRung: number | undefined;
   readonly maxDatagramBytes: number;
+  readonly receiverCount: number;
 }
 
 /**
@@ -23,7 +24,8 @@ export interface RouteSetup {
  */
 export class Route implements Destinations {
   readonly settings: PathSettings;
-  readonly initiator: HandshakeInitiator;
+  /** One for each receiver, in the order of the list. */
+  readonly initiators: readonly HandshakeInitiator[];
   readonly controller: RateController;
   readonly mtu: MtuDiscovery;
   /** These two count IP and UDP headers too. */
@@ -31,12 +33,14 @@ export class Route implements Destinations {
   receivedBytes = 0;
   /** While this is set, heartbeats try each of the operator's addresses in turn. */
   searching = true;
+  #receiver = 0;
   #address: Address | undefined;
   #turn = 0;
 
-  constructor(settings: PathSettings, { crypto, key, features, ladder, pinnedRung, maxDatagramBytes }: RouteSetup) {
+  constructor(settings: PathSettings, setup: RouteSetup) {
+    const { crypto, key, features, ladder, pinnedRung, maxDatagramBytes, receiverCount } = setup;
     this.settings = settings;
-    this.initiator = new HandshakeInitiator(crypto, key, features);
+    this.initiators = Array.from({ length: receiverCount }, () => new HandshakeInitiator(crypto, key, features));
     this.controller = new RateController({ ladder, pinnedRung, maxKbps: settings.maxKbps });
     this.mtu = new MtuDiscovery(maxDatagramBytes);
   }
@@ -53,24 +57,35 @@ export class Route implements Destinations {
   }
 
   /** The address in use stays in use while it works, unless there are no addresses at all. */
-  setAddresses(addresses: readonly Address[]): void {
-    this.initiator.addresses = addresses;
+  setAddresses(addresses: readonly Address[], receiver: number): void {
+    this.initiators[receiver]!.addresses = addresses;
+    if (receiver !== this.#receiver) return;
     if (addresses.length === 0) this.#address = undefined;
     else this.#address ??= addresses[0];
   }
 
+  /** Sends the packets of connections to this receiver from now on. */
+  moveTo(receiver: number): void {
+    this.#receiver = receiver;
+    this.#address = this.#addresses[0];
+  }
+
   /** The operator has responded at this address. */
   confirm(address: Address): void {
-    if (this.initiator.addresses.length > 0) this.#address = address;
+    if (this.#addresses.length > 0) this.#address = address;
   }
 
   list(trafficClass: TrafficClass): Destination[] {
-    const { addresses } = this.initiator;
+    const addresses = this.#addresses;
     const known = this.#address;
     if (!known) return [];
     if (!this.searching || trafficClass !== "control") return [{ address: known }];
     const address = addresses[this.#turn++ % addresses.length]!;
     const tried = { address, onAck: (arrived: boolean) => arrived && this.confirm(address) };
     return sameAddress(address, known) ? [tried] : [{ address: known }, tried];
+  }
+
+  get #addresses(): readonly Address[] {
+    return this.initiators[this.#receiver]!.addresses;
   }
 }

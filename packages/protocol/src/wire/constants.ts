@@ -22,6 +22,8 @@ export const DATAGRAM_OVERHEAD_BYTES = IP_UDP_BYTES + HEADER_BYTES + TAG_BYTES;
 export const MAX_ROBOTS = 256;
 /** The low bits of the connection id in a datagram are the number of its path. */
 export const MAX_PATHS = 8;
+/** The most receivers that a robot may be given. */
+export const MAX_RECEIVERS = 8;
 export const MAX_NAME_BYTES = 64;
 export const MAX_JSON_BYTES = 1000;
 export const MAX_TELEMETRY_NAMES = 256;

@@ -41,7 +41,7 @@ export class EndpointPair {
     this.name = name;
     this.group = group;
     this.#operator = new Operator({ ...shared, address: operatorAddress });
-    this.#robot = new Robot({ ...shared, name, address, operator: operatorAddress, ladder: group.ladder, camera });
+    this.#robot = new Robot({ ...shared, name, address, receivers: [operatorAddress], ladder: group.ladder, camera });
     this.#operator.onEvent = (event) => {
       if (event.type !== "request") return;
       const serial = Number(event.id);

@@ -39,7 +39,7 @@ export class Simulation {
       ...this.#shared(pair),
       name: `robot-${pair}`,
       address: { host: `robot-${pair}`, port: this.#nextPort++ },
-      operator: operatorAddress(pair),
+      receivers: [operatorAddress(pair)],
       ladder: "wide",
       camera: undefined,
       clock: {},
@@ -50,7 +50,7 @@ export class Simulation {
   startOperator(
     clock: ClockError = {},
     pair: number = 0,
-    stored: Pick<OperatorSetup, "heldStop" | "storedAlerts"> = {},
+    stored: Pick<OperatorSetup, "heldStop" | "storedAlerts"> & { address?: Address } = {},
   ): Operator {
     return new Operator({ ...this.#shared(pair), address: operatorAddress(pair), clock, ...stored });
   }

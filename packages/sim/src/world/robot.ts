@@ -30,7 +30,8 @@ export interface RobotSetup extends RobotEndpointSetup {
   readonly scheduler: EventScheduler;
   readonly radio: Radio;
   readonly address: Address;
-  readonly operator: Address;
+  /** One address for each receiver. */
+  readonly receivers: readonly Address[];
   readonly clock: ClockError;
   readonly camera: Camera | undefined;
   /** Further cameras, by stream. */
@@ -46,8 +47,10 @@ export interface RobotSetup extends RobotEndpointSetup {
 export class Robot {
   /** The ids of the alerts that were acknowledged, in that order. */
   readonly delivered: string[] = [];
-  /** Its events of commands, stops, requests, messages and notices, with their true times. */
-  readonly events: (RobotChannelEvent & { readonly atMs: number })[] = [];
+  /** Its events of commands, stops, requests, messages, notices and moves, with their true times. */
+  readonly events: ((RobotChannelEvent | Extract<RobotEvent<Capture>, { type: "moved" }>) & {
+    readonly atMs: number;
+  })[] = [];
   readonly topics: TopicLog;
   mavlink: RobotMavlink | undefined;
   /** Set it to receive the frames for the autopilot. */
@@ -80,7 +83,13 @@ export class Robot {
       clock: setup.clock,
       create: (nowMs) =>
         new RobotEndpoint<Capture>(
-          { ...setup, paths, topicsHost: this.topics, extensions: setup.mavlink ? [createMavlink] : [] },
+          {
+            ...setup,
+            paths,
+            receiverCount: setup.receivers.length,
+            topicsHost: this.topics,
+            extensions: setup.mavlink ? [createMavlink] : [],
+          },
           nowMs,
         ),
       onTransmit: ({ to, datagram, path = 0 }) =>
@@ -88,7 +97,9 @@ export class Robot {
       onEvent: (event: RobotEvent<Capture>) => this.#handleEvent(event),
     });
     this.moveTo(setup.address);
-    for (const path of this.#pathIds) this.act((endpoint) => endpoint.setAddresses([setup.operator], path));
+    for (const path of this.#pathIds)
+      for (const [receiver, address] of setup.receivers.entries())
+        this.act((endpoint) => endpoint.setAddresses([address], path, receiver));
     this.act((endpoint, nowMs) => setup.rules && endpoint.channels.configure(setup.rules, nowMs));
     if (camera) this.startCamera(DEFAULT_STREAM, camera);
     for (const [stream, each] of Object.entries(setup.cameras ?? {})) this.startCamera(stream, each);

@@ -26,6 +26,8 @@ export type Check = Result & {
   readonly robot?: string | undefined;
   /** The robot's path, if interfaces are named. */
   readonly path?: string | undefined;
+  /** The receiver's address, if the robot has several. */
+  readonly receiver?: string | undefined;
   readonly stream?: string | undefined;
   /** What was measured: milliseconds, a share from 0 to 1, bytes of UDP payload or kbps. */
   readonly value?: number;

@@ -5,6 +5,7 @@ import { beforeEach, expect, test, vi } from "vitest";
 import { startRelay } from "../../../../link/src/relay/testing/start-relay.js";
 import { eventually, KEY, silentAddress, startPair, startRobot } from "../../../../link/src/testing/ends.js";
 import { scratchFolder } from "../../../../sources/src/testing/files.js";
+import { checkLines } from "../report.js";
 import { gradeCapacity, gradeDatagram, gradeLoss, gradeRoundTrip } from "./grades.js";
 import { checkOperatorLink } from "./operator-link.js";
 import { checkRobotLink } from "./robot-link.js";
@@ -26,9 +27,15 @@ test("a relay with no receiver, a name that does not resolve, and a key that all
   const alone = await run(checkRobotLink, { relay: { ...parseAddress(server.address), host: "relay.test" } });
   expect(alone.of("lookup").finding).toBe("relay.test is 127.0.0.1");
   expect(alone.of("peer")).toMatchObject({ status: "fail", remedy: expect.stringContaining("emberlink recv --relay") });
-  const { checks } = await run(checkRobotLink, { to: { host: "typo.test", port: 9 }, key: keyFile(0o644) });
+  const { checks } = await run(checkRobotLink, { to: [{ host: "typo.test", port: 9 }], key: keyFile(0o644) });
   expect(checks.map(({ status }) => status).join(" ")).toBe("warn fail skip skip skip skip skip");
   expect(checks[1].remedy).toMatch(/spelling/);
+});
+
+test("each of several receivers is checked, and named", async () => {
+  const to = [8, 9].map((port) => ({ host: "typo.test", port }));
+  const peers = (await run(checkRobotLink, { to })).checks.filter(({ check }) => check === "peer");
+  expect(peers.map(checkLines)).toEqual([8, 9].map((port) => expect.stringContaining(`typo.test:${port}: not until`)));
 });
 
 test("a running receiver is asked on its port, and a handshake to a free one is noticed but gets no response", async () => {

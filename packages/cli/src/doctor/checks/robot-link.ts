@@ -16,7 +16,8 @@ type LinkSettings = Pick<
 > & { readonly key: string };
 
 /** Where one path leads. Exactly one of `to` and `relay` is set. */
-interface Route extends Pick<LinkSettings, "to" | "relay"> {
+interface Route extends Pick<LinkSettings, "relay"> {
+  readonly to: Address | undefined;
   readonly addresses: readonly Address[];
   readonly device: NetworkInterface | undefined;
   readonly oldKey: Uint8Array | undefined;
@@ -25,8 +26,8 @@ interface Route extends Pick<LinkSettings, "to" | "relay"> {
 const UNSTEADY = "the link comes and goes, or recv is restarting; check the signal and recv's log, and try again";
 
 /**
- * Checks each path from a robot to its receiver, one at a time, since they may share a bottleneck. Returns what the
- * receiver knows of the robot with this key, if it responds.
+ * Checks each path from a robot to each of its receivers, one at a time, since they may share a bottleneck. Returns what
+ * a receiver knows of the robot with this key, if any responds. One that the robot is connected to is preferred.
  */
 export async function checkRobotLink(settings: LinkSettings, emit: Report): Promise<RobotSummary | undefined> {
   const paths = planPaths(settings);
@@ -34,8 +35,11 @@ export async function checkRobotLink(settings: LinkSettings, emit: Report): Prom
   const unnamed = unnamedPathWarning(paths);
   const lookups = new Map<string, readonly Address[] | undefined>();
   let robot: RobotSummary | undefined;
-  for (const path of paths) {
-    const { to, relay } = destinationOf(path, settings);
+  const routes = paths.flatMap((path) => {
+    const { to: receivers = [undefined], relay } = destinationOf(path, settings);
+    return receivers.map((to, index) => ({ path, to, relay, first: index === 0, several: receivers.length > 1 }));
+  });
+  for (const { path, to, relay, first, several } of routes) {
     const name = formatAddress(to ?? relay!);
     if (!lookups.has(name)) lookups.set(name, await checkLookup(to ?? relay!, emit));
     const addresses = lookups.get(name);
@@ -43,14 +47,19 @@ export async function checkRobotLink(settings: LinkSettings, emit: Report): Prom
     const unreported = new Set<string>(["peer", ...PATH_CHECKS]);
     const report: Report = (check) => {
       unreported.delete(check.check);
-      emit(path.bound || paths.length > 1 ? { ...check, path: path.name } : check);
+      emit({
+        ...check,
+        ...((path.bound || paths.length > 1) && { path: path.name }),
+        ...(several && { receiver: name }),
+      });
     };
-    if (unnamed && !path.bound) report({ check: "interface", ...resultOf("warn", unnamed.message, "") });
+    if (unnamed && !path.bound && first) report({ check: "interface", ...resultOf("warn", unnamed.message, "") });
     const device = path.bound ? await checkInterface(path.name, addresses ?? [], report) : undefined;
     if (key && addresses && (device || !path.bound)) {
       const probes = new ProbePath(addresses, key, device);
       const route = { to, relay, addresses, device, oldKey: key.old };
-      robot = (await checkPath(probes, route, settings, report).finally(() => probes.close())) ?? robot;
+      const known = await checkPath(probes, route, settings, report).finally(() => probes.close());
+      if (robot?.link !== "up") robot = known ?? robot;
     }
     for (const check of ["peer", ...PATH_CHECKS] as const)
       if (unreported.has(check)) report({ check, ...skip("not until the failure above is mended") });
@@ -82,7 +91,7 @@ async function checkPath(
     }
   }
 
-  const reachability = await path.probe((event) => report(grade(event, { ...settings, to, relay })));
+  const reachability = await path.probe((event) => report(grade(event, { ...settings, relay })));
   if (reachability.type === "reachable") return reachability.robot;
   report({ check: "peer", ...(await explainFailure(reachability, route)) });
   return undefined;

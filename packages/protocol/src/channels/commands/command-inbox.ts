@@ -1,9 +1,17 @@
 import { ageOf, type Moment } from "../../clock/peer-clock.js";
-import type { Announce, Channel, Peer, Piggyback, RecordHandlers } from "../../connection/channel.js";
+import {
+  type Announce,
+  type Channel,
+  type Peer,
+  type Piggyback,
+  predatesMove,
+  type RecordHandlers,
+} from "../../connection/channel.js";
 import type { ConnectionBodies } from "../../connection/records.js";
 import { RecentMap } from "../../recent-map.js";
 import { LONG_AGO } from "../../time.js";
 import { DEFAULT_BUDGET_MS } from "../../wire/budget.js";
+import { MAX_RECEIVERS } from "../../wire/constants.js";
 import { parseOrKeep } from "../../wire/format.js";
 import {
   type ByCommandName,
@@ -21,7 +29,7 @@ import { type CommandBodies, type CommandHead, type CommandRecord, commandId, ty
 import { StopLatch } from "./stop-latch.js";
 import { VerdictLog } from "./verdict-log.js";
 
-const REMEMBERED_OPERATORS = 4;
+const REMEMBERED_OPERATORS = MAX_RECEIVERS;
 
 export type CommandEvent =
   | {
@@ -70,7 +78,7 @@ export class CommandInbox implements Channel {
   readonly #held = new HeldControls();
   #log = new VerdictLog("verdicts");
   /** The connected run of the operator. */
-  #operator = "";
+  #operator: Peer | undefined;
   #rules = bothCases(new Map());
   #releasedAtMs = LONG_AGO;
 
@@ -125,11 +133,11 @@ export class CommandInbox implements Channel {
     if (id !== undefined && exemptBefore.some((name) => !exempt.includes(name))) this.#applyStop(id);
   }
 
-  handleConnect({ instance }: Peer, nowMs: number): void {
-    // A press may have begun with an earlier run of the robot, which halted when it ended.
-    if (this.#logs.size === 0) this.#held.haltAll(nowMs);
-    this.#operator = instance;
-    this.#log = this.#logs.touch(instance, () => new VerdictLog("verdicts"));
+  handleConnect(peer: Peer, nowMs: number): void {
+    // A press may have begun with an earlier run of the robot, which halted when it ended, or before a move.
+    if (!this.#operator || peer.movedAtMs !== this.#operator.movedAtMs) this.#held.haltAll(nowMs);
+    this.#operator = peer;
+    this.#log = this.#logs.touch(peer.instance, () => new VerdictLog("verdicts"));
     for (const record of [this.latch.record ?? [], this.deadmen.records].flat()) this.#announce(record);
   }
 
@@ -183,7 +191,7 @@ export class CommandInbox implements Channel {
     }
     this.#held.noteCommand(name, made);
     this.deadmen.feed(name, made.earliestMs, nowMs);
-    const [id, value] = [commandId(this.#operator, number), parseOrKeep(command.json)];
+    const [id, value] = [commandId(this.#operator!.instance, number), parseOrKeep(command.json)];
     this.#emit({ type: "command", id, number, name, value, made, expiresAtMs: nowMs + spareMs });
     return "delivered";
   }
@@ -196,7 +204,7 @@ export class CommandInbox implements Channel {
   ): Verdict | undefined {
     const { number, name, heldMs } = command;
     if (this.#log.ranAfter(number)) return "overtaken";
-    if (spareMs < 0) return "late";
+    if (spareMs < 0 || predatesMove(made, this.#operator)) return "late";
     const stoppable = !this.#rules.withoutCamera.listed.get(name)?.duringStop;
     if (stoppable && this.latch.held !== undefined) return "stopped";
     const fault = pictureFault(rule, command);
@@ -216,7 +224,7 @@ export class CommandInbox implements Channel {
   }
 
   #judgeRelease(release: CommandRecord<"release">, made: Moment, nowMs: number): Verdict {
-    if (spareMsOf(release, DEFAULT_BUDGET_MS, made, nowMs) < 0) return "late";
+    if (spareMsOf(release, DEFAULT_BUDGET_MS, made, nowMs) < 0 || predatesMove(made, this.#operator)) return "late";
     if (!this.latch.release(release.stop)) return "wrong_stop";
     this.#releasedAtMs = nowMs;
     this.#emit({ type: "release", id: release.stop });

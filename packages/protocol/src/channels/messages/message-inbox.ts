@@ -1,5 +1,5 @@
 import { ageOf, type Moment } from "../../clock/peer-clock.js";
-import type { Channel, Peer } from "../../connection/channel.js";
+import { type Channel, type Peer, predatesMove } from "../../connection/channel.js";
 import { RecentMap } from "../../recent-map.js";
 import { NEVER } from "../../time.js";
 import { utf8 } from "../../wire/bytes.js";
@@ -62,7 +62,7 @@ export class MessageInbox implements Channel {
   #hold: { readonly limits: HoldLimits; wake(): void } | undefined;
   #waitingBytes = 0;
   #firstExpiryMs = NEVER;
-  #peer: string | undefined;
+  #peer: Peer | undefined;
   #nowMs = 0;
 
   constructor(outbox: ReliableOutbox, emit: (event: ArrivedMessage) => void) {
@@ -98,7 +98,7 @@ export class MessageInbox implements Channel {
     const id = messageId(peer, content.serial);
     const expiresAtMs = budgetMs === undefined ? undefined : nowMs + budgetMs - ageOf(made, nowMs).ageMaxMs;
     const known = this.#waiting.has(id) ? "held" : this.#statuses.get(id);
-    if (known || content.type === "recall" || nowMs > (expiresAtMs ?? NEVER)) {
+    if (known || content.type === "recall" || nowMs > (expiresAtMs ?? NEVER) || predatesMove(made, this.#peer)) {
       this.#sendReceipt(key, known ?? "missed");
       return;
     }
@@ -124,11 +124,11 @@ export class MessageInbox implements Channel {
   }
 
   /** The reliable outbox must already have dropped the receipts for the previous run. */
-  handleConnect({ instance: peer, isNewRun }: Peer): void {
-    if (!isNewRun) return;
+  handleConnect(peer: Peer): void {
     this.#peer = peer;
+    if (!peer.isNewRun) return;
     for (const receipt of this.#receipts.values())
-      if (receipt.peer === peer) this.#sendReceipt(receipt, receipt.status);
+      if (receipt.peer === peer.instance) this.#sendReceipt(receipt, receipt.status);
   }
 
   #admit(key: MessageKey, bytes: number, expiresAtMs: number): Delivery {
@@ -168,7 +168,7 @@ export class MessageInbox implements Channel {
     this.#statuses.set(id, status);
     this.#receipts.get(id)?.cancel?.();
     const cancel =
-      peer === this.#peer
+      peer === this.#peer?.instance
         ? this.#outbox.add({
             content: { type: "receipt", serial, status },
             rank: RANK.notice,

@@ -1,11 +1,13 @@
 import type { Channel, Peer } from "../../connection/channel.js";
+import { RecentMap } from "../../recent-map.js";
 import { type Outbox, PRIORITY } from "../../scheduler/outbox.js";
 import { LONG_AGO, NEVER } from "../../time.js";
+import { MAX_RECEIVERS, MAX_STREAMS, MAX_TELEMETRY_NAMES, MAX_TOPICS } from "../../wire/constants.js";
 import type { NoticeQueue } from "../reliable/notice-queue.js";
 import type { TopicRules } from "../telemetry/rules.js";
 import type { TelemetryOutbox } from "../telemetry/telemetry-outbox.js";
 import { NO_LIMITS, type TopicLimits } from "../topics/limits.js";
-import type { EmitFinding, FindingNotice, SeenNotice } from "./findings.js";
+import type { EmitFinding, FindingNotice, OpenFinding, SeenNotice } from "./findings.js";
 import { LowBandwidthMode } from "./low-bandwidth.js";
 import { StallDetector } from "./stall-detector.js";
 
@@ -44,13 +46,23 @@ export class TopicMonitor implements Channel {
   readonly #setup: TopicMonitorSetup;
   readonly #mode: LowBandwidthMode;
   #rules: TopicRules;
-  #everConnected = false;
+  /** When each of the last operators was connected to, by instance. */
+  readonly #connectedAtMs = new RecentMap<string, number>(MAX_RECEIVERS);
+  /** The end of each topic's last stall. */
+  readonly #resumed = new RecentMap<string, OpenFinding>(MAX_TELEMETRY_NAMES + MAX_STREAMS + MAX_TOPICS);
   #drops = { reported: 0, atMs: LONG_AGO };
 
   constructor(setup: TopicMonitorSetup, rules: TopicRules, nowMs: number) {
     this.#setup = setup;
     this.#rules = rules;
-    this.stalls = new StallDetector(rules, setup.emit, nowMs);
+    this.stalls = new StallDetector(
+      rules,
+      (finding, atMs) => {
+        if (finding.type === "resumed") this.#resumed.set(`${finding.kind} ${finding.name}`, { finding, atMs });
+        setup.emit(finding, atMs);
+      },
+      nowMs,
+    );
     this.#mode = new LowBandwidthMode(rules.lowBandwidth, setup.emit, nowMs);
     this.#configureTelemetry(nowMs);
   }
@@ -98,12 +110,17 @@ export class TopicMonitor implements Channel {
     this.#applyCeiling(nowMs);
   }
 
-  /** A restarted operator has lost the findings that still hold, so they are sent again with their original times. */
-  handleConnect({ isNewRun }: Peer): void {
-    const restarted = isNewRun && this.#everConnected;
-    this.#everConnected = true;
-    if (!restarted) return;
-    for (const { finding, atMs } of [...this.stalls.open, ...this.#mode.open])
+  /**
+   * Another run of the operator lacks the findings that still hold, so they are sent again with their original times. One
+   * that the robot returns to may also have missed the end of a stall.
+   */
+  handleConnect({ instance, isNewRun }: Peer, nowMs: number): void {
+    if (!isNewRun) return;
+    const [first, sinceMs] = [this.#connectedAtMs.size === 0, this.#connectedAtMs.get(instance) ?? NEVER];
+    this.#connectedAtMs.set(instance, nowMs);
+    if (first) return;
+    const ended = this.#resumed.values().filter(({ atMs }) => atMs >= sinceMs);
+    for (const { finding, atMs } of [...ended, ...this.stalls.open, ...this.#mode.open])
       this.#setup.notices.send({ ...finding, repeated: true } satisfies FindingNotice, atMs);
   }
 

@@ -5,13 +5,14 @@ import type { OutgoingPacket } from "../../path/outgoing-packet.js";
 import type { Pacer, TrafficClass } from "../../path/pacer.js";
 import { RecentMap } from "../../recent-map.js";
 import { type Outbox, PRIORITY } from "../../scheduler/outbox.js";
+import { MAX_RECEIVERS } from "../../wire/constants.js";
 import { type Content, type ContentOf, readContent } from "./contents.js";
 import { type Notice, NoticeQueue, noticesOf } from "./notice-queue.js";
 import { Reassembler } from "./reassembler.js";
 import type { ReliableBodies, ReliableRecord } from "./records.js";
 import { ReliableOutbox } from "./reliable-outbox.js";
 
-const REMEMBERED_PEERS = 4;
+const REMEMBERED_PEERS = MAX_RECEIVERS;
 
 /** When a message was made, its budget, and the run of the other end that sent it. */
 export interface MessageHeader {

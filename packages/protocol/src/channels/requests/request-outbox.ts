@@ -1,4 +1,4 @@
-import type { Channel } from "../../connection/channel.js";
+import { type Channel, type Peer, predatesMove } from "../../connection/channel.js";
 import { EmberlinkError } from "../../error.js";
 import { soonest } from "../../time.js";
 import { checkBudget, DEFAULT_BUDGET_MS } from "../../wire/budget.js";
@@ -51,6 +51,7 @@ export class RequestOutbox implements Channel {
   readonly #quota = new Quota("request");
   readonly #pending = new Map<number, Pending>();
   #rules: RequestRules = new Map();
+  #peer: Peer | undefined;
   #nextSerial = 0;
 
   constructor(instance: string, reliable: ReliableChannel, emit: (event: ReplyEvent) => void) {
@@ -58,7 +59,9 @@ export class RequestOutbox implements Channel {
     this.#outbox = reliable.outbox;
     this.#misses = new NoticeQueue("misses", reliable.outbox);
     this.#emit = emit;
-    reliable.on("answer", (answer, _header, nowMs) => this.#handleAnswer(answer, nowMs));
+    reliable.on("answer", (answer, { made }, nowMs) => {
+      if (!predatesMove(made, this.#peer)) this.#handleAnswer(answer, nowMs);
+    });
   }
 
   get timerAtMs(): number {
@@ -95,6 +98,10 @@ export class RequestOutbox implements Channel {
     const pending: Pending = { id, name, madeAtMs: nowMs, budgetMs, release, leftAtMs: undefined };
     this.#pending.set(serial, pending);
     return id;
+  }
+
+  handleConnect(peer: Peer): void {
+    this.#peer = peer;
   }
 
   handleTimeout(nowMs: number): void {

@@ -1,6 +1,7 @@
 import { ageOf, type Moment } from "../../../clock/peer-clock.js";
-import type { Channel, Peer, RecordHandlers } from "../../../connection/channel.js";
+import { type Channel, type Peer, predatesMove, type RecordHandlers } from "../../../connection/channel.js";
 import { RecentMap } from "../../../recent-map.js";
+import { MAX_RECEIVERS } from "../../../wire/constants.js";
 import type { CommandInbox } from "../../commands/command-inbox.js";
 import { commandBudgetMs, pictureFault } from "../../commands/command-rules.js";
 import type { Verdict } from "../../commands/records.js";
@@ -15,7 +16,7 @@ import { isDriving } from "../vehicle/control-input.js";
 import { isGroundHeartbeat, type Vehicles } from "../vehicle/vehicles.js";
 import type { ControlDeadman } from "./control-deadman.js";
 
-const REMEMBERED_OPERATORS = 4;
+const REMEMBERED_OPERATORS = MAX_RECEIVERS;
 /** Twice the number of frames that an operator may have pending. */
 const REMEMBERED_KEYS = 1024;
 /** The same as for the command `drive`. It applies to a robot with a camera, unless the rule sets another limit. */
@@ -53,6 +54,7 @@ export class GroundInbox implements Channel {
   readonly #setup: GroundInboxSetup;
   readonly #operators = new RecentMap<string, OperatorState>(REMEMBERED_OPERATORS);
   readonly #signed = new SignatureOrder();
+  #peer: Peer | undefined;
   #operator = new OperatorState();
   #heartbeat: MavFrame | undefined;
 
@@ -69,8 +71,9 @@ export class GroundInbox implements Channel {
     return this.#heartbeat;
   }
 
-  handleConnect({ instance }: Peer): void {
-    this.#operator = this.#operators.touch(instance, () => new OperatorState());
+  handleConnect(peer: Peer): void {
+    this.#peer = peer;
+    this.#operator = this.#operators.touch(peer.instance, () => new OperatorState());
   }
 
   #judge(record: MavlinkRecord<"mavlink_down">, made: Moment, nowMs: number): Verdict {
@@ -110,6 +113,7 @@ export class GroundInbox implements Channel {
   #refusalOf(record: MavlinkRecord<"mavlink_down">, effect: Effect, made: Moment): Verdict | undefined {
     const { commands, vehicles } = this.#setup;
     if (makesSafer(effect)) return undefined;
+    if (predatesMove(made, this.#peer)) return "late";
     // The operator classified the frame for the vehicle that it shows. It may mean something else to this one.
     if (record.clash) return "absent";
     if (effect === "none") return undefined;

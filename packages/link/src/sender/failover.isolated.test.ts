@@ -1,0 +1,68 @@
+import { lookup } from "node:dns/promises";
+import { expect, test, vi } from "vitest";
+import { eventually, silentAddress, startOperator, startRobot } from "../testing/ends.js";
+
+vi.mock("node:dns/promises");
+
+// No query leaves the process.
+vi.mocked(lookup).mockImplementation(async (host, options) => {
+  await new Promise(host === "slow.test" ? () => {} : setImmediate);
+  if (host === "typo.test") throw Object.assign(new Error("ENOTFOUND"), { code: "ENOTFOUND" });
+  const found = { address: host, family: 4 };
+  return options?.all ? [found] : found;
+});
+
+const onReceiver = (sender, { address }) =>
+  eventually(() => expect(sender.status()).toMatchObject({ link: "up", receiver: address }));
+
+/** A loaded machine may hold up the first receiver, so the second starts once the robot is connected. */
+async function startOnFirst() {
+  const [first, spare] = [await startOperator(), await silentAddress()];
+  const robot = await startRobot(`${first.receiver.address},${spare.address}`);
+  await onReceiver(robot.sender, first.receiver);
+  await spare.release();
+  return { first, second: await startOperator(spare.address), ...robot };
+}
+
+test.each([
+  ["has shut down", (receiver) => receiver.close()],
+  ["has revoked this robot's key", (receiver) => receiver.setKey(null)],
+])("a robot whose receiver %s moves with its stop and its new alerts, and says so", async (cause, act) => {
+  const { first, second, sender, robotWarnings } = await startOnFirst();
+  const { address } = first.receiver;
+  const early = sender.alert("early");
+  first.receiver.stop();
+  await eventually(() => expect(sender.status()).toMatchObject({ pendingAlerts: 0, stop: expect.any(String) }));
+  const { stop } = sender.status();
+  await act(first.receiver);
+  const late = sender.alert("late");
+  await onReceiver(sender, second.receiver);
+  await eventually(() => expect(second.receiver.status().stop).toMatchObject({ id: stop, confirmed: true }));
+  await eventually(() => expect(sender.status().pendingAlerts).toBe(0));
+  expect([first, second].map(({ alerts }) => alerts.map(({ id }) => id))).toEqual([[early], [late]]);
+  const message = `moved to the receiver at ${second.receiver.address}, because ${address} ${cause}`;
+  expect(robotWarnings).toContainEqual({ code: "moved", message });
+});
+
+test("entries that are silent, unknown, slow to resolve or have another key do not hold up the last", async () => {
+  const [silent, stranger] = [await silentAddress(), await startOperator(undefined, new Uint8Array(32))];
+  const { receiver } = await startOperator();
+  const to = ["slow.test:9", "typo.test:9", silent.address, stranger.receiver.address, receiver.address];
+  const { sender, robotWarnings } = await startRobot(to);
+  expect(sender.status().receiver).toBeNull();
+  await onReceiver(sender, receiver);
+  expect(robotWarnings.filter(({ code }) => code === "lookup_failed")).toHaveLength(1);
+});
+
+test.each([
+  [{ to: [] }, "to must be HOST:PORT"],
+  [{ to: "127.0.0.1:9," }, "to must be HOST:PORT"],
+  [{ to: ["127.0.0.1:9", "127.0.0.1:9"] }, "different"],
+  [{ to: Array.from({ length: 9 }, (_, index) => `127.0.0.1:${index + 1}`) }, "up to 8"],
+  [{ relay: "127.0.0.1:8,127.0.0.1:9" }, "relay must be HOST:PORT"],
+  [{ to: "127.0.0.1:8,127.0.0.1:9", relay: "127.0.0.1:7" }, "give one of the two"],
+  [{ to: "127.0.0.1:8,127.0.0.1:9", interfaces: [{ name: "lo", to: "127.0.0.1:9" }] }, "which has 2"],
+  [{ relay: "127.0.0.1:7", interfaces: [{ name: "lo", to: "127.0.0.1:8,127.0.0.1:9" }] }, "a relay leads to one"],
+])("%j is refused", async (options, message) => {
+  await expect(startRobot(undefined, options)).rejects.toThrow(message);
+});
