@@ -79,7 +79,13 @@ export async function runRecv(flags: Options): Promise<void> {
       nats = (await import("./open-nats.js")).openNats(receiver, { ...settings, nats: settings.nats }, display);
     if (destinations.length > 0) video = await openVideoOut(receiver, destinations, settings, display);
     if (settings.metrics)
-      metrics = await serveReceiverMetrics(settings.metrics, receiver, recorder, webhook?.forwarder);
+      metrics = await serveReceiverMetrics(
+        settings.metrics,
+        receiver,
+        recorder,
+        webhook?.forwarder,
+        nats?.cluster.events,
+      );
     if (metrics) display.log(`metrics at ${metrics.url}`);
     if (consoleAddress) {
       const { openConsole, receiverBackend } = await import("../console/open-console.js");
