@@ -32,7 +32,7 @@ test("a change of robot is logged, though the link never went down", () => {
   const logChanges = changeLogger({ live: true, log: (message) => said.push(message) });
   logChanges({ paths: [], link: "waiting" }, "");
   for (const robot of ["rover", "twin", "twin"])
-    logChanges({ paths: [], link: "up", camera: "live", rung: 8, streams: [] }, robot);
+    logChanges({ robot, paths: [], link: "up", camera: "live", rung: 8, streams: [] }, robot);
   expect(said).toEqual(["link up to rover", "the robot has changed: twin takes the place of rover, with the same key"]);
 });
 

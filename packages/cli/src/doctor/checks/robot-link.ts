@@ -73,7 +73,7 @@ async function checkPath(
   settings: LinkSettings,
   report: Report,
 ): Promise<RobotSummary | undefined> {
-  const { to, relay, addresses, device } = route;
+  const { relay, addresses, device } = route;
   if (relay) {
     const status = await path.register();
     const result = status
