@@ -3,6 +3,7 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { MAX_RECEIVERS } from "@emberlink/protocol";
+import { eventsOf } from "../packages/sim/src/testing/exchange.js";
 import { FailoverTrial } from "../packages/sim/src/testing/failover.js";
 import { builtCli, listeningAddress, run, startEmberlink } from "./programs.js";
 import { machineNote, writePagePart } from "./report/manual.js";
@@ -14,6 +15,7 @@ const SEEDS = 100;
 const COUNTS = [2, MAX_RECEIVERS];
 const LINKS = ["good", "lte", "weak", "deep", "two-weak"];
 const MEDIAN_AND_WORST = [0.5, 1];
+const GOAL_MS = 3000;
 const TIMEOUT_MS = 30_000;
 
 interface Receiver {
@@ -63,6 +65,7 @@ async function loopbackRow(signal: NodeJS.Signals): Promise<string[]> {
 }
 
 function simulatedRow(link: string, count: number): string[] {
+  let needlessMoves = 0;
   const timesMs = Array.from({ length: SEEDS }, (_, index) => {
     const trial = new FailoverTrial(link, count, { seed: index + 1 });
     trial.sim.runFor(2000);
@@ -70,18 +73,21 @@ function simulatedRow(link: string, count: number): string[] {
     trial.sim.runFor(1000 + (4000 * index) / SEEDS);
     trial.isolate();
     trial.sim.runFor(2000);
-    if (trial.robot.view.receiver !== 0) return [];
-    for (const operator of trial.operators.slice(0, -1)) operator.kill();
-    return trial.timeUntilOn(count - 1);
-  }).flat();
-  return [`\`${link}\``, String(count), formatSpread(timesMs, MEDIAN_AND_WORST), String(SEEDS - timesMs.length)];
+    needlessMoves += eventsOf(trial.robot, "moved").length;
+    // On a lossy link the robot may have started on the last.
+    const survivor = trial.robot.view.receiver === count - 1 ? 0 : count - 1;
+    for (const [receiver, operator] of trial.operators.entries()) if (receiver !== survivor) operator.kill();
+    return trial.timeUntilOn(survivor);
+  });
+  const late = timesMs.filter((ms) => ms > GOAL_MS).length;
+  return [`\`${link}\``, String(count), formatSpread(timesMs, MEDIAN_AND_WORST), String(late), String(needlessMoves)];
 }
 
 tearDownOnSignals();
 const loopback = markdownTable([["Signal", "Time, ms"], await loopbackRow("SIGKILL"), await loopbackRow("SIGTERM")]);
 console.log(loopback);
 const simulated = markdownTable([
-  ["Link", "Receivers", "Time, ms", "Needless moves"],
+  ["Link", "Receivers", "Time, ms", "Runs over 3 s", "Needless moves"],
   ...LINKS.flatMap((link) => COUNTS.map((count) => simulatedRow(link, count))),
 ]);
 console.log(simulated);

@@ -5,8 +5,11 @@ import {
   RETRY_INTERVAL_MS,
 } from "../connection/handshake-initiator.js";
 
-/** After this many unanswered initiations to each, the other receivers share the rate of one. */
-const FAST_ATTEMPTS = 6;
+/**
+ * After this many unanswered initiations to each, which end 3 s into a silence, the other receivers share the rate of
+ * one. So a long outage costs twice what it does with a single receiver, however long the list is.
+ */
+const FAST_ATTEMPTS = 9;
 /**
  * A response from another receiver shows that the radio works. The robot moves once it has had this many, over this
  * long, and the current receiver has stayed silent. Less moves sooner, but more often leaves a receiver that lives.

@@ -107,7 +107,7 @@ describe("choosing a receiver", () => {
       trial.isolate(...trial.operators.keys());
       return { first: handshakeBytes(3000), later: handshakeBytes(14_000) };
     });
-    expect(most.first).toBeLessThan(5000);
+    expect(most.first).toBeLessThan(7000);
     expect(most.later / one.later).toBeCloseTo(2, 1);
   });
 
