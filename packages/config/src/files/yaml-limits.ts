@@ -83,7 +83,7 @@ export function checkAliases(document: Document, maxValues: number, onLimit: OnL
       const named = anchors.get(node.source);
       // The library's own error would quote the name, which may be part of a password that begins with a star.
       if (!anchors.has(node.source))
-        onLimit(offset, "an alias with no anchor; put quotes around text that begins with *");
+        onLimit(offset, "an alias with no anchor, which is not valid YAML; put quotes around text that begins with *");
       if (!named) onLimit(offset, "an alias inside its own anchor, which would never end");
       total.values += named?.values ?? 0;
       total.aliases += 1 + (named?.aliases ?? 0);
