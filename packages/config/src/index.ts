@@ -34,7 +34,7 @@ export { consoleAddress, DEFAULT_CONSOLE, mavlinkAddress } from "./settings/addr
 export { type CommandName, type Options, parseConfig, readConfigFile } from "./settings/config-file.js";
 export { type ConsoleTransportSettings, consoleTransportSettings, type Subnet } from "./settings/console-transport.js";
 export { type NatsAddress, type NatsSettings, natsSettings } from "./settings/nats.js";
-export { destinationOf, type PlannedPath, planPaths, unnamedPathWarning } from "./settings/paths.js";
+export { checkReceivers, destinationOf, type PlannedPath, planPaths, unnamedPathWarning } from "./settings/paths.js";
 export { type RobotRules, robotRules, ruleWarnings, topicDemand } from "./settings/robot-rules.js";
 export {
   commandSettings,

@@ -6,7 +6,7 @@ import { type SharedUsers, shareUsers } from "@emberlink/console/shared-users";
 import { stateDirOf } from "@emberlink/link";
 import { MAX_NAME_BYTES } from "@emberlink/protocol";
 import type { Display } from "../terminal/display.js";
-import { queueFolder } from "./queue-folder.js";
+import { fateOfQueue, queueFolder } from "./queue-folder.js";
 
 export interface OpenNats {
   readonly cluster: ClusterMember;
@@ -28,7 +28,14 @@ export function openNats(
     const users = shareUsers(broker, stateDirOf(settings.stateDir));
     const options = { folder: queueFolder(settings, "nats"), takesCommands: settings.natsCommands === true };
     const cluster = new ClusterMember(receiver, broker, options);
-    return { cluster, users, close: () => Promise.all([cluster.close(), users.close()]).then(() => broker.close()) };
+    const close = async (): Promise<void> => {
+      await Promise.all([cluster.close(), users.close()]);
+      await broker.close();
+      const { waiting, stateError } = cluster.events;
+      if (waiting > 0)
+        display.log(`events that NATS does not have, and ${fateOfQueue(options.folder, stateError)}: ${waiting}`);
+    };
+    return { cluster, users, close };
   } catch (error) {
     void broker.close();
     throw error;

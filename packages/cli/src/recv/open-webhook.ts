@@ -2,7 +2,7 @@ import { type EventForwarder, postAlerts } from "@emberlink/adapters/webhook";
 import type { Receiver } from "@emberlink/api";
 import type { RecvCommandSettings } from "@emberlink/config";
 import type { Display } from "../terminal/display.js";
-import { queueFolder } from "./queue-folder.js";
+import { fateOfQueue, queueFolder } from "./queue-folder.js";
 
 export interface OpenWebhook {
   readonly forwarder: EventForwarder;
@@ -25,8 +25,7 @@ export function openWebhook(
     forwarder,
     async close() {
       await forwarder.close();
-      const kept = forwarder.stateError ? `may be lost (${forwarder.stateError})` : "are kept for the next run";
-      const outcome = folder ? kept : "are lost";
+      const outcome = fateOfQueue(folder, forwarder.stateError);
       if (forwarder.waiting > 0) display.log(`alerts that were not posted, and ${outcome}: ${forwarder.waiting}`);
     },
   };

@@ -9,6 +9,12 @@ export function queueFolder(settings: RecvCommandSettings, destination: "webhook
   return stateDir && join(stateDir, destination, receiverId(settings));
 }
 
+/** Says what becomes of the entries that are left in a queue at the exit. */
+export function fateOfQueue(folder: string | undefined, stateError: string | undefined): string {
+  if (folder === undefined) return "are lost";
+  return stateError ? `may be lost (${stateError})` : "are kept for the next run";
+}
+
 /** It distinguishes receivers on one host. */
 function receiverId({ listen, key }: RecvCommandSettings): string {
   if (!listen?.port) return `key-${createHash("sha256").update(resolve(key)).digest("hex").slice(0, 16)}`;
