@@ -24,6 +24,9 @@ export function Fleet({ robots, found }: Props): VNode {
   const { replica, search } = session;
   const unknownKeyFrom = [...replica.robots.values()].find((robot) => robot.unknownKeyFrom !== null)?.unknownKeyFrom;
   const trouble = session.outage ?? (unknownKeyFrom && wrongKey(unknownKeyFrom));
+  const few = robots.length <= 6;
+  // A replay's panel and two rows of tiles fill the window.
+  const hasBar = search !== "" || !few || session.hello!.mode !== "replay";
   const list = useRef<HTMLDivElement>(null);
   const order = useMemo(() => new SteadyOrder(), [search]);
   const held = usePointerHold(list);
@@ -35,17 +38,13 @@ export function Fleet({ robots, found }: Props): VNode {
   }, [search]);
   return (
     <section ref={section} class="fleet column" aria-label="Robots">
-      {(robots.length > 0 || replica.cluster) && <FleetBar found={found.length} total={robots.length} />}
+      {hasBar && <FleetBar found={found.length} total={robots.length} />}
       {trouble && <Banner condition={trouble} />}
       {shown.length === 0 && (
         <p class="muted">{robots.length > 0 ? "No robot matches the search." : "There are no robots to show."}</p>
       )}
       <div ref={list} onClickCapture={dropMisplacedTap}>
-        {replica.cluster && robots.length > SMALL_FLEET ? (
-          <Rows robots={shown} />
-        ) : (
-          <Tiles robots={shown} few={robots.length <= 6} />
-        )}
+        {replica.cluster && robots.length > SMALL_FLEET ? <Rows robots={shown} /> : <Tiles robots={shown} few={few} />}
       </div>
       <Unconfirmed robots={robots} />
     </section>
