@@ -1,11 +1,11 @@
 // systemd judges the units. Their command lines then run with the example files, in a scratch folder that stands for "/".
 
 import { execFileSync, spawnSync } from "node:child_process";
-import { mkdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
-import { needPrograms } from "../../bench/system/launch.js";
+import { needPrograms, skipAloud } from "../../bench/system/launch.js";
 import { start } from "../../packages/cli/src/testing/command.js";
 import { eventually } from "../../packages/link/src/testing/ends.js";
 import { collectLines, connectClient, ofType } from "../../packages/link/src/testing/lines.js";
@@ -13,7 +13,7 @@ import { scratchFolder } from "../../packages/sources/src/testing/files.js";
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 const MAIN = here("../../dist/cli/src/main.js");
-const UNITS = ["send", "recv", "relay"];
+const UNITS = ["send", "recv", "recv@", "relay"];
 const unitFile = (name) => here(`emberlink-${name}.service`);
 
 function setting(unit, key) {
@@ -37,6 +37,28 @@ test.for(UNITS)("systemd finds no fault with %s, and its user is one that is mad
   });
   expect(plan.stderr).toContain(`Creating user '${setting(unit, "User")}'`);
   expect(plan.stderr).toContain("Creating group 'video'");
+});
+
+test("the template confines a receiver as the plain unit does, and neither depends on NATS", () => {
+  const [plain, template] = ["recv", "recv@"].map((unit) => readFileSync(unitFile(unit), "utf8"));
+  const confinement = (text) => text.slice(text.indexOf("PrivateDevices="));
+  expect(confinement(template)).toBe(confinement(plain));
+  for (const unit of ["recv", "recv@"]) {
+    expect(setting(unit, "After")).toContain("nats-server.service");
+    expect(setting(unit, "(?:Requires|Requisite|BindsTo|PartOf|Wants)")).toBeUndefined();
+  }
+});
+
+test("systemd finds no fault with the addition to Debian's unit for NATS", (context) => {
+  const debian = "/lib/systemd/system/nats-server.service";
+  needPrograms(context, "systemd-analyze");
+  skipAloud(context, !existsSync(debian) && "it needs Debian's nats-server");
+  const unit = join(scratchFolder(), "nats-server.service");
+  cpSync(debian, unit);
+  cpSync(here("nats-server.conf"), `${unit}.d/emberlink.conf`);
+  const verdict = spawnSync("systemd-analyze", ["verify", unit], { encoding: "utf8" });
+  const faults = `${verdict.stdout}${verdict.stderr}`.split("\n").filter((line) => line.includes("nats-server"));
+  expect([verdict.status, faults]).toEqual([0, []]);
 });
 
 test("the three command lines carry a picture and a stop, reload on SIGHUP and end well on SIGTERM", async () => {
