@@ -108,8 +108,10 @@ export class Broker extends EventEmitter<{ connect: [Connection]; disconnect: []
           // A task that ran for that long had recovered.
           if (failingSinceMs === undefined || performance.now() - startMs > REPORT_AFTER_MS)
             failingSinceMs = performance.now();
-          if (!signal.aborted && performance.now() - failingSinceMs > REPORT_AFTER_MS)
-            this.#report(`${what}: ${reasonOf(error)}; still trying`);
+          if (signal.aborted || performance.now() - failingSinceMs <= REPORT_AFTER_MS) return;
+          this.#report(`${what}: ${reasonOf(error)}; still trying`);
+          // A server can answer pings and nothing else, as when it is cut off from the rest of its cluster.
+          if (error instanceof TimeoutError) void connection.nats.reconnect().catch(() => {});
         });
         await sleep(RETRY_MS, undefined, { signal }).catch(() => {});
       }

@@ -36,6 +36,7 @@ export class Peers extends EventEmitter<{ up: [robot: string, receiver: string] 
   /** A poll's reply subject is this and the time of the poll. */
   readonly #inbox = `${REPORT_ROOT}.${randomUUID()}.`;
   readonly #peers = new RecentMap<string, Peer>(MAX_PEERS);
+  readonly #pollers = new RecentMap<string, true>(MAX_PEERS);
   readonly #warnings: WarnOnce;
   readonly #timer = setInterval(() => this.#poll(), POLL_MS);
 
@@ -86,6 +87,10 @@ export class Peers extends EventEmitter<{ up: [robot: string, receiver: string] 
 
   #answer({ reply }: Msg): void {
     if (!reply?.startsWith(`${REPORT_ROOT}.`) || reply.startsWith(this.#inbox)) return;
+    // A receiver that has just started is polled at once, since until then both would answer the same requests.
+    const run = reply.slice(0, reply.lastIndexOf("."));
+    if (!this.#pollers.has(run)) this.#poll();
+    this.#pollers.set(run, true);
     this.#broker.publish(
       reply,
       JSON.stringify({ version: REPORT_VERSION, name: this.#broker.name, ...this.#ownReport() }),

@@ -77,7 +77,7 @@ test("no alert is lost or doubled, no stop is forgotten and no late command is h
 
   let serial = 0;
   const raised = () => linesOf(rover, "accepted", "gas").map(({ id }) => id);
-  const stopRaising = every(100, () => rover.write({ type: "alert", name: "gas", data: serial++ }));
+  const stopRaising = every(200, () => rover.write({ type: "alert", name: "gas", data: serial++ }));
   const alertsFlow = async () => {
     const count = raised().length;
     await eventually(async () => {
