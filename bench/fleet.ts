@@ -1,6 +1,5 @@
 // Measures one `recv` under a fleet of library senders on loopback. docs/benchmarks/components.md has the method.
 
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createKey, createSender, type Frame, type Sender, type StatusEvent } from "@emberlink/api";
@@ -8,7 +7,7 @@ import { percentile, Walkthrough } from "@emberlink/sim";
 import { pacedSource } from "@emberlink/sources";
 import { clockMs } from "./clock.js";
 import { runTimedComponent } from "./component.js";
-import { cpuMsOf, listeningAddress, readEvents, startEmberlink } from "./programs.js";
+import { cpuMsOf, listeningAddress, megabytesOf, readEvents, startEmberlink } from "./programs.js";
 import type { Table } from "./report/tables.js";
 import { withTeardown } from "./teardown.js";
 
@@ -27,10 +26,6 @@ interface Measured {
   readonly cores: number;
   readonly megabytes: number;
   readonly senderCores: number;
-}
-
-function peakMegabytesOf(pid: number): number {
-  return (Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))![1]) * 1024) / 1e6;
 }
 
 /** Robots are not in step, so each starts at its own moment within a frame period, and its own place in the clip. */
@@ -62,7 +57,7 @@ function measure(robots: number, seconds: number, clip: readonly Frame[]): Promi
     await sleep(SETTLE_MS);
     const start = mark();
     await sleep(1000 * seconds);
-    const [end, megabytes] = [mark(), peakMegabytesOf(pid)];
+    const [end, megabytes] = [mark(), megabytesOf(pid, "VmHWM")];
     await Promise.all(senders.map((sender) => sender.close()));
 
     const statuses = readEvents<StatusEvent>(events).filter(

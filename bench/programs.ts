@@ -36,6 +36,12 @@ export function cpuMsOf(pid: number): number {
   return (1000 * (Number(fields[11]) + Number(fields[12]))) / ticksPerS;
 }
 
+/** A process's resident memory: now, or at its peak. It needs Linux. */
+export function megabytesOf(pid: number, figure: "VmRSS" | "VmHWM"): number {
+  const status = readFileSync(`/proc/${pid}/status`, "utf8");
+  return (Number(new RegExp(`${figure}:\\s*(\\d+)`).exec(status)![1]) * 1024) / 1e6;
+}
+
 export function succeeds([program, ...args]: Command): boolean {
   return spawnSync(program, args, { stdio: "ignore" }).status === 0;
 }

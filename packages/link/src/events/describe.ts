@@ -17,7 +17,8 @@ import type { Aged, MessageEvent, MessageOutcomeEvent, PathStatus } from "./type
 type ChannelEventOf<Type> = Extract<RobotChannelEvent, { type: Type }>;
 
 export function describeAge(made: Moment, nowMs: number): Aged {
-  return { ...ageOf(made, nowMs), monotonicMs: Math.floor(monotonicMs()) };
+  const { ageMs, ageMaxMs } = ageOf(made, nowMs);
+  return { ageMs, ageMaxMs, monotonicMs: Math.floor(monotonicMs()) };
 }
 
 export function describeMessage(event: ChannelEventOf<"message">, nowMs: number): MessageEvent {

@@ -34,6 +34,15 @@ test("many wakes make one run, and a stop leaves no timer", () => {
   expect([calls, vi.getTimerCount()]).toEqual([[0, 100, 200], 0]);
 });
 
+test("a datagram that puts off the deadline moves the timer, unless it is by very little", () => {
+  const { calls, driver } = driven();
+  for (const waitMs of [5, 100, 50, 100]) {
+    driver.receive(new Uint8Array(1), {});
+    vi.advanceTimersByTime(waitMs);
+  }
+  expect(calls.filter((call) => call !== "datagram")).toEqual([0, 5, 100, 105, 155, 255]);
+});
+
 test("a listener that throws does not stop the link", () => {
   const { calls, events, driver } = driven(() => {
     throw new Error("listener");

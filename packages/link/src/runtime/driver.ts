@@ -8,6 +8,9 @@ export interface DriverHooks<Event> {
   onIdle?(): void;
 }
 
+/** A timer that is less early than this is left to fire, which costs less than moving it for every datagram of a burst. */
+const EARLY_MS = 10;
+
 /** Runs an endpoint on the event loop. */
 export class Driver<Event> {
   readonly #endpoint: Endpoint<Event>;
@@ -75,12 +78,12 @@ export class Driver<Event> {
     }
   }
 
-  /** A timer that is too early is left to fire, which costs less than moving it for every datagram. */
   #setTimer(): void {
     const deadlineMs = this.#endpoint.nextDeadline();
-    if (this.#stopped || deadlineMs >= this.#timerAtMs) return;
+    if (this.#stopped || (deadlineMs >= this.#timerAtMs && deadlineMs <= this.#timerAtMs + EARLY_MS)) return;
     clearTimeout(this.#timer);
     this.#timerAtMs = deadlineMs;
+    if (deadlineMs === Number.POSITIVE_INFINITY) return;
     const fire = (): void => {
       this.#timerAtMs = Number.POSITIVE_INFINITY;
       this.#run();

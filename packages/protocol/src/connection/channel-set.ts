@@ -13,11 +13,14 @@ export class ChannelSet {
   readonly channels: readonly Channel[];
   /** The channels, each after its parts. */
   readonly all: readonly Channel[];
+  /** The channels that have a timer. They are asked after every datagram. */
+  readonly #timed: readonly Channel[];
   readonly #handlers = new Map<string, Handler[]>();
 
   constructor(channels: readonly Channel[]) {
     this.channels = channels;
     this.all = channels.flatMap((channel) => [...(channel.parts ?? []), channel]);
+    this.#timed = this.all.filter((channel) => "timerAtMs" in channel || "handleTimeout" in channel);
     for (const [type, handler] of this.all.flatMap(({ handlers = {} }) => Object.entries(handlers)))
       this.#handlers.set(type, [...(this.#handlers.get(type) ?? []), handler as Handler]);
   }
@@ -35,7 +38,7 @@ export class ChannelSet {
   }
 
   get timerAtMs(): number {
-    return soonest(this.all, ({ timerAtMs }) => timerAtMs);
+    return soonest(this.#timed, ({ timerAtMs }) => timerAtMs);
   }
 
   /** `clock` is the clock of the end that sent the packet. */
@@ -46,7 +49,7 @@ export class ChannelSet {
   }
 
   handleTimeout(nowMs: number): void {
-    for (const channel of this.all) channel.handleTimeout?.(nowMs);
+    for (const channel of this.#timed) channel.handleTimeout?.(nowMs);
   }
 
   handleConnect(peer: Peer, nowMs: number): void {

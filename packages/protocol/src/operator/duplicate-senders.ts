@@ -25,6 +25,10 @@ export class DuplicateSenders {
   /** The keys are instances. */
   readonly #duplicates = new RecentMap<string, Duplicate>(MAX_DUPLICATES);
 
+  get empty(): boolean {
+    return this.#duplicates.size === 0;
+  }
+
   has(instance: string): boolean {
     return this.#duplicates.has(instance);
   }
@@ -60,6 +64,7 @@ export class DuplicateSenders {
   }
 
   expire(nowMs: number): void {
+    if (this.empty) return;
     for (const { connection } of this.#duplicates.values())
       if (nowMs >= connection.heardAtMs + IDLE_TIMEOUT_MS) this.remove(connection.instance);
   }
@@ -71,6 +76,7 @@ export class DuplicateSenders {
 
   /** Returns the connections whose robots are known to be running. While there is one, there is a clash. */
   clashing(nowMs: number): OperatorConnection[] {
+    if (this.empty) return [];
     return this.#heard(nowMs).flatMap(({ connection, running }) => (running ? connection : []));
   }
 

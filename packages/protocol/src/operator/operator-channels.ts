@@ -95,6 +95,7 @@ export class OperatorChannels {
   /** The keys are the robot's instances. */
   readonly #telemetry = new RecentMap<string, TelemetryInbox>(REMEMBERED_RUNS);
   #clash = false;
+  #commanded = false;
   /** The robot that the published topics are meant for, if it has been named. */
   #topicsFor: string | undefined;
 
@@ -139,6 +140,11 @@ export class OperatorChannels {
     return this.#clash;
   }
 
+  /** A command has been given in this run. The robot may act on one for any length of time. */
+  get commanded(): boolean {
+    return this.#commanded;
+  }
+
   /** Creates the channels that belong to one connection, and returns them in a set with those that outlive it. */
   open({ robot, ...context }: ConnectionContext): { set: ChannelSet; video: VideoReceiver; alertReceipts: Piggyback } {
     const { instance, reportSoon } = context;
@@ -156,6 +162,7 @@ export class OperatorChannels {
   /** Returns the id that its outcome will have. */
   command(robot: string, command: Command, nowMs: number): string {
     this.#checkRobot(robot);
+    this.#commanded = true;
     return this.commands.command(command, nowMs);
   }
 

@@ -14,7 +14,7 @@ import { LADDERS } from "../path/ladder.js";
 import { MtuDiscovery } from "../path/mtu-discovery.js";
 import { OutgoingPacket } from "../path/outgoing-packet.js";
 import { Path } from "../path/path.js";
-import { type LinkMeasurements, type PathView, summarise } from "../path/path-status.js";
+import { type LinkMeasurements, type PathView, summarise, viewOf } from "../path/path-status.js";
 import { PeerAddress } from "../path/peer-address.js";
 import { RateController } from "../path/rate-controller.js";
 import type { PathBodies } from "../path/records.js";
@@ -22,6 +22,7 @@ import { ASSUMED_PERIOD_MS } from "../path/send-window.js";
 import { RECORDS } from "../record-formats.js";
 import { Scheduler } from "../scheduler/scheduler.js";
 import { MAX_PACKET_BYTES } from "../wire/constants.js";
+import { IdleDetector } from "./idle-detector.js";
 import type { OperatorChannels } from "./operator-channels.js";
 import { ReportOutbox } from "./report-outbox.js";
 
@@ -70,11 +71,14 @@ export class OperatorConnection {
   /** These two have an entry for each path. */
   readonly #addresses: readonly PeerAddress[];
   readonly #reports: readonly ReportOutbox[];
+  readonly #idle: IdleDetector;
   readonly #bond: Bond;
   readonly #scheduler: Scheduler;
   readonly #alertReceipts: Piggyback;
   readonly #own = new ChannelSet([{ handlers: this.#handlers() }]);
   #channels: ChannelSet;
+  /** Those of `#channels`, or none while the robot is unheard. */
+  #piggybacks: readonly Piggyback[];
   #standby = false;
   #unheard = false;
   #state: (RobotState & { readonly packetNumber: number }) | undefined;
@@ -96,17 +100,21 @@ export class OperatorConnection {
     const bond = new Bond(first.pacer.pace, COMMAND_SHARE, nowMs);
     bond.setPaths(paths, first);
     this.#bond = bond;
+    this.#idle = new IdleDetector(nowMs);
     const reportSetup = {
       bond,
+      idle: this.#idle,
+      commanded: () => channels.commanded,
       pendingStop: () => this.#pendingStop(),
       flags: () => ({ standby: this.#standby, clash: this.#standby || channels.clash }),
-      piggybacks: () => (this.#unheard ? [] : this.#channels.piggybacks),
+      piggybacks: () => this.#piggybacks,
     };
     this.#reports = paths.map((path) => new ReportOutbox(path, reportSetup));
     const opened = channels.open({ robot, instance, firstOrder, reportSoon: () => this.#reportSoon() });
     this.video = opened.video;
     this.#alertReceipts = opened.alertReceipts;
     this.#channels = opened.set;
+    this.#piggybacks = opened.set.piggybacks;
     this.#scheduler = new Scheduler(
       {
         bond,
@@ -146,7 +154,7 @@ export class OperatorConnection {
     if (this.#standby) return;
     this.#standby = true;
     this.#channels = new ChannelSet(this.#channels.all.flatMap(({ standby }) => standby ?? []));
-    this.#scheduler.setOutboxes(this.#unheard ? [] : this.#channels.outboxes);
+    this.#scheduleChannels();
     for (const { sent } of this.#bond.paths) sent.abandon();
   }
 
@@ -157,6 +165,7 @@ export class OperatorConnection {
     this.#setUnheard(false);
     this.#addresses[packet.path]!.observe(packet.number, from, this.#setup.crypto, nowMs);
     reports.notePacket(packet.records[0]?.type !== "report", nowMs);
+    this.#idle.notePacket(packet, nowMs);
     this.#detectSilence(nowMs);
     const wasSilent = this.#bond.silent;
     if (reports.path.handlePacket(packet, nowMs)) this.#updatePace(nowMs);
@@ -204,8 +213,8 @@ export class OperatorConnection {
       state: ({ lowBandwidth, paths: measured }, { number }) => {
         const settings = this.#setup.hello.paths;
         if (number < (this.#state?.packetNumber ?? 0) || measured.length !== settings.length) return;
-        const paths = measured.map((each, id) => ({ ...settings[id]!, ...each }));
-        this.#state = { ...summarise(paths), lowBandwidth, paths, packetNumber: number };
+        const paths = measured.map((each, id) => viewOf(settings[id]!, each));
+        this.#state = { lowBandwidth, paths, packetNumber: number, ...summarise(paths) };
       },
       response: ({ token }) => {
         for (const address of this.#addresses) address.handleResponse(token);
@@ -222,8 +231,14 @@ export class OperatorConnection {
   }
 
   #setUnheard(unheard: boolean): void {
-    if (unheard !== this.#unheard) this.#scheduler.setOutboxes(unheard ? [] : this.#channels.outboxes);
+    if (unheard === this.#unheard) return;
     this.#unheard = unheard;
+    this.#scheduleChannels();
+  }
+
+  #scheduleChannels(): void {
+    this.#scheduler.setOutboxes(this.#unheard ? [] : this.#channels.outboxes);
+    this.#piggybacks = this.#unheard ? [] : this.#channels.piggybacks;
   }
 
   #reportSoon(): void {

@@ -141,7 +141,7 @@ export class OperatorEndpoint implements Endpoint<OperatorEvent> {
         ? { link: "lost", robot: this.#known.robot }
         : { link: "waiting" };
     if (!connection || !this.#isUp(nowMs)) return { link: "lost", robot: this.robot, closeReason: this.#closeReason };
-    const state = connection.state && { ...connection.state, camera: this.streams[0]?.camera ?? "none" };
+    const state = connection.state && { camera: this.streams[0]?.camera ?? "none", ...connection.state };
     return { link: "up", robot: this.robot, address: connection.address, state };
   }
 
@@ -351,6 +351,7 @@ export class OperatorEndpoint implements Endpoint<OperatorEvent> {
 
   /** While no robot is up, duplicates get no reports, so that one reconnects. A stop cannot wait for that. */
   #servedDuplicates(nowMs: number): OperatorConnection[] {
+    if (this.#duplicates.empty) return [];
     const stop = this.channels.stops.current;
     const served = this.#isUp(nowMs) || (stop !== undefined && !this.#duplicates.allHold(stop.id, nowMs));
     return served ? this.#duplicates.heard(nowMs) : [];

@@ -8,6 +8,7 @@ import type { PathRecord } from "../path/records.js";
 import type { ControlOutbox } from "../scheduler/outbox.js";
 import { LONG_AGO, NEVER } from "../time.js";
 import { DATAGRAM_OVERHEAD_BYTES, IDLE_TIMEOUT_MS, REPORT_INTERVAL_MS } from "../wire/constants.js";
+import type { IdleDetector } from "./idle-detector.js";
 
 /** At this interval a report goes just ahead of a large packet, and the packet pair measures the path. */
 const PAIR_INTERVAL_MS = 250;
@@ -18,10 +19,17 @@ const INTERVAL_MS = { least: 20, most: 180 } as const;
 /** Within those limits, reports take no more than this share of the way back's rate. */
 const MAX_SHARE = 0.5;
 /** A backup path that has carried no data for this long is reported at the longest interval, since its bytes cost. */
-const IDLE_AFTER_MS = 1000;
+const UNUSED_AFTER_MS = 1000;
+/** A heartbeat is overdue after this long. The path may have failed, and the robot's way back is to hear a report. */
+const OVERDUE_AFTER_MS = 550;
+/** Idle connections report on multiples of this, so that a receiver wakes once for many robots. */
+const IDLE_GRID_MS = INTERVAL_MS.most / 4;
 
 export interface ReportOutboxSetup {
   readonly bond: Bond;
+  readonly idle: IdleDetector;
+  /** Returns whether the robot may be acting on a command, which a false silence would end with a failsafe. */
+  commanded(): boolean;
   /** The id of the stop that this robot has yet to confirm, if there is one. */
   pendingStop(): string | undefined;
   /** Returns which of the records with these names to send with the report. */
@@ -39,6 +47,10 @@ export class ReportOutbox implements ControlOutbox {
   #pairedAtMs = LONG_AGO;
   #heardAtMs = LONG_AGO;
   #dataHeardAtMs = LONG_AGO;
+  #dataUnreported = false;
+  readonly #onAck = (arrived: boolean): void => {
+    if (!arrived) this.#setup.idle.noteBusy(this.#sent.atMs);
+  };
 
   constructor(path: Path, setup: ReportOutboxSetup) {
     this.path = path;
@@ -48,7 +60,9 @@ export class ReportOutbox implements ControlOutbox {
   /** Call this for each packet of the path. `isData` is false for a heartbeat. */
   notePacket(isData: boolean, nowMs: number): void {
     this.#heardAtMs = nowMs;
-    if (isData) this.#dataHeardAtMs = nowMs;
+    if (!isData) return;
+    this.#dataHeardAtMs = nowMs;
+    this.#dataUnreported = true;
   }
 
   /** Brings the next report forward, because the robot is waiting for it. */
@@ -57,15 +71,13 @@ export class ReportOutbox implements ControlOutbox {
   }
 
   readyAtMs(): number {
-    const { received, pacer, backup } = this.path;
+    const { received, pacer } = this.path;
     const { atMs, wireBytes } = this.#sent;
     if (this.#heardAtMs === LONG_AGO || atMs - this.#heardAtMs > IDLE_TIMEOUT_MS) return NEVER;
     const stop = this.#setup.pendingStop();
     if ((stop !== undefined && stop !== this.#sentStop) || received.unreported >= MAX_REPORTED / 2) return LONG_AGO;
-    const unused = atMs - this.#dataHeardAtMs > IDLE_AFTER_MS && !this.#setup.bond.isActive(this.path);
-    const idle = backup && unused && stop === undefined;
     const early = this.#early || received.unreported >= PACKETS_PER_REPORT;
-    const wantedMs = early ? INTERVAL_MS.least : idle ? INTERVAL_MS.most : REPORT_INTERVAL_MS;
+    const wantedMs = early ? INTERVAL_MS.least : stop === undefined ? this.#usualIntervalMs : REPORT_INTERVAL_MS;
     return atMs + Math.min(INTERVAL_MS.most, Math.max(wantedMs, wireBytes / (MAX_SHARE * pacer.pace.nominal)));
   }
 
@@ -80,6 +92,7 @@ export class ReportOutbox implements ControlOutbox {
     const { standby, clash } = flags();
     if (standby) packet.add({ type: "standby" });
     this.path.addReport(packet, nowMs);
+    packet.onAck(this.#onAck);
     if (this.path.sent.awaitsAck) packet.add({ type: "ping" });
     if (clash) packet.add({ type: "clash" });
     // What is sent only a few times must not be spent on a path that has failed while another works.
@@ -88,5 +101,16 @@ export class ReportOutbox implements ControlOutbox {
     this.#sentStop = pendingStop();
     this.#sent = { atMs: nowMs, wireBytes: packet.bytes + DATAGRAM_OVERHEAD_BYTES };
     this.#early = false;
+    this.#dataUnreported = false;
+  }
+
+  get #usualIntervalMs(): number {
+    const { bond, idle, commanded } = this.#setup;
+    const { atMs } = this.#sent;
+    const unused = this.path.backup && atMs - this.#dataHeardAtMs > UNUSED_AFTER_MS && !bond.isActive(this.path);
+    if (unused) return INTERVAL_MS.most;
+    if (this.#dataUnreported || !idle.isIdle(atMs) || commanded()) return REPORT_INTERVAL_MS;
+    if (atMs - this.#heardAtMs > OVERDUE_AFTER_MS || this.path.sent.awaitsAck) return REPORT_INTERVAL_MS;
+    return Math.floor((atMs + INTERVAL_MS.most) / IDLE_GRID_MS) * IDLE_GRID_MS - atMs;
   }
 }

@@ -52,8 +52,10 @@ export class Bond implements Line {
 
   /** The sum over the active paths, each as far as it can deliver in time. */
   get pace(): Pace {
+    const { line, pausedUntilMs } = this.primary.pacer.pace;
     return {
-      ...this.primary.pacer.pace,
+      line,
+      pausedUntilMs,
       rung: this.#sum(({ pacer }) => pacer.pace.rung),
       nominal: this.#sum(({ pacer }) => pacer.pace.nominal),
       reachable: this.#sum(({ pacer }) => pacer.pace.reachable),
@@ -106,6 +108,7 @@ export class Bond implements Line {
     const before = this.#active;
     [this.#frameMs, this.#nowMs] = [frameMs, nowMs];
     for (const path of this.#paths) path.updateFlight(frameMs, nowMs);
+    if (this.#paths.length === 1) return false;
     const selected = selectPaths(this.#paths, frameMs, nowMs);
     this.#active = selected.length > 0 ? selected : before.slice(0, 1);
     // What a path that was left out still holds would arrive too late, so the channels need not wait for it.
@@ -139,12 +142,14 @@ export class Bond implements Line {
   /** Sends a copy on each of `paths`. The shared pacer is charged for those on active paths. */
   send(packet: OutgoingPacket, paths: readonly Path[], trafficClass: TrafficClass, nowMs: number): Transmit[] {
     const ackHandlers = anyOf(paths.length, packet.ackHandlers);
-    return paths.flatMap((path) => {
-      const transmits = path.send(packet, trafficClass, ackHandlers, nowMs);
-      for (const { datagram } of this.isActive(path) ? transmits : [])
-        this.pacer.spend(trafficClass, datagram.length + IP_UDP_BYTES, nowMs);
-      return transmits;
-    });
+    const transmits: Transmit[] = [];
+    for (const path of paths) {
+      for (const transmit of path.send(packet, trafficClass, ackHandlers, nowMs)) {
+        if (this.isActive(path)) this.pacer.spend(trafficClass, transmit.datagram.length + IP_UDP_BYTES, nowMs);
+        transmits.push(transmit);
+      }
+    }
+    return transmits;
   }
 
   #sum(figureOf: (path: Path) => number): number {

@@ -70,11 +70,13 @@ export class Pacer {
   #depthBytes = 0;
   #filesOverdueBytes = 0;
   #alertSentAtMs = LONG_AGO;
+  #busyAtMs: number;
   #pace: Pace;
   #hasPixels = false;
 
   constructor(line: Line, pace: Pace, alertShare: number, nowMs: number) {
     this.#pace = pace;
+    this.#busyAtMs = nowMs;
     const bucket = (): TokenBucket => new TokenBucket(1, 0, nowMs);
     this.#total = bucket();
     this.#nonPixel = bucket();
@@ -97,6 +99,11 @@ export class Pacer {
   /** When the last packet of the alert class left. */
   get alertSentAtMs(): number {
     return this.#alertSentAtMs;
+  }
+
+  /** When it last carried more than telemetry and urgent packets, or else when it was made. */
+  get busyAtMs(): number {
+    return this.#busyAtMs;
   }
 
   /** The part of the rung that other traffic has recently left for pixels, up to the cap. */
@@ -147,6 +154,7 @@ export class Pacer {
 
   spend(trafficClass: TrafficClass, wireBytes: number, nowMs: number): void {
     this.#total.spend(wireBytes, nowMs);
+    if (!isUrgent(trafficClass) && trafficClass !== "telemetry") this.#busyAtMs = nowMs;
     if (trafficClass === "files") {
       this.#spendOnFiles(wireBytes, nowMs);
       return;

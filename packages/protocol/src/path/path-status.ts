@@ -34,6 +34,10 @@ export type PathMeasurements = field.Values<typeof PATH_MEASUREMENTS>;
 
 export type PathView = PathSettings & PathMeasurements;
 
+export function viewOf({ name, backup, maxKbps }: PathSettings, measured: PathMeasurements): PathView {
+  return { name, backup, maxKbps, ...measured };
+}
+
 export type LinkMeasurements = Pick<PathMeasurements, "rung" | "roundTripMs" | "queueDelayMs" | "loss">;
 
 /** The link's rung is the sum over its active paths. Its other figures are those of the quickest of them. */

@@ -125,18 +125,20 @@ export class Path {
     const kind = isUrgent(trafficClass) ? "urgent" : trafficClass === "probe" ? "probe" : "data";
     const maxDatagramBytes = this.#maxDatagramBytes(trafficClass);
     if (kind !== "urgent") this.#dataSentAtMs = nowMs;
-    return destinations.list(trafficClass, nowMs).flatMap(({ address: to, challenge, onAck }) => {
+    const transmits: Transmit[] = [];
+    for (const { address: to, challenge, onAck } of destinations.list(trafficClass, nowMs)) {
       const writer = challenge ? packet.writer.with({ type: "challenge", token: challenge }) : packet.writer;
       const sealed = session.seal(writer, id, maxDatagramBytes);
       const handlers = allOf(sealed.length, onAck ? [...ackHandlers, onAck] : ackHandlers);
-      return sealed.map(({ number, datagram }) => {
+      for (const { number, datagram } of sealed) {
         const wireBytes = datagram.length + IP_UDP_BYTES;
         this.sent.add({ number, sentAtMs: nowMs, wireBytes, kind, ackHandlers: handlers });
         this.pacer.spend(trafficClass, wireBytes, nowMs);
         if (kind === "data") this.#window.noteSent(wireBytes, nowMs);
-        return { to, datagram, path: id, keyHint: session.keyHint };
-      });
-    });
+        transmits.push({ to, datagram, path: id, keyHint: session.keyHint });
+      }
+    }
+    return transmits;
   }
 
   addReport(packet: OutgoingPacket<PathRecord>, nowMs: number): void {

@@ -63,9 +63,19 @@ export class SentPackets {
     return found;
   }
 
-  add(packet: SentPacket): void {
-    this.#entries.set(packet.number, { ...packet, sequence: this.#sequence++, inFlight: true, givenUp: false });
-    this.#lastNumber = packet.number;
+  add({ number, sentAtMs, wireBytes, kind, ackHandlers }: SentPacket): void {
+    const sequence = this.#sequence++;
+    this.#entries.set(number, {
+      number,
+      sentAtMs,
+      wireBytes,
+      kind,
+      ackHandlers,
+      sequence,
+      inFlight: true,
+      givenUp: false,
+    });
+    this.#lastNumber = number;
     if (this.#entries.size <= CAPACITY) return;
     const [oldest] = this.#entries.values();
     this.#entries.delete(oldest!.number);

@@ -125,6 +125,7 @@ export class RobotChannels<Frame = unknown> {
     this.refusals = new RefusalOutbox(this.reliable.outbox);
     this.monitor = new TopicMonitor(
       {
+        pacer: bond.pacer,
         telemetry: this.telemetry,
         notices: this.reliable.notices,
         linkUp,

@@ -51,9 +51,22 @@ export class Route implements Destinations {
 
   view(state: PathView["state"]): PathView {
     const { settings, controller, mtu, sentBytes, receivedBytes } = this;
+    const { name, backup, maxKbps } = settings;
     const { rung, roundTripMs, queueDelayMs, loss } = controller;
     const { maxDatagramBytes } = mtu;
-    return { ...settings, state, rung, roundTripMs, queueDelayMs, loss, maxDatagramBytes, sentBytes, receivedBytes };
+    return {
+      name,
+      backup,
+      maxKbps,
+      state,
+      rung,
+      roundTripMs,
+      queueDelayMs,
+      loss,
+      maxDatagramBytes,
+      sentBytes,
+      receivedBytes,
+    };
   }
 
   /** The address in use stays in use while it works, unless there are no addresses at all. */

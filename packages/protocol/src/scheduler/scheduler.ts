@@ -5,7 +5,7 @@ import type { OutgoingPacket } from "../path/outgoing-packet.js";
 import type { TrafficClass } from "../path/pacer.js";
 import type { Path } from "../path/path.js";
 import { Probes } from "../path/probes.js";
-import { soonest } from "../time.js";
+import { NEVER, soonest } from "../time.js";
 import { DATAGRAM_OVERHEAD_BYTES, MAX_PACKET_BYTES } from "../wire/constants.js";
 import { type ControlOutbox, type Outbox, PRIORITY } from "./outbox.js";
 
@@ -50,9 +50,8 @@ export class Scheduler {
   poll(nowMs: number): Transmit[] {
     const { controls } = this.#setup;
     // A path that has no address sends nothing, which must not hold up the others.
-    const sent = controls.flatMap((control) =>
-      control.readyAtMs() <= nowMs ? this.#serveControl(control, nowMs) : [],
-    );
+    const sent: Transmit[] = [];
+    for (const control of controls) if (control.readyAtMs() <= nowMs) sent.push(...this.#serveControl(control, nowMs));
     if (sent.length > 0) return sent;
     const index = this.#outboxes.findIndex((each) => this.#readyAtMs(each, nowMs) <= nowMs);
     const outbox = this.#outboxes[index];
@@ -70,7 +69,7 @@ export class Scheduler {
   #readyAtMs(outbox: Outbox, nowMs: number): number {
     const { bond } = this.#setup;
     const atMs = outbox.readyAtMs(bond, nowMs);
-    return outbox.priority < PRIORITY.data ? atMs : Math.max(atMs, bond.openAtMs);
+    return atMs === NEVER || outbox.priority < PRIORITY.data ? atMs : Math.max(atMs, bond.openAtMs);
   }
 
   #probeAtMs(path: Path): number {

@@ -115,6 +115,10 @@ export function struct<Fields extends Record<string, Field<unknown>>>(fields: Fi
     write(values, writer) {
       for (const [key, field] of entries) field.write(values[key], writer);
     },
-    read: (reader) => Object.fromEntries(entries.map(([key, field]) => [key, field.read(reader)])) as Values<Fields>,
+    read(reader) {
+      const values: Record<string, unknown> = {};
+      for (const [key, field] of entries) values[key] = field.read(reader);
+      return values as Values<Fields>;
+    },
   };
 }

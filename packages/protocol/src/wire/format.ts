@@ -20,7 +20,7 @@ export interface Format<Body> {
   /** The robot reports the operator's packets only after one that holds such a record (as in RFC 9000, 13.2.1). */
   readonly ackEliciting?: true;
   write(body: Body, writer: ByteWriter): Uint8Array;
-  /** It ignores any bytes after the known fields. `offset` is the code's place in `range`. */
+  /** Returns a new object, and ignores any bytes after the known fields. `offset` is the code's place in `range`. */
   read(reader: ByteReader, offset: number): Body;
 }
 

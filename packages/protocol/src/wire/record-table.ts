@@ -28,6 +28,6 @@ export class RecordTable {
     const type = this.#typeByCode.get(code);
     if (type === undefined) return undefined;
     const format = this.formatOf(type);
-    return { ...format.read(body, code - format.code), type };
+    return Object.assign(format.read(body, code - format.code), { type });
   }
 }

@@ -8,6 +8,8 @@ interface LogSource {
 }
 
 interface Cursor {
+  readonly session: LogSource;
+  readonly log: EventLog;
   readonly next: EventReader;
   /** The log's `changes` when it last had nothing more. */
   changesRead: number;
@@ -30,22 +32,23 @@ export function fleetReader(
     known = sessions();
     for (const session of known.filter((each) => !cursors.has(each))) {
       const next = session.log.reader(now, () => (known.includes(session) ? session.status() : undefined));
-      cursors.set(session, { next, changesRead: -1 });
+      cursors.set(session, { session, log: session.log, next, changesRead: -1 });
     }
   };
   follow();
 
   const nextOfRobots: EventReader = () => {
     if (known !== sessions()) follow();
-    for (const [session, cursor] of cursors) {
-      if (cursor.changesRead === session.log.changes) continue;
+    for (const cursor of cursors.values()) {
+      const { session, log } = cursor;
+      if (cursor.changesRead === log.changes) continue;
       const event = cursor.next();
       if (event || !known.includes(session)) cursors.delete(session);
       if (event) {
         cursors.set(session, cursor);
         return event;
       }
-      cursor.changesRead = session.log.changes;
+      cursor.changesRead = log.changes;
     }
     return undefined;
   };

@@ -1,4 +1,4 @@
-import { NEVER, soonest } from "../../time.js";
+import { NEVER } from "../../time.js";
 import { MAX_TELEMETRY_NAMES } from "../../wire/constants.js";
 import type { StallFactor, TopicRules } from "../telemetry/rules.js";
 import { AwakeClock } from "./awake-clock.js";
@@ -114,13 +114,13 @@ export class StallDetector {
     tracked.stall = undefined;
   }
 
-  handleTimeout(nowMs: number): void {
+  /** A check that is due within `earlyMs` is made now, which puts off the next. */
+  handleTimeout(nowMs: number, earlyMs: number = 0): void {
     const awakeMs = this.#clock.read(nowMs);
-    if (nowMs < this.dueAtMs) return;
-    const nextMs = Math.min(
-      awakeMs + CHECK_INTERVAL_MS,
-      soonest(this.#allTracked, (each) => this.#check(each, awakeMs)),
-    );
+    if (nowMs < this.dueAtMs - earlyMs) return;
+    let nextMs = awakeMs + CHECK_INTERVAL_MS;
+    for (const ofKind of Object.values(this.#tracked))
+      for (const tracked of ofKind.values()) nextMs = Math.min(nextMs, this.#check(tracked, awakeMs));
     for (const [name, awaited] of this.#awaited) {
       if (awaited.reported || awakeMs - awaited.sinceAwakeMs < FIRST_SAMPLE_MS) continue;
       const finding: Finding = { type: "never_seen", kind: awaited.kind, name, waitedMs: FIRST_SAMPLE_MS };

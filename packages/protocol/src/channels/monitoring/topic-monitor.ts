@@ -1,4 +1,5 @@
 import type { Channel, Peer } from "../../connection/channel.js";
+import type { Pacer } from "../../path/pacer.js";
 import { RecentMap } from "../../recent-map.js";
 import { type Outbox, PRIORITY } from "../../scheduler/outbox.js";
 import { LONG_AGO, NEVER } from "../../time.js";
@@ -14,6 +15,11 @@ import { StallDetector } from "./stall-detector.js";
 const UNLIMITED = Number.POSITIVE_INFINITY;
 /** Samples may be dropped by the thousand, so one notice gives the total for this interval. */
 const DROP_NOTICE_INTERVAL_MS = 10_000;
+/**
+ * Waking is most of what an idle robot costs. So once it has sent only telemetry and alerts for `afterMs`, work that is
+ * due within `earlyMs` is done whenever it is awake anyway.
+ */
+const IDLE = { afterMs: 10_000, earlyMs: 90 } as const;
 
 /** About how long a datagram of backfill may delay the next packet. A shorter time wastes more on headers. */
 const BACKFILL_AIRTIME_MS = 15;
@@ -22,6 +28,7 @@ export interface TopicMonitorSetup {
   readonly telemetry: TelemetryOutbox;
   readonly notices: Pick<NoticeQueue, "send">;
   readonly emit: EmitFinding;
+  readonly pacer: Pick<Pacer, "busyAtMs">;
   linkUp(): boolean;
   /** Called when the results of `limitsOf` may have changed, but not by the constructor. */
   onLimits(): void;
@@ -125,8 +132,9 @@ export class TopicMonitor implements Channel {
   }
 
   handleTimeout(nowMs: number): void {
-    this.stalls.handleTimeout(nowMs);
-    if (nowMs < this.#mode.dueAtMs) return;
+    const earlyMs = nowMs - this.#setup.pacer.busyAtMs > IDLE.afterMs ? IDLE.earlyMs : 0;
+    this.stalls.handleTimeout(nowMs, earlyMs);
+    if (nowMs < this.#mode.dueAtMs - earlyMs) return;
     const linkUp = this.#setup.linkUp();
     const wasActive = this.#mode.active;
     this.#mode.update(this.#setup.telemetry.delay(linkUp, nowMs), linkUp, nowMs);

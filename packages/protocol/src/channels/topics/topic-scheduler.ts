@@ -65,8 +65,9 @@ export class TopicScheduler {
     this.#setup = setup;
   }
 
-  #shareAtMs({ pacer, loss }: Bond, onlySmall: boolean): number {
+  #shareAtMs(bond: Bond, onlySmall: boolean): number {
     return soonest(this.#setup.flows(), (flow) => {
+      const { pacer, loss } = bond;
       const atMs = soonest(flow.senders, (sender) => (onlySmall && !sender.small ? NEVER : sender.readyAtMs(loss)));
       return atMs === NEVER ? NEVER : Math.max(atMs, this.#dueAtMs(flow, pacer), pacer.telemetryAtMs());
     });
@@ -77,10 +78,11 @@ export class TopicScheduler {
     return this.#sent.atMs + this.#sent.bytes / (share * pacer.pace.refill);
   }
 
-  #spareAtMs({ pacer, loss }: Bond): number {
+  #spareAtMs(bond: Bond): number {
+    const { pacer } = bond;
     if (!pacer.hasPixels || !this.#setup.usesSpare()) return NEVER;
     return Math.max(
-      soonest(this.#setup.flows(), (flow) => flowAtMs(flow, loss)),
+      soonest(this.#setup.flows(), (flow) => flowAtMs(flow, bond.loss)),
       pacer.spareAtMs(),
     );
   }

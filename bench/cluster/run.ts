@@ -1,0 +1,149 @@
+// One run of the cluster's benchmark: start, warm up, measure, and then use the page.
+
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Browser } from "playwright-core";
+import { clockMs, sleepUntil } from "../clock.js";
+import { cpuMsOf, megabytesOf } from "../programs.js";
+import type { Teardown } from "../teardown.js";
+import { consumeAlerts } from "./alert-consumer.js";
+import { startBrokers } from "./brokers.js";
+import { FleetPage, pidsOf, type Smoothness } from "./fleet-page.js";
+import { type RobotsTally, startSite, type TallyOrder } from "./site.js";
+
+/** A new connection costs twice as much as an idle one, so robots that all started at once would swamp a small host. */
+const STARTS_PER_S = 25;
+/** An alert that has not come this long after the last was raised counts as lost. */
+const DRAIN_MS = 15_000;
+/** Garbage makes memory a sawtooth, so each period keeps the peak of many readings. */
+const MEMORY_PERIODS = 5;
+const MEMORY_READING_MS = 1000;
+const SEARCHES = 5;
+
+export interface Plan {
+  readonly robots: number;
+  readonly receivers: number;
+  readonly values: number;
+  readonly alerts: number;
+  readonly warmUp: number;
+  readonly seconds: number;
+}
+
+export interface PageFigures extends Smoothness {
+  readonly listedMs: number;
+  readonly searchesMs: readonly number[];
+  readonly stopAllMs: number;
+  /** How many robots' programs were given the stop. */
+  readonly stopped: number;
+  /** How many more robots read as lost while the stop was given. */
+  readonly lostRobots: number;
+}
+
+export interface Figures {
+  /** These two are of the alerts that were raised while measuring. The counts cover the warm-up too. */
+  readonly latenciesMs: readonly number[];
+  readonly publishedMs: readonly number[];
+  readonly alerts: Readonly<Record<"raised" | "lost" | "doubled" | "notAcknowledged", number>>;
+  /** How many read as lost at either end, at any time before Stop all. */
+  readonly lostRobots: number;
+  /** Each kind of process, summed. */
+  readonly cores: Readonly<Record<"receivers" | "brokers" | "senders" | "browser" | "consumer", number>>;
+  /** The peak resident megabytes of each process in each period. */
+  readonly megabytes: Readonly<Record<"receivers" | "brokers", readonly (readonly number[])[]>>;
+  readonly page: PageFigures | undefined;
+}
+
+function sum(values: readonly number[]): number {
+  return values.reduce((total, value) => total + value, 0);
+}
+
+/** Returns a function that gives the cores that the processes have used since this call. */
+function meterCores(pids: readonly number[]): () => number {
+  const [startMs, startCpuMs] = [clockMs(), sum(pids.map(cpuMsOf))];
+  return () => (sum(pids.map(cpuMsOf)) - startCpuMs) / (clockMs() - startMs);
+}
+
+async function watchMemory(pids: readonly number[], durationMs: number): Promise<number[][]> {
+  const startMs = clockMs();
+  const peaks = pids.map(() => Array<number>(MEMORY_PERIODS).fill(0));
+  for (let period = 0; period < MEMORY_PERIODS; period++) {
+    const endMs = startMs + ((period + 1) * durationMs) / MEMORY_PERIODS;
+    do {
+      await sleepUntil(Math.min(endMs, clockMs() + MEMORY_READING_MS));
+      for (const [i, pid] of pids.entries())
+        peaks[i]![period] = Math.max(peaks[i]![period]!, megabytesOf(pid, "VmRSS"));
+    } while (clockMs() < endMs);
+  }
+  return peaks;
+}
+
+/** With a browser, the page is open all through the measurement. */
+export async function runCluster(plan: Plan, browser: Browser | undefined, teardown: Teardown): Promise<Figures> {
+  const { robots, receivers } = plan;
+  const names = Array.from({ length: robots }, (_, i) => `robot-${String(i).padStart(5, "0")}`);
+  const load = {
+    valuesPerS: plan.values,
+    alertsPerS: plan.alerts / receivers,
+    startIntervalMs: (1000 * receivers) / STARTS_PER_S,
+  };
+  const brokers = await startBrokers(teardown);
+  console.error(`Starting ${robots} robots.`);
+  const sites = await Promise.all(
+    Array.from({ length: receivers }, (_, site) => {
+      const own = names.filter((_, i) => i % receivers === site);
+      return startSite(`site-${site}`, own, brokers.urls, load, teardown);
+    }),
+  );
+  const consumed = await consumeAlerts(brokers.client, teardown);
+  const tallySites = (order: TallyOrder) => Promise.all(sites.map((site) => site.tally(order)));
+  console.error(`Warming up for ${plan.warmUp} s, and then measuring for ${plan.seconds} s.`);
+  await sleep(1000 * plan.warmUp);
+
+  const page = browser && (await FleetPage.create(browser, robots));
+  const listedMs = await page?.open(sites[0]!.consoleUrl);
+  await page?.watchFrames();
+  const receiverPids = sites.map(({ receiverPid }) => receiverPid);
+  const meters = {
+    browser: meterCores(browser ? await pidsOf(browser) : []),
+    receivers: meterCores(receiverPids),
+    brokers: meterCores(brokers.pids),
+    senders: meterCores(sites.map(({ robotsPid }) => robotsPid)),
+    consumer: meterCores([process.pid]),
+  };
+  const startMs = clockMs();
+  const peaks = await watchMemory([...receiverPids, ...brokers.pids], 1000 * plan.seconds);
+  const endMs = clockMs();
+  const cores = Object.fromEntries(Object.entries(meters).map(([kind, read]) => [kind, read()])) as Figures["cores"];
+
+  const smoothness = await page?.smoothness();
+  const searchesMs: number[] = [];
+  for (let i = 0; page && i < SEARCHES; i++) searchesMs.push(await page.search(names.at(-1 - (i % robots))!));
+  const countLostRobots = (tallies: readonly RobotsTally[]): number => sum(tallies.map(({ lost }) => lost.length));
+  const lostRobots = countLostRobots(await tallySites("keep raising"));
+  const stopAllMs = await page?.stopAll();
+
+  const raised = (await tallySites("end alerts")).flatMap((tally) => tally.raised);
+  const countLost = (): number => raised.filter((id) => !consumed.alerts.has(id)).length;
+  for (const drainedAtMs = clockMs() + DRAIN_MS; countLost() > 0 && clockMs() < drainedAtMs; ) await sleep(250);
+  const tallies = await tallySites("end alerts");
+  const alerts = [...consumed.alerts.values()];
+  const measured = alerts.filter(({ raisedAtMs }) => raisedAtMs >= startMs && raisedAtMs <= endMs);
+  const stop = {
+    stopAllMs: stopAllMs!,
+    stopped: sum(tallies.map((tally) => tally.stopped)),
+    lostRobots: countLostRobots(tallies) - lostRobots,
+  };
+  return {
+    latenciesMs: measured.map(({ latencyMs }) => latencyMs),
+    publishedMs: measured.map(({ publishedMs }) => publishedMs),
+    alerts: {
+      raised: raised.length,
+      lost: countLost(),
+      doubled: alerts.filter(({ copies }) => copies > 1).length,
+      notAcknowledged: consumed.failedAcknowledgements,
+    },
+    lostRobots,
+    cores,
+    megabytes: { receivers: peaks.slice(0, receivers), brokers: peaks.slice(receivers) },
+    page: smoothness && { listedMs: listedMs!, searchesMs, ...stop, ...smoothness },
+  };
+}
