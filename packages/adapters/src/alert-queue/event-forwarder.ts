@@ -121,6 +121,12 @@ export class EventForwarder<Event extends DurableEvent = AlertEvent> {
     return true;
   }
 
+  /** Passes on an alert that the destination has lost, unless it waits already. */
+  addAgain(alert: Event & AlertEvent): void {
+    this.#queue.forget(alert);
+    this.add(alert);
+  }
+
   /** Starts the attempts that are due, in the next turn of the event loop, so that the link goes first. */
   wake(): void {
     if (!this.closing.aborted) this.#nextTurn ??= setImmediate(() => this.#startAttempts());

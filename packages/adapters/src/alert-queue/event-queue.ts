@@ -115,6 +115,11 @@ export class EventQueue {
     this.#folder.delete(record);
   }
 
+  /** Lets an alert that is done be added again. */
+  forget(alert: AlertIdentity): void {
+    this.#forgetDone(keyOfAlert(alert));
+  }
+
   close(): Promise<void> {
     return this.#folder.close();
   }
@@ -145,13 +150,16 @@ export class EventQueue {
     if (this.#doneRecords.size >= this.#pruneAtSize) this.#prune();
   }
 
+  #forgetDone(key: string): void {
+    const record = this.#doneRecords.get(key);
+    this.#doneRecords.delete(key);
+    if (record !== undefined) this.#folder.delete(record);
+  }
+
   #prune(): void {
     const open = new Set(this.#openAlerts().map(keyOfAlert));
-    for (const [key, record] of [...this.#doneRecords].slice(0, -this.#limits.done)) {
-      if (open.has(key)) continue;
-      this.#doneRecords.delete(key);
-      this.#folder.delete(record);
-    }
+    for (const key of [...this.#doneRecords.keys()].slice(0, -this.#limits.done))
+      if (!open.has(key)) this.#forgetDone(key);
     this.#pruneAtSize = this.#doneRecords.size + this.#limits.done;
   }
 }

@@ -179,6 +179,37 @@ test("a long stream shows only what is open, garbage is ignored, and a stream th
   await eventually(() => expect(south.emitted.slice(500)).toEqual([`alert ${idOf(9999)}`]));
 });
 
+test("open alerts are published again into a stream that is made anew, but not into one that has let them go", async () => {
+  const [server, folder] = [await startNatsServer(), scratchFolder()];
+  const [client, { sender, receiver }] = [await natsClient([server]), await startPair()];
+  const { streams } = await jetstreamManager(client);
+  const streamHas = (ids) =>
+    eventually(async () => expect((await readStream(client, ALERTS)).map(({ id }) => id)).toEqual(ids));
+  const north = share(receiver, server.url, "north", { folder });
+  const [open, closed] = [sender.alert("open"), sender.alert("closed")];
+  await streamHas([open, closed]);
+  receiver.acknowledge("rover", closed);
+  await streamHas([open, closed, closed]);
+  await streams.delete(ALERTS);
+  await streamHas([open]);
+
+  const end = ({ shared, broker }) => shared.close().then(() => broker.close());
+  const restart = async () => {
+    const run = share(receiver, server.url, "north", { folder });
+    await untilCurrent(run);
+    await eventually(() => expect(run.shared.waiting).toBe(0));
+    await end(run);
+    return run.shared.queues.alerts.counts.delivered;
+  };
+  await eventually(() => expect(north.shared.waiting).toBe(0));
+  await end(north);
+  expect(await restart()).toBe(0);
+  await streams.delete(ALERTS);
+  expect(await restart()).toBe(1);
+  await streams.purge(ALERTS);
+  expect(await restart()).toBe(0);
+});
+
 test("a full stream gives one warning, and takes the alerts once it has room", async () => {
   const server = await startNatsServer();
   const client = await natsClient([server]);
@@ -210,7 +241,7 @@ test("a refused permission gives one warning, and holds up no other subject", as
   expect(operatorWarnings.map(({ message }) => message)).toEqual([
     expect.stringContaining("lacks a permission for emberlink.*.alert"),
   ]);
-  expect(warnings.slice(1)).toEqual(['NATS: Permissions Violation for Publish to "emberlink.ROBOT.alert"']);
+  expect(warnings.slice(1)).toEqual(['NATS: Permissions Violation for Publish to "emberlink.rover.alert"']);
 });
 
 test("a robot keeps its alert while the server is silent, but not for ever", async () => {

@@ -59,14 +59,19 @@ export function shareEvents(receiver: Receiver, broker: Broker, { folder, speaks
   };
   const { closing } = queues.alerts;
 
-  const alerts = new SharedAlerts(receiver, broker, (event) =>
-    queues.alerts.add({ ...event, time: new Date().toISOString() }),
-  );
+  const alerts = new SharedAlerts(receiver, broker, {
+    acknowledged: (event) => queues.alerts.add({ ...event, time: new Date().toISOString() }),
+    missing: (alert) => queues.alerts.addAgain(alert),
+  });
   for (const event of queues.alerts.waitingEvents())
     if (event.type === "acknowledged") alerts.addAcknowledgement(event);
 
   const confirmations = new DeferredConfirmations(receiver);
-  alertStream.on("stored", (event) => void (event.type === "alert" && confirmations.noteStored(event)));
+  alertStream.on("stored", (event) => {
+    if (event.type !== "alert") return;
+    confirmations.noteStored(event);
+    alerts.noteStored(event);
+  });
   const addAlert = (alert: AlertEvent): void => {
     if (queues.alerts.add(alert) && !alert.restored && broker.connection) confirmations.defer(alert);
     alerts.addLocal(alert);

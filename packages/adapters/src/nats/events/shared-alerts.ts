@@ -27,6 +27,24 @@ interface KeptAlert extends Pick<SharedAlert, "robot" | "id" | "name"> {
   readonly alert: Omit<SharedAlert, "monotonicMs">;
   /** When it was raised, on this run's clock. */
   readonly madeAtMs: number;
+  /** The reading of the stream that last found it. */
+  foundBy?: Reading;
+}
+
+/** One pass through a stream from its start, which may span connections. */
+interface Reading {
+  /** When the stream was created. */
+  readonly created: string;
+  /** The last message that has been read. */
+  sequence: number;
+  reachedEnd: boolean;
+}
+
+export interface AlertPublisher {
+  /** Called once for each alert that is acknowledged here. */
+  acknowledged(event: AcknowledgedEvent): void;
+  /** Called for an alert that is open here, and that the stream has never had. */
+  missing(alert: AlertEvent): void;
 }
 
 /** The open alerts of this receiver and of the stream, which an acknowledgement from either closes in both. */
@@ -38,7 +56,7 @@ export class SharedAlerts
   readonly ignored = { unreadable: 0, overflow: 0 };
   readonly #receiver: Receiver;
   readonly #broker: Broker;
-  readonly #publish: (event: AcknowledgedEvent) => void;
+  readonly #publish: AlertPublisher;
   readonly #clock = new Clock();
   readonly #acknowledged = new RecentKeys(REMEMBERED_ACKNOWLEDGEMENTS);
   /** The open alerts that are not shown yet, since the unread part of the stream may acknowledge them. */
@@ -47,14 +65,12 @@ export class SharedAlerts
     this.#hidden.delete(evicted);
     this.ignored.overflow += 1;
   });
-  /** When the stream was created, and the last message that has been read from it. */
-  #position = { created: "", sequence: 0 };
+  #reading: Reading = { created: "", sequence: 0, reachedEnd: false };
   /** The connection on which the stream has been read to its end. */
   #caughtUpOn: Connection | undefined;
   #closed = false;
 
-  /** `publish` is called once for each alert that is acknowledged here. */
-  constructor(receiver: Receiver, broker: Broker, publish: (event: AcknowledgedEvent) => void) {
+  constructor(receiver: Receiver, broker: Broker, publish: AlertPublisher) {
     super();
     this.#receiver = receiver;
     this.#broker = broker;
@@ -98,6 +114,12 @@ export class SharedAlerts
     this.#remove({ robot, id });
   }
 
+  /** The stream has just taken this alert, perhaps after the end of what is being read. */
+  noteStored(alert: AlertIdentity): void {
+    const kept = this.#open.get(alert);
+    if (kept) kept.foundBy = this.#reading;
+  }
+
   close(): void {
     this.#closed = true;
     this.#receiver.off("acknowledged", this.#acknowledgeEverywhere);
@@ -108,7 +130,7 @@ export class SharedAlerts
   }
 
   readonly #acknowledgeEverywhere = (event: AcknowledgedEvent): void => {
-    if (this.#acknowledged.add(alertKey(event))) this.#publish(event);
+    if (this.#acknowledged.add(alertKey(event))) this.#publish.acknowledged(event);
     this.#remove(event);
   };
 
@@ -134,12 +156,15 @@ export class SharedAlerts
 
   async #follow(connection: Connection): Promise<void> {
     try {
-      await followStream(connection, await ensureStream(connection, ALERTS_STREAM), {
+      const stream = await ensureStream(connection, ALERTS_STREAM);
+      await followStream(connection, stream, {
         resumeAfter: (info) => this.#resumeAfter(info),
         onMessage: (message) => void (this.#closed || connection.signal.aborted || this.#read(message)),
         onCurrent: () => {
           if (connection.signal.aborted) return;
           this.#caughtUpOn = connection;
+          if (!this.#reading.reachedEnd) this.#publishMissing(stream);
+          this.#reading.reachedEnd = true;
           this.#showHidden();
         },
       });
@@ -150,13 +175,20 @@ export class SharedAlerts
 
   /** A stream that was made anew, or restored from a backup, uses the sequence numbers again. */
   #resumeAfter({ created, state }: StreamInfo): number {
-    if (created !== this.#position.created || state.last_seq < this.#position.sequence)
-      this.#position = { created, sequence: 0 };
-    return this.#position.sequence;
+    if (created !== this.#reading.created || state.last_seq < this.#reading.sequence)
+      this.#reading = { created, sequence: 0, reachedEnd: false };
+    return this.#reading.sequence;
+  }
+
+  /** A stream that has removed messages may have had the alert, and its consumers would then get it twice. */
+  #publishMissing({ state }: StreamInfo): void {
+    if (this.#closed || state.messages < state.last_seq) return;
+    for (const alert of this.#receiver.openAlerts())
+      if (this.#open.get(alert)?.foundBy !== this.#reading) this.#publish.missing(alert);
   }
 
   #read(message: JsMsg): void {
-    this.#position.sequence = message.seq;
+    this.#reading.sequence = message.seq;
     const event = readStreamMessage(message, Date.now());
     if (!event) {
       if (this.ignored.unreadable++ === 0)
@@ -164,12 +196,16 @@ export class SharedAlerts
           `message ${message.seq} of ${ALERTS_STREAM.name} is no alert or acknowledgement; all such are ignored`,
         );
     } else if (event.type === "acknowledged") this.addAcknowledgement(event);
-    else if (!this.#acknowledged.has(alertKey(event)) && !this.#open.get(event)) {
-      const isShown = this.current;
-      const kept = this.#keep(event);
-      if (isShown) this.emit("alert", this.#describe(kept));
-      else this.#hidden.add(kept);
-    }
+    else if (!this.#acknowledged.has(alertKey(event)))
+      (this.#open.get(event) ?? this.#addFromStream(event)).foundBy = this.#reading;
+  }
+
+  #addFromStream(alert: KeptAlert["alert"]): KeptAlert {
+    const isShown = this.current;
+    const kept = this.#keep(alert);
+    if (isShown) this.emit("alert", this.#describe(kept));
+    else this.#hidden.add(kept);
+    return kept;
   }
 
   #keep(alert: KeptAlert["alert"]): KeptAlert {
