@@ -11,6 +11,7 @@ import {
   type TelemetryEvent,
 } from "@emberlink/link";
 import type { DurableEvent } from "../../alert-queue/stored-event.js";
+import type { Broker } from "../broker/broker.js";
 import type { LivePublisher } from "./live-publisher.js";
 import { RecentKeys } from "./recent-keys.js";
 import { StatusThrottle } from "./status-throttle.js";
@@ -24,6 +25,7 @@ type Listeners = { readonly [Type in LiveType]: (event: LinkEvent & { readonly t
 /** Gives the receiver's events to `publisher` until `signal` aborts. */
 export function publishLiveEvents(
   receiver: Receiver,
+  broker: Broker,
   publisher: LivePublisher,
   speaksFor: (robot: string) => boolean,
   signal: AbortSignal,
@@ -31,7 +33,7 @@ export function publishLiveEvents(
   const throttle = new StatusThrottle();
   const messages = new RecentKeys(REMEMBERED_MESSAGES);
   const isOurs = (robot: string | null): boolean => robot === null || speaksFor(robot);
-  const publish = (event: LinkEvent): void => publisher.publishEvent(event);
+  const publish = (event: LinkEvent): void => void publisher.publishEvent(event);
   const publishIfOurs = (event: LinkEvent): void => void (isOurs(event.robot) && publish(event));
   const listeners: Listeners = {
     status(status) {
@@ -51,8 +53,8 @@ export function publishLiveEvents(
     message(message) {
       // NATS does not say whether anything subscribes, so the message goes on waiting for a reader here.
       deferReceipt(message)(false);
-      // One that waits is emitted again whenever a listener is added.
-      if (messages.add(`${message.id} ${message.robot}`)) publish(message);
+      const key = `${message.id} ${message.robot}`;
+      if (broker.connection && !messages.has(key) && publisher.publishEvent(message)) messages.add(key);
     },
     stop: publishIfOurs,
     release: publishIfOurs,
@@ -73,7 +75,11 @@ export function publishLiveEvents(
     backfill_dropped: publish,
   };
   for (const [type, listener] of Object.entries(listeners)) (receiver as EventEmitter).on(type, listener);
+  // The messages that wait are emitted again whenever a listener is added.
+  const offerWaiting = (): void => void receiver.off("message", listeners.message).on("message", listeners.message);
+  broker.on("connect", offerWaiting);
   signal.addEventListener("abort", () => {
+    broker.off("connect", offerWaiting);
     for (const [type, listener] of Object.entries(listeners)) (receiver as EventEmitter).off(type, listener);
   });
 }

@@ -40,16 +40,21 @@ export class LivePublisher {
     return this.#waiting.size;
   }
 
-  /** Publishes it now or never. A stop does not count against the window, which it is too small and rare to fill. */
-  publishEvent(event: LinkEvent): void {
+  /**
+   * Publishes it now or never, and returns which. A stop does not count against the window, which it is too small and rare
+   * to fill.
+   */
+  publishEvent(event: LinkEvent): boolean {
     const { connection } = this.#broker;
     if (!connection) this.dropped.disconnected += 1;
-    else if (this.#unconfirmedBytes < WINDOW_BYTES.event || event.type === "stop") this.#write(connection, event);
+    else if (this.#unconfirmedBytes < WINDOW_BYTES.event || event.type === "stop")
+      return this.#write(connection, event);
     else {
       this.dropped.overflow += 1;
       if (!this.#warnedSlow) this.#broker.warn("the server is too slow, so events are dropped; alerts are kept");
       this.#warnedSlow = true;
     }
+    return false;
   }
 
   /** Publishes it now, or else publishes `later()` once there is room, unless the key has a newer state by then. */
@@ -75,17 +80,18 @@ export class LivePublisher {
     }
   }
 
-  #write(connection: Connection, event: LinkEvent): void {
+  #write(connection: Connection, event: LinkEvent): boolean {
     const [subject, line] = [eventSubject(event.robot, event.type), eventLine(event, this.#broker.name)];
     if (!this.#broker.publish(subject, line)) {
       this.dropped.overflow += 1;
-      return;
+      return false;
     }
     const bytes = subject.length + Buffer.byteLength(line);
     this.published += 1;
     this.#unconfirmedBytes += bytes;
     this.#unflushedBytes += bytes;
     if (this.#unflushedBytes >= FLUSH_BYTES) this.#flush(connection);
+    return true;
   }
 
   #flush({ nats, signal }: Connection): void {

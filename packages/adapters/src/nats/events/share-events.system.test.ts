@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { cpSync } from "node:fs";
 import { audit } from "@emberlink/link";
 import { jetstream, jetstreamManager } from "@nats-io/jetstream";
@@ -208,6 +209,20 @@ test("open alerts are published again into a stream that is made anew, but not i
   expect(await restart()).toBe(1);
   await streams.purge(ALERTS);
   expect(await restart()).toBe(0);
+});
+
+test("a message that came while there was no connection is published once there is one", async () => {
+  const server = await startNatsServer();
+  const [route, { ofType }, { sender, receiver }] = [await routeTo(server), await watch(server), await startPair()];
+  route.cut();
+  const { shared } = share(receiver, route.url, "north");
+  const held = once(sender, "held");
+  const id = sender.message("map", 1);
+  await held;
+  expect(shared.connected).toBe(false);
+  route.restore();
+  await eventually(() => expect(ofType("message")).toMatchObject([{ id }]));
+  expect(ofType("message")[0].ageMs).toBeGreaterThan(200);
 });
 
 test("a full stream gives one warning, and takes the alerts once it has room", async () => {

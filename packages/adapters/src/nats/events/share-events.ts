@@ -82,7 +82,7 @@ export function shareEvents(receiver: Receiver, broker: Broker, { folder, speaks
   receiver.on("audit", addAudit);
 
   const live = new LivePublisher(broker);
-  publishLiveEvents(receiver, live, speaksFor, closing);
+  publishLiveEvents(receiver, broker, live, speaksFor, closing);
 
   return {
     alerts,
