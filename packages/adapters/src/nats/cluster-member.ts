@@ -45,7 +45,7 @@ export class ClusterMember implements Cluster {
     this.events = shareEvents(receiver, broker, { folder, speaksFor });
     const parts = { receiver, broker, local, peers, directory };
     this.#stops = new SharedStops({ ...parts, given: this.#given });
-    this.#requests = new RequestService({ ...parts, stops: this.#stops, alerts: this.alerts, takesCommands });
+    this.#requests = new RequestService({ ...parts, stops: this.#stops, alerts: this.events.alerts, takesCommands });
   }
 
   get name(): string {

@@ -125,6 +125,7 @@ test("an acknowledgement closes an alert at its receiver, at one that was away, 
   const ids = [sender.alert("a"), sender.alert("b"), sender.alert("c")];
   await eventually(() => expect(openIds(south).sort()).toEqual(ids));
   expect(south.shared.alerts.open()[0]).toMatchObject({ robot: "rover", receiver: "north" });
+  expect([ids[1], idOf(0)].map((id) => south.shared.alerts.nameOf({ robot: "rover", id }))).toEqual(["b", undefined]);
   expect([ids[0], ids[0], idOf(0)].map((id) => south.shared.alerts.acknowledge("rover", id))).toEqual([
     true,
     false,

@@ -32,7 +32,7 @@ export interface SharingState {
 }
 
 export interface SharedEvents extends SharingState {
-  readonly alerts: ClusterAlerts & SharingState["alerts"];
+  readonly alerts: ClusterAlerts & Pick<SharedAlerts, "ignored" | "nameOf">;
   /** How many alerts, acknowledgements and audit entries have yet to reach their stream. */
   readonly waiting: number;
   /** Why those are not all on disk. */

@@ -88,6 +88,11 @@ export class SharedAlerts
     return shown.sort((a, b) => a.madeAtMs - b.madeAtMs).map((kept) => this.#describe(kept));
   }
 
+  /** Returns the name of an open alert. */
+  nameOf(alert: AlertIdentity): string | undefined {
+    return this.#open.get(alert)?.name;
+  }
+
   acknowledge(robot: string, id: string): boolean {
     if (this.#acknowledgeLocally({ robot, id })) return true;
     if (this.#closed || !this.#open.get({ robot, id })) return false;

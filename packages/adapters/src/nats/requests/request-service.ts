@@ -7,7 +7,7 @@ import { sendCommand, sendMessage, sendRelease } from "../../json-socket/robot-r
 import { jsonLine } from "../../output/json-line.js";
 import type { Broker } from "../broker/broker.js";
 import { REQUEST_ROOT } from "../broker/subjects.js";
-import type { ClusterAlerts } from "../cluster.js";
+import type { SharedEvents } from "../events/share-events.js";
 import type { Directory } from "../peers/directory.js";
 import type { LocalRobots } from "../peers/local-robots.js";
 import type { Peers } from "../peers/peers.js";
@@ -25,7 +25,7 @@ export interface ServiceSetup {
   readonly peers: Peers;
   readonly directory: Directory;
   readonly stops: SharedStops;
-  readonly alerts: ClusterAlerts;
+  readonly alerts: SharedEvents["alerts"];
   readonly takesCommands: boolean;
 }
 
@@ -107,9 +107,7 @@ export class RequestService {
     const { receiver, local, alerts } = this.#setup;
     const { robot, id } = fieldsOf<{ robot: string; id: unknown }>(request, ["robot", "id"]);
     if (typeof id !== "string") throw new EmberlinkError("bad_input", `acknowledging needs the "id" of the alert`);
-    const name =
-      local.session(robot)?.alerts.nameOf(id) ??
-      alerts.open().find((alert) => alert.robot === robot && alert.id === id)?.name;
+    const name = local.session(robot)?.alerts.nameOf(id) ?? alerts.nameOf({ robot, id });
     const wasOpen = alerts.acknowledge(robot, id);
     if (wasOpen) audit(receiver, { action: "acknowledge", id, name: name ?? null, robot, user: null });
     return { type: "applied", robot, id, wasOpen };
