@@ -1,26 +1,41 @@
 import { type Address, MAX_RECEIVERS } from "@emberlink/protocol";
+import * as z from "zod/mini";
 import { formatAddress, parseAddress } from "../addresses/host-port.js";
 import { LOOPBACK } from "../addresses/mavlink-host.js";
+import { documented } from "../schema/documentation.js";
 import { readOnOrOff, type Setting, setting, text } from "../schema/values.js";
 
 export const DEFAULT_CONSOLE: Address = { host: LOOPBACK, port: 8600 };
 /** The port that Foxglove and Lichtblick suggest. */
 export const DEFAULT_FOXGLOVE: Address = { host: LOOPBACK, port: 8765 };
 
-export const remoteAddress = text("HOST:PORT, such as base.example.org:5600 or [2001:db8::7]:5600", (typed) =>
-  unlessPortZero(parseAddress(typed)),
-);
+const ADDRESS_FORM = "HOST:PORT, such as base.example.org:5600 or [2001:db8::7]:5600";
 
-/** A list, or text with commas. */
-export const receiverAddresses = setting(
-  `HOST:PORT, such as base.example.org:5600 or [2001:db8::7]:5600, or a list of up to ${MAX_RECEIVERS} different ones`,
-  (input): readonly Address[] | undefined => {
+export const remoteAddress = text(ADDRESS_FORM, (typed) => unlessPortZero(parseAddress(typed)));
+
+const RECEIVERS_FORM = `${ADDRESS_FORM}, or a list of up to ${MAX_RECEIVERS} different ones`;
+
+/** A list, or text with commas. An error quotes the entry that is at fault. */
+export const receiverAddresses: Setting<readonly Address[]> = documented(
+  z.transform((input: unknown, context): readonly Address[] => {
+    const refuse = (message: string, fault: unknown): never => {
+      context.issues.push({ code: "custom", message, input: fault });
+      return z.NEVER;
+    };
     const entries: unknown = typeof input === "string" ? input.split(",") : input;
-    if (!Array.isArray(entries) || entries.length === 0 || entries.length > MAX_RECEIVERS) return undefined;
-    const addresses = entries.flatMap((entry) => remoteAddress.safeParse(entry).data ?? []);
-    const different = new Set(addresses.map((address) => formatAddress(address).toLowerCase()));
-    return different.size === entries.length ? addresses : undefined;
-  },
+    if (!Array.isArray(entries) || entries.length === 0 || entries.length > MAX_RECEIVERS)
+      return refuse(RECEIVERS_FORM, entries);
+    const addresses = new Map<string, Address>();
+    for (const entry of entries) {
+      const address = remoteAddress.safeParse(entry).data;
+      if (!address) return refuse(RECEIVERS_FORM, entry ?? "");
+      const key = formatAddress(address).toLowerCase();
+      if (addresses.has(key)) return refuse(`a list that has ${key} only once`, entries.join());
+      addresses.set(key, address);
+    }
+    return [...addresses.values()];
+  }),
+  { form: RECEIVERS_FORM },
 );
 
 export const listenAddress = text("HOST:PORT, such as 0.0.0.0:5600 or [::]:5600", (typed) =>

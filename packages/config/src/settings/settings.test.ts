@@ -33,6 +33,9 @@ test.each(["5600", ":5600", 5600])("a bare port %j listens on every IPv4 address
 
 test.each([
   [{ to: "base" }, /^to must be HOST:PORT.*, not "base"$/],
+  [{ to: ["north:1", "south"] }, /^to must be HOST:PORT.*, not "south"$/],
+  [{ to: ["north:1", null] }, /^to must be HOST:PORT.*, not ""$/],
+  [{ to: ["north:1", "North:1"] }, /^to must be a list that has north:1 only once, not "north:1,North:1"$/],
   [{ to: "base:0" }, /^to must be HOST:PORT/],
   [{ mtu: 399 }, /^mtu must be a whole number from 400 to 65536, not 399$/],
   [{ mtu: Number.NaN }, /, not NaN$/],
