@@ -52,6 +52,10 @@ export class LiveRules {
       if (ageOf(made, now()).ageMaxMs > SET_BUDGET_MS) {
         throw new EmberlinkError("undelivered", "the setting took too long to reach the robot, and was not applied");
       }
+      if (endpoint.channels.reliable.predatesMove(made)) {
+        const message = "the setting was given before the robot moved to this receiver, and was not applied";
+        throw new EmberlinkError("undelivered", message);
+      }
       if (asked.type === "stream") {
         this.setStream(asked.name, asked.change);
       } else {

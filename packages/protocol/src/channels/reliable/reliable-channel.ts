@@ -1,5 +1,5 @@
 import { type Moment, uncertaintyOf } from "../../clock/peer-clock.js";
-import type { Channel, Peer, RecordHandlers } from "../../connection/channel.js";
+import { type Channel, type Peer, predatesMove, type RecordHandlers } from "../../connection/channel.js";
 import type { Bond } from "../../path/bond.js";
 import type { OutgoingPacket } from "../../path/outgoing-packet.js";
 import type { Pacer, TrafficClass } from "../../path/pacer.js";
@@ -52,7 +52,7 @@ export class ReliableChannel implements Channel, Outbox {
   };
   readonly #contentHandlers = new Map<string, ContentHandler<Content["type"]>>();
   readonly #reassemblers = new RecentMap<string, Reassembler>(REMEMBERED_PEERS);
-  #peer: { readonly instance: string; readonly reassembler: Reassembler } | undefined;
+  #peer: (Peer & { readonly reassembler: Reassembler }) | undefined;
 
   constructor(emit: (event: NoticeEvent, nowMs: number) => void) {
     this.on("notices", (batch, { made }, nowMs) => {
@@ -77,9 +77,14 @@ export class ReliableChannel implements Channel, Outbox {
     return bulk ? "bulk" : "telemetry";
   }
 
-  handleConnect({ instance, isNewRun }: Peer): void {
-    if (!isNewRun) return;
-    this.#peer = { instance, reassembler: this.#reassemblers.touch(instance, () => new Reassembler()) };
+  /** Returns whether something that the other end made may date from before the robot moved to it. */
+  predatesMove(made: Moment): boolean {
+    return predatesMove(made, this.#peer);
+  }
+
+  handleConnect(peer: Peer): void {
+    if (!peer.isNewRun) return;
+    this.#peer = { ...peer, reassembler: this.#reassemblers.touch(peer.instance, () => new Reassembler()) };
     this.outbox.startOver();
   }
 
