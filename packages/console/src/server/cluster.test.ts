@@ -70,15 +70,20 @@ test("an alert that comes both ways is shown once, and is acknowledged wherever 
 
 test("a user with some robots learns nothing of the others, and stops only their own, at any receiver", async () => {
   const { receiver, cluster, join, auditOf } = await start();
-  const { viewer, replica, alerts } = await join({ robots: ["ant", "nowhere"] });
+  const { viewer, replica, alerts } = await join({ robots: ["ant", "unheard"] });
   await eventually(() => expect(replica.names).toEqual(["ant"]));
   expect([replica.cluster.receivers.map(({ name }) => name), alerts()]).toEqual([["south"], []]);
 
   viewer.send({ type: "acknowledge", key: "1", entries: [1] });
   for (const robot of ["secret", "rover", null]) viewer.send({ type: "stop", robot });
   await eventually(() => expect(replica.remoteRobots.get("ant").stopGiven).toBe(true));
-  expect([cluster.stops, cluster.alerts.open().length, receiver.status().stop]).toEqual([["ant"], 1, null]);
-  expect(auditOf("stop")).toMatchObject([{ user: "ana", robot: "ant", id: "stop-1" }]);
+  // After a restart without the broker, no robot of another receiver has been heard of.
+  expect(cluster.stops).toEqual(["ant", "unheard"]);
+  expect([cluster.alerts.open().length, receiver.status().stop]).toEqual([1, null]);
+  expect(auditOf("stop")).toMatchObject([
+    { user: "ana", robot: "ant", id: "stop-1" },
+    { user: "ana", robot: "unheard", id: "stop-2" },
+  ]);
 });
 
 test("control ends when its robot moves to another receiver", async () => {

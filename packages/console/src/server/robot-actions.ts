@@ -30,9 +30,10 @@ export class RobotActions {
     const { robots } = viewer.user;
     const { cluster } = this.#setup;
     const named = new Set(this.#setup.state().namedRobots);
-    // With a single key any name stops the robot, so a name that is not known could stop somebody else's.
-    const isKnown = (name: string): boolean => named.size === 0 || named.has(name) || cluster?.has(name) === true;
-    const own = robots?.filter((name) => (robot ?? name) === name && isKnown(name));
+    // With a single key any name stops the robot, so a name that is not here could stop somebody else's. A cluster stops
+    // only the robot of that name, and keeps the stop for one that it has yet to hear of.
+    const mayStop = (name: string): boolean => cluster !== undefined || named.size === 0 || named.has(name);
+    const own = robots?.filter((name) => (robot ?? name) === name && mayStop(name));
     cluster?.invalidate();
     if (own?.length === 0) throw new EmberlinkError("unknown_robot", "that robot is not at this receiver");
     for (const name of own ?? [robot])
