@@ -5,6 +5,7 @@ import type { ClusterUpdate, ReceiverRow } from "./messages.js";
 
 /** Past this many, receivers are counted and not named. */
 const MAX_NAMED = 2;
+const LOOPBACK = /^https?:\/\/(localhost|127\.[\d.]+|\[::1\]|\[::ffff:7f\w\w:\w+\])[:/]/;
 
 export interface Peer extends Pick<ReceiverRow, "name" | "consoleUrl"> {
   /** An upper bound on the age of its rows, or `null` if it has not been heard. */
@@ -16,13 +17,22 @@ export function unheardPeer(name: string): Peer {
   return { name, consoleUrl: null, ageMs: null, old: true };
 }
 
-/** By name. `nowMs` is the page's own reading, so a receiver turns old even if no update says so. */
-export function peersOf(cluster: ClusterUpdate | undefined, nowMs: number): Map<string, Peer> {
-  const peerOf = ({ name, consoleUrl, asOfMs }: ReceiverRow): Peer =>
-    asOfMs === null
-      ? unheardPeer(name)
-      : { name, consoleUrl, ageMs: nowMs - asOfMs, old: nowMs - asOfMs > cluster!.oldAfterMs };
+/**
+ * By name. `nowMs` is the page's own reading, so a receiver turns old even if no update says so. `ownUrl` is the address
+ * at which the browser has this console.
+ */
+export function peersOf(cluster: ClusterUpdate | undefined, nowMs: number, ownUrl: string): Map<string, Peer> {
+  const peerOf = ({ name, consoleUrl: given, asOfMs }: ReceiverRow): Peer => {
+    if (asOfMs === null) return unheardPeer(name);
+    const consoleUrl = given !== null && mayLeadToPeer(given, ownUrl) ? given : null;
+    return { name, consoleUrl, ageMs: nowMs - asOfMs, old: nowMs - asOfMs > cluster!.oldAfterMs };
+  };
   return new Map(cluster?.receivers.map((receiver) => [receiver.name, peerOf(receiver)]));
+}
+
+/** A loopback address leads to the browser's own host, where any program may have that port and would get the token. */
+function mayLeadToPeer(url: string, ownUrl: string): boolean {
+  return url !== ownUrl && (LOOPBACK.test(ownUrl) || !LOOPBACK.test(url));
 }
 
 /** Says in sentences which receivers are old and by how much, if any is. `what` is what came from them. */

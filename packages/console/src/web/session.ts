@@ -51,6 +51,7 @@ export class PageSession {
   /** The hello of the server that `replica` is from. */
   hello: Hello | undefined;
   readonly #token: string;
+  readonly #ownUrl = new URL(".", document.baseURI).href;
   readonly #listeners = new Set<() => void>();
   readonly #viewer = claimViewerId();
   /** The hello of a socket whose first update is yet to come. */
@@ -115,7 +116,7 @@ export class PageSession {
 
   /** The other receivers, by name. */
   get peers(): Map<string, Peer> {
-    return peersOf(this.replica.cluster, this.nowMs);
+    return peersOf(this.replica.cluster, this.nowMs, this.#ownUrl);
   }
 
   /** The robot that the page is about, at whichever receiver. There is none in the fleet view. */

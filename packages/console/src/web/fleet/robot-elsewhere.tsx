@@ -20,7 +20,7 @@ export function RobotElsewhere({ robot }: RobotProps): VNode {
       {address ? (
         <a href={address}>Open it at {receiver}</a>
       ) : (
-        <p class="muted">That receiver has no console, or has not been heard.</p>
+        <p class="muted">That receiver has not been heard, or has no console that this browser can reach.</p>
       )}
     </section>
   );
