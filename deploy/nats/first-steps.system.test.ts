@@ -25,6 +25,8 @@ test("an ordinary client receives an alert and stops the robot, and a consumer m
   const client = host.start(inline("node stop-on-gas"));
   await Promise.all([north.says(/NATS: connected/), south.says(/NATS: connected/), robot.says(/link up/)]);
   await client.says(/waiting for alerts/);
+  await host.run(inline("emberlink user add"));
+  await south.says(/now has named users/);
   const onRobot = collectLines(await connectClient(host.path("rover.sock")));
   const statuses = [];
   const observer = await natsClient([{ url: host.edit("127.0.0.1:4222") }]);

@@ -56,8 +56,10 @@ test("a page lists, acknowledges, stops and opens another receiver's robot, and 
   await eventually(() => expect(bee.lines).toContainEqual(expect.objectContaining({ type: "stop" })));
 
   await page.locator(`${tile("bee")} a[href]`).click();
-  await shows(page, "h1", "This address has no valid token");
+  await shows(page, "h1", "This receiver has a token of its own");
   expect(new URL(page.url()).origin).toBe(new URL(south.consoleUrl).origin);
+  await page.goBack();
+  await shows(page, "h1", "2 robots");
   await page.goto(`${south.consoleUrl}&robot=bee`);
   await shows(page, "h1, .alert-name", "bee", "gas");
 });

@@ -8,7 +8,7 @@ import { Fleet } from "./fleet/fleet.js";
 import { RobotElsewhere } from "./fleet/robot-elsewhere.js";
 import { FrozenGuard } from "./frozen-guard.js";
 import { Header } from "./header.js";
-import { session } from "./page.js";
+import { link, session } from "./page.js";
 import type { PanelProps } from "./panel.js";
 import { ReplayLog } from "./replay/replay-log.js";
 import { ReplayPanel } from "./replay/replay-panel.js";
@@ -23,6 +23,10 @@ const CONNECT_SCREENS = {
   unknown: [
     "This address has no valid token",
     "Open the whole link that you were given, or ask for a new one. Where emberlink names a file when it starts, put that file's text after #token=.",
+  ],
+  other_receiver: [
+    "This receiver has a token of its own",
+    "Open the link that this receiver printed, or go back. A link from emberlink user add signs in at every receiver.",
   ],
   named_users: [
     "This console has named users",
@@ -50,7 +54,8 @@ export function App(): VNode {
   }, [title]);
 
   if (!hello || refusal) {
-    const [heading, text] = CONNECT_SCREENS[refusal ?? "none"];
+    const isFromPeer = refusal === "unknown" && link.has("robot") && !link.has("token") && !session.embedding;
+    const [heading, text] = CONNECT_SCREENS[isFromPeer ? "other_receiver" : (refusal ?? "none")];
     return (
       <ConnectScreen {...{ heading, text }}>
         {!session.embedding && (

@@ -63,7 +63,8 @@ export class PageSession {
   constructor({ token, robot, embedded }: PageLink) {
     this.#token = token;
     this.embedding = embedded ? { robot } : undefined;
-    this.chosen = new ChosenRobot(() => this.#handleViewChange(), embedded ? null : robot);
+    // A page that cannot sign in must leave Back leading to the console that linked to it.
+    this.chosen = new ChosenRobot(() => this.#handleViewChange(), embedded || token === "" ? null : robot);
     this.connection = new Connection(token, {
       ready: () => {
         for (const robot of this.unsentStops.value) this.send({ type: "stop", robot });
