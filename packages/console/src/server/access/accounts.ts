@@ -8,9 +8,7 @@ import { editionOf, readUsers } from "./users-file.js";
 export interface SharedUsers {
   /** `undefined` while no named user is known. It is the same list until it may have changed. */
   readonly users: readonly StoredUser[] | undefined;
-  /** The cluster can be reached, and it has never been learnt whether it has named users. */
-  readonly joining: boolean;
-  /** Takes in a change that was made on this host a moment ago, and waits a short time for the end of `joining`. */
+  /** Takes in a change that was made on this host a moment ago. */
   refresh(): Promise<void>;
 }
 
@@ -54,7 +52,7 @@ export class Accounts {
     const { sharedUsers } = this.#setup;
     if (sharedUsers) this.#update(sharedUsers.users);
     const isSingle = tokenHash === this.#singleHash;
-    if (!this.#named) return isSingle && !sharedUsers?.joining ? TOKEN_USER : "unknown";
+    if (!this.#named) return isSingle ? TOKEN_USER : "unknown";
     const user = this.#named.get(tokenHash);
     if (!user) return isSingle ? "named_users" : "unknown";
     return hasExpired(user) ? "expired" : user;

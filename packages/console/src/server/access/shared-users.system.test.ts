@@ -206,7 +206,7 @@ test("an entry that cannot be read is left alone, and its user does not sign in"
   expect((await bucket.get(nameKey("ana"))).json()).toEqual({ version: 2 });
 });
 
-test("a new receiver's single token opens its own robots, but not a cluster whose users it cannot read", async () => {
+test("a broker whose bucket cannot be read does not end the single token, which must still stop robots", async () => {
   const server = await startNatsServer(
     'authorization { users: [{ user: a, password: b, permissions: { publish: { deny: "$JS.>" } } }] }',
   );
@@ -215,7 +215,7 @@ test("a new receiver's single token opens its own robots, but not a cluster whos
   expect(signIn("single")).toBe("admin");
   await server.restart();
   await eventually(() => expect(broker.connection).toBeDefined());
-  expect(signIn("single")).toBe("unknown");
+  expect(signIn("single")).toBe("admin");
 });
 
 test("odd names, the longest list of robots, and more users than one receiver may add are all shared", async () => {

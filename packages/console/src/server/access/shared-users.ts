@@ -1,6 +1,5 @@
 // Keeps the users file and the cluster's bucket in step. Only this file of the console's access loads the NATS client.
 
-import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
@@ -24,8 +23,6 @@ export type { SharedUsers };
 
 const BUCKET = "emberlink-users";
 const POLL_MS = 100;
-/** A sign-in with the single token waits this long for the first reading of the bucket. */
-const FIRST_READ_MS = 3000;
 /** A write that the broker has refused for this long is reported. */
 const REPORT_AFTER_MS = 10_000;
 const NO_RECORDS: UserRecords = new Map();
@@ -59,7 +56,6 @@ class UserReplica implements SharedUsers {
   /** The keys whose records the bucket lacks, each with the time of the first write. */
   readonly #unconfirmed = new Map<string, number>();
   #users: { readonly list: readonly StoredUser[] | undefined } | undefined;
-  #hasConnected: boolean;
   /** Whether the bucket has been read, in this run or an earlier one. */
   #hasJoined = false;
   #isStored = false;
@@ -79,13 +75,7 @@ class UserReplica implements SharedUsers {
       this.#copy = this.#readCopy(this.#paths.cluster);
       this.#keep(this.#copy?.values() ?? []);
     }
-    this.#hasConnected = broker.connection !== undefined;
-    broker.once("connect", () => {
-      this.#hasConnected = true;
-    });
     this.#bucket = new Bucket(broker, { name: BUCKET, description: "The console's users", schema: entryJson });
-    // Each sign-in that waits is a listener.
-    this.#bucket.setMaxListeners(0);
     this.#bucket.on("change", (key) => this.#readEntry(key)).on("current", () => this.#readBucket());
     this.#loops = Promise.all([
       this.#repeat(() => this.#readIfChanged()),
@@ -105,14 +95,8 @@ class UserReplica implements SharedUsers {
     return this.#users.list;
   }
 
-  get joining(): boolean {
-    return this.#hasConnected && !this.#hasJoined;
-  }
-
-  async refresh(): Promise<void> {
-    await this.#readIfChanged();
-    if (this.joining && !this.users)
-      await once(this.#bucket, "current", { signal: AbortSignal.timeout(FIRST_READ_MS) }).catch(() => {});
+  refresh(): Promise<void> {
+    return this.#readIfChanged();
   }
 
   async close(): Promise<void> {
