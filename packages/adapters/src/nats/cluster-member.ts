@@ -56,6 +56,10 @@ export class ClusterMember implements Cluster {
     return this.#broker.connection !== undefined;
   }
 
+  get robotsCurrent(): boolean {
+    return this.#directory.current;
+  }
+
   get alerts(): ClusterAlerts {
     return this.events.alerts;
   }

@@ -45,6 +45,8 @@ export interface Cluster {
   /** This receiver's name. */
   readonly name: string;
   readonly connected: boolean;
+  /** Whether the list of robots is being followed. Otherwise the robots of a receiver that is not heard may be missing. */
+  readonly robotsCurrent: boolean;
   readonly alerts: ClusterAlerts;
   /** The other receivers that have robots or have been heard lately. */
   receivers(): PeerReceiver[];

@@ -120,3 +120,14 @@ test("only a named user's token goes to another receiver, and a robot that moves
   await shows(page, "h1", "4 robots");
   expect(page.url()).toBe(own);
 });
+
+test("Stop all is not done while robots may be missing from the list", async (context) => {
+  const { url, cluster, status } = await start();
+  cluster.robotsCurrent = false;
+  for (const robot of ["ant", "bee"]) status(robot, STOPPED);
+  const page = await openPage(context, url);
+  const state = ".stop-step:last-child, .cluster-state";
+  await shows(page, state, "○ Confirmed by 2 of them", /robots may be missing/);
+  cluster.robotsCurrent = true;
+  await shows(page, state, "✓ Confirmed by 2 of them", /with 0 other receivers/);
+});

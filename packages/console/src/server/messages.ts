@@ -114,6 +114,8 @@ export interface ClusterUpdate {
   readonly name: string;
   /** Whether it has a connection to the broker. */
   readonly connected: boolean;
+  /** If false, other receivers' robots may be missing. */
+  readonly robotsCurrent: boolean;
   /** If false, other receivers' alerts may be missing. */
   readonly alertsCurrent: boolean;
   /** From this age, a receiver's rows are shown as old. */

@@ -37,6 +37,7 @@ export class ScriptedCluster implements Cluster {
   readonly robots = new Map<string, RemoteRobot>();
   readonly stops: (string | null)[] = [];
   connected = true;
+  robotsCurrent = true;
 
   setReceiver(name: string, changes: Partial<PeerReceiver> = {}): void {
     this.peers.set(name, { name, consoleUrl: null, ageMaxMs: 0, ...this.peers.get(name), ...changes });

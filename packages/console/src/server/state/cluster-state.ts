@@ -40,11 +40,11 @@ export class ClusterState {
   /** A user with only some robots learns of no receiver but theirs. */
   since(revision: number, { robots }: Pick<User, "robots">, sees: (robot: string) => boolean): ClusterUpdate {
     this.#read();
-    const { name, connected, alerts } = this.#cluster;
+    const { name, connected, robotsCurrent, alerts } = this.#cluster;
     const theirs = robots && new Set(robots.map((robot) => this.#robots.get(robot)?.receiver));
     const unlisted = (robot: string): boolean => this.#robots.has(robot) && !this.#rows.get(robot);
     return {
-      ...{ name, connected, alertsCurrent: alerts.current, oldAfterMs: PEER_OLD_MS },
+      ...{ name, connected, robotsCurrent, alertsCurrent: alerts.current, oldAfterMs: PEER_OLD_MS },
       receivers: this.#receivers.filter((receiver) => theirs?.has(receiver.name) ?? true),
       robots: this.#rows.since(revision, (row) => sees(row.name)),
       unlisted: robots?.filter(unlisted).length ?? this.#robots.size - this.#rows.size,

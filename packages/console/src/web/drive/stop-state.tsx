@@ -13,7 +13,7 @@ function Step({ done, children }: { readonly done: boolean; readonly children: s
 /** Whether the fleet view has every robot that Stop all is for. */
 function listsAll(): boolean {
   const { cluster } = session.replica;
-  return !cluster || (cluster.connected && cluster.unlisted === 0);
+  return !cluster || (cluster.connected && cluster.robotsCurrent && cluster.unlisted === 0);
 }
 
 function describe(stops: readonly StopSummary[], alone: boolean, live: boolean): VNode {

@@ -3,11 +3,13 @@ import type { ClusterUpdate } from "../messages.js";
 import { session } from "../page.js";
 import { describeOld, isolated } from "../receivers.js";
 
-function ClusterState({ cluster: { name, connected, unlisted } }: { readonly cluster: ClusterUpdate }): VNode {
+function ClusterState({ cluster }: { readonly cluster: ClusterUpdate }): VNode {
+  const { name, connected, robotsCurrent, unlisted } = cluster;
   const { peers, live } = session;
   const old = describeOld("Rows", peers);
   const faults = [
     live && !connected && (old ? "No broker." : "No broker, so other receivers cannot be reached."),
+    live && connected && !robotsCurrent && "JetStream is not answering, so robots may be missing.",
     old,
     unlisted > 0 && `${unlisted} more robots are not listed.`,
   ].filter(Boolean);
