@@ -26,7 +26,7 @@ test("an ordinary client receives an alert and stops the robot, and a consumer m
   await Promise.all([north.says(/NATS: connected/), south.says(/NATS: connected/), robot.says(/link up/)]);
   await client.says(/waiting for alerts/);
   await host.run(inline("emberlink user add"));
-  await south.says(/now has named users/);
+  await eventually(async () => expect(await host.run("emberlink user list --state-dir south")).toContain("ana"));
   const onRobot = collectLines(await connectClient(host.path("rover.sock")));
   const statuses = [];
   const observer = await natsClient([{ url: host.edit("127.0.0.1:4222") }]);
