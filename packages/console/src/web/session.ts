@@ -51,6 +51,7 @@ export class PageSession {
   /** The hello of the server that `replica` is from. */
   hello: Hello | undefined;
   readonly #token: string;
+  readonly #ownUrl = new URL(".", document.baseURI).href;
   readonly #listeners = new Set<() => void>();
   readonly #viewer = claimViewerId();
   /** The hello of a socket whose first update is yet to come. */
@@ -62,7 +63,8 @@ export class PageSession {
   constructor({ token, robot, embedded }: PageLink) {
     this.#token = token;
     this.embedding = embedded ? { robot } : undefined;
-    this.chosen = new ChosenRobot(() => this.#handleViewChange(), embedded ? null : robot);
+    // A page that cannot sign in must leave Back leading to the console that linked to it.
+    this.chosen = new ChosenRobot(() => this.#handleViewChange(), embedded || token === "" ? null : robot);
     this.connection = new Connection(token, {
       ready: () => {
         for (const robot of this.unsentStops.value) this.send({ type: "stop", robot });
@@ -115,7 +117,7 @@ export class PageSession {
 
   /** The other receivers, by name. */
   get peers(): Map<string, Peer> {
-    return peersOf(this.replica.cluster, this.nowMs);
+    return peersOf(this.replica.cluster, this.nowMs, this.#ownUrl);
   }
 
   /** The robot that the page is about, at whichever receiver. There is none in the fleet view. */
