@@ -279,6 +279,7 @@ describe("packets", () => {
     [{ type: "stop", id: "0102030405060708" }, "140102030405060708"],
     [{ type: "latch", version: 2, holding: true, id: "0102030405060708" }, "150201010203040506070800"],
     [{ type: "latch", version: 2, holding: true, id: ID, vehicle: "obeyed" }, `150201${ID}02`],
+    [{ type: "latch", version: 2, holding: true, id: ID, released: "11".repeat(8) }, `150201${ID}00${"11".repeat(8)}`],
     [{ type: "withdrawal", number: 1, name: "a" }, "19010161"],
     [{ type: "clash" }, "1a"],
     [{ type: "failsafe", serial: 1, name: "a", reason: "link_lost", active: true }, "1b01016185"],

@@ -93,6 +93,14 @@ export function convert<Written, Value>(
   };
 }
 
+/** A last field of `count` bytes, which is absent if the record ends before it. */
+export function trailing<Value>(field: Field<Value>, count: number): Field<Value | undefined> {
+  return {
+    write: (value, writer) => value === undefined || field.write(value, writer),
+    read: (reader) => (reader.remaining < count ? undefined : field.read(reader)),
+  };
+}
+
 /** Items to the end of the record. */
 export function list<Item>(item: Field<Item>): Field<readonly Item[]> {
   return {

@@ -273,6 +273,38 @@ describe("the new receiver", () => {
     expect([heldStop(trial), first.endpoint.channels.stops.current]).toEqual([undefined, undefined]);
   });
 
+  it("may release that stop and give another, which the first adopts on the robot's return", () => {
+    const trial = connected();
+    const [first, second] = trial.operators;
+    const released = stopAt(first);
+    trial.sim.runFor(500);
+    trial.moveTo(1);
+    releaseAt(second, released);
+    trial.sim.runFor(500);
+    const stop = stopAt(second);
+    trial.sim.runFor(500);
+    trial.moveTo(0);
+    trial.sim.runFor(5000);
+    expect([heldStop(trial), first.endpoint.channels.stops.current]).toEqual([stop, { id: stop, confirmed: true }]);
+    releaseAt(first, stop);
+    trial.sim.runFor(500);
+    expect([heldStop(trial), first.endpoint.channels.stops.current]).toEqual([undefined, undefined]);
+  });
+
+  it("drops a stop of which it is told only after the robot has said that it was released", () => {
+    const trial = connected();
+    const [first, second] = trial.operators;
+    const stop = stopAt(first);
+    trial.sim.runFor(500);
+    releaseAt(first, stop);
+    trial.sim.runFor(500);
+    trial.moveTo(1);
+    trial.sim.runFor(500);
+    second.act(({ channels }, nowMs) => channels.stop(undefined, nowMs, stop));
+    trial.sim.runFor(5000);
+    expect([heldStop(trial), second.endpoint.channels.stops.current]).toEqual([undefined, undefined]);
+  });
+
   it("finds the deadman tripped, and drives only with a press that began after the move", () => {
     const trial = connected({}, 2, { rules: rulesOf({ drive: { deadmanMs: 500 }, horn: {} }) });
     const { robot, sim, operators } = trial;

@@ -73,6 +73,8 @@ export class OperatorStop {
     this.#latchVersion = latch.version;
     this.#latch = latch;
     if (!latch.holding) this.handleRelease(latch.id);
+    // The robot's later stop takes its place, with no release in between.
+    else if (this.#stop && latch.released === this.#stop.id) [this.#stop, this.#overdueReleases] = [undefined, 0];
     this.#update();
   }
 

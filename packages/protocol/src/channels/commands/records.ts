@@ -82,6 +82,8 @@ export const COMMAND_FORMATS = {
     holding: field.flag,
     id: STOP_ID,
     vehicle: field.oneOf(VEHICLE_STATES, () => undefined),
+    /** A stop that the operator repeats, and that was released before the one that holds. */
+    released: field.trailing(STOP_ID, STOP_ID_BYTES),
   }),
   /** This command has expired, and will not be sent again. */
   withdrawal: format(25, "command", { number: field.varint, name: field.name }),

@@ -13,7 +13,8 @@ export class StopLatch {
   /** `held` is the stop that an earlier run left. `announce` is called with the record after each change. */
   constructor(held: string | undefined, announce: (record: CommandRecord<"latch">) => void) {
     this.#announce = announce;
-    if (held !== undefined) this.#record = { type: "latch", version: 0, id: held, holding: true, vehicle: undefined };
+    if (held !== undefined)
+      this.#record = { type: "latch", version: 0, id: held, holding: true, vehicle: undefined, released: undefined };
   }
 
   get held(): string | undefined {
@@ -27,11 +28,11 @@ export class StopLatch {
   /** Returns whether this stop is new. One that was `overtaken` in flight stops the robot, but replaces no other. */
   stop(id: string, overtaken: boolean): boolean {
     if (id === this.held || (overtaken && this.held !== undefined)) return false;
-    // An operator that repeats a released stop has missed the release. Announce it, unless that would hide a later
-    // stop.
+    // An operator that repeats a released stop has missed the release, and holds that stop until it is told.
     const released = this.#released.has(id);
     if (!released) this.#set(id, true);
-    else if (this.held === undefined && id !== this.#record?.id) this.#set(id, false);
+    else if (this.held === undefined) this.#set(id, false);
+    else this.#set(this.held, true, this.#record!.vehicle, id);
     return !released;
   }
 
@@ -53,8 +54,8 @@ export class StopLatch {
     if (this.held !== undefined && vehicle !== this.#record?.vehicle) this.#set(this.held, true, vehicle);
   }
 
-  #set(id: string, holding: boolean, vehicle?: VehicleState): void {
-    this.#record = { type: "latch", version: (this.#record?.version ?? -1) + 1, id, holding, vehicle };
+  #set(id: string, holding: boolean, vehicle?: VehicleState, released?: string): void {
+    this.#record = { type: "latch", version: (this.#record?.version ?? -1) + 1, id, holding, vehicle, released };
     this.#announce(this.#record);
   }
 }
