@@ -26,6 +26,7 @@ test("a user of one receiver signs in at another that stores nothing, and the br
 
   const [code, link] = await Promise.all([closeCodeOf(owner), user("add", "ben", "--role", "driver")]);
   expect([code, new URL(link).host]).toEqual([REFUSAL_CODES.named_users, new URL(north).host]);
+  for (const receiver of receivers) await receiver.says(/now has named users/);
   const ben = await BareViewer.watching(new URL(new URL(link).hash, south).href);
   await eventually(() => expect(ben.of("hello")[0].user).toMatchObject({ name: "ben", role: "driver" }));
   expect((await Promise.all([closeCodeOf(ben), user("remove", "ben")]))[0]).toBe(REFUSAL_CODES.unknown);

@@ -63,7 +63,7 @@ export class Accounts {
   /** Reads the file again if it has changed. If it cannot be read, the users stay as they were. */
   refresh(): Promise<void> {
     const { usersFile, sharedUsers } = this.#setup;
-    if (sharedUsers) return sharedUsers.refresh();
+    if (sharedUsers) return sharedUsers.refresh().then(() => this.#update(sharedUsers.users));
     if (usersFile !== undefined) this.#refreshed = this.#refreshed.then(() => this.#readIfChanged(usersFile));
     return this.#refreshed;
   }
