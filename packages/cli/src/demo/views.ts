@@ -4,6 +4,7 @@ import { Comparison, type EmulatedLink } from "@emberlink/console/demo";
 import type { Address } from "@emberlink/protocol";
 import { openConsole } from "../console/open-console.js";
 import type { Display } from "../terminal/display.js";
+import { logReceiver } from "../terminal/receiver-log.js";
 import { showReceiver } from "../terminal/receiver-view.js";
 import { openBrowser } from "./open-browser.js";
 
@@ -24,6 +25,7 @@ export interface DemoView {
 
 /** Draws the walkthrough as `recv` does, and raises enough alerts to measure their latency. */
 export function showInTerminal({ link, receiver }: DemoEnds, display: Display): DemoView {
+  logReceiver(receiver, display, false);
   showReceiver(receiver, display);
   let alerts = 0;
   const sensor = setInterval(() => link.sender.alert("gas", { ppm: 400 + 10 * ++alerts }), ALERT_INTERVAL_MS);

@@ -9,6 +9,7 @@ import { Configuration } from "../lifecycle/configuration.js";
 import { isFolder, type KeyTarget, keyReloader } from "../lifecycle/key-reload.js";
 import { aborted, onInterrupt, outliveTerminal } from "../lifecycle/signals.js";
 import { Display } from "../terminal/display.js";
+import { logReceiver } from "../terminal/receiver-log.js";
 import { showReceiver } from "../terminal/receiver-view.js";
 import { checkOutputs } from "./check-outputs.js";
 import { KeyFolder } from "./key-folder.js";
@@ -61,6 +62,8 @@ export async function runRecv(flags: Options): Promise<void> {
     await recorder?.close();
     throw error;
   });
+  // A stop or an alert may arrive while the outputs are still being opened.
+  logReceiver(receiver, display, folder !== undefined);
   recorder?.follow(receiver);
   for (const topic of settings.subscribe ?? []) receiver.subscribe(undefined, topic, { signal: stop.signal });
   if (recorder) display.log(`recording to ${recorder.path}`);

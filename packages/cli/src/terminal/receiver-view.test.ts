@@ -2,6 +2,7 @@ import { EventEmitter } from "node:events";
 import { monotonicMs } from "@emberlink/link";
 import { expect, test } from "vitest";
 import { pathOf } from "../../../adapters/src/paths/testing/path-status.js";
+import { logReceiver } from "./receiver-log.js";
 import { showReceiver } from "./receiver-view.js";
 
 const HEALTHY = {
@@ -29,6 +30,7 @@ function show(statuses, { alerts = [], fleet = false } = {}) {
   });
   const [said, views] = [[], []];
   const display = { live: true, log: (line) => said.push(line), refresh() {}, show: (view) => views.push(view) };
+  logReceiver(receiver, display, fleet);
   showReceiver(receiver, display, { fleet });
   return { receiver, said, lines: () => views[0](120, 40).map((line) => line.trim()) };
 }

@@ -4,7 +4,6 @@ import type { Display } from "./display.js";
 import { describeLink } from "./link-state.js";
 import { describePaths } from "./path-lines.js";
 import { drawPicture, STALE_MS } from "./picture-art.js";
-import { logReceiver } from "./receiver-log.js";
 import { describeStream, headline, inTrouble } from "./robot-headline.js";
 import { colourDepth, styled } from "./style.js";
 import { brief, duration, printable } from "./text.js";
@@ -22,7 +21,6 @@ export function showReceiver(
   display: Display,
   { fleet = false, ...choice }: ViewOptions = {},
 ): void {
-  logReceiver(receiver, display, fleet);
   if (!display.live) return;
   /** The newest value of each of the names that were last received. */
   let values: TelemetryEvent[] = [];
