@@ -40,8 +40,8 @@ export function writeOutputs(
   if (events !== undefined)
     outputs.set("--events", writeEvents(receiver, events, stop.signal, stateDirOf(settings.stateDir)));
 
-  const { socket, record, console: page, foxglove, mavlink, videoOut, webhook } = settings;
-  const endless = [socket, record, page, foxglove, mavlink, videoOut?.length, webhook].filter(Boolean);
+  const { socket, record, console: page, foxglove, mavlink, videoOut, webhook, nats } = settings;
+  const endless = [socket, record, page, foxglove, mavlink, videoOut?.length, webhook, nats].filter(Boolean);
   let open = outputs.size + endless.length;
   const watch = async ([flag, output]: [string, Promise<void>]): Promise<void> => {
     const error = await output.catch((caught: Error) => caught);
