@@ -3,6 +3,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { monotonicMs } from "@emberlink/link";
 import { jetstream, jetstreamManager } from "@nats-io/jetstream";
+import { Kvm } from "@nats-io/kv";
 import type { NatsConnection } from "@nats-io/transport-node";
 import type { Page } from "playwright-core";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -88,7 +89,9 @@ test("no alert is lost or doubled, no stop is forgotten and no late command is h
 
   // A program gives commands that say when they were made, by the clock that all processes here share.
   let stamp = { text: "", atMs: 0 };
+  let isGiving = true;
   every(100, async () => {
+    if (!isGiving) return;
     const madeAtMs = monotonicMs();
     const body = { name: "lamp", data: madeAtMs, stamp: stamp.text, afterMs: Math.floor(madeAtMs - stamp.atMs) };
     const reply = await request(client, "rover.command", body).catch(() => undefined);
@@ -101,6 +104,10 @@ test("no alert is lost or doubled, no stop is forgotten and no late command is h
       await act();
       await vi.waitFor(() => expect(linesOf(rover, "command", name).some(isNew)).toBe(true), { timeout: 2000 });
     });
+  };
+  const expectNoLateLamp = () => {
+    const agesMs = linesOf(rover, "command", "lamp").map((line) => line.monotonicMs - line.data);
+    expect(Math.max(...agesMs)).toBeLessThanOrEqual(BUDGET_MS + ROUNDING_MS);
   };
   let page: Page;
   const drive = async () => {
@@ -130,12 +137,31 @@ test("no alert is lost or doubled, no stop is forgotten and no late command is h
     });
   }
 
-  // The servers stall, and then hand over the commands that they held.
-  for (const server of servers) server.signal("SIGSTOP");
-  await sleep(2 * BUDGET_MS);
-  await gets("drive", () => hold(page, "w"));
-  for (const server of servers) server.signal("SIGCONT");
+  // The servers stall, and then hand over the commands that they held. Only the newest of a name goes to the robot, so
+  // the program pauses until that one is late too.
+  let expired = 0;
+  client.subscribe("emberlink.rover.outcome", {
+    callback(_, message) {
+      const { name, outcome } = message.json();
+      if (name === "lamp" && outcome === "expired") expired++;
+    },
+  });
+  await eventually(async () => {
+    await gets("lamp");
+    for (const server of servers) server.signal("SIGSTOP");
+    await sleep(300);
+    isGiving = false;
+    const [expiredBefore, lampsBefore] = [expired, linesOf(rover, "command", "lamp").length];
+    await Promise.all([sleep(1.2 * BUDGET_MS), gets("drive", () => hold(page, "w"))]);
+    for (const server of servers) server.signal("SIGCONT");
+    // If a connection was given up meanwhile, the commands went with it, and the stall is repeated.
+    const isSettled = () => expired > expiredBefore || linesOf(rover, "command", "lamp").length > lampsBefore;
+    await vi.waitUntil(isSettled, { timeout: 3000 }).finally(() => {
+      isGiving = true;
+    });
+  });
   await gets("lamp");
+  expectNoLateLamp();
 
   // The driver's receiver stalls until the robot has left it, with the page's commands waiting in its socket.
   const stalled = await receiverOf("rover");
@@ -158,12 +184,16 @@ test("no alert is lost or doubled, no stop is forgotten and no late command is h
   await alertsFlow();
   await drive();
 
-  // The stopped robot and its receiver die, while the receiver that is left starts again.
+  // The robot gets a new stop, and dies with its receiver. The other was dead, so only the broker can tell it of that stop.
   await staysStopped();
-  await other.restart();
+  const { id } = await eventually(() => request(client, "parked.stop"));
+  await eventually(async () => {
+    const bucket = await new Kvm(jetstream(client, { timeout: 1000 })).open("emberlink-stops");
+    expect((await bucket.get("parked"))?.json().stop).toBe(id);
+  });
   await Promise.all([parked.kill(), stalled.kill()]);
-  await parked.restart();
-  await staysStopped();
+  await Promise.all([parked.restart(), other.restart()]);
+  await statusOf("parked", { link: "up", receiver: other.name, stop: { id, confirmed: true } });
   await alertsFlow();
   await drive();
   await stalled.restart();
@@ -190,8 +220,7 @@ test("no alert is lost or doubled, no stop is forgotten and no late command is h
   });
   await staysStopped();
   expect(linesOf(parked, "release")).toEqual([]);
-  const lampAgesMs = linesOf(rover, "command", "lamp").map((line) => line.monotonicMs - line.data);
-  expect(Math.max(...lampAgesMs)).toBeLessThanOrEqual(BUDGET_MS + ROUNDING_MS);
+  expectNoLateLamp();
   expect(Math.max(...linesOf(rover, "command", "drive").map(({ ageMaxMs }) => ageMaxMs))).toBeLessThanOrEqual(
     BUDGET_MS,
   );
