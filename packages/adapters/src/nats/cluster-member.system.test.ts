@@ -1,3 +1,4 @@
+import { keyIdsOf } from "@emberlink/link";
 import { Kvm } from "@nats-io/kv";
 import { beforeEach, describe, expect, test } from "vitest";
 import { eventually } from "../../../link/src/testing/ends.js";
@@ -93,6 +94,25 @@ describe("a stop", () => {
     expect(stopAt(restarted, "ant")?.id).toBe(id);
     await eventually(() => expect(stopAt(restarted, "ant")).toBeNull());
     expect(stopAt(north, "ant")).toBeNull();
+  });
+
+  test("ends at a receiver that the robot has just left, once that finds the link lost", async () => {
+    const north = await startMember(server.url, "north", { robots: ["ant"] });
+    const { sender } = await connectRobot(north, "ant");
+    const id = north.receiver.stop("ant");
+    await confirmed(north, "ant");
+    await stored("emberlink-stops", "ant", { stop: id });
+    const buckets = new Kvm(await natsClient([server]));
+    const released = { version: 1, stop: null, ended: [id], releasedBy: keyIdsOf(keyFor("ant")) };
+    const bucket = await buckets.open("emberlink-stops");
+    await bucket.put("ant", JSON.stringify(released));
+    // Entries arrive in order, so the receiver has the release once it has this.
+    north.receiver.setKeys({ ant: keyFor("ant"), bee: keyFor("bee") });
+    await bucket.put("bee", JSON.stringify({ ...released, stop: "0".repeat(16) }));
+    await eventually(() => expect(stopAt(north, "bee")).not.toBeNull());
+    expect(stopAt(north, "ant")?.id).toBe(id);
+    await sender.close();
+    await eventually(() => expect(stopAt(north, "ant")).toBeNull());
   });
 
   test.for(["ant", null])("for %s outlasts a cut and a restart of the receiver that gave it", async (robot) => {

@@ -2,7 +2,7 @@ import { EventEmitter } from "node:events";
 import { type Receiver, type RobotSession, registryOf, type StatusEvent } from "@emberlink/link";
 
 /** This receiver's robots by name, each with its last status. */
-export class LocalRobots extends EventEmitter<{ added: [robot: string]; up: [robot: string] }> {
+export class LocalRobots extends EventEmitter<{ added: [robot: string]; up: [robot: string]; lost: [robot: string] }> {
   readonly #receiver: Receiver;
   readonly #statuses = new WeakMap<RobotSession, StatusEvent>();
 
@@ -45,6 +45,7 @@ export class LocalRobots extends EventEmitter<{ added: [robot: string]; up: [rob
     const isNew = last?.robot !== robot;
     if (isNew) this.emit("added", robot);
     if (link === "up" && (isNew || last.link !== "up")) this.emit("up", robot);
+    if (link !== "up" && last?.link === "up") this.emit("lost", robot);
   };
 }
 

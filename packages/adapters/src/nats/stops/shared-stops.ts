@@ -62,7 +62,7 @@ export class SharedStops extends EventEmitter<{ answered: [request: string] }> {
     this.#bucket.on("current", () => {
       for (const robot of new Set([...local.names, ...this.#histories.keys()])) this.#writes.add(robot);
     });
-    local.on("added", (robot) => this.#writes.add(robot));
+    for (const change of ["added", "lost"] as const) local.on(change, (robot) => this.#writes.add(robot));
     receiver.on("stop", this.#handleChange).on("release", this.#handleChange);
     broker.subscribe(NOTICE_SUBJECT, (message) => this.#handleNotice(readJson(message, notice)));
     broker.on("connect", () => this.#repeat());
@@ -176,8 +176,8 @@ export class SharedStops extends EventEmitter<{ answered: [request: string] }> {
     else if (stop !== null) {
       if (stop !== heldAt(session)) session.holdStop(stop);
     }
-    // While the link is up, only the robot says whether it was released.
-    else if (!this.#setup.local.isUp(robot) && keyIdsOf(session.key).some((id) => releasedBy.includes(id)))
+    // While the link is up, only the robot says whether it was released. The last status may be from before it came up.
+    else if (keyIdsOf(session.key).some((id) => releasedBy.includes(id)) && session.status().link !== "up")
       session.forgetStop();
   }
 
