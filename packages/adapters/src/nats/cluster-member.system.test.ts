@@ -194,6 +194,25 @@ describe("a request", () => {
     expect((await request("cat.stop")).warning).toContain("no receiver is known");
   });
 
+  test("to stop shares its stop with those that arrive with it, and each is answered", async () => {
+    const { sender, request } = await twoReceivers();
+    const replies = await Promise.all(Array.from({ length: 300 }, () => request("ant.stop")));
+    const ids = new Set(replies.map(({ id }) => id));
+    expect(ids.size).toBeLessThan(10);
+    await eventually(() => expect(sender.status().stop).toMatch(/^[0-9a-f]{16}$/));
+  });
+
+  test("to stop an unknown name is refused before such names can fill the bucket", async () => {
+    const north = await startMember(server.url, "north", { robots: ["ant", "bee"] });
+    await stored("emberlink-stops", "cat", { stop: north.cluster.stop("cat") });
+    const [client, request] = [await natsClient([server]), await requester()];
+    const entry = JSON.stringify({ version: 1, stop: "0".repeat(16), ended: [], releasedBy: [] });
+    for (const name of [...Array(16_384).keys(), "bee"]) client.publish(`$KV.emberlink-stops.${name}`, entry);
+    await eventually(() => expect(stopAt(north, "bee")).not.toBeNull());
+    expect(await request("dog.stop")).toMatchObject({ code: "too_many_names" });
+    for (const name of ["ant", "cat"]) expect(await request(`${name}.stop`)).toMatchObject({ type: "accepted" });
+  });
+
   test("stops a robot whose receiver has just died, once it comes to another", async () => {
     const { north, south, request } = await twoReceivers();
     await south.close();

@@ -33,12 +33,12 @@ export interface ServiceSetup {
 export class RequestService {
   readonly #setup: ServiceSetup;
   readonly #stamps = new Stamps();
-  readonly #turns = new StopTurns();
+  readonly #turns: StopTurns;
   #closed = false;
 
   constructor(setup: ServiceSetup) {
     this.#setup = setup;
-    setup.stops.on("answered", (request) => this.#turns.handleAnswered(request));
+    this.#turns = new StopTurns(setup.broker, (robot, requests) => this.#answer(requests, () => this.#stop(robot)));
     setup.broker.subscribe(`${REQUEST_ROOT}.*.*`, (message) => this.#handle(message));
   }
 
@@ -58,10 +58,9 @@ export class RequestService {
       return;
     }
     const turn = this.#turnFor(robot);
-    const request = `${message.subject} ${message.reply}`;
     // A stop is never refused for its body, so that is not read.
-    if (type === "stop") this.#turns.take(request, turn, () => this.#answer(message, () => this.#stop(robot, request)));
-    else if (turn === 0) this.#answer(message, () => this.#act(type, robot, message.string()));
+    if (type === "stop") this.#turns.take(robot, message, turn);
+    else if (turn === 0) this.#answer([message], () => this.#act(type, robot, message.string()));
   }
 
   /** The robot's own receiver comes first. Any other can take a stop or an acknowledgement, and say why nothing else works. */
@@ -72,9 +71,9 @@ export class RequestService {
     return [...live.filter((name) => name === owner), ...live.filter((name) => name !== owner)].indexOf(broker.name);
   }
 
-  #stop(robot: string | null, request: string): object {
+  #stop(robot: string | null): object {
     const { receiver, directory, stops } = this.#setup;
-    const id = stops.stop(robot, request);
+    const id = stops.stop(robot);
     audit(receiver, { action: "stop", id, robot, user: null });
     const isUnknown = robot !== null && directory.receiverOf(robot) === undefined;
     const warning = isUnknown
@@ -124,12 +123,14 @@ export class RequestService {
     throw new EmberlinkError("unknown_robot", why);
   }
 
-  #answer(message: Msg, act: () => object): void {
+  #answer(requests: readonly Msg[], act: () => object): void {
+    let fields: object;
     try {
-      this.#reply(message, act());
+      fields = act();
     } catch (error) {
-      this.#reply(message, refusalOf(error));
+      fields = refusalOf(error);
     }
+    for (const request of requests) this.#reply(request, fields);
   }
 
   #reply({ reply }: Msg, fields: object): void {

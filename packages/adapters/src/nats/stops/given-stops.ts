@@ -1,9 +1,8 @@
 import { RecordFolder } from "@emberlink/link";
-import { EmberlinkError, type Warn } from "@emberlink/protocol";
+import type { Warn } from "@emberlink/protocol";
 import { robotOf, tokenOf } from "../broker/subjects.js";
 
 const RECORD = /^stop-([0-9a-f]{16})-(.+)$/;
-const MAX_STOPS = 16_384;
 
 /**
  * The stops that were given here for other receivers' robots, or with `null` for all, until the broker has them. All of
@@ -27,12 +26,6 @@ export class GivenStops {
 
   get all(): ReadonlyMap<string | null, string> {
     return this.#ids;
-  }
-
-  /** Throws an `EmberlinkError` if too many wait for this one to be added. */
-  checkRoom(robot: string): void {
-    if (this.#ids.size >= MAX_STOPS && !this.#ids.has(robot))
-      throw new EmberlinkError("too_many_names", `stops for ${this.#ids.size} names already wait for NATS`);
   }
 
   set(robot: string | null, id: string): void {

@@ -1,4 +1,3 @@
-import { EventEmitter } from "node:events";
 import {
   keyIdsOf,
   nodeCrypto,
@@ -8,7 +7,7 @@ import {
   type RobotSession,
   registryOf,
 } from "@emberlink/link";
-import { newStopId } from "@emberlink/protocol";
+import { EmberlinkError, newStopId } from "@emberlink/protocol";
 import * as z from "zod/mini";
 import type { Broker } from "../broker/broker.js";
 import { Bucket } from "../broker/bucket.js";
@@ -22,10 +21,11 @@ import type { GivenStops } from "./given-stops.js";
 import { NO_STOP, type StopEntry, StopHistory, stopEntry, stopId } from "./stop-merge.js";
 
 const REPEAT_MS = 500;
+/** Names that no robot has must not fill the disk, nor the bucket, which would then take no new robot's stop. */
+const MAX_NAMES = 16_384;
 const NOTICE_SUBJECT = `${PEER_ROOT}.stop`;
 
-/** `request` identifies the program's request that the stop answers. */
-const notice = z.object({ robot: z.nullable(peerName), id: stopId, request: z.optional(z.string()) });
+const notice = z.object({ robot: z.nullable(peerName), id: stopId });
 
 export interface StopsSetup {
   readonly receiver: Receiver;
@@ -39,7 +39,7 @@ export interface StopsSetup {
  * Keeps a robot's stop the same at every receiver that has its key. The bucket is what lasts. A stop is also published
  * as a notice until the bucket has it, because a notice needs no quorum and so gets through an election.
  */
-export class SharedStops extends EventEmitter<{ answered: [request: string] }> {
+export class SharedStops {
   readonly #setup: StopsSetup;
   readonly #bucket: Bucket<StopEntry>;
   readonly #writes = new WriteWindow((robot) => this.#reconcile(robot));
@@ -53,7 +53,6 @@ export class SharedStops extends EventEmitter<{ answered: [request: string] }> {
   #closed = false;
 
   constructor(setup: StopsSetup) {
-    super();
     this.#setup = setup;
     const { receiver, broker, local, given } = setup;
     const description = "The stop that holds for each Emberlink robot";
@@ -74,11 +73,17 @@ export class SharedStops extends EventEmitter<{ answered: [request: string] }> {
     return (this.#histories.get(robot)?.held ?? this.#entryOf(robot).stop) !== null;
   }
 
-  /** Stops one robot or all, wherever they are. Returns the stop's id. */
-  stop(robot: string | null, request?: string): string {
-    // A stop for a robot that exists is never refused.
-    if (robot !== null && this.#setup.directory.receiverOf(robot) === undefined) this.#setup.given.checkRoom(robot);
-    return this.#give(robot, request);
+  /** Stops one robot or all, wherever they are. Returns the stop's id. Only an unknown name can be refused. */
+  stop(robot: string | null): string {
+    const { directory, given } = this.#setup;
+    const { entries } = this.#bucket;
+    const isNewName = robot !== null && !(directory.receiverOf(robot) || entries.has(robot) || given.all.has(robot));
+    if (isNewName && entries.size + given.all.size >= MAX_NAMES)
+      throw new EmberlinkError(
+        "too_many_names",
+        `no receiver has that robot, and stops are kept for ${MAX_NAMES} names`,
+      );
+    return this.#give(robot);
   }
 
   close(): void {
@@ -87,10 +92,10 @@ export class SharedStops extends EventEmitter<{ answered: [request: string] }> {
     this.#setup.receiver.off("stop", this.#handleChange).off("release", this.#handleChange);
   }
 
-  #give(robot: string | null, request?: string): string {
+  #give(robot: string | null): string {
     const { receiver, broker, local, directory, given } = this.#setup;
     const id = newStopId(nodeCrypto);
-    broker.publish(NOTICE_SUBJECT, JSON.stringify({ robot, id, request }));
+    broker.publish(NOTICE_SUBJECT, JSON.stringify({ robot, id }));
     const isLocal = robot !== null && local.session(robot) !== undefined;
     if (robot === null || isLocal) registryOf(receiver).stop(robot ?? undefined, id);
     if (!isLocal) given.set(robot, id);
@@ -111,9 +116,8 @@ export class SharedStops extends EventEmitter<{ answered: [request: string] }> {
   /** A notice may be late, so it replaces only a stop that the robot itself has. The bucket settles the rest. */
   #handleNotice(given: z.output<typeof notice> | undefined): void {
     if (!given || this.#closed) return;
-    const { robot, id, request } = given;
+    const { robot, id } = given;
     const { receiver, local } = this.#setup;
-    if (request !== undefined) this.emit("answered", request);
     for (const session of robot === null ? registryOf(receiver).sessions : [local.session(robot) ?? []].flat()) {
       const name = robot ?? session.robot ?? "";
       const isKnown = this.#histories.get(name)?.has(id) || this.#entryOf(name).ended.includes(id);
