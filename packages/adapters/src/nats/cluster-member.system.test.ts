@@ -159,6 +159,17 @@ describe("a stop", () => {
     expect(north.cluster.stop(null)).toBe(await confirmed(south, "bee"));
   });
 
+  test("for all ends at a standby with a single key that has never seen the robot", async () => {
+    const north = await startMember(server.url, "north", { key: keyFor("ant") });
+    const south = await startMember(server.url, "south", { key: keyFor("ant") });
+    await connectRobot(north, "ant");
+    await seesUp(south, "ant");
+    const id = north.cluster.stop(null);
+    await eventually(() => expect(south.receiver.status().stop?.id).toBe(id));
+    north.receiver.release("ant", await confirmed(north, "ant"), { budgetMs: 10_000 });
+    await eventually(() => expect(south.receiver.status().stop).toBeNull());
+  });
+
   test("is not ended by the release of another robot that has the same name", async () => {
     const north = await startMember(server.url, "north", { robots: ["ant"] });
     const south = await startMember(server.url, "south", { key: keyFor("other") });

@@ -49,7 +49,10 @@ export class SharedStops {
   readonly #unshared = new Set<string>();
   /** The stop for all that has been given to each robot of a current directory. */
   #spread: string | undefined;
-  readonly #timer = setInterval(() => this.#repeat(), REPEAT_MS);
+  readonly #timer = setInterval(() => {
+    this.#repeat();
+    this.#followByKey();
+  }, REPEAT_MS);
   #closed = false;
 
   constructor(setup: StopsSetup) {
@@ -173,7 +176,8 @@ export class SharedStops {
     return undefined;
   }
 
-  #follow(robot: string, session: RobotSession | undefined, { stop, releasedBy }: StopEntry): void {
+  #follow(robot: string, session: RobotSession | undefined, entry: StopEntry): void {
+    const { stop } = entry;
     this.#unshared.delete(robot);
     this.#setup.given.delete(robot);
     if (!session) this.#histories.delete(robot);
@@ -181,8 +185,16 @@ export class SharedStops {
       if (stop !== heldAt(session)) session.holdStop(stop);
     }
     // While the link is up, only the robot says whether it was released. The last status may be from before it came up.
-    else if (keyIdsOf(session.key).some((id) => releasedBy.includes(id)) && session.status().link !== "up")
-      session.forgetStop();
+    else if (wasReleased(session, entry) && session.status().link !== "up") session.forgetStop();
+  }
+
+  /** A single key gets a stop for all even if its robot has never been here, and then has no name to find an entry by. */
+  #followByKey(): void {
+    const { sole } = registryOf(this.#setup.receiver);
+    const held = sole && heldAt(sole);
+    if (!sole || held === undefined || this.#setup.local.names.length > 0) return;
+    for (const { value } of this.#bucket.entries.values())
+      if (value?.ended.includes(held) && wasReleased(sole, value)) sole.forgetStop();
   }
 
   /** The stop was given in knowledge of the entry's. */
@@ -207,6 +219,10 @@ export class SharedStops {
     this.#histories.set(robot, history);
     return history;
   }
+}
+
+function wasReleased({ key }: RobotSession, { releasedBy }: StopEntry): boolean {
+  return keyIdsOf(key).some((id) => releasedBy.includes(id));
 }
 
 function heldAt(session: RobotSession): string | undefined {
