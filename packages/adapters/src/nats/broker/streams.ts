@@ -37,7 +37,8 @@ export async function ensureStream({ jetstream, replicas }: Connection, plan: St
 /** Reads a stream in order until the connection ends. Rejects as soon as messages may have stopped coming. */
 export async function followStream(connection: Connection, info: StreamInfo, follower: StreamFollower): Promise<void> {
   const { jetstream, signal } = connection;
-  const start = { opt_start_seq: follower.resumeAfter(info) + 1, inactive_threshold: ABANDONED_MS };
+  let readUpTo = follower.resumeAfter(info);
+  const start = { opt_start_seq: readUpTo + 1, inactive_threshold: ABANDONED_MS };
   const consumer = await jetstream.consumers.get(info.config.name, start);
   let current = (await consumer.info(true)).num_pending === 0;
   if (signal.aborted) return;
@@ -50,23 +51,42 @@ export async function followStream(connection: Connection, info: StreamInfo, fol
     max_messages: BATCH_MESSAGES,
     idle_heartbeat: HEARTBEAT_MS,
     callback(message) {
+      readUpTo = message.seq;
       follower.onMessage(message);
       if (message.info.pending === 0) noteCurrent();
     },
   });
   const stop = (): void => messages.stop();
   signal.addEventListener("abort", stop);
+  const failure = new Error(`the server stopped sending ${info.config.name}`);
+  /** Where the reading stood at the last heartbeat, if the stream's leader had another last message. */
+  let behindAt: number | undefined;
+  const checkProgress = async (): Promise<void> => {
+    const at = readUpTo;
+    if (behindAt === at) messages.stop(failure);
+    else if (await endsElsewhere(connection, info.config.name, at).catch(() => false)) behindAt = at;
+  };
   try {
     // The client would recover by itself, but it backs off for up to 30 s, and does not notice a stream that was made anew.
     for await (const { type } of messages.status()) {
-      if (SIGNS_OF_FAILURE.includes(type)) throw new Error(`the server stopped sending ${info.config.name}`);
+      if (SIGNS_OF_FAILURE.includes(type)) throw failure;
+      if (type !== "heartbeat") continue;
       // What was pending may have been removed before it could be sent.
-      if (type === "heartbeat") noteCurrent();
+      noteCurrent();
+      void checkProgress();
     }
-    const failure = await messages.closed();
-    if (failure) throw failure;
+    const error = await messages.closed();
+    if (error) throw error;
   } finally {
     signal.removeEventListener("abort", stop);
     stop();
   }
+}
+
+/** A server that was down while a stream was made anew can serve its old copy, with heartbeats and nothing new. */
+async function endsElsewhere({ jetstream }: Connection, stream: string, sequence: number): Promise<boolean> {
+  const { streams } = await jetstream.jetstreamManager(false);
+  const { last_seq: seq } = (await streams.info(stream)).state;
+  // The last message may have been removed, and then is never sent.
+  return seq !== sequence && (await streams.getMessage(stream, { seq })) !== null;
 }
