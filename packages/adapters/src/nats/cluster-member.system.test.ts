@@ -1,3 +1,4 @@
+import { keyIdsOf } from "@emberlink/link";
 import { Kvm } from "@nats-io/kv";
 import { beforeEach, describe, expect, test } from "vitest";
 import { eventually } from "../../../link/src/testing/ends.js";
@@ -95,6 +96,25 @@ describe("a stop", () => {
     expect(stopAt(north, "ant")).toBeNull();
   });
 
+  test("ends at a receiver that the robot has just left, once that finds the link lost", async () => {
+    const north = await startMember(server.url, "north", { robots: ["ant"] });
+    const { sender } = await connectRobot(north, "ant");
+    const id = north.receiver.stop("ant");
+    await confirmed(north, "ant");
+    await stored("emberlink-stops", "ant", { stop: id });
+    const buckets = new Kvm(await natsClient([server]));
+    const released = { version: 1, stop: null, ended: [id], releasedBy: keyIdsOf(keyFor("ant")) };
+    const bucket = await buckets.open("emberlink-stops");
+    await bucket.put("ant", JSON.stringify(released));
+    // Entries arrive in order, so the receiver has the release once it has this.
+    north.receiver.setKeys({ ant: keyFor("ant"), bee: keyFor("bee") });
+    await bucket.put("bee", JSON.stringify({ ...released, stop: "0".repeat(16) }));
+    await eventually(() => expect(stopAt(north, "bee")).not.toBeNull());
+    expect(stopAt(north, "ant")?.id).toBe(id);
+    await sender.close();
+    await eventually(() => expect(stopAt(north, "ant")).toBeNull());
+  });
+
   test.for(["ant", null])("for %s outlasts a cut and a restart of the receiver that gave it", async (robot) => {
     const route = await routeTo(server);
     const north = await startMember(server.url, "north", { robots: ["ant"] });
@@ -139,6 +159,17 @@ describe("a stop", () => {
     expect(north.cluster.stop(null)).toBe(await confirmed(south, "bee"));
   });
 
+  test("for all ends at a standby with a single key that has never seen the robot", async () => {
+    const north = await startMember(server.url, "north", { key: keyFor("ant") });
+    const south = await startMember(server.url, "south", { key: keyFor("ant") });
+    await connectRobot(north, "ant");
+    await seesUp(south, "ant");
+    const id = north.cluster.stop(null);
+    await eventually(() => expect(south.receiver.status().stop?.id).toBe(id));
+    north.receiver.release("ant", await confirmed(north, "ant"), { budgetMs: 10_000 });
+    await eventually(() => expect(south.receiver.status().stop).toBeNull());
+  });
+
   test("is not ended by the release of another robot that has the same name", async () => {
     const north = await startMember(server.url, "north", { robots: ["ant"] });
     const south = await startMember(server.url, "south", { key: keyFor("other") });
@@ -172,6 +203,25 @@ describe("a request", () => {
     expect(await request("~.stop")).toMatchObject({ type: "accepted" });
     await eventually(() => expect(stopAt(south, "bee")).not.toBeNull());
     expect((await request("cat.stop")).warning).toContain("no receiver is known");
+  });
+
+  test("to stop shares its stop with those that arrive with it, and each is answered", async () => {
+    const { sender, request } = await twoReceivers();
+    const replies = await Promise.all(Array.from({ length: 300 }, () => request("ant.stop")));
+    const ids = new Set(replies.map(({ id }) => id));
+    expect(ids.size).toBeLessThan(10);
+    await eventually(() => expect(sender.status().stop).toMatch(/^[0-9a-f]{16}$/));
+  });
+
+  test("to stop an unknown name is refused before such names can fill the bucket", async () => {
+    const north = await startMember(server.url, "north", { robots: ["ant", "bee"] });
+    await stored("emberlink-stops", "cat", { stop: north.cluster.stop("cat") });
+    const [client, request] = [await natsClient([server]), await requester()];
+    const entry = JSON.stringify({ version: 1, stop: "0".repeat(16), ended: [], releasedBy: [] });
+    for (const name of [...Array(16_384).keys(), "bee"]) client.publish(`$KV.emberlink-stops.${name}`, entry);
+    await eventually(() => expect(stopAt(north, "bee")).not.toBeNull());
+    expect(await request("dog.stop")).toMatchObject({ code: "too_many_names" });
+    for (const name of ["ant", "cat"]) expect(await request(`${name}.stop`)).toMatchObject({ type: "accepted" });
   });
 
   test("stops a robot whose receiver has just died, once it comes to another", async () => {

@@ -1,4 +1,3 @@
-import { EventEmitter } from "node:events";
 import {
   keyIdsOf,
   nodeCrypto,
@@ -8,7 +7,7 @@ import {
   type RobotSession,
   registryOf,
 } from "@emberlink/link";
-import { newStopId } from "@emberlink/protocol";
+import { EmberlinkError, newStopId } from "@emberlink/protocol";
 import * as z from "zod/mini";
 import type { Broker } from "../broker/broker.js";
 import { Bucket } from "../broker/bucket.js";
@@ -22,10 +21,11 @@ import type { GivenStops } from "./given-stops.js";
 import { NO_STOP, type StopEntry, StopHistory, stopEntry, stopId } from "./stop-merge.js";
 
 const REPEAT_MS = 500;
+/** Names that no robot has must not fill the disk, nor the bucket, which would then take no new robot's stop. */
+const MAX_NAMES = 16_384;
 const NOTICE_SUBJECT = `${PEER_ROOT}.stop`;
 
-/** `request` identifies the program's request that the stop answers. */
-const notice = z.object({ robot: z.nullable(peerName), id: stopId, request: z.optional(z.string()) });
+const notice = z.object({ robot: z.nullable(peerName), id: stopId });
 
 export interface StopsSetup {
   readonly receiver: Receiver;
@@ -39,7 +39,7 @@ export interface StopsSetup {
  * Keeps a robot's stop the same at every receiver that has its key. The bucket is what lasts. A stop is also published
  * as a notice until the bucket has it, because a notice needs no quorum and so gets through an election.
  */
-export class SharedStops extends EventEmitter<{ answered: [request: string] }> {
+export class SharedStops {
   readonly #setup: StopsSetup;
   readonly #bucket: Bucket<StopEntry>;
   readonly #writes = new WriteWindow((robot) => this.#reconcile(robot));
@@ -49,11 +49,13 @@ export class SharedStops extends EventEmitter<{ answered: [request: string] }> {
   readonly #unshared = new Set<string>();
   /** The stop for all that has been given to each robot of a current directory. */
   #spread: string | undefined;
-  readonly #timer = setInterval(() => this.#repeat(), REPEAT_MS);
+  readonly #timer = setInterval(() => {
+    this.#repeat();
+    this.#followByKey();
+  }, REPEAT_MS);
   #closed = false;
 
   constructor(setup: StopsSetup) {
-    super();
     this.#setup = setup;
     const { receiver, broker, local, given } = setup;
     const description = "The stop that holds for each Emberlink robot";
@@ -62,7 +64,7 @@ export class SharedStops extends EventEmitter<{ answered: [request: string] }> {
     this.#bucket.on("current", () => {
       for (const robot of new Set([...local.names, ...this.#histories.keys()])) this.#writes.add(robot);
     });
-    local.on("added", (robot) => this.#writes.add(robot));
+    for (const change of ["added", "lost"] as const) local.on(change, (robot) => this.#writes.add(robot));
     receiver.on("stop", this.#handleChange).on("release", this.#handleChange);
     broker.subscribe(NOTICE_SUBJECT, (message) => this.#handleNotice(readJson(message, notice)));
     broker.on("connect", () => this.#repeat());
@@ -74,11 +76,17 @@ export class SharedStops extends EventEmitter<{ answered: [request: string] }> {
     return (this.#histories.get(robot)?.held ?? this.#entryOf(robot).stop) !== null;
   }
 
-  /** Stops one robot or all, wherever they are. Returns the stop's id. */
-  stop(robot: string | null, request?: string): string {
-    // A stop for a robot that exists is never refused.
-    if (robot !== null && this.#setup.directory.receiverOf(robot) === undefined) this.#setup.given.checkRoom(robot);
-    return this.#give(robot, request);
+  /** Stops one robot or all, wherever they are. Returns the stop's id. Only an unknown name can be refused. */
+  stop(robot: string | null): string {
+    const { directory, given } = this.#setup;
+    const { entries } = this.#bucket;
+    const isNewName = robot !== null && !(directory.receiverOf(robot) || entries.has(robot) || given.all.has(robot));
+    if (isNewName && entries.size + given.all.size >= MAX_NAMES)
+      throw new EmberlinkError(
+        "too_many_names",
+        `no receiver has that robot, and stops are kept for ${MAX_NAMES} names`,
+      );
+    return this.#give(robot);
   }
 
   close(): void {
@@ -87,10 +95,10 @@ export class SharedStops extends EventEmitter<{ answered: [request: string] }> {
     this.#setup.receiver.off("stop", this.#handleChange).off("release", this.#handleChange);
   }
 
-  #give(robot: string | null, request?: string): string {
+  #give(robot: string | null): string {
     const { receiver, broker, local, directory, given } = this.#setup;
     const id = newStopId(nodeCrypto);
-    broker.publish(NOTICE_SUBJECT, JSON.stringify({ robot, id, request }));
+    broker.publish(NOTICE_SUBJECT, JSON.stringify({ robot, id }));
     const isLocal = robot !== null && local.session(robot) !== undefined;
     if (robot === null || isLocal) registryOf(receiver).stop(robot ?? undefined, id);
     if (!isLocal) given.set(robot, id);
@@ -111,9 +119,8 @@ export class SharedStops extends EventEmitter<{ answered: [request: string] }> {
   /** A notice may be late, so it replaces only a stop that the robot itself has. The bucket settles the rest. */
   #handleNotice(given: z.output<typeof notice> | undefined): void {
     if (!given || this.#closed) return;
-    const { robot, id, request } = given;
+    const { robot, id } = given;
     const { receiver, local } = this.#setup;
-    if (request !== undefined) this.emit("answered", request);
     for (const session of robot === null ? registryOf(receiver).sessions : [local.session(robot) ?? []].flat()) {
       const name = robot ?? session.robot ?? "";
       const isKnown = this.#histories.get(name)?.has(id) || this.#entryOf(name).ended.includes(id);
@@ -169,16 +176,25 @@ export class SharedStops extends EventEmitter<{ answered: [request: string] }> {
     return undefined;
   }
 
-  #follow(robot: string, session: RobotSession | undefined, { stop, releasedBy }: StopEntry): void {
+  #follow(robot: string, session: RobotSession | undefined, entry: StopEntry): void {
+    const { stop } = entry;
     this.#unshared.delete(robot);
     this.#setup.given.delete(robot);
     if (!session) this.#histories.delete(robot);
     else if (stop !== null) {
       if (stop !== heldAt(session)) session.holdStop(stop);
     }
-    // While the link is up, only the robot says whether it was released.
-    else if (!this.#setup.local.isUp(robot) && keyIdsOf(session.key).some((id) => releasedBy.includes(id)))
-      session.forgetStop();
+    // While the link is up, only the robot says whether it was released. The last status may be from before it came up.
+    else if (wasReleased(session, entry) && session.status().link !== "up") session.forgetStop();
+  }
+
+  /** A single key gets a stop for all even if its robot has never been here, and then has no name to find an entry by. */
+  #followByKey(): void {
+    const { sole } = registryOf(this.#setup.receiver);
+    const held = sole && heldAt(sole);
+    if (!sole || held === undefined || this.#setup.local.names.length > 0) return;
+    for (const { value } of this.#bucket.entries.values())
+      if (value?.ended.includes(held) && wasReleased(sole, value)) sole.forgetStop();
   }
 
   /** The stop was given in knowledge of the entry's. */
@@ -203,6 +219,10 @@ export class SharedStops extends EventEmitter<{ answered: [request: string] }> {
     this.#histories.set(robot, history);
     return history;
   }
+}
+
+function wasReleased({ key }: RobotSession, { releasedBy }: StopEntry): boolean {
+  return keyIdsOf(key).some((id) => releasedBy.includes(id));
 }
 
 function heldAt(session: RobotSession): string | undefined {
