@@ -10,8 +10,8 @@ import { startBrokers } from "./brokers.js";
 import { FleetPage, pidsOf, type Smoothness } from "./fleet-page.js";
 import { type RobotsTally, startSite, type TallyOrder } from "./site.js";
 
-/** A new connection costs twice as much as an idle one, so robots that all started at once would swamp a small host. */
-const STARTS_PER_S = 25;
+/** A new connection costs more than an idle one, so robots that all started at once would swamp a small host. */
+const STARTS_PER_S = 16;
 /** An alert that has not come this long after the last was raised counts as lost. */
 const DRAIN_MS = 15_000;
 /** Garbage makes memory a sawtooth, so each period keeps the peak of many readings. */

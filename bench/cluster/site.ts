@@ -9,6 +9,9 @@ import { consoleAddressIn } from "../../packages/cli/src/testing/console-address
 import { listeningAddress, startEmberlink, typescript } from "../programs.js";
 import type { Teardown } from "../teardown.js";
 
+/** The robots share the receivers' cores, so their garbage is collected seldom and on one thread. `recv` runs as shipped. */
+const GC_FLAGS = ["--single-threaded-gc", "--min-semi-space-size=32", "--max-semi-space-size=32"];
+
 /** What all of a site's robots do. */
 export interface Load {
   readonly valuesPerS: number;
@@ -68,7 +71,7 @@ export async function startSite(
 
   const plan: RobotsPlan = { to: receiver.found, keyFolder, stateDir: teardown.makeFolder(), ...load };
   const [program, ...args] = typescript(new URL("robots.ts", import.meta.url), JSON.stringify(plan));
-  const child = spawn(program, args, { stdio: ["ignore", "inherit", "inherit", "ipc"] });
+  const child = spawn(program, [...GC_FLAGS, ...args], { stdio: ["ignore", "inherit", "inherit", "ipc"] });
   teardown.defer(() => child.kill("SIGKILL"));
   const ended = once(child, "exit").then(() => []);
   const reply = async (): Promise<unknown> => {

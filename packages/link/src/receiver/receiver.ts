@@ -21,6 +21,7 @@ import { RelayClient } from "../relay/relay-client.js";
 import { Clock, elapsedSince } from "../runtime/clock.js";
 import type { Host } from "../runtime/host.js";
 import { nodeCrypto } from "../runtime/node-crypto.js";
+import { TurnLimiter } from "../runtime/turn-limiter.js";
 import { WakeSignal } from "../runtime/wake-signal.js";
 import { readStopFile, StopFile, type Stops } from "../state/stop-file.js";
 import type { CreateReceiverAdapter, ReceiverAdapter } from "./adapter.js";
@@ -29,6 +30,7 @@ import { type ChannelEvent, describeChannelEvent } from "./describe.js";
 import type { AlertEvent, LinkEvent, Picture, ReceiverEvents, StatusEvent } from "./events.js";
 import { FleetTopics } from "./fleet-topics.js";
 import { issueCommand } from "./issue-command.js";
+import { ChangeJournal } from "./log/change-journal.js";
 import { fleetReader } from "./log/fleet-reader.js";
 import { StopLog } from "./log/stop-log.js";
 import { RequestServer } from "./request-server.js";
@@ -88,6 +90,7 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
   readonly #audit: AuditLog = new AuditLog(this, (event) => this.#emitEvent(event));
   readonly #listeners = new MessageListeners(this, this.#host.now);
   readonly #sendWarnings = new WarnOnce(this.#host.warn, SEND_FAILURE_CLEAR_MS);
+  readonly #journal = new ChangeJournal<RobotSession>();
   readonly #eventNotifier = new WakeSignal();
   readonly #pictureNotifier = new WakeSignal();
   readonly #topics = new FleetTopics({
@@ -124,6 +127,8 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
       clock: this.#clock,
       relay: this.#relay,
       adapters: this.#adapters,
+      journal: this.#journal,
+      timers: new TurnLimiter(),
       sharedStatus: () => {
         const { unkeyedStops, unknownKeyFrom, unclaimed } = this.#registry;
         return { stateError: this.#stopFile.error ?? unkeyedStops.error, unknownKeyFrom, unclaimed };
@@ -227,7 +232,8 @@ class UdpReceiver extends EventEmitter<ReceiverEvents> implements Receiver {
   }
 
   events({ signal }: { signal?: AbortSignal } = {}): AsyncIterableIterator<LinkEvent> {
-    const next = fleetReader(this.#stops.reader(), this.#audit.reader(), this.#host.now, () => this.#registry.sessions);
+    const sessions = (): readonly RobotSession[] => this.#registry.sessions;
+    const next = fleetReader(this.#stops.reader(), this.#audit.reader(), this.#host.now, sessions, this.#journal);
     return this.#eventNotifier.follow(next, signal);
   }
 

@@ -18,6 +18,7 @@ import { type Clock, monotonicMs } from "../runtime/clock.js";
 import { Driver } from "../runtime/driver.js";
 import type { Host } from "../runtime/host.js";
 import { nodeCrypto } from "../runtime/node-crypto.js";
+import type { TurnLimiter } from "../runtime/turn-limiter.js";
 import type { OperatorStorage } from "../state/operator-storage.js";
 import type { TopicPeer } from "../topics/topic-subscribers.js";
 import { zlibCompression } from "../topics/zlib-compression.js";
@@ -27,6 +28,7 @@ import type { ControlsEvent, EncodedEvent, LinkEvent, Picture, StatusEvent } fro
 import { readFinding } from "./findings.js";
 import { AlertLog } from "./log/alert-log.js";
 import type { LogEntry } from "./log/bounded-log.js";
+import type { ChangeJournal } from "./log/change-journal.js";
 import { EventLog } from "./log/event-log.js";
 import { RemoteSettings } from "./remote-settings.js";
 import type { SessionKey } from "./session-key.js";
@@ -45,6 +47,10 @@ const HOLD_LIMITS = { count: 4096, bytes: 8 << 20 } as const;
 export interface SessionHost extends Host {
   readonly clock: Clock;
   readonly adapters: readonly ReceiverAdapter[];
+  /** The sessions whose logs have changed. */
+  readonly journal: ChangeJournal<RobotSession>;
+  /** It runs the timers of a fleet. */
+  readonly timers: TurnLimiter;
   /** Returns the parts of a status that are the same for every robot. */
   sharedStatus(): { stateError: string | undefined; unknownKeyFrom: string | undefined; unclaimed: number };
   transmit(transmit: Transmit): void;
@@ -121,12 +127,17 @@ export class RobotSession {
       this.wake();
     };
     this.alerts = new AlertLog(state.alerts, confirm, now());
-    this.log = new EventLog(() => this.robot!, this.alerts);
+    this.log = new EventLog(
+      () => this.robot!,
+      this.alerts,
+      () => host.journal.add(this),
+    );
     this.endpoint.channels.requests.claimId = (request) => this.#key.claimRequestId(request);
     this.endpoint.channels.messages.inbox.holdUntilRead(HOLD_LIMITS, () => this.wake());
     this.#driver = new Driver(this.endpoint, host.clock, {
       onTransmit: host.transmit,
       onEvent: (event) => this.#handleEvent(event),
+      ...(name !== undefined && { runTimer: (task) => host.timers.run(task) }),
     });
     this.decoders = new StreamDecoders({
       now,

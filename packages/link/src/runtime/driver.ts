@@ -6,6 +6,8 @@ export interface DriverHooks<Event> {
   onEvent(event: Event): void;
   /** Called once every pending datagram and event has been handled. */
   onIdle?(): void;
+  /** Runs the work of a timer that has fired, now or soon. By default it runs now. */
+  runTimer?(task: () => void): void;
 }
 
 /** A timer that is less early than this is left to fire, which costs less than moving it for every datagram of a burst. */
@@ -84,10 +86,16 @@ export class Driver<Event> {
     clearTimeout(this.#timer);
     this.#timerAtMs = deadlineMs;
     if (deadlineMs === Number.POSITIVE_INFINITY) return;
-    const fire = (): void => {
-      this.#timerAtMs = Number.POSITIVE_INFINITY;
-      this.#run();
-    };
-    this.#timer = setTimeout(fire, Math.max(1, Math.ceil(deadlineMs - this.#clock.now())));
+    this.#timer = setTimeout(this.#fire, Math.max(1, Math.ceil(deadlineMs - this.#clock.now())));
   }
+
+  readonly #fire = (): void => {
+    this.#timerAtMs = Number.POSITIVE_INFINITY;
+    if (this.#hooks.runTimer) this.#hooks.runTimer(this.#runUnlessStopped);
+    else this.#run();
+  };
+
+  readonly #runUnlessStopped = (): void => {
+    if (!this.#stopped) this.#run();
+  };
 }

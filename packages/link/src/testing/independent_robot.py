@@ -69,12 +69,12 @@ def main(port: int, key: bytes) -> None:
     noise = HandshakeState(SymmetricState(CipherState(ChaChaPolyCipher()), SHA256Hash()), X25519DH())
     noise.initialize(PSKPatternModifier(0).modify(NNHandshakePattern()), True, b"emberlink" + initiation, psks=(key,))
     message, terms = bytearray(), bytearray()
-    # Version 8, with features that the receiver has never heard of.
-    noise.write_message(b"\x08" + varint(0x1234) + bytes(8), message)
+    # Version 9, with features that the receiver has never heard of.
+    noise.write_message(b"\x09" + varint(0x1234) + bytes(8), message)
     link.send(initiation + message)
     sealer, opener = noise.read_message(link.recv(2000)[5:], terms)
     start = time.monotonic()
-    if terms[0] != 8:
+    if terms[0] != 9:
         sys.exit(f"unexpected terms: {terms.hex()}")
 
     window = struct.pack("<HH", 29000, 39240)

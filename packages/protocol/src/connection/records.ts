@@ -36,6 +36,8 @@ export const CONNECTION_FORMATS = {
   clash: emptyFormat(26),
   /** Another robot with this key has displaced this one. The operator accepts only its alerts and its stop's state. */
   standby: emptyFormat(28),
+  /** The report in this packet may be the last for `IDLE_ALLOWANCE_MS` longer than usual. */
+  idle: emptyFormat(31),
   /** The last record of a connection, like CONNECTION_CLOSE in RFC 9000, 10.2. */
   close: format(29, "control", { reason: field.oneOf(CLOSE_REASONS, () => "shutdown" as const) }),
 };

@@ -20,10 +20,10 @@ const INTERVAL_MS = { least: 20, most: 180 } as const;
 const MAX_SHARE = 0.5;
 /** A backup path that has carried no data for this long is reported at the longest interval, since its bytes cost. */
 const UNUSED_AFTER_MS = 1000;
-/** A heartbeat is overdue after this long. The path may have failed, and the robot's way back is to hear a report. */
-const OVERDUE_AFTER_MS = 550;
-/** Idle connections report on multiples of this, so that a receiver wakes once for many robots. */
-const IDLE_GRID_MS = INTERVAL_MS.most / 4;
+/** Two heartbeats are overdue after this long. The path may have failed, and the robot's way back is to hear a report. */
+const OVERDUE_AFTER_MS = 950;
+/** The longest interval of an idle connection, at which one lost report makes no silence. */
+const IDLE_INTERVAL_MS = 480;
 
 export interface ReportOutboxSetup {
   readonly bond: Bond;
@@ -42,7 +42,7 @@ export class ReportOutbox implements ControlOutbox {
   readonly path: Path;
   readonly #setup: ReportOutboxSetup;
   #sentStop: string | undefined;
-  #sent = { atMs: LONG_AGO, wireBytes: 0 };
+  #sent = { atMs: LONG_AGO, wireBytes: 0, idle: false };
   #early = false;
   #pairedAtMs = LONG_AGO;
   #heardAtMs = LONG_AGO;
@@ -77,6 +77,7 @@ export class ReportOutbox implements ControlOutbox {
     const stop = this.#setup.pendingStop();
     if ((stop !== undefined && stop !== this.#sentStop) || received.unreported >= MAX_REPORTED / 2) return LONG_AGO;
     const early = this.#early || received.unreported >= PACKETS_PER_REPORT;
+    if (!early && !this.#dataUnreported && this.#sent.idle && this.#isIdle(atMs)) return atMs + IDLE_INTERVAL_MS;
     const wantedMs = early ? INTERVAL_MS.least : stop === undefined ? this.#usualIntervalMs : REPORT_INTERVAL_MS;
     return atMs + Math.min(INTERVAL_MS.most, Math.max(wantedMs, wireBytes / (MAX_SHARE * pacer.pace.nominal)));
   }
@@ -95,22 +96,27 @@ export class ReportOutbox implements ControlOutbox {
     packet.onAck(this.#onAck);
     if (this.path.sent.awaitsAck) packet.add({ type: "ping" });
     if (clash) packet.add({ type: "clash" });
+    const idle = this.#isIdle(nowMs);
+    if (idle) packet.add({ type: "idle" });
     // What is sent only a few times must not be spent on a path that has failed while another works.
     if (!this.path.liveness.silent || !bond.primary.usable)
       for (const piggyback of piggybacks()) piggyback.fill(packet, bond, nowMs);
     this.#sentStop = pendingStop();
-    this.#sent = { atMs: nowMs, wireBytes: packet.bytes + DATAGRAM_OVERHEAD_BYTES };
+    this.#sent = { atMs: nowMs, wireBytes: packet.bytes + DATAGRAM_OVERHEAD_BYTES, idle };
     this.#early = false;
     this.#dataUnreported = false;
   }
 
   get #usualIntervalMs(): number {
-    const { bond, idle, commanded } = this.#setup;
-    const { atMs } = this.#sent;
-    const unused = this.path.backup && atMs - this.#dataHeardAtMs > UNUSED_AFTER_MS && !bond.isActive(this.path);
-    if (unused) return INTERVAL_MS.most;
-    if (this.#dataUnreported || !idle.isIdle(atMs) || commanded()) return REPORT_INTERVAL_MS;
-    if (atMs - this.#heardAtMs > OVERDUE_AFTER_MS || this.path.sent.awaitsAck) return REPORT_INTERVAL_MS;
-    return Math.floor((atMs + INTERVAL_MS.most) / IDLE_GRID_MS) * IDLE_GRID_MS - atMs;
+    const { backup } = this.path;
+    const unused =
+      backup && this.#sent.atMs - this.#dataHeardAtMs > UNUSED_AFTER_MS && !this.#setup.bond.isActive(this.path);
+    return unused ? INTERVAL_MS.most : REPORT_INTERVAL_MS;
+  }
+
+  #isIdle(atMs: number): boolean {
+    const { idle, commanded, pendingStop } = this.#setup;
+    const awaited = pendingStop() !== undefined || this.path.sent.awaitsAck;
+    return idle.isIdle(atMs) && !commanded() && !awaited && atMs - this.#heardAtMs <= OVERDUE_AFTER_MS;
   }
 }

@@ -12,6 +12,7 @@ export class Liveness {
   readonly #silenceMs: number;
   #silent = true;
   #heardAtMs = LONG_AGO;
+  #allowanceMs = 0;
   /** The last report of any kind, and the last that listed a new packet or ended a gap. */
   #reports: { readonly lastAtMs: number; readonly progressAtMs: number } | undefined;
 
@@ -38,15 +39,30 @@ export class Liveness {
     return this.#heardAtMs;
   }
 
+  /** The time from which a silence counts. */
+  get silenceFromMs(): number {
+    return this.#heardAtMs + this.#allowanceMs;
+  }
+
   /** When to call `handleSilence`. */
   get silentAtMs(): number {
-    return this.#silent ? NEVER : this.#heardAtMs + this.#silenceMs + (this.#reports ? 0 : FIRST_REPORT_MS);
+    return this.#silent ? NEVER : this.silenceFromMs + this.#silenceMs + (this.#reports ? 0 : FIRST_REPORT_MS);
   }
 
   /** The handshake has just crossed the path, so it may be used before its first report, which is due at `dueAtMs`. */
   expectReport(dueAtMs: number): void {
     this.#silent = false;
     this.#heardAtMs = dueAtMs;
+  }
+
+  /** The peer has said that its next report may take this much longer. Call it after `handleReport`. */
+  allow(allowanceMs: number): void {
+    this.#allowanceMs = allowanceMs;
+  }
+
+  /** Any silence counts from now at the latest. */
+  endAllowance(nowMs: number): void {
+    this.#allowanceMs = Math.max(0, Math.min(this.#allowanceMs, nowMs - this.#heardAtMs));
   }
 
   handleSilence(): void {
@@ -60,6 +76,7 @@ export class Liveness {
     this.#reports = { lastAtMs: nowMs, progressAtMs: stalled ? last.progressAtMs : nowMs };
     if (nowMs - this.#reports.progressAtMs > NO_PROGRESS_MS) return false;
     this.#heardAtMs = nowMs;
+    this.#allowanceMs = 0;
     this.#silent = false;
     return true;
   }

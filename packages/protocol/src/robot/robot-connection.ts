@@ -14,7 +14,7 @@ import { RECORDS } from "../record-formats.js";
 import { type Outbox, PRIORITY } from "../scheduler/outbox.js";
 import { Scheduler } from "../scheduler/scheduler.js";
 import { soonest } from "../time.js";
-import { IDLE_TIMEOUT_MS, MAX_PACKET_BYTES, ROBOT_SILENCE_MS } from "../wire/constants.js";
+import { IDLE_ALLOWANCE_MS, IDLE_TIMEOUT_MS, MAX_PACKET_BYTES, ROBOT_SILENCE_MS } from "../wire/constants.js";
 import { Announcements } from "./announcements.js";
 import { Heartbeat } from "./heartbeat.js";
 import { ReplyOutbox } from "./reply-outbox.js";
@@ -91,7 +91,7 @@ export class RobotConnection {
   }
 
   get reconnectAtMs(): number {
-    return this.#heardAtMs + RECONNECT_MS;
+    return Math.max(...this.#paths.map(({ liveness }) => liveness.silenceFromMs)) + RECONNECT_MS;
   }
 
   get expiresAtMs(): number {
@@ -134,7 +134,11 @@ export class RobotConnection {
       if (RECORDS.formatOf(record.type).ackEliciting) heartbeat.reportSoon();
     }
     const [wasSilent, pathWasSilent] = [this.silent, path.liveness.silent];
+    const isIdle = packet.records.some(({ type }) => type === "idle");
+    // Any other packet may hold a command, whose failsafe must not wait for an idle connection's silence.
+    if (!isIdle) for (const { liveness } of this.#paths) liveness.endAllowance(nowMs);
     if (path.handlePacket(packet, nowMs)) {
+      if (isIdle) path.liveness.allow(IDLE_ALLOWANCE_MS);
       routes[path.id]!.searching = false;
       if (pathWasSilent) heartbeat.sendEarly();
       onFeedback(nowMs);

@@ -1,6 +1,6 @@
 // Both ends rely on these constants of the wire format. Tuning constants stand beside the code that uses them.
 
-export const VERSION = 8;
+export const VERSION = 9;
 
 /** Fits IPv6 on a 1,280-byte path. */
 export const MAX_DATAGRAM_BYTES = 1232;
@@ -55,6 +55,8 @@ export const SHORT_TIME_MAX_AGE_MS = 16_000;
 export const REPORT_INTERVAL_MS = 75;
 /** The robot takes a path for silent when eight reports in a row have gone missing. */
 export const ROBOT_SILENCE_MS = 600;
+/** After a report that is marked `idle`, the robot waits this much longer for the next. */
+export const IDLE_ALLOWANCE_MS = 500;
 /** Either end drops a connection that has been silent for this long, so that short counters cannot wrap unnoticed. */
 export const IDLE_TIMEOUT_MS = 30_000;
 

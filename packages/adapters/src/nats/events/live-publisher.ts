@@ -10,6 +10,8 @@ import { eventLine } from "./event-line.js";
 const WINDOW_BYTES = { state: 128 << 10, event: 1 << 20 } as const;
 /** The server is asked to confirm each time that this much has been written. */
 const FLUSH_BYTES = 16 << 10;
+/** States are gathered for this long into one write. A write for each costs a fleet's receiver a tenth of its time. */
+const BATCH_MS = 25;
 const MAX_WAITING_STATES = 65_536;
 
 /** Gives a state with its present ages, or `undefined` if it should no longer be published. */
@@ -23,6 +25,9 @@ export class LivePublisher {
   readonly #broker: Broker;
   /** A key keeps its place when its state is replaced, so all take turns. */
   readonly #waiting = new Map<string, StateNow>();
+  /** States in order of arrival, each with its subject. */
+  readonly #batch: [string, string][] = [];
+  #batchTimer: NodeJS.Timeout | undefined;
   #unconfirmedBytes = 0;
   #unflushedBytes = 0;
   #warnedSlow = false;
@@ -33,6 +38,9 @@ export class LivePublisher {
       this.#unconfirmedBytes = this.#unflushedBytes = 0;
       this.#warnedSlow = false;
       this.#publishWaiting();
+    });
+    broker.on("disconnect", () => {
+      this.dropped.disconnected += this.#batch.splice(0).length;
     });
   }
 
@@ -47,9 +55,10 @@ export class LivePublisher {
   publishEvent(event: LinkEvent): boolean {
     const { connection } = this.#broker;
     if (!connection) this.dropped.disconnected += 1;
-    else if (this.#unconfirmedBytes < WINDOW_BYTES.event || event.type === "stop")
-      return this.#write(connection, event);
-    else {
+    else if (this.#unconfirmedBytes < WINDOW_BYTES.event || event.type === "stop") {
+      this.#writeBatch();
+      return this.#write(connection, ...this.#encode(event));
+    } else {
       this.dropped.overflow += 1;
       if (!this.#warnedSlow) this.#broker.warn("the server is too slow, so events are dropped; alerts are kept");
       this.#warnedSlow = true;
@@ -61,7 +70,7 @@ export class LivePublisher {
   publishState(key: string, event: LinkEvent, later: StateNow): void {
     const { connection } = this.#broker;
     // Nothing waits while there is room.
-    if (connection && this.#unconfirmedBytes < WINDOW_BYTES.state) this.#write(connection, event);
+    if (connection && this.#unconfirmedBytes < WINDOW_BYTES.state) this.#addToBatch(event);
     else if (this.#waiting.has(key)) {
       this.#waiting.set(key, later);
       this.dropped.replaced += 1;
@@ -70,28 +79,43 @@ export class LivePublisher {
   }
 
   #publishWaiting(): void {
+    this.#writeBatch();
     const { connection } = this.#broker;
     for (const [key, stateNow] of this.#waiting) {
       if (!connection || this.#unconfirmedBytes >= WINDOW_BYTES.state) return;
       this.#waiting.delete(key);
       const event = stateNow();
-      if (event) this.#write(connection, event);
+      if (event) this.#write(connection, ...this.#encode(event));
       else this.dropped.replaced += 1;
     }
   }
 
-  #write(connection: Connection, event: LinkEvent): boolean {
+  #addToBatch(event: LinkEvent): void {
+    this.#batch.push(this.#encode(event));
+    this.#batchTimer ??= setTimeout(() => this.#writeBatch(), BATCH_MS);
+  }
+
+  #writeBatch(): void {
+    clearTimeout(this.#batchTimer);
+    this.#batchTimer = undefined;
+    for (const [subject, line] of this.#batch.splice(0)) this.#write(this.#broker.connection!, subject, line);
+  }
+
+  /** The result counts against the window from now on. */
+  #encode(event: LinkEvent): [subject: string, line: string] {
     const [subject, line] = [eventSubject(event.robot, event.type), eventLine(event, this.#broker.name)];
-    if (!this.#broker.publish(subject, line)) {
-      this.dropped.overflow += 1;
-      return false;
-    }
     const bytes = subject.length + Buffer.byteLength(line);
-    this.published += 1;
     this.#unconfirmedBytes += bytes;
-    this.#unflushedBytes += bytes;
+    return [subject, line];
+  }
+
+  #write(connection: Connection, subject: string, line: string): boolean {
+    const written = this.#broker.publish(subject, line);
+    if (written) this.published += 1;
+    else this.dropped.overflow += 1;
+    this.#unflushedBytes += subject.length + Buffer.byteLength(line);
     if (this.#unflushedBytes >= FLUSH_BYTES) this.#flush(connection);
-    return true;
+    return written;
   }
 
   #flush({ nats, signal }: Connection): void {

@@ -3,7 +3,12 @@ import { EventLog } from "./event-log.js";
 
 const made = { atMs: 0, earliestMs: -10 };
 const sample = (name, value) => ({ type: "sample", robot: "rover", name, value, made });
-const logOf = (...alerts) => new EventLog(() => "rover", { reader: () => () => alerts.shift() });
+const logOf = (...alerts) =>
+  new EventLog(
+    () => "rover",
+    { reader: () => () => alerts.shift() },
+    () => {},
+  );
 const readerOf = (log) =>
   log.reader(
     () => 0,

@@ -26,6 +26,7 @@ type Sample = OperatorEventOf<"sample">;
 export class EventLog {
   readonly #robot: () => string;
   readonly #alerts: Pick<AlertLog, "reader">;
+  readonly #onChange: () => void;
   // Each kind has its own log, so that a flood of one kind cannot evict another.
   readonly #requests = this.#logOf("request");
   readonly #outcomes = this.#logOf("outcome");
@@ -37,31 +38,27 @@ export class EventLog {
   readonly #samples = new RecentMap<string, { readonly sample: Sample; readonly serial: number }>(MAX_TELEMETRY_NAMES);
   #sampleCount = 0;
   #statusCount = 1;
-  #changes = 0;
 
-  constructor(robot: () => string, alerts: Pick<AlertLog, "reader">) {
+  /** Until `onChange` is called, a reader that had nothing to take still has nothing. */
+  constructor(robot: () => string, alerts: Pick<AlertLog, "reader">, onChange: () => void) {
+    this.#onChange = onChange;
     this.#robot = robot;
     this.#alerts = alerts;
   }
 
-  /** While this stays the same, a reader that had nothing to take still has nothing. */
-  get changes(): number {
-    return this.#changes;
-  }
-
   /** Call when the alert log has a new alert. */
   noteAlert(): void {
-    this.#changes += 1;
+    this.#onChange();
   }
 
   /** Adds an event that every reader gets once. */
   addNotice(entry: LogEntry): void {
-    this.#changes += 1;
+    this.#onChange();
     this.#notices.add(entry);
   }
 
   addChannelEvent(event: ChannelEvent): void {
-    this.#changes += 1;
+    this.#onChange();
     const entry: LogEntry = (nowMs) => describeChannelEvent(event, nowMs);
     if (event.type === "request") this.#requests.add(entry, JSON.stringify(event.value).length);
     else if (event.type === "message") this.#addMessage(event.delivery, entry, JSON.stringify(event.value).length);
@@ -70,17 +67,17 @@ export class EventLog {
   }
 
   addSample(sample: Sample): void {
-    this.#changes += 1;
+    this.#onChange();
     this.#samples.set(sample.name, { sample, serial: this.#sampleCount++ });
   }
 
   addBackfill(sample: OperatorEventOf<"backfill">): void {
-    this.#changes += 1;
+    this.#onChange();
     this.#backfill.add((nowMs) => describeBackfill(sample, nowMs), JSON.stringify(sample.value).length);
   }
 
   noteStatusDue(): void {
-    this.#changes += 1;
+    this.#onChange();
     this.#statusCount += 1;
   }
 

@@ -1,5 +1,6 @@
 import type { StatusEvent } from "../events.js";
 import type { LogEntry } from "./bounded-log.js";
+import type { ChangeJournal } from "./change-journal.js";
 import type { EventLog, EventReader } from "./event-log.js";
 
 interface LogSource {
@@ -7,48 +8,46 @@ interface LogSource {
   status(): StatusEvent;
 }
 
-interface Cursor {
-  readonly session: LogSource;
-  readonly log: EventLog;
-  readonly next: EventReader;
-  /** The log's `changes` when it last had nothing more. */
-  changesRead: number;
-}
-
 /**
  * Returns a reader that takes stops first, and then one event of each robot in turn. Audit events alternate with the
- * robots', so that neither can hold up the other. `sessions` must return the same array until the sessions change.
+ * robots', so that neither can hold up the other. `sessions` must return the same array until the sessions change, and
+ * `journal` must have each session whose log changes.
  */
 export function fleetReader(
   nextStop: LogEntry,
   nextAudit: LogEntry,
   now: () => number,
   sessions: () => readonly LogSource[],
+  journal: Pick<ChangeJournal<LogSource>, "reader">,
 ): EventReader {
-  /** The session whose turn it is comes first. One that has left the fleet stays until its log has been read. */
-  const cursors = new Map<LogSource, Cursor>();
+  /** A session that has left the fleet stays until its log has been read. */
+  const readers = new Map<LogSource, EventReader>();
+  /** The sessions that may have something. The one whose turn it is comes first. */
+  const due = new Set<LogSource>();
+  const nextChanges = journal.reader();
   let known: readonly LogSource[] = [];
   const follow = (): void => {
     known = sessions();
-    for (const session of known.filter((each) => !cursors.has(each))) {
-      const next = session.log.reader(now, () => (known.includes(session) ? session.status() : undefined));
-      cursors.set(session, { session, log: session.log, next, changesRead: -1 });
-    }
+    for (const session of known.filter((each) => !readers.has(each)))
+      readers.set(
+        session,
+        session.log.reader(now, () => (known.includes(session) ? session.status() : undefined)),
+      );
+    for (const session of readers.keys()) due.add(session);
   };
   follow();
 
   const nextOfRobots: EventReader = () => {
     if (known !== sessions()) follow();
-    for (const cursor of cursors.values()) {
-      const { session, log } = cursor;
-      if (cursor.changesRead === log.changes) continue;
-      const event = cursor.next();
-      if (event || !known.includes(session)) cursors.delete(session);
+    for (const session of nextChanges() ?? readers.keys()) due.add(session);
+    for (const session of due) {
+      due.delete(session);
+      const event = readers.get(session)?.();
       if (event) {
-        cursors.set(session, cursor);
+        due.add(session);
         return event;
       }
-      cursor.changesRead = log.changes;
+      if (!known.includes(session)) readers.delete(session);
     }
     return undefined;
   };

@@ -4,6 +4,8 @@ import type { EmitFinding } from "./findings.js";
 const LATE_MS = 20;
 /** Shorter pauses are normal on a busy host. They are subtracted, but cause no event. */
 const MIN_DROPOUT_MS = 500;
+/** Most of a dropout must be certain. The time before the alarm may have been spent waiting for it. */
+const MIN_CERTAIN_MS = 400;
 
 /** A clock that stops while the robot's process is paused, so that such time does not count towards a stall. */
 export class AwakeClock {
@@ -27,12 +29,18 @@ export class AwakeClock {
     this.#alarmAtMs = awakeMs + this.#pausedMs;
   }
 
+  /** Sets the alarm, unless it is earlier already. */
+  advanceAlarm(awakeMs: number): void {
+    this.#alarmAtMs = Math.min(this.#alarmAtMs, awakeMs + this.#pausedMs);
+  }
+
   read(nowMs: number): number {
-    if (nowMs - Math.max(this.#alarmAtMs, this.#readAtMs) > LATE_MS) {
+    const lateMs = nowMs - Math.max(this.#alarmAtMs, this.#readAtMs);
+    if (lateMs > LATE_MS) {
       // The pause may have begun at any time since the last reading, so none of that time counts.
       const durationMs = nowMs - this.#readAtMs;
       this.#pausedMs += durationMs;
-      if (durationMs >= MIN_DROPOUT_MS)
+      if (durationMs >= MIN_DROPOUT_MS && lateMs >= MIN_CERTAIN_MS)
         this.#emit({ type: "dropout", durationMs: Math.round(durationMs) }, this.#readAtMs);
     }
     this.#readAtMs = nowMs;

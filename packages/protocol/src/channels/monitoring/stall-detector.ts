@@ -7,8 +7,8 @@ import { PeriodEstimator } from "./period-estimator.js";
 
 /** An ordinary host can keep any program waiting for nearly this long, so a shorter silence shows nothing. */
 const MIN_THRESHOLD_MS = 100;
-/** This is no longer than the least threshold, so that a new sample never brings the next check forward. */
-const CHECK_INTERVAL_MS = MIN_THRESHOLD_MS;
+/** The longest time between checks, and so the error in the length of a pause. */
+const CHECK_INTERVAL_MS = 100;
 /** How long an expected topic has for its first sample. */
 const FIRST_SAMPLE_MS = 5000;
 
@@ -112,13 +112,14 @@ export class StallDetector {
     tracked.madeAtMs = madeAtMs;
     tracked.heardAwakeMs = awakeMs;
     tracked.stall = undefined;
+    this.#clock.advanceAlarm(this.#check(tracked, awakeMs));
   }
 
-  /** A check that is due within `earlyMs` is made now, which puts off the next. */
-  handleTimeout(nowMs: number, earlyMs: number = 0): void {
+  /** With `slackMs`, checks may be that much further apart, and one that is due within it is made now. */
+  handleTimeout(nowMs: number, slackMs: number = 0): void {
     const awakeMs = this.#clock.read(nowMs);
-    if (nowMs < this.dueAtMs - earlyMs) return;
-    let nextMs = awakeMs + CHECK_INTERVAL_MS;
+    if (nowMs < this.dueAtMs - slackMs) return;
+    let nextMs = awakeMs + CHECK_INTERVAL_MS + slackMs;
     for (const ofKind of Object.values(this.#tracked))
       for (const tracked of ofKind.values()) nextMs = Math.min(nextMs, this.#check(tracked, awakeMs));
     for (const [name, awaited] of this.#awaited) {

@@ -16,10 +16,10 @@ const UNLIMITED = Number.POSITIVE_INFINITY;
 /** Samples may be dropped by the thousand, so one notice gives the total for this interval. */
 const DROP_NOTICE_INTERVAL_MS = 10_000;
 /**
- * Waking is most of what an idle robot costs. So once it has sent only telemetry and alerts for `afterMs`, work that is
- * due within `earlyMs` is done whenever it is awake anyway.
+ * Waking is most of what an idle robot costs. So once it has sent only telemetry and alerts for `afterMs`, its regular
+ * checks may wait `slackMs` longer, which lets them share the wake-ups for its heartbeats.
  */
-const IDLE = { afterMs: 10_000, earlyMs: 90 } as const;
+const IDLE = { afterMs: 10_000, slackMs: 350 } as const;
 
 /** About how long a datagram of backfill may delay the next packet. A shorter time wastes more on headers. */
 const BACKFILL_AIRTIME_MS = 15;
@@ -58,6 +58,7 @@ export class TopicMonitor implements Channel {
   /** The end of each topic's last stall. */
   readonly #resumed = new RecentMap<string, OpenFinding>(MAX_TELEMETRY_NAMES + MAX_STREAMS + MAX_TOPICS);
   #drops = { reported: 0, atMs: LONG_AGO };
+  #slackMs = 0;
 
   constructor(setup: TopicMonitorSetup, rules: TopicRules, nowMs: number) {
     this.#setup = setup;
@@ -95,7 +96,7 @@ export class TopicMonitor implements Channel {
   }
 
   get timerAtMs(): number {
-    return Math.min(this.stalls.dueAtMs, this.#mode.dueAtMs);
+    return Math.min(this.stalls.dueAtMs, this.#mode.dueAtMs + this.#slackMs);
   }
 
   limitsOf(topic: string): TopicLimits {
@@ -132,9 +133,9 @@ export class TopicMonitor implements Channel {
   }
 
   handleTimeout(nowMs: number): void {
-    const earlyMs = nowMs - this.#setup.pacer.busyAtMs > IDLE.afterMs ? IDLE.earlyMs : 0;
-    this.stalls.handleTimeout(nowMs, earlyMs);
-    if (nowMs < this.#mode.dueAtMs - earlyMs) return;
+    this.#slackMs = nowMs - this.#setup.pacer.busyAtMs > IDLE.afterMs ? IDLE.slackMs : 0;
+    this.stalls.handleTimeout(nowMs, this.#slackMs);
+    if (nowMs < this.#mode.dueAtMs) return;
     const linkUp = this.#setup.linkUp();
     const wasActive = this.#mode.active;
     this.#mode.update(this.#setup.telemetry.delay(linkUp, nowMs), linkUp, nowMs);
