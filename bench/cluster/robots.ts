@@ -1,10 +1,10 @@
-// A process of library senders with no camera. `site.ts` starts it, and the two talk over Node's IPC channel.
+// A process of library senders with no camera. `robot-host.ts` starts it, and the two talk over Node's IPC channel.
 
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Sender } from "@emberlink/api";
 import { clockMs, sleepUntil } from "../clock.js";
-import type { RobotsPlan, RobotsTally, TallyOrder } from "./site.js";
+import type { RobotsPlan, RobotsTally, TallyOrder } from "./robot-host.js";
 
 // The build is what users run. The loader of TypeScript adds work to every closure that the sources create.
 const api: typeof import("@emberlink/api") = await import(new URL("../../dist/api/src/index.js", import.meta.url).href);
@@ -14,9 +14,9 @@ const lost = new Set<string>();
 const stopped = new Set<string>();
 process.on("disconnect", () => process.exit());
 
-/** The robot's loop runs once a second, and publishes all of its values. */
-async function startRobot(name: string, key: Uint8Array): Promise<Sender> {
-  const sender = await api.createSender({ to: plan.to, key, name, stateDir: plan.stateDir });
+/** The robot's loop runs once a second, and publishes all of its values. It stores nothing, since all would share one disk. */
+async function startRobot(name: string, key: Uint8Array, to: string): Promise<Sender> {
+  const sender = await api.createSender({ to, key, name, stateDir: false });
   sender.on("status", ({ link }) => link === "lost" && lost.add(name));
   sender.on("stop", () => stopped.add(name));
   let count = 0;
@@ -38,9 +38,11 @@ async function raiseAlerts(senders: readonly Sender[], signal: AbortSignal): Pro
 }
 
 const senders: Sender[] = [];
-for (const [name, key] of await api.readKeys(plan.keyFolder)) {
-  senders.push(await startRobot(name, key));
-  await sleep(plan.startIntervalMs);
+for (const { address, keyFolder } of plan.sites) {
+  for (const [name, key] of await api.readKeys(keyFolder)) {
+    senders.push(await startRobot(name, key, address));
+    await sleep(plan.startIntervalMs);
+  }
 }
 const quiet = new AbortController();
 void raiseAlerts(senders, quiet.signal);

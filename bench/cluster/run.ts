@@ -8,7 +8,8 @@ import type { Teardown } from "../teardown.js";
 import { consumeAlerts } from "./alert-consumer.js";
 import { startBrokers } from "./brokers.js";
 import { FleetPage, pidsOf, type Smoothness } from "./fleet-page.js";
-import { type RobotsTally, startSite, type TallyOrder } from "./site.js";
+import { type RobotsTally, startRobots } from "./robot-host.js";
+import { startSite } from "./site.js";
 
 /** A new connection costs more than an idle one, so robots that all started at once would swamp a small host. */
 const STARTS_PER_S = 16;
@@ -80,33 +81,29 @@ async function watchMemory(pids: readonly number[], durationMs: number): Promise
 export async function runCluster(plan: Plan, browser: Browser | undefined, teardown: Teardown): Promise<Figures> {
   const { robots, receivers } = plan;
   const names = Array.from({ length: robots }, (_, i) => `robot-${String(i).padStart(5, "0")}`);
-  const load = {
-    valuesPerS: plan.values,
-    alertsPerS: plan.alerts / receivers,
-    startIntervalMs: (1000 * receivers) / STARTS_PER_S,
-  };
   const brokers = await startBrokers(teardown);
   console.error(`Starting ${robots} robots.`);
   const sites = await Promise.all(
     Array.from({ length: receivers }, (_, site) => {
       const own = names.filter((_, i) => i % receivers === site);
-      return startSite(`site-${site}`, own, brokers.urls, load, teardown);
+      return startSite(`site-${site}`, own, brokers.urls, teardown);
     }),
   );
+  const load = { valuesPerS: plan.values, alertsPerS: plan.alerts, startIntervalMs: 1000 / STARTS_PER_S };
+  const host = await startRobots({ sites, ...load }, teardown);
   const consumed = await consumeAlerts(brokers.client, teardown);
-  const tallySites = (order: TallyOrder) => Promise.all(sites.map((site) => site.tally(order)));
   console.error(`Warming up for ${plan.warmUp} s, and then measuring for ${plan.seconds} s.`);
   await sleep(1000 * plan.warmUp);
 
   const page = browser && (await FleetPage.create(browser, robots));
   const listedMs = await page?.open(sites[0]!.consoleUrl);
   await page?.watchFrames();
-  const receiverPids = sites.map(({ receiverPid }) => receiverPid);
+  const receiverPids = sites.map(({ pid }) => pid);
   const meters = {
     browser: meterCores(browser ? await pidsOf(browser) : []),
     receivers: meterCores(receiverPids),
     brokers: meterCores(brokers.pids),
-    senders: meterCores(sites.map(({ robotsPid }) => robotsPid)),
+    senders: meterCores([host.pid]),
     consumer: meterCores([process.pid]),
   };
   const startMs = clockMs();
@@ -117,20 +114,21 @@ export async function runCluster(plan: Plan, browser: Browser | undefined, teard
   const smoothness = await page?.smoothness();
   const searchesMs: number[] = [];
   for (let i = 0; page && i < SEARCHES; i++) searchesMs.push(await page.search(names.at(-1 - (i % robots))!));
-  const countLostRobots = (tallies: readonly RobotsTally[]): number => sum(tallies.map(({ lost }) => lost.length));
-  const lostRobots = countLostRobots(await tallySites("keep raising"));
+  const countLostRobots = ({ lost }: RobotsTally): number =>
+    new Set([...lost, ...sites.flatMap((site) => [...site.lost])]).size;
+  const lostRobots = countLostRobots(await host.tally("keep raising"));
   const stopAllMs = await page?.stopAll();
 
-  const raised = (await tallySites("end alerts")).flatMap((tally) => tally.raised);
+  const { raised } = await host.tally("end alerts");
   const countLost = (): number => raised.filter((id) => !consumed.alerts.has(id)).length;
   for (const drainedAtMs = clockMs() + DRAIN_MS; countLost() > 0 && clockMs() < drainedAtMs; ) await sleep(250);
-  const tallies = await tallySites("end alerts");
+  const tally = await host.tally("end alerts");
   const alerts = [...consumed.alerts.values()];
   const measured = alerts.filter(({ raisedAtMs }) => raisedAtMs >= startMs && raisedAtMs <= endMs);
   const stop = {
     stopAllMs: stopAllMs!,
-    stopped: sum(tallies.map((tally) => tally.stopped)),
-    lostRobots: countLostRobots(tallies) - lostRobots,
+    stopped: tally.stopped,
+    lostRobots: countLostRobots(tally) - lostRobots,
   };
   return {
     latenciesMs: measured.map(({ latencyMs }) => latencyMs),

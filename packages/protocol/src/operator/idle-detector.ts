@@ -1,7 +1,7 @@
 import type { OpenedPacket } from "../crypto/session.js";
 
-/** A shorter time saves more reports, but judges a link's loss by fewer of them, and forgets a slow camera between frames. */
-const IDLE_AFTER_MS = 10_000;
+/** A shorter time saves more reports, but forgets a slow camera between its frames. */
+const IDLE_AFTER_MS = 3000;
 /** The records that a robot sends without being busy. None of them needs more than one prompt report. */
 const IDLE_RECORDS: ReadonlySet<string> = new Set([
   "report",
@@ -14,8 +14,8 @@ const IDLE_RECORDS: ReadonlySet<string> = new Set([
 ]);
 
 /**
- * Decides whether a connection is idle: it has lately carried only telemetry and alerts, and lost no report. Frequent
- * reports would then tell the robot nothing, and they are most of what a large fleet costs.
+ * Decides whether a connection is idle: it has lately carried only telemetry and alerts. Frequent reports would
+ * then tell the robot nothing, and they are most of what a large fleet costs.
  */
 export class IdleDetector {
   #busyAtMs: number;
@@ -25,11 +25,7 @@ export class IdleDetector {
   }
 
   notePacket({ records }: OpenedPacket, nowMs: number): void {
-    if (records.some(({ type }) => !IDLE_RECORDS.has(type))) this.noteBusy(nowMs);
-  }
-
-  noteBusy(nowMs: number): void {
-    this.#busyAtMs = nowMs;
+    if (records.some(({ type }) => !IDLE_RECORDS.has(type))) this.#busyAtMs = nowMs;
   }
 
   isIdle(nowMs: number): boolean {

@@ -20,10 +20,14 @@ const INTERVAL_MS = { least: 20, most: 180 } as const;
 const MAX_SHARE = 0.5;
 /** A backup path that has carried no data for this long is reported at the longest interval, since its bytes cost. */
 const UNUSED_AFTER_MS = 1000;
-/** Two heartbeats are overdue after this long. The path may have failed, and the robot's way back is to hear a report. */
+/**
+ * An idle connection's reports answer the robot's packets, and go unasked only after this long. One lost report makes no
+ * silence at the first interval, nor five at the second, which is for a path that has lately lost one or is unheard.
+ */
+const IDLE_INTERVAL_MS = { clean: 480, lossy: 170 } as const;
+const LOSSY_FOR_MS = 10_000;
+/** Two heartbeats are overdue after this long. */
 const OVERDUE_AFTER_MS = 950;
-/** The longest interval of an idle connection, at which one lost report makes no silence. */
-const IDLE_INTERVAL_MS = 480;
 
 export interface ReportOutboxSetup {
   readonly bond: Bond;
@@ -47,9 +51,10 @@ export class ReportOutbox implements ControlOutbox {
   #pairedAtMs = LONG_AGO;
   #heardAtMs = LONG_AGO;
   #dataHeardAtMs = LONG_AGO;
-  #dataUnreported = false;
+  #heardSinceReport = false;
+  #lostAtMs = LONG_AGO;
   readonly #onAck = (arrived: boolean): void => {
-    if (!arrived) this.#setup.idle.noteBusy(this.#sent.atMs);
+    if (!arrived) this.#lostAtMs = this.#sent.atMs;
   };
 
   constructor(path: Path, setup: ReportOutboxSetup) {
@@ -60,9 +65,8 @@ export class ReportOutbox implements ControlOutbox {
   /** Call this for each packet of the path. `isData` is false for a heartbeat. */
   notePacket(isData: boolean, nowMs: number): void {
     this.#heardAtMs = nowMs;
-    if (!isData) return;
-    this.#dataHeardAtMs = nowMs;
-    this.#dataUnreported = true;
+    this.#heardSinceReport = true;
+    if (isData) this.#dataHeardAtMs = nowMs;
   }
 
   /** Brings the next report forward, because the robot is waiting for it. */
@@ -77,7 +81,7 @@ export class ReportOutbox implements ControlOutbox {
     const stop = this.#setup.pendingStop();
     if ((stop !== undefined && stop !== this.#sentStop) || received.unreported >= MAX_REPORTED / 2) return LONG_AGO;
     const early = this.#early || received.unreported >= PACKETS_PER_REPORT;
-    if (!early && !this.#dataUnreported && this.#sent.idle && this.#isIdle(atMs)) return atMs + IDLE_INTERVAL_MS;
+    if (!early && !this.#heardSinceReport && this.#sent.idle && this.#isIdle(atMs)) return atMs + this.#idleIntervalMs;
     const wantedMs = early ? INTERVAL_MS.least : stop === undefined ? this.#usualIntervalMs : REPORT_INTERVAL_MS;
     return atMs + Math.min(INTERVAL_MS.most, Math.max(wantedMs, wireBytes / (MAX_SHARE * pacer.pace.nominal)));
   }
@@ -104,7 +108,7 @@ export class ReportOutbox implements ControlOutbox {
     this.#sentStop = pendingStop();
     this.#sent = { atMs: nowMs, wireBytes: packet.bytes + DATAGRAM_OVERHEAD_BYTES, idle };
     this.#early = false;
-    this.#dataUnreported = false;
+    this.#heardSinceReport = false;
   }
 
   get #usualIntervalMs(): number {
@@ -114,9 +118,15 @@ export class ReportOutbox implements ControlOutbox {
     return unused ? INTERVAL_MS.most : REPORT_INTERVAL_MS;
   }
 
+  get #idleIntervalMs(): number {
+    const { atMs } = this.#sent;
+    const inDoubt = atMs - this.#lostAtMs < LOSSY_FOR_MS || atMs - this.#heardAtMs > OVERDUE_AFTER_MS;
+    return inDoubt ? IDLE_INTERVAL_MS.lossy : IDLE_INTERVAL_MS.clean;
+  }
+
   #isIdle(atMs: number): boolean {
     const { idle, commanded, pendingStop } = this.#setup;
     const awaited = pendingStop() !== undefined || this.path.sent.awaitsAck;
-    return idle.isIdle(atMs) && !commanded() && !awaited && atMs - this.#heardAtMs <= OVERDUE_AFTER_MS;
+    return idle.isIdle(atMs) && !commanded() && !awaited;
   }
 }
