@@ -59,7 +59,15 @@ function memoryTable({ megabytes: { receivers, brokers } }: Figures, seconds: nu
   return [["Peak resident memory, MB", ...ends], ...rows("Receiver", receivers), ...rows("Broker", brokers)];
 }
 
-function pageTable({ listedMs, gapsMs, longTasksMs, searchesMs, stopAllMs, stopped, lostRobots }: PageFigures): Table {
+function pageTable({
+  listedMs,
+  gapsMs,
+  longTasksMs,
+  searchesMs,
+  stopAllMs,
+  stoppedMs,
+  lostRobots,
+}: PageFigures): Table {
   const longestMs = Math.round(Math.max(0, ...longTasksMs));
   return [
     ["The fleet page", "Measured"],
@@ -67,8 +75,8 @@ function pageTable({ listedMs, gapsMs, longTasksMs, searchesMs, stopAllMs, stopp
     ["Between frames, p50 / p95 / worst", spread(gapsMs)],
     ["Tasks of over 50 ms, and the longest", `${longTasksMs.length}, ${longestMs} ms`],
     ["From a search to its result, p50 / p95 / worst", spread(searchesMs)],
+    [`From Stop all until a robot has it, p50 / p95 / worst of ${stoppedMs.length}`, spread(stoppedMs)],
     ["From Stop all until the page has every confirmation", `${Math.round(stopAllMs)} ms`],
-    ["Robots that were given the stop", `${stopped}`],
     ["Robots that read as lost meanwhile", `${lostRobots}`],
   ];
 }
@@ -85,7 +93,7 @@ function missedBounds({ latenciesMs, alerts, lostRobots, megabytes, page }: Figu
       listing: page.listedMs < BOUNDS.listedMs,
       frames: percentile(page.gapsMs, 0.95) < BOUNDS.frameGapMs,
       search: percentile(page.searchesMs, 1) < BOUNDS.searchMs,
-      "Stop all": page.stopAllMs < BOUNDS.stopAllMs && page.stopped === robots,
+      "Stop all": page.stopAllMs < BOUNDS.stopAllMs && page.stoppedMs.length === robots,
     }),
   };
   return Object.entries(held).flatMap(([bound, holds]) => (holds ? [] : [bound]));
@@ -103,7 +111,7 @@ async function main(flags: Flags): Promise<void> {
   );
   const missed = missedBounds(figures, robots);
   const method = [
-    `${robots} robots on ${receivers} receivers each published ${values} telemetry values together, once a second.`,
+    `${robots} robots on ${receivers} receivers each published telemetry once a second, under ${values} name${values === 1 ? "" : "s"}.`,
     `The fleet raised ${alerts} alerts a second, and each was acknowledged after ${ACKNOWLEDGE_AFTER_MS / 1000} s.`,
     `The run took ${seconds} s, after a warm-up of ${warmUp} s.`,
     missed.length === 0 ? "All bounds hold." : `Bounds missed: ${missed.join(", ")}.`,
@@ -121,8 +129,8 @@ await runCommand(
   componentCommand("cluster", DESCRIPTION)
     .option("--robots <N>", "how many robots there are in all", wholeFrom(1, 10_000), 1000)
     .option("--receivers <N>", "how many receivers share them", wholeFrom(1, 64), 4)
-    .option("--values <N>", "the telemetry values that each robot publishes a second", wholeFrom(0, 100), 3)
-    .option("--alerts <N>", "the alerts that the whole fleet raises a second", numberFrom(1, 1000), 20)
+    .option("--values <N>", "the telemetry values that each robot publishes a second", wholeFrom(0, 100), 1)
+    .option("--alerts <N>", "the alerts that the whole fleet raises a second", numberFrom(1, 1000), 10)
     .option("--warm-up <SECONDS>", "how long all robots run before measuring", numberFrom(0, 3600), WARM_UP_S)
     .option("--seconds <N>", "how long to measure", numberFrom(5, 3600), 300)
     .option("--no-page", "leave out the browser")

@@ -1,5 +1,8 @@
 // Uses one console's fleet page as an operator would, and times it. A time is `Infinity` if the page never got there.
 
+import { readdirSync } from "node:fs";
+import { constants, setPriority } from "node:os";
+import { orUndefined } from "@emberlink/protocol";
 import type { Browser, Page } from "playwright-core";
 import { LAPTOP } from "../../packages/console/src/testing/launch-browser.js";
 import { clockMs } from "../clock.js";
@@ -36,7 +39,12 @@ export class FleetPage {
   }
 
   static async create(browser: Browser, robots: number): Promise<FleetPage> {
-    return new FleetPage(await browser.newPage({ viewport: LAPTOP }), robots);
+    const page = await browser.newPage({ viewport: LAPTOP });
+    // An operator's browser has a computer of its own. Here it gives way, which can only make its figures worse.
+    for (const pid of await pidsOf(browser))
+      for (const thread of readdirSync(`/proc/${pid}/task`))
+        orUndefined(() => setPriority(Number(thread), constants.priority.PRIORITY_BELOW_NORMAL));
+    return new FleetPage(page, robots);
   }
 
   /** Returns the time until every robot is listed. A long list draws only the rows near the screen. */
@@ -46,12 +54,9 @@ export class FleetPage {
     return this.#time(() => this.#page.goto(url, { waitUntil: "commit" }), listed);
   }
 
-  async watchFrames(): Promise<void> {
+  async timeFrames(durationMs: number): Promise<Smoothness> {
     await this.#page.evaluate(PROBE);
-  }
-
-  /** Covers the time since `watchFrames`. */
-  smoothness(): Promise<Smoothness> {
+    await this.#page.waitForTimeout(durationMs);
     return this.#page.evaluate<Smoothness>("probe");
   }
 

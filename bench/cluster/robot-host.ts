@@ -6,8 +6,8 @@ import { EmberlinkError } from "@emberlink/protocol";
 import { typescript } from "../programs.js";
 import type { Teardown } from "../teardown.js";
 
-/** Parallel collection takes more processor time in all. This is for the robots alone, and `recv` runs as shipped. */
-const GC_FLAGS = ["--single-threaded-gc", "--max-semi-space-size=64"];
+/** Parallel scavenging takes more processor time in all. This is for the robots alone, and `recv` runs as shipped. */
+const GC_FLAGS = ["--no-parallel-scavenge", "--max-semi-space-size=64"];
 
 export interface RobotsPlan {
   readonly sites: readonly { readonly address: string; readonly keyFolder: string }[];
@@ -21,20 +21,21 @@ export interface RobotsTally {
   readonly raised: readonly string[];
   /** The robots whose link has ever read as lost. */
   readonly lost: readonly string[];
-  /** How many robots have been given a stop. */
-  readonly stopped: number;
+  /** When each robot's program was first given a stop. */
+  readonly stoppedAtMs: readonly number[];
 }
 
 export type TallyOrder = "keep raising" | "end alerts";
 
 export interface RobotHost {
   readonly pid: number;
+  /** Resolves once all robots have been started. */
+  start(plan: RobotsPlan): Promise<void>;
   tally(order: TallyOrder): Promise<RobotsTally>;
 }
 
-/** Resolves once all robots have been started. */
-export async function startRobots(plan: RobotsPlan, teardown: Teardown): Promise<RobotHost> {
-  const [program, ...args] = typescript(new URL("robots.ts", import.meta.url), JSON.stringify(plan));
+export function spawnRobotHost(teardown: Teardown): RobotHost {
+  const [program, ...args] = typescript(new URL("robots.ts", import.meta.url));
   const child = spawn(program, [...GC_FLAGS, ...args], { stdio: ["ignore", "inherit", "inherit", "ipc"] });
   teardown.defer(() => child.kill("SIGKILL"));
   const ended = once(child, "exit").then(() => []);
@@ -43,9 +44,12 @@ export async function startRobots(plan: RobotsPlan, teardown: Teardown): Promise
     if (message === undefined) throw new EmberlinkError("open_failed", "the robots ended early");
     return message;
   };
-  await reply();
   return {
     pid: child.pid!,
+    async start(plan) {
+      child.send(plan, () => {});
+      await reply();
+    },
     async tally(order) {
       child.send(order, () => {});
       return (await reply()) as RobotsTally;

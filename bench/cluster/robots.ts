@@ -8,17 +8,17 @@ import type { RobotsPlan, RobotsTally, TallyOrder } from "./robot-host.js";
 
 // The build is what users run. The loader of TypeScript adds work to every closure that the sources create.
 const api: typeof import("@emberlink/api") = await import(new URL("../../dist/api/src/index.js", import.meta.url).href);
-const plan: RobotsPlan = JSON.parse(process.argv[2]!);
+const [plan] = (await once(process, "message")) as [RobotsPlan];
 const raised: string[] = [];
 const lost = new Set<string>();
-const stopped = new Set<string>();
+const stoppedAtMs = new Map<string, number>();
 process.on("disconnect", () => process.exit());
 
 /** The robot's loop runs once a second, and publishes all of its values. It stores nothing, since all would share one disk. */
 async function startRobot(name: string, key: Uint8Array, to: string): Promise<Sender> {
   const sender = await api.createSender({ to, key, name, stateDir: false });
   sender.on("status", ({ link }) => link === "lost" && lost.add(name));
-  sender.on("stop", () => stopped.add(name));
+  sender.once("stop", () => stoppedAtMs.set(name, clockMs()));
   let count = 0;
   setInterval(() => {
     count += 1;
@@ -33,7 +33,8 @@ async function raiseAlerts(senders: readonly Sender[], signal: AbortSignal): Pro
     dueAtMs -= (1000 * Math.log(1 - Math.random())) / plan.alertsPerS;
     await sleepUntil(dueAtMs);
     const sender = senders[Math.floor(Math.random() * senders.length)]!;
-    if (!signal.aborted) raised.push(sender.alert("gas", { raisedAtMs: clockMs() }));
+    // The alert is timed from when it was due, so that a stall of this process is not hidden.
+    if (!signal.aborted) raised.push(sender.alert("gas", { raisedAtMs: dueAtMs }));
   }
 }
 
@@ -50,5 +51,5 @@ process.send!("started");
 for (;;) {
   const [order] = (await once(process, "message")) as [TallyOrder];
   if (order === "end alerts") quiet.abort();
-  process.send!({ raised, lost: [...lost], stopped: stopped.size } satisfies RobotsTally);
+  process.send!({ raised, lost: [...lost], stoppedAtMs: [...stoppedAtMs.values()] } satisfies RobotsTally);
 }

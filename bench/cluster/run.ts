@@ -1,5 +1,6 @@
 // One run of the cluster's benchmark: start, warm up, measure, and then use the page.
 
+import { setPriority } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Browser } from "playwright-core";
 import { clockMs, sleepUntil } from "../clock.js";
@@ -8,7 +9,7 @@ import type { Teardown } from "../teardown.js";
 import { consumeAlerts } from "./alert-consumer.js";
 import { startBrokers } from "./brokers.js";
 import { FleetPage, pidsOf, type Smoothness } from "./fleet-page.js";
-import { type RobotsTally, startRobots } from "./robot-host.js";
+import { type RobotsTally, spawnRobotHost } from "./robot-host.js";
 import { startSite } from "./site.js";
 
 /** A new connection costs more than an idle one, so robots that all started at once would swamp a small host. */
@@ -19,6 +20,9 @@ const DRAIN_MS = 15_000;
 const MEMORY_PERIODS = 5;
 const MEMORY_READING_MS = 1000;
 const SEARCHES = 5;
+/** Timing the frames makes the browser draw 60 a second, which the page itself does not, so it is done for this long. */
+const FRAMES_MS = 10_000;
+const BELOW_ROBOTS = 5;
 
 export interface Plan {
   readonly robots: number;
@@ -33,8 +37,8 @@ export interface PageFigures extends Smoothness {
   readonly listedMs: number;
   readonly searchesMs: readonly number[];
   readonly stopAllMs: number;
-  /** How many robots' programs were given the stop. */
-  readonly stopped: number;
+  /** For each robot that was given the stop, the time from the click until then. */
+  readonly stoppedMs: readonly number[];
   /** How many more robots read as lost while the stop was given. */
   readonly lostRobots: number;
 }
@@ -81,6 +85,10 @@ async function watchMemory(pids: readonly number[], durationMs: number): Promise
 export async function runCluster(plan: Plan, browser: Browser | undefined, teardown: Teardown): Promise<Figures> {
   const { robots, receivers } = plan;
   const names = Array.from({ length: robots }, (_, i) => `robot-${String(i).padStart(5, "0")}`);
+  const page = browser && (await FleetPage.create(browser, robots));
+  const host = spawnRobotHost(teardown);
+  // Real robots have processors of their own, so all that starts from here on gives way to theirs.
+  setPriority(BELOW_ROBOTS);
   const brokers = await startBrokers(teardown);
   console.error(`Starting ${robots} robots.`);
   const sites = await Promise.all(
@@ -90,14 +98,12 @@ export async function runCluster(plan: Plan, browser: Browser | undefined, teard
     }),
   );
   const load = { valuesPerS: plan.values, alertsPerS: plan.alerts, startIntervalMs: 1000 / STARTS_PER_S };
-  const host = await startRobots({ sites, ...load }, teardown);
+  await host.start({ sites: sites.map(({ address, keyFolder }) => ({ address, keyFolder })), ...load });
   const consumed = await consumeAlerts(brokers.client, teardown);
   console.error(`Warming up for ${plan.warmUp} s, and then measuring for ${plan.seconds} s.`);
   await sleep(1000 * plan.warmUp);
 
-  const page = browser && (await FleetPage.create(browser, robots));
   const listedMs = await page?.open(sites[0]!.consoleUrl);
-  await page?.watchFrames();
   const receiverPids = sites.map(({ pid }) => pid);
   const meters = {
     browser: meterCores(browser ? await pidsOf(browser) : []),
@@ -111,12 +117,13 @@ export async function runCluster(plan: Plan, browser: Browser | undefined, teard
   const endMs = clockMs();
   const cores = Object.fromEntries(Object.entries(meters).map(([kind, read]) => [kind, read()])) as Figures["cores"];
 
-  const smoothness = await page?.smoothness();
+  const smoothness = await page?.timeFrames(FRAMES_MS);
   const searchesMs: number[] = [];
   for (let i = 0; page && i < SEARCHES; i++) searchesMs.push(await page.search(names.at(-1 - (i % robots))!));
   const countLostRobots = ({ lost }: RobotsTally): number =>
     new Set([...lost, ...sites.flatMap((site) => [...site.lost])]).size;
   const lostRobots = countLostRobots(await host.tally("keep raising"));
+  const clickedAtMs = clockMs();
   const stopAllMs = await page?.stopAll();
 
   const { raised } = await host.tally("end alerts");
@@ -127,7 +134,7 @@ export async function runCluster(plan: Plan, browser: Browser | undefined, teard
   const measured = alerts.filter(({ raisedAtMs }) => raisedAtMs >= startMs && raisedAtMs <= endMs);
   const stop = {
     stopAllMs: stopAllMs!,
-    stopped: tally.stopped,
+    stoppedMs: tally.stoppedAtMs.map((atMs) => atMs - clickedAtMs),
     lostRobots: countLostRobots(tally) - lostRobots,
   };
   return {
