@@ -1,7 +1,6 @@
 // Uses one console's fleet page as an operator would, and times it. A time is `Infinity` if the page never got there.
 
-import { readdirSync } from "node:fs";
-import { constants, setPriority } from "node:os";
+import { writeFileSync } from "node:fs";
 import { orUndefined } from "@emberlink/protocol";
 import type { Browser, Page } from "playwright-core";
 import { LAPTOP } from "../../packages/console/src/testing/launch-browser.js";
@@ -23,6 +22,8 @@ const PROBE = `{
     .observe({ type: "longtask" });
 }`;
 
+const BROWSER_NICE = 5;
+
 export interface Smoothness {
   /** The time between one frame and the next. */
   readonly gapsMs: readonly number[];
@@ -41,9 +42,9 @@ export class FleetPage {
   static async create(browser: Browser, robots: number): Promise<FleetPage> {
     const page = await browser.newPage({ viewport: LAPTOP });
     // An operator's browser has a computer of its own. Here it gives way, which can only make its figures worse.
-    for (const pid of await pidsOf(browser))
-      for (const thread of readdirSync(`/proc/${pid}/task`))
-        orUndefined(() => setPriority(Number(thread), constants.priority.PRIORITY_BELOW_NORMAL));
+    // It is a session of its own, and Linux shares the processors among sessions first (sched(7), "autogroup").
+    const [pid] = await pidsOf(browser);
+    orUndefined(() => writeFileSync(`/proc/${pid}/autogroup`, `${BROWSER_NICE}`));
     return new FleetPage(page, robots);
   }
 

@@ -88,6 +88,7 @@ export type { Warn, Warning } from "./warning.js";
 export { checkBudget } from "./wire/budget.js";
 export {
   DEFAULT_STREAM,
+  IDLE_ALLOWANCE_MS,
   IP_UDP_BYTES,
   KEY_BYTES,
   MAX_DATAGRAM_BYTES,

@@ -3,6 +3,7 @@ import type { AuditAction, AuditEntry } from "@emberlink/link";
 import { EmberlinkError } from "@emberlink/protocol";
 import { hasRobot, hasRole, type User } from "./access/user.js";
 import type { Client } from "./control/control-lock.js";
+import { SMALL_FLEET } from "./limits.js";
 import type { ServerMessage, Update, WatcherRow } from "./messages.js";
 import { PictureSender, type PictureSource } from "./pictures/picture-sender.js";
 import type { ClusterState } from "./state/cluster-state.js";
@@ -139,7 +140,9 @@ export class Viewer {
     if (!this.client || this.#awaited || !this.#writable) return;
     const { state } = this.#shared;
     const nowMs = this.#shared.nowMs();
-    const gapMs = state.revision > this.#revision ? MIN_UPDATE_GAP_MS : MAX_UPDATE_GAP_MS;
+    // In a list of many robots something has always changed.
+    const showsList = !this.#detail && (this.#shared.cluster !== undefined || state.robotCount > SMALL_FLEET);
+    const gapMs = state.revision > this.#revision && !showsList ? MIN_UPDATE_GAP_MS : MAX_UPDATE_GAP_MS;
     if (!urgent && nowMs - this.#updatedAtMs < gapMs) return;
     const header = this.#shared.headerFor(this);
     const changes = state.since(this.#revision, this.#detail, this.sees);

@@ -14,6 +14,8 @@ import { claimViewerId } from "./viewer-id.js";
 
 /** How often ages are redrawn when nothing arrives. */
 const TICK_MS = 100;
+/** A long list costs more to draw, and its updates come more often than this. */
+const LIST_TICK_MS = 250;
 const NOTICE_MS = 8000;
 
 interface Embedding {
@@ -58,6 +60,7 @@ export class PageSession {
   #pendingHello: Hello | undefined;
   #time: (Update["time"] & { readonly host: HostClock }) | undefined;
   #viewedRobot: string | undefined;
+  #refreshedAtMs = 0;
   #notice: { readonly text: string; readonly atMs: number } | undefined;
 
   constructor({ token, robot, embedded }: PageLink) {
@@ -78,7 +81,7 @@ export class PageSession {
         this.refresh();
       },
     });
-    setInterval(() => this.refresh(), TICK_MS);
+    setInterval(() => this.#tick(), TICK_MS);
     document.addEventListener("visibilitychange", () => this.#handleViewChange());
   }
 
@@ -189,7 +192,13 @@ export class PageSession {
   }
 
   refresh(): void {
+    this.#refreshedAtMs = performance.now();
     for (const listener of this.#listeners) listener();
+  }
+
+  #tick(): void {
+    const showsList = this.replica.names.length > SMALL_FLEET && this.subject === undefined;
+    if (!showsList || performance.now() - this.#refreshedAtMs >= LIST_TICK_MS) this.refresh();
   }
 
   #unsentBut(robot: string | null): (string | null)[] {

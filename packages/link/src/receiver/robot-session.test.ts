@@ -20,6 +20,8 @@ function flood(alone) {
       clock: { now: () => nowMs, suspends: 0 },
       now: () => nowMs,
       adapters: [],
+      journal: { add() {} },
+      timers: { run: (task) => task() },
       warn: (warning) => warnings.push(warning),
       transmit: ({ datagram }) => robot.handleDatagram(datagram, address, nowMs),
       emit: (event) => {

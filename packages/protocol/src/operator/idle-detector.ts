@@ -2,6 +2,8 @@ import type { OpenedPacket } from "../crypto/session.js";
 
 /** A shorter time saves more reports, but forgets a slow camera between its frames. */
 const IDLE_AFTER_MS = 3000;
+/** Heartbeats come more often than this. A longer gap is an outage, which says nothing of what the robot sends. */
+const MAX_GAP_MS = 500;
 /** The records that a robot sends without being busy. None of them needs more than one prompt report. */
 const IDLE_RECORDS: ReadonlySet<string> = new Set([
   "report",
@@ -18,17 +20,20 @@ const IDLE_RECORDS: ReadonlySet<string> = new Set([
  * then tell the robot nothing, and they are most of what a large fleet costs.
  */
 export class IdleDetector {
-  #busyAtMs: number;
+  #heardAtMs: number;
+  #quietMs = 0;
 
   constructor(nowMs: number) {
-    this.#busyAtMs = nowMs;
+    this.#heardAtMs = nowMs;
+  }
+
+  get idle(): boolean {
+    return this.#quietMs > IDLE_AFTER_MS;
   }
 
   notePacket({ records }: OpenedPacket, nowMs: number): void {
-    if (records.some(({ type }) => !IDLE_RECORDS.has(type))) this.#busyAtMs = nowMs;
-  }
-
-  isIdle(nowMs: number): boolean {
-    return nowMs - this.#busyAtMs > IDLE_AFTER_MS;
+    const isQuiet = records.every(({ type }) => IDLE_RECORDS.has(type));
+    this.#quietMs = isQuiet ? this.#quietMs + Math.min(MAX_GAP_MS, nowMs - this.#heardAtMs) : 0;
+    this.#heardAtMs = nowMs;
   }
 }

@@ -103,7 +103,7 @@ export class OperatorConnection {
     this.#idle = new IdleDetector(nowMs);
     const reportSetup = {
       bond,
-      idle: this.#idle,
+      detector: this.#idle,
       commanded: () => channels.commanded,
       pendingStop: () => this.#pendingStop(),
       flags: () => ({ standby: this.#standby, clash: this.#standby || channels.clash }),

@@ -31,7 +31,7 @@ const OVERDUE_AFTER_MS = 950;
 
 export interface ReportOutboxSetup {
   readonly bond: Bond;
-  readonly idle: IdleDetector;
+  readonly detector: IdleDetector;
   /** Returns whether the robot may be acting on a command, which a false silence would end with a failsafe. */
   commanded(): boolean;
   /** The id of the stop that this robot has yet to confirm, if there is one. */
@@ -81,7 +81,7 @@ export class ReportOutbox implements ControlOutbox {
     const stop = this.#setup.pendingStop();
     if ((stop !== undefined && stop !== this.#sentStop) || received.unreported >= MAX_REPORTED / 2) return LONG_AGO;
     const early = this.#early || received.unreported >= PACKETS_PER_REPORT;
-    if (!early && !this.#heardSinceReport && this.#sent.idle && this.#isIdle(atMs)) return atMs + this.#idleIntervalMs;
+    if (!early && !this.#heardSinceReport && this.#sent.idle && this.#idle) return atMs + this.#idleIntervalMs;
     const wantedMs = early ? INTERVAL_MS.least : stop === undefined ? this.#usualIntervalMs : REPORT_INTERVAL_MS;
     return atMs + Math.min(INTERVAL_MS.most, Math.max(wantedMs, wireBytes / (MAX_SHARE * pacer.pace.nominal)));
   }
@@ -100,7 +100,7 @@ export class ReportOutbox implements ControlOutbox {
     packet.onAck(this.#onAck);
     if (this.path.sent.awaitsAck) packet.add({ type: "ping" });
     if (clash) packet.add({ type: "clash" });
-    const idle = this.#isIdle(nowMs);
+    const idle = this.#idle;
     if (idle) packet.add({ type: "idle" });
     // What is sent only a few times must not be spent on a path that has failed while another works.
     if (!this.path.liveness.silent || !bond.primary.usable)
@@ -124,9 +124,9 @@ export class ReportOutbox implements ControlOutbox {
     return inDoubt ? IDLE_INTERVAL_MS.lossy : IDLE_INTERVAL_MS.clean;
   }
 
-  #isIdle(atMs: number): boolean {
-    const { idle, commanded, pendingStop } = this.#setup;
+  get #idle(): boolean {
+    const { detector, commanded, pendingStop } = this.#setup;
     const awaited = pendingStop() !== undefined || this.path.sent.awaitsAck;
-    return idle.isIdle(atMs) && !commanded() && !awaited;
+    return detector.idle && !commanded() && !awaited;
   }
 }

@@ -1,4 +1,11 @@
-import { DEFAULT_TOPIC_RULES, IP_UDP_BYTES, MAX_RECEIVERS, readFrame, withOldKey } from "@emberlink/protocol";
+import {
+  DEFAULT_TOPIC_RULES,
+  IDLE_ALLOWANCE_MS,
+  IP_UDP_BYTES,
+  MAX_RECEIVERS,
+  readFrame,
+  withOldKey,
+} from "@emberlink/protocol";
 import { describe, expect, it, vi } from "vitest";
 import { commandOf } from "../../../protocol/src/channels/mavlink/testing/frames.js";
 import { answer, command, eventsOf, message, ROBOT, request, rulesOf } from "../testing/exchange.js";
@@ -105,7 +112,7 @@ describe("choosing a receiver", () => {
       };
       expect(handshakeBytes(3000)).toBe(0);
       trial.isolate(...trial.operators.keys());
-      return { first: handshakeBytes(3000), later: handshakeBytes(14_000) };
+      return { first: handshakeBytes(3000 + IDLE_ALLOWANCE_MS), later: handshakeBytes(14_000) };
     });
     expect(most.first).toBeLessThan(7000);
     expect(most.later / one.later).toBeCloseTo(2, 1);

@@ -21,11 +21,11 @@ function reportGapsMs({ sim }, seconds) {
 /** It is rounded to 5 ms, since timers are up to a millisecond late. */
 const longestGapMs = (trial, seconds) => 5 * Math.round(Math.max(...reportGapsMs(trial, seconds)) / 5);
 
-test("a robot with only telemetry and alerts gets half the reports after 10 s", () => {
+test("a robot with only telemetry and alerts gets a report for each of its packets, and no more", () => {
   const trial = telemetryTrial().runTo(1);
-  expect(longestGapMs(trial, 8)).toBe(75);
-  expect(reportGapsMs(trial.runTo(12), 20).length).toBeLessThan(20 * 6.5);
-  expect(longestGapMs(trial.raiseAlerts(33, 40), 10)).toBe(180);
+  expect(longestGapMs(trial, 2)).toBe(75);
+  expect(reportGapsMs(trial.runTo(12), 20).length).toBeLessThan(20 * 3.4);
+  expect(longestGapMs(trial.raiseAlerts(33, 40), 10)).toBe(450);
   expect(Math.max(...trial.alertLatenciesMs())).toBeLessThan(40);
 });
 
@@ -43,21 +43,41 @@ test("a slow camera keeps the usual reports between its frames", () => {
   expect(longestGapMs(telemetryTrial({}, { camera: greedyCamera(0.5) }).runTo(15), 10)).toBe(75);
 });
 
-test.each([
-  ["a message from the robot", (trial) => message(trial, "robot", "hello")],
-  [
-    "a lost report",
-    (trial) => {
-      cut(trial, "down");
-      trial.sim.runFor(200);
-      restore(trial);
-    },
-  ],
-])("%s brings back the usual reports for 10 s", (_, disturb) => {
+test("an outage does not make a robot with a camera idle", () => {
+  const trial = telemetryTrial({}, { camera: greedyCamera() }).runTo(5);
+  cut(trial);
+  expect(longestGapMs(trial.runTo(10), 3)).toBeLessThan(170);
+});
+
+test("a message from the robot brings back the usual reports for 3 s", () => {
   const trial = telemetryTrial().runTo(15);
-  disturb(trial);
-  expect(longestGapMs(trial.runTo(16.5), 8)).toBe(75);
-  expect(longestGapMs(trial.runTo(28), 2)).toBe(180);
+  message(trial, "robot", "hello");
+  expect(longestGapMs(trial.runTo(15.5), 2)).toBe(75);
+  expect(longestGapMs(trial.runTo(20), 4)).toBe(450);
+});
+
+test("a lost report makes no silence, and brings more reports for 10 s", () => {
+  const trial = telemetryTrial().runTo(15);
+  cut(trial, "down");
+  const links = trial.sim.sample(460, () => trial.robot.view.link, 10);
+  restore(trial);
+  expect(new Set([...links, ...trial.sim.sample(1500, () => trial.robot.view.link, 10)])).toEqual(new Set(["up"]));
+  expect(longestGapMs(trial, 7)).toBe(170);
+  expect(longestGapMs(trial.runTo(28), 4)).toBe(450);
+});
+
+test("an idle robot calls its link lost within 1.1 s, and within 600 ms of a command", () => {
+  const lostAfterMs = (trial) => {
+    cut(trial);
+    return trial.sim.timeUntil(() => trial.robot.view.link === "lost", 5000);
+  };
+  for (let phaseMs = 0; phaseMs < 450; phaseMs += 50) {
+    const [idle, driven] = [0, 1].map(() => telemetryTrial().runTo(15 + phaseMs / 1000));
+    expect(lostAfterMs(idle)).toSatisfy((ms) => ms > 600 && ms <= 1100 + 35);
+    command(driven, "winch", "up");
+    driven.sim.timeUntil(() => eventsOf(driven.robot, "command").length > 0, 1000);
+    expect(lostAfterMs(driven)).toBeLessThanOrEqual(600 + 35);
+  }
 });
 
 test("a robot that has been given a command keeps them, so a fade of 440 ms trips no failsafe", () => {
@@ -74,10 +94,10 @@ test("a robot that has been given a command keeps them, so a fade of 440 ms trip
   expect(eventsOf(trial.robot, "failsafe")).toEqual([]);
 });
 
-test("an idle robot that falls silent is sent the usual reports, to find its way back by", () => {
+test("an idle robot that falls silent is sent more reports, to find its way back by", () => {
   const trial = telemetryTrial().runTo(15);
   cut(trial, "up");
-  expect(longestGapMs(trial.runTo(15.8), 0.8)).toBe(75);
+  expect(longestGapMs(trial.runTo(16.5), 0.8)).toBe(170);
 });
 
 test.each([0.3, 3])("at a loss of %f percent, a robot with only telemetry never reads as lost", (loss_percent) => {

@@ -42,6 +42,10 @@ export class ConsoleState {
     this.alerts = new AlertGroups(setup.revisions);
   }
 
+  get robotCount(): number {
+    return this.#robots.size;
+  }
+
   get revision(): number {
     return this.#setup.revisions.latest;
   }
