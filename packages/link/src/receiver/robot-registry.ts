@@ -16,6 +16,7 @@ import {
 import type { RelayClient } from "../relay/relay-client.js";
 import type { RelaySocket } from "../relay/relay-socket.js";
 import { nodeCrypto } from "../runtime/node-crypto.js";
+import { writeTogether } from "../state/file-writer.js";
 import { folderOfPort, keyIdsOf, stateDirOf } from "../state/location.js";
 import { OperatorStorage } from "../state/operator-storage.js";
 import { StatesByKey } from "../state/states-by-key.js";
@@ -137,12 +138,18 @@ export class RobotRegistry {
   /** Sends a stop to one robot or to all, and stores it. Returns `false` if no key matches. */
   stop(robot: string | undefined, id: string): boolean {
     const sessions = this.#sessions.filter((session) => this.#sole || robot === undefined || session.robot === robot);
-    for (const session of sessions) session.sendStop(robot, id);
-    // Storing comes second, so that no robot's stop waits for the disk.
-    for (const session of sessions) session.state.stop.save(id);
+    this.stopSessions(sessions, id, robot);
     // A revoked key may be put back, so a stop for all robots is stored for it too.
     if (robot === undefined) for (const state of this.#revoked.values()) state.stop.save(id);
     return sessions.length > 0;
+  }
+
+  /** Storing comes second, so that no robot's stop waits for the disk. */
+  stopSessions(sessions: readonly RobotSession[], id: string, label?: string): void {
+    for (const session of sessions) session.sendStop(label, id);
+    writeTogether(() => {
+      for (const session of sessions) session.state.stop.save(id);
+    });
   }
 
   /** With `null` no key is accepted, and the robot reads as lost. The session goes on if it keeps one of its keys. */

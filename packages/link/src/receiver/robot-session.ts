@@ -277,12 +277,6 @@ export class RobotSession {
     this.#driver.transmit();
   }
 
-  /** Sends and stores a stop that was given at another receiver. */
-  holdStop(id: string): void {
-    this.sendStop(undefined, id);
-    this.state.stop.save(id);
-  }
-
   /** Call this when the robot was released at another receiver. If it is stopped after all, it says so when it connects. */
   forgetStop(): void {
     const { stops } = this.endpoint.channels;

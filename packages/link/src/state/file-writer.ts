@@ -36,6 +36,7 @@ class FileWriter {
   /** The callbacks are in the order of the writes. */
   readonly #awaiting: ((result: Result) => void)[] = [];
   #started = 0;
+  #batching = false;
 
   constructor() {
     this.#thread.on("message", (result: Result) => {
@@ -47,20 +48,44 @@ class FileWriter {
 
   /** Creates the file and its folders for their owner only. Resolves to the highest folder that it created, if any. */
   async write(path: string, text: string): Promise<string | undefined> {
-    const before = this.#started;
     const result = new Promise<Result>((resolve) => this.#awaiting.push(resolve));
-    const stalled = Atomics.load(this.#finished, 0) !== before;
-    this.#started = (before + 1) | 0;
-    this.#thread.ref();
-    this.#thread.postMessage({ path, text });
-    if (!stalled) Atomics.wait(this.#finished, 0, before, MAX_WAIT_MS);
+    this.batch(() => {
+      this.#started = (this.#started + 1) | 0;
+      this.#thread.ref();
+      this.#thread.postMessage({ path, text });
+    });
     const { made, failure } = await result;
     if (failure) throw Object.assign(new Error(failure.message), failure);
     return made;
   }
+
+  /** Waits once for all the writes that `begin` makes, so that the bound on the wait holds for them together. */
+  batch(begin: () => void): void {
+    const waits = !this.#batching && Atomics.load(this.#finished, 0) === this.#started;
+    const wasBatching = this.#batching;
+    this.#batching = true;
+    try {
+      begin();
+    } finally {
+      this.#batching = wasBatching;
+    }
+    if (!waits) return;
+    const untilMs = performance.now() + MAX_WAIT_MS;
+    for (;;) {
+      const [finished, leftMs] = [Atomics.load(this.#finished, 0), untilMs - performance.now()];
+      if (finished === this.#started || leftMs <= 0) return;
+      Atomics.wait(this.#finished, 0, finished, leftMs);
+    }
+  }
 }
 
 let writer: FileWriter | undefined;
+
+/** Runs `begin` as one batch of writes. It starts no thread in a process that stores nothing. */
+export function writeTogether(begin: () => void): void {
+  if (writer) writer.batch(begin);
+  else begin();
+}
 
 /** Returns the process's one writer. Call it early, since its thread takes a moment to start. */
 export function fileWriter(): FileWriter {

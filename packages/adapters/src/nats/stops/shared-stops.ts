@@ -121,12 +121,14 @@ export class SharedStops {
     if (!given || this.#closed) return;
     const { robot, id } = given;
     const { receiver, local } = this.#setup;
-    for (const session of robot === null ? registryOf(receiver).sessions : [local.session(robot) ?? []].flat()) {
+    const registry = registryOf(receiver);
+    const takes = (session: RobotSession): boolean => {
       const name = robot ?? session.robot ?? "";
       const isKnown = this.#histories.get(name)?.has(id) || this.#entryOf(name).ended.includes(id);
       const { current } = session.endpoint.channels.stops;
-      if (!isKnown && (!current || (current.confirmed && local.isUp(name)))) session.holdStop(id);
-    }
+      return !isKnown && (!current || (current.confirmed && local.isUp(name)));
+    };
+    registry.stopSessions((robot === null ? registry.sessions : [local.session(robot) ?? []].flat()).filter(takes), id);
   }
 
   #repeat(): void {
@@ -158,7 +160,7 @@ export class SharedStops {
     const givenId = this.#setup.given.all.get(robot);
     // The robot's key has come here since the stop was given.
     if (session && givenId !== undefined) {
-      session.holdStop(givenId);
+      registryOf(this.#setup.receiver).stopSessions([session], givenId);
       this.#setup.given.delete(robot);
     }
     const held = session && heldAt(session);
@@ -182,7 +184,7 @@ export class SharedStops {
     this.#setup.given.delete(robot);
     if (!session) this.#histories.delete(robot);
     else if (stop !== null) {
-      if (stop !== heldAt(session)) session.holdStop(stop);
+      if (stop !== heldAt(session)) registryOf(this.#setup.receiver).stopSessions([session], stop);
     }
     // While the link is up, only the robot says whether it was released. The last status may be from before it came up.
     else if (wasReleased(session, entry) && session.status().link !== "up") session.forgetStop();
