@@ -66,7 +66,7 @@ test.each([
 ])("the robot itself refuses an operator's change %s", (_, key, ageMs, code) => {
   const endpoint = {
     configureTopics: vi.fn(),
-    channels: { configure: vi.fn(), reliable: { notices: { send: vi.fn() } } },
+    channels: { configure: vi.fn(), reliable: { notices: { send: vi.fn() }, predatesMove: () => false } },
   };
   const keeper = new LiveRules({ endpoint, now: () => ageMs, wake() {} }, parseSettings(robotRules, {}));
   keeper.handleNotice({ type: "set", id: "a", key, value: 5 }, { atMs: ageMs, earliestMs: 0 });
