@@ -36,7 +36,7 @@ function alertTable({ latenciesMs, publishedMs, alerts, lostRobots }: Figures): 
   ];
 }
 
-function cpuTable({ cores, page }: Figures, robots: number): Table {
+function cpuTable({ cores }: Figures, robots: number): Table {
   const row = (title: string, used: number): string[] => [
     title,
     used.toFixed(2),
@@ -48,7 +48,6 @@ function cpuTable({ cores, page }: Figures, robots: number): Table {
     row("Brokers", cores.brokers),
     row("Senders", cores.senders),
     row("Consumer", cores.consumer),
-    ...(page ? [row("Chromium", cores.browser)] : []),
   ];
 }
 
@@ -59,19 +58,14 @@ function memoryTable({ megabytes: { receivers, brokers } }: Figures, seconds: nu
   return [["Peak resident memory, MB", ...ends], ...rows("Receiver", receivers), ...rows("Broker", brokers)];
 }
 
-function pageTable({
-  listedMs,
-  gapsMs,
-  longTasksMs,
-  searchesMs,
-  stopAllMs,
-  stoppedMs,
-  lostRobots,
-}: PageFigures): Table {
+function pageTable(page: PageFigures): Table {
+  const { listedMs, gapsMs, longTasksMs, searchesMs, stopAllMs, stoppedMs, lostRobots } = page;
   const longestMs = Math.round(Math.max(0, ...longTasksMs));
   return [
     ["The fleet page", "Measured"],
     ["From loading until all robots are listed", `${Math.round(listedMs)} ms`],
+    ["Cores that Chromium takes", page.browserCores.toFixed(2)],
+    [`Alerts meanwhile, p50 / p95 / worst of ${page.latenciesMs.length}`, spread(page.latenciesMs)],
     ["Between frames, p50 / p95 / worst", spread(gapsMs)],
     ["Tasks of over 50 ms, and the longest", `${longTasksMs.length}, ${longestMs} ms`],
     ["From a search to its result, p50 / p95 / worst", spread(searchesMs)],

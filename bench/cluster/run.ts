@@ -20,6 +20,7 @@ const DRAIN_MS = 15_000;
 const MEMORY_PERIODS = 5;
 const MEMORY_READING_MS = 1000;
 const SEARCHES = 5;
+const PAGE_MS = 60_000;
 /** Timing the frames makes the browser draw 60 a second, which the page itself does not, so it is done for this long. */
 const FRAMES_MS = 10_000;
 const BELOW_ROBOTS = 5;
@@ -35,6 +36,9 @@ export interface Plan {
 
 export interface PageFigures extends Smoothness {
   readonly listedMs: number;
+  /** These two are of the time for which the page was only watched. */
+  readonly browserCores: number;
+  readonly latenciesMs: readonly number[];
   readonly searchesMs: readonly number[];
   readonly stopAllMs: number;
   /** For each robot that was given the stop, the time from the click until then. */
@@ -51,7 +55,7 @@ export interface Figures {
   /** How many read as lost at either end, at any time before Stop all. */
   readonly lostRobots: number;
   /** Each kind of process, summed. */
-  readonly cores: Readonly<Record<"receivers" | "brokers" | "senders" | "browser" | "consumer", number>>;
+  readonly cores: Readonly<Record<"receivers" | "brokers" | "senders" | "consumer", number>>;
   /** The peak resident megabytes of each process in each period. */
   readonly megabytes: Readonly<Record<"receivers" | "brokers", readonly (readonly number[])[]>>;
   readonly page: PageFigures | undefined;
@@ -81,7 +85,7 @@ async function watchMemory(pids: readonly number[], durationMs: number): Promise
   return peaks;
 }
 
-/** With a browser, the page is open all through the measurement. */
+/** With a browser, the page has a period of its own after the measurement, since it shares the processors. */
 export async function runCluster(plan: Plan, browser: Browser | undefined, teardown: Teardown): Promise<Figures> {
   const { robots, receivers } = plan;
   const names = Array.from({ length: robots }, (_, i) => `robot-${String(i).padStart(5, "0")}`);
@@ -103,10 +107,8 @@ export async function runCluster(plan: Plan, browser: Browser | undefined, teard
   console.error(`Warming up for ${plan.warmUp} s, and then measuring for ${plan.seconds} s.`);
   await sleep(1000 * plan.warmUp);
 
-  const listedMs = await page?.open(sites[0]!.consoleUrl);
   const receiverPids = sites.map(({ pid }) => pid);
   const meters = {
-    browser: meterCores(browser ? await pidsOf(browser) : []),
     receivers: meterCores(receiverPids),
     brokers: meterCores(brokers.pids),
     senders: meterCores([host.pid]),
@@ -117,6 +119,10 @@ export async function runCluster(plan: Plan, browser: Browser | undefined, teard
   const endMs = clockMs();
   const cores = Object.fromEntries(Object.entries(meters).map(([kind, read]) => [kind, read()])) as Figures["cores"];
 
+  const listedMs = await page?.open(sites[0]!.consoleUrl);
+  const meterBrowser = meterCores(browser ? await pidsOf(browser) : []);
+  if (page) await sleep(PAGE_MS);
+  const [browserCores, pageEndMs] = [meterBrowser(), clockMs()];
   const smoothness = await page?.timeFrames(FRAMES_MS);
   const searchesMs: number[] = [];
   for (let i = 0; page && i < SEARCHES; i++) searchesMs.push(await page.search(names.at(-1 - (i % robots))!));
@@ -131,7 +137,10 @@ export async function runCluster(plan: Plan, browser: Browser | undefined, teard
   for (const drainedAtMs = clockMs() + DRAIN_MS; countLost() > 0 && clockMs() < drainedAtMs; ) await sleep(250);
   const tally = await host.tally("end alerts");
   const alerts = [...consumed.alerts.values()];
-  const measured = alerts.filter(({ raisedAtMs }) => raisedAtMs >= startMs && raisedAtMs <= endMs);
+  const between = (fromMs: number, toMs: number): typeof alerts =>
+    alerts.filter(({ raisedAtMs }) => raisedAtMs >= fromMs && raisedAtMs <= toMs);
+  const measured = between(startMs, endMs);
+  const open = { browserCores, latenciesMs: between(endMs, pageEndMs).map(({ latencyMs }) => latencyMs) };
   const stop = {
     stopAllMs: stopAllMs!,
     stoppedMs: tally.stoppedAtMs.map((atMs) => atMs - clickedAtMs),
@@ -149,6 +158,6 @@ export async function runCluster(plan: Plan, browser: Browser | undefined, teard
     lostRobots,
     cores,
     megabytes: { receivers: peaks.slice(0, receivers), brokers: peaks.slice(receivers) },
-    page: smoothness && { listedMs: listedMs!, searchesMs, ...stop, ...smoothness },
+    page: smoothness && { listedMs: listedMs!, searchesMs, ...open, ...stop, ...smoothness },
   };
 }

@@ -5,7 +5,14 @@ import { eventually } from "../../../link/src/testing/ends.js";
 import { scratchFolder } from "../../../sources/src/testing/files.js";
 import { PEER_OLD_MS } from "./cluster.js";
 import { connectRobot, keyFor, type Member, seesUp, startMember } from "./testing/member.js";
-import { type NatsServer, natsClient, requireNatsServer, routeTo, startNatsServer } from "./testing/nats-server.js";
+import {
+  expectStored,
+  type NatsServer,
+  natsClient,
+  requireNatsServer,
+  routeTo,
+  startNatsServer,
+} from "./testing/nats-server.js";
 
 let server: NatsServer;
 beforeEach(async (context) => {
@@ -20,10 +27,7 @@ const confirmed = (member: Member, robot: string) =>
     return stopAt(member, robot)!.id;
   });
 
-async function stored(bucket: string, key: string, expected: object) {
-  const buckets = new Kvm(await natsClient([server]));
-  await eventually(async () => expect((await (await buckets.open(bucket)).get(key))?.json()).toMatchObject(expected));
-}
+const stored = (bucket: string, key: string, expected: object) => expectStored(server, bucket, key, expected);
 
 async function requester() {
   const client = await natsClient([server]);

@@ -5,3 +5,6 @@
 export const REFUSAL_CODES = { unknown: 4401, named_users: 4403, expired: 4410, full: 4429 } as const;
 
 export type Refusal = keyof typeof REFUSAL_CODES;
+
+/** How the refusal of a command from a page without control begins. */
+export const NEEDS_CONTROL = "take control of";

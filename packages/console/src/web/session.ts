@@ -1,5 +1,6 @@
 import { hasRole, type Role } from "../server/access/user.js";
 import { SMALL_FLEET } from "../server/limits.js";
+import { NEEDS_CONTROL } from "../server/refusals.js";
 import { ChosenRobot } from "./chosen-robot.js";
 import type { HostClock } from "./clocks.js";
 import { type Condition, GONE, REPLAY_GONE } from "./condition.js";
@@ -236,7 +237,12 @@ export class PageSession {
       this.#after(pictures, (heldMs) => this.#update(message, heldMs));
     } else if (message.type === "stop_taken") this.unsentStops.set(this.#unsentBut(message.robot));
     else if (message.type === "transfer") this.transfers.handleUpdate(message);
-    else if (message.type === "refusal") this.showNotice(message.message);
+    else if (message.type === "refusal") this.#showRefusal(message.message);
+  }
+
+  /** A command that was under way when control ended is refused, which must not replace the notice that says why. */
+  #showRefusal(text: string): void {
+    if (this.notice === undefined || !text.startsWith(NEEDS_CONTROL)) this.showNotice(text);
   }
 
   #update(update: Update, heldMs: number): void {

@@ -6,7 +6,7 @@ import { writeFileSync } from "node:fs";
 import { type AddressInfo, createServer, connect as dial, type Socket } from "node:net";
 import { join } from "node:path";
 import { natsSettings } from "@emberlink/config";
-import { jetstreamManager } from "@nats-io/jetstream";
+import { jetstream, jetstreamManager } from "@nats-io/jetstream";
 import { type ConnectionOptions, connect, type NatsConnection } from "@nats-io/transport-node";
 import { expect, onTestFinished, type TestContext } from "vitest";
 import { eventually } from "../../../../link/src/testing/ends.js";
@@ -102,6 +102,29 @@ export function startBroker(
   const broker = new Broker(name, { ...rest, nats: nats! }, ({ message }) => warnings.push(message));
   onTestFinished(() => broker.close());
   return { broker, warnings };
+}
+
+/**
+ * Waits until a bucket's entry matches. It reads through a consumer, because nats-server 2.9.10 can stop answering a
+ * client that polls for a key while its bucket is being made.
+ */
+export async function expectStored(
+  server: { url: string },
+  bucket: string,
+  key: string,
+  expected: object,
+): Promise<void> {
+  const client = await natsClient([server]);
+  const { consumers } = jetstream(client, { timeout: 2000 });
+  const consumer = await eventually(() => consumers.get(`KV_${bucket}`, { filter_subjects: `$KV.${bucket}.${key}` }));
+  let newest = "";
+  const messages = await consumer.consume({
+    callback(message) {
+      newest = message.string();
+    },
+  });
+  await eventually(() => expect(JSON.parse(newest)).toMatchObject(expected));
+  messages.stop();
 }
 
 export interface Route {

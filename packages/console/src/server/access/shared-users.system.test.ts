@@ -3,6 +3,7 @@ import { dirname } from "node:path";
 import { Kvm } from "@nats-io/kv";
 import { beforeEach, expect, onTestFinished, test } from "vitest";
 import {
+  expectStored,
   natsClient,
   requireNatsServer,
   reservePort,
@@ -113,7 +114,7 @@ test("no old copy undoes a removal or a new link, or removes a later user, even 
   const old = [south.folder, writeVersion1(scratchFolder({}), [userOf("ana"), userOf("ben")])].map((folder) =>
     startReceiver(server, folder),
   );
-  await eventually(async () => expect(await bucket.get(nameKey("ana"))).not.toBeNull());
+  await expectStored(server, "emberlink-users", nameKey("ana"), { name: "ana" });
   writeFileSync(north.path, oldFile);
   const all = [...old, startReceiver(server, north.folder)];
   await allHave(all, ["ben", "cy"]);
@@ -155,7 +156,7 @@ test("a bucket that is wiped, or an entry that is deleted, is filled again", asy
   const bucket = await bucketAt(server);
   for (const wipe of [() => bucket.delete(nameKey("ana")), () => bucket.destroy()]) {
     await wipe();
-    await eventually(async () => expect((await bucket.get(nameKey("ana"))).json().name).toBe("ana"));
+    await expectStored(server, "emberlink-users", nameKey("ana"), { name: "ana" });
   }
   await allHave([north, south, startReceiver(server)], ["ana"]);
 });

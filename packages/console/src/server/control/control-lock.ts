@@ -2,6 +2,7 @@ import type { AuditEntry, DeclaredCommand } from "@emberlink/link";
 import { EmberlinkError } from "@emberlink/protocol";
 import type { BackendControls } from "../backend.js";
 import type { LeaseRow } from "../messages.js";
+import { NEEDS_CONTROL } from "../refusals.js";
 import { unlessRefused } from "../unless-refused.js";
 import type { ViewerMessage } from "../viewer-message.js";
 import { type CommandClock, Motions } from "./motions.js";
@@ -150,7 +151,7 @@ export class ControlLock {
   drive(client: Client, { forward, turn, ...move }: Extract<ViewerMessage, { type: "drive" }>): void {
     const { robot } = move;
     if (!this.holds(client, robot))
-      throw new EmberlinkError("not_allowed", `take control of ${robot} before driving it`);
+      throw new EmberlinkError("not_allowed", `${NEEDS_CONTROL} ${robot} before driving it`);
     const rule = this.commandsOf(robot).find(({ name }) => name === DRIVE);
     if (!rule) throw new EmberlinkError("not_allowed", `${robot} declares no "${DRIVE}" command`);
     this.motions.move(rule, { forward, turn }, move);

@@ -2,6 +2,7 @@ import type { AuditAction, DeclaredCommand } from "@emberlink/link";
 import { EmberlinkError } from "@emberlink/protocol";
 import type { BackendControls } from "../backend.js";
 import type { Control } from "../messages.js";
+import { NEEDS_CONTROL } from "../refusals.js";
 import type { ViewerMessage } from "../viewer-message.js";
 import type { Client, ControlLock } from "./control-lock.js";
 import type { ControlRows } from "./control-rows.js";
@@ -89,7 +90,7 @@ export class DeclaredControls {
 
   #ruleFor({ client }: Operator, { robot, name }: Pick<Use, "robot" | "name">): DeclaredCommand & { control: Control } {
     if (!client || !this.#setup.lock.holds(client, robot))
-      throw new EmberlinkError("not_allowed", `take control of ${robot} before using its controls`);
+      throw new EmberlinkError("not_allowed", `${NEEDS_CONTROL} ${robot} before using its controls`);
     // The receiver never gives `drive` a control, in any spelling.
     const rule = this.#setup.controls.commands(robot).find((command) => command.name === name);
     if (!rule?.control) throw new EmberlinkError("not_allowed", `${robot} declares no control "${name}"`);
