@@ -7,7 +7,7 @@ import { PeriodEstimator } from "./period-estimator.js";
 
 /** An ordinary host can keep any program waiting for nearly this long, so a shorter silence shows nothing. */
 const MIN_THRESHOLD_MS = 100;
-/** The longest time between checks, and so the error in the length of a pause. */
+/** The longest time between checks without slack, and so the error in the length of a pause. */
 const CHECK_INTERVAL_MS = 100;
 /** How long an expected topic has for its first sample. */
 const FIRST_SAMPLE_MS = 5000;
